@@ -1,0 +1,7 @@
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+
+/** Finds a file that ships with the package, whether the caller runs from src/, dist/ or a bundle. */
+export function packageFile(relativePath: string): string {
+  return join(dirname(createRequire(import.meta.url).resolve("splitwright/package.json")), relativePath);
+}
