@@ -1,0 +1,244 @@
+import { createReadStream, lstatSync, readdirSync, statSync, type Stats } from "node:fs";
+import { chmod, link, mkdir, open, rename, rm, rmdir, stat, unlink } from "node:fs/promises";
+import { userInfo } from "node:os";
+import { setImmediate } from "node:timers/promises";
+import type { Configuration } from "../../config/configuration.js";
+import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import { limiter } from "../../support/concurrency.js";
+import { codeOf, SplitwrightError, systemCause } from "../../support/errors.js";
+import { chunksOf } from "../contents.js";
+import type {
+  ByteSource,
+  CreateOptions,
+  FileStatus,
+  FileSystem,
+  ListOptions,
+  ReadOptions,
+} from "../file-system.js";
+import { compareNames } from "../names.js";
+import type { Path } from "../path.js";
+
+const READ_CHUNK_BYTES = 256 * 1024;
+/** Synchronous calls are several times faster than the thread pool; this many run between two turns of the event loop. */
+const STATS_PER_TURN = 2048;
+
+export function createLocalFileSystem(root: Path, conf: Configuration): FileSystem {
+  if (root.authority !== "" && root.authority !== "localhost") {
+    throw new SplitwrightError(
+      "BAD_PATH",
+      `file://${root.authority} names a host. A local path has three slashes: file:///${root.authority}/...`,
+    );
+  }
+  return new LocalFileSystem(root, conf.getSize("fs.local.block.size", 32 * 2 ** 20));
+}
+
+class LocalFileSystem implements FileSystem {
+  private readonly oneAtATime = limiter(1);
+
+  constructor(
+    readonly root: Path,
+    private readonly blockSize: number,
+  ) {}
+
+  async status(path: Path): Promise<FileStatus | undefined> {
+    const stats = statOf(path);
+    return (
+      stats && {
+        path,
+        isDirectory: stats.isDirectory(),
+        length: stats.isDirectory() ? 0 : stats.size,
+        blockSize: this.blockSize,
+        modificationTime: Math.floor(stats.mtimeMs),
+        owner: stats.uid === process.getuid?.() ? userInfo().username : String(stats.uid),
+        permission: stats.mode & 0o7777,
+      }
+    );
+  }
+
+  listInto(path: Path, inventory: Inventory, options: ListOptions = {}): Promise<number[] | undefined> {
+    return this.oneAtATime(async () => {
+      const stats = statOf(path);
+      if (stats === undefined) return undefined;
+      if (!stats.isDirectory()) return [this.addRow(inventory, path, stats, true)];
+      refuseLoop(path, stats);
+      const rows: number[] = [];
+      for (const name of namesIn(path)) {
+        if (rows.length % STATS_PER_TURN === 0) await setImmediate();
+        options.signal?.throwIfAborted();
+        const child = path.child(name);
+        const wanted = options.needsLocations?.(name) ?? true;
+        rows.push(this.addRow(inventory, child, wanted ? requireStat(child) : quietStat(child), wanted));
+      }
+      return rows;
+    });
+  }
+
+  async *read(
+    path: Path,
+    { start = 0, end = Infinity, signal }: ReadOptions = {},
+  ): AsyncIterable<Uint8Array> {
+    if (end <= start) return;
+    try {
+      yield* createReadStream(path.pathname, {
+        start,
+        end: end - 1,
+        signal,
+        highWaterMark: READ_CHUNK_BYTES,
+      });
+    } catch (error) {
+      throw translate(error, "read", path);
+    }
+  }
+
+  async create(path: Path, data: ByteSource, options: CreateOptions = {}): Promise<void> {
+    await this.mkdirs(path.parent);
+    await attempt("write", path, async () => {
+      const file = await open(path.pathname, options.overwrite ? "w" : "wx", options.permission);
+      try {
+        if (options.permission !== undefined) await file.chmod(options.permission);
+        for await (const chunk of chunksOf(data)) {
+          options.signal?.throwIfAborted();
+          await file.writeFile(chunk);
+        }
+      } finally {
+        await file.close();
+      }
+    });
+  }
+
+  async mkdirs(path: Path, permission?: number): Promise<void> {
+    await attempt("create the directory", path, async () => {
+      const made = await mkdir(path.pathname, { recursive: true, mode: permission });
+      if (made !== undefined && permission !== undefined) await chmod(path.pathname, permission);
+    });
+  }
+
+  async rename(from: Path, to: Path): Promise<void> {
+    await attempt(`rename ${from} to`, to, async () => {
+      // rename(2) replaces its target, so the name is claimed first, by a call that fails if it is taken.
+      if ((await stat(from.pathname)).isDirectory()) {
+        await mkdir(to.pathname);
+        await rename(from.pathname, to.pathname).catch(async (error: unknown) => {
+          await rmdir(to.pathname);
+          throw error;
+        });
+      } else {
+        await link(from.pathname, to.pathname).catch(async (error: unknown) => {
+          // Some mounts have no hard links.
+          if (codeOf(error) === "EEXIST" || statOf(to) !== undefined) throw error;
+          await rename(from.pathname, to.pathname);
+        });
+        await rm(from.pathname, { force: true });
+      }
+    });
+  }
+
+  delete(path: Path, { recursive = false } = {}): Promise<boolean> {
+    return attempt("delete", path, async () => {
+      const stats = lstatSync(path.pathname, { throwIfNoEntry: false });
+      if (stats === undefined) return false;
+      if (recursive) await rm(path.pathname, { recursive, force: true });
+      else await (stats.isDirectory() ? rmdir : unlink)(path.pathname);
+      return true;
+    });
+  }
+
+  setPermission(path: Path, permission: number): Promise<void> {
+    return attempt("set the permission of", path, () => chmod(path.pathname, permission));
+  }
+
+  async close(): Promise<void> {}
+
+  private addRow(inventory: Inventory, path: Path, stats: Stats | undefined, wanted: boolean): number {
+    if (stats?.isDirectory()) return inventory.addFile(path.toString(), 0, 0, FileFlag.directory);
+    if (wanted && !stats?.isFile()) {
+      throw new SplitwrightError(
+        "NOT_A_FILE",
+        `${path} is a pipe, socket or device, so it has no length to split. Save its data to a file.`,
+      );
+    }
+    const length = stats?.size ?? 0;
+    const row = inventory.addFile(path.toString(), length, this.blockSize);
+    if (length > 0) {
+      inventory.addBlock(length);
+      inventory.addReplica(inventory.nodes.intern("localhost"));
+    }
+    return row;
+  }
+}
+
+function namesIn(directory: Path): string[] {
+  try {
+    return readdirSync(directory.pathname).sort(compareNames);
+  } catch (error) {
+    throw translate(error, "list", directory);
+  }
+}
+
+function statOf(path: Path): Stats | undefined {
+  try {
+    return statSync(path.pathname, { throwIfNoEntry: false });
+  } catch (error) {
+    if (codeOf(error) === "ENOTDIR") return undefined;
+    throw translate(error, "read", path);
+  }
+}
+
+/** For an entry that is no input: a broken link among those must not stop the listing. */
+function quietStat(path: Path): Stats | undefined {
+  try {
+    return statOf(path);
+  } catch {
+    return undefined;
+  }
+}
+
+function requireStat(path: Path): Stats {
+  const stats = statOf(path);
+  if (stats !== undefined) return stats;
+  const cause = lstatSync(path.pathname, { throwIfNoEntry: false })
+    ? "it is a symbolic link to nothing. Mend or remove the link."
+    : path.name.includes("\ufffd")
+      ? "its name is not valid UTF-8. Rename it."
+      : "it vanished while its directory was listed. Plan again when the directory is at rest.";
+  throw new SplitwrightError("NOT_FOUND", `cannot read ${path}: ${cause}`);
+}
+
+function refuseLoop(directory: Path, stats: Stats): void {
+  if (!lstatSync(directory.pathname).isSymbolicLink()) return;
+  for (let above = directory; above.pathname !== "/";) {
+    above = above.parent;
+    const other = statOf(above);
+    if (other?.ino === stats.ino && other.dev === stats.dev) {
+      throw new SplitwrightError(
+        "SYMLINK_LOOP",
+        `${directory} is a symbolic link back to ${above}, which makes a loop. Remove the link, or start its name with "_" to hide it.`,
+      );
+    }
+  }
+}
+
+async function attempt<T>(verb: string, path: Path, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw translate(error, verb, path);
+  }
+}
+
+const CODES: Record<string, string> = {
+  ENOENT: "NOT_FOUND",
+  EEXIST: "ALREADY_EXISTS",
+  EACCES: "PERMISSION_DENIED",
+  EPERM: "PERMISSION_DENIED",
+  EROFS: "READ_ONLY",
+  ENOSPC: "DISK_FULL",
+  ELOOP: "SYMLINK_LOOP",
+};
+
+/** Errors that are not the operating system's, such as an abort, pass through. */
+function translate(error: unknown, verb: string, path: Path): unknown {
+  if (!(error instanceof Error && "syscall" in error)) return error;
+  const code = CODES[codeOf(error) ?? ""] ?? "IO_ERROR";
+  return new SplitwrightError(code, `cannot ${verb} ${path}: ${systemCause(error)}.`, { cause: error });
+}

@@ -1,0 +1,53 @@
+import { parsePath, spellPath, type PathParts } from "../inventory/path-spelling.js";
+import { SplitwrightError } from "../support/errors.js";
+
+/** A file or directory on some file system, spelled as Hadoop spells it. Nothing in it is percent-encoded. */
+export class Path {
+  /** Empty when the path has none; likewise `authority`. */
+  readonly scheme: string;
+  readonly authority: string;
+  readonly pathname: string;
+
+  constructor(path: string | PathParts) {
+    if (path === "") {
+      throw new SplitwrightError("BAD_PATH", "a path is empty. Look for a stray comma or an unset variable.");
+    }
+    const parts = typeof path === "string" ? parsePath(path) : path;
+    this.scheme = parts.scheme;
+    this.authority = parts.authority;
+    this.pathname = parts.pathname || (parts.authority ? "/" : "");
+  }
+
+  get isAbsolute(): boolean {
+    return this.pathname.startsWith("/");
+  }
+
+  /** The last component; empty for the root. */
+  get name(): string {
+    return this.pathname.slice(this.pathname.lastIndexOf("/") + 1);
+  }
+
+  /** The root is its own parent. */
+  get parent(): Path {
+    const slash = this.pathname.lastIndexOf("/");
+    return this.withPathname(this.pathname.slice(0, slash === 0 ? 1 : Math.max(slash, 0)));
+  }
+
+  /** The name is taken literally, so it may hold `:` or glob characters. */
+  child(name: string): Path {
+    const separator = this.pathname === "" || this.pathname === "/" ? "" : "/";
+    return this.withPathname(this.pathname + separator + name);
+  }
+
+  withPathname(pathname: string): Path {
+    return new Path({ scheme: this.scheme, authority: this.authority, pathname });
+  }
+
+  toString(): string {
+    return spellPath(this);
+  }
+
+  toJSON(): string {
+    return this.toString();
+  }
+}

@@ -1,0 +1,54 @@
+import type { Configuration } from "../config/configuration.js";
+import { SplitwrightError } from "../support/errors.js";
+import type { Observer } from "../support/observer.js";
+import type { FileSystem, FileSystemFactory } from "./file-system.js";
+import type { Path } from "./path.js";
+
+/** By scheme. Each store is loaded on first use, so a local plan pays for none of the others. */
+const FACTORIES = new Map<string, () => Promise<FileSystemFactory>>([
+  ["file", async () => (await import("./local/local-file-system.js")).createLocalFileSystem],
+]);
+
+/** Opens each file system once, and closes them together. */
+export class Stores {
+  private readonly opened = new Map<string, Promise<FileSystem>>();
+
+  /** `supplied` file systems take the place of built-in ones, and stay the caller's to close. */
+  constructor(
+    private readonly conf: Configuration,
+    private readonly observer: Observer = {},
+    readonly supplied: readonly FileSystem[] = [],
+  ) {}
+
+  /** The file system that holds a qualified path. */
+  async of(path: Path): Promise<FileSystem> {
+    const key = keyOf(path);
+    const supplied = this.supplied.find(({ root }) => keyOf(root) === key);
+    if (supplied !== undefined) return supplied;
+    let fileSystem = this.opened.get(key);
+    if (fileSystem === undefined) this.opened.set(key, (fileSystem = this.open(path)));
+    return fileSystem;
+  }
+
+  async close(): Promise<void> {
+    const opened = [...this.opened.values()];
+    this.opened.clear();
+    await Promise.allSettled(opened.map(async (fileSystem) => (await fileSystem).close()));
+  }
+
+  private async open(path: Path): Promise<FileSystem> {
+    const load = FACTORIES.get(path.scheme.toLowerCase());
+    if (load === undefined) {
+      throw new SplitwrightError(
+        "UNKNOWN_SCHEME",
+        `no file system for the scheme "${path.scheme}". Use one of ${[...FACTORIES.keys()].join(", ")}, ` +
+          "or plan from a saved listing with --inventory.",
+      );
+    }
+    return (await load())(path.withPathname("/"), this.conf, this.observer);
+  }
+}
+
+function keyOf(path: Path): string {
+  return `${path.scheme.toLowerCase()}://${path.authority}`;
+}

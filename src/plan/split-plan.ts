@@ -1,0 +1,123 @@
+import type { Inventory } from "../inventory/inventory.js";
+
+export type PlannerName = "file" | "mapred" | "nline" | "combine" | "spark" | "balanced";
+
+/** Which of Hadoop's two APIs will read the splits. It decides the class names in job.split. */
+export type HadoopApi = "mapreduce" | "mapred";
+
+export interface FilePart {
+  readonly path: string;
+  readonly start: number;
+  readonly length: number;
+}
+
+export interface FileSplit extends FilePart {
+  readonly hosts: readonly string[];
+  readonly cachedHosts: readonly string[];
+}
+
+export interface PackedSplit {
+  readonly length: number;
+  readonly hosts: readonly string[];
+  readonly parts: readonly FilePart[];
+}
+
+export type Split = FileSplit | PackedSplit;
+
+export function partsOf(split: Split): readonly FilePart[] {
+  return "parts" in split ? split.parts : [split];
+}
+
+/** A listed entry that is no input. */
+export interface SkippedEntry {
+  readonly path: string;
+  readonly rule: "hidden" | "filtered" | "subdirectory";
+}
+
+/** Walks a plan in task order without making an object per split. Call `next` before reading. */
+export interface SplitCursor {
+  next(): boolean;
+  readonly length: number;
+  readonly partCount: number;
+  /** A row of the plan's inventory. */
+  partFile(part: number): number;
+  partStart(part: number): number;
+  partLength(part: number): number;
+  /** Looks up the split's hosts, before the host cap, and returns how many there are. */
+  locate(): number;
+  /** After `locate`: an index into `inventory.nodes.names`. */
+  hostId(index: number): number;
+  hostIsCached(index: number): boolean;
+}
+
+/** The next bytes of job.split and of job.splitmetainfo; both are overwritten by the chunk that follows. */
+export interface SplitFileChunk {
+  readonly split: Uint8Array;
+  readonly meta: Uint8Array;
+  /** How many splits have been encoded so far. */
+  readonly done: number;
+}
+
+export interface PlanOrigin {
+  readonly planner: PlannerName;
+  readonly inventory: Inventory;
+  readonly skipped: readonly SkippedEntry[];
+  /** `mapreduce.job.max.split.locations`. */
+  readonly maxHosts: number;
+}
+
+/** The splits of a job in task order: longest first. Iterating makes each split as it is asked for. */
+export abstract class SplitPlan implements Iterable<Split> {
+  readonly planner: PlannerName;
+  /** The files that were planned, in listing order. */
+  readonly inventory: Inventory;
+  readonly skipped: readonly SkippedEntry[];
+  /** @internal */
+  readonly maxHosts: number;
+  /** The number of splits, and so of map tasks. */
+  abstract readonly count: number;
+  /** Whether the splits are PackedSplits rather than FileSplits. */
+  abstract readonly packed: boolean;
+
+  protected constructor(origin: PlanOrigin) {
+    this.planner = origin.planner;
+    this.inventory = origin.inventory;
+    this.skipped = origin.skipped;
+    this.maxHosts = origin.maxHosts;
+  }
+
+  /** @internal */
+  abstract cursor(): SplitCursor;
+
+  /** @internal Both split files from their first byte. */
+  abstract encode(): Iterable<SplitFileChunk>;
+
+  /** @internal Frees the plan's columns at once, for callers that plan many times over. */
+  abstract release(): void;
+
+  *[Symbol.iterator](): Iterator<Split> {
+    const { inventory } = this;
+    const cursor = this.cursor();
+    let file = -1;
+    let path = "";
+    const partAt = (part: number): FilePart => {
+      if (cursor.partFile(part) !== file) path = inventory.path((file = cursor.partFile(part)));
+      return { path, start: cursor.partStart(part), length: cursor.partLength(part) };
+    };
+    while (cursor.next()) {
+      const hosts: string[] = [];
+      const cachedHosts: string[] = [];
+      for (let index = 0, count = Math.min(cursor.locate(), this.maxHosts); index < count; index++) {
+        hosts.push(inventory.nodes.names[cursor.hostId(index)]);
+        if (cursor.hostIsCached(index)) cachedHosts.push(hosts[index]);
+      }
+      if (this.packed) {
+        const parts = Array.from({ length: cursor.partCount }, (_, part) => partAt(part));
+        yield { length: cursor.length, hosts, parts };
+      } else {
+        const { start, length } = partAt(0);
+        yield { path, start, length, hosts, cachedHosts };
+      }
+    }
+  }
+}
