@@ -1,0 +1,121 @@
+import type { Finding } from "../advice/finding.js";
+import type { Configuration } from "../config/configuration.js";
+import type { Path } from "../fs/path.js";
+import type { Stores } from "../fs/stores.js";
+import type { Observer } from "../support/observer.js";
+
+export type RunnerName = "local" | "yarn";
+
+/** What a job's tasks run: commands, a JavaScript module, or Java classes. */
+export type JobKind = "streaming" | "module" | "java";
+
+export type JobState = "PREP" | "RUNNING" | "SUCCEEDED" | "FAILED" | "KILLED";
+
+export interface PhaseStatus {
+  readonly total: number;
+  readonly completed: number;
+  /** From 0 to 1. */
+  readonly progress: number;
+}
+
+export interface JobStatus {
+  readonly id: string;
+  readonly name: string;
+  readonly state: JobState;
+  readonly maps: PhaseStatus;
+  readonly reduces: PhaseStatus;
+  /** Why the job waits or why it failed, with the end of the failing task's log. Empty otherwise. */
+  readonly diagnostics: string;
+  readonly trackingUrl?: string;
+}
+
+/** By group, then by name, both as Hadoop spells them: `org.apache.hadoop.mapreduce.TaskCounter`, `MAP_INPUT_RECORDS`. */
+export type Counters = Record<string, Record<string, number>>;
+
+export interface TaskLog {
+  /** A task attempt's id, or another name for what wrote the log. */
+  readonly source: string;
+  /** Such as "stderr". */
+  readonly file: string;
+  readonly text: string;
+}
+
+/** A submitted job. Every call works both while it runs and after it has ended. */
+export interface RunningJob {
+  readonly id: string;
+  /** Resolves when the job has ended, where the runner knows that without polling. Never rejects. */
+  readonly ended?: Promise<void>;
+  status(): Promise<JobStatus>;
+  counters(): Promise<Counters>;
+  logs(): AsyncIterable<TaskLog>;
+  /** Resolves once the job has stopped and cleaned up. A job that has ended is left as it is. */
+  kill(): Promise<void>;
+}
+
+/** A job directory as Hadoop's client stages it: job.xml, job.split, job.splitmetainfo and the uploads. */
+export interface StagedJob {
+  readonly id: string;
+  readonly directory: Path;
+  /** What job.xml holds. */
+  readonly conf: Configuration;
+}
+
+/** Where jobs run. The submitter calls the methods in the order in which they stand here. */
+export interface Runner {
+  /** A script of this package to bundle and ship beside a module, as `LAUNCHER_FILE`. */
+  readonly moduleLauncher?: string;
+
+  /** What would stop the job on this runner in particular. Writes nothing, and changes no key. */
+  check(conf: Configuration, kind: JobKind): Promise<Finding[]>;
+
+  /** The user's `.staging` directory, qualified. The submitter makes it, or checks its owner and mode. */
+  stagingRoot(): Promise<Path>;
+
+  newJobId(): Promise<string>;
+
+  /** Adds the runner's own keys before anything is uploaded, so it may name a jar or cache files. */
+  configure(conf: Configuration, kind: JobKind): Promise<void>;
+
+  /**
+   * Starts the job and returns at once. From then on the directory is the runner's to remove; if this
+   * rejects, the submitter removes it.
+   */
+  submit(job: StagedJob): Promise<RunningJob>;
+
+  /** Finds a job that another process submitted. An unknown id is the error `JOB_NOT_FOUND`. */
+  attach(id: string): Promise<RunningJob>;
+}
+
+export interface RunnerContext {
+  readonly conf: Configuration;
+  /** Open until the job has ended. It includes the file systems that the user supplied. */
+  readonly stores: Stores;
+  /** Its signal cancels the calls of a Runner. A submitted job is stopped by `kill` alone. */
+  readonly observer: Observer;
+}
+
+export type RunnerFactory = (context: RunnerContext) => Runner;
+
+/** The names under which a module job's bundles appear in a task's working directory. */
+export const MODULE_FILE = "splitwright-job.mjs";
+export const LAUNCHER_FILE = "splitwright-task.mjs";
+
+/** Keys of job.xml that Hadoop does not have. */
+export const RunnerKey = {
+  /** A JobKind. */
+  kind: "splitwright.job.kind",
+  /** The module's source file on the submitting machine. */
+  module: "splitwright.job.module",
+  /** Whether the module has a combiner, and whether it has a reducer. */
+  moduleCombines: "splitwright.job.module.combines",
+  moduleReduces: "splitwright.job.module.reduces",
+  /** Which of inputFormat, partitioner, outputFormat and committer the module supplies, with commas between. */
+  moduleParts: "splitwright.job.module.parts",
+} as const;
+
+/** The class name in job.split of a split made by a module's own input format. Its body is JSON, as a Text. */
+export const CUSTOM_SPLIT_CLASS = "splitwright.CustomSplit";
+
+export function isComplete(state: JobState): boolean {
+  return state !== "PREP" && state !== "RUNNING";
+}
