@@ -1,0 +1,56 @@
+/** The source recorded for the values below. */
+export const DEFAULTS_SOURCE = "built-in default";
+
+/** Hadoop 3.4.2's values for the keys that splitwright reads or that site files commonly refer to. */
+export const DEFAULTS: Readonly<Record<string, string>> = {
+  "dfs.blocksize": "134217728",
+  "dfs.replication": "3",
+  "fs.defaultFS": "file:///",
+  "fs.permissions.umask-mode": "022",
+  "fs.s3a.block.size": "32M",
+  "fs.s3a.connection.ssl.enabled": "true",
+  "fs.s3a.paging.maximum": "5000",
+  "fs.s3a.path.style.access": "false",
+  "hadoop.security.authentication": "simple",
+  "hadoop.tmp.dir": "/tmp/hadoop-${user.name}",
+  "io.file.buffer.size": "4096",
+  "mapreduce.am.max-attempts": "2",
+  "mapreduce.client.submit.file.replication": "10",
+  "mapreduce.cluster.local.dir": "${hadoop.tmp.dir}/mapred/local",
+  "mapreduce.fileoutputcommitter.algorithm.version": "2",
+  "mapreduce.framework.name": "local",
+  "mapreduce.input.fileinputformat.split.minsize": "0",
+  "mapreduce.input.lineinputformat.linespermap": "1",
+  "mapreduce.job.maps": "2",
+  "mapreduce.job.max.map": "-1",
+  "mapreduce.job.max.split.locations": "15",
+  "mapreduce.job.queuename": "default",
+  "mapreduce.job.reduces": "1",
+  "mapreduce.job.split.metainfo.maxsize": "10000000",
+  "mapreduce.map.maxattempts": "4",
+  "mapreduce.output.fileoutputformat.compress": "false",
+  "mapreduce.output.fileoutputformat.compress.codec": "org.apache.hadoop.io.compress.DefaultCodec",
+  "mapreduce.reduce.maxattempts": "4",
+  "mapreduce.task.io.sort.factor": "10",
+  "mapreduce.task.io.sort.mb": "100",
+  "mapreduce.task.timeout": "600000",
+  "yarn.app.mapreduce.am.command-opts": "-Xmx1024m",
+  "yarn.app.mapreduce.am.resource.cpu-vcores": "1",
+  "yarn.app.mapreduce.am.resource.mb": "1536",
+  "yarn.app.mapreduce.am.staging-dir": "/tmp/hadoop-yarn/staging",
+  "yarn.http.policy": "HTTP_ONLY",
+  "yarn.resourcemanager.hostname": "0.0.0.0",
+  "yarn.resourcemanager.webapp.address": "${yarn.resourcemanager.hostname}:8088",
+  "yarn.resourcemanager.webapp.https.address": "${yarn.resourcemanager.hostname}:8090",
+};
+
+/** Sizes that Hadoop reads as plain numbers, although people write them as 128m. */
+export const PLAIN_SIZE_KEYS: readonly string[] = [
+  "fs.local.block.size",
+  "mapreduce.input.fileinputformat.split.maxsize",
+  "mapreduce.input.fileinputformat.split.minsize",
+  "mapreduce.input.fileinputformat.split.minsize.per.node",
+  "mapreduce.input.fileinputformat.split.minsize.per.rack",
+  "mapreduce.input.linerecordreader.line.maxlength",
+  "mapreduce.job.split.metainfo.maxsize",
+];

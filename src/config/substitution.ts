@@ -1,0 +1,65 @@
+import { homedir, tmpdir, userInfo } from "node:os";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface Variables {
+  readonly env: Environment;
+  /** The unexpanded value of a configuration key. */
+  readonly key: (name: string) => string | undefined;
+  /** Told of each replacement made. */
+  readonly onReplace?: (name: string, value: string) => void;
+}
+
+/** Hadoop counts every replacement, nested or side by side, and gives up on reaching this many. */
+export const MAX_REPLACEMENTS = 20;
+
+const REFERENCE = /\$\{([^}$ ]+)\}/;
+
+/** Expands `${name}` as Hadoop does. Gives undefined when that takes too many replacements. */
+export function substitute(raw: string, variables: Variables): string | undefined {
+  let text = raw;
+  for (let replaced = 0; replaced < MAX_REPLACEMENTS; replaced++) {
+    const match = REFERENCE.exec(text);
+    if (!match) return text;
+    const [reference, name] = match;
+    const value = outsideValue(name, variables.env) ?? variables.key(name);
+    if (value === undefined) return text;
+    if (value.includes(reference)) return raw;
+    variables.onReplace?.(name, value);
+    text = text.slice(0, match.index) + value + text.slice(match.index + reference.length);
+  }
+  return undefined;
+}
+
+function outsideValue(name: string, env: Environment): string | undefined {
+  const match = /^env\.(.*?)(?:(:?-)(.*))?$/s.exec(name);
+  if (!match) return systemProperty(name, env);
+  const [, variable, operator, fallback] = match;
+  const value = Object.hasOwn(env, variable) ? env[variable] : undefined;
+  return operator === ":-" ? value || fallback : (value ?? fallback);
+}
+
+/** Stands in for the JVM's system properties that site files use. */
+function systemProperty(name: string, env: Environment): string | undefined {
+  switch (name) {
+    case "user.name":
+      return accountName(env);
+    case "user.home":
+      return homedir();
+    case "user.dir":
+      return process.cwd();
+    case "java.io.tmpdir":
+      return tmpdir();
+    default:
+      return undefined;
+  }
+}
+
+function accountName(env: Environment): string | undefined {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run under a user id that has no account.
+    return env.USER;
+  }
+}

@@ -1,0 +1,216 @@
+import { closeSync, existsSync, openSync, readSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { SaxesParser } from "saxes";
+import { messageOf, SplitwrightError, systemCause } from "../support/errors.js";
+import { formatBytes } from "../support/format.js";
+import type { Property } from "./property.js";
+import { maskText } from "./secrets.js";
+import { javaTrim } from "./values.js";
+
+/** For one resource with all that it includes and all that its entities expand to. */
+const MAX_BYTES = 64 * 1024 * 1024;
+const MAX_INCLUDES = 256;
+const MAX_DEPTH = 64;
+
+/** A file, or XML that was fetched by other means and is known by `name`. */
+export interface Resource {
+  readonly name: string;
+  readonly xml?: string | Uint8Array;
+}
+
+interface Loading {
+  readonly resource: Resource;
+  readonly properties: Property[];
+  readonly warn: (message: string) => void;
+  bytesLeft: number;
+  includesLeft: number;
+}
+
+/** Gives the properties of a resource in document order, with includes spliced in. */
+export function readResource(resource: Resource, warn: (message: string) => void): Property[] {
+  const loading = { resource, properties: [], warn, bytesLeft: MAX_BYTES, includesLeft: MAX_INCLUDES };
+  new Document(resource.name, [], loading).read(resource.xml);
+  return loading.properties;
+}
+
+class Document {
+  private readonly parser: SaxesParser;
+  private readonly open: string[] = [];
+  /** The includes being read, innermost last, and whether each has been satisfied. */
+  private readonly includes: { href: string; found: boolean; hasFallback: boolean }[] = [];
+  private draft: { key?: string; value?: string; final: boolean; sources: string[] } | undefined;
+  private text = "";
+  private blankLines = 0;
+
+  constructor(
+    private readonly file: string,
+    private readonly includedFrom: readonly string[],
+    private readonly loading: Loading,
+  ) {
+    // Loaded here because most runs read no XML, and start-up time counts.
+    const saxes = createRequire(import.meta.url)("saxes") as typeof import("saxes");
+    this.parser = new saxes.SaxesParser();
+  }
+
+  read(content: string | Uint8Array = this.readFile()): void {
+    const whole = typeof content === "string" ? content : this.decode(content);
+    const xml = whole.trimStart();
+    this.blankLines = whole.slice(0, whole.length - xml.length).split("\n").length - 1;
+    if (!xml.startsWith("<")) {
+      throw this.error(
+        `${xml === "" ? "it is empty" : "it does not start as XML"}. Write <configuration><property><name>KEY</name><value>VALUE</value></property></configuration>`,
+      );
+    }
+    const { parser } = this;
+    parser.on("error", (error) => {
+      const cause = error.message.replace(/^\d+:\d+: |\.$/g, "").slice(0, 200);
+      throw this.error(`the XML is broken (${cause}). Close every tag, and write & as &amp; and < as &lt;`);
+    });
+    parser.on("doctype", (doctype) => this.declareEntities(doctype));
+    parser.on("opentag", (tag) => this.start(tag.name, tag.attributes as Record<string, string>));
+    parser.on("text", (text) => (this.text += text));
+    parser.on("cdata", (text) => (this.text += text));
+    parser.on("closetag", () => this.end());
+    parser.write(xml).close();
+  }
+
+  /** Reads in pieces, since a pipe has no size to check beforehand. */
+  private readFile(): Buffer {
+    const pieces: Buffer[] = [];
+    let descriptor: number | undefined;
+    try {
+      descriptor = openSync(this.file, "r");
+      const buffer = Buffer.allocUnsafe(65536);
+      for (let length; (length = readSync(descriptor, buffer)) > 0;) {
+        this.spend(length);
+        pieces.push(Buffer.from(buffer.subarray(0, length)));
+      }
+      return Buffer.concat(pieces);
+    } catch (error) {
+      if (error instanceof SplitwrightError) throw error;
+      throw new SplitwrightError(
+        "CONF_UNREADABLE",
+        `cannot read the configuration file ${this.file}: ${systemCause(error)}. Name a readable XML file.`,
+        { cause: error },
+      );
+    } finally {
+      if (descriptor !== undefined) closeSync(descriptor);
+    }
+  }
+
+  private decode(bytes: Uint8Array): string {
+    try {
+      return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    } catch {
+      throw new SplitwrightError("BAD_CONF_XML", `${this.file} is not UTF-8 text. Save it as UTF-8.`);
+    }
+  }
+
+  private spend(bytes: number): void {
+    if ((this.loading.bytesLeft -= bytes) >= 0) return;
+    throw new SplitwrightError(
+      "CONF_TOO_LARGE",
+      `${this.loading.resource.name} passes the limit of ${formatBytes(MAX_BYTES)}, counting includes and entities. Check that it is a configuration file.`,
+    );
+  }
+
+  /** Entities of plain text work. Those that could fetch a file or multiply are refused where they are used. */
+  private declareEntities(doctype: string): void {
+    for (const [, name, , text] of doctype.matchAll(/<!ENTITY\s+([^\s%<]+)\s+(?:(["'])([^<&]*?)\2)?/g)) {
+      if (Object.hasOwn(this.parser.ENTITIES, name)) continue;
+      Object.defineProperty(this.parser.ENTITIES, name, {
+        get: () => {
+          if (text === undefined) {
+            throw this.error(`the entity &${name}; is not plain text. Use <xi:include> or \${key} instead`);
+          }
+          this.spend(text.length);
+          return text;
+        },
+      });
+    }
+  }
+
+  private get inUnusedFallback(): boolean {
+    return this.includes.some((include) => include.found);
+  }
+
+  private start(qualifiedName: string, attributes: Record<string, string>): void {
+    const name = qualifiedName.slice(qualifiedName.indexOf(":") + 1);
+    if (this.open.at(-1) === "value") {
+      throw this.error(`<value> holds the element <${name}>. Write < as &lt; or use CDATA`);
+    }
+    if (this.open.push(name) > MAX_DEPTH)
+      throw this.error(`elements nest over ${MAX_DEPTH} deep. Flatten them`);
+    this.text = "";
+    if (name === "property") {
+      if (this.draft) throw this.error("a <property> starts inside another. Close the first one");
+      const { name: key, value, final, source } = attributes;
+      this.draft = { key, value, final: final === "true", sources: source === undefined ? [] : [source] };
+    } else if (name === "include") {
+      const href = attributes.href ?? "";
+      this.includes.push({ href, found: this.inUnusedFallback || this.include(href), hasFallback: false });
+    } else if (name === "fallback" && this.includes.length > 0) {
+      this.includes[this.includes.length - 1].hasFallback = true;
+    } else if (!this.draft && /^(?:property|name|value)$/i.test(name)) {
+      this.loading.warn(`${this.place}: <${name}> is ignored. Keys belong in <property>, in lower case.`);
+    }
+  }
+
+  private end(): void {
+    const name = this.open.pop();
+    const { draft, text } = this;
+    if (name === "include") {
+      const { href, found, hasFallback } = this.includes.pop()!;
+      if (!found && !hasFallback) {
+        throw this.error(`the included file "${href}" does not exist. Correct href or add an <xi:fallback/>`);
+      }
+    }
+    if (!draft) return;
+    if (name === "name" && text !== "") draft.key = javaTrim(text);
+    else if (name === "value" && text !== "") draft.value = text;
+    else if (name === "final") draft.final = text === "true";
+    else if (name === "source") draft.sources.push(text);
+    else if (name === "property") {
+      this.draft = undefined;
+      if (this.inUnusedFallback) return;
+      const { key, value, final, sources } = draft;
+      if (!key) return this.loading.warn(`${this.place}: a <property> is ignored. Give it a <name>.`);
+      this.loading.properties.push({ key, value, final, sources: [...sources, this.loading.resource.name] });
+    }
+  }
+
+  /** Gives false if there is no such file. */
+  private include(href: string): boolean {
+    const file = this.locate(href);
+    if (!existsSync(file)) return false;
+    const chain = [...this.includedFrom, this.file];
+    if (chain.includes(file)) throw this.error(`including "${href}" makes a loop. Remove the include`);
+    if (--this.loading.includesLeft < 0)
+      throw this.error(`over ${MAX_INCLUDES} files are included. Merge some`);
+    new Document(file, chain, this.loading).read();
+    return true;
+  }
+
+  private locate(href: string): string {
+    if (href === "") throw this.error('an include names no file. Add href="FILE"');
+    if (this.loading.resource.xml !== undefined) {
+      throw this.error(`only a local file can include "${href}". Put the properties in its place`);
+    }
+    if (!/^[a-z][\w+.-]+:/i.test(href)) return resolve(dirname(this.file), href);
+    try {
+      return fileURLToPath(href);
+    } catch (error) {
+      throw this.error(`cannot include "${href}" (${messageOf(error)}). Copy it to a local file`);
+    }
+  }
+
+  private get place(): string {
+    return `${this.file}, line ${this.parser.line + this.blankLines}`;
+  }
+
+  private error(problem: string): SplitwrightError {
+    return new SplitwrightError("BAD_CONF_XML", `${this.place}: ${maskText(problem)}.`);
+  }
+}
