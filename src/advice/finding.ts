@@ -1,0 +1,62 @@
+import { printable } from "../support/format.js";
+
+/** An error stops a job; a warning costs time or risks the result; info explains. */
+export type Severity = "error" | "warning" | "info";
+
+/** One thing that `check`, `explain` or `verify` has to say. docs/findings.md lists every code. */
+export interface Finding {
+  /** Stable across releases, unlike the message. */
+  readonly code: string;
+  readonly severity: Severity;
+  /** What is wrong, with the place and the value. */
+  readonly message: string;
+  /** What to do about it. */
+  readonly cure: string;
+  /** Configuration that applies the cure. */
+  readonly settings?: Readonly<Record<string, string>>;
+  /** A rough count of the seconds wasted. It orders findings of one severity, and is no forecast. */
+  readonly cost?: number;
+}
+
+const SEVERITIES: readonly Severity[] = ["error", "warning", "info"];
+
+/** Errors first, then by cost; equals keep their order. */
+export function sortFindings(findings: readonly Finding[]): Finding[] {
+  const rank = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
+  return findings.toSorted((a, b) => rank(a) - rank(b) || (b.cost ?? 0) - (a.cost ?? 0));
+}
+
+export function hasErrors(findings: readonly Finding[]): boolean {
+  return findings.some(({ severity }) => severity === "error");
+}
+
+/** `-D key=value …`, quoted for a POSIX shell where needed. */
+export function settingsLine(settings: Readonly<Record<string, string>>): string {
+  return Object.entries(settings)
+    .map(([key, value]) => printable(`${key}=${value}`))
+    .map((word) => `-D ${/^[\w.,:=/@%+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`}`)
+    .join(" ");
+}
+
+/** The findings in the order given, each line ending in a newline; empty for none. */
+export function findingsAsText(findings: readonly Finding[]): string {
+  return findings
+    .map(
+      ({ code, severity, message, cure, settings }) =>
+        `${severity} ${code}: ${printable(message)}\n  ${printable(cure)}\n` +
+        (settings === undefined ? "" : `  ${settingsLine(settings)}\n`),
+    )
+    .join("");
+}
+
+/** What `--format json` prints under "findings": every field present, whatever the finding left out. */
+export function findingsAsJson(findings: readonly Finding[]): Required<Finding>[] {
+  return findings.map(({ code, severity, message, cure, settings = {}, cost = 0 }) => ({
+    code,
+    severity,
+    message,
+    cure,
+    settings,
+    cost: Math.round(cost),
+  }));
+}

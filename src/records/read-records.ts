@@ -1,0 +1,100 @@
+import type { Configuration } from "../config/configuration.js";
+import type { FileSystem } from "../fs/file-system.js";
+import { Path } from "../fs/path.js";
+import { formatCount, plural } from "../support/format.js";
+import type { Observer } from "../support/observer.js";
+import { configuredCodecs, type CodecInfo } from "./codec-suffixes.js";
+import { leadIn } from "./delimiter.js";
+import { LineSplitter, MAX_LINE_LENGTH_KEY, type LineFormat, type RecordBatch } from "./line-splitter.js";
+import {
+  InputFile,
+  inputChanged,
+  plainData,
+  SPLIT_END,
+  type ReadWatcher,
+  type SplitData,
+} from "./split-data.js";
+
+export const DELIMITER_KEY = "textinputformat.record.delimiter";
+
+export interface RecordFormat extends LineFormat {
+  readonly codecs: readonly CodecInfo[];
+}
+
+export interface RecordRange {
+  /** Qualified. */
+  readonly path: string;
+  readonly start: number;
+  readonly length: number;
+  /** The file's length when it was planned. With it, a file that has grown is an error too. */
+  readonly fileLength?: number;
+}
+
+export type ReadRecordsOptions = ReadWatcher & Pick<Observer, "onWarning">;
+
+export function recordFormat(conf: Configuration): RecordFormat {
+  const delimiter = conf.get(DELIMITER_KEY);
+  return {
+    delimiter: delimiter ? Buffer.from(delimiter) : undefined,
+    maxLineLength: conf.getInt(MAX_LINE_LENGTH_KEY, 2 ** 31 - 1),
+    codecs: configuredCodecs(conf),
+  };
+}
+
+/** The line records that Hadoop gives to one range of a file, in batches that are never empty. */
+export async function* readRecords(
+  fileSystem: FileSystem,
+  range: RecordRange,
+  format: RecordFormat,
+  options: ReadRecordsOptions = {},
+): AsyncGenerator<RecordBatch> {
+  const file = await openUnchanged(fileSystem, range, options);
+  if (range.length === 0) return;
+  const data = await splitData(file, range);
+  const lead = format.delimiter === undefined ? Buffer.alloc(0) : await leadIn(data, format.delimiter);
+  const splitter = new LineSplitter({
+    ...format,
+    name: range.path,
+    offset: data.offset - lead.length,
+    ownedStart: data.offset === 0 ? undefined : data.offset,
+    stripBom: data.offset === 0,
+  });
+  splitter.push(lead);
+  for await (const chunk of data.forward()) {
+    if (chunk === SPLIT_END) splitter.ownedEnd = splitter.position;
+    else {
+      const batch = splitter.push(chunk);
+      if (batch.count > 0) yield batch;
+      if (splitter.done) break;
+    }
+  }
+  const last = splitter.finish();
+  if (last.count > 0) yield last;
+  if (splitter.skipped > 0) {
+    options.onWarning?.({
+      code: "LONG_RECORDS_SKIPPED",
+      message: `skipped ${plural(splitter.skipped, "record")} of ${range.path} for reaching ${MAX_LINE_LENGTH_KEY}.`,
+    });
+  }
+}
+
+async function openUnchanged(
+  fileSystem: FileSystem,
+  { path: spelling, start, length, fileLength }: RecordRange,
+  options: ReadRecordsOptions,
+): Promise<InputFile> {
+  const path = new Path(spelling);
+  const status = await fileSystem.status(path, options.signal);
+  if (status === undefined) throw inputChanged(path, "it is gone");
+  if (status.isDirectory) throw inputChanged(path, "it is a directory");
+  if (status.length < start + length || status.length !== (fileLength ?? status.length)) {
+    const planned =
+      fileLength === undefined ? `${formatCount(start + length)} or more` : formatCount(fileLength);
+    throw inputChanged(path, `it has ${plural(status.length, "byte")}, not ${planned}`);
+  }
+  return new InputFile(fileSystem, path, status.length, options);
+}
+
+async function splitData(file: InputFile, { start, length }: RecordRange): Promise<SplitData> {
+  return plainData(file, start, start + length);
+}
