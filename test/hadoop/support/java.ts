@@ -1,0 +1,159 @@
+import { execFileSync, spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import fs from "node:fs";
+import { basename, delimiter, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+
+const project = fileURLToPath(new URL("..", import.meta.url));
+const target = join(project, "target");
+
+/** Less compiling and collecting: right for short runs, wrong for benchmarks. */
+export const LIGHT_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"];
+
+/** Fills a directory once for each content of `inputs`. Safe when several processes race. */
+function cached(name: string, inputs: string[], fill: (directory: string) => void): string {
+  const hash = createHash("sha256");
+  for (const input of inputs) hash.update(fs.readFileSync(input));
+  const directory = join(target, `${name}-${hash.digest("hex").slice(0, 12)}`);
+  if (fs.existsSync(directory)) return directory;
+  fs.mkdirSync(target, { recursive: true });
+  const draft = fs.mkdtempSync(join(target, "draft-"));
+  try {
+    fill(draft);
+    fs.chmodSync(draft, 0o755);
+    fs.renameSync(draft, directory);
+  } catch (error) {
+    fs.rmSync(draft, { recursive: true });
+    if (!fs.existsSync(directory)) throw error;
+  }
+  return directory;
+}
+
+function tool(command: string, args: string[], cwd: string = project): void {
+  execFileSync(command, args, { cwd, stdio: ["ignore", 2, 2] });
+}
+
+/** Hadoop's jars, laid out as an installation has them. Tests jars stay out: they carry site files. */
+export function hadoopHome(): string {
+  return cached("hadoop", [join(project, "pom.xml")], (home) => {
+    const list = join(home, "classpath.txt");
+    const goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";
+    tool("mvn", ["-B", "-q", goal, `-Dmdep.outputFile=${list}`]);
+    for (const jar of fs.readFileSync(list, "utf8").split(delimiter)) {
+      const name = basename(jar);
+      if (/^hadoop-hdfs-.*-tests/.test(name)) tool("jar", ["-xf", jar, "webapps"], home);
+      if (name.endsWith("-tests.jar")) continue;
+      const folder = name.startsWith("hadoop-streaming")
+        ? "tools/lib"
+        : name.startsWith("hadoop-mapreduce")
+          ? "mapreduce"
+          : "common/lib";
+      fs.mkdirSync(join(home, "share/hadoop", folder), { recursive: true });
+      fs.symlinkSync(jar, join(home, "share/hadoop", folder, name));
+    }
+  });
+}
+
+function hadoopJars(): string[] {
+  return ["mapreduce", "common/lib", "tools/lib"].map((folder) =>
+    join(hadoopHome(), "share/hadoop", folder, "*"),
+  );
+}
+
+export function streamingJar(): string {
+  const folder = join(hadoopHome(), "share/hadoop/tools/lib");
+  return join(folder, fs.readdirSync(folder)[0]);
+}
+
+/** The directory of our compiled classes, rebuilt when a source has changed. */
+export function classes(): string {
+  const root = join(project, "src/main/java");
+  const sources = fs
+    .readdirSync(root, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".java"))
+    .sort()
+    .map((name) => join(root, name));
+  return cached("classes", [join(project, "pom.xml"), ...sources], (directory) => {
+    const flags = [...LIGHT_JVM.map((flag) => `-J${flag}`), "-proc:none", "-encoding", "UTF-8"];
+    tool("javac", [...flags, "-cp", hadoopJars().join(delimiter), "-d", directory, ...sources]);
+  });
+}
+
+/** Packs those of our classes whose names start with `prefix`, such as "splitwright/WordCount". */
+export function packJar(file: string, prefix: string, manifest: string = ""): string {
+  const directory = classes();
+  const entries = fs
+    .readdirSync(directory, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.startsWith(prefix) && name.endsWith(".class"));
+  fs.writeFileSync(`${file}.mf`, manifest);
+  tool("jar", ["-cfm", file, `${file}.mf`, ...entries.flatMap((name) => ["-C", directory, name])]);
+  fs.rmSync(`${file}.mf`);
+  return file;
+}
+
+export interface JavaOptions {
+  /** Goes first on the class path, as HADOOP_CONF_DIR does. */
+  confDir?: string;
+  /** Replaces LIGHT_JVM. */
+  jvmFlags?: string[];
+  env?: Record<string, string>;
+  cwd?: string;
+}
+
+/** The arguments of `java` that run a main class of ours or of Hadoop's. */
+export function javaArguments(mainClass: string, args: string[], options: JavaOptions = {}): string[] {
+  const classPath = [
+    options.confDir ?? [],
+    classes(),
+    join(project, "src/main/resources"),
+    hadoopJars(),
+    hadoopHome(),
+  ];
+  return [
+    ...(options.jvmFlags ?? LIGHT_JVM),
+    "--add-opens=java.base/java.lang=ALL-UNNAMED",
+    "-Djava.net.preferIPv4Stack=true",
+    "-cp",
+    classPath.flat().join(delimiter),
+    mainClass,
+    ...args,
+  ];
+}
+
+export function spawnJava(
+  mainClass: string,
+  args: string[],
+  options: JavaOptions = {},
+): ChildProcessWithoutNullStreams {
+  return spawn("java", javaArguments(mainClass, args, options), {
+    cwd: options.cwd,
+    env: { ...process.env, LC_ALL: "C.UTF-8", ...options.env },
+  });
+}
+
+/** Runs a main class to its end. Any exit status but 0 throws, unless `mayFail`. */
+export async function runJava(
+  mainClass: string,
+  args: string[],
+  options: JavaOptions & { input?: string | Uint8Array; mayFail?: boolean } = {},
+): Promise<{ status: number; stdout: string; stderr: string }> {
+  const child = spawnJava(mainClass, args, options);
+  child.stdin.end(options.input);
+  const [stdout, stderr, [status]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, "close"),
+  ]);
+  if (status !== 0 && !options.mayFail) {
+    throw new Error(`${mainClass} ${args.join(" ")} exited with ${status}:\n${stderr}`);
+  }
+  return { status, stdout, stderr };
+}
+
+export const FS_SHELL = "org.apache.hadoop.fs.FsShell";
+export const FSCK = "org.apache.hadoop.hdfs.tools.DFSck";
+export const DFS_ADMIN = "org.apache.hadoop.hdfs.tools.DFSAdmin";
+export const OIV = "org.apache.hadoop.hdfs.tools.offlineImageViewer.OfflineImageViewerPB";
+export const STREAMING = "org.apache.hadoop.streaming.HadoopStreaming";

@@ -1,0 +1,123 @@
+import { randomInt } from "node:crypto";
+import { createServer } from "node:net";
+import { LIGHT_JVM, streamingJar } from "./java.js";
+
+type Settings = Record<string, string | number | boolean>;
+
+const taken = new Set<number>();
+
+/** Below the ephemeral range, so that no outgoing connection takes it before the daemon starts. */
+async function freePort(): Promise<number> {
+  for (;;) {
+    const port = randomInt(20_000, 32_000);
+    if (taken.has(port)) continue;
+    taken.add(port);
+    const free = await new Promise((resolve) => {
+      const probe = createServer().on("error", () => resolve(false));
+      probe.listen(port, "127.0.0.1", () => probe.close(() => resolve(true)));
+    });
+    if (free) return port;
+  }
+}
+
+async function addresses(keys: string[]): Promise<Settings> {
+  const settings: Settings = {};
+  for (const key of keys) settings[key] = `localhost:${await freePort()}`;
+  return settings;
+}
+
+/** The test cluster's configuration, by file name. Daemons and clients read the same files. */
+export async function siteFiles(dataDir: string, agentFlag: string): Promise<Record<string, Settings>> {
+  const history = await addresses(
+    ["address", "webapp.address", "admin.address"].map((name) => `mapreduce.jobhistory.${name}`),
+  );
+  return {
+    "core-site.xml": {
+      "fs.defaultFS": "hdfs://testcluster",
+      "hadoop.tmp.dir": dataDir,
+      "ipc.client.connect.retry.interval": 200,
+      "test.cluster.control.port": await freePort(),
+    },
+    "hdfs-site.xml": {
+      "dfs.nameservices": "testcluster",
+      "dfs.ha.namenodes.testcluster": "nn1,nn2",
+      ...(await addresses(
+        ["nn1", "nn2"].flatMap((id) =>
+          ["rpc", "http"].map((kind) => `dfs.namenode.${kind}-address.testcluster.${id}`),
+        ),
+      )),
+      "dfs.client.failover.proxy.provider.testcluster":
+        "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider",
+      "dfs.ha.tail-edits.period": "2s",
+      "dfs.namenode.fs-limits.min-block-size": 0,
+      "dfs.namenode.delegation.token.always-use": true,
+      "dfs.namenode.redundancy.considerLoad": false,
+      "dfs.namenode.safemode.extension": 0,
+      "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 20,
+      "dfs.client.block.write.locateFollowingBlock.retries": 12,
+      "dfs.block.scanner.volume.bytes.per.second": 0,
+    },
+    "yarn-site.xml": {
+      "yarn.resourcemanager.ha.enabled": true,
+      "yarn.resourcemanager.ha.automatic-failover.enabled": false,
+      "yarn.resourcemanager.cluster-id": "testcluster",
+      "yarn.resourcemanager.ha.rm-ids": "rm1,rm2",
+      "yarn.resourcemanager.hostname.rm1": "localhost",
+      "yarn.resourcemanager.hostname.rm2": "localhost",
+      ...(await addresses(
+        ["rm1", "rm2"].flatMap((id) =>
+          ["", "scheduler.", "resource-tracker.", "admin.", "webapp."].map(
+            (service) => `yarn.resourcemanager.${service}address.${id}`,
+          ),
+        ),
+      )),
+      "yarn.resourcemanager.recovery.enabled": true,
+      "yarn.resourcemanager.fs.state-store.uri": "hdfs://testcluster/system/rmstore",
+      "yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms": 1000,
+      "yarn.resourcemanager.connect.retry-interval.ms": 500,
+      "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": 250,
+      "yarn.scheduler.minimum-allocation-mb": 256,
+      "yarn.scheduler.maximum-allocation-mb": 3072,
+      "yarn.nodemanager.hostname": "localhost",
+      "yarn.nodemanager.resource.memory-mb": 3072,
+      "yarn.nodemanager.aux-services": "mapreduce_shuffle",
+      "yarn.nodemanager.vmem-check-enabled": false,
+      "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": 100,
+      "yarn.nodemanager.env-whitelist":
+        "JAVA_HOME,HADOOP_COMMON_HOME,HADOOP_HDFS_HOME,HADOOP_CONF_DIR,HADOOP_YARN_HOME,HADOOP_MAPRED_HOME,PATH,LC_ALL",
+      "yarn.nodemanager.admin-env.JAVA_TOOL_OPTIONS": [
+        ...LIGHT_JVM,
+        "-Djava.net.preferIPv4Stack=true",
+        agentFlag,
+      ].join(" "),
+      "yarn.log-aggregation-enable": true,
+      "yarn.log.server.url": `http://${history["mapreduce.jobhistory.webapp.address"]}/jobhistory/logs`,
+    },
+    "mapred-site.xml": {
+      "mapreduce.framework.name": "yarn",
+      ...history,
+      "mapreduce.application.classpath": "$HADOOP_MAPRED_HOME/share/hadoop/mapreduce/*",
+      "yarn.app.mapreduce.am.resource.mb": 1024,
+      "yarn.app.mapreduce.am.command-opts": "-Xmx768m",
+      "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": 250,
+      "mapreduce.task.io.sort.mb": 16,
+      "mapreduce.map.speculative": false,
+      "mapreduce.reduce.speculative": false,
+      "mapreduce.client.submit.file.replication": 3,
+      "splitwright.streaming.jar": streamingJar(),
+    },
+    "capacity-scheduler.xml": {
+      "yarn.scheduler.capacity.maximum-am-resource-percent": 0.5,
+      "yarn.scheduler.capacity.node-locality-delay": 0,
+      "yarn.scheduler.capacity.root.queues": "default,narrow,closed",
+      "yarn.scheduler.capacity.root.default.capacity": 90,
+      "yarn.scheduler.capacity.root.default.user-limit-factor": 2,
+      // Starts one job at a time, so that a second waits in ACCEPTED.
+      "yarn.scheduler.capacity.root.narrow.capacity": 10,
+      "yarn.scheduler.capacity.root.narrow.user-limit-factor": 10,
+      "yarn.scheduler.capacity.root.narrow.maximum-am-resource-percent": 0.01,
+      "yarn.scheduler.capacity.root.closed.capacity": 0,
+      "yarn.scheduler.capacity.root.closed.state": "STOPPED",
+    },
+  };
+}
