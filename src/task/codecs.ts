@@ -1,0 +1,108 @@
+import { inspect } from "node:util";
+import { SplitwrightError } from "../support/errors.js";
+import { decodeUtf8, hashBytes, int32At, type ByteBuilder } from "./bytes.js";
+import type { Codec, CodecName } from "./job-module.js";
+
+/** A codec as tasks use it: in place, with no buffer made for a record. */
+export interface WireCodec<T = unknown> {
+  write(value: T, to: ByteBuilder): void;
+  read(bytes: Buffer, start: number, end: number): T;
+  /** `hashCode` of the matching Writable, so that keys reach the same reducer as on Hadoop. */
+  hash(bytes: Buffer, start: number, end: number): number;
+  /** The size of the matching Writable, which Hadoop's byte counters add up. */
+  writableSize(length: number): number;
+}
+
+const SIGN = 1 << 31;
+const TWO_32 = 2 ** 32;
+const doubleBits = new DataView(new ArrayBuffer(8));
+
+export function textSize(length: number): number {
+  return length + (length < 128 ? 1 : 1 + ((39 - Math.clz32(length)) >> 3));
+}
+
+function refuse(codec: CodecName, value: unknown, wanted: string): never {
+  const shown = inspect(value, { depth: 0, maxStringLength: 60, maxArrayLength: 5 });
+  throw new SplitwrightError(
+    "BAD_RECORD",
+    `the "${codec}" codec takes ${wanted}, not ${shown}. Convert it, or export another keyCodec or valueCodec.`,
+  );
+}
+
+// Numbers are big-endian with the sign bit flipped, so that byte order is numeric order.
+export const BUILT_IN_CODECS: Readonly<Record<CodecName, WireCodec>> = {
+  text: {
+    write: (value, to) => to.text(typeof value === "string" ? value : refuse("text", value, "a string")),
+    read: decodeUtf8,
+    hash: hashBytes,
+    writableSize: textSize,
+  },
+  bytes: {
+    write: (value, to) => to.append(value instanceof Uint8Array ? value : refuse("bytes", value, "bytes")),
+    read: (bytes, start, end) => Buffer.from(bytes.subarray(start, end)),
+    hash: hashBytes,
+    writableSize: (length) => length + 4,
+  },
+  int: {
+    write(value, to) {
+      if (typeof value !== "number" || (value | 0) !== value) refuse("int", value, "a 32-bit integer");
+      to.int32(value ^ SIGN);
+    },
+    read: (bytes, start) => int32At(bytes, start) ^ SIGN,
+    hash: (bytes, start) => int32At(bytes, start) ^ SIGN,
+    writableSize: () => 4,
+  },
+  long: {
+    write(value, to) {
+      if (typeof value !== "number" || !Number.isSafeInteger(value)) refuse("long", value, "a safe integer");
+      to.int32(Math.floor(value / TWO_32) ^ SIGN);
+      to.int32(value | 0);
+    },
+    read: (bytes, start) => (int32At(bytes, start) ^ SIGN) * TWO_32 + (int32At(bytes, start + 4) >>> 0),
+    hash: (bytes, start) => int32At(bytes, start + 4),
+    writableSize: () => 8,
+  },
+  double: {
+    write(value, to) {
+      if (typeof value !== "number") refuse("double", value, "a number");
+      doubleBits.setFloat64(0, Number.isNaN(value) ? NaN : value);
+      const negative = doubleBits.getInt32(0) >> 31;
+      to.int32(doubleBits.getInt32(0) ^ (negative | SIGN));
+      to.int32(doubleBits.getInt32(4) ^ negative);
+    },
+    read(bytes, start) {
+      const negative = ~int32At(bytes, start) >> 31;
+      doubleBits.setInt32(0, int32At(bytes, start) ^ (negative | SIGN));
+      doubleBits.setInt32(4, int32At(bytes, start + 4) ^ negative);
+      return doubleBits.getFloat64(0);
+    },
+    hash: (bytes, start) => int32At(bytes, start + 4) ^ (~int32At(bytes, start) >> 31),
+    writableSize: () => 8,
+  },
+  json: {
+    write(value, to) {
+      if (typeof value !== "number") to.text(JSON.stringify(value) ?? refuse("json", value, "JSON data"));
+      else to.text(Number.isFinite(value) ? String(value) : refuse("json", value, "finite numbers"));
+    },
+    read(bytes, start, end) {
+      const digit = bytes[start] - 0x30;
+      return end - start === 1 ? digit : JSON.parse(decodeUtf8(bytes, start, end));
+    },
+    hash: hashBytes,
+    writableSize: textSize,
+  },
+};
+
+export function wireCodec(codec: CodecName | Codec<unknown>): WireCodec {
+  if (typeof codec === "string") return BUILT_IN_CODECS[codec];
+  const { bytes: raw } = BUILT_IN_CODECS;
+  return {
+    ...raw,
+    write(value, to) {
+      const bytes: unknown = codec.encode(value);
+      if (bytes instanceof Uint8Array) return to.append(bytes);
+      throw new SplitwrightError("BAD_RECORD", `a codec's encode returned ${typeof bytes}. Return a Uint8Array.`);
+    },
+    read: (bytes, start, end) => codec.decode(raw.read(bytes, start, end) as Buffer),
+  };
+}
