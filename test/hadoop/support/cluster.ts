@@ -24,7 +24,7 @@ function javaHome(): string {
 
 /** Starts HDFS and YARN on loopback, in a temporary directory. `settings` override the site files' own. */
 export async function startCluster(
-  options: { jvmFlags?: string[]; settings?: Record<string, string> } = {},
+  options: { jvmFlags?: string[]; settings?: Record<string, string>; yarn?: boolean } = {},
 ): Promise<Cluster> {
   const root = fs.mkdtempSync(join(tmpdir(), "splitwright-cluster-"));
   const [confDir, dataDir, logFile] = ["conf", "data", "cluster.log"].map((name) => join(root, name));
@@ -39,7 +39,7 @@ export async function startCluster(
   }
 
   const homes = ["COMMON", "HDFS", "YARN", "MAPRED"].map((part) => [`HADOOP_${part}_HOME`, hadoopHome()]);
-  const child = spawnJava("splitwright.Cluster", [dataDir], {
+  const child = spawnJava("splitwright.Cluster", [dataDir, options.yarn === false ? "hdfs" : "yarn"], {
     confDir,
     cwd: root,
     jvmFlags: [
@@ -59,7 +59,7 @@ export async function startCluster(
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 3 });
   };
   for await (const line of createInterface({ input: child.stdout })) {
-    if (line !== "cluster ready") continue;
+    if (line !== "ready") continue;
     child.stdout.resume();
     return { confDir, logFile, ended, stop };
   }

@@ -2,9 +2,9 @@ package splitwright;
 
 import com.sun.net.httpserver.HttpServer;
 import java.io.File;
-import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.io.FileUtils;
 import org.apache.hadoop.conf.Configuration;
@@ -20,19 +20,15 @@ import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.hdfs.server.namenode.EditLogFileOutputStream;
 import org.apache.hadoop.hdfs.server.namenode.NameNode;
-import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.v2.hs.JobHistoryServer;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 import org.apache.hadoop.net.AbstractDNSToSwitchMapping;
-import org.apache.hadoop.service.Service;
+import org.apache.hadoop.yarn.client.RMHAServiceTarget;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.nodemanager.NodeManager;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 
-/**
- * Hadoop's own daemons in one JVM, configured by the site files on the class path. Runs until
- * standard input closes, so that it cannot outlive the process that started it.
- */
+/** Hadoop's own daemons, configured by the site files on the class path. HDFS runs in this JVM. */
 public final class Cluster {
   private static final int DATA_NODES = 5;
   private static final int NODE_MANAGERS = 2;
@@ -55,6 +51,7 @@ public final class Cluster {
   private final File data;
   private final HAServiceProtocol[] nameNodes = new HAServiceProtocol[2];
   private final HAServiceProtocol[] resourceManagers = new HAServiceProtocol[2];
+  private final List<Process> daemons = new ArrayList<>();
   private DistributedFileSystem fs;
 
   private Cluster(File data) {
@@ -62,21 +59,15 @@ public final class Cluster {
   }
 
   public static void main(String[] args) {
-    try {
+    Daemon.serve(() -> {
       DefaultMetricsSystem.setMiniClusterMode(true);
       EditLogFileOutputStream.setShouldSkipFsyncForTesting(true);
       Cluster cluster = new Cluster(new File(args[0]));
       cluster.startHdfs();
-      cluster.startYarn();
+      if (args[1].equals("yarn")) cluster.startYarn();
       cluster.serveControl();
-      System.out.println("cluster ready");
-      System.in.transferTo(OutputStream.nullOutputStream());
-    } catch (Throwable thrown) {
-      thrown.printStackTrace();
-    }
-    // The data is thrown away, so only the containers need ending.
-    ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
-    Runtime.getRuntime().halt(0);
+      return null;
+    });
   }
 
   private Configuration nameNodeConf(int index) {
@@ -114,32 +105,26 @@ public final class Cluster {
   }
 
   private void startYarn() throws Exception {
-    ResourceManager[] managers = new ResourceManager[2];
+    for (String id : List.of("rm1", "rm2")) daemons.add(Daemon.spawn(ResourceManager.class, "yarn.resourcemanager.ha.id=" + id));
     for (int index = 0; index < 2; index++) {
-      Configuration conf = new YarnConfiguration();
+      Daemon.awaitReady(daemons.get(index));
+      YarnConfiguration conf = new YarnConfiguration();
       conf.set("yarn.resourcemanager.ha.id", "rm" + (index + 1));
-      managers[index] = start(new ResourceManager(), conf);
-      resourceManagers[index] = managers[index].getRMContext().getRMAdminService();
+      resourceManagers[index] = new RMHAServiceTarget(conf).getProxy(conf, 60_000);
     }
     resourceManagers[0].transitionToActive(BY_HAND);
     for (int index = 0; index < NODE_MANAGERS; index++) {
-      Configuration conf = new YarnConfiguration();
-      conf.set("yarn.nodemanager.local-dirs", new File(data, "local" + index).toString());
-      conf.set("yarn.nodemanager.log-dirs", new File(data, "logs" + index).toString());
-      for (String service : List.of("address", "localizer.address", "webapp.address")) {
-        conf.set("yarn.nodemanager." + service, "localhost:0");
-      }
-      conf.setInt("mapreduce.shuffle.port", 0);
-      start(new NodeManager(), conf);
+      daemons.add(Daemon.spawn(
+          NodeManager.class,
+          "yarn.nodemanager.local-dirs=" + new File(data, "local" + index),
+          "yarn.nodemanager.log-dirs=" + new File(data, "logs" + index),
+          "yarn.nodemanager.address=localhost:0",
+          "yarn.nodemanager.localizer.address=localhost:0",
+          "yarn.nodemanager.webapp.address=localhost:0",
+          "mapreduce.shuffle.port=0"));
     }
-    start(new JobHistoryServer(), new JobConf());
-    while (managers[0].getResourceScheduler().getNumClusterNodes() < NODE_MANAGERS) Thread.sleep(100);
-  }
-
-  private static <S extends Service> S start(S service, Configuration conf) {
-    service.init(conf);
-    service.start();
-    return service;
+    daemons.add(Daemon.spawn(JobHistoryServer.class));
+    for (Process daemon : daemons.subList(2, daemons.size())) Daemon.awaitReady(daemon);
   }
 
   private static void failOver(HAServiceProtocol[] pair) throws Exception {
