@@ -1,1 +1,6 @@
-export {};
+export { bindBlocks, bindFiles, bindNodes } from "./inventory";
+export { markSuffixes } from "./suffixes";
+export { countRuns, cutRuns } from "./cut";
+export { sortDescending } from "./sort";
+export { bindRanking } from "./rank-hosts";
+export { encodeRuns } from "./encode-runs";
