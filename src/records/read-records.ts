@@ -3,19 +3,23 @@ import type { FileSystem } from "../fs/file-system.js";
 import { Path } from "../fs/path.js";
 import { formatCount, plural } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
-import { configuredCodecs, type CodecInfo } from "./codec-suffixes.js";
+import { codecFor, configuredCodecs, type CodecInfo } from "./codec-suffixes.js";
+import { splitData } from "./decompress.js";
 import { leadIn } from "./delimiter.js";
 import { LineSplitter, MAX_LINE_LENGTH_KEY, type LineFormat, type RecordBatch } from "./line-splitter.js";
 import {
   InputFile,
   inputChanged,
-  plainData,
+  
   SPLIT_END,
   type ReadWatcher,
-  type SplitData,
+  ,
 } from "./split-data.js";
 
 export const DELIMITER_KEY = "textinputformat.record.delimiter";
+
+/** One decompressed block can hold 45 MB; batches stay small whatever the codec. */
+const BATCH_BYTES = 1 << 20;
 
 export interface RecordFormat extends LineFormat {
   readonly codecs: readonly CodecInfo[];
@@ -50,7 +54,7 @@ export async function* readRecords(
 ): AsyncGenerator<RecordBatch> {
   const file = await openUnchanged(fileSystem, range, options);
   if (range.length === 0) return;
-  const data = await splitData(file, range);
+  const data = await splitData(file, range.start, range.start + range.length, codecFor(range.path, format.codecs));
   const lead = format.delimiter === undefined ? Buffer.alloc(0) : await leadIn(data, format.delimiter);
   const splitter = new LineSplitter({
     ...format,
@@ -63,8 +67,11 @@ export async function* readRecords(
   for await (const chunk of data.forward()) {
     if (chunk === SPLIT_END) splitter.ownedEnd = splitter.position;
     else {
-      const batch = splitter.push(chunk);
-      if (batch.count > 0) yield batch;
+      for (let at = 0; at < chunk.length && !splitter.done; at += BATCH_BYTES) {
+        options.signal?.throwIfAborted();
+        const batch = splitter.push(chunk.subarray(at, at + BATCH_BYTES));
+        if (batch.count > 0) yield batch;
+      }
       if (splitter.done) break;
     }
   }
@@ -93,8 +100,4 @@ async function openUnchanged(
     throw inputChanged(path, `it has ${plural(status.length, "byte")}, not ${planned}`);
   }
   return new InputFile(fileSystem, path, status.length, options);
-}
-
-async function splitData(file: InputFile, { start, length }: RecordRange): Promise<SplitData> {
-  return plainData(file, start, start + length);
 }
