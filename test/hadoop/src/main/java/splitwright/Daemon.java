@@ -5,6 +5,8 @@ import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -16,14 +18,15 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
 /** One YARN daemon. Each needs a JVM of its own, because Guice keeps a web application's routes in a static. */
 public final class Daemon {
   private static final String READY = "ready";
+  private static final String OWN_SITE = "daemon-site.xml";
 
-  /** Takes the service's class name, then key=value settings. */
   public static void main(String[] args) {
     serve(() -> {
-      Configuration conf = new YarnConfiguration(new JobConf());
-      for (String setting : List.of(args).subList(1, args.length)) conf.set(setting.split("=")[0], setting.split("=")[1]);
+      // The site files join the defaults as JobConf loads; ours must follow them.
+      Class.forName(JobConf.class.getName());
+      Configuration.addDefaultResource(OWN_SITE);
       Service service = (Service) Class.forName(args[0]).getConstructor().newInstance();
-      service.init(conf);
+      service.init(new YarnConfiguration());
       service.start();
       return null;
     });
@@ -47,11 +50,18 @@ public final class Daemon {
     end.run();
   }
 
+  /** The key=value settings go into a file, since parts of a daemon load their configuration afresh. */
   static Process spawn(Class<? extends Service> service, String... settings) throws IOException {
+    Configuration own = new Configuration(false);
+    for (String setting : settings) own.set(setting.split("=")[0], setting.split("=")[1]);
+    Path directory = Files.createTempDirectory("daemon");
+    try (OutputStream site = Files.newOutputStream(directory.resolve(OWN_SITE))) {
+      own.writeXml(site);
+    }
+    String classPath = System.getProperty("java.class.path") + File.pathSeparator + directory;
     List<String> command = new ArrayList<>(List.of(new File(System.getProperty("java.home"), "bin/java").toString()));
     command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Daemon.class.getName(), service.getName()));
-    command.addAll(List.of(settings));
+    command.addAll(List.of("-cp", classPath, Daemon.class.getName(), service.getName()));
     return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
   }
 
