@@ -4,3 +4,6 @@ export { countRuns, cutRuns } from "./cut";
 export { sortDescending } from "./sort";
 export { bindRanking } from "./rank-hosts";
 export { encodeRuns } from "./encode-runs";
+export { addInterned, findInterned } from "./interner";
+export { decodeFsck } from "./listings/fsck";
+export { decodeJsonLines } from "./listings/json-lines";

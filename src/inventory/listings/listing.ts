@@ -1,0 +1,96 @@
+import type { Configuration } from "../../config/configuration.js";
+import type { EngineName } from "../../kernel/wasm.js";
+import { SplitwrightError } from "../../support/errors.js";
+import { printable } from "../../support/format.js";
+import type { Observer } from "../../support/observer.js";
+import { Inventory } from "../inventory.js";
+
+export interface InventoryOptions extends Observer {
+  /** Supplies the block size where the listing has none. */
+  readonly conf?: Configuration;
+  /** `ts` keeps the kernel's decoders out of it; the result is the same. */
+  readonly engine?: EngineName;
+}
+
+const LOG_LINE =
+  /^(?:\d{2,4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d:\d\d\S* +\[?(?:TRACE|DEBUG|INFO|WARN)|WARN|INFO|SLF4J|log4j|DEPRECATED|Instead use|Picked up |(?:OpenJDK|Java HotSpot).* warning)/;
+const PROMPT_OR_COMMENT =
+  /^(?:#|\+ |(?:\(\S+\) )?(?:(?:[\w~-]\S*)? ?[$#%>]|\[[^\]"]*\] ?[$#]|PS [^>]*>)(?: |$))/;
+
+/** A blank line, a shell prompt, a comment or a line of Hadoop's log. */
+export function isNoise(line: string): boolean {
+  return line.trim() === "" || LOG_LINE.test(line) || PROMPT_OR_COMMENT.test(line);
+}
+
+/** Some of a listing's text, made safe and short enough for a message. */
+export function quoted(text: string): string {
+  return `'${printable(text.length > 100 ? `${text.slice(0, 100)}…` : text)}'`;
+}
+
+/** One text listing being read: the inventory so far, and the place that errors blame. */
+export class Listing {
+  readonly inventory = new Inventory();
+  /** The line in hand, counting from 1. */
+  line = 0;
+
+  constructor(
+    public name: string,
+    readonly options: InventoryOptions,
+  ) {}
+
+  /** `problem` says what is wrong with the line in hand, and the cure. */
+  bad(problem: string): SplitwrightError {
+    return new SplitwrightError("BAD_INVENTORY", `${this.name}, line ${this.line}: ${problem}`);
+  }
+
+  incomplete(
+    evidence: string,
+    cure: string = "Export it again, and let the command finish.",
+  ): SplitwrightError {
+    return new SplitwrightError(
+      "INCOMPLETE_INVENTORY",
+      `${this.name} is cut short or incomplete: ${evidence}. ${cure}`,
+    );
+  }
+
+  /** Keeps the first note of each code. */
+  note(code: string, message: string): void {
+    const { notes } = this.inventory;
+    if (!notes.some((note) => note.code === code)) notes.push({ code, message });
+  }
+
+  /** Reads a column that must hold an exact number of bytes. */
+  bytes(text: string, what: string): number {
+    if (!/^\d+$/.test(text)) {
+      throw this.bad(
+        `${what} is ${quoted(text)}, not an exact number of bytes. Export the listing again with plain sizes, ` +
+          "without -h or --human-readable, and do not save it from a spreadsheet.",
+      );
+    }
+    const bytes = Number(text);
+    if (!Number.isSafeInteger(bytes)) throw this.pastLimit(text, what);
+    return bytes;
+  }
+
+  pastLimit(text: string, what: string): SplitwrightError {
+    return this.bad(
+      `${what} is ${quoted(text)}, past the limit of 2^53 - 1 bytes. Correct it or leave the file out.`,
+    );
+  }
+
+  /** Passes over a line that is not a row if it is noise, or a title above the data; refuses any other. */
+  skip(line: string, format: string): void {
+    if (isNoise(line)) return;
+    const mayBeRow = /\d:\d\d +\S*[/\d]|\t.*\t/.test(line);
+    if (this.inventory.fileCount > 0 || mayBeRow) {
+      throw this.bad(
+        `${quoted(line)} is not a line of ${format}. Remove it, or export the listing again. ` +
+          "A name that holds a line break cannot be read from this format.",
+      );
+    }
+    this.note(
+      "LISTING_LINES_SKIPPED",
+      `skipped text above the data of ${this.name}, from line ${this.line}: ${quoted(line)}.`,
+    );
+  }
+}

@@ -1,0 +1,62 @@
+import { SplitwrightError } from "../../support/errors.js";
+import type { Source } from "../source.js";
+import { isNoise, quoted, type Listing } from "./listing.js";
+
+export interface TextFormat {
+  readonly name: string;
+  /** Matches a line that no other format has. */
+  readonly telltale: RegExp;
+  load(): Promise<{ read(source: Source, listing: Listing): Promise<void> }>;
+}
+
+const JSON_LINES: TextFormat = {
+  name: "JSON Lines",
+  telltale: /^\s*(?:\{|\[\s*(?:\{|$))/,
+  load: () => import("./json-lines.js"),
+};
+
+const FORMATS: readonly TextFormat[] = [JSON_LINES];
+
+const UNPACK = "Unpack it first, or pipe it to --inventory -";
+const TO_UTF8 = "Convert it, with iconv -f UTF-16 -t UTF-8";
+const AS_CSV = "Of S3 Inventory's formats, only CSV can be read";
+
+/** Files that people may well pass, by their first bytes. */
+const UNREADABLE: readonly (readonly [magic: string, what: string, cure: string])[] = [
+  ["\xff\xfe", "UTF-16 text", TO_UTF8],
+  ["\xfe\xff", "UTF-16 text", TO_UTF8],
+  ["PK\x03\x04", "a zip archive or a spreadsheet", UNPACK],
+  ["\x1f\x8b", "gzipped twice", UNPACK],
+  ["BZh", "compressed with bzip2", UNPACK],
+  ["\xfd7zXZ", "compressed with xz", UNPACK],
+  ["\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK],
+  ["PAR1", "a Parquet file", AS_CSV],
+  ["ORC", "an ORC file", AS_CSV],
+  ["HDFSIMG1", "a NameNode image", "Convert it with hdfs oiv -p Delimited"],
+];
+
+/** Tells a text listing's format from its first lines. */
+export function recognise({ name, head }: Source): TextFormat {
+  const refuse = (problem: string): Error => new SplitwrightError("BAD_INVENTORY", `${name} ${problem}.`);
+  for (const [magic, what, cure] of UNREADABLE) {
+    if (head.toString("latin1", 0, magic.length) === magic) throw refuse(`is ${what}. ${cure}`);
+  }
+  const lines = new TextDecoder().decode(head).split(/\r*\n/);
+  if (lines.length <= 2 && /\r./.test(lines[0])) {
+    throw refuse("ends its lines with carriage returns alone. Convert it, with tr '\\r' '\\n'");
+  }
+  for (const line of lines) {
+    const format = FORMATS.find(({ telltale }) => telltale.test(line));
+    if (format) return format;
+  }
+  const first = lines.findIndex((line) => !isNoise(line));
+  if (first < 0) {
+    // Anything else that is empty is more likely the output of a command that failed.
+    if (/\.(?:jsonl|ndjson)(?:\.gz)?$/i.test(name)) return JSON_LINES;
+    throw refuse("is empty. Check that the command that wrote it succeeded");
+  }
+  throw refuse(
+    `is not a listing that splitwright knows, or is damaged: line ${first + 1} is ${quoted(lines[first])}. ` +
+      `Give a snapshot, or one of: ${FORMATS.map((format) => format.name).join("; ")}`,
+  );
+}

@@ -1,0 +1,36 @@
+import { plural } from "../support/format.js";
+import type { Inventory } from "./inventory.js";
+import type { InventoryOptions } from "./listings/listing.js";
+import { Source } from "./source.js";
+
+export type { InventoryOptions };
+
+/**
+ * Reads a snapshot or a saved listing, gzipped or not, whose format it tells from the content. `file` is a
+ * path on this machine, or `-` for standard input. The result's `notes` say what the listing lacked.
+ */
+export async function readInventory(file: string, options: InventoryOptions = {}): Promise<Inventory> {
+  const source = await Source.open(file, options);
+  try {
+    const inventory = await readText(source, options);
+    inventory.columns.arena.trim();
+    options.onTrace?.(
+      `read ${plural(inventory.fileCount, "entry", "entries")} and ${plural(inventory.blockCount, "block")} from ${source.name}`,
+    );
+    return inventory;
+  } finally {
+    await source.close();
+  }
+}
+
+async function readText(source: Source, options: InventoryOptions): Promise<Inventory> {
+  const [{ recognise }, { Listing }] = await Promise.all([
+    import("./listings/recognise.js"),
+    import("./listings/listing.js"),
+  ]);
+  const format = recognise(source);
+  options.onTrace?.(`reading ${source.name} as ${format.name}`);
+  const listing = new Listing(source.name, options);
+  await (await format.load()).read(source, listing);
+  return listing.inventory;
+}
