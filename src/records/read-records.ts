@@ -7,14 +7,7 @@ import { codecFor, configuredCodecs, type CodecInfo } from "./codec-suffixes.js"
 import { splitData } from "./decompress.js";
 import { leadIn } from "./delimiter.js";
 import { LineSplitter, MAX_LINE_LENGTH_KEY, type LineFormat, type RecordBatch } from "./line-splitter.js";
-import {
-  InputFile,
-  inputChanged,
-  
-  SPLIT_END,
-  type ReadWatcher,
-  ,
-} from "./split-data.js";
+import { InputFile, inputChanged, SPLIT_END, type ReadWatcher } from "./split-data.js";
 
 export const DELIMITER_KEY = "textinputformat.record.delimiter";
 
@@ -54,7 +47,12 @@ export async function* readRecords(
 ): AsyncGenerator<RecordBatch> {
   const file = await openUnchanged(fileSystem, range, options);
   if (range.length === 0) return;
-  const data = await splitData(file, range.start, range.start + range.length, codecFor(range.path, format.codecs));
+  const data = await splitData(
+    file,
+    range.start,
+    range.start + range.length,
+    codecFor(range.path, format.codecs),
+  );
   const lead = format.delimiter === undefined ? Buffer.alloc(0) : await leadIn(data, format.delimiter);
   const splitter = new LineSplitter({
     ...format,

@@ -14,7 +14,7 @@ export class ByteWindow {
   async slice(from: number, to: number): Promise<Buffer> {
     if (to > this.start + this.bytes.length) {
       const parts: Uint8Array[] = [this.bytes.subarray(this.keptFrom - this.start)];
-      for (let end = this.start + this.bytes.length; end < to; ) {
+      for (let end = this.start + this.bytes.length; end < to;) {
         const { done, value } = await this.chunks.next();
         if (done) break;
         parts.push(value);

@@ -27,7 +27,8 @@ const PATTERNS = [BLOCK_MARKER, END_MARKER].flatMap((marker) =>
 /** Up to 48 bits; those past the end read as zero. */
 export function bitsAt(bytes: Uint8Array, bit: number, count: number): number {
   let value = 0;
-  for (const end = bit + count; bit < end; bit++) value = value * 2 + ((bytes[bit >> 3] >> (7 - (bit & 7))) & 1);
+  for (const end = bit + count; bit < end; bit++)
+    value = value * 2 + ((bytes[bit >> 3] >> (7 - (bit & 7))) & 1);
   return value;
 }
 
@@ -42,7 +43,7 @@ function putBits(bytes: Uint8Array, bit: number, count: number, value: number): 
 export function findMarkers(bytes: Buffer, length: number, offset: number): Marker[] {
   const markers: Marker[] = [];
   for (const { marker, shift, middle } of PATTERNS) {
-    for (let at = 0; (at = bytes.indexOf(middle, at + 1)) > 0 && at <= length; ) {
+    for (let at = 0; (at = bytes.indexOf(middle, at + 1)) > 0 && at <= length;) {
       const bit = (at - 1) * 8 + shift;
       if (bitsAt(bytes, bit, MARKER_BITS) !== Number(marker)) continue;
       markers.push({ bit: offset * 8 + bit, startsBlock: marker === BLOCK_MARKER });

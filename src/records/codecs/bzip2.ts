@@ -47,7 +47,7 @@ class BlockReader {
   async *blocks(): AsyncGenerator<Block> {
     try {
       if (this.start === 0) await this.beginStream(0);
-      for (let marker; (marker = await this.marker(0)) !== undefined; ) {
+      for (let marker; (marker = await this.marker(0)) !== undefined;) {
         const offset = Math.floor(marker.bit / 8);
         this.window.release(offset);
         if (marker.startsBlock) yield { offset, text: await this.decodeBlock(marker.bit, offset) };

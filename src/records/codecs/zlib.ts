@@ -6,7 +6,7 @@ import { CUT_SHORT, damaged } from "./damage.js";
 
 /** Every member of a gzip or deflate file. Node stops quietly before bytes it has no use for; this does not. */
 async function* members(file: InputFile, codec: "gzip" | "deflate"): AsyncGenerator<Uint8Array> {
-  for (let position = 0; position < file.length; ) {
+  for (let position = 0; position < file.length;) {
     const inflater = (codec === "gzip" ? createGunzip : createInflate)({ chunkSize: 1 << 18 });
     try {
       // A failure of the source destroys the inflater, and so surfaces below.

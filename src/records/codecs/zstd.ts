@@ -37,5 +37,5 @@ export async function* unzstd(file: InputFile): AsyncGenerator<Uint8Array> {
     for (let at = 0; at < chunk.length; at += SLICE_BYTES) ready.push(chunk.subarray(at, at + SLICE_BYTES));
     while (ready.length > 0) yield step()!;
   }
-  for (let output; (output = step()) !== undefined; ) yield output;
+  for (let output; (output = step()) !== undefined;) yield output;
 }
