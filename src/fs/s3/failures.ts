@@ -1,0 +1,69 @@
+import { codeOf, messageOf, SplitwrightError } from "../../support/errors.js";
+import { quoteServer } from "../../support/http.js";
+import { networkError, TransientError } from "../../support/retry.js";
+
+const CHECK_KEYS = "Check fs.s3a.access.key and fs.s3a.secret.key, or the AWS_* variables.";
+const CHECK_REGION = "Set fs.s3a.endpoint.region to the bucket's region.";
+
+/** By S3's name for the error: our code, the cause and the cure. */
+const REFUSALS: ReadonlyMap<string, readonly [string, string, string]> = new Map([
+  ["NoSuchBucket", ["NO_SUCH_BUCKET", "has no such bucket", "Check its name and fs.s3a.endpoint."]],
+  ["NoSuchKey", ["NOT_FOUND", "has no such object", "Check the path."]],
+  ["NotFound", ["NOT_FOUND", "has no such object", "Check the path."]],
+  ["InvalidAccessKeyId", ["PERMISSION_DENIED", "does not know the access key", CHECK_KEYS]],
+  ["SignatureDoesNotMatch", ["PERMISSION_DENIED", "says that the secret key is wrong", CHECK_KEYS]],
+  ["ExpiredToken", ["PERMISSION_DENIED", "says that the session token has expired", "Get a new one."]],
+  ["PermanentRedirect", ["WRONG_REGION", "keeps the bucket in another region", CHECK_REGION]],
+  ["AuthorizationHeaderMalformed", ["WRONG_REGION", "expects another region", CHECK_REGION]],
+  ["InvalidObjectState", ["OBJECT_ARCHIVED", "has archived the object", "Restore it first."]],
+  [
+    "PreconditionFailed",
+    ["INPUT_CHANGED", "says that the object changed while it was read", "Run again when it is at rest."],
+  ],
+]);
+
+export function statusOf(error: unknown): number | undefined {
+  return (error as { $metadata?: { httpStatusCode?: number } } | undefined)?.$metadata?.httpStatusCode;
+}
+
+export function badReply(server: string, what: string): TransientError {
+  return new TransientError("BAD_REPLY", `${server} sent ${what}`, "Check that fs.s3a.endpoint is an S3 service.");
+}
+
+/** Puts an error of the SDK into our words. `action` completes "cannot ...". */
+export function s3Failure(error: unknown, action: string, server: string): SplitwrightError {
+  const { name } = error as Error;
+  const status = statusOf(error);
+  const refused = (code: string, cause: string, cure: string): SplitwrightError =>
+    new SplitwrightError(code, `cannot ${action}: ${cause}. ${cure}`, { cause: error });
+
+  if (error instanceof SplitwrightError) return error;
+  if (name === "CredentialsProviderError") {
+    return refused(
+      "NO_CREDENTIALS",
+      `no AWS credentials were found (${quoteServer(messageOf(error))})`,
+      "Set fs.s3a.access.key and fs.s3a.secret.key, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE. " +
+        "For a public bucket, set fs.s3a.aws.credentials.provider=org.apache.hadoop.fs.s3a.AnonymousAWSCredentialsProvider.",
+    );
+  }
+  if (codeOf(error) === "ENOTFOUND" && (error as { hostname?: string }).hostname?.endsWith(`.${server.split(":")[0]}`)) {
+    const cure = "Check fs.s3a.endpoint; most servers but AWS need fs.s3a.path.style.access=true.";
+    return refused("UNKNOWN_HOST", `the bucket has no host name under ${server}`, cure);
+  }
+  if (codeOf(error) !== undefined) return networkError(error, server);
+  if (status === undefined) return refused("S3_ERROR", quoteServer(messageOf(error)), "Check the fs.s3a.* keys.");
+
+  const known = REFUSALS.get(name);
+  if (known) return refused(known[0], `${server} ${known[1]}`, known[2]);
+  const answer = `${server} answered ${status} (${quoteServer(name)})`;
+  // The SDK corrects its clock from the reply to a skewed request.
+  if (status >= 500 || status === 429 || name === "RequestTimeout" || name === "RequestTimeTooSkewed") {
+    return new TransientError("SERVER_ERROR", answer, "Try again later, or raise fs.s3a.retry.limit.");
+  }
+  if (status === 401 || status === 403) {
+    const cure = `${CHECK_KEYS} They need s3:ListBucket and s3:GetObject.`;
+    return refused("PERMISSION_DENIED", `${server} denied access`, cure);
+  }
+  if (status < 300 || !("$fault" in (error as object))) return badReply(server, `a reply that is not S3's (${status})`);
+  return refused("S3_ERROR", `${answer}: ${quoteServer(messageOf(error))}`, "Check the fs.s3a.* keys.");
+}

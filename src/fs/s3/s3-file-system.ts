@@ -1,0 +1,145 @@
+import type { Configuration } from "../../config/configuration.js";
+import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import { SplitwrightError } from "../../support/errors.js";
+import { printable } from "../../support/format.js";
+import type { Observer } from "../../support/observer.js";
+import type { FileStatus, FileSystem, ListOptions, ReadOptions } from "../file-system.js";
+import type { Path } from "../path.js";
+import { Bucket, type Call, type S3Object } from "./bucket.js";
+import { s3Settings, type S3Settings } from "./settings.js";
+
+/** The directory marker of the old s3n client and of EMR. */
+const FOLDER_SUFFIX = "_$folder$";
+
+export function createS3FileSystem(root: Path, conf: Configuration, observer: Observer): FileSystem {
+  if (!/^[\w.-]+$/.test(root.authority)) {
+    // The authority is not repeated, as it may be id:secret@bucket.
+    throw new SplitwrightError(
+      "BAD_PATH",
+      `an S3 path must read ${root.scheme}://BUCKET/KEY. Give a server in fs.s3a.endpoint, and keys in fs.s3a.access.key and fs.s3a.secret.key.`,
+    );
+  }
+  return new S3FileSystem(root, s3Settings(root.authority, conf, observer), observer);
+}
+
+/** A bucket seen as S3A shows it: a tree of directories, in which each file is one block on "localhost". */
+class S3FileSystem implements FileSystem {
+  private readonly bucket: Bucket;
+  /** Keys that a listing showed to be directories, so that descending takes one request for each. */
+  private readonly directories = new Set([""]);
+
+  constructor(
+    readonly root: Path,
+    private readonly settings: S3Settings,
+    private readonly observer: Observer,
+  ) {
+    this.bucket = new Bucket(root.authority, settings, observer);
+  }
+
+  async status(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined> {
+    const call = this.call("read", path, signal);
+    const key = keyOf(path);
+    const object = key === "" ? undefined : await this.bucket.head(key, call);
+    if (!object && !(await this.isDirectory(key, call))) return undefined;
+    return {
+      path,
+      isDirectory: !object,
+      length: object?.length ?? 0,
+      blockSize: object ? this.settings.blockSize : 0,
+      modificationTime: object?.modificationTime ?? 0,
+      owner: "",
+      permission: object ? 0o666 : 0o777,
+    };
+  }
+
+  async listInto(path: Path, inventory: Inventory, options: ListOptions = {}): Promise<number[] | undefined> {
+    const call = this.call("list", path, options.signal);
+    const key = keyOf(path);
+    const object = this.directories.has(key) ? undefined : await this.bucket.head(key, call);
+    if (object) return [this.addObject(inventory, path.toString(), object)];
+
+    const prefix = prefixOf(key);
+    const bucketUrl = path.withPathname("/").toString();
+    const rows: number[] = [];
+    let exists = key === "";
+    // Objects before directories within each page is S3A's order, which breaks ties between splits.
+    for await (const { objects, prefixes } of this.bucket.pages(prefix, this.settings.pageSize, call)) {
+      exists ||= objects.length + prefixes.length > 0;
+      for (const entry of objects) {
+        if (entry.key === prefix || entry.key.endsWith(FOLDER_SUFFIX)) continue;
+        if (entry.key.endsWith("/")) rows.push(...this.addDirectory(inventory, bucketUrl, entry.key));
+        else if (this.hasPath(bucketUrl, entry.key)) {
+          rows.push(this.addObject(inventory, bucketUrl + entry.key, entry));
+        }
+      }
+      for (const entry of prefixes) {
+        if (entry !== prefix) rows.push(...this.addDirectory(inventory, bucketUrl, entry));
+      }
+    }
+    return exists ? rows : undefined;
+  }
+
+  read(path: Path, options: ReadOptions = {}): AsyncIterable<Uint8Array> {
+    return this.bucket.read(keyOf(path), options, this.call("read", path, options.signal));
+  }
+
+  create = refuseWriting;
+  mkdirs = refuseWriting;
+  rename = refuseWriting;
+  delete = refuseWriting;
+  setPermission = refuseWriting;
+
+  async close(): Promise<void> {
+    this.bucket.close();
+  }
+
+  private call(verb: string, path: Path, signal = this.observer.signal): Call {
+    return { action: `${verb} ${path}`, signal };
+  }
+
+  private async isDirectory(key: string, call: Call): Promise<boolean> {
+    // A page may be empty although more follow, as it is where many versions were deleted.
+    for await (const page of this.bucket.pages(prefixOf(key), 2, call)) {
+      if (page.objects.length + page.prefixes.length > 0) return true;
+    }
+    return key === "";
+  }
+
+  private addObject(inventory: Inventory, url: string, { length }: S3Object): number {
+    const row = inventory.addFile(url, length, this.settings.blockSize);
+    if (length > 0) {
+      inventory.addBlock(length);
+      inventory.addReplica(inventory.nodes.intern("localhost"));
+    }
+    return row;
+  }
+
+  private addDirectory(inventory: Inventory, bucketUrl: string, prefix: string): number[] {
+    const key = prefix.slice(0, -1);
+    if (!this.hasPath(bucketUrl, key)) return [];
+    this.directories.add(key);
+    return [inventory.addFile(bucketUrl + key, 0, 0, FileFlag.directory)];
+  }
+
+  /** Paths drop empty, "." and ".." components, so a key with one would name some other object. */
+  private hasPath(bucketUrl: string, key: string): boolean {
+    if (!/(?:^|\/)\.{0,2}$/.test(key)) return true;
+    this.observer.onWarning?.({
+      code: "S3_KEY_SKIPPED",
+      message: `what lies at ${printable(bucketUrl + key)}/ is left out: no path can name a key with an empty, "." or ".." component. Copy it to a plain key.`,
+    });
+    return false;
+  }
+}
+
+function keyOf(path: Path): string {
+  return path.pathname.slice(1);
+}
+
+function prefixOf(key: string): string {
+  return key === "" ? "" : `${key}/`;
+}
+
+async function refuseWriting(path: Path): Promise<never> {
+  throw new SplitwrightError("READ_ONLY", `cannot write ${path}: S3 serves as input only. Write to HDFS or a local directory.`);
+}
