@@ -1,7 +1,15 @@
 import type { SplitData } from "./split-data.js";
 
+/**
+ * Hadoop's reader goes wrong at the end of a split when a delimiter's first byte recurs in it: it doubles
+ * records if the delimiter overlaps itself, as `++` does, and joins them if only a prefix does, as in `xxy`.
+ */
+export function confusesHadoop(delimiter: Buffer): boolean {
+  return delimiter.includes(delimiter[0], 1);
+}
+
 /** Whether two occurrences can share bytes, as those of `++` do in `+++`. */
-export function overlapsItself(delimiter: Buffer): boolean {
+function overlapsItself(delimiter: Buffer): boolean {
   for (let shared = 1; shared < delimiter.length; shared++) {
     if (delimiter.subarray(0, shared).equals(delimiter.subarray(-shared))) return true;
   }
