@@ -1,7 +1,5 @@
-/** The configuration keys that steer tasks. Those of Hadoop Streaming are in streaming/. */
+/** The configuration keys that steer tasks. Those of Hadoop Streaming are in streaming/settings.ts. */
 export const TaskKey = {
-  /** The qualified path of a module job's staged bundle: one ES module. Unset for streaming jobs. */
-  module: "splitwright.job.module",
   reduces: "mapreduce.job.reduces",
   outputDir: "mapreduce.output.fileoutputformat.outputdir",
   separator: "mapreduce.output.textoutputformat.separator",
@@ -12,7 +10,7 @@ export const TaskKey = {
   sortMegabytes: "mapreduce.task.io.sort.mb",
   sortFactor: "mapreduce.task.io.sort.factor",
   timeout: "mapreduce.task.timeout",
+  partition: "mapreduce.task.partition",
+  attemptId: "mapreduce.task.attempt.id",
+  inputFile: "mapreduce.map.input.file",
 } as const;
-
-/** In job.split, the class of a split from a module's `getSplits`. Its body is one Text: the split as JSON. */
-export const MODULE_SPLIT_CLASS = "splitwright.ModuleSplit";

@@ -1,0 +1,30 @@
+import type { BufferedFile } from "../buffered-file.js";
+import { BUILT_IN_CODECS } from "../codecs.js";
+import type { WireCodec } from "../codecs.js";
+import type { AnyJobModule } from "../job-module.js";
+import type { Write } from "./shuffle.js";
+
+/** How a line reaches the module's map. */
+export function lineDecoder(job: AnyJobModule): WireCodec["read"] {
+  return BUILT_IN_CODECS[job.lines ?? "text"].read;
+}
+
+/** Hadoop's TextOutputFormat: a missing key or value takes the separator with it. */
+export function textWriter(file: BufferedFile, separator: string): Write {
+  const between = Buffer.from(separator);
+  const field = (data: NonNullable<unknown>): void => {
+    if (typeof data === "string") file.text(data);
+    else if (typeof data !== "object") file.text(String(data));
+    else if (data instanceof Uint8Array) file.append(data);
+    else file.text(JSON.stringify(data));
+  };
+  return (key, value) => {
+    const hasKey = key !== null && key !== undefined;
+    const hasValue = value !== null && value !== undefined;
+    if (hasKey) field(key);
+    if (hasKey && hasValue) file.append(between);
+    if (hasValue) field(value);
+    if (hasKey || hasValue) file.byte(0x0a);
+    file.flushIfFull();
+  };
+}

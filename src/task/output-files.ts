@@ -1,0 +1,96 @@
+import { createReadStream, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { createDeflate, createGzip } from "node:zlib";
+import type { Configuration } from "../config/configuration.js";
+import type { Path } from "../fs/path.js";
+import type { Stores } from "../fs/stores.js";
+import { BUNDLED_CODECS, type CodecInfo } from "../records/codec-suffixes.js";
+import { SplitwrightError } from "../support/errors.js";
+import { BufferedFile } from "./buffered-file.js";
+import { TaskKey } from "./keys.js";
+import { OUTPUT_COUNTERS, type Reporter } from "./reporter.js";
+
+const COMPRESSORS = { gzip: createGzip, deflate: createDeflate };
+
+export type OutputCodec = CodecInfo & { readonly name: keyof typeof COMPRESSORS };
+
+/** The codec of text output, if the job asks for one. */
+export function outputCodec(conf: Configuration): OutputCodec | undefined {
+  if (!conf.getBoolean(TaskKey.compress, false)) return undefined;
+  const codec = BUNDLED_CODECS.find(({ className }) => className === conf.getTrimmed(TaskKey.compressCodec));
+  if (codec !== undefined && codec.name in COMPRESSORS) return codec as OutputCodec;
+  throw new SplitwrightError(
+    "UNSUPPORTED_CODEC",
+    `the local runner cannot write ${conf.describe(TaskKey.compressCodec)}. ` +
+      "Use org.apache.hadoop.io.compress.GzipCodec or DefaultCodec.",
+  );
+}
+
+/** `part-00003` in Hadoop's old API, which streaming uses, and `part-r-00003` in the new. */
+export function partName(partition: number, phase?: "map" | "reduce"): string {
+  return `part-${phase === undefined ? "" : `${phase[0]}-`}${String(partition).padStart(5, "0")}`;
+}
+
+/** The files that an attempt writes in its directory under the job's output. */
+export class OutputFiles {
+  private readonly closers: (() => Promise<void>)[] = [];
+
+  constructor(
+    private readonly directory: Path | undefined,
+    private readonly stores: Stores,
+    private readonly scratch: string,
+    private readonly reporter: Reporter,
+  ) {}
+
+  /** Plain local files are written in place. Others gather in the scratch directory, and are sent by `close`. */
+  create(relativePath: string, codec?: OutputCodec): BufferedFile {
+    const target = this.resolve(relativePath + (codec?.suffix ?? ""));
+    const inPlace =
+      codec === undefined &&
+      target.scheme === "file" &&
+      !this.stores.supplied.some(({ root }) => root.scheme === "file");
+    const local = inPlace ? target.pathname : join(this.scratch, `output-${this.closers.length}`);
+    mkdirSync(dirname(local), { recursive: true });
+    const file = new BufferedFile(local);
+    this.closers.push(async () => {
+      file.close();
+      if (inPlace) this.reporter.count(OUTPUT_COUNTERS, "BYTES_WRITTEN", file.position);
+      else await this.send(local, target, codec);
+    });
+    return file;
+  }
+
+  async close(): Promise<void> {
+    for (const close of this.closers.splice(0)) await close();
+  }
+
+  private resolve(relativePath: string): Path {
+    if (this.directory === undefined) {
+      throw new SplitwrightError("OUTPUT_UNSET", "the task writes a file, but the job has no output directory. Set one.");
+    }
+    const names = relativePath.split("/");
+    if (names.some((name) => /^\.{0,2}$/.test(name)) || ["_SUCCESS", "_temporary"].includes(names[0])) {
+      throw new SplitwrightError(
+        "BAD_PATH",
+        `cannot create the output file "${relativePath}". Give a relative path without "..", _SUCCESS or _temporary.`,
+      );
+    }
+    return names.reduce((parent, name) => parent.child(name), this.directory);
+  }
+
+  private async send(local: string, target: Path, codec: OutputCodec | undefined): Promise<void> {
+    const fileSystem = await this.stores.of(target);
+    const source = createReadStream(local, { highWaterMark: 1 << 18 });
+    const upload = (chunks: AsyncIterable<Buffer>): Promise<void> => fileSystem.create(target, this.counted(chunks));
+    await (codec ? pipeline(source, COMPRESSORS[codec.name]({ chunkSize: 1 << 16 }), upload) : upload(source));
+  }
+
+  private async *counted(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+    for await (const chunk of chunks) {
+      this.reporter.count(OUTPUT_COUNTERS, "BYTES_WRITTEN", chunk.length);
+      this.reporter.progress();
+      yield chunk;
+    }
+  }
+}

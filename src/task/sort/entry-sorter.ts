@@ -1,0 +1,133 @@
+import { bytesOf, KEY_LENGTH, PARTITION, type Arena } from "./entries.js";
+
+const FEW_DIGITS = 24;
+const FEW_KEYS = 4;
+/** Keys that agree this far are compared whole, which also bounds the recursion. */
+const MAX_RADIX_DEPTH = 120;
+/** A digit is three bytes of a key, then how many bytes were left: this value if more follow. */
+const CONTINUES = 4;
+
+/**
+ * A stable radix sort of entries by partition, then by key bytes. Each entry travels with a 32-bit digit of its
+ * key, so that the passes run through two flat arrays and the arena is visited once for every three bytes.
+ */
+export class EntrySorter {
+  /** The caller fills this, and finds it sorted. */
+  readonly entries: Int32Array;
+  private readonly digits: Int32Array;
+  private readonly spareEntries: Int32Array;
+  private readonly spareDigits: Int32Array;
+  private readonly bucketEnds = Array.from({ length: 4 }, () => new Int32Array(256));
+  private arena!: Arena;
+
+  static readonly BYTES_PER_ENTRY = 16;
+
+  constructor(capacity: number) {
+    this.entries = new Int32Array(capacity);
+    this.digits = new Int32Array(capacity);
+    this.spareEntries = new Int32Array(capacity);
+    this.spareDigits = new Int32Array(capacity);
+  }
+
+  sort(arena: Arena, count: number): void {
+    this.arena = arena;
+    const { entries, digits } = this;
+    for (let index = 0; index < count; index++) digits[index] = arena.words[entries[index] + PARTITION];
+    this.sortByDigit(0, count, 0);
+    for (let from = 0, to = 0; from < count; from = to) {
+      while (to < count && digits[to] === digits[from]) to++;
+      this.sortByKey(from, to, 0);
+    }
+  }
+
+  /** The keys agree in their first `depth` bytes. */
+  private sortByKey(from: number, to: number, depth: number): void {
+    if (to - from <= FEW_KEYS) return this.insertByKey(from, to, depth);
+    if (depth > MAX_RADIX_DEPTH) return this.sortLongKeys(from, to, depth);
+    const { entries, digits } = this;
+    const { bytes, words } = this.arena;
+    for (let index = from; index < to; index++) {
+      const at = bytesOf(entries[index]) + depth;
+      const left = words[entries[index] + KEY_LENGTH] - depth;
+      const three = (bytes[at] << 24) | (bytes[at + 1] << 16) | (bytes[at + 2] << 8);
+      digits[index] = left >= CONTINUES ? three | CONTINUES : (three & ~(-1 >>> (left << 3))) | left;
+    }
+    this.sortByDigit(from, to, 0);
+    for (let end = from; from < to; from = end) {
+      const digit = digits[from];
+      while (end < to && digits[end] === digit) end++;
+      if (end - from > 1 && (digit & 0xff) === CONTINUES) this.sortByKey(from, end, depth + 3);
+    }
+  }
+
+  private sortByDigit(from: number, to: number, level: number): void {
+    if (to - from <= FEW_DIGITS) return this.insertByDigit(from, to);
+    const { entries, digits, spareEntries, spareDigits } = this;
+    let differing = 0;
+    for (let index = from; index < to; index++) differing |= digits[index] ^ digits[from];
+    if (differing === 0) return;
+    const shift = Math.max(24 - Math.clz32(differing), 0);
+    const ends = this.bucketEnds[level].fill(0);
+    for (let index = from; index < to; index++) ends[(digits[index] >>> shift) & 0xff]++;
+    for (let bucket = 0, start = from; bucket < 256; bucket++) {
+      const size = ends[bucket];
+      ends[bucket] = start;
+      start += size;
+    }
+    for (let index = from; index < to; index++) {
+      const place = ends[(digits[index] >>> shift) & 0xff]++;
+      spareDigits[place] = digits[index];
+      spareEntries[place] = entries[index];
+    }
+    for (let index = from; index < to; index++) {
+      digits[index] = spareDigits[index];
+      entries[index] = spareEntries[index];
+    }
+    if (shift === 0) return;
+    for (let bucket = 0; from < to; from = ends[bucket++]) {
+      if (ends[bucket] - from > 1) this.sortByDigit(from, ends[bucket], level + 1);
+    }
+  }
+
+  private insertByDigit(from: number, to: number): void {
+    const { entries, digits } = this;
+    for (let index = from + 1; index < to; index++) {
+      const digit = digits[index];
+      const entry = entries[index];
+      let place = index;
+      for (; place > from && digits[place - 1] >>> 0 > digit >>> 0; place--) {
+        digits[place] = digits[place - 1];
+        entries[place] = entries[place - 1];
+      }
+      digits[place] = digit;
+      entries[place] = entry;
+    }
+  }
+
+  private insertByKey(from: number, to: number, depth: number): void {
+    const { entries } = this;
+    for (let index = from + 1; index < to; index++) {
+      const entry = entries[index];
+      let place = index;
+      for (; place > from && this.compare(entries[place - 1], entry, depth) > 0; place--) {
+        entries[place] = entries[place - 1];
+      }
+      entries[place] = entry;
+    }
+  }
+
+  /** Earlier entries lie lower in the arena, which settles ties. */
+  private sortLongKeys(from: number, to: number, depth: number): void {
+    this.entries.subarray(from, to).sort((a, b) => this.compare(a, b, depth) || a - b);
+  }
+
+  private compare(a: number, b: number, depth: number): number {
+    const { bytes, words } = this.arena;
+    const shared = Math.min(words[a + KEY_LENGTH], words[b + KEY_LENGTH]);
+    for (let at = depth; at < shared; at++) {
+      const difference = bytes[bytesOf(a) + at] - bytes[bytesOf(b) + at];
+      if (difference !== 0) return difference;
+    }
+    return words[a + KEY_LENGTH] - words[b + KEY_LENGTH];
+  }
+}
