@@ -1,0 +1,90 @@
+import { availableParallelism } from "node:os";
+import type { Configuration } from "../../config/configuration.js";
+import type { Inventory } from "../../inventory/inventory.js";
+import { badSetting } from "./packing-settings.js";
+
+export const SparkKey = {
+  maxPartitionBytes: "spark.sql.files.maxPartitionBytes",
+  openCost: "spark.sql.files.openCostInBytes",
+  minPartitions: "spark.sql.files.minPartitionNum",
+  maxPartitions: "spark.sql.files.maxPartitionNum",
+  leafParallelism: "spark.sql.leafNodeDefaultParallelism",
+  parallelism: "spark.default.parallelism",
+  master: "spark.master",
+  executors: "spark.executor.instances",
+  executorCores: "spark.executor.cores",
+} as const;
+
+export interface SparkSettings {
+  readonly maxPartitionBytes: number;
+  readonly openCost: number;
+  /** Infinity when unset. */
+  readonly maxPartitions: number;
+  readonly cores: number;
+  /** The key that gave `cores`; absent when they are this machine's. */
+  readonly coresKey?: string;
+  /** The bytes of the files that are not empty, plus `openCost` for each. */
+  readonly totalCost: number;
+  /** Where files are cut, and partitions close. */
+  readonly splitSize: number;
+}
+
+export function sparkSettings(conf: Configuration, inventory: Inventory): SparkSettings {
+  const maxPartitionBytes = sparkBytes(conf, SparkKey.maxPartitionBytes, 128 * 2 ** 20);
+  const openCost = sparkBytes(conf, SparkKey.openCost, 4 * 2 ** 20);
+  if (maxPartitionBytes === 0) {
+    throw badSetting(
+      conf,
+      SparkKey.maxPartitionBytes,
+      "leaves no room in a partition. Give a size like 128m.",
+    );
+  }
+  const { cores, coresKey } = coreCount(conf);
+  const lengths = inventory.columns.fileLength.view();
+  let totalCost = 0;
+  for (let file = 0; file < lengths.length; file++)
+    if (lengths[file] > 0) totalCost += lengths[file] + openCost;
+  const splitSize = Math.min(maxPartitionBytes, Math.max(openCost, Math.floor(totalCost / cores)));
+  if (splitSize === 0 && totalCost > 0) {
+    throw badSetting(
+      conf,
+      SparkKey.openCost,
+      "gives pieces of 0 bytes, with more cores than bytes. Raise it.",
+    );
+  }
+  const maxPartitions = positive(conf, SparkKey.maxPartitions) ?? Infinity;
+  return { maxPartitionBytes, openCost, maxPartitions, cores, coresKey, totalCost, splitSize };
+}
+
+function coreCount(conf: Configuration): { cores: number; coresKey?: string } {
+  for (const coresKey of [SparkKey.minPartitions, SparkKey.leafParallelism, SparkKey.parallelism]) {
+    const cores = positive(conf, coresKey);
+    if (cores !== undefined) return { cores, coresKey };
+  }
+  const local = /^local(?:\[([1-9]\d*|\*)(?:\s*,\s*\d+)?\])?$/.exec(conf.getTrimmed(SparkKey.master, ""));
+  if (local !== null) {
+    const threads = local[1] ?? "1";
+    return { cores: threads === "*" ? availableParallelism() : Number(threads), coresKey: SparkKey.master };
+  }
+  const executors = positive(conf, SparkKey.executors);
+  if (executors === undefined) return { cores: availableParallelism() };
+  const cores = Math.max(2, executors * (positive(conf, SparkKey.executorCores) ?? 1));
+  return { cores, coresKey: SparkKey.executors };
+}
+
+function positive(conf: Configuration, key: string): number | undefined {
+  if (conf.get(key) === undefined) return undefined;
+  const count = conf.getInt(key, 0);
+  if (count <= 0) throw badSetting(conf, key, "must be 1 or more.");
+  return count;
+}
+
+/** Spark spells sizes as Hadoop does, but also with a final b. */
+function sparkBytes(conf: Configuration, key: string, defaultValue: number): number {
+  const text = conf.getTrimmed(key);
+  if (text === undefined) return defaultValue;
+  const match = /^(\d+)(?:([kmgtp])(?:i?b)?|b)?$/.exec(text.toLowerCase());
+  if (match === null) throw badSetting(conf, key, "is not a size. Write one like 134217728, 128m or 128MB.");
+  const unit = 1024 ** (match[2] === undefined ? 0 : "kmgtp".indexOf(match[2]) + 1);
+  return Math.min(Number(match[1]) * unit, Number.MAX_SAFE_INTEGER);
+}
