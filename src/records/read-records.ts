@@ -33,7 +33,7 @@ export function recordFormat(conf: Configuration): RecordFormat {
   const delimiter = conf.get(DELIMITER_KEY);
   return {
     delimiter: delimiter ? Buffer.from(delimiter) : undefined,
-    maxLineLength: conf.getInt(MAX_LINE_LENGTH_KEY, 2 ** 31 - 1),
+    maxLineLength: conf.getSize(MAX_LINE_LENGTH_KEY, 2 ** 31 - 1),
     codecs: configuredCodecs(conf),
   };
 }
@@ -46,7 +46,8 @@ export async function* readRecords(
   options: ReadRecordsOptions = {},
 ): AsyncGenerator<RecordBatch> {
   const file = await openUnchanged(fileSystem, range, options);
-  if (range.length === 0) return;
+  // An empty range owns nothing, but NLineInputFormat gives nothing else for a file of one byte.
+  if (range.length === 0 && !(range.start === 0 && file.length === 1)) return;
   const data = await splitData(
     file,
     range.start,

@@ -110,6 +110,10 @@ test("an empty split owns nothing, even at the start", async () => {
   expect(await recordsBySplit(bytes("\na\n"), [0])).toEqual([[], ["", "a"]]);
 });
 
+test("a file of one byte is read through the empty split that NLineInputFormat gives it", async () => {
+  expect(await keyedRecords(bytes("a"), { length: 0 })).toEqual([[0, "a"]]);
+});
+
 test("a BOM is dropped only at the start and counts in offsets; other bytes pass unharmed", async () => {
   expect(await keyedRecords(bytes("\xef\xbb\xbfa\xff\n\xef\xbb\xbfb\0"), {})).toEqual([
     [0, "a\xff"],
