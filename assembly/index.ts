@@ -7,3 +7,4 @@ export { encodeRuns } from "./encode-runs";
 export { addInterned, findInterned } from "./interner";
 export { decodeFsck } from "./listings/fsck";
 export { decodeJsonLines } from "./listings/json-lines";
+export { decodeListing } from "./hdfs/listing";

@@ -7,6 +7,9 @@ import type { Path } from "./path.js";
 /** By scheme. Each store is loaded on first use, so a local plan pays for none of the others. */
 const FACTORIES = new Map<string, () => Promise<FileSystemFactory>>([
   ["file", async () => (await import("./local/local-file-system.js")).createLocalFileSystem],
+  ["hdfs", async () => (await import("./hdfs/hdfs-file-system.js")).createHdfsFileSystem],
+  ["webhdfs", loadWebHdfs],
+  ["swebhdfs", loadWebHdfs],
 ]);
 
 /** Opens each file system once, and closes them together. */
@@ -47,6 +50,10 @@ export class Stores {
     }
     return (await load())(path.withPathname("/"), this.conf, this.observer);
   }
+}
+
+async function loadWebHdfs(): Promise<FileSystemFactory> {
+  return (await import("./webhdfs/webhdfs-file-system.js")).createWebHdfsFileSystem;
 }
 
 function keyOf(path: Path): string {

@@ -1,7 +1,9 @@
 import http, { type ClientRequest, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
-import { formatBytes, printable } from "./format.js";
+import { formatBytes } from "./format.js";
 import { networkError, TransientError, unlessStalled } from "./retry.js";
+
+export { quoteServer } from "./quote-server.js";
 
 const MAX_TEXT_BYTES = 256 * 2 ** 20;
 const UPLOAD_SLICE_BYTES = 2 ** 20;
@@ -90,19 +92,6 @@ export async function* guardedChunks(
   } finally {
     body.destroy();
   }
-}
-
-/** A server's own words, made fit for a message: one short line, without markup, stack trace or tokens. */
-export function quoteServer(text: string): string {
-  const line = text
-    .slice(0, 8192)
-    .split(/\n\s+at /, 1)[0]
-    .replace(/<\/?(?:html|head|meta|title|body|h\d|p|pre|table|t[rhd]|hr|a|!doctype)\b[^>]*>/gi, " ")
-    .replace(/\b(delegation|token|signature)(=|%3D)[^&\s"']+/gi, "$1=***")
-    .replace(/\s+/g, " ")
-    .trim()
-    .replace(/\.$/, "");
-  return printable(line.length > 400 ? `${line.slice(0, 400)}…` : line);
 }
 
 async function upload(

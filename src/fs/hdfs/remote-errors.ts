@@ -1,0 +1,94 @@
+import { codeOf, SplitwrightError } from "../../support/errors.js";
+import { quoteServer } from "../../support/quote-server.js";
+import { TransientError } from "../../support/retry.js";
+import { TOKEN_CURE } from "./tokens.js";
+
+// These messages are clauses: NameService puts "cannot VERB PATH: " before them.
+
+const FINAL_ERRORS: readonly [javaClass: RegExp, code: string, cure: string][] = [
+  [/^FileNotFound/, "NOT_FOUND", ""],
+  [/^(FileAlreadyExists|AlreadyBeingCreated)/, "ALREADY_EXISTS", ""],
+  [/^ParentNotDirectory/, "NOT_A_DIRECTORY", ""],
+  [/^PathIsNotEmptyDirectory/, "NOT_EMPTY", ""],
+  [/^SnapshotAccessControl/, "READ_ONLY", ""],
+  [
+    /^(AccessControl|Authorization|Security)/,
+    "PERMISSION_DENIED",
+    " Ask for access, or set HADOOP_USER_NAME.",
+  ],
+  [/QuotaExceeded/, "QUOTA_EXCEEDED", " Free some space, or ask for a larger quota."],
+  [/^InvalidPath/, "BAD_PATH", ""],
+];
+
+/** The one place where Java's exceptions become ours. Some arrive wrapped, so the text counts too. */
+export function remoteError(server: string, javaClass: string, message: string): SplitwrightError {
+  const name = javaClass.slice(Math.max(javaClass.lastIndexOf("."), javaClass.lastIndexOf("$")) + 1);
+  const said = quoteServer(message.replace(/^(?:[\w.$]+Exception(?:\([\w.$]+\))?: )+/, ""));
+  const wraps = /^(Security|Retriable|Remote|IO|Sasl|InvalidToken)/.test(name);
+  const is = (exception: string): boolean => name === exception || (wraps && message.includes(exception));
+
+  if (is("StandbyException") || is("ObserverRetryOnActiveException")) {
+    return new TransientError(
+      "STANDBY",
+      `${server} is a standby`,
+      "Name the active NameNode, or the name service.",
+    );
+  }
+  if (is("SafeModeException")) {
+    const reason = `${server} is in safe mode: ${said}`;
+    const cure = "See `hdfs dfsadmin -safemode get`, and try again when it is off.";
+    const endsByItself = !/manually|Resources are low/.test(message);
+    return endsByItself
+      ? new TransientError("SAFE_MODE", reason, cure)
+      : new SplitwrightError("SAFE_MODE", `${reason}. ${cure}`);
+  }
+  if (name === "RetriableException")
+    return new TransientError("SERVER_BUSY", `${server} is not ready: ${said}`);
+  if (is("InvalidToken") || name === "SaslException") {
+    const cause = /expired/.test(message)
+      ? "it has expired"
+      : "it is cancelled, expired or from another cluster";
+    return new SplitwrightError(
+      "BAD_TOKEN",
+      `${server} refused the delegation token: ${cause}. ${TOKEN_CURE}`,
+    );
+  }
+  if (message.startsWith("SIMPLE authentication is not enabled")) return kerberosRequired(server);
+  if (message.includes("(is not a directory)")) {
+    return new SplitwrightError("NOT_A_DIRECTORY", `${server} says: ${said}.`);
+  }
+  const [, code, cure] = FINAL_ERRORS.find(([pattern]) => pattern.test(name)) ?? [];
+  if (code !== undefined) return new SplitwrightError(code, `${server} says: ${said}.${cure}`);
+  return new SplitwrightError("REMOTE_ERROR", `${server} says: ${said} (${quoteServer(name)}).`);
+}
+
+export function kerberosRequired(server: string): SplitwrightError {
+  return new SplitwrightError(
+    "KERBEROS_REQUIRED",
+    `${server} demands Kerberos, and no delegation token for it was given. ${TOKEN_CURE}`,
+  );
+}
+
+export function badReply(server: string, what: string): TransientError {
+  return new TransientError("BAD_REPLY", `${server} sent ${what}`, "Check that the address is a NameNode's.");
+}
+
+/** Unlike the others, a whole message. */
+export function changedWhileListed(path: object, server: string, change: string): SplitwrightError {
+  return new SplitwrightError(
+    "INPUT_CHANGED",
+    `cannot list ${path}: it ${change} on ${server} while it was being listed. Plan again when the input is at rest.`,
+  );
+}
+
+export function symbolicLink(path: string): SplitwrightError {
+  return new SplitwrightError("NOT_A_FILE", `${path} is a symbolic link. Name its target instead.`);
+}
+
+/** Turns "nothing is there" into undefined. */
+export function unlessAbsent<T>(result: Promise<T>): Promise<T | undefined> {
+  return result.catch((error: unknown) => {
+    if (codeOf(error) === "NOT_FOUND" || codeOf(error) === "NOT_A_DIRECTORY") return undefined;
+    throw error;
+  });
+}

@@ -1,0 +1,159 @@
+import { FileFlag } from "../../inventory/inventory.js";
+import { DEFAULT_RACK } from "../../inventory/nodes.js";
+import type { FileStatus } from "../file-system.js";
+
+// Readers of WebHDFS's JSON. Each gives undefined for a reply of the wrong shape.
+
+export interface Entry extends Omit<FileStatus, "path"> {
+  /** Empty when the path that was asked for is the entry itself. */
+  readonly name: string;
+  readonly isLink: boolean;
+  readonly flags: number;
+}
+
+export interface Page {
+  readonly entries: readonly Entry[];
+  readonly hasMore: boolean;
+}
+
+export interface Replica {
+  readonly host: string;
+  readonly rack: string;
+  readonly address: string;
+  readonly cached: boolean;
+}
+
+export interface Block {
+  readonly offset: number;
+  readonly length: number;
+  readonly corrupt: boolean;
+  readonly replicas: readonly Replica[];
+}
+
+export interface Locations {
+  readonly blocks: readonly Block[];
+  readonly isOpen: boolean;
+}
+
+export function statusIn(json: unknown): Entry | undefined {
+  return entryOf(at(json, "FileStatus"));
+}
+
+export function booleanIn(json: unknown): boolean | undefined {
+  const value = at(json, "boolean");
+  return typeof value === "boolean" ? value : undefined;
+}
+
+/** LISTSTATUS. */
+export function wholeListingIn(json: unknown): Page | undefined {
+  const entries = each(at(json, "FileStatuses", "FileStatus"), entryOf);
+  if (entries === undefined || (entries.length > 1 && entries.some(({ name }) => name === "")))
+    return undefined;
+  return { entries, hasMore: false };
+}
+
+/** LISTSTATUS_BATCH. */
+export function pageIn(json: unknown): Page | undefined {
+  const page = wholeListingIn(at(json, "DirectoryListing", "partialListing"));
+  const remaining = at(json, "DirectoryListing", "remainingEntries");
+  return page && isCount(remaining) ? { ...page, hasMore: remaining > 0 } : undefined;
+}
+
+/** GETFILEBLOCKLOCATIONS, which does not say whether the file is open. */
+export function blockLocationsIn(json: unknown): Locations | undefined {
+  const blocks = each(at(json, "BlockLocations", "BlockLocation"), (block) => {
+    const cachedHosts = each(at(block, "cachedHosts"), textOf);
+    const replicas = each(at(block, "hosts"), (host, index) => {
+      if (typeof host !== "string") return undefined;
+      const topology = textOf(at(block, "topologyPaths", index)) ?? `${DEFAULT_RACK}/${host}`;
+      const slash = topology.lastIndexOf("/");
+      const cached = cachedHosts?.includes(host) ?? false;
+      return {
+        host,
+        rack: topology.slice(0, slash) || DEFAULT_RACK,
+        address: topology.slice(slash + 1),
+        cached,
+      };
+    });
+    return blockOf(at(block, "offset"), at(block, "length"), at(block, "corrupt"), replicas);
+  });
+  return locationsOf(blocks, false);
+}
+
+/** GET_BLOCK_LOCATIONS, the older operation. */
+export function locatedBlocksIn(json: unknown): Locations | undefined {
+  const addressOf = (node: unknown): string => `${at(node, "ipAddr")}:${at(node, "xferPort")}`;
+  const blocks = each(at(json, "LocatedBlocks", "locatedBlocks"), (block) => {
+    const cachedAt = each(at(block, "cachedLocations"), addressOf);
+    const replicas = each(at(block, "locations"), (node) => {
+      const host = textOf(at(node, "hostName"));
+      const rack = textOf(at(node, "networkLocation")) || DEFAULT_RACK;
+      const address = addressOf(node);
+      return host === undefined ? undefined : { host, rack, address, cached: !!cachedAt?.includes(address) };
+    });
+    return blockOf(
+      at(block, "startOffset"),
+      at(block, "block", "numBytes"),
+      at(block, "isCorrupt"),
+      replicas,
+    );
+  });
+  return locationsOf(blocks, at(json, "LocatedBlocks", "isUnderConstruction") === true);
+}
+
+function entryOf(json: unknown): Entry | undefined {
+  const [name, type, length, blockSize] = ["pathSuffix", "type", "length", "blockSize"].map((key) =>
+    at(json, key),
+  );
+  if (typeof name !== "string" || /\/|^\.\.?$/.test(name) || !isCount(length) || !isCount(blockSize))
+    return undefined;
+  if (type !== "FILE" && type !== "DIRECTORY" && type !== "SYMLINK") return undefined;
+  const isDirectory = type === "DIRECTORY";
+  return {
+    name,
+    isDirectory,
+    isLink: type === "SYMLINK",
+    length,
+    blockSize,
+    flags: isDirectory ? FileFlag.directory : at(json, "ecBit") === true ? FileFlag.erasureCoded : 0,
+    modificationTime: Number(at(json, "modificationTime")),
+    owner: textOf(at(json, "owner")) ?? "",
+    permission: parseInt(String(at(json, "permission")), 8),
+  };
+}
+
+function blockOf(
+  offset: unknown,
+  length: unknown,
+  corrupt: unknown,
+  replicas?: Replica[],
+): Block | undefined {
+  if (!isCount(offset) || !isCount(length) || replicas === undefined) return undefined;
+  return { offset, length, corrupt: corrupt === true || replicas.length === 0, replicas };
+}
+
+function locationsOf(blocks: Block[] | undefined, isOpen: boolean): Locations | undefined {
+  let end = 0;
+  for (const { offset, length } of blocks ?? []) {
+    if (offset !== end) return undefined;
+    end += length;
+  }
+  return blocks && { blocks: blocks.filter(({ length }) => length > 0), isOpen };
+}
+
+function at(json: unknown, ...keys: (string | number)[]): unknown {
+  return keys.reduce((value, key) => (value as Record<string, unknown> | null)?.[key], json);
+}
+
+function each<T>(json: unknown, read: (item: unknown, index: number) => T | undefined): T[] | undefined {
+  const items = Array.isArray(json) ? json.map(read) : undefined;
+  return items?.every((item) => item !== undefined) ? items : undefined;
+}
+
+function textOf(json: unknown): string | undefined {
+  return typeof json === "string" ? json : undefined;
+}
+
+function isCount(json: unknown): json is number {
+  return Number.isSafeInteger(json) && (json as number) >= 0;
+}

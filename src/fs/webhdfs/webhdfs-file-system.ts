@@ -1,0 +1,129 @@
+import type { Configuration } from "../../config/configuration.js";
+import type { Inventory } from "../../inventory/inventory.js";
+import { SplitwrightError } from "../../support/errors.js";
+import type { Observer } from "../../support/observer.js";
+import type {
+  ByteSource,
+  CreateOptions,
+  FileStatus,
+  FileSystem,
+  ListOptions,
+  ReadOptions,
+} from "../file-system.js";
+import { unlessAbsent } from "../hdfs/remote-errors.js";
+import type { Path } from "../path.js";
+import { booleanIn, statusIn } from "./replies.js";
+import { download, upload } from "./transfers.js";
+import { WebHdfsClient, type Operation } from "./webhdfs-client.js";
+import { WebHdfsLister } from "./webhdfs-lister.js";
+
+const CLEAN_UP_MS = 5000;
+
+/** Also serves an hdfs:// root, through the HTTP addresses of its NameNodes. */
+export async function createWebHdfsFileSystem(
+  root: Path,
+  conf: Configuration,
+  observer: Observer,
+): Promise<FileSystem> {
+  const scheme = root.scheme.toLowerCase();
+  const policy = conf.getTrimmed("dfs.http.policy", "").toUpperCase();
+  const secure = scheme === "swebhdfs" || (scheme === "hdfs" && policy === "HTTPS_ONLY");
+  return new WebHdfsFileSystem(root, await WebHdfsClient.open(root, secure, conf, observer), conf);
+}
+
+class WebHdfsFileSystem implements FileSystem {
+  private readonly lister: WebHdfsLister;
+
+  constructor(
+    readonly root: Path,
+    private readonly client: WebHdfsClient,
+    private readonly conf: Configuration,
+  ) {
+    this.lister = new WebHdfsLister(client);
+  }
+
+  async status(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined> {
+    const entry = await unlessAbsent(
+      this.client.ask(`look up ${path}`, { path, op: "GETFILESTATUS" }, signal, statusIn),
+    );
+    if (entry === undefined) return undefined;
+    const { isDirectory, length, blockSize, modificationTime, owner, permission } = entry;
+    return { path, isDirectory, length, blockSize, modificationTime, owner, permission };
+  }
+
+  listInto(path: Path, inventory: Inventory, options: ListOptions = {}): Promise<number[] | undefined> {
+    return this.lister.listInto(path, inventory, options);
+  }
+
+  read(path: Path, options: ReadOptions = {}): AsyncIterable<Uint8Array> {
+    return download(this.client, path, options);
+  }
+
+  async create(path: Path, data: ByteSource, options: CreateOptions = {}): Promise<void> {
+    if (!options.overwrite) await this.requireAbsent(`write ${path}`, path, options.signal);
+    const { conf } = this;
+    // Hadoop's client decides these; left out, they are the server's.
+    const replication = conf.isSetByUser("dfs.replication") ? conf.getInt("dfs.replication", 0) : undefined;
+    const blockSize = conf.isSetByUser("dfs.blocksize") ? conf.getLongBytes("dfs.blocksize", 0) : undefined;
+    const settled = { ...options, replication: options.replication ?? replication, blockSize };
+    await upload(this.client, path, data, settled, () =>
+      this.remove(path, false, AbortSignal.timeout(CLEAN_UP_MS)),
+    );
+  }
+
+  async mkdirs(path: Path, permission?: number): Promise<void> {
+    const action = `create the directory ${path}`;
+    const parameters = { permission: permission?.toString(8) };
+    if (!(await this.change(action, { path, op: "MKDIRS", parameters })))
+      throw this.declined("REMOTE_ERROR", action, "was refused");
+  }
+
+  async rename(from: Path, to: Path): Promise<void> {
+    const action = `rename ${from} to ${to}`;
+    // HttpFS ignores renameoptions, and would move the source into a directory of that name.
+    await this.requireAbsent(action, to);
+    const parameters = { destination: to.pathname, renameoptions: "NONE" };
+    if (await unlessAbsent(this.change(action, { path: from, op: "RENAME", parameters }))) return;
+    const [source, target] = await Promise.all([this.status(from), this.status(to)]);
+    // An earlier try went through, and its reply was lost.
+    if (source === undefined && target !== undefined) return;
+    if (target !== undefined) throw this.declined("ALREADY_EXISTS", action, "already exists");
+    throw this.declined("NOT_FOUND", action, source ? "has no such parent directory" : "does not exist");
+  }
+
+  delete(path: Path, { recursive = false } = {}): Promise<boolean> {
+    return this.remove(path, recursive);
+  }
+
+  async setPermission(path: Path, permission: number): Promise<void> {
+    const parameters = { permission: permission.toString(8) };
+    await this.change(`set the permission of ${path}`, { path, op: "SETPERMISSION", parameters });
+  }
+
+  async close(): Promise<void> {
+    this.client.close();
+  }
+
+  private async remove(path: Path, recursive: boolean, signal?: AbortSignal): Promise<boolean> {
+    const operation: Operation = { method: "DELETE", path, op: "DELETE", parameters: { recursive } };
+    return (await unlessAbsent(this.change(`delete ${path}`, operation, signal))) ?? false;
+  }
+
+  /** Some changes answer with a boolean, and the others with nothing. */
+  private change(action: string, operation: Operation, signal?: AbortSignal): Promise<boolean> {
+    return this.client.ask(
+      action,
+      { method: "PUT", ...operation },
+      signal,
+      (json) => json === "" || booleanIn(json),
+    );
+  }
+
+  private async requireAbsent(action: string, path: Path, signal?: AbortSignal): Promise<void> {
+    if (await this.status(path, signal)) throw this.declined("ALREADY_EXISTS", action, "already exists");
+  }
+
+  private declined(code: string, action: string, cause: string): SplitwrightError {
+    return new SplitwrightError(code, `cannot ${action}: it ${cause} on ${this.client.service.active}.`);
+  }
+}

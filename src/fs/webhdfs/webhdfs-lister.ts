@@ -1,0 +1,89 @@
+import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import { codeOf } from "../../support/errors.js";
+import type { ListOptions } from "../file-system.js";
+import { listPages } from "../hdfs/paging.js";
+import { changedWhileListed, symbolicLink, unlessAbsent } from "../hdfs/remote-errors.js";
+import type { Path } from "../path.js";
+import { blockLocationsIn, locatedBlocksIn, pageIn, wholeListingIn } from "./replies.js";
+import type { Entry, Locations } from "./replies.js";
+import type { Operation, WebHdfsClient } from "./webhdfs-client.js";
+
+type Variant<T> = readonly [op: string, parse: (json: unknown) => T | undefined];
+
+/** Lists over HTTP, where no operation gives a directory with its locations: each file costs a call. */
+export class WebHdfsLister {
+  private readonly unsupported = new Set<string>();
+
+  constructor(private readonly client: WebHdfsClient) {}
+
+  listInto(path: Path, inventory: Inventory, options: ListOptions): Promise<number[] | undefined> {
+    const { signal, needsLocations = () => true } = options;
+    return listPages(path, this.client.service, async (cursor) => {
+      const request = { path, parameters: { startAfter: cursor.toString() || undefined } };
+      const page = await this.askEither(`list ${path}`, request, signal, [
+        ["LISTSTATUS_BATCH", pageIn],
+        ["LISTSTATUS", wholeListingIn],
+      ]);
+      if (page === undefined) return undefined;
+      const { entries, hasMore } = page;
+      const paths = entries.map(({ name }) => (name === "" ? path : path.child(name)));
+      const located = await Promise.all(
+        entries.map((entry, index) =>
+          entry.name === "" || needsLocations(entry.name)
+            ? this.locate(paths[index], entry, signal)
+            : undefined,
+        ),
+      );
+      const rows = entries.map((entry, index) => addRow(inventory, paths[index], entry, located[index]));
+      return { rows, hasMore, lastName: Buffer.from(entries.at(-1)?.name ?? "") };
+    });
+  }
+
+  private async locate(
+    path: Path,
+    { isLink, length }: Entry,
+    signal?: AbortSignal,
+  ): Promise<Locations | undefined> {
+    if (isLink) throw symbolicLink(path.toString());
+    if (length === 0) return undefined;
+    const request = { path, parameters: { offset: 0, length } };
+    const locations = await this.askEither(`locate the blocks of ${path}`, request, signal, [
+      ["GETFILEBLOCKLOCATIONS", blockLocationsIn],
+      ["GET_BLOCK_LOCATIONS", locatedBlocksIn],
+    ]);
+    const last = locations?.blocks.at(-1);
+    if (last !== undefined && last.offset + last.length >= length) return locations;
+    throw changedWhileListed(path, this.client.service.active, locations ? "shrank" : "vanished");
+  }
+
+  /** Old NameNodes and gateways know only the second operation. */
+  private async askEither<T>(
+    action: string,
+    request: Omit<Operation, "op">,
+    signal: AbortSignal | undefined,
+    [newer, older]: readonly [Variant<T>, Variant<T>],
+  ): Promise<T | undefined> {
+    const ask = ([op, parse]: Variant<T>): Promise<T | undefined> =>
+      unlessAbsent(this.client.ask(action, { ...request, op }, signal, parse));
+    if (this.unsupported.has(newer[0])) return ask(older);
+    return ask(newer).catch((error: unknown) => {
+      if (codeOf(error) !== "UNSUPPORTED") throw error;
+      this.unsupported.add(newer[0]);
+      return ask(older);
+    });
+  }
+}
+
+function addRow(inventory: Inventory, path: Path, entry: Entry, locations?: Locations): number {
+  const blocks = locations?.blocks ?? [];
+  const open = locations?.isOpen ? FileFlag.open : 0;
+  const corrupt = blocks.some((block) => block.corrupt) ? FileFlag.corrupt : 0;
+  const row = inventory.addFile(path.toString(), entry.length, entry.blockSize, entry.flags | open | corrupt);
+  for (const { offset, length, replicas } of blocks) {
+    inventory.addBlock(offset + length);
+    for (const { host, rack, address, cached } of replicas) {
+      inventory.addReplica(inventory.nodes.intern(host, rack, address), cached);
+    }
+  }
+  return row;
+}
