@@ -7,6 +7,8 @@ import type { Path } from "./path.js";
 /** By scheme. Each store is loaded on first use, so a local plan pays for none of the others. */
 const FACTORIES = new Map<string, () => Promise<FileSystemFactory>>([
   ["file", async () => (await import("./local/local-file-system.js")).createLocalFileSystem],
+  ["s3a", async () => (await import("./s3/s3-file-system.js")).createS3FileSystem],
+  ["s3", async () => (await import("./s3/s3-file-system.js")).createS3FileSystem],
   ["hdfs", async () => (await import("./hdfs/hdfs-file-system.js")).createHdfsFileSystem],
   ["webhdfs", loadWebHdfs],
   ["swebhdfs", loadWebHdfs],
