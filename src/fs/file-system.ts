@@ -1,5 +1,6 @@
 import type { Configuration } from "../config/configuration.js";
 import type { Inventory } from "../inventory/inventory.js";
+import type { EngineName } from "../kernel/wasm.js";
 import type { Observer } from "../support/observer.js";
 import type { Path } from "./path.js";
 
@@ -18,6 +19,8 @@ export interface FileStatus {
 
 export interface ListOptions {
   readonly signal?: AbortSignal;
+  /** For stores whose replies the kernel decodes. */
+  readonly engine?: EngineName;
   /**
    * Says, by name, which files need their block locations. A store that gets locations for free may
    * ignore it; either way every entry gets a row.

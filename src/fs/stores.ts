@@ -61,3 +61,17 @@ async function loadWebHdfs(): Promise<FileSystemFactory> {
 function keyOf(path: Path): string {
   return `${path.scheme.toLowerCase()}://${path.authority}`;
 }
+
+/** Runs `work` on the file system that holds a qualified path, and closes it afterwards. */
+export async function withFileSystem<T>(
+  path: Path,
+  options: Observer & { readonly conf: Configuration; readonly fileSystems?: readonly FileSystem[] },
+  work: (fileSystem: FileSystem) => Promise<T>,
+): Promise<T> {
+  const stores = new Stores(options.conf, options, options.fileSystems);
+  try {
+    return await work(await stores.of(path));
+  } finally {
+    await stores.close();
+  }
+}

@@ -56,6 +56,8 @@ export interface SplitFileChunk {
   readonly meta: Uint8Array;
   /** How many splits have been encoded so far. */
   readonly done: number;
+  /** How many of them lost hosts to the cap, from planners that have not warned of it already. */
+  readonly capped?: number;
 }
 
 export interface PlanOrigin {
@@ -94,6 +96,11 @@ export abstract class SplitPlan implements Iterable<Split> {
 
   /** @internal Frees the plan's columns at once, for callers that plan many times over. */
   abstract release(): void;
+
+  /** @internal Reports every split's length once, in any order, equal ones perhaps together. */
+  forEachLength(visit: (length: number, splits: number) => void): void {
+    for (const cursor = this.cursor(); cursor.next();) visit(cursor.length, 1);
+  }
 
   *[Symbol.iterator](): Iterator<Split> {
     const { inventory } = this;

@@ -55,3 +55,9 @@ export function codecFor(path: string, codecs: readonly CodecInfo[]): CodecInfo 
   const name = path.slice(path.lastIndexOf("/") + 1).toLowerCase();
   return codecs.find(({ suffix }) => name.length > suffix.length && name.endsWith(suffix));
 }
+
+export function unsplittableSuffixes(conf: Configuration, observer?: Observer): string[] {
+  return configuredCodecs(conf, observer)
+    .filter(({ splittable }) => !splittable)
+    .map(({ suffix }) => suffix);
+}

@@ -95,7 +95,7 @@ export function encodeRuns(
     for (; within < count; within++) {
       if (within > 0) while (block < blockLimit && blockEnd[block] <= start) block++;
       let hosts = 0;
-      let nodes = replicas;
+      let nodes: Uint32Array = replicas;
       let first = 0;
       let nameOfNode = nodeHost;
       if (ranked && block + 1 < blockLimit && blockEnd[block] < start + length) {

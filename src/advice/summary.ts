@@ -1,0 +1,145 @@
+import type { Configuration } from "../config/configuration.js";
+import { markUnsplittable } from "../kernel/suffixes.js";
+import type { EngineName } from "../kernel/wasm.js";
+import type { SkippedEntry, SplitPlan } from "../plan/split-plan.js";
+import { unsplittableSuffixes } from "../records/codec-suffixes.js";
+import { formatBytes, formatCount, plural, printable } from "../support/format.js";
+
+const EXAMPLES = 3;
+const BAR_WIDTH = 30;
+const MAX_HISTOGRAM_ROWS = 12;
+
+export interface SizeBucket {
+  /** From `low` up to but not including `high`. */
+  readonly low: number;
+  readonly high: number;
+  readonly splits: number;
+}
+
+/** Counts split lengths by powers of two. */
+export class SizeHistogram {
+  splits = 0;
+  bytes = 0;
+  smallest = Infinity;
+  largest = 0;
+  /** By the number of bits in the length. */
+  private readonly counts = new Float64Array(65);
+
+  static of(plan: SplitPlan): SizeHistogram {
+    const histogram = new SizeHistogram();
+    plan.forEachLength((length, splits) => histogram.add(length, splits));
+    return histogram;
+  }
+
+  add(length: number, splits: number = 1): void {
+    const bits = length < 2 ** 32 ? 32 - Math.clz32(length) : 64 - Math.clz32(length / 2 ** 32);
+    this.counts[bits] += splits;
+    this.splits += splits;
+    this.bytes += length * splits;
+    if (length < this.smallest) this.smallest = length;
+    if (length > this.largest) this.largest = length;
+  }
+
+  /** The buckets that hold splits, smallest first. Past `most` of them, the smallest are merged. */
+  buckets(most: number = Infinity): SizeBucket[] {
+    const all = Array.from(this.counts, (splits, bits) => ({
+      low: Math.floor(2 ** (bits - 1)),
+      high: 2 ** bits,
+      splits,
+    }));
+    const used = all.filter(({ splits }) => splits > 0);
+    if (used.length <= most) return used;
+    const merged = used.splice(0, used.length - most + 1);
+    const splits = merged.reduce((sum, bucket) => sum + bucket.splits, 0);
+    return [{ low: merged[0].low, high: merged[merged.length - 1].high, splits }, ...used];
+  }
+}
+
+export function summaryRow(label: string, text: string): string {
+  return `${label.padEnd(14)}${text}`;
+}
+
+/** The rows on bytes and splits, and the histogram. */
+export function sizeLines(histogram: SizeHistogram): string[] {
+  const { splits, bytes, smallest, largest } = histogram;
+  const lines = [
+    summaryRow("Bytes", bytes < 1024 ? formatCount(bytes) : `${formatCount(bytes)} (${formatBytes(bytes)})`),
+    summaryRow("Splits", formatCount(splits)),
+  ];
+  if (splits === 0) return lines;
+  const mean = formatBytes(bytes / splits);
+  lines.push(
+    summaryRow(
+      "Split size",
+      `smallest ${formatBytes(smallest)}, mean ${mean}, largest ${formatBytes(largest)}`,
+    ),
+    "",
+  );
+  const buckets = histogram.buckets(MAX_HISTOGRAM_ROWS);
+  const tallest = Math.max(...buckets.map((bucket) => bucket.splits));
+  for (const { low, high, splits: count } of buckets) {
+    const range = high === 1 ? "empty" : `${formatBytes(low)} to < ${formatBytes(high)}`;
+    const bar = "█".repeat(Math.ceil((count / tallest) * BAR_WIDTH));
+    lines.push(`${range.padStart(22)}  ${formatCount(count).padStart(formatCount(tallest).length)}  ${bar}`);
+  }
+  return lines;
+}
+
+export const SKIP_REASONS: Readonly<Record<SkippedEntry["rule"], string>> = {
+  hidden: 'the name starts with "_" or "."',
+  filtered: "rejected by the path filter",
+  subdirectory: "a directory, and recursion is off",
+};
+
+/** A plan for people, on one screen. */
+export function summarize(plan: SplitPlan, conf: Configuration, engine: EngineName = "wasm"): string {
+  const lines = [
+    summaryRow("Planner", plan.planner),
+    summaryRow("Files", formatCount(plan.inventory.fileCount)),
+    ...sizeLines(SizeHistogram.of(plan)),
+    "",
+    ...unsplittableLines(plan, conf, engine),
+    summaryRow(
+      "Skipped",
+      plan.skipped.length === 0 ? "none" : plural(plan.skipped.length, "entry", "entries"),
+    ),
+    ...examples(
+      plan.skipped.length,
+      plan.skipped.slice(0, EXAMPLES).map(({ path, rule }) => `${path} (${SKIP_REASONS[rule]})`),
+    ),
+    ...plan.inventory.notes.map(({ message }) => summaryRow("Note", printable(message))),
+  ];
+  return `${lines.join("\n").replace(/\n{3,}/g, "\n\n")}\n`;
+}
+
+function unsplittableLines({ inventory }: SplitPlan, conf: Configuration, engine: EngineName): string[] {
+  const marks = markUnsplittable(inventory.columns, unsplittableSuffixes(conf), engine);
+  const marked = marks.view();
+  const largest: number[] = [];
+  let files = 0;
+  let bytes = 0;
+  for (let file = marked.indexOf(1); file >= 0; file = marked.indexOf(1, file + 1)) {
+    files++;
+    bytes += inventory.length(file);
+    if (largest.length === EXAMPLES && inventory.length(file) <= inventory.length(largest[EXAMPLES - 1]))
+      continue;
+    largest.push(file);
+    largest.sort((a, b) => inventory.length(b) - inventory.length(a)).splice(EXAMPLES);
+  }
+  marks.release();
+  return [
+    summaryRow(
+      "Unsplittable",
+      files === 0 ? "none" : `${plural(files, "compressed file")}, ${formatBytes(bytes)}`,
+    ),
+    ...examples(
+      files,
+      largest.map((file) => `${inventory.path(file)} (${formatBytes(inventory.length(file))})`),
+    ),
+  ];
+}
+
+function examples(total: number, shown: readonly string[]): string[] {
+  const more = total > shown.length ? [`and ${formatCount(total - shown.length)} more`] : [];
+  return [...shown, ...more].map((text) => `  ${printable(text)}`);
+}

@@ -1,0 +1,18 @@
+import type { Command } from "commander";
+
+export interface CommandModule {
+  /** Adds the command's arguments, options, example and action. */
+  define(command: Command): void;
+}
+
+/** Only the command that is asked for gets loaded. */
+export const COMMANDS: Readonly<Record<string, { summary: string; load: () => Promise<CommandModule> }>> = {
+  plan: {
+    summary: "plan the input splits of files, directories and globs",
+    load: () => import("./commands/plan.js"),
+  },
+  inspect: {
+    summary: "read job.split and job.splitmetainfo back",
+    load: () => import("./commands/inspect.js"),
+  },
+};

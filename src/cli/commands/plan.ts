@@ -1,0 +1,41 @@
+import type { Command } from "commander";
+import { summarize } from "../../advice/summary.js";
+import { planSplits } from "../../plan/plan-splits.js";
+import { addExamples, addPlanOptions, inSession, planOptions, type PlanFlags } from "../options.js";
+import { formatOption, printSplits, type OutputFormat } from "../split-output.js";
+import { print } from "../terminal.js";
+
+interface Flags extends PlanFlags {
+  readonly format: OutputFormat;
+  readonly writeSplits?: string;
+}
+
+export function define(command: Command): void {
+  addPlanOptions(command)
+    .argument("[paths...]", "files, directories and globs; commas separate them too")
+    .addOption(formatOption())
+    .option("--write-splits <dir>", "write job.split and job.splitmetainfo there")
+    .action(plan);
+  addExamples(
+    command,
+    "splitwright plan examples/data",
+    "splitwright plan 'hdfs://namenode:8020/logs/2026-*' --recursive --format jsonl",
+    "splitwright plan --inventory fsck.txt.gz --planner combine -D mapreduce.input.fileinputformat.split.maxsize=1073741824",
+  );
+}
+
+function plan(paths: string[], flags: Flags): Promise<void> {
+  return inSession(flags, async (session) => {
+    const result = await planSplits(planOptions(paths, flags, session));
+    if (flags.writeSplits !== undefined) {
+      const { writeSplits } = await import("../../plan/split-directory.js");
+      await writeSplits(result, flags.writeSplits, session);
+      session.onTrace?.(`split files written to ${flags.writeSplits}`);
+    }
+    if (flags.format === "summary") return print(summarize(result, session.conf, flags.engine));
+    const { planner, inventory, count, skipped } = result;
+    for (const note of inventory.notes) session.onWarning?.(note);
+    const head = { planner, files: inventory.fileCount, bytes: inventory.totalBytes, count, skipped };
+    await printSplits(result, flags.format, head, session.signal);
+  });
+}

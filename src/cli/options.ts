@@ -1,0 +1,116 @@
+import { Option, type Command } from "commander";
+import { Configuration } from "../config/configuration.js";
+import type { EngineName } from "../kernel/wasm.js";
+import { Key } from "../plan/keys.js";
+import type { PlanOptions } from "../plan/plan-splits.js";
+import { PLANNERS } from "../plan/planners/index.js";
+import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
+import { SplitwrightError } from "../support/errors.js";
+import type { Observer } from "../support/observer.js";
+import { observed } from "./terminal.js";
+
+export interface ConfFlags {
+  readonly D?: readonly string[];
+  readonly conf?: readonly string[];
+  readonly fs?: string;
+  readonly verbose?: boolean;
+}
+
+export interface InputFlags extends ConfFlags {
+  readonly input?: readonly string[];
+  readonly inventory?: string;
+  readonly recursive?: boolean;
+}
+
+export interface PlanFlags extends InputFlags {
+  readonly planner?: PlannerName;
+  readonly api?: HadoopApi;
+  readonly engine?: EngineName;
+}
+
+export interface Session extends Observer {
+  readonly conf: Configuration;
+}
+
+const COMMAND_LINE = "from command line";
+
+/** For an option that may be given many times. */
+export function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** An option with fixed choices, which may be typed in any case. */
+export function choiceOption(flags: string, description: string, choices: readonly string[]): Option {
+  const option = new Option(flags, description).choices(choices);
+  const check = option.parseArg as (value: string, previous: unknown) => string;
+  return option.argParser((value, previous) => check(value.toLowerCase(), previous));
+}
+
+export function addExamples(command: Command, ...lines: readonly string[]): Command {
+  return command.addHelpText(
+    "after",
+    `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line) => `  ${line}`).join("\n")}`,
+  );
+}
+
+export function addConfOptions(command: Command): Command {
+  return command
+    .option("-D <key=value>", "set a configuration key; beats every file", collect)
+    .option("--conf <file>", "add a Hadoop XML configuration file", collect)
+    .option("--fs <uri>", "the default file system (fs.defaultFS)")
+    .option("--verbose", "trace each step on standard error");
+}
+
+/** The conf options and those that choose input. Commands add `[paths...]` themselves. */
+export function addInputOptions(command: Command): Command {
+  return addConfOptions(command)
+    .option("--input <path>", "an input file, directory or glob", collect)
+    .option("--inventory <file>", "plan from a saved listing or snapshot; - is standard input")
+    .option("--recursive", "read sub-directories too");
+}
+
+/** The input options and those that choose a planner. */
+export function addPlanOptions(command: Command): Command {
+  return addInputOptions(command)
+    .addOption(choiceOption("--planner <name>", "how to split", [...PLANNERS.keys()]))
+    .addOption(
+      choiceOption("--api <name>", "the Hadoop API that will read the splits", ["mapreduce", "mapred"]),
+    )
+    .addOption(
+      choiceOption("--engine <name>", "the WebAssembly kernel, or its TypeScript twin", ["wasm", "ts"]),
+    );
+}
+
+/** Builds the configuration that the flags describe, and runs the command's work under the terminal's eye. */
+export function inSession<T>(flags: InputFlags, work: (session: Session) => Promise<T>): Promise<T> {
+  return observed(flags.verbose ?? false, (observer) => {
+    const conf = new Configuration(observer);
+    for (const file of flags.conf ?? []) conf.addResource(file);
+    if (flags.fs !== undefined) conf.set("fs.defaultFS", flags.fs, "from -fs command line option");
+    if (flags.recursive) conf.set(Key.recursive, true, COMMAND_LINE);
+    for (const setting of flags.D ?? []) define(conf, setting);
+    return work({ ...observer, conf });
+  });
+}
+
+/** Sets one `key=value` from the command line. */
+export function define(conf: Configuration, setting: string): void {
+  const equals = setting.indexOf("=");
+  if (equals <= 0) {
+    const shown = equals === 0 ? "=..." : setting;
+    throw new SplitwrightError(
+      "BAD_OPTION",
+      `-D ${shown} is not a setting. Write -D key=value, with no spaces around "=".`,
+    );
+  }
+  conf.set(setting.slice(0, equals), setting.slice(equals + 1), COMMAND_LINE);
+}
+
+export function planOptions(
+  paths: readonly string[],
+  flags: PlanFlags,
+  session: Session,
+): PlanOptions & Session {
+  const { inventory, planner, api, engine } = flags;
+  return { ...session, paths: [...(flags.input ?? []), ...paths], inventory, planner, api, engine };
+}

@@ -1,0 +1,73 @@
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { maskText } from "../config/secrets.js";
+import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
+import { packageFile } from "../support/package-file.js";
+import { COMMANDS } from "./commands.js";
+import { addExamples } from "./options.js";
+import { interruptedStatus, printMessage } from "./terminal.js";
+
+const BAD_USAGE_OR_INPUT = 2;
+
+/** Runs one command line and sets the exit status. A command sets status 1 itself. */
+export async function runProgram(args: readonly string[]): Promise<void> {
+  const program = new Command("splitwright")
+    .description("Plan, explain, check and run Hadoop MapReduce jobs without a JVM.")
+    .option("-V, --version", "print the version")
+    .on("option:version", printVersion)
+    .enablePositionalOptions()
+    .configureOutput({
+      outputError: (text) => printMessage("error", maskText(text.replace(/^error: /, "").trimEnd())),
+    })
+    .exitOverride();
+  addExamples(program, "splitwright plan examples/data", "splitwright help plan");
+
+  const name = args[0] === "help" ? args[1] : args[0];
+  let chosen: Command | undefined;
+  try {
+    for (const [commandName, { summary, load }] of Object.entries(COMMANDS)) {
+      const command = program.command(commandName).summary(summary).description(summary);
+      if (commandName === name) (await load()).define((chosen = command));
+    }
+    await program.parseAsync(chosen ? withDoubleDashes(args, chosen) : args, { from: "user" });
+  } catch (error) {
+    process.exitCode = report(error);
+  }
+}
+
+function printVersion(): never {
+  const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8")) as { version: string };
+  console.log(version);
+  throw new CommanderError(0, "commander.version", version);
+}
+
+/** Hadoop writes `-conf` where we write `--conf`. Values are left alone, whatever they start with. */
+function withDoubleDashes(args: readonly string[], command: Command): string[] {
+  const result = [...args];
+  for (let index = 0; index < result.length && result[index] !== "--"; index++) {
+    const arg = result[index];
+    const option = command.options.find(({ short, long }) => [short, long, long?.slice(1)].includes(arg));
+    if (arg === "-help") result[index] = "--help";
+    if (option === undefined) continue;
+    result[index] = option.long ?? arg;
+    if (option.required) index++;
+  }
+  return result;
+}
+
+function report(error: unknown): number | string | undefined {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_USAGE_OR_INPUT;
+  // The reader, such as `head`, has seen enough.
+  if (codeOf(error) === "EPIPE") return process.exitCode ?? undefined;
+  const interrupted = interruptedStatus();
+  if (interrupted !== undefined) return interrupted;
+  if (error instanceof SplitwrightError) printMessage("error", error.message);
+  else {
+    const detail = process.env.SPLITWRIGHT_DEBUG && error instanceof Error ? error.stack : undefined;
+    printMessage(
+      "error",
+      maskText(detail ?? `${messageOf(error)} (SPLITWRIGHT_DEBUG=1 shows where this came from)`),
+    );
+  }
+  return BAD_USAGE_OR_INPUT;
+}

@@ -1,0 +1,85 @@
+import { Configuration } from "../config/configuration.js";
+import type { FileSystem } from "../fs/file-system.js";
+import { Stores } from "../fs/stores.js";
+import { SplitwrightError } from "../support/errors.js";
+import { plural } from "../support/format.js";
+import { listInput, type InputOptions, type ListedInput } from "./input/list-input.js";
+import { Key } from "./keys.js";
+import type { Planner } from "./planner.js";
+import { PLANNERS } from "./planners/index.js";
+import type { HadoopApi, SplitPlan } from "./split-plan.js";
+
+export { listInput, type ListedInput };
+
+export interface PlanOptions extends InputOptions {
+  /** Whose split classes job.split names. By default `mapred` for that planner, else `mapreduce`. */
+  readonly api?: HadoopApi;
+  /** File systems of your own, such as a MemoryFileSystem. Each serves the paths under its root. */
+  readonly fileSystems?: readonly FileSystem[];
+}
+
+/** Lists the input and plans its splits as Hadoop would. */
+export async function planSplits(options: PlanOptions = {}): Promise<SplitPlan> {
+  const { onWarning, onTrace } = options;
+  const resolved = { ...options, conf: options.conf ?? new Configuration({ onWarning, onTrace }) };
+  const stores = new Stores(resolved.conf, options, options.fileSystems);
+  try {
+    // A misspelt planner should not cost a listing.
+    await loadPlanner(options);
+    const listed = await listInput(resolved, stores);
+    return await planListed(listed, resolved, options.inventory === undefined ? stores : undefined);
+  } finally {
+    await stores.close();
+  }
+}
+
+/** Plans input that has been listed already; one listing can be planned many times. */
+export async function planListed(
+  { inventory, skipped }: ListedInput,
+  options: PlanOptions & { readonly conf: Configuration },
+  stores?: Stores,
+): Promise<SplitPlan> {
+  const { conf, planner = "file", engine = "wasm" } = options;
+  const { api = planner === "mapred" ? "mapred" : "mapreduce" } = options;
+  const plan = await loadPlanner(options);
+  options.signal?.throwIfAborted();
+  const maxHosts = conf.getInt(Key.maxLocations, 15);
+  if (maxHosts < 0) {
+    throw new SplitwrightError(
+      "BAD_CONF_VALUE",
+      `cannot use ${conf.describe(Key.maxLocations)}. Write 0 or more.`,
+    );
+  }
+  const result = await plan({
+    planner,
+    inventory,
+    skipped,
+    maxHosts,
+    conf,
+    engine,
+    api,
+    stores,
+    observer: options,
+  });
+  options.onTrace?.(`${plural(result.count, "split")} planned by ${planner} on the ${engine} engine`);
+  return result;
+}
+
+function loadPlanner({
+  planner = "file",
+  engine = "wasm",
+  api = "mapreduce",
+}: PlanOptions): Promise<Planner> {
+  requireOneOf("engine", engine, ["wasm", "ts"]);
+  requireOneOf("API", api, ["mapreduce", "mapred"]);
+  requireOneOf("planner", planner, [...PLANNERS.keys()]);
+  return (PLANNERS.get(planner) as () => Promise<Planner>)();
+}
+
+function requireOneOf(what: string, name: string, names: readonly string[]): void {
+  if (names.includes(name)) return;
+  throw new SplitwrightError(
+    "BAD_OPTION",
+    `there is no ${what} "${name}". Choose one of ${names.join(", ")}.`,
+  );
+}

@@ -1,0 +1,7 @@
+import type { Planner } from "../planner.js";
+
+/** By name. Each is loaded on first use. */
+export const PLANNERS = new Map<string, () => Promise<Planner>>([
+  ["file", async () => (await import("./file.js")).planFile],
+  ["mapred", async () => (await import("./file.js")).planMapred],
+]);

@@ -1,0 +1,114 @@
+import type { CreateOptions, FileSystem } from "../fs/file-system.js";
+import type { Path } from "../fs/path.js";
+import { SplitwrightError } from "../support/errors.js";
+import { plural } from "../support/format.js";
+import type { Observer } from "../support/observer.js";
+import { Key } from "./keys.js";
+import { Relay } from "./relay.js";
+import { META_FILE, SPLIT_FILE } from "./split-format.js";
+import type { SplitPlan } from "./split-plan.js";
+
+export interface WriteOptions extends Observer {
+  readonly permission?: number;
+  /** For job.split, which every task reads. */
+  readonly replication?: number;
+}
+
+export interface SplitFileSizes {
+  readonly splitBytes: number;
+  readonly metaInfoBytes: number;
+}
+
+/** The size that job.splitmetainfo would have. */
+export function metaInfoBytes(plan: SplitPlan): number {
+  let bytes = 0;
+  for (const { meta } of plan.encode()) bytes += meta.length;
+  return bytes;
+}
+
+/**
+ * Writes job.split and job.splitmetainfo into a directory, replacing earlier ones. Both are written under
+ * other names first, so a failure leaves the directory as it was.
+ */
+export async function writeSplitFiles(
+  plan: SplitPlan,
+  fileSystem: FileSystem,
+  directory: Path,
+  options: WriteOptions = {},
+): Promise<SplitFileSizes> {
+  const status = await fileSystem.status(directory, options.signal);
+  if (status?.isDirectory === false) {
+    throw new SplitwrightError(
+      "NOT_A_DIRECTORY",
+      `cannot write splits into ${directory}: it is a file. Name a directory.`,
+    );
+  }
+  const tag = Math.random().toString(36).slice(2);
+  const [splitDraft, metaDraft] = [SPLIT_FILE, META_FILE].map((name) =>
+    directory.child(`.${name}.${tag}.tmp`),
+  );
+  try {
+    const sizes = await writeBoth(plan, fileSystem, splitDraft, metaDraft, options);
+    // The index goes first and returns last, so it never stands beside another plan's job.split.
+    // Hadoop's local file system would refuse our files for the checksums of its own.
+    const replaced = [META_FILE, SPLIT_FILE, `.${META_FILE}.crc`, `.${SPLIT_FILE}.crc`];
+    if (status) for (const name of replaced) await fileSystem.delete(directory.child(name));
+    await fileSystem.rename(splitDraft, directory.child(SPLIT_FILE));
+    await fileSystem.rename(metaDraft, directory.child(META_FILE));
+    return sizes;
+  } catch (error) {
+    for (const path of [splitDraft, metaDraft, ...(status ? [] : [directory])]) {
+      await fileSystem.delete(path).catch(() => false);
+    }
+    throw error;
+  }
+}
+
+/** One pass of the encoder feeds both files, which are written while it runs. */
+async function writeBoth(
+  plan: SplitPlan,
+  fileSystem: FileSystem,
+  splitPath: Path,
+  metaPath: Path,
+  { signal, permission, replication, onProgress, onWarning }: WriteOptions,
+): Promise<SplitFileSizes> {
+  const relays = [new Relay(), new Relay()];
+  const [split, meta] = relays;
+  const failures: unknown[] = [];
+  const stop = (): void => relays.forEach((relay) => relay.end());
+  const write = (path: Path, relay: Relay, options: CreateOptions): Promise<void> =>
+    fileSystem.create(path, relay, options).catch((error: unknown) => {
+      failures.push(error);
+      stop();
+    });
+  const writes = [
+    write(splitPath, split, { signal, permission, replication }),
+    write(metaPath, meta, { signal, permission }),
+  ];
+
+  const sizes = { splitBytes: 0, metaInfoBytes: 0 };
+  let capped = 0;
+  try {
+    for (const chunk of plan.encode()) {
+      split.send(chunk.split);
+      meta.send(chunk.meta);
+      sizes.splitBytes += chunk.split.length;
+      sizes.metaInfoBytes += chunk.meta.length;
+      capped = chunk.capped ?? 0;
+      await split.ready();
+      await meta.ready();
+      if (failures.length > 0) break;
+      signal?.throwIfAborted();
+      onProgress?.({ step: "writing splits", done: chunk.done, total: plan.count, unit: "splits" });
+    }
+  } finally {
+    stop();
+    await Promise.all(writes);
+  }
+  if (failures.length > 0) throw failures[0];
+  if (capped > 0) {
+    const message = `the host lists of ${plural(capped, "split")} were cut to ${plan.maxHosts}. Raise ${Key.maxLocations} to keep them whole.`;
+    onWarning?.({ code: "HOSTS_CAPPED", message });
+  }
+  return sizes;
+}
