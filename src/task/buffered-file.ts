@@ -29,7 +29,7 @@ export class BufferedFile extends ByteBuilder {
     this.attempt(() => closeSync(this.descriptor));
   }
 
-  private flush(): void {
+  protected flush(): void {
     this.attempt(() => {
       for (let done = 0; done < this.length;) done += writeSync(this.descriptor, this.bytes, done, this.length - done);
     });

@@ -16,7 +16,7 @@ import type { MapOutput } from "../sort/map-output.js";
 import type { Combiner, Groups } from "../sort/records.js";
 import { storageContext } from "../storage-context.js";
 import type { Program, Task, TaskInput } from "../task.js";
-import { ModuleShuffle, withWrite, type Write } from "./shuffle.js";
+import { ModuleShuffle, runWithContext } from "./shuffle.js";
 import { lineDecoder, textWriter } from "./text.js";
 
 type AnyContext = Context<unknown, unknown>;
@@ -54,7 +54,7 @@ export class ModuleProgram implements Program {
     const mapAll = (context: AnyContext): Promise<void> => this.mapAll(input, context);
     if (shuffle === undefined) return this.runToOutput("MAP_OUTPUT_RECORDS", mapAll);
     const output = shuffle(this.shuffle.combiner());
-    await this.run(this.shuffle.writer(output, this.task.reducers), mapAll);
+    await runWithContext(this.job, this.context, this.shuffle.writer(output, this.task.reducers), mapAll);
     output.close();
     const { counters } = this.shuffle;
     this.task.reporter.countTask({
@@ -67,18 +67,11 @@ export class ModuleProgram implements Program {
     return this.runToOutput("REDUCE_OUTPUT_RECORDS", (context) => this.shuffle.reduce(groups, context));
   }
 
-  private async run(write: Write, work: (context: AnyContext) => Promise<void>): Promise<void> {
-    const context = withWrite(this.context, write);
-    await this.job.setup?.(context);
-    await work(context);
-    await this.job.cleanup?.(context);
-  }
-
   private async runToOutput(counter: string, work: (context: AnyContext) => Promise<void>): Promise<void> {
     const { reporter } = this.task;
     const writer = await this.openOutput();
     let records = 0;
-    await this.run((key, value) => {
+    await runWithContext(this.job, this.context, (key, value) => {
       writer.write(key, value);
       records++;
       reporter.tick();

@@ -11,8 +11,21 @@ import { BY_HASH } from "../sort/sort-buffer.js";
 export type Write = (key: unknown, value: unknown) => void;
 
 /** Getters of `base`, such as the input file, stay live. */
-export function withWrite(base: TaskContext, write: Write): Context<unknown, unknown> {
+function withWrite(base: TaskContext, write: Write): Context<unknown, unknown> {
   return Object.defineProperties({ write }, Object.getOwnPropertyDescriptors(base)) as Context<unknown, unknown>;
+}
+
+/** Does a task's work between the module's setup and cleanup. */
+export async function runWithContext(
+  job: AnyJobModule,
+  base: TaskContext,
+  write: Write,
+  work: (context: Context<unknown, unknown>) => Promise<void>,
+): Promise<void> {
+  const context = withWrite(base, write);
+  await job.setup?.(context);
+  await work(context);
+  await job.cleanup?.(context);
 }
 
 /** Decodes the values of the current key as they are asked for. */
