@@ -1,6 +1,8 @@
 import { plural } from "../support/format.js";
 import type { Inventory } from "./inventory.js";
 import type { InventoryOptions } from "./listings/listing.js";
+import { isSnapshot } from "./snapshot-format.js";
+import { readSnapshot } from "./snapshot-reader.js";
 import { Source } from "./source.js";
 
 export type { InventoryOptions };
@@ -12,7 +14,7 @@ export type { InventoryOptions };
 export async function readInventory(file: string, options: InventoryOptions = {}): Promise<Inventory> {
   const source = await Source.open(file, options);
   try {
-    const inventory = await readText(source, options);
+    const inventory = isSnapshot(source.head) ? await readSnapshot(source) : await readText(source, options);
     inventory.columns.arena.trim();
     options.onTrace?.(
       `read ${plural(inventory.fileCount, "entry", "entries")} and ${plural(inventory.blockCount, "block")} from ${source.name}`,

@@ -59,6 +59,21 @@ export class Listing {
     if (!notes.some((note) => note.code === code)) notes.push({ code, message });
   }
 
+  noteLink(path: string): void {
+    this.note("SYMLINKS_OMITTED", `left out the symbolic links in ${this.name}, such as ${printable(path)}. List their targets instead.`);
+  }
+
+  /** Java prints a question mark for each character that its locale lacks. */
+  noteLostCharacters(): void {
+    const paths = this.inventory.columns.pathBytes.view();
+    if (!Buffer.from(paths.buffer, paths.byteOffset, paths.length).includes("??")) return;
+    this.note(
+      "NAMES_MAY_BE_GARBLED",
+      `names in ${this.name} hold "??", which is how Hadoop prints characters that its locale lacks. ` +
+        "If so, export the listing again with LC_ALL=C.UTF-8.",
+    );
+  }
+
   /** Reads a column that must hold an exact number of bytes. */
   bytes(text: string, what: string): number {
     if (!/^\d+$/.test(text)) {

@@ -15,7 +15,41 @@ const JSON_LINES: TextFormat = {
   load: () => import("./json-lines.js"),
 };
 
-const FORMATS: readonly TextFormat[] = [JSON_LINES];
+const FORMATS: readonly TextFormat[] = [
+  {
+    name: "hdfs fsck -files -blocks -locations",
+    telltale: /^FSCK started |^Connecting to namenode via |^\/.* (?:<dir>$|\d+ block\(s\)[:,])/,
+    load: () => import("./fsck.js"),
+  },
+  {
+    name: "hdfs dfs -ls -R",
+    telltale: /^[-dl][-rwxsStT]{9}\+? +(?:\d+|-) |^Found \d+ items/,
+    load: () => import("./ls.js"),
+  },
+  {
+    name: "hdfs oiv -p Delimited",
+    telltale: /^Path.{1,4}Replication|^"?\/[^\t]*\t\d+\t[^\t]+\t[^\t]+\t\d+\t\d+\t\d+\t/,
+    load: () => import("./oiv.js"),
+  },
+  {
+    name: "aws s3 ls --recursive",
+    telltale: /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d +\d[\d.,]* |^ +PRE /,
+    load: () => import("./s3-ls.js"),
+  },
+  {
+    name: "S3 Inventory CSV",
+    telltale: /^"[a-z0-9][a-z0-9.-]+"[,;\t]"[^"]+"[,;\t]"|^"?bucket"?[,;\t] ?"?key\b/i,
+    load: () => import("./s3-inventory.js"),
+  },
+  JSON_LINES,
+];
+
+const S3_MANIFEST: TextFormat = {
+  name: "S3 Inventory manifest.json",
+  // It may be spread over lines, so this is tried on the whole text, up to any row of JSON Lines.
+  telltale: /^\s*\{(?:(?!"path")[^])*?"(?:sourceBucket|fileSchema)"\s*:/,
+  load: () => import("./s3-manifest.js"),
+};
 
 const UNPACK = "Unpack it first, or pipe it to --inventory -";
 const TO_UTF8 = "Convert it, with iconv -f UTF-16 -t UTF-8";
@@ -41,7 +75,9 @@ export function recognise({ name, head }: Source): TextFormat {
   for (const [magic, what, cure] of UNREADABLE) {
     if (head.toString("latin1", 0, magic.length) === magic) throw refuse(`is ${what}. ${cure}`);
   }
-  const lines = new TextDecoder().decode(head).split(/\r*\n/);
+  const text = new TextDecoder().decode(head);
+  if (S3_MANIFEST.telltale.test(text)) return S3_MANIFEST;
+  const lines = text.split(/\r?\n/);
   if (lines.length <= 2 && /\r./.test(lines[0])) {
     throw refuse("ends its lines with carriage returns alone. Convert it, with tr '\\r' '\\n'");
   }
@@ -57,6 +93,6 @@ export function recognise({ name, head }: Source): TextFormat {
   }
   throw refuse(
     `is not a listing that splitwright knows, or is damaged: line ${first + 1} is ${quoted(lines[first])}. ` +
-      `Give a snapshot, or one of: ${FORMATS.map((format) => format.name).join("; ")}`,
+      `Give a snapshot, or one of: ${[...FORMATS, S3_MANIFEST].map((format) => format.name).join("; ")}`,
   );
 }

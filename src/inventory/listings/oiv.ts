@@ -1,0 +1,67 @@
+import { FileFlag } from "../inventory.js";
+import { normalizePath } from "../path-spelling.js";
+import type { Source } from "../source.js";
+import { HDFS, settleBlocks } from "./block-sizes.js";
+import { parseLines, type LineParser } from "./lines.js";
+import { quoted, type Listing } from "./listing.js";
+
+/** What the viewer wrote before it had a header. */
+const USUAL_COLUMNS = (
+  "Path Replication ModificationTime AccessTime PreferredBlockSize BlocksCount FileSize " +
+  "NSQUOTA DSQUOTA Permission UserName GroupName"
+).split(" ");
+
+export async function read(source: Source, listing: Listing): Promise<void> {
+  await parseLines(source, listing, new OivParser(listing));
+  settleBlocks(listing, HDFS);
+}
+
+/** This is not CSV: a path is quoted for a comma whatever the delimiter, and is not for a tab. */
+class OivParser implements LineParser {
+  private delimiter = "\t";
+  private columns = USUAL_COLUMNS;
+
+  constructor(private readonly listing: Listing) {}
+
+  parse(line: string): void {
+    const { listing, columns, delimiter } = this;
+    if (!line.startsWith("/") && !line.startsWith('"/')) return this.parseOther(line);
+    const fields = line.split(delimiter);
+    const extra = fields.length - columns.length;
+    if (extra < 0) {
+      throw listing.bad(
+        `${quoted(line)} has ${fields.length} of ${columns.length} columns, so the listing is damaged or cut short. ` +
+          "Run hdfs oiv -p Delimited again.",
+      );
+    }
+    const field = (name: string): string => fields[extra + columns.indexOf(name)];
+    const path = normalizePath(unquote(extra === 0 ? fields[0] : fields.slice(0, extra + 1).join(delimiter)));
+    const permission = field("Permission");
+    if (!/^[-d]?[-rwxsStT]{9}\+?$/.test(permission)) {
+      throw listing.bad(`the permission is ${quoted(permission)}, so the columns have slipped. Run hdfs oiv again with its default delimiter.`);
+    }
+    const blockSize = listing.bytes(field("PreferredBlockSize"), "PreferredBlockSize");
+    const length = listing.bytes(field("FileSize"), "FileSize");
+    if (blockSize > 0 || length > 0) {
+      const striped = columns.includes("ErasureCodingPolicy") && /\d+k$/.test(field("ErasureCodingPolicy"));
+      listing.inventory.addFile(path, length, blockSize, striped ? FileFlag.erasureCoded : 0);
+    } else if (/^-[^+]{9}/.test(permission)) listing.noteLink(path);
+    else listing.inventory.addFile(path, 0, 0, FileFlag.directory);
+  }
+
+  private parseOther(line: string): void {
+    const header = /^Path(.{1,4})Replication/.exec(line);
+    if (header === null) return this.listing.skip(line, "hdfs oiv -p Delimited output");
+    this.delimiter = header[1];
+    this.columns = line.split(this.delimiter);
+    for (const name of ["PreferredBlockSize", "FileSize", "Permission"]) {
+      if (this.columns.includes(name)) continue;
+      throw this.listing.bad(`the header has no column ${name}. Give the whole output of hdfs oiv -p Delimited.`);
+    }
+  }
+}
+
+function unquote(path: string): string {
+  if (!path.startsWith('"') || !path.endsWith('"')) return path;
+  return path.slice(1, -1).replaceAll('""', '"').replaceAll("%x0D%x0A", "\r\n").replaceAll("%x0A", "\n");
+}

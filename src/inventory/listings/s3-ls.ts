@@ -1,0 +1,47 @@
+import { plural } from "../../support/format.js";
+import type { Source } from "../source.js";
+import { S3, settleBlocks } from "./block-sizes.js";
+import { parseLines, type LineParser } from "./lines.js";
+import { quoted, type Listing } from "./listing.js";
+import { addObject } from "./s3-objects.js";
+
+const ROW = /^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d +(-?\d\S*)) (.*)$/s;
+/** Sizes are aligned to end here. With --human-readable it is the unit that does. */
+const SIZE_END_COLUMN = 30;
+
+export async function read(source: Source, listing: Listing): Promise<void> {
+  await parseLines(source, listing, new S3LsParser(listing));
+  listing.note(
+    "NO_BUCKET",
+    `${listing.name} does not name its bucket, so each key is planned as /KEY. A job needs fs.defaultFS=s3a://BUCKET.`,
+  );
+  settleBlocks(listing, S3);
+}
+
+class S3LsParser implements LineParser {
+  private objects = 0;
+
+  constructor(private readonly listing: Listing) {}
+
+  parse(line: string): void {
+    const match = ROW.exec(line);
+    if (match === null) return this.parseOther(line);
+    const [, head, size, key] = match;
+    const unit = head.length < SIZE_END_COLUMN ? /^(?:Bytes?|[KMGTPE]iB) /.exec(key) : null;
+    addObject(this.listing, "", key, this.listing.bytes(unit ? `${size} ${unit[0].trim()}` : size, "the size"));
+    this.objects++;
+  }
+
+  private parseOther(line: string): void {
+    const { listing } = this;
+    const says = `line ${listing.line} says ${quoted(line)}`;
+    const total = /^Total Objects: (\d+)/.exec(line);
+    if (total) {
+      if (this.objects < Number(total[1])) throw listing.incomplete(`${says}, but it lists ${plural(this.objects, "object")}`);
+      this.objects = 0;
+    } else if (/^ +PRE /.test(line)) {
+      throw listing.incomplete(`${says}, a prefix whose objects are not listed`, "Add --recursive to aws s3 ls.");
+    } else if (/^(?:An error occurred|fatal error:)/.test(line)) throw listing.incomplete(says, "Cure that, and list again.");
+    else if (!/^ *Total Size: /.test(line)) listing.skip(line, "aws s3 ls output");
+  }
+}
