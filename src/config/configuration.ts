@@ -6,7 +6,7 @@ import type { Observer } from "../support/observer.js";
 import { DEFAULTS, DEFAULTS_SOURCE, PLAIN_SIZE_KEYS } from "./defaults.js";
 import { currentName } from "./deprecated-keys.js";
 import type { Property } from "./property.js";
-import { isSecretKey, MASK, maskValue } from "./secrets.js";
+import { MASK, maskText, secretTest } from "./secrets.js";
 import { type Environment, MAX_REPLACEMENTS, substitute } from "./substitution.js";
 import {
   clampToSafe,
@@ -130,7 +130,7 @@ export class Configuration implements Iterable<[string, string]> {
 
   /** A built-in default counts as set, as in Hadoop. */
   setIfUnset(key: string, value: string | number | boolean, source?: string): this {
-    return this.find(key) ? this : this.set(key, value, source);
+    return this.get(key) === undefined ? this.set(key, value, source) : this;
   }
 
   /** A value from a resource comes back on `reloadConfiguration`. */
@@ -165,11 +165,21 @@ export class Configuration implements Iterable<[string, string]> {
   getMasked(key: string): string | undefined {
     const raw = this.getRaw(key);
     if (raw === undefined) return undefined;
-    let reachesSecret = false;
-    const value = this.substitute(raw, (name) => {
-      reachesSecret ||= isSecretKey(name.replace(/^(env\..*?):?-.*/s, "$1"));
+    const isSecret = secretTest({
+      composedKeys: [...this.loaded, ...this.overlay].flatMap(([name, { value }]) =>
+        value.includes("${") ? name : [],
+      ),
+      patterns:
+        this.getRaw("hadoop.security.sensitive-config-keys")
+          ?.split(/[,\s]+/)
+          .filter(Boolean) ?? [],
+      partsOf: (name) => {
+        const parts: string[] = [];
+        this.substitute(this.getRaw(name) ?? "", (part) => parts.push(part));
+        return parts;
+      },
     });
-    return reachesSecret ? MASK : maskValue(storedName(key), value ?? raw);
+    return raw !== "" && isSecret(storedName(key)) ? MASK : maskText(this.substitute(raw) ?? raw);
   }
 
   getInt(key: string, defaultValue: number): number {

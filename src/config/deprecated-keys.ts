@@ -173,7 +173,6 @@ const RENAMED: Readonly<Record<string, string>> = {
   "user.name": "mapreduce.job.user.name",
   "yarn.app.mapreduce.yarn.app.mapreduce.client-am.ipc.max-retries-on-timeouts":
     "yarn.app.mapreduce.client-am.ipc.max-retries-on-timeouts",
-  "yarn.client.max-nodemanagers-proxies": "yarn.client.max-cached-nodemanagers-proxies",
 };
 
 export const DEPRECATED_KEYS: ReadonlyMap<string, string> = new Map(Object.entries(RENAMED));

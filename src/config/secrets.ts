@@ -1,15 +1,19 @@
 export const MASK = "<redacted>";
 
-const SECRET_WORD =
-  /(?:secret|passw(?:or)?d|passphrase|[._-]pass|[._-]pwd|token|credentials?|signature)$|(?:secret|access|account|private|session|encryption|api|shared)[._-]?key(?:[._-]?id)?$|\.account\.(?:key|oauth2\.client\.secret)\.|\.sas\.|secret[._-]?access/i;
+const SECRET_NAMES = [
+  /(?:secret|passw(?:or)?d|passphrase|[._-]pass|[._-]pwd|token|credentials?|signature)$/i,
+  /(?:secret|access|account|private|session|encryption|api|shared)[._-]?key(?:[._-]?id)?$/i,
+  /^fs\.azure\.(?:sas\.|account\.key\.|.*\.(?:secret|password|token)\.)/,
+  /[.-]zk[.-]auth$/,
+];
 
 /** Whether a configuration key or an environment variable holds a secret, judging by its name. */
 export function isSecretKey(key: string): boolean {
-  return SECRET_WORD.test(key);
+  return SECRET_NAMES.some((pattern) => pattern.test(key));
 }
 
 // Secret keys of AWS hold slashes, which people paste into s3a://id:secret@bucket unescaped.
-const URL_PASSWORD = /(:\/\/[^\s/:@]{0,256}:)(?!\d{1,5}\/)[^\s@]{1,1024}@/g;
+const URL_PASSWORD = /(:\/\/[^\s/:@]{0,256}:)(?!\d{1,5}[/,])[^\s@]{1,1024}@/g;
 const ASSIGNMENT = /(?<![\w.-])([\w.-]{1,256})=(?=("[^"]{0,4096}"|'[^']{0,4096}'|[^\s,;&"']{0,8192}))/g;
 const SECRET_PARAMETER = /^(?:delegation|sig)$/i;
 
@@ -25,7 +29,27 @@ export function maskText(text: string): string {
   return (masked + text.slice(copied)).replace(URL_PASSWORD, `$1${MASK}@`);
 }
 
-/** A value as it may be shown. `Configuration.getMasked` also follows `${...}`. */
-export function maskValue(key: string, value: string): string {
-  return isSecretKey(key) && value !== "" ? MASK : maskText(value);
+/** What masking needs of a configuration. */
+export interface SecretScope {
+  /** The keys whose values refer to others. */
+  readonly composedKeys: readonly string[];
+  /** The site's `hadoop.security.sensitive-config-keys`. */
+  readonly patterns: readonly string[];
+  /** The keys and `env.` variables that go into a key's value. */
+  readonly partsOf: (key: string) => string[];
+}
+
+/** Gives a test for keys to hide: secrets, the keys they are made from, and the keys made from either. */
+export function secretTest({ composedKeys, patterns, partsOf }: SecretScope): (key: string) => boolean {
+  const extra = patterns.flatMap((pattern) => {
+    try {
+      return [new RegExp(pattern)];
+    } catch {
+      // Java knows some syntax that JavaScript does not; the built-in names still apply.
+      return [];
+    }
+  });
+  const isNamed = (key: string): boolean => isSecretKey(key) || extra.some((pattern) => pattern.test(key));
+  const ingredients = new Set(composedKeys.filter(isNamed).flatMap(partsOf));
+  return (key) => [key, ...partsOf(key)].some((name) => isNamed(name) || ingredients.has(name));
 }

@@ -6,14 +6,15 @@ export interface Variables {
   readonly env: Environment;
   /** The unexpanded value of a configuration key. */
   readonly key: (name: string) => string | undefined;
-  /** Told of each replacement made. */
-  readonly onReplace?: (name: string, value: string) => void;
+  /** Told the key, or `env.NAME`, of each replacement made. */
+  readonly onReplace?: (name: string) => void;
 }
 
 /** Hadoop counts every replacement, nested or side by side, and gives up on reaching this many. */
 export const MAX_REPLACEMENTS = 20;
 
 const REFERENCE = /\$\{([^}$ ]+)\}/;
+const ENV_REFERENCE = /^env\.(.*?)(?:(:?-)(.*))?$/s;
 
 /** Expands `${name}` as Hadoop does. Gives undefined when that takes too many replacements. */
 export function substitute(raw: string, variables: Variables): string | undefined {
@@ -25,14 +26,14 @@ export function substitute(raw: string, variables: Variables): string | undefine
     const value = outsideValue(name, variables.env) ?? variables.key(name);
     if (value === undefined) return text;
     if (value.includes(reference)) return raw;
-    variables.onReplace?.(name, value);
+    variables.onReplace?.(name.replace(ENV_REFERENCE, "env.$1"));
     text = text.slice(0, match.index) + value + text.slice(match.index + reference.length);
   }
   return undefined;
 }
 
 function outsideValue(name: string, env: Environment): string | undefined {
-  const match = /^env\.(.*?)(?:(:?-)(.*))?$/s.exec(name);
+  const match = ENV_REFERENCE.exec(name);
   if (!match) return systemProperty(name, env);
   const [, variable, operator, fallback] = match;
   const value = Object.hasOwn(env, variable) ? env[variable] : undefined;

@@ -97,12 +97,20 @@ export class Bucket {
 
   private page(prefix: string, size: number, call: Call, from?: string, seen?: Set<string>): Promise<Page> {
     // XML cannot carry every key, so they are asked for percent-encoded.
-    const query = { ...this.target, Prefix: prefix, Delimiter: "/", MaxKeys: size, EncodingType: "url" as const };
+    const query = {
+      ...this.target,
+      Prefix: prefix,
+      Delimiter: "/",
+      MaxKeys: size,
+      EncodingType: "url" as const,
+    };
     return this.retried(call, async () => {
       const reply = await this.send<ListObjectsOutput & ListObjectsV2Output>(call, (abortSignal) =>
         this.settings.listVersion === 1
           ? this.client.send(new ListObjectsCommand({ ...query, Marker: from }), { abortSignal })
-          : this.client.send(new ListObjectsV2Command({ ...query, ContinuationToken: from }), { abortSignal }),
+          : this.client.send(new ListObjectsV2Command({ ...query, ContinuationToken: from }), {
+              abortSignal,
+            }),
       );
       const page = this.pageOf(reply, prefix);
       if (page.next !== undefined && seen?.has(page.next)) throw badReply(this.server, "the same page twice");
@@ -117,19 +125,23 @@ export class Bucket {
       if (!key?.startsWith(prefix)) throw badReply(this.server, "a key that was not asked for");
       return key;
     };
-    const objects = (reply.Contents ?? []).map((it) => this.objectOf(decode(it.Key), it.Size, it.LastModified));
+    const objects = (reply.Contents ?? []).map((it) =>
+      this.objectOf(decode(it.Key), it.Size, it.LastModified),
+    );
     const prefixes = (reply.CommonPrefixes ?? []).map((it) => decode(it.Prefix));
     if (reply.IsTruncated === undefined || (reply.KeyCount ?? 0) > objects.length + prefixes.length) {
       throw badReply(this.server, "a reply that is cut short, or is no listing");
     }
     if (!reply.IsTruncated) return { objects, prefixes };
     const next = reply.NextContinuationToken || (this.settings.listVersion === 1 && decode(reply.NextMarker));
-    if (!next) throw badReply(this.server, "part of a listing with no way to go on; try fs.s3a.list.version=1");
+    if (!next)
+      throw badReply(this.server, "part of a listing with no way to go on; try fs.s3a.list.version=1");
     return { objects, prefixes, next };
   }
 
   private objectOf(key: string, length: number = NaN, modified?: Date): S3Object {
-    if (!(Number.isSafeInteger(length) && length >= 0)) throw badReply(this.server, "an object without a valid size");
+    if (!(Number.isSafeInteger(length) && length >= 0))
+      throw badReply(this.server, "an object without a valid size");
     return { key, length, modificationTime: modified?.getTime() ?? 0 };
   }
 
@@ -220,6 +232,10 @@ function createClient({ endpoint, region, pathStyle, credentials }: S3Settings):
     maxAttempts: 1,
     responseChecksumValidation: "WHEN_REQUIRED",
     requestHandler: { httpAgent: agent, httpsAgent: agent },
-    ...(credentials === "anonymous" ? unsigned : credentials === "sdk" ? {} : { credentials: { ...credentials } }),
+    ...(credentials === "anonymous"
+      ? unsigned
+      : credentials === "sdk"
+        ? {}
+        : { credentials: { ...credentials } }),
   });
 }

@@ -27,7 +27,11 @@ export function statusOf(error: unknown): number | undefined {
 }
 
 export function badReply(server: string, what: string): TransientError {
-  return new TransientError("BAD_REPLY", `${server} sent ${what}`, "Check that fs.s3a.endpoint is an S3 service.");
+  return new TransientError(
+    "BAD_REPLY",
+    `${server} sent ${what}`,
+    "Check that fs.s3a.endpoint is an S3 service.",
+  );
 }
 
 /** Puts an error of the SDK into our words. `action` completes "cannot ...". */
@@ -46,12 +50,16 @@ export function s3Failure(error: unknown, action: string, server: string): Split
         "For a public bucket, set fs.s3a.aws.credentials.provider=org.apache.hadoop.fs.s3a.AnonymousAWSCredentialsProvider.",
     );
   }
-  if (codeOf(error) === "ENOTFOUND" && (error as { hostname?: string }).hostname?.endsWith(`.${server.split(":")[0]}`)) {
+  if (
+    codeOf(error) === "ENOTFOUND" &&
+    (error as { hostname?: string }).hostname?.endsWith(`.${server.split(":")[0]}`)
+  ) {
     const cure = "Check fs.s3a.endpoint; most servers but AWS need fs.s3a.path.style.access=true.";
     return refused("UNKNOWN_HOST", `the bucket has no host name under ${server}`, cure);
   }
   if (codeOf(error) !== undefined) return networkError(error, server);
-  if (status === undefined) return refused("S3_ERROR", quoteServer(messageOf(error)), "Check the fs.s3a.* keys.");
+  if (status === undefined)
+    return refused("S3_ERROR", quoteServer(messageOf(error)), "Check the fs.s3a.* keys.");
 
   const known = REFUSALS.get(name);
   if (known) return refused(known[0], `${server} ${known[1]}`, known[2]);
@@ -64,6 +72,7 @@ export function s3Failure(error: unknown, action: string, server: string): Split
     const cure = `${CHECK_KEYS} They need s3:ListBucket and s3:GetObject.`;
     return refused("PERMISSION_DENIED", `${server} denied access`, cure);
   }
-  if (status < 300 || !("$fault" in (error as object))) return badReply(server, `a reply that is not S3's (${status})`);
+  if (status < 300 || !("$fault" in (error as object)))
+    return badReply(server, `a reply that is not S3's (${status})`);
   return refused("S3_ERROR", `${answer}: ${quoteServer(messageOf(error))}`, "Check the fs.s3a.* keys.");
 }

@@ -141,5 +141,8 @@ function prefixOf(key: string): string {
 }
 
 async function refuseWriting(path: Path): Promise<never> {
-  throw new SplitwrightError("READ_ONLY", `cannot write ${path}: S3 serves as input only. Write to HDFS or a local directory.`);
+  throw new SplitwrightError(
+    "READ_ONLY",
+    `cannot write ${path}: S3 serves as input only. Write to HDFS or a local directory.`,
+  );
 }

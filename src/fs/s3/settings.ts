@@ -123,5 +123,8 @@ function accessKeys(names: string[], read: (name: string) => string | undefined)
   if (accessKeyId && secretAccessKey) return { accessKeyId, secretAccessKey, sessionToken };
   if (!accessKeyId && !secretAccessKey) return undefined;
   const [present, missing] = accessKeyId ? names : [names[1], names[0]];
-  throw new SplitwrightError("NO_CREDENTIALS", `${present} is set, but ${missing} is not. Set both or neither.`);
+  throw new SplitwrightError(
+    "NO_CREDENTIALS",
+    `${present} is set, but ${missing} is not. Set both or neither.`,
+  );
 }
