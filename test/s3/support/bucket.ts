@@ -23,7 +23,7 @@ export async function put(Bucket: string, objects: Record<string, string | Uint8
   const limit = limiter(8);
   await Promise.all(
     Object.entries(objects).map(([Key, Body]) =>
-      limit(() => admin.send(new PutObjectCommand({ Bucket, Key, Body }))),
+      limit(() => admin.send(new PutObjectCommand({ Bucket, Key, Body: Buffer.from(Body) }))),
     ),
   );
 }
