@@ -11,6 +11,10 @@ export const COMMANDS: Readonly<Record<string, { summary: string; load: () => Pr
     summary: "plan the input splits of files, directories and globs",
     load: () => import("./commands/plan.js"),
   },
+  snapshot: {
+    summary: "list the input once, for planning many times",
+    load: () => import("./commands/snapshot.js"),
+  },
   inspect: {
     summary: "read job.split and job.splitmetainfo back",
     load: () => import("./commands/inspect.js"),

@@ -9,7 +9,17 @@ import type { ColumnName } from "./snapshot-format.js";
 type Check = (from: number, to: number) => boolean;
 
 export function checksFor(columns: InventoryColumns): Record<ColumnName, Check> {
-  const { fileFlags, fileLength, blockSize, pathStart, pathBytes, firstBlock, blockEnd, firstReplica, replicas } = columns;
+  const {
+    fileFlags,
+    fileLength,
+    blockSize,
+    pathStart,
+    pathBytes,
+    firstBlock,
+    blockEnd,
+    firstReplica,
+    replicas,
+  } = columns;
   return {
     fileFlags: (from, to) => allBelow(fileFlags.array, from, to, 0xff, 16),
     fileLength: (from, to) => areSizes(fileLength.array, from, to),
@@ -23,7 +33,13 @@ export function checksFor(columns: InventoryColumns): Record<ColumnName, Check> 
   };
 }
 
-function allBelow(values: Uint8Array | Uint32Array, from: number, to: number, mask: number, limit: number): boolean {
+function allBelow(
+  values: Uint8Array | Uint32Array,
+  from: number,
+  to: number,
+  mask: number,
+  limit: number,
+): boolean {
   for (let index = from; index < to; index++) if ((values[index] & mask) >= limit) return false;
   return true;
 }

@@ -8,7 +8,14 @@ export const MAGIC = Buffer.from("\x89SWSNAP\n", "latin1");
 export const VERSION = 1;
 
 /** The header's 32-bit fields, after the magic and before its own checksum. */
-export const HEADER_FIELDS = ["version", "files", "blocks", "replicas", "pathBytes", "metadataBytes"] as const;
+export const HEADER_FIELDS = [
+  "version",
+  "files",
+  "blocks",
+  "replicas",
+  "pathBytes",
+  "metadataBytes",
+] as const;
 export type Header = Record<(typeof HEADER_FIELDS)[number], number>;
 export const CHECKSUM_BYTES = 4;
 export const HEADER_BYTES = MAGIC.length + HEADER_FIELDS.length * 4 + CHECKSUM_BYTES;
@@ -55,7 +62,12 @@ export function* slicesOf(columns: InventoryColumns, header: Header): Generator<
     for (let from = 0, to; from < length; from = to) {
       to = Math.min(length, from + SLICE_BYTES / width);
       const { buffer, byteOffset } = columns[column].array;
-      yield { column, from, to, bytes: new Uint8Array(buffer, byteOffset + from * width, (to - from) * width) };
+      yield {
+        column,
+        from,
+        to,
+        bytes: new Uint8Array(buffer, byteOffset + from * width, (to - from) * width),
+      };
     }
   }
 }

@@ -31,11 +31,15 @@ export async function readSnapshot(source: Source): Promise<Inventory> {
     const lengths = `${formatCount(source.size)} bytes where ${formatCount(size)} are due`;
     throw damaged(source, source.size < size ? `it is cut short, at ${lengths}` : `it has ${lengths}`);
   }
-  if (header.metadataBytes > MAX_METADATA_BYTES) throw damaged(source, "its list of nodes is impossibly long");
+  if (header.metadataBytes > MAX_METADATA_BYTES)
+    throw damaged(source, "its list of nodes is impossibly long");
   const metadata = await readExactly(source, Buffer.allocUnsafe(header.metadataBytes));
-  if (!restoreMetadata(inventory, metadata)) throw damaged(source, "its list of nodes and notes is malformed");
+  if (!restoreMetadata(inventory, metadata))
+    throw damaged(source, "its list of nodes and notes is malformed");
 
-  const lengths = Object.entries(columnLengths(header)).map(([name, length]) => [columns[name as ColumnName], length] as const);
+  const lengths = Object.entries(columnLengths(header)).map(
+    ([name, length]) => [columns[name as ColumnName], length] as const,
+  );
   // In order of address, so that no column is moved once it is large.
   for (const [column, length] of lengths.sort(([a], [b]) => a.address - b.address)) column.resize(length);
 
@@ -44,7 +48,8 @@ export async function readSnapshot(source: Source): Promise<Inventory> {
   const take = async (slice: Slice | undefined): Promise<void> => {
     if (slice === undefined) return;
     checksum = crc32(slice.bytes, checksum);
-    if (!checks[slice.column](slice.from, slice.to)) throw damaged(source, `its column ${slice.column} is impossible`);
+    if (!checks[slice.column](slice.from, slice.to))
+      throw damaged(source, `its column ${slice.column} is impossible`);
   };
   let previous: Slice | undefined;
   for (const slice of slicesOf(columns, header)) {
@@ -61,7 +66,8 @@ export async function readSnapshot(source: Source): Promise<Inventory> {
 
 async function readHeader(source: Source): Promise<Header> {
   const bytes = await readExactly(source, Buffer.alloc(HEADER_BYTES));
-  if (!bytes.subarray(0, MAGIC.length).equals(MAGIC)) throw damaged(source, "its first bytes are wrong, as after a copy in text mode");
+  if (!bytes.subarray(0, MAGIC.length).equals(MAGIC))
+    throw damaged(source, "its first bytes are wrong, as after a copy in text mode");
   const fields = HEADER_FIELDS.map((field, index) => [field, bytes.readUInt32LE(MAGIC.length + index * 4)]);
   const header = Object.fromEntries(fields) as Header;
   if (header.version !== VERSION) {
@@ -89,7 +95,8 @@ function restoreMetadata(inventory: Inventory, json: Buffer): boolean {
   if (!Array.isArray(nodes) || !Array.isArray(notes)) return false;
   for (const node of nodes) {
     const id = inventory.nodes.count;
-    if (!Array.isArray(node) || node.length !== 3 || !node.every((name) => typeof name === "string")) return false;
+    if (!Array.isArray(node) || node.length !== 3 || !node.every((name) => typeof name === "string"))
+      return false;
     if (inventory.nodes.intern(node[0], node[1], node[2]) !== id) return false;
   }
   for (const note of notes) {
@@ -105,5 +112,8 @@ async function readExactly<T extends Uint8Array>(source: Source, target: T): Pro
 }
 
 function damaged(source: Source, cause: string): SplitwrightError {
-  return new SplitwrightError("DAMAGED_SNAPSHOT", `the snapshot ${source.name} is damaged: ${cause}. Copy it or take it again.`);
+  return new SplitwrightError(
+    "DAMAGED_SNAPSHOT",
+    `the snapshot ${source.name} is damaged: ${cause}. Copy it or take it again.`,
+  );
 }

@@ -21,7 +21,11 @@ const FROZEN = "when the snapshot was taken: ";
  * Saves an inventory for `readInventory`, and returns the size in bytes. `file` is a path on this machine,
  * which is replaced whole or not at all. The inventory must not be planned meanwhile.
  */
-export async function writeSnapshot(inventory: Inventory, file: string, observer: Observer = {}): Promise<number> {
+export async function writeSnapshot(
+  inventory: Inventory,
+  file: string,
+  observer: Observer = {},
+): Promise<number> {
   const target = await snapshotTarget(file);
   // Hidden, so that a plan of the same directory never takes it for input.
   const temporary = join(dirname(target), `.splitwright-${randomUUID()}.tmp`);
@@ -44,7 +48,12 @@ export async function writeSnapshot(inventory: Inventory, file: string, observer
       for (const bytes of encode(inventory, header, metadata)) {
         observer.signal?.throwIfAborted();
         await handle.writeFile(bytes);
-        observer.onProgress?.({ step: "writing the snapshot", done: (done += bytes.length), total, unit: "bytes" });
+        observer.onProgress?.({
+          step: "writing the snapshot",
+          done: (done += bytes.length),
+          total,
+          unit: "bytes",
+        });
       }
       await handle.sync();
     } finally {
@@ -66,7 +75,8 @@ export async function snapshotTarget(file: string): Promise<string> {
   }
   const existing = await stat(file).catch(() => undefined);
   if (existing === undefined) return file;
-  if (!existing.isFile()) throw unwritable(file, `it is ${existing.isDirectory() ? "a directory" : "not a regular file"}`);
+  if (!existing.isFile())
+    throw unwritable(file, `it is ${existing.isDirectory() ? "a directory" : "not a regular file"}`);
   return realpath(file);
 }
 
@@ -74,7 +84,10 @@ function metadataOf({ nodes, notes }: Inventory): Metadata {
   return {
     nodes: nodes.addresses.map((address, node) => [nodes.host(node), nodes.rack(node), address]),
     // Settings that a note suggests no longer act on what the snapshot holds.
-    notes: notes.map(({ code, message }) => ({ code, message: message.startsWith(FROZEN) ? message : FROZEN + message })),
+    notes: notes.map(({ code, message }) => ({
+      code,
+      message: message.startsWith(FROZEN) ? message : FROZEN + message,
+    })),
   };
 }
 
@@ -96,5 +109,8 @@ function uint32(value: number): Buffer {
 }
 
 function unwritable(file: string, cause: string): SplitwrightError {
-  return new SplitwrightError("CANNOT_WRITE_SNAPSHOT", `cannot write the snapshot ${file}: ${cause}. Name a file that you can write.`);
+  return new SplitwrightError(
+    "CANNOT_WRITE_SNAPSHOT",
+    `cannot write the snapshot ${file}: ${cause}. Name a file that you can write.`,
+  );
 }

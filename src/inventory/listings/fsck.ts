@@ -19,7 +19,8 @@ const REPLICA =
 const NODE = /^(?:(\/[^(]*)\/)?(([^\s/:(]+)(?::\d+)?)$/;
 const VERDICT =
   /^(?:\/.*:)? +(?:OK *$|Under replicated |Replica placement policy |(MISSING|CORRUPT) (?:\d+ blocks|blockpool))|^Under Construction Block:|^\.+$/s;
-const FAILURE = /^(?:Fsck on path '.*' FAILED|Path '.*' does not exist|FSCK ended |Exception in thread |Permission denied)/;
+const FAILURE =
+  /^(?:Fsck on path '.*' FAILED|Path '.*' does not exist|FSCK ended |Exception in thread |Permission denied)/;
 
 export async function read(source: Source, listing: Listing): Promise<void> {
   const parser = new FsckParser(listing);
@@ -61,7 +62,8 @@ class FsckParser implements LineParser {
       this.endFile();
       this.part = "done";
     } else if (this.part === "summary") this.parseSummary(line);
-    else if (FAILURE.test(line)) throw this.listing.incomplete(`line ${this.listing.line} says ${quoted(line)}`, RUN_AGAIN);
+    else if (FAILURE.test(line))
+      throw this.listing.incomplete(`line ${this.listing.line} says ${quoted(line)}`, RUN_AGAIN);
     else if (/^\.*Status: (?:HEALTHY|CORRUPT)/.test(line)) {
       this.endFile();
       this.part = "summary";
@@ -71,19 +73,31 @@ class FsckParser implements LineParser {
   finish(): void {
     const { listing, inventory } = this;
     if (this.part !== "done") {
-      throw listing.incomplete(`it ends at line ${listing.line}, before "The filesystem under path ... is HEALTHY"`, RUN_AGAIN);
+      throw listing.incomplete(
+        `it ends at line ${listing.line}, before "The filesystem under path ... is HEALTHY"`,
+        RUN_AGAIN,
+      );
     }
     if (inventory.nodes.count > 0) {
-      listing.note("HOSTS_ARE_ADDRESSES", `${listing.name} names DataNodes by IP address, not by host name, and so will the splits.`);
+      listing.note(
+        "HOSTS_ARE_ADDRESSES",
+        `${listing.name} names DataNodes by IP address, not by host name, and so will the splits.`,
+      );
     } else if (inventory.blockCount > 0) {
-      listing.note("NO_LOCATIONS", `${listing.name} names no DataNodes, so the splits name no hosts. Add -locations or -racks to fsck.`);
+      listing.note(
+        "NO_LOCATIONS",
+        `${listing.name} names no DataNodes, so the splits name no hosts. Add -locations or -racks to fsck.`,
+      );
     }
     listing.noteLostCharacters();
   }
 
   private startReport(): void {
     if (this.part === "entries" || this.part === "summary") {
-      throw this.listing.incomplete(`another report starts at line ${this.listing.line}, before the last one ended`, RUN_AGAIN);
+      throw this.listing.incomplete(
+        `another report starts at line ${this.listing.line}, before the last one ended`,
+        RUN_AGAIN,
+      );
     }
     this.part = "entries";
     this.reportStart = this.inventory.fileCount;
@@ -116,7 +130,8 @@ class FsckParser implements LineParser {
     const blockSize = UNKNOWN_BLOCK_SIZE * (Number(dataUnits) || 1);
     inventory.addFile(normalizePath(path), listing.bytes(length, "the length"), blockSize, flags);
     this.progress.blocksDue = Math.min(Number(blocks), 2 ** 31 - 1);
-    if (line.includes(" MISSING ", head.length) || line.includes(" CORRUPT ", head.length)) this.markCorrupt();
+    if (line.includes(" MISSING ", head.length) || line.includes(" CORRUPT ", head.length))
+      this.markCorrupt();
     if (blocks === "0" && length !== "0" && !this.inOpenFile) throw this.uncovered(0);
     return true;
   }
@@ -130,13 +145,17 @@ class FsckParser implements LineParser {
     }
     const listed = this.blocksListed();
     if (Number(match[1]) !== listed) {
-      throw listing.bad(`block ${listed} of ${this.lastPath()} is due here, not block ${match[1]}. ${RUN_AGAIN}`);
+      throw listing.bad(
+        `block ${listed} of ${this.lastPath()} is due here, not block ${match[1]}. ${RUN_AGAIN}`,
+      );
     }
     const { blockEnd } = inventory.columns;
     const length = inventory.length(inventory.fileCount - 1);
-    const end = (listed === 0 ? 0 : blockEnd.array[blockEnd.length - 1]) + listing.bytes(match[2], "the length");
+    const end =
+      (listed === 0 ? 0 : blockEnd.array[blockEnd.length - 1]) + listing.bytes(match[2], "the length");
     if (progress.blocksDue > 0) progress.blocksDue--;
-    if (!this.inOpenFile && (progress.blocksDue === 0 ? end !== length : end > length)) throw this.uncovered(end);
+    if (!this.inOpenFile && (progress.blocksDue === 0 ? end !== length : end > length))
+      throw this.uncovered(end);
     inventory.addBlock(Math.min(end, length));
     if (match[3]) this.markCorrupt();
     if (match[0].endsWith("[")) this.parseReplicas(line, match[0].length);
@@ -182,7 +201,10 @@ class FsckParser implements LineParser {
     // Hadoop 3 has one total for replicated files and one for erasure-coded ones.
     this.filesCounted += Number(match[1]);
     if (files < this.filesCounted) {
-      throw listing.incomplete(`it counts ${plural(this.filesCounted, "file")} by line ${listing.line}, but lists ${files}`, RUN_AGAIN);
+      throw listing.incomplete(
+        `it counts ${plural(this.filesCounted, "file")} by line ${listing.line}, but lists ${files}`,
+        RUN_AGAIN,
+      );
     }
     if (match[2] === undefined) return;
     listing.note(
@@ -195,8 +217,10 @@ class FsckParser implements LineParser {
   private endFile(): void {
     const { listing, inventory, progress } = this;
     // A report made without -blocks has no block lines at all.
-    if (progress.blocksDue > 0) this.firstShortFile ??= `${this.lastPath()} lacks ${plural(progress.blocksDue, "block line")} before line ${listing.line}`;
-    if (this.firstShortFile && inventory.blockCount > 0) throw listing.incomplete(this.firstShortFile, RUN_AGAIN);
+    if (progress.blocksDue > 0)
+      this.firstShortFile ??= `${this.lastPath()} lacks ${plural(progress.blocksDue, "block line")} before line ${listing.line}`;
+    if (this.firstShortFile && inventory.blockCount > 0)
+      throw listing.incomplete(this.firstShortFile, RUN_AGAIN);
     if (this.inOpenFile && this.blocksListed() > 0) {
       inventory.columns.blockEnd.array[inventory.blockCount - 1] = inventory.length(inventory.fileCount - 1);
     }
@@ -219,7 +243,9 @@ class FsckParser implements LineParser {
 
   private uncovered(end: number): Error {
     const length = this.inventory.length(this.inventory.fileCount - 1);
-    return this.listing.bad(`the blocks of ${this.lastPath()} add up to ${end} bytes, but its length is ${length}. ${RUN_AGAIN}`);
+    return this.listing.bad(
+      `the blocks of ${this.lastPath()} add up to ${end} bytes, but its length is ${length}. ${RUN_AGAIN}`,
+    );
   }
 
   private badReplica(text: string): Error {

@@ -60,7 +60,10 @@ export class Listing {
   }
 
   noteLink(path: string): void {
-    this.note("SYMLINKS_OMITTED", `left out the symbolic links in ${this.name}, such as ${printable(path)}. List their targets instead.`);
+    this.note(
+      "SYMLINKS_OMITTED",
+      `left out the symbolic links in ${this.name}, such as ${printable(path)}. List their targets instead.`,
+    );
   }
 
   /** Java prints a question mark for each character that its locale lacks. */

@@ -34,14 +34,21 @@ class LsParser implements LineParser {
     else if (type === "d") this.addDirectory(path);
     else {
       const flags = ERASURE_CODING_POLICY.test(`${owners} `) ? FileFlag.erasureCoded : 0;
-      listing.inventory.addFile(normalizePath(path), listing.bytes(size.slice(1), "the size"), UNKNOWN_BLOCK_SIZE, flags);
+      listing.inventory.addFile(
+        normalizePath(path),
+        listing.bytes(size.slice(1), "the size"),
+        UNKNOWN_BLOCK_SIZE,
+        flags,
+      );
     }
     this.rowsDue--;
   }
 
   endDirectory(): void {
     if (this.rowsDue <= 0) return;
-    throw this.listing.incomplete(`by line ${this.listing.line} it lacks ${plural(this.rowsDue, "item")} that a "Found" line announced`);
+    throw this.listing.incomplete(
+      `by line ${this.listing.line} it lacks ${plural(this.rowsDue, "item")} that a "Found" line announced`,
+    );
   }
 
   private addDirectory(path: string): void {

@@ -38,7 +38,9 @@ class OivParser implements LineParser {
     const path = normalizePath(unquote(extra === 0 ? fields[0] : fields.slice(0, extra + 1).join(delimiter)));
     const permission = field("Permission");
     if (!/^[-d]?[-rwxsStT]{9}\+?$/.test(permission)) {
-      throw listing.bad(`the permission is ${quoted(permission)}, so the columns have slipped. Run hdfs oiv again with its default delimiter.`);
+      throw listing.bad(
+        `the permission is ${quoted(permission)}, so the columns have slipped. Run hdfs oiv again with its default delimiter.`,
+      );
     }
     const blockSize = listing.bytes(field("PreferredBlockSize"), "PreferredBlockSize");
     const length = listing.bytes(field("FileSize"), "FileSize");
@@ -56,7 +58,9 @@ class OivParser implements LineParser {
     this.columns = line.split(this.delimiter);
     for (const name of ["PreferredBlockSize", "FileSize", "Permission"]) {
       if (this.columns.includes(name)) continue;
-      throw this.listing.bad(`the header has no column ${name}. Give the whole output of hdfs oiv -p Delimited.`);
+      throw this.listing.bad(
+        `the header has no column ${name}. Give the whole output of hdfs oiv -p Delimited.`,
+      );
     }
   }
 }

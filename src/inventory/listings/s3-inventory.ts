@@ -45,7 +45,9 @@ export async function readPart(source: Source, listing: Listing, schema?: readon
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     listing.line++;
-    throw listing.bad(`the CSV is damaged or cut short (${printable(error.message.slice(0, 200))}). Download it again.`);
+    throw listing.bad(
+      `the CSV is damaged or cut short (${printable(error.message.slice(0, 200))}). Download it again.`,
+    );
   }
 }
 
@@ -62,16 +64,21 @@ function usualColumns(row: readonly string[]): string[] {
 
 function addRow(listing: Listing, columns: readonly string[], row: readonly string[]): void {
   if (row.length !== columns.length) {
-    throw listing.bad(`${quoted(row.join(","))} has ${row.length} fields where ${columns.length} are due. Download the report again.`);
+    throw listing.bad(
+      `${quoted(row.join(","))} has ${row.length} fields where ${columns.length} are due. Download the report again.`,
+    );
   }
   const field = (name: string): string | undefined => row[columns.indexOf(name)];
-  if (field("islatest")?.toLowerCase() === "false" || field("isdeletemarker")?.toLowerCase() === "true") return;
+  if (field("islatest")?.toLowerCase() === "false" || field("isdeletemarker")?.toLowerCase() === "true")
+    return;
   const [bucket, key, size] = ["bucket", "key", "size"].map((name) => {
     const value = field(name);
-    if (value === undefined) throw listing.bad(`the report has no ${name} column. Add that field to the inventory's configuration.`);
+    if (value === undefined)
+      throw listing.bad(`the report has no ${name} column. Add that field to the inventory's configuration.`);
     return value;
   });
-  if (!/^[\w.-]+$/.test(bucket)) throw listing.bad(`${quoted(bucket)} is no bucket name. Download the report again.`);
+  if (!/^[\w.-]+$/.test(bucket))
+    throw listing.bad(`${quoted(bucket)} is no bucket name. Download the report again.`);
   addObject(listing, `s3a://${bucket}`, decodeKey(listing, key), listing.bytes(size, "the size"));
 }
 

@@ -28,7 +28,12 @@ class S3LsParser implements LineParser {
     if (match === null) return this.parseOther(line);
     const [, head, size, key] = match;
     const unit = head.length < SIZE_END_COLUMN ? /^(?:Bytes?|[KMGTPE]iB) /.exec(key) : null;
-    addObject(this.listing, "", key, this.listing.bytes(unit ? `${size} ${unit[0].trim()}` : size, "the size"));
+    addObject(
+      this.listing,
+      "",
+      key,
+      this.listing.bytes(unit ? `${size} ${unit[0].trim()}` : size, "the size"),
+    );
     this.objects++;
   }
 
@@ -37,11 +42,16 @@ class S3LsParser implements LineParser {
     const says = `line ${listing.line} says ${quoted(line)}`;
     const total = /^Total Objects: (\d+)/.exec(line);
     if (total) {
-      if (this.objects < Number(total[1])) throw listing.incomplete(`${says}, but it lists ${plural(this.objects, "object")}`);
+      if (this.objects < Number(total[1]))
+        throw listing.incomplete(`${says}, but it lists ${plural(this.objects, "object")}`);
       this.objects = 0;
     } else if (/^ +PRE /.test(line)) {
-      throw listing.incomplete(`${says}, a prefix whose objects are not listed`, "Add --recursive to aws s3 ls.");
-    } else if (/^(?:An error occurred|fatal error:)/.test(line)) throw listing.incomplete(says, "Cure that, and list again.");
+      throw listing.incomplete(
+        `${says}, a prefix whose objects are not listed`,
+        "Add --recursive to aws s3 ls.",
+      );
+    } else if (/^(?:An error occurred|fatal error:)/.test(line))
+      throw listing.incomplete(says, "Cure that, and list again.");
     else if (!/^ *Total Size: /.test(line)) listing.skip(line, "aws s3 ls output");
   }
 }

@@ -35,10 +35,12 @@ export async function read(source: Source, listing: Listing): Promise<void> {
 }
 
 async function readManifest(source: Source): Promise<{ schema: string[]; keys: string[] }> {
-  const refuse = (problem: string): Error => new SplitwrightError("BAD_INVENTORY", `the S3 Inventory manifest ${source.name} ${problem}.`);
+  const refuse = (problem: string): Error =>
+    new SplitwrightError("BAD_INVENTORY", `the S3 Inventory manifest ${source.name} ${problem}.`);
   const bytes = Buffer.allocUnsafe(MAX_MANIFEST_BYTES + 1);
   const size = await source.fill(bytes);
-  if (size > MAX_MANIFEST_BYTES) throw refuse(`is past the limit of ${formatBytes(MAX_MANIFEST_BYTES)}. Give it as S3 wrote it`);
+  if (size > MAX_MANIFEST_BYTES)
+    throw refuse(`is past the limit of ${formatBytes(MAX_MANIFEST_BYTES)}. Give it as S3 wrote it`);
   let manifest: Manifest;
   try {
     manifest = JSON.parse(new TextDecoder().decode(bytes.subarray(0, size))) as Manifest;
@@ -47,9 +49,13 @@ async function readManifest(source: Source): Promise<{ schema: string[]; keys: s
   }
   const { fileFormat = "CSV", fileSchema, files } = manifest;
   if (typeof fileFormat === "string" && fileFormat.toUpperCase() !== "CSV") {
-    throw refuse(`is for ${quoted(fileFormat)} files, and only CSV can be read. Set the inventory's output format to CSV`);
+    throw refuse(
+      `is for ${quoted(fileFormat)} files, and only CSV can be read. Set the inventory's output format to CSV`,
+    );
   }
-  const keys = Array.isArray(files) ? files.map((file) => (file as { key?: unknown } | null)?.key) : [undefined];
+  const keys = Array.isArray(files)
+    ? files.map((file) => (file as { key?: unknown } | null)?.key)
+    : [undefined];
   if (typeof fileSchema !== "string" || !keys.every((key) => typeof key === "string")) {
     throw refuse('lacks "fileSchema", "files" or the "key" of a file. Download it again');
   }
@@ -62,7 +68,12 @@ function findPart(listing: Listing, key: string): string {
   const name = basename(key);
   const places = [join(home, "..", "data", name), join(home, "data", name), join(home, name)];
   if (!key.split("/").includes("..")) places.push(join(home, key));
-  const found = [...places, ...places.map((place) => place.replace(/\.gz$/, ""))].find((place) => existsSync(place));
+  const found = [...places, ...places.map((place) => place.replace(/\.gz$/, ""))].find((place) =>
+    existsSync(place),
+  );
   if (found !== undefined) return found;
-  throw listing.incomplete(`its part ${quoted(name)} is not in ../data, in data or beside it`, `Download ${printable(key)} too.`);
+  throw listing.incomplete(
+    `its part ${quoted(name)} is not in ../data, in data or beside it`,
+    `Download ${printable(key)} too.`,
+  );
 }

@@ -47,7 +47,10 @@ export async function recordListings(): Promise<Record<string, string>> {
       "oiv.txt": await oiv(),
       "oiv-comma.txt": await oiv("-delimiter", ",", "-sp", "-ec"),
       "splits.jsonl": plan.splits
-        .map(({ path, start, length }) => `${JSON.stringify({ path: path!.replace(/^hdfs:\/\/[^/]*/, ""), start, length })}\n`)
+        .map(
+          ({ path, start, length }) =>
+            `${JSON.stringify({ path: path!.replace(/^hdfs:\/\/[^/]*/, ""), start, length })}\n`,
+        )
         .join(""),
     };
     return Object.fromEntries(Object.entries(recordings).map(([name, text]) => [name, neutral(text)]));

@@ -1,0 +1,150 @@
+// How fast saved listings and snapshots become columns, and how much memory planning from JSON Lines takes.
+//
+//   npm run bench:listings [-- --scale 0.1]     1 is a million blocks in each shape
+
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { closeSync, mkdtempSync, openSync, readSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import type { Inventory } from "../src/inventory/inventory.js";
+import { readInventory } from "../src/inventory/read-inventory.js";
+import { writeSnapshot } from "../src/inventory/snapshot-writer.js";
+import { formatBytes } from "../src/support/format.js";
+import { packageFile } from "../src/support/package-file.js";
+import { generate, jsonLinesOf, scaled, shapeName, SHAPES } from "./datasets.js";
+import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+
+const { values } = parseArgs({
+  options: { scale: { type: "string", default: "1" }, rounds: { type: "string", default: "3" } },
+});
+const scale = Number(values.scale);
+const timing = { rounds: Number(values.rounds), warmUps: 1 };
+const directory = mkdtempSync(join(tmpdir(), "splitwright-bench-"));
+
+/** The inventory as Hadoop 3's fsck -files -blocks -locations prints it. */
+function* fsckOf(inventory: Inventory): Iterable<string> {
+  const { firstBlock, blockEnd, firstReplica, replicas } = inventory.columns;
+  const storages = inventory.nodes.addresses.map((_, node) => {
+    const storage = `DS-${node.toString(16).padStart(8, "0")}-7142-4dc4-a4ba-f75a787f3c57`;
+    return `DatanodeInfoWithStorage[10.12.${node >> 6}.${node & 63}:9866,${storage},DISK]`;
+  });
+  yield "FSCK started by hdfs (auth:SIMPLE) from /10.12.0.1 for path /data at Thu Jan 01 00:00:00 UTC 2026\n\n";
+  for (let file = 0; file < inventory.fileCount; file++) {
+    const [first, limit] = firstBlock.array.subarray(file, file + 2);
+    const path = inventory.path(file).replace("hdfs://nn:8020", "");
+    yield `${path} ${inventory.length(file)} bytes, replicated: replication=3, ${limit - first} block(s):  OK\n`;
+    for (let block = first, start = 0; block < limit; start = blockEnd.array[block++]) {
+      const nodes = replicas.array.subarray(firstReplica.array[block], firstReplica.array[block + 1]);
+      const name = `BP-1075431206-10.12.0.1-1798219117157:blk_${2 ** 30 + block}_${1001 + block}`;
+      const places = Array.from(nodes, (node) => storages[node]).join(", ");
+      yield `${block - first}. ${name} len=${blockEnd.array[block] - start} Live_repl=3  [${places}]\n`;
+    }
+    yield "\n";
+  }
+  yield `Status: HEALTHY\n Total files:\t${inventory.fileCount}\n\nThe filesystem under path '/data' is HEALTHY\n`;
+}
+
+function save(name: string, pieces: Iterable<string>): string {
+  const file = join(directory, name);
+  const descriptor = openSync(file, "w");
+  let batch = "";
+  for (const piece of pieces) {
+    batch += piece;
+    if (batch.length < 2 ** 20) continue;
+    writeFileSync(descriptor, batch);
+    batch = "";
+  }
+  writeFileSync(descriptor, batch);
+  closeSync(descriptor);
+  return file;
+}
+
+/** Reads a file and does nothing with it: through one small buffer, or to `keep` it all, as a snapshot must. */
+function plainRead(file: string, keep: boolean): void {
+  const buffer = Buffer.allocUnsafe(keep ? statSync(file).size : 2 ** 20);
+  const descriptor = openSync(file, "r");
+  for (let at = 0, count = 1; count > 0; at += keep ? count : 0) {
+    count = readSync(descriptor, buffer.subarray(at, at + 2 ** 30));
+  }
+  closeSync(descriptor);
+}
+
+function digestOf({ columns }: Inventory): string {
+  const hash = createHash("sha1");
+  for (const column of Object.values(columns)) if ("view" in column) hash.update(column.view());
+  return hash.digest("hex");
+}
+
+async function timeText(format: string, shape: string, file: string, target?: number): Promise<string[]> {
+  const wasm = () => readInventory(file, { engine: "wasm" });
+  const ts = () => readInventory(file, { engine: "ts" });
+  if (digestOf(await wasm()) !== digestOf(await ts()))
+    throw new Error(`the engines disagree on ${format}, ${shape}`);
+  // That comparison has warmed both up.
+  const times = await race({ wasm, ts, read: () => plainRead(file, false) }, { ...timing, warmUps: 0 });
+  const ratio = times.ts.median / times.wasm.median;
+  const judged = target ? `${target}x: ${verdict(ratio >= target)}` : "";
+  const measured = [times.wasm, times.ts, times.read].map(withSpread);
+  return [format, shape, formatBytes(statSync(file).size), ...measured, `${ratio.toFixed(1)}x`, judged];
+}
+
+async function timeSnapshot(shape: string, inventory: Inventory): Promise<string[]> {
+  const file = join(directory, "snapshot");
+  const size = await writeSnapshot(inventory, file);
+  if (digestOf(await readInventory(file)) !== digestOf(inventory))
+    throw new Error(`the snapshot of ${shape} differs`);
+  const { load, read } = await race({ load: () => readInventory(file), read: () => plainRead(file, true) });
+  return [
+    shape,
+    formatBytes(size),
+    withSpread(load),
+    withSpread(read),
+    `${(load.median / read.median).toFixed(1)}x`,
+  ];
+}
+
+/** The peak resident memory of the built command, as a whole process. */
+function peakOfPlanning(file: string): number {
+  const report = "data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS))";
+  const plan = ["plan", "--inventory", file, "--write-splits", join(directory, "splits")];
+  const printed = execFileSync(
+    process.execPath,
+    ["--import", report, packageFile("dist/cli/main.js"), ...plan],
+    {
+      encoding: "utf8",
+    },
+  );
+  return Number(printed.trim().split("\n").at(-1)) * 1024;
+}
+
+const text: string[][] = [];
+const snapshots: string[][] = [];
+const memory: string[][] = [];
+try {
+  for (const shape of SHAPES.slice(0, 2).map((shape) => scaled(shape, scale))) {
+    const inventory = generate(shape);
+    const name = shapeName(shape);
+    text.push(await timeText("fsck", name, save("listing", fsckOf(inventory)), 3));
+    const jsonLines = save("listing", jsonLinesOf(inventory));
+    text.push(await timeText("JSON Lines", name, jsonLines));
+    snapshots.push(await timeSnapshot(name, inventory));
+    if (shape.blocks !== 1) continue;
+    const peak = peakOfPlanning(jsonLines);
+    const limit = shape.files <= 1e6 ? 300 * 2 ** 20 : 2 ** 31;
+    const hasTarget = shape.files === 1e6 || shape.files === 1e7;
+    memory.push([
+      name,
+      formatBytes(peak),
+      hasTarget ? `${formatBytes(limit)}: ${verdict(peak <= limit)}` : "",
+    ]);
+  }
+} finally {
+  rmSync(directory, { recursive: true });
+}
+
+console.log(`${machine()}. Milliseconds: median (min-max). Reading counts; files are in the page cache.\n`);
+printTable(["Format", "Shape", "Size", "Kernel", "Line parser", "Plain read", "Speed-up", "Target"], text);
+printTable(["Snapshot", "Size", "Load", "Plain read", "Load / read"], snapshots);
+printTable(["JSON Lines to split files", "Peak memory", "Target"], memory);

@@ -1,0 +1,44 @@
+import type { Command } from "commander";
+import { Stores } from "../../fs/stores.js";
+import { snapshotTarget, writeSnapshot } from "../../inventory/snapshot-writer.js";
+import { listInput } from "../../plan/input/list-input.js";
+import { formatBytes, plural, printable } from "../../support/format.js";
+import { addExamples, addPlanOptions, inSession, planOptions, type PlanFlags } from "../options.js";
+import { print } from "../terminal.js";
+
+interface Flags extends PlanFlags {
+  readonly out: string;
+}
+
+export function define(command: Command): void {
+  addPlanOptions(command)
+    .argument("[paths...]", "files, directories and globs; commas separate them too")
+    .requiredOption("--out <file>", "where to save the snapshot, on this machine")
+    .action(snapshot);
+  addExamples(
+    command,
+    "splitwright snapshot hdfs://namenode:8020/logs --recursive --out logs.snapshot",
+    "splitwright snapshot --inventory fsck.txt.gz --out logs.snapshot",
+    "splitwright plan --inventory logs.snapshot '/logs/2026-01-*'",
+  );
+}
+
+function snapshot(paths: string[], flags: Flags): Promise<void> {
+  return inSession(flags, async (session) => {
+    // A mistaken --out should not cost a listing.
+    await snapshotTarget(flags.out);
+    const stores = new Stores(session.conf, session);
+    const listing = listInput(planOptions(paths, flags, session), stores);
+    const { inventory, skipped } = await listing.finally(() => stores.close());
+    for (const note of inventory.notes) session.onWarning?.(note);
+    const directory = skipped.find(({ rule }) => rule === "subdirectory");
+    if (directory) {
+      const message = `sub-directories such as ${directory.path} were not listed, so no plan can include them.`;
+      inventory.notes.push({ code: "LISTING_NOT_RECURSIVE", message });
+    }
+    const bytes = await writeSnapshot(inventory, flags.out, session);
+    const input = `${plural(inventory.fileCount, "file")}, ${plural(inventory.blockCount, "block")}, ${formatBytes(inventory.totalBytes)}`;
+    const left = skipped.length > 0 ? `; ${plural(skipped.length, "entry", "entries")} skipped` : "";
+    await print(`Saved ${printable(flags.out)} (${formatBytes(bytes)}): ${input}${left}\n`);
+  });
+}
