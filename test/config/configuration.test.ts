@@ -3,13 +3,14 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
-import { confOf, directoryOf, FINAL, property, site } from "./support.js";
+import { scratch } from "../support/cli.js";
+import { confOf, FINAL, property, site } from "./support.js";
 
 const MAXSIZE = "mapreduce.input.fileinputformat.split.maxsize";
 
 describe("layers", () => {
   test("site files beat defaults, resources beat those, and set beats all", () => {
-    const dir = directoryOf({
+    const dir = scratch({
       "core-site.xml": site(property("fs.default.name", "hdfs://nn"), property("a", "core")),
       "yarn-site.xml": site(property("a", "yarn"), property("b", "yarn"), property("c", "yarn")),
       "job.xml": site(property("b", "job"), property("c", "job")),
@@ -35,12 +36,12 @@ describe("layers", () => {
     const onWarning = vi.fn();
     new Configuration({ env: { HADOOP_CONF_DIR: "" }, onWarning });
     expect(onWarning).not.toHaveBeenCalled();
-    new Configuration({ env: { HADOOP_CONF_DIR: directoryOf({}) }, onWarning });
+    new Configuration({ env: { HADOOP_CONF_DIR: scratch({}) }, onWarning });
     expect(onWarning.mock.calls).toMatchObject([[{ code: "NO_SITE_FILES" }]]);
   });
 
   test("a final key holds against later resources, with a warning, but not against set", () => {
-    const dir = directoryOf({ "1.xml": site(property("k", "1", FINAL)), "2.xml": site(property("k", "2")) });
+    const dir = scratch({ "1.xml": site(property("k", "1", FINAL)), "2.xml": site(property("k", "2")) });
     const onWarning = vi.fn();
     const conf = confOf({}, { onWarning }).addResource(join(dir, "1.xml")).addResource(join(dir, "2.xml"));
     expect([conf.get("k"), conf.isFinal("k")]).toEqual(["1", true]);
@@ -57,7 +58,7 @@ describe("layers", () => {
   });
 
   test("reloading reads files again, keeps what was set, and changes nothing when it fails", () => {
-    const file = join(directoryOf({ "a.xml": site(property("a", "1"), property("gone", "1")) }), "a.xml");
+    const file = join(scratch({ "a.xml": site(property("a", "1"), property("gone", "1")) }), "a.xml");
     const conf = confOf({ b: "set" }).addResource(file);
     writeFileSync(file, site(property("a", "2"), property("b", "file")));
     conf.reloadConfiguration();
@@ -68,7 +69,7 @@ describe("layers", () => {
   });
 
   test("verbose loading tells of each file and old name", () => {
-    const dir = directoryOf({ "core-site.xml": site(property("fs.default.name", "hdfs://nn")) });
+    const dir = scratch({ "core-site.xml": site(property("fs.default.name", "hdfs://nn")) });
     const lines: string[] = [];
     new Configuration({ confDir: dir, onTrace: (line) => lines.push(line) });
     expect(lines).toEqual([

@@ -7,10 +7,11 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { SplitwrightError } from "../../src/support/errors.js";
-import { confOf, directoryOf, FINAL, property, site } from "./support.js";
+import { scratch } from "../support/cli.js";
+import { confOf, FINAL, property, site } from "./support.js";
 
 function load(xml: string | Uint8Array, others: Record<string, string> = {}) {
-  return Object.fromEntries(confOf({}).addResource(join(directoryOf({ "a.xml": xml, ...others }), "a.xml")));
+  return Object.fromEntries(confOf({}).addResource(join(scratch({ "a.xml": xml, ...others }), "a.xml")));
 }
 
 const CLEAN = `<?xml version="1.0"?>\n${site(property("k", "é\nv"))}\n`;
@@ -37,7 +38,7 @@ describe("reading", () => {
   });
 
   test("a missing file, a directory and a huge file are refused", () => {
-    const dir = directoryOf({ "huge.xml": "" });
+    const dir = scratch({ "huge.xml": "" });
     truncateSync(join(dir, "huge.xml"), 2 ** 33);
     expect(() => confOf({}).addResource(join(dir, "no.xml"))).toThrow(/no\.xml: no such file/);
     expect(() => confOf({}).addResource(dir)).toThrow(/directory/);
@@ -137,7 +138,7 @@ describe("includes and entities", () => {
   });
 
   test("a staged job.xml cannot include a local file", () => {
-    const file = join(directoryOf({ "b.xml": site() }), "b.xml");
+    const file = join(scratch({ "b.xml": site() }), "b.xml");
     expect(() => Configuration.fromXml(site(`<xi:include href="${file}"/>`))).toThrow(/only a local file/);
   });
 });

@@ -6,7 +6,8 @@ import { DEFAULTS } from "../../src/config/defaults.js";
 import { DEPRECATED_KEYS } from "../../src/config/deprecated-keys.js";
 import { clampToSafe } from "../../src/config/values.js";
 import { SplitwrightError } from "../../src/support/errors.js";
-import { confOf, directoryOf, FINAL, property, site } from "../config/support.js";
+import { scratch } from "../support/cli.js";
+import { confOf, FINAL, property, site } from "../config/support.js";
 import { Oracle } from "./support/oracle.js";
 
 const env = { SW_SET: "yes", SW_EMPTY: "", SW_REF: "${a}" };
@@ -116,7 +117,7 @@ test.each<[string, ...string[]]>([
   ["fallbacks", site(include("none.xml", fallback), property("k", "1"))],
 ])("resources: %s", async (_, ...documents) => {
   const names = documents.map((_, at) => `${at}.xml`);
-  const dir = directoryOf({
+  const dir = scratch({
     "part.xml": site(property("k", "part"), property("j", "part")),
     ...Object.fromEntries(names.map((name, at) => [name, documents[at]])),
   });
@@ -132,7 +133,7 @@ test("random sequences of resources, settings, copies and reloads", async () => 
   const definition = fc.tuple(key, fc.constantFrom("", "1", "2", "${a}"), fc.constantFrom("", "", FINAL));
   const documents = fc.sample(fc.array(definition, { maxLength: 3 }), { seed: 1, numRuns: 30 });
   const files = documents.map((it, at) => [`${at}.xml`, site(...it.map((parts) => property(...parts)))]);
-  const dir = directoryOf(Object.fromEntries(files));
+  const dir = scratch(Object.fromEntries(files));
   const step = fc.oneof(
     fc.constantFrom(...files.map(([name]) => ["addResource", join(dir, name)])),
     fc.tuple(fc.constantFrom("set", "setIfUnset"), key, fc.constantFrom("", "x", "${b}")),

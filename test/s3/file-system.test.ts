@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { PutBucketPolicyCommand } from "@aws-sdk/client-s3";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { directoryOf } from "../config/support.js";
+import { scratch } from "../support/cli.js";
 import { admin, at, bucketOf, list, open, read, server } from "./support/bucket.js";
 
 const AWKWARD = [
@@ -109,7 +109,7 @@ describe("credentials", () => {
 
   test("come from a profile", async () => {
     const credentials = `[work]\naws_access_key_id=${server.accessKeyId}\naws_secret_access_key=${server.secretAccessKey}\n`;
-    vi.stubEnv("AWS_SHARED_CREDENTIALS_FILE", join(directoryOf({ credentials }), "credentials"));
+    vi.stubEnv("AWS_SHARED_CREDENTIALS_FILE", join(scratch({ credentials }), "credentials"));
     vi.stubEnv("AWS_PROFILE", "work");
     expect(await list(await open(bucket, noKeys), "in/b")).toEqual(["in/b/x"]);
   });
