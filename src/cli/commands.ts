@@ -19,4 +19,8 @@ export const COMMANDS: Readonly<Record<string, { summary: string; load: () => Pr
     summary: "read job.split and job.splitmetainfo back",
     load: () => import("./commands/inspect.js"),
   },
+  conf: {
+    summary: "show configuration values and where they come from",
+    load: () => import("./commands/conf.js"),
+  },
 };
