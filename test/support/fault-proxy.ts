@@ -2,8 +2,12 @@ import { once } from "node:events";
 import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 
 export interface Fault {
-  /** `drop` resets the connection, `cut` closes it cleanly, `stall` leaves it open and silent. */
-  readonly kind: "drop" | "cut" | "stall";
+  /**
+   * `drop` resets the connection, `cut` closes it cleanly, `stall` leaves it open and silent.
+   * `pause` holds the rest of the reply back until `during` is done.
+   */
+  readonly kind: "drop" | "cut" | "stall" | "pause";
+  readonly during?: () => Promise<unknown>;
   /** How many reply bytes pass first, counted over all connections since the last strike. */
   readonly afterBytes?: number;
   /** How often it strikes; once by default. `Infinity` never heals. */
@@ -17,6 +21,7 @@ export async function startFaultProxy(targetPort: number) {
   const sockets = new Set<Socket>();
   let fault: Fault | undefined;
   let passed = 0;
+  const requests: Buffer[] = [];
   const counts = { strikes: 0, connections: 0, replyBytes: 0 };
 
   const server = createServer((client) => {
@@ -28,6 +33,7 @@ export async function startFaultProxy(targetPort: number) {
       socket.on("error", () => {}).on("close", () => sockets.delete(socket));
     }
     client.on("data", (data) => struck || upstream.write(data)).on("close", () => upstream.destroy());
+    client.on("data", (data) => requests.push(data));
     upstream.on("close", () => struck || client.end());
     upstream.on("data", (data) => {
       if (struck) return;
@@ -42,6 +48,11 @@ export async function startFaultProxy(targetPort: number) {
       counts.strikes++;
       if (armed?.kind === "drop") client.resetAndDestroy();
       if (armed?.kind === "cut") client.end();
+      if (armed?.kind !== "pause") return;
+      struck = false;
+      client.pause();
+      upstream.pause().unshift(data.subarray(allowed));
+      void armed.during?.().finally(() => [client, upstream].forEach((socket) => socket.resume()));
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -50,6 +61,8 @@ export async function startFaultProxy(targetPort: number) {
     port: (server.address() as AddressInfo).port,
     /** Since the last `inject`. Assert on `strikes`, so that a fault that never struck fails the test. */
     counts,
+    /** All that clients have sent. */
+    requests,
     /** Replaces the fault; without one, heals the proxy. */
     inject(next?: Fault) {
       fault = next;

@@ -35,7 +35,7 @@ export function remoteError(server: string, javaClass: string, message: string):
     );
   }
   if (is("SafeModeException")) {
-    const reason = `${server} is in safe mode: ${said}`;
+    const reason = `${server} reports safe mode: ${said}`;
     const cure = "See `hdfs dfsadmin -safemode get`, and try again when it is off.";
     const endsByItself = !/manually|Resources are low/.test(message);
     return endsByItself

@@ -34,7 +34,7 @@ class Route {
     });
     // Gateways serve reads themselves.
     if (reply.status === 200 && operation.op === "OPEN") return reply;
-    const url = await this.client.locationOf(reply);
+    const url = await this.client.locationOf(reply, operation.path);
     this.failedHost = url.hostname;
     const answer = await this.client
       .exchange(url, { ...request, method: operation.method })

@@ -59,7 +59,7 @@ export class WebHdfsClient {
       service.call(action, signal, async (server, signal) => {
         const reply = await this.send(server, operation, signal);
         if (reply.status >= 300) {
-          const { origin } = await this.locationOf(reply);
+          const { origin } = await this.locationOf(reply, operation.path);
           throw new SplitwrightError(
             "BAD_REPLY",
             `${server.name} redirects to ${origin}. Name that server in the path.`,
@@ -81,13 +81,13 @@ export class WebHdfsClient {
     const query = Object.entries({ op, ...identity, ...parameters })
       .filter(([, value]) => value !== undefined)
       .map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
-    const pathname = path.pathname.split("/").map(encodeURIComponent).join("/");
+    const pathname = encodePath(path.pathname);
     const url = new URL(`${this.protocol}://${server.name}/webhdfs/v1${pathname}?${query.join("&")}`);
     return this.exchange(url, { method, signal });
   }
 
   /** Where a redirect points: at a DataNode, or at a gateway's data endpoint. */
-  async locationOf(redirect: HttpReply): Promise<URL> {
+  async locationOf(redirect: HttpReply, path: Path): Promise<URL> {
     await redirect.text();
     const location = redirect.headers.location ?? "";
     if (!/^https?:/.test(location) || !URL.canParse(location)) {
@@ -99,6 +99,12 @@ export class WebHdfsClient {
         "INSECURE_REDIRECT",
         `${redirect.server} redirects to ${url.host} without TLS. Mend the gateway, or use webhdfs://.`,
       );
+    }
+    // The NameNode composes accents as it writes the URL, which names another file or none.
+    const composed = path.pathname.normalize("NFC");
+    if (composed !== path.pathname) {
+      const kept = url.pathname.split("/").slice(0, 1 - composed.split("/").length);
+      url.pathname = kept.join("/") + encodePath(path.pathname);
     }
     return url;
   }
@@ -141,6 +147,10 @@ export class WebHdfsClient {
       `${said}. Check that this is a NameNode's HTTP port or a WebHDFS gateway.`,
     );
   }
+}
+
+function encodePath(pathname: string): string {
+  return pathname.split("/").map(encodeURIComponent).join("/");
 }
 
 function remoteExceptionIn(text: string): { exception: string; message: string } | undefined {
