@@ -8,3 +8,4 @@ export { addInterned, findInterned } from "./interner";
 export { decodeFsck } from "./listings/fsck";
 export { decodeJsonLines } from "./listings/json-lines";
 export { decodeListing } from "./hdfs/listing";
+export { allBelow, areSizes, blocksCover, noneFall } from "./column-checks";

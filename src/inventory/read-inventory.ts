@@ -14,7 +14,9 @@ export type { InventoryOptions };
 export async function readInventory(file: string, options: InventoryOptions = {}): Promise<Inventory> {
   const source = await Source.open(file, options);
   try {
-    const inventory = isSnapshot(source.head) ? await readSnapshot(source) : await readText(source, options);
+    const inventory = isSnapshot(source.head)
+      ? await readSnapshot(source, options.engine)
+      : await readText(source, options);
     inventory.columns.arena.trim();
     options.onTrace?.(
       `read ${plural(inventory.fileCount, "entry", "entries")} and ${plural(inventory.blockCount, "block")} from ${source.name}`,

@@ -1,4 +1,6 @@
 import { crc32 } from "node:zlib";
+import { columnChecks } from "../kernel/column-checks.js";
+import type { EngineName } from "../kernel/wasm.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatCount, printable } from "../support/format.js";
 import { Inventory } from "./inventory.js";
@@ -22,7 +24,7 @@ import type { Source } from "./source.js";
 const MAX_METADATA_BYTES = 64 * 2 ** 20;
 
 /** Reads a snapshot straight into columns of the exact size, checking each slice while the next is read. */
-export async function readSnapshot(source: Source): Promise<Inventory> {
+export async function readSnapshot(source: Source, engine?: EngineName): Promise<Inventory> {
   const inventory = new Inventory();
   const { columns } = inventory;
   const header = await readHeader(source);
@@ -43,7 +45,7 @@ export async function readSnapshot(source: Source): Promise<Inventory> {
   // In order of address, so that no column is moved once it is large.
   for (const [column, length] of lengths.sort(([a], [b]) => a.address - b.address)) column.resize(length);
 
-  const checks = checksFor(columns);
+  const checks = checksFor(columns, await columnChecks(columns.arena, engine));
   let checksum = crc32(metadata);
   const take = async (slice: Slice | undefined): Promise<void> => {
     if (slice === undefined) return;
