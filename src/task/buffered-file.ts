@@ -31,7 +31,8 @@ export class BufferedFile extends ByteBuilder {
 
   protected flush(): void {
     this.attempt(() => {
-      for (let done = 0; done < this.length;) done += writeSync(this.descriptor, this.bytes, done, this.length - done);
+      for (let done = 0; done < this.length;)
+        done += writeSync(this.descriptor, this.bytes, done, this.length - done);
     });
     this.flushed += this.length;
     this.length = 0;
@@ -45,7 +46,9 @@ export class BufferedFile extends ByteBuilder {
       throw new SplitwrightError(
         isFull ? "DISK_FULL" : "IO_ERROR",
         `cannot write ${this.target}: ${systemCause(error)}.` +
-          (isFull ? " Free some space, or move the output or mapreduce.cluster.local.dir to a larger disk." : ""),
+          (isFull
+            ? " Free some space, or move the output or mapreduce.cluster.local.dir to a larger disk."
+            : ""),
         { cause: error },
       );
     }

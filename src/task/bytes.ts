@@ -8,7 +8,13 @@ export function copyBytes(from: Uint8Array, start: number, end: number, to: Uint
 }
 
 /** From the end, because sorted neighbours share their beginnings. */
-export function sameBytes(a: Uint8Array, aStart: number, b: Uint8Array, bStart: number, length: number): boolean {
+export function sameBytes(
+  a: Uint8Array,
+  aStart: number,
+  b: Uint8Array,
+  bStart: number,
+  length: number,
+): boolean {
   while (--length >= 0) if (a[aStart + length] !== b[bStart + length]) return false;
   return true;
 }

@@ -101,7 +101,10 @@ export function wireCodec(codec: CodecName | Codec<unknown>): WireCodec {
     write(value, to) {
       const bytes: unknown = codec.encode(value);
       if (bytes instanceof Uint8Array) return to.append(bytes);
-      throw new SplitwrightError("BAD_RECORD", `a codec's encode returned ${typeof bytes}. Return a Uint8Array.`);
+      throw new SplitwrightError(
+        "BAD_RECORD",
+        `a codec's encode returned ${typeof bytes}. Return a Uint8Array.`,
+      );
     },
     read: (bytes, start, end) => codec.decode(raw.read(bytes, start, end) as Buffer),
   };

@@ -11,7 +11,7 @@ export function committerVersion(conf: Configuration): 1 | 2 {
   if (version === 1 || version === 2) return version;
   throw new SplitwrightError(
     "BAD_CONF_VALUE",
-    `Only 1 or 2 algorithm version is supported, not ${conf.describe(TaskKey.committerVersion)}.`,
+    `cannot use ${conf.describe(TaskKey.committerVersion)}. Only 1 or 2 algorithm version is supported.`,
   );
 }
 
@@ -59,7 +59,8 @@ export class FileOutputCommitter {
   }
 
   async commitTask(attemptId: string): Promise<void> {
-    if (this.version === 2) return this.oneAtATime(() => this.moveInto(this.workPath(attemptId), this.output));
+    if (this.version === 2)
+      return this.oneAtATime(() => this.moveInto(this.workPath(attemptId), this.output));
     const committed = this.pending.child(taskIdOf(attemptId));
     await this.fileSystem.rename(this.workPath(attemptId), committed);
     this.committedTasks.push(committed);
@@ -87,11 +88,15 @@ export class FileOutputCommitter {
   private async moveInto(from: Path, to: Path): Promise<void> {
     for (const { path, isDirectory } of await listEntries(this.fileSystem, from)) {
       const target = to.child(path.name);
-      if (isDirectory && (await this.fileSystem.status(target))?.isDirectory) await this.moveInto(path, target);
+      if (isDirectory && (await this.fileSystem.status(target))?.isDirectory)
+        await this.moveInto(path, target);
       else {
         await this.fileSystem.rename(path, target).catch((error: unknown) => {
           if (codeOf(error) !== "ALREADY_EXISTS") throw error;
-          throw new SplitwrightError("OUTPUT_CLASH", `two tasks wrote ${target}. Put the task's number in the name.`);
+          throw new SplitwrightError(
+            "OUTPUT_CLASH",
+            `two tasks wrote ${target}. Put the task's number in the name.`,
+          );
         });
       }
     }

@@ -6,7 +6,10 @@ import { INPUT_COUNTERS } from "./reporter.js";
 import type { Task } from "./task.js";
 
 export function setInputKeys({ conf }: Task, { path, start, length }: RecordRange): void {
-  conf.set(TaskKey.inputFile, path).set("mapreduce.map.input.start", start).set("mapreduce.map.input.length", length);
+  conf
+    .set(TaskKey.inputFile, path)
+    .set("mapreduce.map.input.start", start)
+    .set("mapreduce.map.input.length", length);
 }
 
 /** The lines of a map's split, counted. The task's settings name each part while it is read. */

@@ -26,7 +26,8 @@ export function jobOfExports(exports: Exports): AnyJobModule {
 export function exportProblems(job: AnyJobModule): string[] {
   const problems: string[] = [];
   const check = (name: keyof AnyJobModule, isRight: (value: unknown) => boolean, wanted: string): void => {
-    if (job[name] !== undefined && !isRight(job[name])) problems.push(`The module's ${name} must be ${wanted}.`);
+    if (job[name] !== undefined && !isRight(job[name]))
+      problems.push(`The module's ${name} must be ${wanted}.`);
   };
   const isFunction = (value: unknown): boolean => typeof value === "function";
   const has = (value: unknown, method: string): boolean => isFunction((value as Exports | null)?.[method]);

@@ -67,7 +67,10 @@ export class OutputFiles {
 
   private resolve(relativePath: string): Path {
     if (this.directory === undefined) {
-      throw new SplitwrightError("OUTPUT_UNSET", "the task writes a file, but the job has no output directory. Set one.");
+      throw new SplitwrightError(
+        "OUTPUT_UNSET",
+        "the task writes a file, but the job has no output directory. Set one.",
+      );
     }
     const names = relativePath.split("/");
     if (names.some((name) => /^\.{0,2}$/.test(name)) || ["_SUCCESS", "_temporary"].includes(names[0])) {
@@ -82,8 +85,11 @@ export class OutputFiles {
   private async send(local: string, target: Path, codec: OutputCodec | undefined): Promise<void> {
     const fileSystem = await this.stores.of(target);
     const source = createReadStream(local, { highWaterMark: 1 << 18 });
-    const upload = (chunks: AsyncIterable<Buffer>): Promise<void> => fileSystem.create(target, this.counted(chunks));
-    await (codec ? pipeline(source, COMPRESSORS[codec.name]({ chunkSize: 1 << 16 }), upload) : upload(source));
+    const upload = (chunks: AsyncIterable<Buffer>): Promise<void> =>
+      fileSystem.create(target, this.counted(chunks));
+    await (codec
+      ? pipeline(source, COMPRESSORS[codec.name]({ chunkSize: 1 << 16 }), upload)
+      : upload(source));
   }
 
   private async *counted(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {

@@ -23,7 +23,9 @@ export class CounterTable {
   }
 
   toJSON(): Record<string, Record<string, number>> {
-    return Object.fromEntries(Array.from(this.groups, ([group, named]) => [group, Object.fromEntries(named)]));
+    return Object.fromEntries(
+      Array.from(this.groups, ([group, named]) => [group, Object.fromEntries(named)]),
+    );
   }
 }
 
@@ -62,7 +64,10 @@ export class Reporter {
 
   readonly count = (group: string, name: string, amount: number = 1): void => {
     if (typeof group !== "string" || typeof name !== "string" || !Number.isInteger(amount)) {
-      throw new SplitwrightError("BAD_COUNTER", "count takes a group, a name and a whole number, in that order.");
+      throw new SplitwrightError(
+        "BAD_COUNTER",
+        "count takes a group, a name and a whole number, in that order.",
+      );
     }
     this.counters.add(group, name, amount);
     this.tick();

@@ -45,8 +45,14 @@ export async function runMap(
 
 export async function runReduce(task: Task, program: Program, spills: readonly string[]): Promise<void> {
   const { conf, reporter, scratch } = task;
-  const factor = conf.isSetByUser(TaskKey.sortFactor) ? Math.max(conf.getInt(TaskKey.sortFactor, 0), 2) : MERGE_FACTOR;
-  const merge = mergeSpills(spills, task.partition, task.reducers, { factor, scratch, onRecord: reporter.tick });
+  const factor = conf.isSetByUser(TaskKey.sortFactor)
+    ? Math.max(conf.getInt(TaskKey.sortFactor, 0), 2)
+    : MERGE_FACTOR;
+  const merge = mergeSpills(spills, task.partition, task.reducers, {
+    factor,
+    scratch,
+    onRecord: reporter.tick,
+  });
   reporter.fraction = () => merge.progress;
   await program.reduce(merge);
   merge.close();

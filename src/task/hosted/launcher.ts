@@ -32,7 +32,8 @@ function shuffleOutput(stdout: BufferedFile, reducers: number, combiner: Combine
   if (combiner === undefined) {
     return {
       add(partition, key, keyStart, keyEnd, value, valueStart, valueEnd) {
-        writer.partition = partition === BY_HASH ? partitionOfHash(hashBytes(key, keyStart, keyEnd), reducers) : partition;
+        writer.partition =
+          partition === BY_HASH ? partitionOfHash(hashBytes(key, keyStart, keyEnd), reducers) : partition;
         writer.write(key, keyStart, keyEnd, value, valueStart, valueEnd);
       },
       close() {},
@@ -65,7 +66,11 @@ function outputWriter(job: AnyJobModule, stdout: BufferedFile): Write {
 }
 
 /** Each key is a LongWritable, and each value a Text: its length as a vint, then its bytes. */
-async function mapAll(job: AnyJobModule, context: Context<unknown, unknown>, reporter: Reporter): Promise<void> {
+async function mapAll(
+  job: AnyJobModule,
+  context: Context<unknown, unknown>,
+  reporter: Reporter,
+): Promise<void> {
   const decode = lineDecoder(job);
   for (const input = new RawReader(0); input.next(); reporter.tick()) {
     const { bytes, keyStart, valueStart, valueEnd } = input;
@@ -96,7 +101,9 @@ async function run(bundle: string, phase: "map" | "reduce"): Promise<void> {
   const output = toShuffle ? shuffleOutput(stdout, reducers, shuffle.combiner()) : undefined;
   const write = output ? shuffle.writer(output, reducers) : outputWriter(job, stdout);
   await runWithContext(job, base, write, (context) =>
-    phase === "map" ? mapAll(job, context, reporter) : shuffle.reduce(new RawGroups(new RawReader(0)), context),
+    phase === "map"
+      ? mapAll(job, context, reporter)
+      : shuffle.reduce(new RawGroups(new RawReader(0)), context),
   );
   output?.close();
   stdout.close();

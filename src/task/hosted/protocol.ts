@@ -20,11 +20,21 @@ export class RawWriter implements RecordSink {
     private readonly reducers: number,
   ) {
     if (reducers > DIGITS_RANGE) {
-      throw new SplitwrightError("BAD_CONF_VALUE", `a module cannot have more than ${DIGITS_RANGE} reducers.`);
+      throw new SplitwrightError(
+        "BAD_CONF_VALUE",
+        `a module cannot have more than ${DIGITS_RANGE} reducers.`,
+      );
     }
   }
 
-  write(key: Buffer, keyStart: number, keyEnd: number, value: Buffer, valueStart: number, valueEnd: number): void {
+  write(
+    key: Buffer,
+    keyStart: number,
+    keyEnd: number,
+    value: Buffer,
+    valueStart: number,
+    valueEnd: number,
+  ): void {
     const { output, reducers } = this;
     const digits = (this.partition + reducers - (DIGITS_RANGE % reducers)) % reducers;
     output.int32(PARTITION_PREFIX_BYTES + keyEnd - keyStart);
@@ -109,7 +119,10 @@ export class RawGroups implements Groups {
     if (this.state === "first") this.state = "within";
     else if (this.state === "within") {
       if (!reader.next()) this.state = "ended";
-      else if (reader.keyEnd - reader.keyStart !== keyEnd || !sameBytes(reader.bytes, reader.keyStart, this.key, 0, keyEnd)) {
+      else if (
+        reader.keyEnd - reader.keyStart !== keyEnd ||
+        !sameBytes(reader.bytes, reader.keyStart, this.key, 0, keyEnd)
+      ) {
         this.state = "between";
       }
     }

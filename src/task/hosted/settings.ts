@@ -9,7 +9,10 @@ const IO = `${HADOOP}streaming.io.`;
  * The keys with which Hadoop Streaming runs a module through the launcher. `command` starts the launcher with
  * the module's bundle as its argument. The module's combine runs inside the mapper, so no combiner is set.
  */
-export function hostedSettings(conf: Configuration, { command }: { command: string }): Record<string, string> {
+export function hostedSettings(
+  conf: Configuration,
+  { command }: { command: string },
+): Record<string, string> {
   const encoded = (phase: string): string => encodeURIComponent(`${command} ${phase}`);
   const shared = {
     "mapred.mapper.class": `${HADOOP}streaming.PipeMapper`,

@@ -71,11 +71,16 @@ export class ModuleProgram implements Program {
     const { reporter } = this.task;
     const writer = await this.openOutput();
     let records = 0;
-    await runWithContext(this.job, this.context, (key, value) => {
-      writer.write(key, value);
-      records++;
-      reporter.tick();
-    }, work);
+    await runWithContext(
+      this.job,
+      this.context,
+      (key, value) => {
+        writer.write(key, value);
+        records++;
+        reporter.tick();
+      },
+      work,
+    );
     await writer.close?.();
     reporter.countTask({ [counter]: records });
   }

@@ -12,7 +12,10 @@ export type Write = (key: unknown, value: unknown) => void;
 
 /** Getters of `base`, such as the input file, stay live. */
 function withWrite(base: TaskContext, write: Write): Context<unknown, unknown> {
-  return Object.defineProperties({ write }, Object.getOwnPropertyDescriptors(base)) as Context<unknown, unknown>;
+  return Object.defineProperties({ write }, Object.getOwnPropertyDescriptors(base)) as Context<
+    unknown,
+    unknown
+  >;
 }
 
 /** Does a task's work between the module's setup and cleanup. */
@@ -87,7 +90,8 @@ export class ModuleShuffle {
       const { bytes, length } = record;
       let partition = 0;
       if (reducers > 1) {
-        if (job.partition !== undefined) partition = checkPartition(job.partition(key, value, reducers), reducers);
+        if (job.partition !== undefined)
+          partition = checkPartition(job.partition(key, value, reducers), reducers);
         else partition = hashesBytes ? BY_HASH : partitionOfHash(keys.hash(bytes, 0, keyEnd), reducers);
       }
       output.add(partition, bytes, 0, keyEnd, bytes, keyEnd, length);
@@ -109,8 +113,13 @@ export class ModuleShuffle {
       record.length = 0;
       if (key !== currentKey) {
         keys.write(key, record);
-        if (record.length !== keyEnd - keyStart || !sameBytes(record.bytes, 0, groups.key, keyStart, record.length)) {
-          throw badCombine(`was given the key ${inspect(currentKey)} and wrote ${inspect(key)}. It must keep the key`);
+        if (
+          record.length !== keyEnd - keyStart ||
+          !sameBytes(record.bytes, 0, groups.key, keyStart, record.length)
+        ) {
+          throw badCombine(
+            `was given the key ${inspect(currentKey)} and wrote ${inspect(key)}. It must keep the key`,
+          );
         }
         record.length = 0;
       }

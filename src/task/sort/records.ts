@@ -2,7 +2,14 @@
 
 /** Takes records whose key and value are ranges of bytes, and is done with the bytes when it returns. */
 export interface RecordSink {
-  write(key: Buffer, keyStart: number, keyEnd: number, value: Buffer, valueStart: number, valueEnd: number): void;
+  write(
+    key: Buffer,
+    keyStart: number,
+    keyEnd: number,
+    value: Buffer,
+    valueStart: number,
+    valueEnd: number,
+  ): void;
 }
 
 /** Sorted records, a key at a time. The key holds until `nextKey`, and the value until either call. */
@@ -23,7 +30,14 @@ export type Combiner = (groups: Groups, sink: RecordSink) => void;
 export function copyGroups(groups: Groups, sink: RecordSink): void {
   while (groups.nextKey()) {
     while (groups.nextValue()) {
-      sink.write(groups.key, groups.keyStart, groups.keyEnd, groups.value, groups.valueStart, groups.valueEnd);
+      sink.write(
+        groups.key,
+        groups.keyStart,
+        groups.keyEnd,
+        groups.value,
+        groups.valueStart,
+        groups.valueEnd,
+      );
     }
   }
 }

@@ -28,7 +28,14 @@ export class SpillWriter implements RecordSink {
     this.offsets.fill(this.file.position, this.started, (this.started = partition + 1));
   }
 
-  write(key: Buffer, keyStart: number, keyEnd: number, value: Buffer, valueStart: number, valueEnd: number): void {
+  write(
+    key: Buffer,
+    keyStart: number,
+    keyEnd: number,
+    value: Buffer,
+    valueStart: number,
+    valueEnd: number,
+  ): void {
     this.field(key, keyStart, keyEnd);
     this.field(value, valueStart, valueEnd);
     this.file.byte(0);
@@ -133,7 +140,10 @@ export class SegmentReader {
     this.limit = old.copy(this.bytes, 0, this.end, this.limit);
     this.end = 0;
     const { path, end } = this.segment;
-    for (let room; (room = Math.min(this.bytes.length - PREFIX_BYTES - this.limit, end - this.position)) > 0;) {
+    for (
+      let room;
+      (room = Math.min(this.bytes.length - PREFIX_BYTES - this.limit, end - this.position)) > 0;
+    ) {
       const count = readSync(this.descriptor, this.bytes, this.limit, room, this.position);
       if (count === 0) throw new SplitwrightError("DAMAGED_DATA", `${path} was cut short while the job ran.`);
       this.limit += count;

@@ -11,7 +11,11 @@ interface Aggregate {
 
 type Aggregator = (values: Iterable<string>) => Aggregate;
 
-function folding<T>(parse: (text: string) => T, fold: (a: T, b: T) => T, show: (result: T) => string = String): Aggregator {
+function folding<T>(
+  parse: (text: string) => T,
+  fold: (a: T, b: T) => T,
+  show: (result: T) => string = String,
+): Aggregator {
   return (values) => {
     let result: T | undefined;
     for (const value of values) result = result === undefined ? parse(value) : fold(result, parse(value));
@@ -40,7 +44,8 @@ export function aggregate(groups: Groups, sink: RecordSink, stage: "combine" | "
     const text = key.toString("utf8", keyStart, keyEnd);
     const type = text.slice(0, Math.max(text.indexOf(":"), 0));
     const aggregator = [...AGGREGATORS].find(([name]) => name.toLowerCase() === type.toLowerCase())?.[1];
-    if (aggregator === undefined) throw refuse(text, `a key that starts with one of ${[...AGGREGATORS.keys()].join(":, ")}:`);
+    if (aggregator === undefined)
+      throw refuse(text, `a key that starts with one of ${[...AGGREGATORS.keys()].join(":, ")}:`);
     const { report, partial = [report] } = aggregator(values());
     for (const result of stage === "combine" ? partial : [report]) {
       const value = Buffer.from(result);
@@ -73,7 +78,8 @@ function histogram(values: Iterable<string>): Aggregate {
 }
 
 function parseLong(text: string): bigint {
-  if (!/^[+-]?\d+$/.test(text) || BigInt.asIntN(64, BigInt(text)) !== BigInt(text)) throw refuse(text, "a 64-bit integer");
+  if (!/^[+-]?\d+$/.test(text) || BigInt.asIntN(64, BigInt(text)) !== BigInt(text))
+    throw refuse(text, "a 64-bit integer");
   return BigInt(text);
 }
 
@@ -90,5 +96,8 @@ function javaDouble(value: number): string {
 }
 
 function refuse(text: string, wanted: string): SplitwrightError {
-  return new SplitwrightError("BAD_RECORD", `aggregate got "${text.slice(0, 80)}" from the mapper. Print ${wanted}.`);
+  return new SplitwrightError(
+    "BAD_RECORD",
+    `aggregate got "${text.slice(0, 80)}" from the mapper. Print ${wanted}.`,
+  );
 }

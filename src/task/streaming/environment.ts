@@ -6,16 +6,17 @@ import { environmentName } from "./environment-name.js";
 const MAX_VARIABLE_BYTES = 127 * 1024;
 
 /** What a streaming command sees: our environment, every setting by its new and old names, then `-cmdenv`. */
-export function commandEnvironment(conf: Configuration, temporaryDirectory: string): NodeJS.ProcessEnv {
+export function commandEnvironment(conf: Configuration): NodeJS.ProcessEnv {
   const env = { ...process.env };
   const limit = conf.getInt("stream.jobconf.truncate.limit", -1);
   for (const key of [...Array.from(conf, ([name]) => name), ...DEPRECATED_KEYS.keys()]) {
     const value = conf.get(key)?.slice(0, limit < 0 ? undefined : limit);
-    if (value !== undefined && Buffer.byteLength(value) <= MAX_VARIABLE_BYTES) env[environmentName(key)] = value;
+    if (value !== undefined && Buffer.byteLength(value) <= MAX_VARIABLE_BYTES)
+      env[environmentName(key)] = value;
   }
   for (const entry of conf.get("stream.addenvironment", "").split(" ")) {
     const equals = entry.indexOf("=");
     if (equals > 0) env[entry.slice(0, equals)] = entry.slice(equals + 1);
   }
-  return { ...env, TMPDIR: temporaryDirectory };
+  return env;
 }

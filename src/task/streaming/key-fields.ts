@@ -83,7 +83,13 @@ export class KeyFields {
       to.byte(from === MISSING ? 0 : 1);
       // Hadoop never takes two keys that lack the field for equal.
       if (from === MISSING) writeText(key, start, end, to);
-      else (spec.numeric ? writeNumber : writeText)(key, start + from, start + this.endOf(spec, end - start), to);
+      else
+        (spec.numeric ? writeNumber : writeText)(
+          key,
+          start + from,
+          start + this.endOf(spec, end - start),
+          to,
+        );
       if (spec.reverse) invert(to, mark);
     }
   }
@@ -107,7 +113,10 @@ export class KeyFields {
 
   private endOf({ endField, endCharacter }: KeySpec, length: number): number {
     if (endField === 0 || endField > this.fields) return length;
-    return Math.min(endCharacter === 0 ? this.ends[endField - 1] : this.starts[endField - 1] + endCharacter, length);
+    return Math.min(
+      endCharacter === 0 ? this.ends[endField - 1] : this.starts[endField - 1] + endCharacter,
+      length,
+    );
   }
 }
 

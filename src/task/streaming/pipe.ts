@@ -40,7 +40,7 @@ export class Command {
 
   /** Feeds the command, which may reuse its buffer for every chunk, while `consume` takes what it prints. */
   async run(input: Iterable<Uint8Array> | AsyncIterable<Uint8Array>, consume: LineConsumer): Promise<void> {
-    const child = spawn("/bin/sh", this.shellArguments(), { env: this.environment() });
+    const child = spawn("/bin/sh", this.shellArguments(), { env: commandEnvironment(this.task.conf) });
     let stoppedReading = false;
     // Each write hears of the failure too.
     child.stdin.on("error", () => {});
@@ -73,7 +73,10 @@ export class Command {
     feed(input);
     input.close();
     const stdio = paths.map((path, index) => openSync(path, index === 0 ? "r" : "w+"));
-    const { status, signal, error } = spawnSync("/bin/sh", this.shellArguments(), { env: this.environment(), stdio });
+    const { status, signal, error } = spawnSync("/bin/sh", this.shellArguments(), {
+      env: commandEnvironment(this.task.conf),
+      stdio,
+    });
     if (error) throw error;
     this.readFileLines(stdio[2], (lines) => this.readLog(lines));
     this.checkExit(status ?? signal);
@@ -85,10 +88,6 @@ export class Command {
   private shellArguments(): string[] {
     const [program, ...rest] = splitCommand(this.line);
     return ["-c", WITH_PIPES, "sh", findProgram(program, ["."]) ?? program, ...rest];
-  }
-
-  private environment(): NodeJS.ProcessEnv {
-    return commandEnvironment(this.task.conf, join(process.cwd(), "tmp"));
   }
 
   private async readLines(stream: Readable, consume: LineConsumer): Promise<void> {

@@ -5,7 +5,11 @@ import type { LineLayout } from "./lines.js";
 
 /** What each of Hadoop's own classes comes to here, by key and by the class's name after `org.apache.hadoop.`. */
 const CLASSES = {
-  "mapred.mapper.class": { "": "identity", "mapred.lib.IdentityMapper": "identity", "streaming.PipeMapper": "pipe" },
+  "mapred.mapper.class": {
+    "": "identity",
+    "mapred.lib.IdentityMapper": "identity",
+    "streaming.PipeMapper": "pipe",
+  },
   "mapred.combiner.class": {
     "": "none",
     "mapred.lib.IdentityReducer": "identity",
@@ -55,7 +59,9 @@ export const CLASS_KEYS = Object.keys(CLASSES) as ClassKey[];
 
 /** What the class under a key does. One that only a JVM could run is refused by name. */
 export function classMeaning<Key extends ClassKey>(conf: Configuration, key: Key): Meaning<Key> {
-  const known = Object.entries(CLASSES[key]).map(([name, meaning]) => [name && HADOOP + name, meaning] as const);
+  const known = Object.entries(CLASSES[key]).map(
+    ([name, meaning]) => [name && HADOOP + name, meaning] as const,
+  );
   const meaning = known.find(([name]) => name === conf.getTrimmed(key, ""))?.[1];
   if (meaning !== undefined) return meaning as Meaning<Key>;
   const choices = known.slice(1).map(([name]) => name);
@@ -88,7 +94,12 @@ export function outputLayout(conf: Configuration, stage: Stage): LineLayout {
 export function keepsLinesWhole(conf: Configuration, reducers: number): boolean {
   const last = reducers > 0 ? "stream.reduce.output" : "stream.map.output";
   const protocol = (key: string): string => conf.getTrimmed(key, "text").toLowerCase();
-  for (const key of ["stream.map.input", "stream.map.output", "stream.reduce.input", "stream.reduce.output"]) {
+  for (const key of [
+    "stream.map.input",
+    "stream.map.output",
+    "stream.reduce.input",
+    "stream.reduce.output",
+  ]) {
     if (protocol(key) === "text" || (key === last && protocol(key) === "keyonlytext")) continue;
     throw new SplitwrightError(
       "UNSUPPORTED_IO",

@@ -33,7 +33,14 @@ class CountingSink implements RecordSink {
 
   constructor(private readonly sink: RecordSink) {}
 
-  write(key: Buffer, keyStart: number, keyEnd: number, value: Buffer, valueStart: number, valueEnd: number): void {
+  write(
+    key: Buffer,
+    keyStart: number,
+    keyEnd: number,
+    value: Buffer,
+    valueStart: number,
+    valueEnd: number,
+  ): void {
     this.records++;
     this.sink.write(key, keyStart, keyEnd, value, valueStart, valueEnd);
   }
@@ -91,7 +98,8 @@ export class StreamingProgram implements Program {
     else {
       const reducer = new Command(this.task, "reducer", commandLine(conf, "reduce"));
       // Hadoop starts a reducer that has no input, and drops what it prints.
-      if (groups.nextKey()) await reducer.run(this.reducerInput(groups), this.outputParser("reduce", sink, true));
+      if (groups.nextKey())
+        await reducer.run(this.reducerInput(groups), this.outputParser("reduce", sink, true));
       else await reducer.run([], () => {});
     }
     reporter.countTask({ REDUCE_OUTPUT_RECORDS: sink.records });
@@ -140,7 +148,14 @@ export class StreamingProgram implements Program {
     const fill = (): boolean => {
       for (chunk.length = 0; chunk.length < FEED_BYTES;) {
         if (groups.nextValue()) {
-          lines.write(groups.key, groups.keyStart, groups.keyEnd, groups.value, groups.valueStart, groups.valueEnd);
+          lines.write(
+            groups.key,
+            groups.keyStart,
+            groups.keyEnd,
+            groups.value,
+            groups.valueStart,
+            groups.valueEnd,
+          );
         } else if (!groups.nextKey()) return false;
       }
       return true;
@@ -150,7 +165,9 @@ export class StreamingProgram implements Program {
   }
 
   private outputParser(stage: Stage, sink: RecordSink, isLast: boolean): LineConsumer {
-    return isLast && this.wholeLines ? wholeLines(sink) : lineParser(outputLayout(this.task.conf, stage), sink);
+    return isLast && this.wholeLines
+      ? wholeLines(sink)
+      : lineParser(outputLayout(this.task.conf, stage), sink);
   }
 
   private shuffleSink(output: MapOutput): RecordSink & { readonly bytes: number } {
@@ -169,7 +186,14 @@ export class StreamingProgram implements Program {
     };
     const sink = {
       bytes: 0,
-      write(key: Buffer, keyStart: number, keyEnd: number, value: Buffer, valueStart: number, valueEnd: number) {
+      write(
+        key: Buffer,
+        keyStart: number,
+        keyEnd: number,
+        value: Buffer,
+        valueStart: number,
+        valueEnd: number,
+      ) {
         if (reducers > 1) partition = choose(key, keyStart, keyEnd);
         sink.bytes += (keysAreOffsets ? 8 : textSize(keyEnd - keyStart)) + textSize(valueEnd - valueStart);
         stored.write(key, keyStart, keyEnd, value, valueStart, valueEnd);
@@ -202,7 +226,8 @@ export class StreamingProgram implements Program {
     const format = classMeaning(conf, "mapred.output.format.class");
     if (format === "null") return { write() {} };
     const separator = this.wholeLines ? NOTHING : Buffer.from(conf.get(TaskKey.separator, "\t"));
-    const open = (): RecordSink => lineWriter(output.create(partName(partition), outputCodec(conf)), separator);
+    const open = (): RecordSink =>
+      lineWriter(output.create(partName(partition), outputCodec(conf)), separator);
     if (format === "text") return open();
     let lazy: RecordSink | undefined;
     return { write: (...record) => (lazy ??= open()).write(...record) };

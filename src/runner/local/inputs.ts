@@ -1,0 +1,28 @@
+import type { Configuration } from "../../config/configuration.js";
+import type { StoredSplits } from "../../plan/read-split-files.js";
+import { partsOf, type FilePart } from "../../plan/split-plan.js";
+import type { RecordRange } from "../../records/read-records.js";
+import { WireReader } from "../../support/wire.js";
+import type { TaskInput } from "../../task/task.js";
+
+/** Each map's input, in task order. The splits of a file add up to its planned length, which tasks then check. */
+export function* mapInputs(splits: StoredSplits, conf: Configuration): Generator<TaskInput> {
+  const ends = new Map<string, number>();
+  for (const { split } of splits) {
+    for (const { path, start, length } of split === undefined ? [] : partsOf(split)) {
+      ends.set(path, Math.max(ends.get(path) ?? 0, start + length));
+    }
+  }
+  const byLines = conf.get("splitwright.job.planner") === "nline";
+  const ranged = ({ path, start, length }: FilePart): RecordRange => {
+    const end = ends.get(path)!;
+    // NLine's splits stop one byte short of their file, which leaves a file of one byte an empty range.
+    if (byLines) return { path, start, length: end === 0 ? 1 : length, fileLength: end + 1 };
+    return { path, start, length, fileLength: end };
+  };
+  for (const { split, body } of splits) {
+    yield split === undefined
+      ? { custom: JSON.parse(new WireReader(body, "job.split").text()) }
+      : { parts: partsOf(split).map(ranged) };
+  }
+}

@@ -1,0 +1,199 @@
+import { mkdir, mkdtemp } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { Configuration } from "../../config/configuration.js";
+import { collectBytes } from "../../fs/contents.js";
+import { qualify } from "../../fs/qualify.js";
+import { readSplitFiles, type StoredSplits } from "../../plan/read-split-files.js";
+import { messageOf, SplitwrightError, systemCause } from "../../support/errors.js";
+import type { Warning } from "../../support/observer.js";
+import { FileOutputCommitter } from "../../task/committer.js";
+import { TaskKey } from "../../task/keys.js";
+import {
+  MODULE_FILE,
+  RunnerKey,
+  type Counters,
+  type JobState,
+  type JobStatus,
+  type RunnerContext,
+  type RunningJob,
+  type StagedJob,
+  type TaskLog,
+} from "../runner.js";
+import { localizeCache } from "./cache.js";
+import { mapInputs } from "./inputs.js";
+import type { Work } from "./messages.js";
+import { Reaper } from "./reaper.js";
+import { localSettings, type LocalSettings } from "./settings.js";
+import { JobRecord, TaskPool } from "./task-pool.js";
+
+const MAX_BEAT_MILLISECONDS = 250;
+
+/** What the staged directory holds. */
+interface Staged extends StagedJob {
+  readonly jobXml: Uint8Array;
+  readonly splits: StoredSplits;
+}
+
+/** Claims the output directory, which only one job can, and starts the tasks. */
+export async function startLocalJob(
+  { id, directory }: StagedJob,
+  context: RunnerContext,
+): Promise<RunningJob> {
+  const { stores, observer } = context;
+  const staging = await stores.of(directory);
+  const jobXml = await collectBytes(staging.read(directory.child("job.xml"), { signal: observer.signal }));
+  const conf = Configuration.fromXml(jobXml);
+  const splits = await readSplitFiles(staging, directory, observer.signal);
+  const settings = localSettings(conf);
+  const outputName = conf.get(TaskKey.outputDir);
+  const output = outputName === undefined ? undefined : qualify(outputName, conf);
+  const committer = output && new FileOutputCommitter(await stores.of(output), output, conf);
+  await committer?.setupJob(id);
+  return new LocalJob({ id, directory, conf, jobXml, splits }, settings, committer, context);
+}
+
+class LocalJob implements RunningJob {
+  readonly id: string;
+  readonly ended: Promise<void>;
+  private state: JobState = "RUNNING";
+  private diagnostics = "";
+  private readonly record: JobRecord;
+  private readonly killer = new AbortController();
+  private readonly warned = new Set<string>();
+  private reaper: Reaper | undefined;
+  private pool: TaskPool | undefined;
+
+  constructor(
+    private readonly staged: Staged,
+    private readonly settings: LocalSettings,
+    private readonly committer: FileOutputCommitter | undefined,
+    private readonly context: RunnerContext,
+  ) {
+    this.id = staged.id;
+    this.record = new JobRecord({ map: staged.splits.count, reduce: settings.reducers });
+    this.ended = this.runToEnd();
+  }
+
+  async status(): Promise<JobStatus> {
+    const { id, state, diagnostics, record } = this;
+    const done = state === "SUCCEEDED" ? { progress: 1 } : {};
+    return {
+      id,
+      name: this.staged.conf.get("mapreduce.job.name", ""),
+      state,
+      maps: { ...record.phaseStatus("map"), ...done },
+      reduces: { ...record.phaseStatus("reduce"), ...done },
+      diagnostics,
+    };
+  }
+
+  async counters(): Promise<Counters> {
+    return this.record.counters.toJSON();
+  }
+
+  async *logs(): AsyncIterable<TaskLog> {
+    yield* [...this.record.logs];
+  }
+
+  kill(): Promise<void> {
+    this.killer.abort();
+    return this.ended;
+  }
+
+  /** The state changes last, so whoever sees the end finds no process and no temporary file. */
+  private async runToEnd(): Promise<void> {
+    const { directory } = this.staged;
+    let state: JobState = "SUCCEEDED";
+    try {
+      await this.run(this.killer.signal);
+    } catch (error) {
+      state = this.killer.signal.aborted ? "KILLED" : "FAILED";
+      this.diagnostics = state === "KILLED" ? "The job was killed." : messageOf(error);
+      await this.tidy(async () => this.pool?.stopWorkers());
+      await this.tidy(async () => this.committer?.abortJob());
+      await this.tidy(async () => this.pool?.runStep("abortJob"));
+      await this.tidy(async () => this.pool?.stopWorkers());
+    }
+    await this.tidy(async () =>
+      (await this.context.stores.of(directory)).delete(directory, { recursive: true }),
+    );
+    await this.reaper?.finish();
+    this.state = state;
+  }
+
+  private async run(signal: AbortSignal): Promise<void> {
+    const pool = (this.pool = await this.preparePool(signal));
+    await pool.runStep("setupJob", signal);
+    const spills = await pool.runPhase("map", this.mapWorks(), signal);
+    await pool.runPhase(
+      "reduce",
+      new Array<Work>(this.settings.reducers).fill({ step: "reduce", spills }),
+      signal,
+    );
+    // Nothing that a task left running may write once the output is final.
+    await pool.stopWorkers();
+    await this.committer?.commitJob();
+    await pool.runStep("commitJob", signal);
+    await pool.stopWorkers();
+    signal.throwIfAborted();
+    await this.committer?.markSuccess();
+  }
+
+  private *mapWorks(): Iterable<Work> {
+    for (const input of mapInputs(this.staged.splits, this.staged.conf)) yield { step: "map", input };
+  }
+
+  private async preparePool(signal: AbortSignal): Promise<TaskPool> {
+    const { settings, committer, record } = this;
+    const { conf, jobXml, directory } = this.staged;
+    const { stores, observer } = this.context;
+    const scratch = await makeScratch(settings.localDirectory, this.id);
+    const stagedOnDisk = directory.scheme === "file" && !stores.supplied.includes(await stores.of(directory));
+    const reaper = (this.reaper = new Reaper(stagedOnDisk ? [scratch, directory.pathname] : [scratch]));
+    await mkdir(join(scratch, "shared"));
+    const links = await localizeCache(conf, stores, join(scratch, "cache"), signal);
+    const { timeout, sortBytes } = settings;
+    const setup = {
+      jobXml,
+      scratch,
+      links,
+      moduleFile: conf.get(RunnerKey.kind) === "module" ? links.get(MODULE_FILE) : undefined,
+      suppliedRoots: stores.supplied.map(({ root }) => root.toString()),
+      sortBytes,
+      beatMilliseconds: timeout > 0 ? Math.min(timeout / 10, MAX_BEAT_MILLISECONDS) : MAX_BEAT_MILLISECONDS,
+    };
+    return new TaskPool({
+      jobId: this.id,
+      settings,
+      worker: { setup, stores, reaper, timeout, onWarning: (warning) => this.warnOnce(warning) },
+      committer,
+      moduleCommits: conf.getTrimmedStrings(RunnerKey.moduleParts).includes("committer"),
+      record,
+      observer,
+    });
+  }
+
+  private warnOnce(warning: Warning): void {
+    if (this.warned.has(warning.message)) return;
+    this.warned.add(warning.message);
+    this.context.observer.onWarning?.(warning);
+  }
+
+  private async tidy(step: () => Promise<unknown>): Promise<void> {
+    await step().catch((error: unknown) => {
+      this.warnOnce({ code: "CLEANUP_FAILED", message: `cleaning up after ${this.id}: ${messageOf(error)}` });
+    });
+  }
+}
+
+async function makeScratch(parent: string, jobId: string): Promise<string> {
+  try {
+    await mkdir(parent, { recursive: true });
+    return await mkdtemp(resolve(parent, `splitwright-${jobId}-`));
+  } catch (error) {
+    throw new SplitwrightError(
+      "IO_ERROR",
+      `cannot make a directory in ${parent}: ${systemCause(error)}. Set mapreduce.cluster.local.dir to another place.`,
+    );
+  }
+}
