@@ -217,7 +217,7 @@ function decodeKey(text: string): string | undefined {
 
 function createClient({ endpoint, region, pathStyle, credentials }: S3Settings): S3Client {
   // The SDK would print a notice about its future on Node 20, and the library prints nothing.
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ||= "true";
   const unsigned: S3ClientConfig = {
     credentials: { accessKeyId: "", secretAccessKey: "" },
     signer: { sign: async (request) => request },

@@ -1,0 +1,48 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { readFileSync } from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { planSplits } from "../../src/plan/plan-splits.js";
+import { packageFile } from "../../src/support/package-file.js";
+import { jsonLines, splitwright } from "../support/cli.js";
+import { CASES, OBJECTS } from "./s3a-cases.js";
+import { bucketOf, s3Conf, server, settingsFor } from "./support/bucket.js";
+
+await bucketOf(OBJECTS, "recorded");
+
+function cli(args: string[], settings: Record<string, string> = {}) {
+  const defines = Object.entries({ ...settingsFor(), ...settings }).map(([key, value]) => `-D${key}=${value}`);
+  return splitwright([...args, ...defines], { env: { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "" } });
+}
+
+test.each(Object.entries(CASES))("the plan equals S3A's: %s", (name, { paths, settings, planner }) => {
+  const urls = paths.map((path) => `s3a://recorded/${path}`);
+  const { stdout } = cli(["plan", ...urls, "--planner", planner, "--format", "jsonl"], settings);
+  const recorded = readFileSync(packageFile(`test/fixtures/s3a/${name}.jsonl`), "utf8");
+  expect(jsonLines(stdout)).toEqual(jsonLines(recorded));
+});
+
+test("s3:// keeps its scheme, and the SDK prints nothing", () => {
+  const { status, stdout, stderr } = cli(["plan", "s3://recorded/in/c", "--format", "jsonl"]);
+  expect([status, stderr]).toEqual([0, ""]);
+  expect(jsonLines(stdout)).toMatchObject([{ path: "s3://recorded/in/c", length: 10 }]);
+});
+
+test("a refusal is one line, exit status 2, and shows no key", () => {
+  const secret = `${server.secretAccessKey}x`;
+  const { status, stdout, stderr } = cli(["plan", "s3a://recorded/in", "--verbose"], { "fs.s3a.secret.key": secret });
+  expect([status, stdout]).toEqual([2, ""]);
+  expect(stderr).toMatch(/^error: cannot list s3a:\/\/recorded\/in: .*secret key is wrong.*\n$/m);
+  expect(stderr).not.toContain(secret);
+});
+
+test.each(["in/*", "in/*/*"])("%s takes one request for each directory and none for a file", async (glob) => {
+  const keys = Array.from({ length: 100 }, (_, index) => [`in/${index % 20}/${index}`, "x"]);
+  const bucket = await bucketOf(Object.fromEntries(keys));
+  const requested = vi.fn();
+  subscribe("http.client.request.start", requested);
+  onTestFinished(() => void unsubscribe("http.client.request.start", requested));
+  const plan = await planSplits({ conf: s3Conf(), paths: `s3a://${bucket}/${glob}` });
+  expect(plan.count).toBe(100);
+  // The first directory also costs a HEAD, since it might be an object.
+  expect(requested).toHaveBeenCalledTimes(22);
+});
