@@ -14,17 +14,21 @@ export function isSecretKey(key: string): boolean {
 
 // Secret keys of AWS hold slashes, which people paste into s3a://id:secret@bucket unescaped.
 const URL_PASSWORD = /(:\/\/[^\s/:@]{0,256}:)(?!\d{1,5}[/,])[^\s@]{1,1024}@/g;
-const ASSIGNMENT = /(?<![\w.-])([\w.-]{1,256})=(?=("[^"]{0,4096}"|'[^']{0,4096}'|[^\s,;&"']{0,8192}))/g;
+const ASSIGNED_NAME = /(?<![\w.-])([\w.-]{1,256})=/g;
+const ASSIGNED_VALUE = /^(?:"[^"]*"?|'[^']*'?|[^\s,;&"']*)/;
 const SECRET_PARAMETER = /^(?:delegation|sig)$/i;
 
 /** Masks what free text gives away: passwords in URLs, and `NAME=value` where the name is a secret's. */
 export function maskText(text: string): string {
   let masked = "";
   let copied = 0;
-  for (const { 0: head, 1: name, 2: value, index } of text.matchAll(ASSIGNMENT)) {
-    if (index < copied || value === "" || !(isSecretKey(name) || SECRET_PARAMETER.test(name))) continue;
-    masked += text.slice(copied, index) + head + MASK;
-    copied = index + head.length + value.length;
+  for (const { 0: head, 1: name, index } of text.matchAll(ASSIGNED_NAME)) {
+    if (index < copied || !(isSecretKey(name) || SECRET_PARAMETER.test(name))) continue;
+    const start = index + head.length;
+    const value = ASSIGNED_VALUE.exec(text.slice(start))?.[0];
+    if (!value) continue;
+    masked += text.slice(copied, start) + MASK;
+    copied = start + value.length;
   }
   return (masked + text.slice(copied)).replace(URL_PASSWORD, `$1${MASK}@`);
 }

@@ -10,8 +10,12 @@ import { bucketOf, s3Conf, server, settingsFor } from "./support/bucket.js";
 await bucketOf(OBJECTS, "recorded");
 
 function cli(args: string[], settings: Record<string, string> = {}) {
-  const defines = Object.entries({ ...settingsFor(), ...settings }).map(([key, value]) => `-D${key}=${value}`);
-  return splitwright([...args, ...defines], { env: { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "" } });
+  const defines = Object.entries({ ...settingsFor(), ...settings }).map(
+    ([key, value]) => `-D${key}=${value}`,
+  );
+  return splitwright([...args, ...defines], {
+    env: { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "" },
+  });
 }
 
 test.each(Object.entries(CASES))("the plan equals S3A's: %s", (name, { paths, settings, planner }) => {
@@ -29,7 +33,9 @@ test("s3:// keeps its scheme, and the SDK prints nothing", () => {
 
 test("a refusal is one line, exit status 2, and shows no key", () => {
   const secret = `${server.secretAccessKey}x`;
-  const { status, stdout, stderr } = cli(["plan", "s3a://recorded/in", "--verbose"], { "fs.s3a.secret.key": secret });
+  const { status, stdout, stderr } = cli(["plan", "s3a://recorded/in", "--verbose"], {
+    "fs.s3a.secret.key": secret,
+  });
   expect([status, stdout]).toEqual([2, ""]);
   expect(stderr).toMatch(/^error: cannot list s3a:\/\/recorded\/in: .*secret key is wrong.*\n$/m);
   expect(stderr).not.toContain(secret);

@@ -3,9 +3,23 @@
 /** Many objects have one size, so that the order of the listing decides the order of the splits. */
 export const OBJECTS: Record<string, string> = {
   ...Object.fromEntries(
-    ["a-b", "a.txt", "a/x", "a/y/z", "a0", "b/1", "b/2", "c", "d e", "d+e", "é", "z/1", "_SUCCESS", ".x", "_tmp/1"].map(
-      (key) => [`in/${key}`, "123456789\n"],
-    ),
+    [
+      "a-b",
+      "a.txt",
+      "a/x",
+      "a/y/z",
+      "a0",
+      "b/1",
+      "b/2",
+      "c",
+      "d e",
+      "d+e",
+      "é",
+      "z/1",
+      "_SUCCESS",
+      ".x",
+      "_tmp/1",
+    ].map((key) => [`in/${key}`, "123456789\n"]),
   ),
   "in/": "",
   "in/b/": "",
@@ -26,5 +40,9 @@ export const CASES = {
   "small-blocks": { paths: ["in"], settings: SMALL_BLOCKS, planner: "file" },
   "old-api": { paths: ["in"], settings: SMALL_BLOCKS, planner: "mapred" },
   globs: { paths: ["in/{z,b}/*", "in/a?*", "in/c", "in/empty"], settings: {}, planner: "file" },
-  combined: { paths: ["in"], settings: { ...SMALL_BLOCKS, "mapreduce.input.fileinputformat.split.maxsize": "1500" }, planner: "combine" },
+  combined: {
+    paths: ["in"],
+    settings: { ...SMALL_BLOCKS, "mapreduce.input.fileinputformat.split.maxsize": "1500" },
+    planner: "combine",
+  },
 } as const;
