@@ -15,6 +15,18 @@ export const COMMANDS: Readonly<Record<string, { summary: string; load: () => Pr
     summary: "list the input once, for planning many times",
     load: () => import("./commands/snapshot.js"),
   },
+  explain: {
+    summary: "say why there are this many tasks, and what to change",
+    load: () => import("./commands/explain.js"),
+  },
+  tune: {
+    summary: "find the settings that reach a task count or a split size",
+    load: () => import("./commands/tune.js"),
+  },
+  verify: {
+    summary: "read the data split by split and in one pass, and compare the records",
+    load: () => import("./commands/verify.js"),
+  },
   inspect: {
     summary: "read job.split and job.splitmetainfo back",
     load: () => import("./commands/inspect.js"),

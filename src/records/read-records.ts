@@ -84,7 +84,8 @@ export async function* readRecords(
   }
 }
 
-async function openUnchanged(
+/** Fails unless the file still holds the range that was planned. */
+export async function openUnchanged(
   fileSystem: FileSystem,
   { path: spelling, start, length, fileLength }: RecordRange,
   options: ReadRecordsOptions,

@@ -8,6 +8,7 @@ import { print } from "../terminal.js";
 interface Flags extends PlanFlags {
   readonly format: OutputFormat;
   readonly writeSplits?: string;
+  readonly html?: string;
 }
 
 export function define(command: Command): void {
@@ -15,6 +16,7 @@ export function define(command: Command): void {
     .argument("[paths...]", "files, directories and globs; commas separate them too")
     .addOption(formatOption())
     .option("--write-splits <dir>", "write job.split and job.splitmetainfo there")
+    .option("--html <file>", "also write a report as one web page")
     .action(plan);
   addExamples(
     command,
@@ -32,6 +34,8 @@ function plan(paths: string[], flags: Flags): Promise<void> {
       await writeSplits(result, flags.writeSplits, session);
       session.onTrace?.(`split files written to ${flags.writeSplits}`);
     }
+    if (flags.html !== undefined)
+      await (await import("../report-file.js")).writeReport(result, flags.html, session);
     if (flags.format === "summary") return print(summarize(result, session.conf, flags.engine));
     const { planner, inventory, count, skipped } = result;
     for (const note of inventory.notes) session.onWarning?.(note);

@@ -1,0 +1,86 @@
+import type { Configuration } from "../config/configuration.js";
+import type { Inventory } from "../inventory/inventory.js";
+import { markUnsplittable } from "../kernel/suffixes.js";
+import type { SplitPlan } from "../plan/split-plan.js";
+import { configuredCodecs, type CodecInfo } from "../records/codec-suffixes.js";
+import { LocalityMeter, type Locality } from "./locality.js";
+import { sizingOf, type Sizing } from "./sizing.js";
+
+/** Below this, starting a task takes longer than reading its input. */
+export const TINY_TASK_BYTES = 8 * 2 ** 20;
+
+export interface TaskFigures {
+  readonly totalBytes: number;
+  readonly largest: number;
+  /** The first file of the largest split. */
+  readonly largestFile: number;
+  readonly totalParts: number;
+  readonly mostParts: number;
+  readonly tiny: number;
+  /** Splits longer than `Sizing.cap`. */
+  readonly overCap: number;
+}
+
+/** What the explanation, the findings and the report are all made from: one walk over the plan. */
+export interface Analysis {
+  readonly plan: SplitPlan;
+  readonly conf: Configuration;
+  readonly sizing: Sizing;
+  readonly tasks: TaskFigures;
+  readonly locality: Locality;
+  /** By file: into how many splits, or parts of splits, it went. */
+  readonly pieces: Uint32Array;
+  /** The codec that keeps a file whole, if one does. */
+  readonly wholeFileCodec: (file: number) => CodecInfo | undefined;
+}
+
+export function analyse(plan: SplitPlan, conf: Configuration): Analysis {
+  const { inventory } = plan;
+  const sizing = sizingOf(plan, conf);
+  const codecs = configuredCodecs(conf).filter(({ splittable }) => !splittable);
+  const codecIndex = suffixIndex(
+    inventory,
+    codecs.map(({ suffix }) => suffix),
+  );
+  const pieces = new Uint32Array(inventory.fileCount);
+  const meter = new LocalityMeter(inventory, plan.maxHosts);
+  const tasks = {
+    totalBytes: 0,
+    largest: 0,
+    largestFile: 0,
+    totalParts: 0,
+    mostParts: 0,
+    tiny: 0,
+    overCap: 0,
+  };
+  const cap = sizing.cap ?? Infinity;
+  for (const split = plan.cursor(); split.next();) {
+    const { length, partCount } = split;
+    tasks.totalBytes += length;
+    tasks.totalParts += partCount;
+    if (length > tasks.largest) {
+      tasks.largest = length;
+      tasks.largestFile = split.partFile(0);
+    }
+    if (partCount > tasks.mostParts) tasks.mostParts = partCount;
+    if (length < TINY_TASK_BYTES) tasks.tiny++;
+    if (length > cap) tasks.overCap++;
+    for (let part = 0; part < partCount; part++) pieces[split.partFile(part)]++;
+    meter.add(split);
+  }
+  const wholeFileCodec = (file: number): CodecInfo | undefined =>
+    codecIndex[file] === 0 ? undefined : codecs[codecIndex[file] - 1];
+  return { plan, conf, sizing, tasks, locality: meter.result(), pieces, wholeFileCodec };
+}
+
+/** By file: one more than the index of the suffix that its name ends in, or 0. */
+export function suffixIndex(inventory: Inventory, suffixes: readonly string[]): Uint8Array {
+  const index = new Uint8Array(inventory.fileCount);
+  suffixes.forEach((suffix, position) => {
+    const column = markUnsplittable(inventory.columns, [suffix], "ts");
+    const marks = column.view();
+    for (let file = -1; (file = marks.indexOf(1, file + 1)) >= 0;) index[file] = position + 1;
+    column.release();
+  });
+  return index;
+}

@@ -1,0 +1,112 @@
+import type { Inventory } from "../inventory/inventory.js";
+import { findBlock } from "../kernel/baseline/blocks.js";
+import { NODE_MASK } from "../kernel/columns.js";
+import type { SplitCursor } from "../plan/split-plan.js";
+
+export interface HostLoad {
+  readonly host: string;
+  /** Each split is shared equally among the hosts that it names, so neither figure need be whole. */
+  readonly bytes: number;
+  readonly tasks: number;
+}
+
+export interface Locality {
+  /** The bytes read on the spot if every task runs on the best host that its split names. */
+  readonly localBytes: number;
+  /** Heaviest first. */
+  readonly hosts: readonly HostLoad[];
+  /** How many splits have more hosts than the split files keep, and the most that one has. */
+  readonly cappedSplits: number;
+  readonly mostHosts: number;
+}
+
+/** Adds up locality split by split. */
+export class LocalityMeter {
+  private localBytes = 0;
+  private cappedSplits = 0;
+  private mostHosts = 0;
+  // These four are indexed by name id.
+  private readonly bytes: Float64Array;
+  private readonly tasks: Float64Array;
+  /** The bytes of the current split that a name holds; only those of its own hosts are reset and read. */
+  private readonly held: Float64Array;
+  /** The last visit to a block that credited a name, since one host may hold two replicas. */
+  private readonly creditedAt: Float64Array;
+  private visits = 0;
+
+  constructor(
+    private readonly inventory: Inventory,
+    private readonly maxHosts: number,
+  ) {
+    [this.bytes, this.tasks, this.held, this.creditedAt] = Array.from(
+      { length: 4 },
+      () => new Float64Array(inventory.nodes.names.length),
+    );
+  }
+
+  add(split: SplitCursor): void {
+    const located = split.locate();
+    if (located > this.maxHosts) this.cappedSplits++;
+    if (located > this.mostHosts) this.mostHosts = located;
+    const hosts = Math.min(located, this.maxHosts);
+    if (hosts <= 0) return;
+    for (let index = 0; index < hosts; index++) {
+      const host = split.hostId(index);
+      this.bytes[host] += split.length / hosts;
+      this.tasks[host] += 1 / hosts;
+      this.held[host] = 0;
+    }
+    for (let part = 0; part < split.partCount; part++) {
+      const start = split.partStart(part);
+      this.creditHolders(split.partFile(part), start, start + split.partLength(part));
+    }
+    let best = 0;
+    for (let index = 0; index < hosts; index++) best = Math.max(best, this.held[split.hostId(index)]);
+    this.localBytes += best;
+  }
+
+  result(): Locality {
+    const { localBytes, cappedSplits, mostHosts, bytes, tasks } = this;
+    const hosts = this.inventory.nodes.names
+      .map((host, id) => ({ host, bytes: bytes[id], tasks: tasks[id] }))
+      .filter((load) => load.tasks > 0)
+      .sort((a, b) => b.bytes - a.bytes);
+    return { localBytes, hosts, cappedSplits, mostHosts };
+  }
+
+  private creditHolders(file: number, start: number, end: number): void {
+    const { columns } = this.inventory;
+    const blockEnd = columns.blockEnd.array;
+    const firstReplica = columns.firstReplica.array;
+    const limit = columns.firstBlock.array[file + 1];
+    let block = findBlock(blockEnd, columns.firstBlock.array[file], limit, start);
+    for (; block < limit && start < end; start = blockEnd[block++]) {
+      const bytes = Math.min(end, blockEnd[block]) - start;
+      this.visits++;
+      for (let replica = firstReplica[block]; replica < firstReplica[block + 1]; replica++) {
+        const node = columns.replicas.array[replica] & NODE_MASK;
+        this.credit(columns.nodeHost.array[node], bytes);
+        // The old API names a node by its address when a split spans blocks.
+        this.credit(columns.nodeAddress.array[node], bytes);
+      }
+    }
+  }
+
+  private credit(name: number, bytes: number): void {
+    if (this.creditedAt[name] === this.visits) return;
+    this.creditedAt[name] = this.visits;
+    this.held[name] += bytes;
+  }
+}
+
+/** A local disk and an object store both report `localhost`, which tells a scheduler nothing. */
+export function isRealLocality({ hosts }: Locality): boolean {
+  return hosts.some(({ host }) => host !== "localhost");
+}
+
+/** The hosts with several tasks, and more than twice the mean bytes of the others. */
+export function hotHosts({ hosts }: Locality): HostLoad[] {
+  if (hosts.length < 2) return [];
+  const total = hosts.reduce((sum, { bytes }) => sum + bytes, 0);
+  return hosts.filter(({ bytes, tasks }) => tasks >= 4 && bytes > (2 * (total - bytes)) / (hosts.length - 1));
+}

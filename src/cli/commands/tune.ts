@@ -1,0 +1,62 @@
+import { Option, type Command } from "commander";
+import { findingsAsText, settingsLine } from "../../advice/finding.js";
+import { tuneSplits, type TuneTarget, type Tuning } from "../../advice/tune.js";
+import { clampToSafe, parseBytes } from "../../config/values.js";
+import { SplitwrightError } from "../../support/errors.js";
+import { plural } from "../../support/format.js";
+import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
+import { addExamples, addPlanOptions, inSession, planOptions } from "../options.js";
+
+interface Flags extends AdviceFlags {
+  readonly maps?: string;
+  readonly splitSize?: string;
+}
+
+export function define(command: Command): void {
+  addPlanOptions(command)
+    .argument("[paths...]", "files, directories and globs; commas separate them too")
+    .addOption(new Option("--maps <count>", "the number of map tasks to aim at").conflicts("splitSize"))
+    .option("--split-size <bytes>", "the size of a split to aim at, such as 512m")
+    .addOption(textOrJsonOption())
+    .action(tune);
+  addExamples(
+    command,
+    "splitwright tune examples/data --maps 8",
+    "splitwright tune --inventory fsck.txt --planner mapred --split-size 512m --format json",
+  );
+}
+
+function tune(paths: string[], flags: Flags): Promise<void> {
+  return inSession(flags, async (session) => {
+    await printAdvice(
+      await tuneSplits(targetOf(flags), planOptions(paths, flags, session)),
+      flags,
+      tuningText,
+    );
+  });
+}
+
+function targetOf({ maps, splitSize }: Flags): TuneTarget {
+  if (maps !== undefined) {
+    if (/^\d+$/.test(maps.trim())) return { maps: Number(maps) };
+    throw new SplitwrightError(
+      "BAD_OPTION",
+      `--maps ${maps} is not a count. Write it in digits alone, such as 2000.`,
+    );
+  }
+  if (splitSize === undefined) {
+    throw new SplitwrightError("BAD_OPTION", "tune needs a target. Give --maps N or --split-size BYTES.");
+  }
+  const bytes = parseBytes(splitSize.trim().replace(/ ?([kmgtp])i?b$/i, "$1"));
+  if (bytes !== undefined) return { splitSize: clampToSafe(bytes) };
+  throw new SplitwrightError(
+    "BAD_OPTION",
+    `--split-size ${splitSize} is not a size. Write a whole number, such as 512m or 1536m.`,
+  );
+}
+
+function tuningText({ settings, splits, reached, planner, findings }: Tuning): string {
+  const lead = reached ? "These settings give" : "The nearest settings give";
+  const head = `${lead} ${plural(splits, "split")} with the ${planner} planner:\n  ${settingsLine(settings)}\n`;
+  return findings.length > 0 ? `${head}\n${findingsAsText(findings)}` : head;
+}
