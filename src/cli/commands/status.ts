@@ -1,0 +1,43 @@
+import type { Command } from "commander";
+import { countersText, percent, printableLines } from "../../job/monitor.js";
+import type { Counters, JobStatus, PhaseStatus } from "../../runner/runner.js";
+import { formatCount } from "../../support/format.js";
+import { addExamples, choiceOption } from "../options.js";
+import { actOnJob } from "../submitted-job.js";
+import { print } from "../terminal.js";
+
+export function define(command: Command): void {
+  actOnJob<{ format: "text" | "json"; wait?: boolean }>(command, async (job, { format, wait }) => {
+    if (wait) await job.waitForCompletion();
+    const status = await job.getStatus();
+    const counters = await job.getCounters();
+    if (status.state === "FAILED" || status.state === "KILLED") process.exitCode = 1;
+    await print(
+      `${format === "json" ? JSON.stringify({ ...status, counters }, null, 2) : asText(status, counters)}\n`,
+    );
+  })
+    .addOption(choiceOption("--format <name>", "what to print", ["text", "json"]).default("text"))
+    .option("--wait", "wait until the job has ended");
+  addExamples(command, "splitwright status job_1700000000000_0001");
+}
+
+function asText(
+  { id, name, state, maps, reduces, trackingUrl, diagnostics }: JobStatus,
+  counters: Counters,
+): string {
+  const phase = ({ completed, total, progress }: PhaseStatus): string =>
+    `${formatCount(completed)} of ${formatCount(total)} (${percent(progress)})`;
+  const rows = {
+    Job: id,
+    Name: name,
+    State: state,
+    Maps: phase(maps),
+    Reduces: phase(reduces),
+    URL: trackingUrl,
+    Diagnostics: diagnostics.trimEnd(),
+  };
+  const lines = Object.entries(rows).flatMap(([label, value]) =>
+    value ? `${`${label}:`.padEnd(13)}${value}` : [],
+  );
+  return printableLines([...lines, countersText(counters)].join("\n"));
+}

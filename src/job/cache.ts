@@ -1,0 +1,84 @@
+import type { Configuration } from "../config/configuration.js";
+import { listEntries } from "../fs/contents.js";
+import { Path } from "../fs/path.js";
+import { localPath, qualify } from "../fs/qualify.js";
+import type { Stores } from "../fs/stores.js";
+import { JobKey } from "./keys.js";
+
+/** The folder of the job directory that an entry is uploaded to. */
+export type CacheFolder = "files" | "libjars" | "archives";
+
+/** A file that tasks find in their working directory. */
+export interface CacheEntry {
+  readonly folder: CacheFolder;
+  readonly path: Path;
+  /** What followed `#`, if anything did. */
+  readonly alias?: string;
+  /** Whether to copy it when it lies on another file system than the job directory. */
+  readonly uploads: boolean;
+}
+
+export function linkName({ alias, path }: CacheEntry): string {
+  return alias ?? path.name;
+}
+
+/** Adds items to a list with commas between. */
+export function appendToList(conf: Configuration, key: string, ...items: string[]): void {
+  conf.set(key, [conf.getRaw(key), ...items].filter(Boolean).join(","));
+}
+
+/** A path as one item of a list of URIs, which Java's URI class reads back unchanged. */
+export function cacheUri(path: Path, alias?: string): string {
+  const encode = (text: string): string => encodeURI(text).replace(/[#?,$]/g, encodeURIComponent);
+  return `${path.withPathname(encode(path.pathname))}${alias === undefined ? "" : `#${encode(alias)}`}`;
+}
+
+/** A jar, or an item of -files, -archives or -libjars. Without a scheme it lies on this machine. */
+export function shippedPath(text: string, conf: Configuration): Path {
+  return new Path(text).scheme === "" ? localPath(text) : qualify(text, conf);
+}
+
+/** Everything that the job ships, in the order of Hadoop's cache records, each once. */
+export async function cacheEntries(conf: Configuration, stores: Stores): Promise<CacheEntry[]> {
+  const listed = (key: string, folder: CacheFolder, locate: typeof shippedPath): CacheEntry[] =>
+    conf.getTrimmedStrings(key).map((uri) => {
+      const [, name, alias] = /^(.[^#]*)(?:#(.*))?$/s.exec(uri) as string[];
+      const path = locate(decode(name), conf);
+      const uploads = locate === shippedPath || (path.scheme === "file" && key !== JobKey.frameworkArchive);
+      return { folder, path, alias: alias ? decode(alias) : undefined, uploads };
+    });
+  const jars = await Promise.all(
+    listed(JobKey.libJars, "libjars", shippedPath).map((entry) => expandWildcard(entry, stores)),
+  );
+  const entries = [
+    ...listed(JobKey.cacheFiles, "files", qualify),
+    ...listed(JobKey.files, "files", shippedPath),
+    ...jars.flat(),
+    ...listed(JobKey.cacheArchives, "archives", qualify),
+    ...listed(JobKey.frameworkArchive, "archives", qualify),
+    ...listed(JobKey.archives, "archives", shippedPath),
+  ];
+  return [
+    ...new Map(entries.map((entry) => [`${entry.folder} ${linkName(entry)} ${entry.path}`, entry])).values(),
+  ];
+}
+
+/** A "%" that starts no escape is taken as it stands, where Hadoop would refuse the URI. */
+function decode(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** `lib/*` stands for the jars in `lib`. If there are none it stays, to be reported as missing. */
+async function expandWildcard(entry: CacheEntry, stores: Stores): Promise<CacheEntry[]> {
+  if (entry.path.name !== "*") return [entry];
+  const fileSystem = await stores.of(entry.path);
+  if ((await fileSystem.status(entry.path.parent)) === undefined) return [entry];
+  const jars = (await listEntries(fileSystem, entry.path.parent)).filter(({ path }) =>
+    /\.jar$/i.test(path.name),
+  );
+  return jars.length === 0 ? [entry] : jars.map(({ path }) => ({ ...entry, path }));
+}

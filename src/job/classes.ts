@@ -1,0 +1,81 @@
+import type { Finding } from "../advice/finding.js";
+import type { Configuration } from "../config/configuration.js";
+import type { HadoopApi } from "../plan/split-plan.js";
+import type { RunnerContext } from "../runner/runner.js";
+import { TaskKey } from "../task/keys.js";
+import type { JobDefinition } from "./definition.js";
+import { jobError } from "./findings.js";
+import { ClassKey, JobKey, type ClassRole } from "./keys.js";
+import type { ModuleReport } from "./module/inspect.js";
+
+const HADOOP = "org.apache.hadoop.";
+const APIS = ["mapred", "mapreduce"] as const;
+
+/** Hadoop's own classes that may be named without their package: that of the old API, then that of the new. */
+const PACKAGES = new Map([
+  ["TextOutputFormat", ["mapred", "mapreduce.lib.output"]],
+  ["SequenceFileOutputFormat", ["mapred", "mapreduce.lib.output"]],
+  ["NullOutputFormat", ["mapred.lib", "mapreduce.lib.output"]],
+  ["LazyOutputFormat", ["mapred.lib", "mapreduce.lib.output"]],
+  ["HashPartitioner", ["mapred.lib", "mapreduce.lib.partition"]],
+  ["KeyFieldBasedPartitioner", ["mapred.lib", "mapreduce.lib.partition"]],
+]);
+
+const LAZY_FORMAT_KEY = "mapreduce.output.lazyoutputformat.outputformat";
+
+/** Sets the keys of every class but the input format, and says which API the tasks use. */
+export function configureClasses(conf: Configuration, definition: JobDefinition, api: HadoopApi): Finding[] {
+  const keys = ClassKey[api];
+  for (const role of ["mapper", "combiner", "reducer", "partitioner", "outputFormat"] as const) {
+    const name = definition.classes[role];
+    if (name !== undefined) conf.set(keys[role], fullName(name, api));
+  }
+  conf.setIfUnset(keys.outputFormat, fullName("TextOutputFormat", api));
+  if (definition.lazyOutput) {
+    conf.set(LAZY_FORMAT_KEY, conf.get(keys.outputFormat, ""));
+    conf.set(keys.outputFormat, fullName("LazyOutputFormat", api));
+  }
+  conf.set(JobKey.newMapApi, api === "mapreduce").set(JobKey.newReduceApi, api === "mapreduce");
+
+  const other = api === "mapred" ? "mapreduce" : "mapred";
+  return (Object.keys(keys) as ClassRole[]).flatMap((role) => {
+    if (conf.get(ClassKey[other][role]) !== undefined) {
+      const message = `${conf.describe(ClassKey[other][role])} is incompatible with the ${api} API, which this job uses.`;
+      return jobError("API_MISMATCH", message, `Name a class of that API in ${keys[role]} instead.`);
+    }
+    const name = conf.getTrimmed(keys[role], "");
+    // The old API's partitioners extend those of the new, and input formats have a check of their own.
+    const isExempt = role === "inputFormat" || (role === "partitioner" && api === "mapreduce");
+    if (isExempt || apiByPackage(name) !== other) return [];
+    const message = `${name} belongs to the ${other} API, and this job uses the ${api} API.`;
+    return jobError("API_MISMATCH", message, `Use its namesake under ${HADOOP}${api}.`);
+  });
+}
+
+/** Which API a Java job's classes are written for. The new one, if nothing tells. */
+export async function javaApi(definition: JobDefinition, { conf }: RunnerContext): Promise<HadoopApi> {
+  if (definition.api !== undefined) return definition.api;
+  for (const api of APIS) {
+    if ((conf.get(ClassKey[api].mapper) ?? conf.get(ClassKey[api].reducer)) !== undefined) return api;
+  }
+  const { mapper, reducer, inputFormat } = definition.classes;
+  const evident = apiByPackage(mapper) ?? apiByPackage(reducer) ?? apiByPackage(inputFormat);
+  return evident ?? (definition.planner === "mapred" ? "mapred" : "mapreduce");
+}
+
+/** False for an output format that may write no files, unless the job names a directory anyway. */
+export function needsOutputDirectory(conf: Configuration, api: HadoopApi, module?: ModuleReport): boolean {
+  if (conf.get(TaskKey.outputDir) !== undefined) return true;
+  if (module?.shape?.parts.includes("outputFormat")) return false;
+  const format = conf.getTrimmed(ClassKey[api].outputFormat, "");
+  return format.startsWith(HADOOP) && !/\.(?:Null|DB)OutputFormat$/.test(format);
+}
+
+function fullName(name: string, api: HadoopApi): string {
+  const packages = PACKAGES.get(name);
+  return packages === undefined ? name : `${HADOOP}${packages[api === "mapred" ? 0 : 1]}.${name}`;
+}
+
+function apiByPackage(className: string | undefined): HadoopApi | undefined {
+  return APIS.find((api) => className?.startsWith(`${HADOOP}${api}.`));
+}

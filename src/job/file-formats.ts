@@ -1,0 +1,45 @@
+import { Path } from "../fs/path.js";
+import { qualify } from "../fs/qualify.js";
+import {
+  addInputPath,
+  addInputPaths,
+  getInputPaths,
+  setInputPaths,
+  type InputPath,
+} from "../plan/input-paths.js";
+import { Key } from "../plan/keys.js";
+import { TaskKey } from "../task/keys.js";
+import type { Job } from "./job.js";
+
+/** Chooses a job's input, as Hadoop's class of this name does. Any path may be a glob. */
+export const FileInputFormat = {
+  /** Adds one path, even if it has a comma. */
+  addInputPath: (job: Job, path: InputPath): void => addInputPath(job.definableConf(), path),
+  /** Adds paths with commas between. */
+  addInputPaths: (job: Job, paths: string): void => addInputPaths(job.definableConf(), paths),
+  setInputPaths: (job: Job, ...paths: InputPath[]): void => setInputPaths(job.definableConf(), ...paths),
+  getInputPaths: (job: Job): Path[] => getInputPaths(job.getConfiguration()),
+  setInputDirRecursive: (job: Job, recursive: boolean): void =>
+    void job.definableConf().set(Key.recursive, recursive),
+  setMinInputSplitSize: (job: Job, bytes: number): void => void job.definableConf().set(Key.minSize, bytes),
+  setMaxInputSplitSize: (job: Job, bytes: number): void => void job.definableConf().set(Key.maxSize, bytes),
+};
+
+/** Chooses a job's output, as Hadoop's class of this name does. */
+export const FileOutputFormat = {
+  /** The directory must not exist yet. */
+  setOutputPath(job: Job, path: string | Path): void {
+    const conf = job.definableConf();
+    conf.set(TaskKey.outputDir, qualify(path, conf).toString());
+  },
+  getOutputPath(job: Job): Path | undefined {
+    const text = job.getConfiguration().get(TaskKey.outputDir);
+    return text ? new Path(text) : undefined;
+  },
+  setCompressOutput: (job: Job, compress: boolean): void =>
+    void job.definableConf().set(TaskKey.compress, compress),
+  /** Turns compression on, with a codec such as `org.apache.hadoop.io.compress.GzipCodec`. */
+  setOutputCompressorClass(job: Job, className: string): void {
+    job.definableConf().set(TaskKey.compress, true).set(TaskKey.compressCodec, className);
+  },
+};

@@ -1,0 +1,103 @@
+import type { Finding } from "../advice/finding.js";
+import type { Configuration } from "../config/configuration.js";
+import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
+import type { JobKind } from "../runner/runner.js";
+import type { JobDefinition } from "./definition.js";
+import { jobError, jobWarning } from "./findings.js";
+import { ClassKey } from "./keys.js";
+
+interface KnownFormat {
+  /** How the format cuts its input. */
+  readonly cuts: "blocks" | "lines" | "packs";
+  /** Its package under org.apache.hadoop.mapred; the new API keeps all in mapreduce.lib.input. */
+  readonly oldPackage: "" | "lib.";
+  readonly minSplitBytes?: number;
+}
+
+/** A SequenceFile's sync interval: a shorter split might hold no record boundary. */
+const SEQUENCE_FILE: KnownFormat = { cuts: "blocks", oldPackage: "", minSplitBytes: 102_400 };
+
+const FORMATS = new Map<string, KnownFormat>([
+  ["TextInputFormat", { cuts: "blocks", oldPackage: "" }],
+  ["KeyValueTextInputFormat", { cuts: "blocks", oldPackage: "" }],
+  ["NLineInputFormat", { cuts: "lines", oldPackage: "lib." }],
+  ["CombineTextInputFormat", { cuts: "packs", oldPackage: "lib." }],
+  ["SequenceFileInputFormat", SEQUENCE_FILE],
+  ["SequenceFileAsTextInputFormat", SEQUENCE_FILE],
+  ["SequenceFileAsBinaryInputFormat", SEQUENCE_FILE],
+  ["CombineSequenceFileInputFormat", { cuts: "packs", oldPackage: "lib." }],
+]);
+
+/** The planners whose splits each kind of format can read. */
+const READABLE: Record<KnownFormat["cuts"], readonly PlannerName[]> = {
+  blocks: ["file", "mapred"],
+  lines: ["nline"],
+  packs: ["combine", "balanced"],
+};
+
+const TEXT_FORMAT_OF: Partial<Record<PlannerName, string>> = {
+  nline: "NLineInputFormat",
+  combine: "CombineTextInputFormat",
+  balanced: "CombineTextInputFormat",
+};
+
+export interface Planning {
+  /** Absent if the job's splits cannot be planned; the findings say why. */
+  readonly planner?: PlannerName;
+  readonly minSplitBytes?: number;
+  readonly findings: Finding[];
+}
+
+/** Sets the input format's key, and picks the planner that cuts as that format would. */
+export function configureInputFormat(
+  conf: Configuration,
+  definition: JobDefinition,
+  kind: JobKind,
+  api: HadoopApi,
+): Planning {
+  const key = ClassKey[api].inputFormat;
+  const asked = definition.planner;
+  if (asked === "spark") {
+    const message = "the spark planner predicts Spark's partitions, and no MapReduce job can run on them.";
+    return { findings: [jobError("PLANNER_MISMATCH", message, "Use --planner combine or balanced.")] };
+  }
+
+  let given = definition.classes.inputFormat ?? conf.getTrimmed(key);
+  if (given === undefined) {
+    given = (asked && TEXT_FORMAT_OF[asked]) ?? "TextInputFormat";
+    // Streaming drops the offset key for TextInputFormat alone, and a change of planner must not change the lines.
+    if (given !== "TextInputFormat" && kind === "streaming")
+      conf.setIfUnset("stream.map.input.ignoreKey", true);
+  }
+  const simpleName = given.slice(given.lastIndexOf(".") + 1);
+  const format = FORMATS.get(simpleName);
+  const nameIn = (of: HadoopApi): string =>
+    `org.apache.hadoop.${of === "mapred" ? `mapred.${format?.oldPackage}` : "mapreduce.lib.input."}${simpleName}`;
+  const className = format !== undefined && given === simpleName ? nameIn(api) : given;
+  conf.set(key, className);
+
+  if (format !== undefined && className === nameIn(api === "mapred" ? "mapreduce" : "mapred")) {
+    const message = `${className} belongs to the other of Hadoop's two APIs; this job uses the ${api} API.`;
+    return { findings: [jobError("API_MISMATCH", message, `Use ${nameIn(api)}.`)] };
+  }
+  if (format === undefined || className !== nameIn(api)) return unknownFormat(className, asked);
+
+  const readable = READABLE[format.cuts];
+  const usesGoalSize = format.cuts === "blocks" && api === "mapred" && kind !== "module";
+  const planner = asked ?? (usesGoalSize ? "mapred" : readable[0]);
+  if (readable.includes(planner)) return { planner, minSplitBytes: format.minSplitBytes, findings: [] };
+  const message = `the splits of the ${planner} planner do not suit ${simpleName}.`;
+  const cure = `Leave out one of the two, or use --planner ${readable.join(" or ")}.`;
+  return { findings: [jobError("PLANNER_MISMATCH", message, cure)] };
+}
+
+function unknownFormat(className: string, planner: PlannerName | undefined): Planning {
+  if (planner === undefined) {
+    const message = `cannot plan for the input format ${className}: only its Java code knows how it cuts files.`;
+    const cure = `Use one of ${[...FORMATS.keys()].join(", ")}. If yours cuts exactly as a planner does, name that with --planner.`;
+    return { findings: [jobError("INPUT_FORMAT_UNKNOWN", message, cure)] };
+  }
+  const message = `${className} will read the splits of the ${planner} planner; its own getSplits and isSplitable never run.`;
+  const cure = "Make sure that it can start reading at any byte of a file, or records are lost or doubled.";
+  return { planner, findings: [jobWarning("INPUT_FORMAT_ASSUMED", message, cure)] };
+}

@@ -1,0 +1,362 @@
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { settingsLine, type Finding } from "../advice/finding.js";
+import { Configuration } from "../config/configuration.js";
+import type { FileSystem } from "../fs/file-system.js";
+import { Stores } from "../fs/stores.js";
+import type { Inventory } from "../inventory/inventory.js";
+import type { EngineName } from "../kernel/wasm.js";
+import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
+import {
+  isComplete,
+  type Counters,
+  type JobStatus,
+  type RunnerContext,
+  type RunnerName,
+} from "../runner/runner.js";
+import type { RunningJob, TaskLog } from "../runner/runner.js";
+import { messageOf, SplitwrightError } from "../support/errors.js";
+import type { Observer } from "../support/observer.js";
+import { TaskKey } from "../task/keys.js";
+import { appendToList } from "./cache.js";
+import type { JobDefinition } from "./definition.js";
+import { PreflightError } from "./findings.js";
+import { JobKey, SharedClassKey, type ClassRole } from "./keys.js";
+import { countersText, monitor, printableLines } from "./monitor.js";
+import { openRunner } from "./runners.js";
+
+/** Aborting the signal cancels any call under way, and kills a job that runs on this machine. */
+export interface JobOptions extends Observer {
+  readonly name?: string;
+  /** File systems of your own, such as a MemoryFileSystem. Each serves the paths under its root. */
+  readonly fileSystems?: readonly FileSystem[];
+  /** Which of the two planning kernels to use; both give the same splits. */
+  readonly engine?: EngineName;
+  /** Takes what `waitForCompletion(true)` prints, in place of standard error. */
+  readonly print?: (text: string) => void;
+}
+
+/** A MapReduce job: defined, checked, submitted and followed, with the names that Hadoop's Job has. */
+export class Job {
+  private readonly definition: JobDefinition = { commands: {}, classes: {} };
+  private isSubmitting = false;
+  private submitted?: { readonly job: RunningJob; readonly stores: Stores };
+
+  private constructor(
+    private conf: Configuration,
+    private readonly options: JobOptions,
+  ) {
+    this.definition.engine = options.engine;
+    if (options.name !== undefined) this.setJobName(options.name);
+  }
+
+  /** Copies `conf`, so later changes to it do not reach the job; `getConfiguration()` gives the copy. */
+  static getInstance(conf?: Configuration, nameOrOptions: string | JobOptions = {}): Job {
+    const options = typeof nameOrOptions === "string" ? { name: nameOrOptions } : nameOrOptions;
+    return new Job(
+      new Configuration(conf ?? { onWarning: options.onWarning, onTrace: options.onTrace }),
+      options,
+    );
+  }
+
+  /** A job that was submitted earlier. Its id, or that of its YARN application, tells which runner has it. */
+  static async attach(id: string, conf?: Configuration, options: JobOptions = {}): Promise<Job> {
+    if (!/^(?:job|application)_(?:local)?\d+_\d+$/.test(id)) {
+      throw new SplitwrightError(
+        "BAD_JOB_ID",
+        `"${id}" is not a job id. One looks like job_1700000000000_0001.`,
+      );
+    }
+    const job = Job.getInstance(conf, options);
+    const context = job.newContext();
+    try {
+      const runner = await openRunner(id.startsWith("job_local") ? "local" : "yarn", context);
+      job.submitted = { job: await runner.attach(id.replace(/^application/, "job")), stores: context.stores };
+      return job;
+    } finally {
+      await context.stores.close();
+    }
+  }
+
+  /** After submission, what job.xml holds. */
+  getConfiguration(): Configuration {
+    return this.conf;
+  }
+
+  getJobName(): string {
+    return this.conf.get(JobKey.name, "");
+  }
+
+  getNumReduceTasks(): number {
+    return this.conf.getInt(TaskKey.reduces, 1);
+  }
+
+  /** Undefined until the job is submitted. */
+  getJobID(): string | undefined {
+    return this.submitted?.job.id;
+  }
+
+  setJobName(name: string): this {
+    return this.set(JobKey.name, name);
+  }
+
+  setNumReduceTasks(count: number): this {
+    return this.set(TaskKey.reduces, count);
+  }
+
+  setRunner(name: RunnerName): this {
+    return this.set(JobKey.framework, name);
+  }
+
+  /** By default the one that the input format implies. */
+  setPlanner(planner: PlannerName): this {
+    return this.define({ planner });
+  }
+
+  /** Plans from a saved listing, or the file that holds one, instead of listing the input. */
+  setInventory(inventory: Inventory | string): this {
+    return this.define({ inventory });
+  }
+
+  /** Runs a TypeScript or JavaScript module, bundled with its imports. */
+  setModule(file: string | URL): this {
+    return this.define({ module: file instanceof URL ? fileURLToPath(file) : resolve(file) });
+  }
+
+  /** A command, as Hadoop Streaming's -mapper takes it; likewise the next two. */
+  setMapperCommand(map: string): this {
+    return this.define({ commands: { ...this.definition.commands, map } });
+  }
+
+  setCombinerCommand(combine: string): this {
+    return this.define({ commands: { ...this.definition.commands, combine } });
+  }
+
+  setReducerCommand(reduce: string): this {
+    return this.define({ commands: { ...this.definition.commands, reduce } });
+  }
+
+  /** Adds `NAME=value` to the environment of tasks, as -cmdenv does. */
+  addTaskEnvironment(assignment: string): this {
+    return this.set(JobKey.environment, `${this.conf.getRaw(JobKey.environment) ?? ""} ${assignment}`.trim());
+  }
+
+  /** A local file, or a URI. */
+  setJar(jar: string): this {
+    return this.set(JobKey.jar, jar);
+  }
+
+  /** Which API a Java job's classes are written for, where that cannot be read from them. */
+  setApi(api: HadoopApi): this {
+    return this.define({ api });
+  }
+
+  setMapperClass(className: string): this {
+    return this.setClass("mapper", className);
+  }
+
+  setCombinerClass(className: string): this {
+    return this.setClass("combiner", className);
+  }
+
+  setReducerClass(className: string): this {
+    return this.setClass("reducer", className);
+  }
+
+  setPartitionerClass(className: string): this {
+    return this.setClass("partitioner", className);
+  }
+
+  setInputFormatClass(className: string): this {
+    return this.setClass("inputFormat", className);
+  }
+
+  setOutputFormatClass(className: string): this {
+    return this.setClass("outputFormat", className);
+  }
+
+  /** Makes a part file only once a record is written to it. */
+  setLazyOutput(lazyOutput: boolean): this {
+    return this.define({ lazyOutput });
+  }
+
+  setOutputKeyClass(className: string): this {
+    return this.set(SharedClassKey.outputKey, className);
+  }
+
+  setOutputValueClass(className: string): this {
+    return this.set(SharedClassKey.outputValue, className);
+  }
+
+  setMapOutputKeyClass(className: string): this {
+    return this.set(SharedClassKey.mapOutputKey, className);
+  }
+
+  setMapOutputValueClass(className: string): this {
+    return this.set(SharedClassKey.mapOutputValue, className);
+  }
+
+  setSortComparatorClass(className: string): this {
+    return this.set(SharedClassKey.sortComparator, className);
+  }
+
+  setGroupingComparatorClass(className: string): this {
+    return this.set(SharedClassKey.groupingComparator, className);
+  }
+
+  /** Links a file into each task's directory, under its name or a `#alias`. A path with no scheme is on fs.defaultFS. */
+  addCacheFile(uri: string): this {
+    appendToList(this.definableConf(), JobKey.cacheFiles, uri.replaceAll(",", "%2C"));
+    return this;
+  }
+
+  /** As `addCacheFile`, for an archive to unpack. */
+  addCacheArchive(uri: string): this {
+    appendToList(this.definableConf(), JobKey.cacheArchives, uri.replaceAll(",", "%2C"));
+    return this;
+  }
+
+  /** The preflight: all findings at once, worst first. It leaves nothing behind and does not change the job. */
+  async init(): Promise<Finding[]> {
+    const { preflight } = await import("./preflight/preflight.js");
+    const context = this.newContext(this.definableConf());
+    try {
+      return (await preflight(this.definition, context)).findings;
+    } finally {
+      await context.stores.close();
+    }
+  }
+
+  /** Checks, stages and starts the job. After a failure, such as a PreflightError, it can be mended and submitted again. */
+  submit(): Promise<void> {
+    return this.submitUnder(this.options.onWarning);
+  }
+
+  /** Submits the job unless that is done, waits for its end, and says whether it succeeded. */
+  async waitForCompletion(verbose: boolean = false): Promise<boolean> {
+    const { print = (text) => console.error(printableLines(text)), onWarning } = this.options;
+    if (this.submitted === undefined) {
+      await this.submitUnder(onWarning ?? (({ message }) => verbose && print(`warning: ${message}`)));
+    }
+    const job = this.running();
+    const intervalMs = verbose
+      ? this.conf.getInt("mapreduce.client.progressmonitor.pollinterval", 1000)
+      : this.conf.getInt("mapreduce.client.completion.pollinterval", 5000);
+    try {
+      const { state } = await monitor(
+        job,
+        Math.max(intervalMs, 10),
+        this.options,
+        verbose ? print : undefined,
+      );
+      // The job's outcome stands even if its counters have gone with the history server.
+      if (verbose)
+        print(
+          await job.counters().then(countersText, (error: unknown) => `No counters: ${messageOf(error)}`),
+        );
+      return state === "SUCCEEDED";
+    } catch (error) {
+      if (job.ended !== undefined) await job.kill();
+      throw error;
+    } finally {
+      await this.submitted?.stores.close();
+    }
+  }
+
+  async getStatus(): Promise<JobStatus> {
+    return this.running().status();
+  }
+
+  async isComplete(): Promise<boolean> {
+    return isComplete((await this.getStatus()).state);
+  }
+
+  async isSuccessful(): Promise<boolean> {
+    return (await this.getStatus()).state === "SUCCEEDED";
+  }
+
+  async getCounters(): Promise<Counters> {
+    return this.running().counters();
+  }
+
+  getLogs(): AsyncIterable<TaskLog> {
+    return this.running().logs();
+  }
+
+  /** Resolves once the job has stopped. */
+  async killJob(): Promise<void> {
+    await this.running().kill();
+    await this.submitted?.stores.close();
+  }
+
+  /** @internal The configuration, while the job may still be changed. */
+  definableConf(): Configuration {
+    if (this.submitted === undefined && !this.isSubmitting) return this.conf;
+    throw new SplitwrightError(
+      "ILLEGAL_STATE",
+      "Job in state RUNNING instead of DEFINE. A submitted job cannot be changed or submitted again; make a new one.",
+    );
+  }
+
+  private async submitUnder(onWarning: Observer["onWarning"]): Promise<void> {
+    const context = this.newContext(this.definableConf(), onWarning);
+    const { signal } = this.options;
+    this.isSubmitting = true;
+    try {
+      const { preflight } = await import("./preflight/preflight.js");
+      const { submitJob } = await import("./submitter.js");
+      const { findings, job: checked } = await preflight(this.definition, context);
+      if (checked === undefined) throw new PreflightError(findings);
+      for (const { code, severity, message, cure, settings } of findings) {
+        const words = [message, cure, settings && settingsLine(settings)];
+        if (severity === "warning") onWarning?.({ code, message: words.filter(Boolean).join(" ") });
+      }
+      const job = await submitJob(checked, context);
+      this.submitted = { job, stores: context.stores };
+      this.conf = context.conf;
+      if (job.ended === undefined) return;
+      const kill = (): void => void job.kill().catch(() => {});
+      if (signal?.aborted) kill();
+      signal?.addEventListener("abort", kill);
+      void job.ended.then(() => {
+        signal?.removeEventListener("abort", kill);
+        return context.stores.close();
+      });
+    } finally {
+      this.isSubmitting = false;
+      // Open connections would keep the process alive, and a store opens again when it is next used.
+      if (this.submitted?.job.ended === undefined) await context.stores.close();
+    }
+  }
+
+  private newContext(from: Configuration = this.conf, onWarning = this.options.onWarning): RunnerContext {
+    const { signal, onProgress, onTrace, fileSystems } = this.options;
+    const observer: Observer = { signal, onProgress, onTrace, onWarning };
+    const conf = new Configuration(from);
+    // Clean-up after an abort needs the stores, so they get no signal of their own.
+    return { conf, observer, stores: new Stores(conf, { ...observer, signal: undefined }, fileSystems) };
+  }
+
+  private running(): RunningJob {
+    if (this.submitted !== undefined) return this.submitted.job;
+    throw new SplitwrightError(
+      "ILLEGAL_STATE",
+      "Job in state DEFINE instead of RUNNING. Submit the job first.",
+    );
+  }
+
+  private set(key: string, value: string | number): this {
+    this.definableConf().set(key, value);
+    return this;
+  }
+
+  private define(change: Partial<JobDefinition>): this {
+    this.definableConf();
+    Object.assign(this.definition, change);
+    return this;
+  }
+
+  private setClass(role: ClassRole, className: string): this {
+    return this.define({ classes: { ...this.definition.classes, [role]: className } });
+  }
+}

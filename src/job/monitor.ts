@@ -1,0 +1,69 @@
+import { setTimeout } from "node:timers/promises";
+import { isComplete, type Counters, type JobStatus, type RunningJob } from "../runner/runner.js";
+import { printable } from "../support/format.js";
+import type { Observer } from "../support/observer.js";
+
+/** Polls until the job has ended, and gives `print` a line for each change. */
+export async function monitor(
+  job: RunningJob,
+  intervalMs: number,
+  { signal, onProgress }: Observer,
+  print?: (text: string) => void,
+): Promise<JobStatus> {
+  const printed = new Map<string, string>();
+  const printIfNew = (topic: string, text: string): void => {
+    if (text !== "" && printed.get(topic) !== text) print?.(text);
+    printed.set(topic, text);
+  };
+  print?.(`Running job: ${job.id}`);
+  for (;;) {
+    const status = await job.status();
+    const { maps, reduces, state, trackingUrl, diagnostics } = status;
+    printIfNew("url", trackingUrl ? `The url to track the job: ${trackingUrl}` : "");
+    if (state !== "PREP")
+      printIfNew("progress", ` map ${percent(maps.progress)} reduce ${percent(reduces.progress)}`);
+    const [done, total] = [maps.completed + reduces.completed, maps.total + reduces.total];
+    onProgress?.({ step: "running", done, total, unit: "tasks" });
+    if (isComplete(state)) {
+      print?.(state === "SUCCEEDED" ? `Job ${job.id} completed successfully` : failureText(status));
+      return status;
+    }
+    printIfNew("diagnostics", diagnostics);
+    await pause(intervalMs, job.ended, signal);
+  }
+}
+
+async function pause(ms: number, ended: Promise<void> | undefined, signal?: AbortSignal): Promise<void> {
+  signal?.throwIfAborted();
+  const over = new AbortController();
+  const timer = setTimeout(ms, undefined, {
+    signal: AbortSignal.any([over.signal, ...(signal ? [signal] : [])]),
+  });
+  try {
+    await Promise.race([timer, ...(ended ? [ended] : [])]);
+  } finally {
+    over.abort();
+  }
+}
+
+export function percent(fraction: number): string {
+  return `${Math.floor(fraction * 100)}%`;
+}
+
+function failureText({ id, state, diagnostics }: JobStatus): string {
+  return `Job ${id} failed with state ${state}${diagnostics && ` due to: ${diagnostics.trimEnd()}`}`;
+}
+
+export function countersText(counters: Counters): string {
+  const groups = Object.entries(counters);
+  const lines = groups.flatMap(([group, values]) => [
+    `\t${group}`,
+    ...Object.entries(values).map(([name, value]) => `\t\t${name}=${value}`),
+  ]);
+  return [`Counters: ${lines.length - groups.length}`, ...lines].join("\n");
+}
+
+/** Text from a task or a server, with every control character but line ends and tabs spelled out. */
+export function printableLines(text: string): string {
+  return text.replace(/[^\n\t]+/g, printable);
+}

@@ -1,0 +1,59 @@
+import { randomUUID } from "node:crypto";
+import type { Finding } from "../../advice/finding.js";
+import type { FileSystem } from "../../fs/file-system.js";
+import type { Path } from "../../fs/path.js";
+import { qualify } from "../../fs/qualify.js";
+import type { RunnerContext } from "../../runner/runner.js";
+import { codeOf } from "../../support/errors.js";
+import { TaskKey } from "../../task/keys.js";
+import { curable, jobError, jobWarning } from "../findings.js";
+import { runnerNameOf } from "../runners.js";
+
+/** Checks that the output directory is named, absent and possible to make, and qualifies its key. */
+export async function checkOutput({ conf, stores, observer }: RunnerContext): Promise<Finding[]> {
+  const text = conf.get(TaskKey.outputDir);
+  if (!text) {
+    const cure = "Name a new directory with -output, or with FileOutputFormat.setOutputPath.";
+    return [jobError("OUTPUT_UNSET", "Output directory not set.", cure)];
+  }
+  const output = qualify(text, conf);
+  conf.set(TaskKey.outputDir, output.toString());
+  try {
+    const fileSystem = await stores.of(output);
+    if (await fileSystem.status(output, observer.signal)) {
+      const cure = "Name a new directory, or remove this one. A job never touches existing output.";
+      return [jobError("OUTPUT_EXISTS", `Output directory ${output} already exists.`, cure)];
+    }
+    // We never write to S3, and each runner has its own say on whether its tasks can.
+    return output.scheme.startsWith("s3") ? [] : await tryWriting(fileSystem, output, observer.signal);
+  } catch (error) {
+    const message = `cannot make the output directory ${output}: ${curable(error)}`;
+    return codeOf(error) === "UNKNOWN_SCHEME" && runnerNameOf(conf) === "yarn"
+      ? [
+          jobWarning(
+            "OUTPUT_UNCHECKED",
+            `${output} is on a store that only the cluster can reach.`,
+            "Make sure that it does not exist.",
+          ),
+        ]
+      : [jobError("OUTPUT_NOT_WRITABLE", message, "Choose a place where you may write.")];
+  }
+}
+
+/** Only trying settles it: modes say nothing of groups, ACLs, quotas or read-only mounts. */
+async function tryWriting(fileSystem: FileSystem, output: Path, signal?: AbortSignal): Promise<Finding[]> {
+  let parent = output.parent;
+  let status = await fileSystem.status(parent, signal);
+  while (status === undefined && parent.pathname !== "/") {
+    status = await fileSystem.status((parent = parent.parent), signal);
+  }
+  if (status?.isDirectory === false) {
+    const message = `cannot make the output directory ${output}: ${parent} is a file.`;
+    return [jobError("OUTPUT_NOT_WRITABLE", message, "Choose a path below a directory.")];
+  }
+  // The name is hidden from any job that reads the parent meanwhile.
+  const probe = parent.child(`_splitwright-check-${randomUUID()}`);
+  await fileSystem.create(probe, new Uint8Array());
+  await fileSystem.delete(probe);
+  return [];
+}

@@ -1,0 +1,100 @@
+import type { Finding } from "../advice/finding.js";
+import type { Configuration } from "../config/configuration.js";
+import { TaskKey } from "../task/keys.js";
+import { isClassName, type JobDefinition, type StreamingStage } from "./definition.js";
+import { jobError } from "./findings.js";
+import { ClassKey, JobKey, SharedClassKey } from "./keys.js";
+
+const STREAMING = "org.apache.hadoop.streaming.";
+const AGGREGATE = "org.apache.hadoop.mapred.lib.aggregate.ValueAggregator";
+const TEXT = "org.apache.hadoop.io.Text";
+
+const STAGES = {
+  map: { classKey: ClassKey.mapred.mapper, pipe: "PipeMapper" },
+  combine: { classKey: ClassKey.mapred.combiner, pipe: "PipeCombiner" },
+  reduce: { classKey: ClassKey.mapred.reducer, pipe: "PipeReducer" },
+} as const;
+
+interface Protocol {
+  readonly writer: string;
+  readonly reader: string;
+  readonly key: string;
+  readonly value: string;
+}
+
+function protocol(prefix: string, key: string, value: string = key): Protocol {
+  const stem = `${STREAMING}io.${prefix}`;
+  return { writer: `${stem}InputWriter`, reader: `${stem}OutputReader`, key, value };
+}
+
+/** How records travel to and from a command, by the identifier that -io takes. */
+const PROTOCOLS = new Map([
+  ["text", protocol("Text", TEXT)],
+  ["rawbytes", protocol("RawBytes", "org.apache.hadoop.io.BytesWritable")],
+  ["typedbytes", protocol("TypedBytes", "org.apache.hadoop.typedbytes.TypedBytesWritable")],
+  ["keyonlytext", protocol("KeyOnlyText", TEXT, "org.apache.hadoop.io.NullWritable")],
+]);
+
+/** The keys that -io sets. */
+export const PROTOCOL_KEYS = ["map.input", "map.output", "reduce.input", "reduce.output"].map(
+  (end) => `stream.${end}`,
+);
+
+/** Sets the keys that Hadoop's StreamJob would. `links` are the names of the files shipped with the job. */
+export function configureStreaming(
+  conf: Configuration,
+  commands: JobDefinition["commands"],
+  links: ReadonlySet<string>,
+): Finding[] {
+  const setStage = (stage: StreamingStage): boolean => {
+    const command = commands[stage];
+    if (command === undefined) return false;
+    const isCommand = !isClassName(command) || links.has(command);
+    conf.set(STAGES[stage].classKey, isCommand ? STREAMING + STAGES[stage].pipe : command);
+    if (isCommand) conf.set(`stream.${stage}.streamprocessor`, formEncode(command));
+    return isCommand;
+  };
+
+  const mapsByCommand = setStage("map");
+  if (mapsByCommand) conf.set("mapred.map.runner.class", `${STREAMING}PipeMapRunner`);
+  setStage("combine");
+  if (commands.reduce === "NONE") conf.set(TaskKey.reduces, 0);
+  const hasReducers = conf.getInt(TaskKey.reduces, 1) !== 0;
+  const aggregates = hasReducers && commands.reduce?.toLowerCase() === "aggregate";
+  if (aggregates) {
+    conf
+      .set(STAGES.reduce.classKey, `${AGGREGATE}Reducer`)
+      .set(STAGES.combine.classKey, `${AGGREGATE}Combiner`);
+  }
+  const reducesByCommand = hasReducers && !aggregates && setStage("reduce");
+  conf.setIfUnset(JobKey.environment, "");
+
+  const findings: Finding[] = [];
+  const [mapInput, mapOutput, reduceInput, reduceOutput] = PROTOCOL_KEYS.map((key) => {
+    const found = PROTOCOLS.get(conf.getTrimmed(key, "text").toLowerCase());
+    if (found === undefined && findings.length === 0) {
+      const cure = `Give -io one of ${[...PROTOCOLS.keys()].join(", ")}.`;
+      findings.push(jobError("BAD_SETTING", `${conf.describe(key)} names no protocol.`, cure));
+    }
+    return found;
+  });
+  if (!(mapInput && mapOutput && reduceInput && reduceOutput)) return findings;
+
+  conf.set("stream.map.input.writer.class", mapInput.writer);
+  conf.set("stream.reduce.input.writer.class", reduceInput.writer);
+  conf.set("stream.map.output.reader.class", mapOutput.reader);
+  conf.set("stream.reduce.output.reader.class", reduceOutput.reader);
+  const setOutputClasses = ({ key, value }: Protocol): Configuration =>
+    conf.set(SharedClassKey.outputKey, key).set(SharedClassKey.outputValue, value);
+  if (mapsByCommand || conf.get("stream.map.output") !== undefined) {
+    conf.set(SharedClassKey.mapOutputKey, mapOutput.key).set(SharedClassKey.mapOutputValue, mapOutput.value);
+    if (!hasReducers) setOutputClasses(mapOutput);
+  }
+  if (reducesByCommand || conf.get("stream.reduce.output") !== undefined) setOutputClasses(reduceOutput);
+  return findings;
+}
+
+/** As Java's URLEncoder. */
+function formEncode(text: string): string {
+  return new URLSearchParams({ "": text }).toString().slice(1);
+}

@@ -1,0 +1,112 @@
+import { hostname, networkInterfaces, userInfo } from "node:os";
+import { Configuration } from "../config/configuration.js";
+import type { FileSystem } from "../fs/file-system.js";
+import type { Path } from "../fs/path.js";
+import { currentUser, qualify } from "../fs/qualify.js";
+import { Key } from "../plan/keys.js";
+import { SplitPlan } from "../plan/split-plan.js";
+import { writeSplitFiles } from "../plan/split-files.js";
+import { LAUNCHER_FILE, MODULE_FILE, type RunnerContext, type RunningJob } from "../runner/runner.js";
+import { messageOf, SplitwrightError } from "../support/errors.js";
+import { plural } from "../support/format.js";
+import { JobKey } from "./keys.js";
+import { bundle } from "./module/bundle.js";
+import type { CheckedJob } from "./preflight/preflight.js";
+import { runnerNameOf } from "./runners.js";
+import { traced } from "./trace.js";
+import { DIRECTORY_MODE, FILE_MODE, Uploader } from "./uploads.js";
+
+/** Stages a job that has passed its preflight, in the order of Hadoop's JobSubmitter, and starts it. */
+export async function submitJob(job: CheckedJob, context: RunnerContext): Promise<RunningJob> {
+  const { conf, stores, observer } = context;
+  const { runner, splits } = job;
+  const step = <T>(name: string, work: () => Promise<T>): Promise<T> => traced(observer, name, work);
+
+  const root = await runner.stagingRoot();
+  const fileSystem = await stores.of(root);
+  await step(`staging area ${root}`, () => secureStagingRoot(fileSystem, root));
+  await step("submit host", () => recordSubmitHost(conf));
+  const id = await step("job id", () => runner.newJobId());
+  const directory = root.child(id);
+  if (await fileSystem.status(directory, observer.signal)) {
+    const cure = "Another job has the same id; submit again.";
+    throw new SplitwrightError("ALREADY_EXISTS", `the job directory ${directory} already exists. ${cure}`);
+  }
+
+  try {
+    conf.set(JobKey.workingDirectory, qualify(".", conf).toString());
+    conf.set(JobKey.user, currentUser()).set(JobKey.directory, directory.toString());
+    conf.set(
+      "hadoop.http.filter.initializers",
+      "org.apache.hadoop.yarn.server.webproxy.amfilter.AmFilterInitializer",
+    );
+    await runner.configure(conf, job.kind);
+    await step(`upload to ${directory}`, async () => {
+      await fileSystem.mkdirs(directory, DIRECTORY_MODE);
+      await new Uploader(context, fileSystem, directory).uploadAll(await bundlesOf(job));
+    });
+    await step(`write ${plural(splits.count, "split")}`, async () => {
+      const replication = conf.getInt(JobKey.replication, 10);
+      const options = { ...observer, permission: FILE_MODE, replication };
+      if (splits instanceof SplitPlan) await writeSplitFiles(splits, fileSystem, directory, options);
+      else await splits.write(fileSystem, directory, options);
+    });
+    conf.set(Key.maps, splits.count);
+    conf.set(`mapred.queue.${conf.get(JobKey.queue, "default")}.acl-administer-jobs`, "*");
+    conf.unset("mapreduce.job.credentials.binary");
+    await step("write job.xml", () =>
+      fileSystem.create(directory.child("job.xml"), Buffer.from(jobXml(conf)), {
+        permission: FILE_MODE,
+        signal: observer.signal,
+      }),
+    );
+    return await step(`submit ${id}`, () => runner.submit({ id, directory, conf }));
+  } catch (error) {
+    await fileSystem.delete(directory, { recursive: true }).catch((cause: unknown) => {
+      const message = `the job directory ${directory} is left behind: ${messageOf(cause)}`;
+      observer.onWarning?.({ code: "STAGING_LEFT_BEHIND", message });
+    });
+    throw error;
+  }
+}
+
+/** Whoever can write in the staging area can run code as its user. */
+async function secureStagingRoot(fileSystem: FileSystem, root: Path): Promise<void> {
+  const status = await fileSystem.status(root);
+  if (status === undefined) return fileSystem.mkdirs(root, DIRECTORY_MODE);
+  const submitter = root.scheme === "file" ? userInfo().username : currentUser();
+  if (status.owner !== "" && status.owner !== submitter) {
+    throw new SplitwrightError(
+      "STAGING_NOT_OURS",
+      `the staging directory ${root} belongs to ${status.owner}, and must belong to ${submitter}. ` +
+        "Have its owner changed, or remove it.",
+    );
+  }
+  if ((status.permission & 0o777) !== DIRECTORY_MODE) await fileSystem.setPermission(root, DIRECTORY_MODE);
+}
+
+/** A cluster's history server shows job.xml to others, whereas local tasks need the token to reach HDFS. */
+function jobXml(conf: Configuration): string {
+  if (runnerNameOf(conf) === "local") return conf.toXml();
+  return new Configuration(conf).unset("splitwright.hdfs.delegation.token").toXml();
+}
+
+async function recordSubmitHost(conf: Configuration): Promise<void> {
+  conf.set("mapreduce.job.submithostname", hostname());
+  conf.set("mapreduce.job.submithostaddress", ownAddress());
+}
+
+/** From the network interfaces, since asking DNS for a laptop's own name can take seconds. */
+function ownAddress(): string {
+  const addresses = Object.values(networkInterfaces()).flat();
+  return addresses.find((found) => found?.family === "IPv4" && !found.internal)?.address ?? "127.0.0.1";
+}
+
+async function bundlesOf({ module, runner }: CheckedJob): Promise<Map<string, Uint8Array>> {
+  const bundles = new Map<string, Uint8Array>();
+  if (module === undefined) return bundles;
+  bundles.set(MODULE_FILE, module);
+  if (runner.moduleLauncher !== undefined)
+    bundles.set(LAUNCHER_FILE, (await bundle(runner.moduleLauncher)).code);
+  return bundles;
+}
