@@ -35,4 +35,24 @@ export const COMMANDS: Readonly<Record<string, { summary: string; load: () => Pr
     summary: "show configuration values and where they come from",
     load: () => import("./commands/conf.js"),
   },
+  check: {
+    summary: "find what would stop a job, without running it",
+    load: () => import("./commands/check.js"),
+  },
+  run: {
+    summary: "check a job, submit it and wait for its end",
+    load: () => import("./commands/run.js"),
+  },
+  status: {
+    summary: "show the state, progress and counters of a submitted job",
+    load: () => import("./commands/status.js"),
+  },
+  logs: {
+    summary: "print the task logs of a submitted job",
+    load: () => import("./commands/logs.js"),
+  },
+  kill: {
+    summary: "stop a submitted job",
+    load: () => import("./commands/kill.js"),
+  },
 };
