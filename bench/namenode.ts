@@ -1,0 +1,185 @@
+// Planning against a live NameNode, next to Hadoop's own client. Needs Java, Maven and Linux.
+// `npm run bench:namenode [-- --files 25000 --directories 1 --rounds 5 --cluster CONF_DIR --json FILE]`
+// --cluster reuses one that `npm run cluster` started, and leaves the files there for the next run.
+import { execFile } from "node:child_process";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseArgs, promisify } from "node:util";
+import { Configuration } from "../src/config/configuration.js";
+import { Stores } from "../src/fs/stores.js";
+import type { EngineName } from "../src/kernel/wasm.js";
+import { listInput } from "../src/plan/plan-splits.js";
+import { formatCount, plural } from "../src/support/format.js";
+import { packageFile } from "../src/support/package-file.js";
+import { startCluster } from "../test/hadoop/support/cluster.js";
+import { nameNodes, withFileSystem, writeFiles, type NameNode } from "../test/hadoop/support/hdfs.js";
+import { javaArguments } from "../test/hadoop/support/java.js";
+import { Oracle } from "../test/hadoop/support/oracle.js";
+import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+
+const { values } = parseArgs({
+  options: {
+    files: { type: "string", default: "25000" },
+    directories: { type: "string", default: "1" },
+    rounds: { type: "string", default: "5" },
+    cluster: { type: "string" },
+    json: { type: "string" },
+  },
+});
+const [files, directories, rounds] = [values.files, values.directories, values.rounds].map(Number);
+const home = `hdfs://testcluster/tmp/bench-namenode-${files}-${directories}`;
+const input = `${home}/d*`;
+const run = promisify(execFile);
+/** The unit of /proc's CPU times, and so how many listings it takes for a fair reading. */
+const MICROSECONDS_PER_TICK = 10_000;
+const FILES_PER_READING = 500_000;
+
+async function populate(confDir: string, conf: Configuration): Promise<void> {
+  if (await withFileSystem(`${home}/_SUCCESS`, conf, (fs, path) => fs.status(path))) return;
+  console.error(`writing ${plural(files, "file")} with three replicas each`);
+  const oracle = new Oracle({ confDir });
+  try {
+    const parts = Array.from({ length: files }, (_, index) => ({
+      path: `${home}/d${index % directories}/part-${String(index).padStart(7, "0")}`,
+      length: 1 + (index % 500),
+      blockSize: 128 * 2 ** 20,
+    }));
+    await writeFiles(oracle, parts);
+    await writeFiles(oracle, [{ path: `${home}/_SUCCESS`, length: 0 }]);
+  } finally {
+    await oracle.close();
+  }
+}
+
+async function wholeProcesses(confDir: string) {
+  const out = mkdtempSync(join(tmpdir(), "splitwright-bench-"));
+  const [ours, theirs] = [join(out, "ours"), join(out, "theirs")];
+  const env = { ...process.env, HADOOP_CONF_DIR: confDir };
+  const java = javaArguments("splitwright.PlanDirectory", [input, `file:${theirs}`], {
+    confDir,
+    jvmFlags: [],
+  });
+  const node = [packageFile("dist/cli/main.js"), "plan", input, "--write-splits", `file:${ours}`];
+  const tasks = { hadoop: () => run("java", java), splitwright: () => run(process.execPath, node, { env }) };
+  const clear = () => [ours, theirs].forEach((path) => rmSync(path, { recursive: true, force: true }));
+  try {
+    await tasks.hadoop();
+    await tasks.splitwright();
+    for (const name of ["job.split", "job.splitmetainfo"]) {
+      if (!readFileSync(join(ours, name)).equals(readFileSync(join(theirs, name))))
+        throw new Error(`${name} differs`);
+    }
+    clear();
+    return await race(tasks, { rounds, warmUps: 0, between: clear });
+  } finally {
+    rmSync(out, { recursive: true });
+  }
+}
+
+/** Only the threads that serve RPC count: the JVM also collects garbage and holds the DataNodes. */
+function rpcMicroseconds(pid: number): number {
+  let ticks = 0;
+  for (const thread of readdirSync(`/proc/${pid}/task`)) {
+    try {
+      const stat = readFileSync(`/proc/${pid}/task/${thread}/stat`, "utf8");
+      const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      if (/\((IPC Server|Socket Reader)/.test(stat)) ticks += Number(fields[11]) + Number(fields[12]);
+    } catch {
+      // The thread has ended since it was listed.
+    }
+  }
+  return ticks * MICROSECONDS_PER_TICK;
+}
+
+/** Microseconds of CPU for each file listed. The client's share is its whole process, sockets and collector too. */
+async function cpuPerFile(nameNode: NameNode, conf: Configuration, engine: EngineName) {
+  const pid = Number((await nameNode.bean("java.lang:type=Runtime")).Pid);
+  const listings = Math.ceil(Math.min(FILES_PER_READING / files, 100) / (engine === "ts" ? 5 : 1));
+  const stores = new Stores(conf);
+  const [serverBefore, clientBefore] = [rpcMicroseconds(pid), process.cpuUsage()];
+  for (let left = listings; left > 0; left--) {
+    const { inventory } = await listInput({ conf, paths: input, engine }, stores);
+    if (inventory.blockCount !== files)
+      throw new Error(`listed ${inventory.blockCount} blocks, not ${files}`);
+  }
+  const { user, system } = process.cpuUsage(clientBefore);
+  await stores.close();
+  return {
+    client: (user + system) / listings / files,
+    nameNode: (rpcMicroseconds(pid) - serverBefore) / listings / files,
+  };
+}
+
+/** By the NameNode's own count, for one listing. */
+async function callsMade(nameNode: NameNode, confDir: string): Promise<number> {
+  const count = async () =>
+    Number(
+      (await nameNode.bean(`Hadoop:service=NameNode,name=RpcActivityForPort${nameNode.rpcPort}`))
+        .TotalRequests,
+    );
+  const before = await count();
+  await run(process.execPath, [packageFile("dist/cli/main.js"), "plan", input], {
+    env: { ...process.env, HADOOP_CONF_DIR: confDir },
+  });
+  return (await count()) - before;
+}
+
+const cluster = values.cluster ? undefined : await startCluster({ jvmFlags: [], yarn: false });
+try {
+  const confDir = cluster?.confDir ?? String(values.cluster);
+  const conf = new Configuration({ confDir });
+  await populate(confDir, conf);
+  const [nameNode] = await nameNodes(confDir);
+  // Warms the NameNode, whose compiler would otherwise be timed along with it.
+  await cpuPerFile(nameNode, conf, "wasm");
+  const cpu = { wasm: await cpuPerFile(nameNode, conf, "wasm"), ts: await cpuPerFile(nameNode, conf, "ts") };
+  const processes = await wholeProcesses(confDir);
+  const calls = await callsMade(nameNode, confDir);
+
+  const speedUp = processes.hadoop.median / processes.splitwright.median;
+  const share = cpu.wasm.client / cpu.wasm.nameNode;
+  console.log(
+    `${machine()}\n${plural(files, "one-block file")} in ${plural(directories, "directory", "directories")}; the split files are identical.\n`,
+  );
+  printTable(
+    ["Work", "splitwright", "Against", "Ratio", "Target"],
+    [
+      [
+        "whole process, ms",
+        withSpread(processes.splitwright),
+        `Hadoop's client: ${withSpread(processes.hadoop)}`,
+        `${speedUp.toFixed(1)}x faster`,
+        `3x: ${verdict(speedUp >= 3)}`,
+      ],
+      [
+        "CPU per file, µs",
+        cpu.wasm.client.toFixed(1),
+        `NameNode: ${cpu.wasm.nameNode.toFixed(1)}`,
+        share.toFixed(2),
+        `below 1: ${verdict(share < 1)}`,
+      ],
+      [
+        "the same, --engine ts",
+        cpu.ts.client.toFixed(1),
+        `NameNode: ${cpu.wasm.nameNode.toFixed(1)}`,
+        (cpu.ts.client / cpu.wasm.nameNode).toFixed(2),
+        "",
+      ],
+      [
+        "RPC calls",
+        formatCount(calls),
+        `files: ${formatCount(files)}`,
+        (calls / files).toFixed(4),
+        `none per file: ${verdict(calls < files / 100 + 2 * directories + 20)}`,
+      ],
+    ],
+  );
+  if (values.json)
+    writeFileSync(
+      values.json,
+      `${JSON.stringify({ machine: machine(), files, directories, processes, cpu, calls }, null, 2)}\n`,
+    );
+} finally {
+  await cluster?.stop();
+}

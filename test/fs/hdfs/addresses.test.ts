@@ -1,0 +1,50 @@
+import { expect, it } from "vitest";
+import { Configuration } from "../../../src/config/configuration.js";
+import { nameNodeAddresses, type Protocol } from "../../../src/fs/hdfs/addresses.js";
+import { Path } from "../../../src/fs/path.js";
+
+const HA = {
+  "fs.defaultFS": "hdfs://ns",
+  "dfs.nameservices": "ns, single",
+  "dfs.ha.namenodes.ns": "a, b",
+  "dfs.namenode.rpc-address.ns.a": "one:9000",
+  "dfs.namenode.rpc-address.ns.b": "two",
+  "dfs.namenode.http-address.ns.a": "0.0.0.0:50070",
+  "dfs.namenode.rpc-address.single": "three:1",
+};
+const PLAIN = { "fs.defaultFS": "hdfs://nn:9000", "dfs.namenode.http-address": "web:50070" };
+
+function resolve(root: string, protocol: Protocol, settings: Record<string, string> = {}) {
+  const conf = new Configuration({ confDir: "" });
+  for (const [key, value] of Object.entries(settings)) conf.set(key, value);
+  return nameNodeAddresses(new Path(root), protocol, conf)
+    .map(({ name }) => name)
+    .join();
+}
+
+it.each([
+  ["hdfs://nn", "rpc", {}, "nn:8020"],
+  ["hdfs://[::1]:9000", "rpc", {}, "[::1]:9000"],
+  ["webhdfs://nn", "http", {}, "nn:9870"],
+  ["swebhdfs://nn", "https", {}, "nn:9871"],
+  ["webhdfs://gateway:14000", "http", PLAIN, "gateway:14000"],
+  ["hdfs://ns", "rpc", HA, "one:9000,two:8020"],
+  ["webhdfs://ns", "http", HA, "one:50070,two:9870"],
+  ["hdfs://single", "rpc", HA, "three:1"],
+  ["hdfs://one:9000", "http", HA, "one:50070"],
+  ["hdfs://nn:9000", "http", PLAIN, "web:50070"],
+  ["hdfs://nn:9000", "http", { "dfs.namenode.http-address": "0.0.0.0:1" }, "nn:1"],
+  ["hdfs://another-cluster:9000", "http", PLAIN, "another-cluster:9870"],
+] as const)("%s over %s", (root, protocol, settings, expected) => {
+  expect(resolve(root, protocol, settings)).toBe(expected);
+});
+
+it.each([
+  ["hdfs:///", {}, /names no NameNode/],
+  ["hdfs://nn:99999", {}, /"nn:99999" in the path/],
+  ["hdfs://me:secret@nn", {}, /^"…@nn"/],
+  ["hdfs://ns", { "dfs.ha.namenodes.ns": "a" }, /dfs.namenode.rpc-address.ns.a is not set/],
+  ["hdfs://ns", { ...HA, "dfs.namenode.rpc-address.ns.b": "two 8020" }, /in dfs.namenode.rpc-address.ns.b/],
+])("refuses %s", (root, settings, message) => {
+  expect(() => resolve(root, "rpc", settings)).toThrow(message);
+});
