@@ -115,11 +115,11 @@ class RangeReader {
         total,
         unit: "bytes",
       });
-    const read = async ({ file, start, length }: Range): Promise<void> => {
+    const read = async ({ file, start, length }: Range, signal?: AbortSignal): Promise<void> => {
       const path = qualify(new Path(inventory.path(file)), this.conf);
       const range = { path: path.toString(), start, length, fileLength: inventory.length(file) };
       const watcher = {
-        signal: options.signal,
+        signal,
         onBytesRead,
         onWarning: () => this.withLongRecords.add(file),
       };
@@ -128,10 +128,12 @@ class RangeReader {
     };
     // A worker that throws closes the shared generator, which stops the others.
     const work = async (): Promise<void> => {
+      // Node warns of a leak once more than ten streams listen to one signal.
+      const signal = options.signal && AbortSignal.any([options.signal]);
       for (const range of ranges) {
-        options.signal?.throwIfAborted();
+        signal?.throwIfAborted();
         if (this.failures.has(range.file)) continue;
-        await read(range).catch((error: unknown) => {
+        await read(range, signal).catch((error: unknown) => {
           if (!(error instanceof SplitwrightError && FILE_FAULTS.has(error.code))) throw error;
           this.failures.set(range.file, error.message);
         });

@@ -48,11 +48,12 @@ function* unsplittableFiles(analysis: Analysis): Generator<Finding> {
   if (files.count === 0 || plan.planner === "nline") return;
   const [largest] = files.largest;
   const length = inventory.length(largest);
+  const codecs = new Set(files.largest.map((file) => wholeFileCodec(file)?.name));
   const matters = length > USUAL_TASK_BYTES || SIZING_KEYS.some((key) => isSetForThisJob(conf, key));
   yield {
     code: "UNSPLITTABLE_FILES",
     severity: matters ? "warning" : "info",
-    message: `${wholeFileCodec(largest)?.name} cannot be split, so one task reads all of each: ${files}.`,
+    message: `${[...codecs].join(" and ")} cannot be split, so one task reads all of each: ${files}.`,
     cure: "No setting changes this. Decompress the files, compress them with bzip2, or write more and smaller ones.",
     cost: readingSeconds(Math.max(0, length - sizing.sizeFor(inventory.blockSize(largest)))),
   };

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { explainPlan } from "../../advice/explain.js";
 import { explanationText } from "../../advice/explanation-text.js";
 import { planSplits } from "../../plan/plan-splits.js";
+import type { Warning } from "../../support/observer.js";
 import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
 import { addExamples, addPlanOptions, inSession, planOptions } from "../options.js";
 
@@ -26,7 +27,11 @@ export function define(command: Command): void {
 
 function explain(paths: string[], flags: Flags): Promise<void> {
   return inSession(flags, async (session) => {
-    const plan = await planSplits(planOptions(paths, flags, session));
+    // A finding says the same, with a cure.
+    const onWarning = (warning: Warning): void => {
+      if (warning.code !== "KEY_NOT_READ") session.onWarning?.(warning);
+    };
+    const plan = await planSplits(planOptions(paths, flags, { ...session, onWarning }));
     if (flags.html !== undefined)
       await (await import("../report-file.js")).writeReport(plan, flags.html, session);
     await printAdvice(explainPlan(plan, session.conf), flags, (result) => explanationText(result, flags.all));
