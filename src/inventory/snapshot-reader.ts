@@ -22,6 +22,8 @@ import {
 import type { Source } from "./source.js";
 
 const MAX_METADATA_BYTES = 64 * 2 ** 20;
+/** Covers the padding between columns. */
+const SPARE_BYTES = 4096;
 
 /** Reads a snapshot straight into columns of the exact size, checking each slice while the next is read. */
 export async function readSnapshot(source: Source, engine?: EngineName): Promise<Inventory> {
@@ -39,6 +41,8 @@ export async function readSnapshot(source: Source, engine?: EngineName): Promise
   if (!restoreMetadata(inventory, metadata))
     throw damaged(source, "its list of nodes and notes is malformed");
 
+  // Each growth of the memory can cost a garbage collection, so it grows once.
+  columns.arena.column(Uint8Array, size + SPARE_BYTES).release();
   const lengths = Object.entries(columnLengths(header)).map(
     ([name, length]) => [columns[name as ColumnName], length] as const,
   );

@@ -3,7 +3,7 @@ import { CsvError, parse } from "csv-parse";
 import { printable } from "../../support/format.js";
 import type { Source } from "../source.js";
 import { S3, settleBlocks } from "./block-sizes.js";
-import { quoted, type Listing } from "./listing.js";
+import { isNoise, quoted, type Listing } from "./listing.js";
 import { addObject } from "./s3-objects.js";
 
 /** Keys are at most 1 KiB before they are encoded; an object's access control list is the longest field. */
@@ -23,7 +23,7 @@ export async function read(source: Source, listing: Listing): Promise<void> {
 export async function readPart(source: Source, listing: Listing, schema?: readonly string[]): Promise<void> {
   let columns = schema && columnsOf(schema);
   const takeRow = (row: string[]): void => {
-    if (row.every((field) => field.trim() === "")) return;
+    if (isNoise(row.join(""))) return;
     if (/^bucket$/i.test(row[0]) && /^ ?key$/i.test(row[1])) columns = columnsOf(row);
     else if (row.length < 3 || row[1] === "") listing.skip(row.join(","), "an S3 Inventory report");
     else addRow(listing, (columns ??= usualColumns(row)), row);
@@ -32,7 +32,9 @@ export async function readPart(source: Source, listing: Listing, schema?: readon
     bom: true,
     delimiter: /(?:"|bucket)([,;\t])/i.exec(source.head.toString())?.[1] ?? ",",
     record_delimiter: ["\r\n", "\n"],
+    // For the sake of prompts and log lines; addRow is strict.
     relax_column_count: true,
+    relax_quotes: true,
     max_record_size: MAX_ROW_BYTES,
     on_record(row: string[], { lines }) {
       listing.line = lines;
@@ -84,9 +86,9 @@ function addRow(listing: Listing, columns: readonly string[], row: readonly stri
 
 function decodeKey(listing: Listing, key: string): string {
   try {
-    if (!key.includes("\ufffd")) return decodeURIComponent(key.replaceAll("+", " "));
+    if (!/["\n\ufffd]/.test(key)) return decodeURIComponent(key.replaceAll("+", " "));
   } catch {
-    // Reported below, as a key that was not UTF-8 is.
+    // Reported below, as is a key with characters that encoding removes.
   }
   throw listing.bad(`the key ${quoted(key)} is not URL-encoded UTF-8. Give the report as S3 wrote it.`);
 }

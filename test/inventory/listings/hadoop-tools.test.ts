@@ -1,0 +1,165 @@
+import { describe, expect, test } from "vitest";
+import { FileFlag } from "../../../src/inventory/inventory.js";
+import { confOf, cutsOf, fixture, noteCodes, outcomeOf, pathsOf, readListing } from "../support.js";
+import { testRecordings } from "./recordings.js";
+
+describe("recordings of Hadoop 3.4", () => testRecordings((name) => fixture(`hdfs-3.4/${name}`)));
+
+test.each([
+  ["hdfs-2.7-fsck.txt", {}],
+  ["hdfs-2.7-fsck.txt", { "dfs.block.size": 4096 }],
+  ["hdfs-2.7-ls.txt", { "dfs.blocksize": 4096 }],
+])("%s with %o gives Hadoop's offsets and lengths", async (name, settings) => {
+  const inventory = await readListing(fixture(name), { conf: confOf(settings) });
+  expect(await cutsOf(inventory, "/logs")).toEqual(fixture("expected-splits.tsv").trim().split("\n").sort());
+});
+
+describe("fsck", () => {
+  const report = (...lines: string[]) =>
+    ["FSCK started by hdfs", ...lines, "Status: HEALTHY", "The filesystem under path '/' is HEALTHY"].join(
+      "\n",
+    );
+  const block = (index: number, length: number, rest = " repl=1 [/r/10.0.0.1:50010]") =>
+    `${index}. BP-1:blk_1_1 len=${length}${rest}`;
+
+  test.each(["hdfs-2.7-fsck.txt", "hdfs-3.4/fsck-racks.txt"])(
+    "%s cut short anywhere is refused",
+    async (name) => {
+      const whole = Buffer.from(fixture(name).trimEnd());
+      for (let length = whole.length - 1; length >= 0; length -= 67) {
+        expect(await outcomeOf(whole.subarray(0, length)), `at ${length}`).toHaveProperty("refused");
+      }
+    },
+  );
+
+  test("the loss of any one line of a file or block is noticed", async () => {
+    const lines = fixture("hdfs-2.7-fsck.txt").split("\n");
+    const vital = [...lines.keys()].filter((at) => / bytes, | len=/.test(lines[at]));
+    expect(vital).toHaveLength(30);
+    for (const at of vital) {
+      expect(await outcomeOf(lines.toSpliced(at, 1).join("\n")), lines[at]).toHaveProperty("refused");
+    }
+  });
+
+  test.each([
+    [
+      ["/a 9 bytes, 1 block(s):  OK", block(0, 8)],
+      /line 3: the blocks of \/a add up to 8 bytes, but its length is 9/,
+    ],
+    [["/a 9 bytes, 0 block(s):  OK"], /line 2: the blocks of \/a add up to 0 bytes/],
+    [
+      ["/a 9007199254740993 bytes, 1 block(s):  OK"],
+      /line 2: the length is '9007199254740993', past the limit/,
+    ],
+    [
+      ["/a 9 bytes, 1 block(s):  OK", block(0, 9, " repl=2 [/r/10.0.0.1:1, ")],
+      /line 3: the list of DataNodes is damaged/,
+    ],
+    [["/a <dir>", "/two", "lines 0 bytes, 0 block(s):  OK"], /line 3: '\/two' is not a line of.*line break/],
+    [["/a <dir>", "Fsck on path '/' FAILED"], /incomplete: line 3 says 'Fsck on path/],
+    [["/a <dir>", "FSCK started by hdfs"], /another report starts at line 3/],
+  ])("%j is refused", async (lines, message) => {
+    await expect(readListing(report(...lines))).rejects.toThrow(message);
+  });
+
+  test("reports of several paths may be joined", async () => {
+    const inventory = await readListing(
+      `${fixture("hdfs-2.7-fsck.txt")}$ hdfs fsck /data\n${fixture("hdfs-3.4/fsck-racks.txt")}`,
+    );
+    expect(pathsOf(inventory)).toEqual(expect.arrayContaining(["/logs/empty", "/data/plain/empty"]));
+  });
+
+  test.each([0, 10, 512])("an open file whose last block has %i bytes is covered exactly", async (last) => {
+    const head = "/a 600 bytes, 2 block(s), OPENFORWRITE:  OK";
+    const inventory = await readListing(report(head, block(0, 512), block(1, last)));
+    expect([...inventory.columns.blockEnd.view()]).toEqual([512, 600]);
+  });
+
+  test("names that imitate the rest of the line are read from the right; links are left out", async () => {
+    const names = ["/a 1 bytes, 1 block(s):  OK", "/b <dir>", "/c MISSING 1 blocks"];
+    const inventory = await readListing(
+      report(...names.map((name) => `${name} 0 bytes, 0 block(s):  OK`), "/l <symlink>"),
+    );
+    expect(pathsOf(inventory)).toEqual(names);
+    expect([...inventory.columns.fileFlags.view()]).toEqual([0, 0, 0]);
+    expect(noteCodes(inventory)).toEqual(["SYMLINKS_OMITTED"]);
+  });
+
+  test("blocks closed early do not pass for the block size", async () => {
+    const inventory = await readListing(
+      report("/a 300 bytes, 2 block(s):  OK", block(0, 100), block(1, 200)),
+    );
+    expect(inventory.blockSize(0)).toBe(128 * 2 ** 20);
+  });
+
+  test("a setting that the blocks contradict is used, with a warning", async () => {
+    const inventory = await readListing(fixture("hdfs-2.7-fsck.txt"), {
+      conf: confOf({ "dfs.blocksize": "8k" }),
+    });
+    expect(inventory.blockSize(2)).toBe(8192);
+    expect(noteCodes(inventory)).toContain("BLOCK_SIZE_CONTRADICTED");
+  });
+});
+
+describe("ls", () => {
+  const row = (path: string, size = "10") =>
+    `-rw-r--r--   3 etl staff ${size.padStart(10)} 2026-01-01 00:00 ${path}\n`;
+
+  test("a date in a name stays there, and owners may be blank", async () => {
+    const inventory = await readListing(
+      `${row("/a 7 2026-01-02 10:00 b")}-rw-rw-rw-   1          5 2026-01-01 00:00 /c\n`,
+    );
+    expect(pathsOf(inventory)).toEqual(["/a 7 2026-01-02 10:00 b", "/c"]);
+    expect([...inventory.columns.fileLength.view()]).toEqual([10, 5]);
+  });
+
+  test("a listing of S3A takes S3A's block size", async () => {
+    expect((await readListing(row("s3a://bucket/a"))).blockSize(0)).toBe(32 * 2 ** 20);
+  });
+
+  test("names that the locale mangled are pointed out", async () => {
+    expect(noteCodes(await readListing(row("/???.log")))).toContain("NAMES_MAY_BE_GARBLED");
+  });
+
+  test.each([
+    [row("/a", "1,5 G"), /line 1: the size is '1,5 G'/],
+    [row("/a", "4 K"), /line 1: the size is '4 K'/],
+    [row("/a", "-1"), /line 1: the size is '-1'/],
+    [`${row("/a")}ls: Permission denied: user=etl\n`, /incomplete: line 2 says 'ls: Permission denied/],
+    [`Found 3 items\n${row("/a")}`, /lacks 2 items/],
+    [row("/a") + row("/b").slice(0, 40), /line 2: .* is not a line of hdfs dfs -ls/],
+    [row("/a").slice(5) + row("/b"), /line 1: .* is not a line of hdfs dfs -ls/],
+  ])("%j is refused", async (text, message) => {
+    await expect(readListing(text)).rejects.toThrow(message);
+  });
+});
+
+describe("oiv", () => {
+  const row = (path: string, blockSize: number, size: string, permission: string) =>
+    `${path}\t3\t2026-01-01 00:00\t2026-01-01 00:00\t${blockSize}\t1\t${size}\t0\t0\t${permission}\tetl\tstaff\n`;
+
+  test("old output, without a header or a mark on directories, is read", async () => {
+    const inventory = await readListing(row("/", 0, "0", "rwxr-xr-x") + row("/a", 512, "9", "rw-r--r--"));
+    expect([...inventory.columns.fileFlags.view()]).toEqual([FileFlag.directory, 0]);
+    expect(inventory.blockSize(1)).toBe(512);
+  });
+
+  test("line breaks in names are restored, and links left out", async () => {
+    const inventory = await readListing(
+      row('"/a%x0Ab"', 512, "9", "-rw-r--r--") + row("/l", 0, "0", "-rwxrwxrwx"),
+    );
+    expect(pathsOf(inventory)).toEqual(["/a\nb"]);
+    expect(noteCodes(inventory)).toContain("SYMLINKS_OMITTED");
+  });
+
+  test.each([
+    [
+      fixture("hdfs-3.4/oiv.txt").slice(0, -40),
+      /line 27: .* has \d of 12 columns, so the listing is damaged or cut short/,
+    ],
+    [fixture("hdfs-3.4/oiv.txt").replace("5242880", "5.24E+06"), /FileSize is '5.24E\+06'/],
+    ["Path\tReplication\n/a\t3\n", /line 1: the header has no column PreferredBlockSize/],
+  ])("damage %# is refused", async (text, message) => {
+    await expect(readListing(text)).rejects.toThrow(message);
+  });
+});

@@ -1,0 +1,113 @@
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { FileFlag } from "../../../src/inventory/inventory.js";
+import { readInventory } from "../../../src/inventory/read-inventory.js";
+import { scratch } from "../../support/cli.js";
+import { confOf, fixture, noteCodes, pathsOf, readListing } from "../support.js";
+
+const MIB = 2 ** 20;
+
+describe("aws s3 ls", () => {
+  const row = (size: string, key: string) => `2026-01-01 00:00:00 ${size.padStart(10)} ${key}\n`;
+
+  test("keys become paths as S3A shows them", async () => {
+    const keys = ["a b", " c", "dir/", "old_$folder$", "x//y", "Bytes of it"];
+    const inventory = await readListing(
+      keys.map((key) => row("10", key)).join("") + row("123456789012", "big"),
+    );
+    expect(pathsOf(inventory)).toEqual(["/a b", "/ c", "/dir", "/Bytes of it", "/big"]);
+    expect(inventory.hasFlag(2, FileFlag.directory)).toBe(true);
+    expect(inventory.length(4)).toBe(123456789012);
+    expect(noteCodes(inventory)).toEqual(["KEYS_OMITTED", "NO_BUCKET", "NO_LOCATIONS", "BLOCK_SIZE_ASSUMED"]);
+  });
+
+  test.each([
+    [{}, 32 * MIB],
+    [{ "dfs.blocksize": "2m" }, 2 * MIB],
+    [{ "dfs.blocksize": "2m", "fs.s3a.block.size": "3M" }, 3 * MIB],
+  ])("with %o the block size is %i", async (settings, size) => {
+    expect((await readListing(row("1", "a"), { conf: confOf(settings) })).blockSize(0)).toBe(size);
+  });
+
+  test.each([
+    [row("10 Bytes", "a"), /line 1: the size is '10 Bytes'.*--human-readable/],
+    [row("2.9 MiB", "a"), /line 1: the size is '2.9 MiB'/],
+    [`${" ".repeat(27)}PRE logs/\n${row("1", "a")}`, /Add --recursive/],
+    [`${row("1", "a")}\nTotal Objects: 2\n   Total Size: 2\n`, /'Total Objects: 2', but it lists 1 object/],
+    [
+      `${row("1", "a")}\nAn error occurred (ExpiredToken) when calling`,
+      /incomplete: line 3 says 'An error occurred/,
+    ],
+  ])("%j is refused", async (text, message) => {
+    await expect(readListing(text)).rejects.toThrow(message);
+  });
+});
+
+describe("S3 Inventory", () => {
+  const manifest = (fileSchema: string, parts: string[], fileFormat = "CSV") =>
+    JSON.stringify(
+      {
+        sourceBucket: "lake",
+        fileFormat,
+        fileSchema,
+        files: parts.map((part) => ({ key: `inv/lake/all/data/${part}` })),
+      },
+      null,
+      2,
+    );
+  const report = (files: Record<string, string | Uint8Array>) =>
+    readInventory(join(scratch(files), "2026-01-01T01-00Z/manifest.json"));
+
+  test("a manifest brings in all its parts, by its schema", async () => {
+    const inventory = await report({
+      "2026-01-01T01-00Z/manifest.json": manifest("Bucket, Key, ETag, Size", [
+        "1.csv.gz",
+        "2.csv.gz",
+        "3.csv.gz",
+      ]),
+      "data/1.csv.gz": gzipSync('"lake","a+b%2Bc","7","10"\n'),
+      "data/2.csv.gz": gzipSync(""),
+      "2026-01-01T01-00Z/3.csv": '"lake","%E6%97%A5/d","7","20"\n',
+    });
+    expect(pathsOf(inventory)).toEqual(["s3a://lake/a b+c", "s3a://lake/日/d"]);
+    expect([...inventory.columns.fileLength.view()]).toEqual([10, 20]);
+    expect(noteCodes(inventory)).toEqual(["NO_LOCATIONS", "BLOCK_SIZE_ASSUMED"]);
+  });
+
+  test.each([
+    [manifest("Bucket, Key, Size", ["1.csv.gz", "2.csv.gz"]), /incomplete: its part '2.csv.gz' is not in/],
+    [manifest("Bucket, Key, ETag", ["1.csv.gz"]), /1.csv.gz, line 1: the report has no size column/],
+    [manifest("Bucket, Key, Size", ["1.csv.gz"], "Parquet"), /is for 'Parquet' files/],
+    [manifest("Bucket, Key, Size", ["1.csv.gz"]).slice(0, -9), /manifest.* is damaged or cut short/],
+    ['{"sourceBucket":"lake","files":[null]}', /lacks "fileSchema"/],
+  ])("bad manifest %# is refused", async (text, message) => {
+    const files = { "2026-01-01T01-00Z/manifest.json": text, "data/1.csv.gz": gzipSync('"lake","a","1"\n') };
+    await expect(report(files)).rejects.toThrow(message);
+  });
+
+  test("a versioned part gives current objects only", async () => {
+    const inventory = await readListing(fixture("s3-inventory.csv"));
+    expect(pathsOf(inventory)).toEqual([
+      "s3a://lake/logs/a b.txt",
+      "s3a://lake/logs",
+      "s3a://lake/logs/日志.gz",
+    ]);
+    expect(inventory.length(0)).toBe(70_000_000);
+    expect(noteCodes(inventory)).toContain("INVENTORY_PART");
+  });
+
+  test("a header row names the columns", async () => {
+    const inventory = await readListing("bucket;key;is_latest;size\nlake;a;TRUE;5\nlake;a;FALSE;4\n;;;\n");
+    expect([...inventory.columns.fileLength.view()]).toEqual([5]);
+  });
+
+  test.each([
+    ['"lake","a","1"\n"lake","b","2', /line 2: the CSV is damaged or cut short/],
+    ['"lake","a","1","x"\n"lake","b","2"', /line 2: .* has 3 fields where 4 are due/],
+    ['"lake","a","1"\n"lake","b"', /line 2: 'lake,b' is not a line of/],
+    ['"lake","100%","1"\n', /line 1: the key '100%' is not URL-encoded/],
+  ])("%j is refused", async (text, message) => {
+    await expect(readListing(text)).rejects.toThrow(message);
+  });
+});
