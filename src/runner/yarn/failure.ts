@@ -1,0 +1,63 @@
+import { maskText } from "../../config/secrets.js";
+import type { ContainerLogs } from "./container-logs.js";
+import type { JobReports } from "./job-reports.js";
+import type { Container } from "./resource-manager.js";
+import { ifAvailable } from "./web-services.js";
+
+const TAIL_BYTES = 8192;
+const TAIL_LINES = 20;
+
+/** Hadoop's own words, and what cures them. */
+const HINTS: readonly [symptom: RegExp, hint: string][] = [
+  [
+    /Cannot run program "[^"]*node"/,
+    "The workers have no Node on their PATH. Ship one with -archives, and name it in splitwright.yarn.node.",
+  ],
+  [
+    /Class org\.apache\.hadoop\.streaming\.\S+ not found/,
+    "The workers have no Hadoop Streaming jar. Name a local or HDFS copy in splitwright.streaming.jar.",
+  ],
+  [/ADD_OPENS/, "This cluster is older than Hadoop 3.4. Set mapreduce.jvm.add-opens-as-default=false."],
+];
+
+/** Why a job failed: the cluster's verdict, then what the failing task, or else the application master, said. */
+export async function explainFailure(
+  verdict: string,
+  reports: JobReports,
+  logs: ContainerLogs,
+  master: Container | undefined,
+): Promise<string> {
+  const taskId = /Task failed (task_\w+)/.exec(verdict)?.[1];
+  const attempts = taskId === undefined ? [] : await ifAvailable(reports.attempts(taskId));
+  const attempt = attempts?.findLast(({ state }) => state === "FAILED");
+  const parts = [withoutStack(verdict)];
+  if (attempt !== undefined) {
+    parts.push(`${attempt.id}: ${withoutStack(attempt.diagnostics ?? "")}`);
+    parts.push(ending(`${attempt.id} stderr`, await logs.tail(attempt, "stderr", TAIL_BYTES)));
+  } else if (master !== undefined) {
+    // What went wrong comes well before the master's last lines, which are about shutting down.
+    const syslog = await logs.tail(master, "syslog", 16 * TAIL_BYTES);
+    const trouble = syslog
+      ?.split("\n")
+      .filter((line) => / (ERROR|FATAL) |^\S*(Exception|Error)\b|^Caused by|Diagnostics report/.test(line));
+    parts.push(ending("the application master's errors", trouble?.join("\n")));
+  }
+  const text = parts.filter(Boolean).join("\n");
+  return [text, ...HINTS.filter(([symptom]) => symptom.test(text)).map(([, hint]) => hint)].join("\n");
+}
+
+/** Keeps the exceptions and where each was thrown, which for a Java job is the user's own line. */
+export function withoutStack(text: string): string {
+  const isFrame = (line: string | undefined): boolean => /^\s+(at |\.\.\. \d+ more)/.test(line ?? "");
+  const lines = maskText(text).split("\n");
+  return lines
+    .filter((line, index) => line.trim() !== "" && !(isFrame(line) && isFrame(lines[index - 1])))
+    .join("\n")
+    .replaceAll("\t", "  ");
+}
+
+function ending(title: string, log: string | undefined): string {
+  if (!log?.trim()) return "";
+  const lines = log.trimEnd().split("\n").slice(-TAIL_LINES);
+  return `The end of ${title}:\n${lines.map((line) => `  ${line.replaceAll("\t", "  ")}`).join("\n")}`;
+}

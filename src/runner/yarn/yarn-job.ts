@@ -1,0 +1,221 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, SplitwrightError } from "../../support/errors.js";
+import { retrying } from "../../support/retry.js";
+import {
+  isComplete,
+  type Counters,
+  type JobState,
+  type JobStatus,
+  type PhaseStatus,
+  type RunnerContext,
+  type RunningJob,
+  type StagedJob,
+  type TaskLog,
+} from "../runner.js";
+import { historyServerUrl, webProxyUrl } from "./addresses.js";
+import { ContainerLogs } from "./container-logs.js";
+import { explainFailure, withoutStack } from "./failure.js";
+import { JobReports, type JobReport } from "./job-reports.js";
+import { ResourceManager, type Application, type Container } from "./resource-manager.js";
+import { cleanUpAfter, stagingRootOf } from "./staging.js";
+import { applicationIdOf } from "./submission.js";
+import { ifAvailable, WebServices } from "./web-services.js";
+
+const LOG_FILES = ["stdout", "stderr", "syslog"];
+const LOG_BYTES = 2 ** 20;
+const KILL_WAIT_MS = 120_000;
+
+/** The ResourceManager alone decides a job's state. The other servers add detail, and may be absent. */
+export class YarnJob implements RunningJob {
+  private readonly applicationId: string;
+  private readonly web: WebServices;
+  private readonly manager: ResourceManager;
+  private readonly history: JobReports;
+  private readonly containerLogs: ContainerLogs;
+  private report?: JobReport;
+  private final?: JobStatus;
+
+  /** `staged` is absent for a job that another process submitted. */
+  constructor(
+    readonly id: string,
+    private readonly context: RunnerContext,
+    private readonly staged?: StagedJob,
+  ) {
+    const { conf, observer } = context;
+    this.applicationId = applicationIdOf(id);
+    this.web = new WebServices(conf);
+    // A job must stay killable after the signal has fired.
+    this.manager = new ResourceManager(conf, this.web, { onTrace: observer.onTrace });
+    this.history = new JobReports(this.web, historyServerUrl(conf), `/ws/v1/history/mapreduce/jobs/${id}`);
+    this.containerLogs = new ContainerLogs(conf, this.web);
+  }
+
+  async status(): Promise<JobStatus> {
+    if (this.final !== undefined) return this.final;
+    const application = await this.application();
+    const reports = this.reportsOf(application);
+    this.report = (await ifAvailable(reports?.job() ?? Promise.resolve(undefined))) ?? this.report;
+    const { report, id } = this;
+    if (application === null && report?.mapProgress !== undefined) throw this.notFound();
+    const state = application === null ? this.archivedState() : stateOf(application);
+
+    let diagnostics =
+      state === "RUNNING" || state === "SUCCEEDED" ? "" : ((application ?? report)?.diagnostics ?? "");
+    if (state === "FAILED") {
+      const master = application && (await this.manager.masterContainers(this.applicationId)).at(-1);
+      diagnostics = await explainFailure(diagnostics, this.history, this.containerLogs, master ?? undefined);
+    } else {
+      // The scheduler's time stamp would make the same reason look new at every poll.
+      diagnostics = withoutStack(diagnostics.replace(/^\[[^\]]*\] /, "")).trim();
+    }
+    const planned = (key: string): number => this.staged?.conf.getInt(key, 0) ?? 0;
+    const status: JobStatus = {
+      id,
+      name: application?.name ?? report?.name ?? "",
+      state,
+      maps: phase(
+        state,
+        report?.mapsTotal ?? planned("mapreduce.job.maps"),
+        report?.mapsCompleted,
+        report?.mapProgress,
+      ),
+      reduces: phase(
+        state,
+        report?.reducesTotal ?? planned("mapreduce.job.reduces"),
+        report?.reducesCompleted,
+        report?.reduceProgress,
+      ),
+      diagnostics,
+      trackingUrl: application?.trackingUrl,
+    };
+    if (!isComplete(state)) return status;
+    if (this.staged !== undefined && application !== null) await this.cleanUp(application);
+    return (this.final = status);
+  }
+
+  async counters(): Promise<Counters> {
+    const action = `get the counters of ${this.id}`;
+    try {
+      // As a job ends, they move from the application master to the history server.
+      return await retrying({ action, attempts: 4, baseMs: 300, maxMs: 2000 }, async () => {
+        return (await this.reportsOf(await this.application())?.counters()) ?? {};
+      });
+    } catch (error) {
+      if (!(error instanceof SplitwrightError)) throw error;
+      this.warn("NO_COUNTERS", error.message);
+      return {};
+    }
+  }
+
+  async *logs(): AsyncIterable<TaskLog> {
+    let missing = 0;
+    for await (const [source, container] of this.containers()) {
+      const texts = await Promise.all(
+        LOG_FILES.map((file) => this.containerLogs.tail(container, file, LOG_BYTES)),
+      );
+      if (texts.every((text) => text === undefined)) missing++;
+      for (const [index, text] of texts.entries()) if (text) yield { source, file: LOG_FILES[index], text };
+    }
+    if (missing === 0) return;
+    this.warn(
+      "NO_LOGS",
+      `the logs of ${missing} of the job's containers are neither on their nodes nor on the history server. They have expired, or are not written yet.`,
+    );
+  }
+
+  async kill(): Promise<void> {
+    let application = await this.application();
+    if (application === null || isComplete(stateOf(application))) return;
+    await this.manager.kill(this.applicationId);
+    for (const deadline = Date.now() + KILL_WAIT_MS; Date.now() < deadline; await sleep(200)) {
+      application = await this.application();
+      if (application === null) return;
+      if (isComplete(stateOf(application))) return this.cleanUp(application);
+    }
+    throw new SplitwrightError(
+      "TIMEOUT",
+      `${this.id} was told to stop, but still runs. See the ResourceManager's log.`,
+    );
+  }
+
+  /** Null once the ResourceManager has forgotten the job, which the history server may still know. */
+  private async application(): Promise<Application | null> {
+    const application = await this.manager.application(this.applicationId);
+    if (application === null || application.applicationType === "MAPREDUCE") return application;
+    throw this.notFound();
+  }
+
+  private archivedState(): JobState {
+    const state = this.report?.state;
+    if (state === undefined) throw this.notFound();
+    return state === "SUCCEEDED" || state === "KILLED" ? state : "FAILED";
+  }
+
+  private notFound(): SplitwrightError {
+    return new SplitwrightError(
+      "JOB_NOT_FOUND",
+      `${this.id} is no MapReduce job that the ResourceManager at ${this.manager.url.host} or the history server knows. Check the id and HADOOP_CONF_DIR.`,
+    );
+  }
+
+  /** Undefined before an application master runs, and after one that ended without handing in its history. */
+  private reportsOf(application: Application | null): JobReports | undefined {
+    if (application === null || application.state === "FINISHED") return this.history;
+    if (application.state !== "RUNNING") return undefined;
+    const proxy = webProxyUrl(this.context.conf) ?? this.manager.url;
+    return new JobReports(this.web, proxy, `/proxy/${this.applicationId}/ws/v1/mapreduce/jobs/${this.id}`);
+  }
+
+  private async *containers(): AsyncIterable<[source: string, container: Container]> {
+    const application = await this.application();
+    const masters = application === null ? [] : await this.manager.masterContainers(this.applicationId);
+    for (const [index, master] of masters.entries()) yield [`application master ${index + 1}`, master];
+    const reports = this.reportsOf(application);
+    const taskIds = reports && (await ifAvailable(reports.taskIds()));
+    if (reports !== undefined && taskIds !== undefined) {
+      for (const taskId of taskIds) {
+        const attempts = await retrying(
+          { action: `list the attempts of ${taskId}`, attempts: 4, baseMs: 300, maxMs: 2000 },
+          () => reports.attempts(taskId).catch(() => this.history.attempts(taskId)),
+        );
+        for (const attempt of attempts) yield [attempt.id, attempt];
+      }
+    } else if (masters.length > 0) {
+      const aggregated = await this.containerLogs.aggregated(this.applicationId);
+      const tasks = aggregated.filter(({ containerId }) =>
+        masters.every((master) => master.containerId !== containerId),
+      );
+      for (const task of tasks) yield [task.containerId, task];
+      if (tasks.length === 0)
+        this.warn("NO_LOGS", `no server lists the tasks of ${this.id}, so their logs are left out.`);
+    }
+  }
+
+  private async cleanUp({ state, user, amHostHttpAddress }: Application): Promise<void> {
+    if (state === "FINISHED") return;
+    const { conf, stores } = this.context;
+    const started = Boolean(amHostHttpAddress);
+    // Containers hear of the end with their node's next heartbeat, and may write until then.
+    if (started)
+      await sleep(500 + 2 * conf.getLong("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", 1000));
+    const directory = this.staged?.directory ?? stagingRootOf(conf, user).child(this.id);
+    await cleanUpAfter(directory, started, stores).catch((error: unknown) => {
+      this.warn("STAGING_LEFT_BEHIND", `${this.id} has ended, but left files behind: ${messageOf(error)}`);
+    });
+  }
+
+  private warn(code: string, message: string): void {
+    this.context.observer.onWarning?.({ code, message });
+  }
+}
+
+function stateOf({ state, finalStatus }: Application): JobState {
+  if (state === "FINISHED")
+    return finalStatus === "SUCCEEDED" || finalStatus === "KILLED" ? finalStatus : "FAILED";
+  return state === "RUNNING" || state === "FAILED" || state === "KILLED" ? state : "PREP";
+}
+
+function phase(state: JobState, total: number, completed: number = 0, percent?: number): PhaseStatus {
+  if (state === "SUCCEEDED") return { total, completed: total, progress: 1 };
+  return { total, completed, progress: percent === undefined ? completed / (total || 1) : percent / 100 };
+}
