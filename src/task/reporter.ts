@@ -16,6 +16,10 @@ export class CounterTable {
     counters.set(name, (counters.get(name) ?? 0) + amount);
   }
 
+  get(group: string, name: string): number {
+    return this.groups.get(group)?.get(name) ?? 0;
+  }
+
   rows(): CounterRow[] {
     return [...this.groups].flatMap(([group, counters]) =>
       Array.from(counters, ([name, amount]) => [group, name, amount] as const),

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { setInputKeys } from "./input.js";
 import { TaskKey } from "./keys.js";
+import { TASK_COUNTERS } from "./reporter.js";
 import { bufferedOutput, type MapOutput } from "./sort/map-output.js";
 import { mergeSpills } from "./sort/merge.js";
 import type { Combiner } from "./sort/records.js";
@@ -21,6 +22,7 @@ export async function runMap(
 ): Promise<string[]> {
   const spills: string[] = [];
   let spilled = 0;
+  let combines = false;
   const spilling = (full: SortBuffer, combiner?: Combiner): MapOutput =>
     bufferedOutput(full, () => {
       const path = join(spillDirectory, `${task.attemptId}-${spills.length}`);
@@ -35,10 +37,18 @@ export async function runMap(
       writer.close();
       spills.push(path);
       spilled += writer.records;
+      combines = combiner !== undefined;
     });
   // A command starts before the first part is read, and takes its environment with it.
   if ("parts" in input && input.parts.length > 0) setInputKeys(task, input.parts[0]);
   await program.map(input, buffer && ((combiner) => spilling(buffer, combiner)));
+  const collected = task.reporter.counters.get(TASK_COUNTERS, "MAP_OUTPUT_RECORDS");
+  if (buffer !== undefined) {
+    task.reporter.countTask({
+      COMBINE_INPUT_RECORDS: combines ? collected : 0,
+      COMBINE_OUTPUT_RECORDS: combines ? spilled : 0,
+    });
+  }
   task.reporter.countTask({ SPILLED_RECORDS: spilled });
   return spills;
 }

@@ -84,7 +84,7 @@ describe("sort, spill and merge", () => {
   });
 
   test("keep the order of a key's values while the table of recent keys is off, and after", () => {
-    const records = Array.from({ length: 600_000 }, (_, n): Pair => [n % 1000 === 0 ? "hot" : `k${(n * 7919) % 600_011}`, `${n}`]);
+    const records = Array.from({ length: 160_000 }, (_, n): Pair => [n % 1000 === 0 ? "hot" : `k${(n * 7919) % 160_001}`, `${n}`]);
     const { parts, spills } = shuffle(records, { capacity: 64 << 20 });
     expect(spills).toHaveLength(1);
     expect(JSON.stringify(parts[0]) === JSON.stringify(expectedGroups(records))).toBe(true);

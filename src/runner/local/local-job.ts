@@ -21,6 +21,7 @@ import {
 } from "../runner.js";
 import { localizeCache } from "./cache.js";
 import { mapInputs } from "./inputs.js";
+import { beforeInterrupt } from "./interrupts.js";
 import type { Work } from "./messages.js";
 import { Reaper } from "./reaper.js";
 import { localSettings, type LocalSettings } from "./settings.js";
@@ -71,7 +72,8 @@ class LocalJob implements RunningJob {
   ) {
     this.id = staged.id;
     this.record = new JobRecord({ map: staged.splits.count, reduce: settings.reducers });
-    this.ended = this.runToEnd();
+    const stopGuarding = beforeInterrupt(() => this.kill());
+    this.ended = this.runToEnd().finally(stopGuarding);
   }
 
   async status(): Promise<JobStatus> {

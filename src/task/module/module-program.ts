@@ -56,11 +56,7 @@ export class ModuleProgram implements Program {
     const output = shuffle(this.shuffle.combiner());
     await runWithContext(this.job, this.context, this.shuffle.writer(output, this.task.reducers), mapAll);
     output.close();
-    const { counters } = this.shuffle;
-    this.task.reporter.countTask({
-      ...counters,
-      COMBINE_INPUT_RECORDS: this.job.combine ? counters.MAP_OUTPUT_RECORDS : 0,
-    });
+    this.task.reporter.countTask(this.shuffle.counters);
   }
 
   reduce(groups: Groups): Promise<void> {

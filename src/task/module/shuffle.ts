@@ -56,7 +56,6 @@ export class ModuleShuffle {
   private readonly values: WireCodec;
   private outputRecords = 0;
   private outputBytes = 0;
-  private combined = 0;
 
   constructor(
     private readonly job: AnyJobModule,
@@ -69,11 +68,7 @@ export class ModuleShuffle {
 
   /** Hadoop's counters for what the map has written. */
   get counters(): Record<string, number> {
-    return {
-      MAP_OUTPUT_RECORDS: this.outputRecords,
-      MAP_OUTPUT_BYTES: this.outputBytes,
-      COMBINE_OUTPUT_RECORDS: this.combined,
-    };
+    return { MAP_OUTPUT_RECORDS: this.outputRecords, MAP_OUTPUT_BYTES: this.outputBytes };
   }
 
   /** The map's `write`. */
@@ -125,7 +120,6 @@ export class ModuleShuffle {
       }
       values.write(value, record);
       sink.write(groups.key, keyStart, keyEnd, record.bytes, 0, record.length);
-      this.combined++;
     });
     return (from, to) => {
       groups = from;

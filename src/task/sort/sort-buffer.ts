@@ -20,8 +20,8 @@ export const BY_HASH = -1;
 const MAX_TABLE_BITS = 18;
 const MAX_REPEATS = 2 ** 30;
 /** After this many new keys with hardly a hit, the table is left alone for `SKIPPED_RECORDS` records. */
-const TRIAL_KEYS = 1 << 15;
-const SKIPPED_RECORDS = 1 << 19;
+const TRIAL_KEYS = 1 << 14;
+const SKIPPED_RECORDS = 1 << 17;
 /** Room for the reads that run a little past the last entry. */
 const SLACK_BYTES = 64;
 

@@ -67,8 +67,7 @@ export class StreamingProgram implements Program {
   async map(input: TaskInput, shuffle?: (combiner?: Combiner) => MapOutput): Promise<void> {
     const { conf, reporter } = this.task;
     const { parts } = input as { parts: readonly RecordRange[] };
-    const combiner = this.combiner();
-    const output = shuffle?.(combiner);
+    const output = shuffle?.(this.combiner());
     const toShuffle = output && this.shuffleSink(output);
     const sink = new CountingSink(toShuffle ?? this.outputSink());
     if (classMeaning(conf, "mapred.mapper.class") === "pipe") {
@@ -80,12 +79,7 @@ export class StreamingProgram implements Program {
     }
     output?.close();
     reporter.countTask({ MAP_OUTPUT_RECORDS: sink.records });
-    if (toShuffle === undefined) return;
-    reporter.countTask({
-      MAP_OUTPUT_BYTES: toShuffle.bytes,
-      COMBINE_INPUT_RECORDS: combiner ? sink.records : 0,
-      COMBINE_OUTPUT_RECORDS: 0,
-    });
+    if (toShuffle) reporter.countTask({ MAP_OUTPUT_BYTES: toShuffle.bytes });
   }
 
   async reduce(stored: Groups): Promise<void> {
@@ -203,12 +197,12 @@ export class StreamingProgram implements Program {
   }
 
   private combiner(): Combiner | undefined {
-    const { conf, reporter } = this.task;
+    const { conf } = this.task;
     const kind = classMeaning(conf, "mapred.combiner.class");
     if (kind === "none") return undefined;
     return (stored, spill) => {
       const groups = withRealKeys(this.comparator, stored);
-      const sink = new CountingSink(withSortKeys(this.comparator, spill));
+      const sink = withSortKeys(this.comparator, spill);
       if (kind === "identity") copyGroups(groups, sink);
       else if (kind === "aggregate") aggregate(groups, sink, "combine");
       else {
@@ -217,7 +211,6 @@ export class StreamingProgram implements Program {
           this.outputParser("reduce", sink, false),
         );
       }
-      reporter.countTask({ COMBINE_OUTPUT_RECORDS: sink.records });
     };
   }
 

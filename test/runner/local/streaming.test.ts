@@ -1,0 +1,112 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { create } from "tar";
+import { describe, expect, test } from "vitest";
+import { checkLocalJob } from "../../../src/runner/local/check.js";
+import { packageFile } from "../../../src/support/package-file.js";
+import { scratch, splitwright } from "../../support/cli.js";
+import { defineJob, filesIn, runJob } from "./jobs.js";
+
+const MAP_ONLY = { "mapreduce.job.reduces": 0 };
+
+test("the two word count examples agree", () => {
+  const directory = scratch();
+  const run = (name: string, ...job: string[]) => {
+    const output = join(directory, name);
+    const { status } = splitwright(["run", ...job, "-input", "examples/data", "-output", output], { cwd: packageFile(".") });
+    expect(status).toBe(0);
+    return Object.values(filesIn(output)).join("");
+  };
+  const scripts = ["-files", "examples/streaming/words.sh,examples/streaming/sum.sh"];
+  const counts = run("module", "--job", "examples/wordcount.ts");
+  expect(counts).toMatch(/^split\t\d+$/m);
+  expect(run("commands", ...scripts, "-mapper", "words.sh", "-combiner", "sum.sh", "-reducer", "sum.sh")).toBe(counts);
+});
+
+describe("a streaming command", () => {
+  test("gets and gives bytes untouched", async () => {
+    const { directory } = await runJob({
+      files: { in: Buffer.from("\xff\tb\tc\r\n\x80\n", "latin1") },
+      mapper: "cat",
+      reducer: "cat",
+    });
+    expect(filesIn(join(directory, "out"), "latin1")["part-00000"]).toBe("\x80\t\n\xff\tb\tc\n");
+  });
+
+  test("sees its task in the environment, can open /dev/stdin and /dev/stderr, and reports", async () => {
+    const traced: string[] = [];
+    const { output, counters, directory } = await runJob({
+      files: {
+        in: "a\n",
+        "m.sh": `cat /dev/stdin
+          echo "$map_input_file $mapreduce_task_partition $my_key $EXTRA"
+          echo reporter:counter:g,n,2 > /dev/stderr; echo reporter:counter:g,n,-5 >&2; echo noise >&2
+          echo side > "\${mapreduce_task_output_dir#file:}/side.txt"`,
+      },
+      settings: { ...MAP_ONLY, "my.key": "${other}", other: "v", "stream.addenvironment": "EXTRA=a=b", tmpfiles: "$DIR/m.sh" },
+      mapper: "m.sh",
+      onTrace: (line) => traced.push(line),
+    });
+    expect(output).toEqual({ _SUCCESS: "", "part-00000": `a\t\nfile:${directory}/in 0 v a=b\t\n`, "side.txt": "side\n" });
+    expect(counters.g).toEqual({ n: -3 });
+    expect(traced.filter((line) => line.startsWith("attempt_"))).toEqual([expect.stringMatching(/_m_000000_0: noise$/)]);
+  });
+
+  test("finds cache files, directories and archives under their aliases", async () => {
+    const { job, directory, finish } = defineJob({
+      files: { in: "", "a b.txt": "file\n", "lib/x": "folder\n", "packed/y": "archive\n" },
+      settings: MAP_ONLY,
+      mapper: "cat words lib/x tools/packed/y",
+    });
+    await create({ file: join(directory, "t.tgz"), gzip: true, cwd: directory }, ["packed"]);
+    job.addCacheFile(`${directory}/a b.txt#words`).addCacheFile(`${directory}/lib`).addCacheArchive(`${directory}/t.tgz#tools`);
+    expect(await finish()).toMatchObject({ output: { "part-00000": "file\t\nfolder\t\narchive\t\n" }, leftovers: [] });
+  });
+
+  test("that stops reading early draws a warning", async () => {
+    const result = await runJob({ files: { in: "line\n".repeat(400_000) }, settings: MAP_ONLY, mapper: "head -n 1" });
+    expect(result.output!["part-00000"]).toBe("line\t\n");
+    expect(result.warnings).toContain("INPUT_NOT_READ");
+  });
+
+  test("may exit with any status when the job says so", async () => {
+    const settings = { ...MAP_ONLY, "stream.non.zero.exit.is.failure": "false" };
+    expect(await runJob({ files: { in: "a\n" }, settings, mapper: "grep b" })).toMatchObject({ state: "SUCCEEDED" });
+  });
+
+  test("combines each of many spills", async () => {
+    const sum = `sh ${packageFile("examples/streaming/sum.sh")}`;
+    const lines = Array.from({ length: 90_000 }, (_, n) => `${n % 30_000}\t${Math.floor(n / 30_000)}\n`);
+    const { directory, tasks } = await runJob({
+      files: { in: lines.join("") },
+      settings: { "mapreduce.task.io.sort.mb": 1 },
+      mapper: "cat",
+      combiner: sum,
+      reducer: sum,
+    });
+    const totals = readFileSync(join(directory, "out/part-00000"), "utf8").match(/^\d+\t3$/gm);
+    expect(new Set(totals).size).toBe(30_000);
+    expect(tasks).toMatchObject({ COMBINE_INPUT_RECORDS: 90_000, REDUCE_OUTPUT_RECORDS: 30_000 });
+  });
+});
+
+test("the preflight names all that the local runner cannot do", () => {
+  const { job } = defineJob({
+    files: { in: "a\n" },
+    mapper: "cat",
+    output: "s3a://bucket/out",
+    settings: {
+      "mapred.partitioner.class": "com.example.Mine",
+      "stream.map.output": "typedbytes",
+      "mapreduce.fileoutputcommitter.algorithm.version": 3,
+      "mapreduce.output.fileoutputformat.compress": "true",
+      "mapreduce.output.fileoutputformat.compress.codec": "org.apache.hadoop.io.compress.Lz4Codec",
+    },
+  });
+  const findings = checkLocalJob(job.getConfiguration(), "streaming");
+  expect(findings.map(({ code }) => code).sort()).toEqual(["BAD_CONF_VALUE", "OUTPUT_ON_S3", "UNSUPPORTED_CLASS", "UNSUPPORTED_CODEC", "UNSUPPORTED_IO"]);
+  expect(findings.find(({ code }) => code === "UNSUPPORTED_CLASS")).toMatchObject({
+    message: expect.stringContaining("com.example.Mine"),
+    cure: expect.stringMatching(/^Use --runner yarn/),
+  });
+});
