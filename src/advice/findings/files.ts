@@ -41,7 +41,7 @@ export function oversizeWholeFiles({ plan: { inventory }, sizing, wholeFileCodec
 function* unsplittableFiles(analysis: Analysis): Generator<Finding> {
   const { plan, conf, sizing, wholeFileCodec } = analysis;
   const { inventory } = plan;
-  const wantsMore = isSetForThisJob(conf, Key.maps) && conf.getInt(Key.maps, 0) > plan.count;
+  const wantsMore = isSetForThisJob(conf, Key.maps) && Number(conf.get(Key.maps)) > plan.count;
   const files = wantsMore
     ? FileSet.where(inventory, (file) => wholeFileCodec(file) !== undefined)
     : oversizeWholeFiles(analysis);

@@ -2,6 +2,7 @@ import { Key } from "../../plan/keys.js";
 import { FILE_COST_KEY } from "../../plan/planners/packing-settings.js";
 import { formatBytes, formatCount, plural } from "../../support/format.js";
 import { TINY_TASK_BYTES, type Analysis } from "../analysis.js";
+import { FileSet } from "../file-set.js";
 import type { Finding } from "../finding.js";
 import { hotHosts, isRealLocality } from "../locality.js";
 import { percent, times } from "../ratios.js";
@@ -21,10 +22,13 @@ export function* taskFindings(analysis: Analysis): Generator<Finding> {
   yield* localityFindings(analysis);
 }
 
-function* tinyTasks({ plan, tasks }: Analysis): Generator<Finding> {
+function* tinyTasks({ plan, tasks, sizing }: Analysis): Generator<Finding> {
   // NLineInputFormat is for tasks whose work has nothing to do with their bytes.
   if (tasks.tiny < MANY_TASKS || tasks.tiny < plan.count / 4 || plan.planner === "nline") return;
-  const smallFiles = !plan.packed && plan.count - plan.inventory.fileCount < tasks.tiny / 2;
+  // A packer that has room left and still makes small tasks has charged for the files that they open.
+  if ((sizing.cap ?? 0) >= USUAL_TASK_BYTES) return;
+  const { inventory } = plan;
+  const smallFiles = !plan.packed && FileSet.where(inventory, (file) => inventory.length(file) < TINY_TASK_BYTES).count > tasks.tiny / 2;
   yield {
     code: "TINY_TASKS",
     severity: "warning",

@@ -34,7 +34,7 @@ export function sizeChart(plan: SplitPlan): Markup {
       text: formatCount(splits),
       alert: high <= TINY_TASK_BYTES,
     }));
-  return markup`<p class="note">Tasks by the bytes that they read. Orange ones take longer to start than to read.</p>${bars(rows)}`;
+  return markup`<p class="note">Tasks by the bytes that they read. Orange: too small to be worth starting.</p>${bars(rows)}`;
 }
 
 export function hostChart(locality: Locality): Markup {
@@ -49,7 +49,7 @@ export function hostChart(locality: Locality): Markup {
     text: formatBytes(load.bytes),
     alert: hot.has(load),
   }));
-  return markup`<p class="note">Each split counts equally toward the hosts that it names. Orange hosts are hot.</p>
+  return markup`<p class="note">Each split is shared among the hosts that it names. Orange: hot.</p>
 ${bars(rows)}${hosts.length > NAMED_HOSTS && skyline(hosts, hot)}`;
 }
 

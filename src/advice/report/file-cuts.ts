@@ -6,8 +6,8 @@ import { FileSet } from "../file-set.js";
 import { markup, share, type Markup } from "./markup.js";
 
 const FILES = 6;
-/** A longer file is drawn only this far, in blocks or in pieces, so that each can still be seen. */
-const BOXES = 48;
+/** Of a file with more blocks or pieces than this, only the start is drawn, so that each can still be seen. */
+const MAX_BOXES = 96;
 
 interface Box {
   readonly start: number;
@@ -35,7 +35,7 @@ export function fileCuts(analysis: Analysis): Markup {
     for (let part = 0; part < split.partCount; part++) {
       const drawing = drawings.get(split.partFile(part));
       const start = split.partStart(part);
-      if (drawing === undefined || start >= drawing.extent || drawing.pieces.length >= 4 * BOXES) continue;
+      if (drawing === undefined || start >= drawing.extent || drawing.pieces.length >= 2 * MAX_BOXES) continue;
       const length = split.partLength(part);
       const spans = drawing.blocks.some((block) => block.start > start && block.start < start + length);
       const title = `task ${task}: ${formatBytes(length)} from byte ${formatCount(start)}`;
@@ -57,10 +57,11 @@ export function fileCuts(analysis: Analysis): Markup {
 
 function drawBlocks(inventory: Inventory, file: number, pieces: number): Drawing {
   const length = inventory.length(file);
-  const limit = Math.min(length, Math.ceil((BOXES * length) / Math.max(1, pieces)));
+  const boxes = Math.max(pieces, length / (inventory.blockSize(file) || length));
+  const limit = boxes > MAX_BOXES ? Math.ceil((length / boxes) * (MAX_BOXES / 2)) : length;
   const blocks: Box[] = [];
   let start = 0;
-  while (start < limit && blocks.length < BOXES) {
+  while (start < limit && blocks.length < MAX_BOXES) {
     const listed = inventory.blockAt(file, start);
     const size = Math.min(listed?.length ?? (inventory.blockSize(file) || length), length - start);
     const title = `block ${blocks.length}: ${formatBytes(size)}${listed?.hosts.length ? ` on ${listed.hosts.slice(0, 16).join(", ")}` : ""}`;

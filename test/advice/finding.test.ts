@@ -1,0 +1,58 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import {
+  findingsAsJson,
+  findingsAsText,
+  settingsLine,
+  sortFindings,
+  type Finding,
+} from "../../src/advice/finding.js";
+import { packageFile } from "../../src/support/package-file.js";
+
+const finding = (fields: Partial<Finding>): Finding => ({
+  code: "C",
+  severity: "warning",
+  message: "m.",
+  cure: "Cure.",
+  ...fields,
+});
+
+test("findings are ordered by severity, then by cost", () => {
+  const findings = [
+    finding({ code: "INFO", severity: "info", cost: 1e9 }),
+    finding({ code: "CHEAP" }),
+    finding({ code: "DEAR", cost: 5 }),
+    finding({ code: "ERROR", severity: "error" }),
+  ];
+  expect(sortFindings(findings).map(({ code }) => code)).toEqual(["ERROR", "DEAR", "CHEAP", "INFO"]);
+});
+
+test("a name in a finding cannot steer the terminal or forge a line", () => {
+  const text = findingsAsText([finding({ message: "a\nerror X: \x1b[2J", settings: { k: "1" } })]);
+  expect(text).toBe("warning C: a\\u000aerror X: \\u001b[2J\n  Cure.\n  -D k=1\n");
+});
+
+test("a line of settings comes through a shell unchanged", () => {
+  const line = settingsLine({ plain: "-1", odd: "it's $HOME *" });
+  expect(String(execFileSync("sh", ["-c", `printf '[%s]' ${line}`]))).toBe(
+    "[-D][plain=-1][-D][odd=it's $HOME *]",
+  );
+});
+
+test("JSON has every field", () => {
+  expect(findingsAsJson([finding({})])).toEqual([{ ...finding({}), settings: {}, cost: 0 }]);
+});
+
+test("docs/findings.md lists exactly the codes that the source gives to findings", () => {
+  const source = packageFile("src");
+  const code = readdirSync(source, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".ts"))
+    .map((name) => readFileSync(join(source, name), "utf8"))
+    .join("\n");
+  const codesIn = (text: string, pattern: RegExp) =>
+    new Set(Array.from(text.matchAll(pattern), (match) => match[1]));
+  const documented = codesIn(readFileSync(packageFile("docs/findings.md"), "utf8"), /^\| `([A-Z_]+)`/gm);
+  expect([...documented].sort()).toEqual([...codesIn(code, /code: "([A-Z_]+)",\s+severity/g)].sort());
+});

@@ -1,0 +1,124 @@
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { chromium, type Browser, type BrowserContextOptions } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { generate } from "../../bench/datasets.js";
+import { htmlReport } from "../../src/advice/report/report.js";
+import { Key } from "../../src/plan/keys.js";
+import { planSplits } from "../../src/plan/plan-splits.js";
+import { packageFile } from "../../src/support/package-file.js";
+import { confOf, file, many, MIB, mixedFiles, planned, type TestFile } from "../advice/support.js";
+import { scratch, splitwright } from "../support/cli.js";
+
+/** The pages and their screenshots stay here, to be looked at. */
+const OUTPUT = packageFile(".cache/report");
+
+let browser: Browser;
+
+beforeAll(async () => {
+  const onPath = process.env.PATH!.split(delimiter).map((directory) => join(directory, "chromium"));
+  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
+  if (executablePath === undefined) throw new Error("Install chromium, or set CHROMIUM to a browser's path.");
+  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  mkdirSync(OUTPUT, { recursive: true });
+});
+
+afterAll(() => browser?.close());
+
+function reportByCli(name: string, files: TestFile[], ...args: string[]) {
+  const cwd = scratch({ "in.jsonl": files.map((file) => JSON.stringify(file)).join("\n") });
+  const { status, stderr } = splitwright(
+    ["plan", "--inventory", "in.jsonl", "--html", join(OUTPUT, `${name}.html`), ...args],
+    { cwd },
+  );
+  expect(status, stderr).toBe(0);
+}
+
+/** Opens a report, and fails the test if the page logs anything, asks for anything or scrolls sideways. */
+async function open(name: string, options: BrowserContextOptions = {}) {
+  const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, ...options });
+  onTestFinished(() => page.close());
+  const url = pathToFileURL(join(OUTPUT, `${name}.html`)).href;
+  const events: string[] = [];
+  page.on("request", (request) => events.push(request.url()));
+  page.on("console", (message) => events.push(message.text()));
+  await page.goto(url);
+  await page.screenshot({ path: join(OUTPUT, `${name}.png`), fullPage: true });
+  expect(events).toEqual([url]);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
+  return page;
+}
+
+const troubled = [
+  ...mixedFiles(3, 150),
+  ...many(400, (index) =>
+    file(`events/part-${index}.json`, 40_000 + index * 900, 128 * MIB, () => [`h${index % 12}`]),
+  ),
+  file("export.csv", 9000 * MIB, 128 * MIB, () => ["edge"]),
+  file("upload.csv", 30_000 * MIB, 128 * MIB, () => ["edge"]),
+];
+
+test("the report shows the findings, the sizes, the hosts and the cuts", async () => {
+  reportByCli("troubled", troubled, "-D", `${Key.maps}=200`);
+  const page = await open("troubled");
+  const { plan, found } = await planned(troubled, { [Key.maps]: 200 });
+  expect(await page.locator("#findings h3").allTextContents()).toEqual(
+    Object.values(found).map(({ severity, code }) => `${severity.toUpperCase()} · ${code}`),
+  );
+  const counts = await page.locator("#sizes td:last-child").allTextContents();
+  expect(counts.reduce((sum, count) => sum + Number(count.replaceAll(",", "")), 0)).toBe(plan.count);
+  expect(await page.locator("#hosts tr:has(.alert) th").allTextContents()).toEqual(["edge"]);
+  expect(await page.locator("#cuts figcaption").first().textContent()).toContain("upload.csv");
+
+  await page.locator("#findings pre").first().click();
+  expect(await page.evaluate(() => String(getSelection()).trim())).toMatch(/^-D \S+=\d+$/);
+});
+
+test("splits are drawn to scale against their blocks", async () => {
+  reportByCli("scale", [file("a", 400, 100, (block) => [`h${block}`])], "-D", `${Key.minSize}=150`);
+  const page = await open("scale");
+  const bytesOf = (selector: string) =>
+    page.locator(selector).evaluateAll((boxes) =>
+      boxes.map((box) => {
+        const { x, width } = (box as SVGRectElement).getBBox();
+        return [x, x + width].map((edge) => Math.round((400 * edge) / box.parentElement!.clientWidth));
+      }),
+    );
+  expect(await bytesOf(".block")).toEqual([
+    [0, 100],
+    [100, 200],
+    [200, 300],
+    [300, 400],
+  ]);
+  expect(await bytesOf(".piece.alert")).toEqual([
+    [0, 150],
+    [150, 300],
+  ]);
+  expect(await bytesOf(".piece:not(.alert)")).toEqual([[300, 400]]);
+});
+
+test("a packed plan fits a phone, in the dark", async () => {
+  reportByCli("phone", troubled, "--planner", "combine", "-D", `${Key.maxSize}=${300 * MIB}`);
+  const page = await open("phone", { viewport: { width: 390, height: 800 }, colorScheme: "dark" });
+  expect(await page.evaluate(() => getComputedStyle(document.body).backgroundColor)).toBe("rgb(17, 21, 28)");
+});
+
+test("names of files and hosts stay text", async () => {
+  const name = `<b id="x">'&amp;<!--日本語${"long".repeat(100)}.gz`;
+  reportByCli("names", [file(name, 900 * MIB, 128 * MIB, () => [`</title><i id="x">`])]);
+  const page = await open("names");
+  expect(await page.locator("#x").count()).toBe(0);
+  expect(await page.locator("#cuts code").textContent()).toBe(`hdfs://nn:8020/in/${name}`);
+  expect(await page.locator("#hosts th").textContent()).toBe(`</title><i id="x">`);
+});
+
+test("the report of ten million splits is under 2 MB", async () => {
+  const conf = confOf({ [Key.maxSize]: 12 * MIB });
+  const plan = await planSplits({ conf, inventory: generate({ files: 10_000, blocks: 100 }) });
+  expect(plan.count).toBeGreaterThan(10_000_000);
+  writeFileSync(join(OUTPUT, "large.html"), htmlReport(plan, conf));
+  expect(statSync(join(OUTPUT, "large.html")).size).toBeLessThan(2_000_000);
+  const page = await open("large");
+  expect(await page.locator("#hosts").textContent()).toContain("All 1,000 hosts");
+});
