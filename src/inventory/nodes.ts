@@ -8,9 +8,12 @@ export class Nodes {
   /** Host names and addresses, by name id. */
   readonly names: string[] = [];
   readonly racks: string[] = [];
+  /** By node, as given to `intern`. */
+  readonly addresses: string[] = [];
   private readonly nameIds = new Map<string, number>();
   private readonly rackIds = new Map<string, number>();
-  private readonly nodesByHost = new Map<string, { node: number; rack: string; address: string }[]>();
+  private readonly firstNodeOfHost = new Map<string, number>();
+  private readonly otherNodes = new Map<string, number>();
 
   constructor(private readonly columns: InventoryColumns) {}
 
@@ -23,20 +26,22 @@ export class Nodes {
    * it, and names it, less the port, for splits that span blocks.
    */
   intern(host: string, rack: string = DEFAULT_RACK, address: string = host): number {
-    let known = this.nodesByHost.get(host);
-    if (known === undefined) this.nodesByHost.set(host, (known = []));
-    for (const entry of known) if (entry.rack === rack && entry.address === address) return entry.node;
-    const node = this.count;
-    known.push({ node, rack, address });
+    // Most hosts have one rack and one address, and then no key need be built.
+    const first = this.firstNodeOfHost.get(host);
+    if (first !== undefined && this.addresses[first] === address && this.rack(first) === rack) return first;
+    const [nodes, key] =
+      first === undefined
+        ? [this.firstNodeOfHost, host]
+        : [this.otherNodes, JSON.stringify([host, rack, address])];
+    const node = nodes.get(key) ?? this.count;
+    if (node < this.count) return node;
+    nodes.set(key, node);
     this.addresses.push(address);
     this.columns.nodeHost.push(this.nameId(host));
     this.columns.nodeAddress.push(this.nameId(address.split(":", 1)[0]));
     this.columns.nodeRack.push(idOf(rack, this.rackIds, this.racks));
     return node;
   }
-
-  /** By node, as given to `intern`. */
-  readonly addresses: string[] = [];
 
   host(node: number): string {
     return this.names[this.columns.nodeHost.array[node]];

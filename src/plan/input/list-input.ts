@@ -103,9 +103,11 @@ function everyFile(saved: Inventory, { filter }: InputOptions): ListedInput {
 async function matchSaved(tree: SavedTree, pattern: Path, conf: Configuration): Promise<GlobResult> {
   const agree = (a: string, b: string): boolean => a === "" || b === "" || a === b;
   const family = (scheme: string): string => scheme.toLowerCase().replace(/^s3[an]$/, "s3");
-  const roots = tree.roots.filter(
+  const fitting = tree.roots.filter(
     (root) => agree(family(root.scheme), family(pattern.scheme)) && agree(root.authority, pattern.authority),
   );
+  const named = fitting.filter((root) => root.scheme !== "" && pattern.scheme !== "");
+  const roots = named.length > 0 ? named : fitting;
   const under = async ({ pathname }: Path): Promise<GlobResult> => {
     const results = await Promise.all(roots.map((root) => expandGlob(tree, root.withPathname(pathname))));
     return { matches: results.flatMap(({ matches }) => matches), literal: results[0]?.literal ?? true };

@@ -1,0 +1,95 @@
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { expect, test } from "vitest";
+import { CLI, jsonLines, scratch, splitwright } from "../support/cli.js";
+import { MAX_SIZE } from "../support/layouts.js";
+
+const site = (key, value) =>
+  `<configuration><property><name>${key}</name><value>${value}</value></property></configuration>`;
+
+test("the summary gives counts, a histogram, and unsplittable and skipped files", () => {
+  const cwd = scratch({ "in/a": "x".repeat(250), "in/b.gz": "x".repeat(300), "in/_SUCCESS": "", "in/e": "" });
+  const { status, stdout, stderr } = splitwright(["plan", "in", "-D", `${MAX_SIZE}=100`], { cwd });
+  expect([status, stderr]).toEqual([0, ""]);
+  for (const line of [
+    /^Files +3$/m,
+    /^Bytes +550$/m,
+    /^Splits +5$/m,
+    /64 B to < 128 B +2 +█/,
+    /empty +1/,
+    /b\.gz \(300 B\)/,
+    /_SUCCESS \(the name starts/,
+  ]) {
+    expect(stdout).toMatch(line);
+  }
+});
+
+test("Hadoop's spellings work, and -D beats -conf, which beats HADOOP_CONF_DIR", () => {
+  const cwd = scratch({
+    "[in]/a": "x".repeat(600),
+    "etc/mapred-site.xml": site(MAX_SIZE, 300),
+    "job.xml": site(MAX_SIZE, 200),
+  });
+  const count = (...args) => {
+    const options = { cwd: `${cwd}/[in]`, env: { HADOOP_CONF_DIR: `${cwd}/etc` } };
+    return JSON.parse(splitwright(["plan", "-input", ".", "-format", "JSON", ...args], options).stdout).count;
+  };
+  expect([count(), count("-conf", "../job.xml"), count(`-D${MAX_SIZE}=100`, "-conf", "../job.xml")]).toEqual([
+    2, 3, 6,
+  ]);
+});
+
+test("inspect reads back what plan wrote", () => {
+  const cwd = scratch({ "in/a b": "x".repeat(250) });
+  const planned = splitwright(
+    ["plan", "in", "--planner", "mapred", "--format", "jsonl", "--write-splits", "out"],
+    { cwd },
+  );
+  expect(jsonLines(planned.stdout)[1]).toEqual({
+    path: `file:${cwd}/in/a b`,
+    start: 125,
+    length: 125,
+    hosts: ["localhost"],
+    cachedHosts: [],
+  });
+  expect(splitwright(["inspect", "out", "--format", "jsonl"], { cwd }).stdout).toBe(planned.stdout);
+  expect(splitwright(["inspect", "out"], { cwd }).stdout).toContain("org.apache.hadoop.mapred.FileSplit");
+});
+
+test("names stay text in CSV and on the terminal", () => {
+  const line = (path) =>
+    JSON.stringify({ path, length: 1, blockSize: 1, blocks: [{ offset: 0, length: 1, hosts: ["@h"] }] });
+  const csv = splitwright(["plan", "--inventory", "-", "--format", "csv"], { input: line('=cmd("a,b")') });
+  expect(csv.stdout).toBe(`task,path,start,length,hosts,cachedHosts\n0,"'=cmd(""a,b"")",0,1,'@h,\n`);
+  const summary = splitwright(["plan", "--inventory", "-"], { input: line("/\u001b[2J\n.gz") });
+  expect(summary.stdout).toContain("/\\u001b[2J\\u000a.gz");
+});
+
+test("a reader that leaves early ends the command quietly", () => {
+  const input = JSON.stringify({ path: "/a", length: 1e8, blockSize: 1 });
+  const script = 'set -o pipefail; "$0" "$1" plan --inventory - --format jsonl | head -n 1';
+  const { status, stdout, stderr } = spawnSync("bash", ["-c", script, process.execPath, CLI], {
+    input,
+    encoding: "utf8",
+  });
+  expect([status, jsonLines(stdout).length]).toEqual([0, 1]);
+  expect(stderr).not.toMatch(/error|EPIPE/i);
+});
+
+test.each([
+  [["nowhere"], /Input path does not exist: file:.*nowhere/],
+  [["in/[a"], /Illegal file pattern .*Unclosed character class/],
+  [["in", "--conf", "missing.xml"], /missing\.xml/],
+  [["in", "--conf", "broken.xml"], /broken\.xml/],
+  [["in", "-D", "novalue"], /key=value/],
+  [["in", "-D", `${MAX_SIZE}=lots`], /split\.maxsize="lots"/],
+  [["in", "--planner", "best"], /file, mapred/],
+  [["ftp://host/a"], /scheme "ftp"/],
+  [[], /No input paths/],
+])("plan %j gives one message, status 2 and no files", (args, message) => {
+  const cwd = scratch({ "in/a": "x", "broken.xml": "<configuration><property>" });
+  const { status, stdout, stderr } = splitwright(["plan", ...args, "--write-splits", "out"], { cwd });
+  expect([status, stdout, existsSync(`${cwd}/out`)]).toEqual([2, "", false]);
+  expect(stderr).toMatch(/^error: .*\n$/);
+  expect(stderr).toMatch(message);
+});

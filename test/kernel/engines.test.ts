@@ -1,0 +1,157 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Path } from "../../src/fs/path.js";
+import { Arena } from "../../src/kernel/arena.js";
+import { sortDescending } from "../../src/kernel/sort.js";
+import { markUnsplittable } from "../../src/kernel/suffixes.js";
+import { planSplits } from "../../src/plan/plan-splits.js";
+import { decodeSplitFiles } from "../../src/plan/read-split-files.js";
+import { confWith, encoded, inventoryOf, layouts, MAX_SIZE } from "../support/layouts.js";
+
+const ENGINES = ["wasm", "ts"];
+const seeded = { seed: 20, numRuns: 200 };
+const decoded = ({ split, meta }) =>
+  [...decodeSplitFiles(split, meta, new Path("/"))].map((stored) => stored.split);
+const uncached = (plan) => [...plan].map((split) => ({ ...split, cachedHosts: [] }));
+
+function expectExactCover(plan, inventory) {
+  const reached = new Map();
+  for (const { path, start, length } of [...plan].sort((a, b) => a.start - b.start)) {
+    if (start !== (reached.get(path) ?? 0)) throw new Error(`${path} has a gap or an overlap at ${start}`);
+    reached.set(path, start + length);
+  }
+  const lengths = Array.from({ length: inventory.fileCount }, (_, file) => [
+    inventory.path(file),
+    inventory.length(file),
+  ]);
+  expect(reached).toEqual(new Map(lengths));
+}
+
+test("the engines write the same bytes, which hold the splits that iterating gives", () =>
+  fc.assert(
+    fc.asyncProperty(layouts, async ({ files, planner, settings }) => {
+      const options = { inventory: inventoryOf(files), planner, conf: confWith(settings) };
+      const wasm = await planSplits({ ...options, engine: "wasm" });
+      const ts = await planSplits({ ...options, engine: "ts" });
+      expect(encoded(ts).split.equals(encoded(wasm).split)).toBe(true);
+      expect(encoded(ts).meta.equals(encoded(wasm).meta)).toBe(true);
+      expect(decoded(encoded(wasm))).toEqual(uncached(ts));
+      expect([...wasm]).toHaveLength(wasm.count);
+      expectExactCover(wasm, options.inventory);
+    }),
+    seeded,
+  ));
+
+test.each(ENGINES)("%s cuts as a split-by-split slop loop does", (engine) =>
+  fc.assert(
+    fc.asyncProperty(
+      fc.integer({ min: 1, max: 2 ** 46 }),
+      fc.nat(40),
+      fc.integer({ min: -2, max: 2 }),
+      fc.constantFrom(0, 0.1, 0.5),
+      async (size, times, nudge, fraction) => {
+        const length = Math.max(1, size * times + Math.floor(size * fraction) + nudge);
+        const expected = [];
+        let remaining = length;
+        for (; remaining / size > 1.1; remaining -= size) expected.push(size);
+        const plan = await planSplits({
+          inventory: inventoryOf([{ path: "/f", length, blockSize: size }]),
+          engine,
+        });
+        expect([...plan].sort((a, b) => a.start - b.start).map((split) => split.length)).toEqual([
+          ...expected,
+          remaining,
+        ]);
+      },
+    ),
+    seeded,
+  ),
+);
+
+test.each(ENGINES)("%s sorts stably, largest first, on keys of any width", (engine) => {
+  const keys = fc
+    .constantFrom(3, 5000, 2 ** 32, 2 ** 53 - 1)
+    .chain((max) => fc.array(fc.integer({ min: 0, max }), { maxLength: 200, size: "max" }));
+  const arena = new Arena();
+  fc.assert(
+    fc.property(keys, fc.constantFrom(1, 2 ** 20), (values, step) => {
+      const rounded = values.map((value) => value - (value % step));
+      const order = sortDescending(arena, arena.columnOf(Float64Array, rounded), engine);
+      expect([...order.view()]).toEqual([...rounded.keys()].sort((a, b) => rounded[b] - rounded[a]));
+    }),
+    seeded,
+  );
+});
+
+test.each(ENGINES)(
+  "%s matches codec suffixes in any case, but not a name that is only the suffix",
+  (engine) => {
+    const paths = ["/a.gz", "/a.Gz", "/a.tgz", "/a.gz/b", "/.gz", "z", "/a.zst", "/a.zstd"];
+    const { columns } = inventoryOf(paths.map((path) => ({ path, blockSize: 1 })));
+    expect([...markUnsplittable(columns, [".gz", ".zst"], engine).view()]).toEqual([1, 1, 0, 0, 0, 0, 1, 0]);
+  },
+);
+
+test("plans stay whole while memory grows under them and other plans come and go", () =>
+  fc.assert(
+    fc.asyncProperty(
+      fc.integer({ min: 3000, max: 6000 }),
+      fc.integer({ min: 20, max: 90 }),
+      async (count, maxSize) => {
+        const inventory = inventoryOf(
+          Array.from({ length: count }, (_, file) => ({
+            path: `/data/part-${file}`,
+            blockSize: 100,
+            blocks: [100, 1 + ((file * 37) % 100)].map((length, block) => ({
+              length,
+              hosts: [`h${(file + block) % 50}`],
+            })),
+          })),
+        );
+        const conf = confWith({ [MAX_SIZE]: maxSize });
+        const first = await planSplits({ inventory, conf });
+        const expected = encoded(await planSplits({ inventory, conf, engine: "ts" }));
+        const { memory } = inventory.columns.arena;
+        const before = memory.buffer.byteLength;
+        const chunks = [];
+        for (const { split } of first.encode()) {
+          chunks.push(Buffer.from(split));
+          inventory.columns.replicas.reserve(chunks.length * 2 ** 20);
+          await planSplits({ inventory, planner: "mapred" });
+        }
+        expect(chunks.length).toBeGreaterThan(2);
+        expect(memory.buffer.byteLength).toBeGreaterThan(before);
+        expect(Buffer.concat(chunks).equals(expected.split)).toBe(true);
+        expectExactCover(first, inventory);
+      },
+    ),
+    { seed: 7, numRuns: 3 },
+  ));
+
+test.each(ENGINES)("%s encodes a path and a host list that are larger than its buffers", async (engine) => {
+  const hosts = Array.from({ length: 3000 }, (_, host) => `${host}`.padEnd(200, "h"));
+  const inventory = inventoryOf([
+    { path: `/${"p".repeat(600_000)}`, blockSize: 5, blocks: [{ length: 9, hosts }] },
+  ]);
+  const plan = await planSplits({
+    inventory,
+    engine,
+    conf: confWith({ "mapreduce.job.max.split.locations": 3000 }),
+  });
+  expect(decoded(encoded(plan))).toEqual([...plan]);
+  expect([...plan].map((split) => split.hosts.length)).toEqual([3000, 3000]);
+});
+
+test.each(ENGINES)("%s works on columns that lie past 2 GiB", async (engine) => {
+  const files = [
+    { path: "/a", blockSize: 4, blocks: [6, 7].map((length) => ({ length, hosts: [`/r/h${length}`] })) },
+  ];
+  const inventory = inventoryOf(files);
+  // Never touched, so the space costs no memory.
+  inventory.columns.replicas.resize(2 ** 29 + 1000).resize(2);
+  expect(inventory.columns.pathBytes.address).toBeGreaterThan(2 ** 31);
+  const plan = await planSplits({ inventory, engine, planner: "mapred" });
+  expect(encoded(plan)).toEqual(
+    encoded(await planSplits({ inventory: inventoryOf(files), planner: "mapred" })),
+  );
+});
