@@ -45,14 +45,20 @@ test("JSON has every field", () => {
   expect(findingsAsJson([finding({})])).toEqual([{ ...finding({}), settings: {}, cost: 0 }]);
 });
 
-test("docs/findings.md lists exactly the codes that the source gives to findings", () => {
+test("docs/findings.md lists every code that the source gives to a finding, and none that it lacks", () => {
   const source = packageFile("src");
   const code = readdirSync(source, { recursive: true, encoding: "utf8" })
     .filter((name) => name.endsWith(".ts"))
     .map((name) => readFileSync(join(source, name), "utf8"))
     .join("\n");
-  const codesIn = (text: string, pattern: RegExp) =>
-    new Set(Array.from(text.matchAll(pattern), (match) => match[1]));
-  const documented = codesIn(readFileSync(packageFile("docs/findings.md"), "utf8"), /^\| `([A-Z_]+)`/gm);
-  expect([...documented].sort()).toEqual([...codesIn(code, /code: "([A-Z_]+)",\s+severity/g)].sort());
+  const codesIn = (text: string, pattern: RegExp) => Array.from(text.matchAll(pattern), (match) => match[1]);
+  const rows = codesIn(readFileSync(packageFile("docs/findings.md"), "utf8"), /^\| (`[^|]+)/gm);
+  const documented = codesIn(rows.join(), /`(\w+)`/g);
+  const given = [
+    ...codesIn(code, /code: "([A-Z_\d]+)",\s+(?:\/\/.*\s+)?severity/g),
+    ...codesIn(code, /\b(?:jobError|jobWarning|report|threw)\(\s*"([A-Z_\d]+)"/g),
+  ];
+  expect(given).toEqual(expect.arrayContaining(["TINY_TASKS", "OUTPUT_EXISTS", "QUEUE_UNKNOWN"]));
+  expect(given.filter((name) => !documented.includes(name))).toEqual([]);
+  expect(documented.filter((name) => !code.includes(`"${name}"`))).toEqual([]);
 });
