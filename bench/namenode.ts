@@ -9,13 +9,14 @@ import { parseArgs, promisify } from "node:util";
 import { Configuration } from "../src/config/configuration.js";
 import { Stores } from "../src/fs/stores.js";
 import type { EngineName } from "../src/kernel/wasm.js";
-import { listInput } from "../src/plan/plan-splits.js";
+import { listInput, planSplits } from "../src/plan/plan-splits.js";
 import { formatCount, plural } from "../src/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
 import { startCluster } from "../test/hadoop/support/cluster.js";
-import { nameNodes, withFileSystem, writeFiles, type NameNode } from "../test/hadoop/support/hdfs.js";
+import { nameNodes, rpcCalls, withFileSystem, writeFiles, type NameNode } from "../test/hadoop/support/hdfs.js";
 import { javaArguments } from "../test/hadoop/support/java.js";
 import { Oracle } from "../test/hadoop/support/oracle.js";
+import { startFaultProxy } from "../test/support/fault-proxy.js";
 import { machine, printTable, race, verdict, withSpread } from "./measure.js";
 
 const { values } = parseArgs({
@@ -111,18 +112,11 @@ async function cpuPerFile(nameNode: NameNode, conf: Configuration, engine: Engin
   };
 }
 
-/** By the NameNode's own count, for one listing. */
-async function callsMade(nameNode: NameNode, confDir: string): Promise<number> {
-  const count = async () =>
-    Number(
-      (await nameNode.bean(`Hadoop:service=NameNode,name=RpcActivityForPort${nameNode.rpcPort}`))
-        .TotalRequests,
-    );
-  const before = await count();
-  await run(process.execPath, [packageFile("dist/cli/main.js"), "plan", input], {
-    env: { ...process.env, HADOOP_CONF_DIR: confDir },
-  });
-  return (await count()) - before;
+/** Counted on the wire, for one listing. */
+async function callsMade(nameNode: NameNode, conf: Configuration): Promise<number> {
+  const proxy = await startFaultProxy(nameNode.rpcPort);
+  await planSplits({ conf, paths: input.replace("testcluster", `127.0.0.1:${proxy.port}`) }).finally(proxy.close);
+  return rpcCalls(proxy).length;
 }
 
 const cluster = values.cluster ? undefined : await startCluster({ jvmFlags: [], yarn: false });
@@ -135,7 +129,7 @@ try {
   await cpuPerFile(nameNode, conf, "wasm");
   const cpu = { wasm: await cpuPerFile(nameNode, conf, "wasm"), ts: await cpuPerFile(nameNode, conf, "ts") };
   const processes = await wholeProcesses(confDir);
-  const calls = await callsMade(nameNode, confDir);
+  const calls = await callsMade(nameNode, conf);
 
   const speedUp = processes.hadoop.median / processes.splitwright.median;
   const share = cpu.wasm.client / cpu.wasm.nameNode;

@@ -10,7 +10,7 @@ import { scratch, splitwright } from "../support/cli.js";
 import { failure } from "../support/failure.js";
 import { closedPort, startFaultProxy } from "../support/fault-proxy.js";
 import { clusterConfDir, control } from "./support/cluster.js";
-import { nameNodes, withFileSystem, writeFiles, type HdfsFile } from "./support/hdfs.js";
+import { nameNodes, rpcCalls, withFileSystem, writeFiles, type HdfsFile } from "./support/hdfs.js";
 import { Oracle, type HadoopSplit } from "./support/oracle.js";
 
 const RECURSIVE = { "mapreduce.input.fileinputformat.input.dir.recursive": "true" };
@@ -137,10 +137,7 @@ it("plans in/* and in/*/* alike, with a call for each directory and none for a f
   for (const glob of ["in/*", "in/*/*"]) {
     const { proxy, settings } = await throughProxy("hdfs");
     plans.push(await plan(at("hdfs", glob), { conf: configured(settings), recursive: false }));
-    const calls = Buffer.concat(proxy.requests)
-      .toString("latin1")
-      .match(/get(Listing|FileInfo|BlockLocations)/g);
-    expect(calls).toEqual(Array(51).fill("getListing"));
+    expect(rpcCalls(proxy)).toEqual(Array(51).fill("getListing"));
   }
   expect(plans[0]).toHaveLength(5000);
   expect(plans[1]).toEqual(plans[0]);

@@ -8,7 +8,7 @@ import { encodeProto, MalformedProto } from "../../../src/support/protobuf.js";
 import { listing, type EntrySpec } from "./replies.js";
 
 /** FUZZ_RUNS=200000 makes a longer search. */
-const runs = Number(process.env.FUZZ_RUNS ?? 600);
+const runs = Number(process.env.FUZZ_RUNS ?? 1000);
 const CANARY: EntrySpec[] = [{ name: "before", blocks: [{ length: 7, nodes: [1, 2] }] }];
 
 function decodeAll(engine: EngineName, pages: Buffer[], directory = "hdfs://nn/d") {
@@ -33,7 +33,7 @@ function outcome(engine: EngineName, pages: Buffer[], directory?: string) {
     columns;
   const replicas = Array.from(columns.replicas.view(), (replica) => {
     const node = replica & NODE_MASK;
-    return [nodes.host(node), nodes.addresses[node], replica >= CACHED];
+    return [nodes.host(node), nodes.rack(node), nodes.addresses[node], replica >= CACHED];
   });
   const numbers = [
     pathBytes,
@@ -137,7 +137,7 @@ describe("the kernel and its twin agree", () => {
   it("on sound pages", () => {
     fc.assert(
       fc.property(fc.array(page, { maxLength: 4 }), (pages) => agree(pages)),
-      { seed: 1, numRuns: runs / 4 },
+      { seed: 1, numRuns: Math.ceil(runs / 5) },
     );
   });
 
@@ -153,11 +153,8 @@ describe("the kernel and its twin agree", () => {
         bytes.splice(at % bytes.length, mode ? inserted.length : 1, ...inserted);
       return Buffer.from(bytes);
     });
-    const pages = fc.array(damaged, { minLength: 5, maxLength: 5 });
-    fc.assert(
-      fc.property(pages, (some) => agree([listing(CANARY), ...some, listing(CANARY)])),
-      { seed: 2, numRuns: runs },
-    );
+    const property = fc.property(damaged, (page) => agree([listing(CANARY), page, listing(CANARY)]));
+    fc.assert(property, { seed: 2, numRuns: runs });
   }, 0);
 
   it("where rows, paths and new nodes outgrow the room that was guessed", () => {

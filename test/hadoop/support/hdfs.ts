@@ -3,6 +3,7 @@ import type { FileSystem } from "../../../src/fs/file-system.js";
 import { Path } from "../../../src/fs/path.js";
 import { Stores } from "../../../src/fs/stores.js";
 import type { Observer } from "../../../src/support/observer.js";
+import type { FaultProxy } from "../../support/fault-proxy.js";
 import { clusterConfDir, clusterSetting } from "./cluster.js";
 import type { Oracle } from "./oracle.js";
 
@@ -37,6 +38,11 @@ export async function withFileSystem<T>(
   } finally {
     await stores.close();
   }
+}
+
+/** The methods that clients have called through a proxy. */
+export function rpcCalls({ requests }: FaultProxy): string[] {
+  return Buffer.concat(requests).toString("latin1").match(/get(Listing|FileInfo|BlockLocations)/g) ?? [];
 }
 
 export interface NameNode {
