@@ -1,9 +1,7 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, open, realpath, rename, rm, stat } from "node:fs/promises";
-import { dirname, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { SplitwrightError, systemCause } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
+import { replaceFile, replacementTarget } from "../support/replace-file.js";
 import type { Inventory } from "./inventory.js";
 import {
   HEADER_FIELDS,
@@ -26,9 +24,6 @@ export async function writeSnapshot(
   file: string,
   observer: Observer = {},
 ): Promise<number> {
-  const target = await snapshotTarget(file);
-  // Hidden, so that a plan of the same directory never takes it for input.
-  const temporary = join(dirname(target), `.splitwright-${randomUUID()}.tmp`);
   const metadata = Buffer.from(JSON.stringify(metadataOf(inventory)));
   const { columns } = inventory;
   const header: Header = {
@@ -40,44 +35,31 @@ export async function writeSnapshot(
     metadataBytes: metadata.length,
   };
   const total = snapshotBytes(columns, header);
-  try {
-    await mkdir(dirname(target), { recursive: true });
-    const handle = await open(temporary, "wx");
-    try {
-      let done = 0;
-      for (const bytes of encode(inventory, header, metadata)) {
-        observer.signal?.throwIfAborted();
-        await handle.writeFile(bytes);
-        observer.onProgress?.({
-          step: "writing the snapshot",
-          done: (done += bytes.length),
-          total,
-          unit: "bytes",
-        });
-      }
-      await handle.sync();
-    } finally {
-      await handle.close();
+  function* observed(): Generator<Uint8Array> {
+    let done = 0;
+    for (const bytes of encode(inventory, header, metadata)) {
+      observer.signal?.throwIfAborted();
+      yield bytes;
+      observer.onProgress?.({
+        step: "writing the snapshot",
+        done: (done += bytes.length),
+        total,
+        unit: "bytes",
+      });
     }
-    await rename(temporary, target);
-  } catch (error) {
-    await rm(temporary, { force: true }).catch(() => {});
-    observer.signal?.throwIfAborted();
-    throw unwritable(file, systemCause(error));
   }
+  await replaceFile(file, observed()).catch((error: unknown) => {
+    observer.signal?.throwIfAborted();
+    throw unwritable(file, error);
+  });
   return total;
 }
 
-/** The file that a snapshot would replace, past any link. Refuses what a rename must not replace. */
-export async function snapshotTarget(file: string): Promise<string> {
-  if (file === "" || file === "-" || /^[a-z][a-z0-9+.-]*:\/\//i.test(file)) {
-    throw unwritable(`'${file}'`, "that is not a path on this machine");
-  }
-  const existing = await stat(file).catch(() => undefined);
-  if (existing === undefined) return file;
-  if (!existing.isFile())
-    throw unwritable(file, `it is ${existing.isDirectory() ? "a directory" : "not a regular file"}`);
-  return realpath(file);
+/** Refuses at once a name that `writeSnapshot` would refuse. */
+export async function checkSnapshotTarget(file: string): Promise<void> {
+  await replacementTarget(file).catch((error: unknown) => {
+    throw unwritable(file, error);
+  });
 }
 
 function metadataOf({ nodes, notes }: Inventory): Metadata {
@@ -108,9 +90,9 @@ function uint32(value: number): Buffer {
   return bytes;
 }
 
-function unwritable(file: string, cause: string): SplitwrightError {
+function unwritable(file: string, error: unknown): SplitwrightError {
   return new SplitwrightError(
     "CANNOT_WRITE_SNAPSHOT",
-    `cannot write the snapshot ${file}: ${cause}. Name a file that you can write.`,
+    `cannot write the snapshot ${file}: ${systemCause(error)}. Name a file that you can write.`,
   );
 }

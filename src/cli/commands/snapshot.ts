@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { Stores } from "../../fs/stores.js";
-import { snapshotTarget, writeSnapshot } from "../../inventory/snapshot-writer.js";
+import { checkSnapshotTarget, writeSnapshot } from "../../inventory/snapshot-writer.js";
 import { listInput } from "../../plan/input/list-input.js";
 import { formatBytes, plural, printable } from "../../support/format.js";
 import { addExamples, addPlanOptions, inSession, planOptions, type PlanFlags } from "../options.js";
@@ -26,7 +26,7 @@ export function define(command: Command): void {
 function snapshot(paths: string[], flags: Flags): Promise<void> {
   return inSession(flags, async (session) => {
     // A mistaken --out should not cost a listing.
-    await snapshotTarget(flags.out);
+    await checkSnapshotTarget(flags.out);
     const stores = new Stores(session.conf, session);
     const listing = listInput(planOptions(paths, flags, session), stores);
     const { inventory, skipped } = await listing.finally(() => stores.close());

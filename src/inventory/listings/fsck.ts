@@ -6,6 +6,7 @@ import type { Source } from "../source.js";
 import { HDFS, settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./lines.js";
 import { quoted, type Listing } from "./listing.js";
+import { noteLostCharacters } from "./names.js";
 
 const FORMAT = "an hdfs fsck report";
 const RUN_AGAIN = "Run hdfs fsck PATH -files -blocks -locations again, and keep all that it prints.";
@@ -56,7 +57,7 @@ class FsckParser implements LineParser {
 
   parse(line: string): void {
     if (line === "") return;
-    if (line[0] === "/" ? this.parseEntry(line) : this.parseBlock(line)) return;
+    if (line[0] === "/" ? this.parseEntry(line.trimEnd()) : this.parseBlock(line)) return;
     if (line.startsWith("FSCK started")) this.startReport();
     else if (/^The filesystem under path '.*' is (?:HEALTHY|CORRUPT)/s.test(line)) {
       this.endFile();
@@ -89,7 +90,7 @@ class FsckParser implements LineParser {
         `${listing.name} names no DataNodes, so the splits name no hosts. Add -locations or -racks to fsck.`,
       );
     }
-    listing.noteLostCharacters();
+    noteLostCharacters(listing);
   }
 
   private startReport(): void {

@@ -99,5 +99,6 @@ async function* wholeLines(source: Source, listing: Listing): AsyncGenerator<Buf
       );
     }
   }
+  listing.endsInLineFeed = unfinishedBytes === 0;
   if (unfinishedBytes > 0) yield Buffer.concat([...unfinished, Buffer.of(LF)]);
 }

@@ -15,7 +15,7 @@ export interface InventoryOptions extends Observer {
 const LOG_LINE =
   /^(?:\d{2,4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d:\d\d\S* +\[?(?:TRACE|DEBUG|INFO|WARN)|WARN|INFO|SLF4J|log4j|DEPRECATED|Instead use|Picked up |(?:OpenJDK|Java HotSpot).* warning)/;
 const PROMPT_OR_COMMENT =
-  /^(?:#|\+ |(?:\(\S+\) )?(?:(?:[\w~-]\S*)? ?[$#%>]|\[[^\]"]*\] ?[$#]|PS [^>]*>)(?: |$))/;
+  /^(?:#|```|\+ |(?:\(\S+\) )?(?:(?:[\w~-]\S*)? ?[$#%>]|\[[^\]"]*\] ?[$#]|PS [^>]*>)(?: |$))/;
 
 /** A blank line, a shell prompt, a comment or a line of Hadoop's log. */
 export function isNoise(line: string): boolean {
@@ -32,6 +32,7 @@ export class Listing {
   readonly inventory = new Inventory();
   /** The line in hand, counting from 1. */
   line = 0;
+  endsInLineFeed = true;
 
   constructor(
     public name: string,
@@ -66,17 +67,6 @@ export class Listing {
     );
   }
 
-  /** Java prints a question mark for each character that its locale lacks. */
-  noteLostCharacters(): void {
-    const paths = this.inventory.columns.pathBytes.view();
-    if (!Buffer.from(paths.buffer, paths.byteOffset, paths.length).includes("??")) return;
-    this.note(
-      "NAMES_MAY_BE_GARBLED",
-      `names in ${this.name} hold "??", which is how Hadoop prints characters that its locale lacks. ` +
-        "If so, export the listing again with LC_ALL=C.UTF-8.",
-    );
-  }
-
   /** Reads a column that must hold an exact number of bytes. */
   bytes(text: string, what: string): number {
     if (!/^\d+$/.test(text)) {
@@ -99,7 +89,7 @@ export class Listing {
   /** Passes over a line that is not a row if it is noise, or a title above the data; refuses any other. */
   skip(line: string, format: string): void {
     if (isNoise(line)) return;
-    const mayBeRow = /\d:\d\d +\S*[/\d]|\t.*\t/.test(line);
+    const mayBeRow = /\d:\d\d +\S*[/\d]|\t\d+\t/.test(line);
     if (this.inventory.fileCount > 0 || mayBeRow) {
       throw this.bad(
         `${quoted(line)} is not a line of ${format}. Remove it, or export the listing again. ` +

@@ -5,6 +5,7 @@ import type { Source } from "../source.js";
 import { HDFS, S3, settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./lines.js";
 import { quoted, type Listing } from "./listing.js";
+import { checkUnquotedNames, noteLostCharacters } from "./names.js";
 
 // Owners and groups may be blank or hold spaces, and -e adds a column, so the size is found from the date.
 const ROW = /^([-dl])[-rwxsStT]{9}\+? +(?:\d+|-)( .*?)?( \S+(?: [KMGTPE])?) \d{4}-\d\d-\d\d \d\d:\d\d (.+)$/s;
@@ -16,7 +17,8 @@ export async function read(source: Source, listing: Listing): Promise<void> {
   parser.endDirectory();
   const { inventory } = listing;
   settleBlocks(listing, inventory.fileCount > 0 && /^s3[an]?:/.test(inventory.path(0)) ? S3 : HDFS);
-  listing.noteLostCharacters();
+  noteLostCharacters(listing);
+  checkUnquotedNames(listing);
 }
 
 class LsParser implements LineParser {

@@ -9,10 +9,13 @@ import { quoted, type Listing } from "./listing.js";
 const USUAL_COLUMNS = (
   "Path Replication ModificationTime AccessTime PreferredBlockSize BlocksCount FileSize " +
   "NSQUOTA DSQUOTA Permission UserName GroupName"
-).split(" ");
+)
+  .toLowerCase()
+  .split(" ");
 
 export async function read(source: Source, listing: Listing): Promise<void> {
   await parseLines(source, listing, new OivParser(listing));
+  if (listing.inventory.fileCount === 0) throw listing.incomplete("it has a header but no rows");
   settleBlocks(listing, HDFS);
 }
 
@@ -34,30 +37,30 @@ class OivParser implements LineParser {
           "Run hdfs oiv -p Delimited again.",
       );
     }
-    const field = (name: string): string => fields[extra + columns.indexOf(name)];
+    const field = (name: string): string => unquote(fields[extra + columns.indexOf(name)]);
     const path = normalizePath(unquote(extra === 0 ? fields[0] : fields.slice(0, extra + 1).join(delimiter)));
-    const permission = field("Permission");
+    const permission = field("permission");
     if (!/^[-d]?[-rwxsStT]{9}\+?$/.test(permission)) {
       throw listing.bad(
         `the permission is ${quoted(permission)}, so the columns have slipped. Run hdfs oiv again with its default delimiter.`,
       );
     }
-    const blockSize = listing.bytes(field("PreferredBlockSize"), "PreferredBlockSize");
-    const length = listing.bytes(field("FileSize"), "FileSize");
+    const blockSize = listing.bytes(field("preferredblocksize"), "PreferredBlockSize");
+    const length = listing.bytes(field("filesize"), "FileSize");
     if (blockSize > 0 || length > 0) {
-      const striped = columns.includes("ErasureCodingPolicy") && /\d+k$/.test(field("ErasureCodingPolicy"));
+      const striped = columns.includes("erasurecodingpolicy") && /\d+k$/.test(field("erasurecodingpolicy"));
       listing.inventory.addFile(path, length, blockSize, striped ? FileFlag.erasureCoded : 0);
     } else if (/^-[^+]{9}/.test(permission)) listing.noteLink(path);
     else listing.inventory.addFile(path, 0, 0, FileFlag.directory);
   }
 
   private parseOther(line: string): void {
-    const header = /^Path(.{1,4})Replication/.exec(line);
+    const header = /^ ?"?Path"? ?([^\w"]{1,3}?) ?"?Replication/i.exec(line);
     if (header === null) return this.listing.skip(line, "hdfs oiv -p Delimited output");
     this.delimiter = header[1];
-    this.columns = line.split(this.delimiter);
+    this.columns = line.split(this.delimiter).map((name) => unquote(name.trim()).toLowerCase());
     for (const name of ["PreferredBlockSize", "FileSize", "Permission"]) {
-      if (this.columns.includes(name)) continue;
+      if (this.columns.includes(name.toLowerCase())) continue;
       throw this.listing.bad(
         `the header has no column ${name}. Give the whole output of hdfs oiv -p Delimited.`,
       );
@@ -65,7 +68,7 @@ class OivParser implements LineParser {
   }
 }
 
-function unquote(path: string): string {
-  if (!path.startsWith('"') || !path.endsWith('"')) return path;
-  return path.slice(1, -1).replaceAll('""', '"').replaceAll("%x0D%x0A", "\r\n").replaceAll("%x0A", "\n");
+function unquote(field: string): string {
+  if (!field.startsWith('"') || !field.endsWith('"')) return field;
+  return field.slice(1, -1).replaceAll('""', '"').replaceAll("%x0D%x0A", "\r\n").replaceAll("%x0A", "\n");
 }

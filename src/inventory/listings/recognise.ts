@@ -18,7 +18,7 @@ const JSON_LINES: TextFormat = {
 const FORMATS: readonly TextFormat[] = [
   {
     name: "hdfs fsck -files -blocks -locations",
-    telltale: /^FSCK started |^Connecting to namenode via |^\/.* (?:<dir>$|\d+ block\(s\)[:,])/,
+    telltale: /^FSCK started |^Connecting to namenode via |^\/.* (?:<dir> *$|\d+ block\(s\)[:,])/,
     load: () => import("./fsck.js"),
   },
   {
@@ -28,7 +28,7 @@ const FORMATS: readonly TextFormat[] = [
   },
   {
     name: "hdfs oiv -p Delimited",
-    telltale: /^Path.{1,4}Replication|^"?\/[^\t]*\t\d+\t[^\t]+\t[^\t]+\t\d+\t\d+\t\d+\t/,
+    telltale: /^ ?"?Path\W{1,5}Replication|^"?\/[^\t]*\t\d+\t[^\t]+\t[^\t]+\t\d+\t\d+\t\d+\t/i,
     load: () => import("./oiv.js"),
   },
   {
@@ -38,7 +38,9 @@ const FORMATS: readonly TextFormat[] = [
   },
   {
     name: "S3 Inventory CSV",
-    telltale: /^"[a-z0-9][a-z0-9.-]+"[,;\t]"[^"]+"[,;\t]"|^"?bucket"?[,;\t] ?"?key\b/i,
+    // Quoted as S3 writes it, under a header, or saved again without quotes.
+    telltale:
+      /^"[a-z0-9][a-z0-9.-]+"[,;\t]"[^"]+"[,;\t]"|^"?bucket"?[,;\t] ?"?key\b|^[a-z0-9.-]{3,63},[^,]+,(?:\d+,\d{4}-\d\d-\d\dT|[^,]*(?:,true|,false){2},)/i,
     load: () => import("./s3-inventory.js"),
   },
   JSON_LINES,

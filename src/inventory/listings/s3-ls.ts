@@ -3,6 +3,7 @@ import type { Source } from "../source.js";
 import { S3, settleBlocks } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./lines.js";
 import { quoted, type Listing } from "./listing.js";
+import { checkUnquotedNames } from "./names.js";
 import { addObject } from "./s3-objects.js";
 
 const ROW = /^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d +(-?\d\S*)) (.*)$/s;
@@ -16,6 +17,7 @@ export async function read(source: Source, listing: Listing): Promise<void> {
     `${listing.name} does not name its bucket, so each key is planned as /KEY. A job needs fs.defaultFS=s3a://BUCKET.`,
   );
   settleBlocks(listing, S3);
+  checkUnquotedNames(listing);
 }
 
 class S3LsParser implements LineParser {

@@ -62,6 +62,11 @@ describe("fsck", () => {
     await expect(readListing(report(...lines))).rejects.toThrow(message);
   });
 
+  test("spaces at the ends of lines change nothing", async () => {
+    const clean = fixture("hdfs-3.4/fsck-locations.txt");
+    expect(await outcomeOf(clean.replaceAll("\n", "  \n"))).toEqual(await outcomeOf(clean));
+  });
+
   test("reports of several paths may be joined", async () => {
     const inventory = await readListing(
       `${fixture("hdfs-2.7-fsck.txt")}$ hdfs fsck /data\n${fixture("hdfs-3.4/fsck-racks.txt")}`,
@@ -117,12 +122,17 @@ describe("ls", () => {
     expect((await readListing(row("s3a://bucket/a"))).blockSize(0)).toBe(32 * 2 ** 20);
   });
 
+  test("a last line that may be cut is pointed out", async () => {
+    expect(noteCodes(await readListing(row("/part-0").trimEnd()))).toContain("LISTING_MAY_BE_CUT");
+  });
+
   test("names that the locale mangled are pointed out", async () => {
     expect(noteCodes(await readListing(row("/???.log")))).toContain("NAMES_MAY_BE_GARBLED");
   });
 
   test.each([
     [row("/a", "1,5 G"), /line 1: the size is '1,5 G'/],
+    [row("/a ") + row("/b  "), /white space at the end of 2 names.*copy from a terminal/],
     [row("/a", "4 K"), /line 1: the size is '4 K'/],
     [row("/a", "-1"), /line 1: the size is '-1'/],
     [`${row("/a")}ls: Permission denied: user=etl\n`, /incomplete: line 2 says 'ls: Permission denied/],
@@ -142,6 +152,14 @@ describe("oiv", () => {
     const inventory = await readListing(row("/", 0, "0", "rwxr-xr-x") + row("/a", 512, "9", "rw-r--r--"));
     expect([...inventory.columns.fileFlags.view()]).toEqual([FileFlag.directory, 0]);
     expect(inventory.blockSize(1)).toBe(512);
+  });
+
+  test("a spreadsheet's title, quotes and capitals change nothing", async () => {
+    const header = fixture("hdfs-3.4/oiv.txt").split("\n")[0].toUpperCase();
+    const table = `${header}\n${row("/a", 512, "9", "-rw-r--r--")}`.replace(/[^\t\n]+/g, '"$&"');
+    const inventory = await readListing(`Usage\t\t\t\n${table}`);
+    expect([inventory.path(0), inventory.length(0), inventory.blockSize(0)]).toEqual(["/a", 9, 512]);
+    await expect(readListing(header)).rejects.toThrow(/a header but no rows/);
   });
 
   test("line breaks in names are restored, and links left out", async () => {

@@ -33,7 +33,7 @@ export function testRecordings(recording: (name: string) => string) {
         conf: confOf({ "dfs.blocksize": blockSize }),
       });
       expect(await cutsOf(inventory, path)).toEqual(hadoopCuts(path));
-      expect(noteCodes(inventory)).toEqual(["NO_LOCATIONS", "BLOCK_SIZE_FROM_SETTING"]);
+      expect(noteCodes(inventory).slice(0, 2)).toEqual(["NO_LOCATIONS", "BLOCK_SIZE_FROM_SETTING"]);
     }
   });
 
@@ -87,6 +87,7 @@ export function testRecordings(recording: (name: string) => string) {
     ["fsck-blocks", "NO_LOCATIONS", /Add -locations or -racks/],
     ["fsck-locations", "HOSTS_ARE_ADDRESSES", /by IP address/],
     ["ls", "BLOCK_SIZE_ASSUMED", /assumed 128 MiB. Set dfs.blocksize/],
+    ["ls", "NAMES_END_IN_SPACE", /1 name, such as '\/data\/plain\/ padded '/],
     ["ls-shallow", "LISTING_NOT_RECURSIVE", /made without -R/],
   ])("%s says what it lacks", async (name, code, message) => {
     const { notes } = await readListing(recording(`${name}.txt`));

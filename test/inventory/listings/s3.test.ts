@@ -97,6 +97,11 @@ describe("S3 Inventory", () => {
     expect(noteCodes(inventory)).toContain("INVENTORY_PART");
   });
 
+  test("a part saved again without quotes is the same", async () => {
+    const part = fixture("s3-inventory.csv");
+    expect(pathsOf(await readListing(part.replaceAll('"', "")))).toEqual(pathsOf(await readListing(part)));
+  });
+
   test("a header row names the columns", async () => {
     const inventory = await readListing("bucket;key;is_latest;size\nlake;a;TRUE;5\nlake;a;FALSE;4\n;;;\n");
     expect([...inventory.columns.fileLength.view()]).toEqual([5]);

@@ -1,0 +1,46 @@
+import { SplitwrightError } from "../../support/errors.js";
+import { plural } from "../../support/format.js";
+import { quoted, type Listing } from "./listing.js";
+
+// Signs that names did not survive the trip from the store to the listing.
+
+const SPACE = 0x20;
+
+/** Java prints a question mark for each character that its locale lacks. */
+export function noteLostCharacters(listing: Listing): void {
+  const paths = listing.inventory.columns.pathBytes.view();
+  if (!Buffer.from(paths.buffer, paths.byteOffset, paths.length).includes("??")) return;
+  listing.note(
+    "NAMES_MAY_BE_GARBLED",
+    `names in ${listing.name} hold "??", which is how Hadoop prints characters that its locale lacks. ` +
+      "If so, export the listing again with LC_ALL=C.UTF-8.",
+  );
+}
+
+/** For a format whose lines end in a name, so that nothing but the line end shows where the name stops. */
+export function checkUnquotedNames(listing: Listing): void {
+  const { inventory, name } = listing;
+  const bytes = inventory.columns.pathBytes.array;
+  const starts = inventory.columns.pathStart.array;
+  let padded = 0;
+  let example = 0;
+  for (let file = 0; file < inventory.fileCount; file++) {
+    if (bytes[starts[file + 1] - 1] <= SPACE && padded++ === 0) example = file;
+  }
+  if (padded > 0) {
+    const finding = `${name} has white space at the end of ${plural(padded, "name")}, such as ${quoted(inventory.path(example))}`;
+    const cure = "remove it, with sed 's/[[:space:]]*$//'.";
+    if (padded > 1 && padded === inventory.fileCount) {
+      throw new SplitwrightError(
+        "BAD_INVENTORY",
+        `${finding}. Every line has it, as after a copy from a terminal: ${cure}`,
+      );
+    }
+    listing.note("NAMES_END_IN_SPACE", `${finding}. It is kept; if it is not part of the name, ${cure}`);
+  }
+  if (listing.endsInLineFeed) return;
+  listing.note(
+    "LISTING_MAY_BE_CUT",
+    `${name} does not end in a line feed, so its last name, and the listing, may be cut short.`,
+  );
+}
