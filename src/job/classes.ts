@@ -1,7 +1,7 @@
 import type { Finding } from "../advice/finding.js";
 import type { Configuration } from "../config/configuration.js";
 import type { HadoopApi } from "../plan/split-plan.js";
-import type { RunnerContext } from "../runner/runner.js";
+import type { JobJars } from "../runner/runner.js";
 import { TaskKey } from "../task/keys.js";
 import type { JobDefinition } from "./definition.js";
 import { jobError } from "./findings.js";
@@ -53,14 +53,24 @@ export function configureClasses(conf: Configuration, definition: JobDefinition,
 }
 
 /** Which API a Java job's classes are written for. The new one, if nothing tells. */
-export async function javaApi(definition: JobDefinition, { conf }: RunnerContext): Promise<HadoopApi> {
+export async function javaApi(
+  definition: JobDefinition,
+  conf: Configuration,
+  jars: JobJars,
+): Promise<HadoopApi> {
   if (definition.api !== undefined) return definition.api;
   for (const api of APIS) {
-    if ((conf.get(ClassKey[api].mapper) ?? conf.get(ClassKey[api].reducer)) !== undefined) return api;
+    if ((conf.getRaw(ClassKey[api].mapper) ?? conf.getRaw(ClassKey[api].reducer)) !== undefined) return api;
   }
+  const { apiOfClass } = await import("../runner/yarn/jar.js");
+  const localJars = [jars.jobJar ?? [], jars.libJars].flat().filter(({ scheme }) => scheme === "file");
   const { mapper, reducer, inputFormat } = definition.classes;
-  const evident = apiByPackage(mapper) ?? apiByPackage(reducer) ?? apiByPackage(inputFormat);
-  return evident ?? (definition.planner === "mapred" ? "mapred" : "mapreduce");
+  for (const name of [mapper, reducer, inputFormat].filter((name) => name !== undefined)) {
+    let api = apiByPackage(name);
+    for (const jar of localJars) api ??= await apiOfClass(jar.pathname, name);
+    if (api !== undefined) return api;
+  }
+  return definition.planner === "mapred" ? "mapred" : "mapreduce";
 }
 
 /** False for an output format that may write no files, unless the job names a directory anyway. */

@@ -51,7 +51,7 @@ export function configureStreaming(
     if (command === undefined) return false;
     const isCommand = !isClassName(command) || links.has(command);
     conf.set(STAGES[stage].classKey, isCommand ? STREAMING + STAGES[stage].pipe : command);
-    if (isCommand) conf.set(`stream.${stage}.streamprocessor`, formEncode(command));
+    if (isCommand) setCommandLine(conf, stage, command);
     return isCommand;
   };
 
@@ -94,7 +94,7 @@ export function configureStreaming(
   return findings;
 }
 
-/** As Java's URLEncoder. */
-function formEncode(text: string): string {
-  return new URLSearchParams({ "": text }).toString().slice(1);
+/** Encodes the line as Java's URLEncoder does. */
+export function setCommandLine(conf: Configuration, stage: StreamingStage, line: string): void {
+  conf.set(`stream.${stage}.streamprocessor`, new URLSearchParams({ "": line }).toString().slice(1));
 }

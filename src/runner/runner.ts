@@ -60,13 +60,19 @@ export interface StagedJob {
   readonly conf: Configuration;
 }
 
+/** Those of a job's jars that exist, where they lie before the upload. */
+export interface JobJars {
+  readonly jobJar?: Path;
+  readonly libJars: readonly Path[];
+}
+
 /** Where jobs run. The submitter calls the methods in the order in which they stand here. */
 export interface Runner {
   /** A script of this package to bundle and ship beside a module, as `LAUNCHER_FILE`. */
   readonly moduleLauncher?: string;
 
   /** What would stop the job on this runner in particular. Writes nothing, and changes no key. */
-  check(conf: Configuration, kind: JobKind): Promise<Finding[]>;
+  check(conf: Configuration, kind: JobKind, jars: JobJars): Promise<Finding[]>;
 
   /** The user's `.staging` directory, qualified. The submitter makes it, or checks its owner and mode. */
   stagingRoot(): Promise<Path>;
@@ -104,6 +110,8 @@ export const LAUNCHER_FILE = "splitwright-task.mjs";
 export const RunnerKey = {
   /** A JobKind. */
   kind: "splitwright.job.kind",
+  /** The PlannerName that cut the input; unset for a module's own splits. */
+  planner: "splitwright.job.planner",
   /** The module's source file on the submitting machine. */
   module: "splitwright.job.module",
   /** Whether the module has a combiner, and whether it has a reducer. */

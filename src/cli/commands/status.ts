@@ -2,7 +2,8 @@ import type { Command } from "commander";
 import { countersText, percent, printableLines } from "../../job/monitor.js";
 import type { Counters, JobStatus, PhaseStatus } from "../../runner/runner.js";
 import { formatCount } from "../../support/format.js";
-import { addExamples, choiceOption } from "../options.js";
+import { textOrJsonOption } from "../advice-output.js";
+import { addExamples } from "../options.js";
 import { actOnJob } from "../submitted-job.js";
 import { print } from "../terminal.js";
 
@@ -16,7 +17,7 @@ export function define(command: Command): void {
       `${format === "json" ? JSON.stringify({ ...status, counters }, null, 2) : asText(status, counters)}\n`,
     );
   })
-    .addOption(choiceOption("--format <name>", "what to print", ["text", "json"]).default("text"))
+    .addOption(textOrJsonOption())
     .option("--wait", "wait until the job has ended");
   addExamples(command, "splitwright status job_1700000000000_0001");
 }

@@ -3,14 +3,17 @@ import { mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Finding } from "../../advice/finding.js";
+import { Configuration } from "../../config/configuration.js";
+import { localizeCache } from "../../runner/local/cache.js";
 import { MODULE_FILE, type RunnerContext } from "../../runner/runner.js";
 import { packageFile } from "../../support/package-file.js";
 import type { InputSplit } from "../../task/job-module.js";
 import { loadJobModule } from "../../task/load-module.js";
 import { storageContext } from "../../task/storage-context.js";
 import { commandEnvironment } from "../../task/streaming/environment.js";
-import { linkName, type CacheEntry } from "../cache.js";
+import { cacheUri, linkName, type CacheEntry } from "../cache.js";
 import { jobError } from "../findings.js";
+import { JobKey } from "../keys.js";
 import { checkSplits } from "./check-splits.js";
 
 /** What a module supplies, as far as submission must know. */
@@ -52,13 +55,20 @@ export async function inspectModule(
   try {
     const file = join(directory, MODULE_FILE);
     await writeFile(file, code);
-    for (const entry of cache) {
-      if (entry.path.scheme === "file") await symlink(entry.path.pathname, join(directory, linkName(entry)));
-    }
     // The caller's own file systems exist in this process alone.
     const splitsHere = stores.supplied.length > 0;
     const splitting = splitsHere ? undefined : { xml: conf.toXml(), directory: process.cwd() };
-    const report = await runProbe({ file, splitting }, directory, context);
+    const atHand = cache.filter(({ folder, path }) => folder !== "archives" && path.scheme === "file");
+    for (const entry of atHand) await symlink(entry.path.pathname, join(directory, linkName(entry)));
+    let report = await runProbe({ file, splitting }, directory, context);
+    // Few modules read the cache while they load, so the rest of it is fetched only for one that failed.
+    const rest = cache.filter((entry) => !atHand.includes(entry));
+    if (rest.length > 0 && report.shape === undefined) {
+      for (const [name, copy] of await fetchEntries(rest, join(directory, "tmp"), context)) {
+        await symlink(copy, join(directory, name));
+      }
+      report = await runProbe({ file, splitting }, directory, context);
+    }
     if (!(splitsHere && report.shape?.makesSplits)) return report;
     const { splits, findings } = await checkSplits(await loadJobModule(file), storageContext(conf, stores));
     return { shape: report.shape, splits, findings: [...report.findings, ...findings] };
@@ -67,12 +77,28 @@ export async function inspectModule(
   }
 }
 
+function fetchEntries(
+  entries: readonly CacheEntry[],
+  directory: string,
+  { conf, stores, observer }: RunnerContext,
+): Promise<Map<string, string>> {
+  const uris = (archives: boolean): string =>
+    entries
+      .filter(({ folder }) => (folder === "archives") === archives)
+      .map(({ path, alias }) => cacheUri(path, alias))
+      .join(",");
+  const records = new Configuration(conf)
+    .set(JobKey.cacheFiles, uris(false))
+    .set(JobKey.cacheArchives, uris(true));
+  return localizeCache(records, stores, directory, observer.signal ?? new AbortController().signal);
+}
+
 async function runProbe(request: ProbeRequest, cwd: string, context: RunnerContext): Promise<ModuleReport> {
   const { conf, observer } = context;
   const timeoutMs = conf.getTimeDuration(LOAD_TIMEOUT_KEY, 60_000);
   const child = fork(packageFile("dist/job/module/probe.js"), {
     cwd,
-    env: { ...commandEnvironment(conf, cwd), [PROBE_VARIABLE]: "1" },
+    env: { ...commandEnvironment(conf), [PROBE_VARIABLE]: "1" },
     execArgv: ["--enable-source-maps"],
     stdio: ["ignore", "ignore", "ignore", "ipc"],
     signal: observer.signal,

@@ -1,6 +1,6 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Path } from "../../fs/path.js";
-import { LAUNCHER_FILE, MODULE_FILE, type RunnerContext } from "../../runner/runner.js";
+import { LAUNCHER_FILE, MODULE_FILE, type JobJars, type RunnerContext } from "../../runner/runner.js";
 import { linkName, shippedPath, type CacheEntry } from "../cache.js";
 import { curable, jobError, jobWarning } from "../findings.js";
 import { JobKey } from "../keys.js";
@@ -15,6 +15,7 @@ const ARCHIVE_NAME = /\.(?:jar|zip|tar|tgz|tar\.gz)$/i;
 export interface CheckedCache {
   /** The entries that can be linked. */
   readonly usable: CacheEntry[];
+  readonly jars: JobJars;
   readonly findings: Finding[];
 }
 
@@ -23,25 +24,26 @@ export async function checkCache(
   entries: readonly CacheEntry[],
   context: RunnerContext,
 ): Promise<CheckedCache> {
-  const checked: CheckedCache = { usable: [], findings: [] };
+  const usable: CacheEntry[] = [];
+  const findings: Finding[] = [];
   const owners = new Map<string, Path>();
   for (const entry of entries) {
     const name = linkName(entry);
     const errors = [nameProblem(name, entry.path, owners.get(name)), await fileProblem(entry.path, context)];
     owners.set(name, entry.path);
-    checked.findings.push(...errors.filter((error) => error !== undefined));
-    if (errors.every((error) => error === undefined)) checked.usable.push(entry);
+    findings.push(...errors.filter((error) => error !== undefined));
+    if (errors.every((error) => error === undefined)) usable.push(entry);
     if (entry.folder === "archives" && !ARCHIVE_NAME.test(entry.path.name)) {
       const message = `${entry.path} will not be unpacked: only .zip, .jar, .tar, .tgz and .tar.gz are.`;
-      checked.findings.push(
-        jobWarning("CACHE_NOT_AN_ARCHIVE", message, "Rename it, or ship it with -files."),
-      );
+      findings.push(jobWarning("CACHE_NOT_AN_ARCHIVE", message, "Rename it, or ship it with -files."));
     }
   }
-  const jar = context.conf.getTrimmed(JobKey.jar);
-  const jarProblem = jar ? await fileProblem(shippedPath(jar, context.conf), context) : undefined;
-  if (jarProblem !== undefined) checked.findings.push(jarProblem);
-  return checked;
+  const jarName = context.conf.getTrimmed(JobKey.jar);
+  const jar = jarName ? shippedPath(jarName, context.conf) : undefined;
+  const jarProblem = jar && (await fileProblem(jar, context));
+  if (jarProblem !== undefined) findings.push(jarProblem);
+  const libJars = usable.filter(({ folder }) => folder === "libjars").map(({ path }) => path);
+  return { usable, jars: { jobJar: jarProblem ? undefined : jar, libJars }, findings };
 }
 
 function nameProblem(name: string, path: Path, earlier: Path | undefined): Finding | undefined {

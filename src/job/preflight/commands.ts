@@ -1,5 +1,5 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
-import { isAbsolute, join, normalize } from "node:path";
+import { basename, isAbsolute, join, normalize, resolve } from "node:path";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
 import { localPath } from "../../fs/qualify.js";
@@ -10,26 +10,23 @@ import type { StreamingStage } from "../definition.js";
 import { jobError, jobWarning } from "../findings.js";
 import { JobKey } from "../keys.js";
 import { runnerNameOf } from "../runners.js";
+import { setCommandLine } from "../streaming.js";
 
 const ROLES: Record<StreamingStage, string> = { map: "mapper", combine: "combiner", reduce: "reducer" };
 const QUOTED = /'[^']*'?|"[^"]*"?/g;
 const SHELL_OPERATOR = / (\|\|?|&&|;|2?>>?|<) /;
 const SCRIPT_NAME = /^[\w./-]+\.(?:py|sh|rb|pl|[cm]?js|php|awk|R)$/;
 
+type Links = Map<string, CacheEntry>;
+
 /** Checks that each streaming command can start in a task's working directory. */
 export function checkCommands(conf: Configuration, cache: readonly CacheEntry[]): Finding[] {
-  const links = new Map(cache.map((entry) => [linkName(entry), entry]));
-  const findings = (Object.keys(ROLES) as StreamingStage[]).flatMap((stage) =>
-    conf.get(`stream.${stage}.streamprocessor`) === undefined
-      ? []
-      : checkCommand(ROLES[stage], commandLine(conf, stage), links, conf),
-  );
-  if (
-    conf
-      .get(JobKey.environment, "")
-      .split(" ")
-      .some((word) => word !== "" && word.indexOf("=") < 1)
-  ) {
+  const links: Links = new Map(cache.map((entry) => [linkName(entry), entry]));
+  const findings = (Object.keys(ROLES) as StreamingStage[])
+    .filter((stage) => conf.get(`stream.${stage}.streamprocessor`) !== undefined)
+    .flatMap((stage) => checkCommand(stage, links, conf));
+  const assignments = conf.get(JobKey.environment, "").split(" ").filter(Boolean);
+  if (assignments.some((word) => word.indexOf("=") < 1)) {
     const message =
       "a -cmdenv setting has a space or lacks its =, and Hadoop Streaming ends each value at a space.";
     const cure = "Pass such a value as -D my.name=VALUE; commands see it as $my_name.";
@@ -38,14 +35,11 @@ export function checkCommands(conf: Configuration, cache: readonly CacheEntry[])
   return findings;
 }
 
-function checkCommand(
-  role: string,
-  line: string,
-  links: Map<string, CacheEntry>,
-  conf: Configuration,
-): Finding[] {
-  const [program, ...args] = splitCommand(line);
-  if (program === undefined) {
+function checkCommand(stage: StreamingStage, links: Links, conf: Configuration): Finding[] {
+  const role = ROLES[stage];
+  const line = commandLine(conf, stage);
+  const words = splitCommand(line);
+  if (words.length === 0) {
     return [
       jobError("COMMAND_NOT_FOUND", `the ${role} is empty.`, "Look for a shell variable that is not set."),
     ];
@@ -54,62 +48,81 @@ function checkCommand(
   const findings: Finding[] = [];
   const operator = SHELL_OPERATOR.exec(line.replace(QUOTED, "_"))?.[1];
   if (operator !== undefined) {
-    const message = `no shell runs the ${role}, so ${program} gets "${operator}" as an argument.`;
+    const message = `no shell runs the ${role}, so ${words[0]} gets "${operator}" as an argument.`;
     findings.push(jobWarning("COMMAND_NEEDS_SHELL", message, `Wrap it, as in -${role} "sh -c 'a | b'".`));
   }
 
-  const onPath = !program.includes("/") && findProgram(program, []) !== undefined;
-  for (const word of onPath ? args : [program, ...args]) {
-    const top = topOf(word);
-    if (top === undefined || links.has(top)) continue;
-    if (isFile(word)) {
-      // Hadoop's local runner starts commands in the client's directory, so such lines work there.
-      if (isLocal) {
-        links.set(top, { folder: "files", path: localPath(top), uploads: true });
-        appendToList(conf, JobKey.files, cacheUri(localPath(top)));
-      }
+  for (const [index, word] of words.entries()) {
+    const isProgram = index === 0;
+    if (isAbsolute(word) || links.has(topOf(word)) || (isProgram && isOnPath(word))) continue;
+    if (isFile(word) && !links.has(basename(word))) {
       const message = `the ${role} uses ${word}, which is not shipped with the job, so only a local run finds it.`;
-      const report = !isLocal && (word === program || SCRIPT_NAME.test(word)) ? jobError : jobWarning;
-      findings.push(report("COMMAND_NOT_SHIPPED", message, `Add -files ${top}.`));
-    } else if (word !== program && SCRIPT_NAME.test(word)) {
-      const message = `the ${role} names ${word}, and no such file is shipped with the job.`;
-      findings.push(jobWarning("COMMAND_NOT_SHIPPED", message, "If it is a script, ship it with -files."));
+      const report = !isLocal && (isProgram || SCRIPT_NAME.test(word)) ? jobError : jobWarning;
+      const cure = `Add -files ${word}${topOf(word) === basename(word) ? "" : `, and call it ${basename(word)}`}.`;
+      findings.push(report("COMMAND_NOT_SHIPPED", message, cure));
+      if (isLocal) words[index] = bringWithinReach(word, links, conf);
+      else if (isProgram) return findings;
+    } else if (isFile(word) && isLocal) {
+      words[index] = resolve(word);
+    } else if (!isProgram && SCRIPT_NAME.test(word)) {
+      const message = `the ${role} names ${word}, which will not be in the task's directory.`;
+      findings.push(
+        jobWarning("COMMAND_NOT_SHIPPED", message, "Ship it with -files, and use its name alone."),
+      );
     }
   }
-
-  const entry = links.get(topOf(program) ?? "");
-  if (entry !== undefined) {
-    if (entry.folder === "archives" || entry.path.scheme !== "file" || !existsSync(entry.path.pathname))
-      return findings;
-    const file = join(entry.path.pathname, ...normalize(program).split("/").slice(1));
-    if (isFile(file)) return [...findings, ...checkInterpreter(role, file, isLocal)];
-  } else if (onPath || (isAbsolute(program) && findProgram(program, []) !== undefined)) {
-    return onPath ? findings : [...findings, ...checkInterpreter(role, program, isLocal)];
-  } else if (!isAbsolute(program) && topOf(program) !== undefined && isFile(program)) {
-    return findings;
+  if (words.join() !== splitCommand(line).join()) {
+    setCommandLine(
+      conf,
+      stage,
+      words.map((word) => (word.includes('"') ? `'${word}'` : `"${word}"`)).join(" "),
+    );
   }
-  return [...findings, notFound(role, program, links, isLocal)];
+  return [...findings, ...checkProgram(role, words[0], links, isLocal)];
 }
 
-function notFound(role: string, program: string, links: Map<string, CacheEntry>, isLocal: boolean): Finding {
-  const name = program.slice(program.lastIndexOf("/") + 1);
-  if (links.has(name)) {
+/**
+ * Hadoop's local runner starts commands in the client's directory, so there they find files that were never
+ * shipped. A plain name stays as it is, since it may be no file name at all to the command.
+ */
+function bringWithinReach(word: string, links: Links, conf: Configuration): string {
+  const name = basename(word);
+  if (topOf(word) !== name) return resolve(word);
+  links.set(name, { folder: "files", path: localPath(name), uploads: true });
+  appendToList(conf, JobKey.files, cacheUri(localPath(name)));
+  return word;
+}
+
+function checkProgram(role: string, program: string, links: Links, isLocal: boolean): Finding[] {
+  const entry = links.get(topOf(program));
+  if (entry !== undefined) {
+    const { folder, path } = entry;
+    if (folder === "archives" || path.scheme !== "file" || !existsSync(path.pathname)) return [];
+    const file = join(path.pathname, ...normalize(program).split("/").slice(1));
+    if (isFile(file)) return checkInterpreter(role, file, isLocal);
+  } else if (isOnPath(program)) {
+    return [];
+  } else if (isAbsolute(program) && isFile(program)) {
+    if (!isLocal) return [];
+    if (findProgram(program, []) !== undefined) return checkInterpreter(role, program, isLocal);
+    return [
+      jobError("COMMAND_NOT_RUNNABLE", `the ${role} ${program} is not executable.`, "Run chmod +x on it."),
+    ];
+  } else if (links.has(basename(program))) {
     const message = `the ${role} runs ${program}, but shipped files lie directly in the task's directory.`;
-    return jobError("COMMAND_NOT_FOUND", message, `Write ${name} alone.`);
-  }
-  if (isAbsolute(program) && isFile(program)) {
-    const report = isLocal ? jobError : jobWarning;
-    return report(
-      "COMMAND_NOT_FOUND",
-      `the ${role} ${program} is not executable.`,
-      "Give it mode +x with chmod.",
-    );
+    return [jobError("COMMAND_NOT_FOUND", message, `Write ${basename(program)} alone.`)];
   }
   const message = `the ${role} runs ${program}, which is not shipped with the job, and not a program on this machine.`;
   // Workers may well have a program that the client lacks, but not at a relative path.
   return isLocal || (program.includes("/") && !isAbsolute(program))
-    ? jobError("COMMAND_NOT_FOUND", message, "Check its spelling and PATH, or ship it with -files.")
-    : jobWarning("COMMAND_NOT_FOUND", message, "Make sure that every worker has it, or ship it with -files.");
+    ? [jobError("COMMAND_NOT_FOUND", message, "Check its spelling and PATH, or ship it with -files.")]
+    : [
+        jobWarning(
+          "COMMAND_NOT_FOUND",
+          message,
+          "Make sure that every worker has it, or ship it with -files.",
+        ),
+      ];
 }
 
 /** The kernel's errors for a bad `#!` line blame the script itself, which makes them hard to see through. */
@@ -131,9 +144,12 @@ function checkInterpreter(role: string, file: string, isLocal: boolean): Finding
 }
 
 /** The name in the task's directory through which a relative path leads. */
-function topOf(word: string): string | undefined {
-  const [top] = normalize(word).split("/");
-  return ["", ".", ".."].includes(top) ? undefined : top;
+function topOf(word: string): string {
+  return normalize(word).split("/")[0];
+}
+
+function isOnPath(program: string): boolean {
+  return !program.includes("/") && findProgram(program, []) !== undefined;
 }
 
 function isFile(file: string): boolean {

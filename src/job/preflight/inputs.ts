@@ -9,7 +9,7 @@ import { getInputPaths, qualifyPattern, setInputPaths } from "../../plan/input-p
 import { Key } from "../../plan/keys.js";
 import { listInput, planListed, type ListedInput, type PlanOptions } from "../../plan/plan-splits.js";
 import type { HadoopApi, SplitPlan } from "../../plan/split-plan.js";
-import type { RunnerContext } from "../../runner/runner.js";
+import { RunnerKey, type RunnerContext } from "../../runner/runner.js";
 import { codeOf, systemCause } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
 import type { JobDefinition } from "../definition.js";
@@ -52,6 +52,7 @@ export async function checkInput(
   if (inventory === undefined) findings.push(...(await checkReadable(listed.inventory, context)));
   if (planner === undefined || !isWhole) return { findings };
 
+  conf.set(RunnerKey.planner, planner);
   const raisesMinimum = minSplitBytes > conf.getSize(Key.minSize, 0);
   const planConf = raisesMinimum ? new Configuration(conf).set(Key.minSize, minSplitBytes) : conf;
   try {

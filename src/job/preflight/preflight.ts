@@ -69,6 +69,7 @@ export async function preflight(definition: JobDefinition, context: RunnerContex
   const cache = await check("cache files", async () =>
     checkCache((shipped = await cacheEntries(conf, stores)), context),
   );
+  const jars = cache?.jars ?? { libJars: [] };
   let module: CheckedModule | undefined;
   if (kind === "module") {
     module = await check("module", () =>
@@ -81,7 +82,7 @@ export async function preflight(definition: JobDefinition, context: RunnerContex
     ]);
   }
 
-  const api: HadoopApi = kind === "java" ? await javaApi(definition, context) : "mapred";
+  const api: HadoopApi = kind === "java" ? await javaApi(definition, conf, jars) : "mapred";
   await check("classes", () => configureClasses(conf, definition, api));
   const planning = await check("input format", () => configureInputFormat(conf, definition, kind, api));
   if (needsOutputDirectory(conf, api, module)) await check("output", () => checkOutput(context));
@@ -95,7 +96,7 @@ export async function preflight(definition: JobDefinition, context: RunnerContex
             "Add --runner yarn.",
           ),
         ]
-      : runner.check(conf, kind),
+      : runner.check(conf, kind, jars),
   );
 
   let splits: CheckedJob["splits"] | undefined;
