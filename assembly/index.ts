@@ -9,3 +9,4 @@ export { decodeFsck } from "./listings/fsck";
 export { decodeJsonLines } from "./listings/json-lines";
 export { decodeListing } from "./hdfs/listing";
 export { allBelow, areSizes, blocksCover, noneFall } from "./column-checks";
+export * from "./packing";

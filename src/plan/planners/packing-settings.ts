@@ -4,10 +4,13 @@ import { Key } from "../keys.js";
 
 export const FILE_COST_KEY = "splitwright.balanced.file.cost";
 
+/** Each part of a packed split, and each split of `nline`, takes its own row in the kernel's 4 GiB. */
+export const MAX_PARTS = 40_000_000;
+
 const MIB = 2 ** 20;
 
 export function badSetting(conf: Configuration, key: string, problem: string): SplitwrightError {
-  return new SplitwrightError("BAD_SETTING", `${conf.describe(key)} ${problem}`);
+  return new SplitwrightError("BAD_CONF_VALUE", `${conf.describe(key)} ${problem}`);
 }
 
 /** In bytes. Zero turns each of them off. */

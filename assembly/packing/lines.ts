@@ -1,0 +1,34 @@
+import { U32s } from "./columns";
+
+const LF: i8 = 0x0a;
+const CR: i8 = 0x0d;
+
+export function findGroupStarts(
+  bytes: usize,
+  count: u32,
+  linesPerGroup: u32,
+  lines: U32s,
+  starts: U32s,
+): u32 {
+  const lf = i8x16.splat(LF);
+  const cr = i8x16.splat(CR);
+  let left = linesPerGroup - lines[0];
+  let found: u32 = 0;
+  for (let at: u32 = 0; at < count; at += 16) {
+    const before = v128.load(bytes + at);
+    const loneCr = v128.and(i8x16.eq(before, cr), i8x16.ne(v128.load(bytes + at, 1), lf));
+    let lineStarts = <u32>i8x16.bitmask(v128.or(i8x16.eq(before, lf), loneCr));
+    if (count - at < 16) lineStarts &= (1 << (count - at)) - 1;
+    if (popcnt(lineStarts) < left) {
+      left -= popcnt(lineStarts);
+      continue;
+    }
+    for (; lineStarts != 0; lineStarts &= lineStarts - 1) {
+      if (--left > 0) continue;
+      starts[found++] = at + ctz(lineStarts);
+      left = linesPerGroup;
+    }
+  }
+  lines[0] = linesPerGroup - left;
+  return found;
+}

@@ -1,0 +1,148 @@
+import { Path } from "../../fs/path.js";
+import type { Stores } from "../../fs/stores.js";
+import { appendGroups, LineGrouper } from "../../kernel/packing/lines.js";
+import { Workspace } from "../../kernel/packing/workspace.js";
+import { codecFor, configuredCodecs, type CodecInfo } from "../../records/codec-suffixes.js";
+import { InputFile } from "../../records/split-data.js";
+import { SplitwrightError } from "../../support/errors.js";
+import { formatCount, plural } from "../../support/format.js";
+import { FileSplitPlan } from "../file-split-plan.js";
+import { Key } from "../keys.js";
+import type { PlanRequest } from "../planner.js";
+import type { SplitPlan } from "../split-plan.js";
+import { linesPerMap, MAX_PARTS } from "./packing-settings.js";
+
+const FILES_AT_ONCE = 16;
+
+/** Hadoop's NLineInputFormat, which reads all of its input to plan it. */
+export async function planNLine(request: PlanRequest): Promise<SplitPlan> {
+  const { inventory, engine, stores } = request;
+  if (stores === undefined) {
+    throw new SplitwrightError(
+      "NEEDS_DATA",
+      "the nline planner counts lines, so it cannot plan from a saved listing. Give it paths, without --inventory.",
+    );
+  }
+  const space = new Workspace(inventory.columns, engine);
+  const runs = inventory.columns.arena.column(Float64Array);
+  try {
+    const scan = new LineScan(request, stores, space);
+    for (let first = 0; first < inventory.fileCount; first += FILES_AT_ONCE) {
+      const files = Math.min(FILES_AT_ONCE, inventory.fileCount - first);
+      const ends = await scan.all(Array.from({ length: files }, (_, index) => first + index));
+      ends.forEach((groupEnds, index) => appendGroups(runs, first + index, groupEnds));
+    }
+    scan.warn();
+    return new FileSplitPlan(request, runs, scan.groups);
+  } catch (error) {
+    runs.release();
+    throw error;
+  } finally {
+    space.close();
+  }
+}
+
+class LineScan {
+  groups = 0;
+  private readonly lines: number;
+  private readonly grouper: LineGrouper;
+  private readonly codecs: readonly CodecInfo[];
+  private readonly totalBytes: number;
+  private bytesRead = 0;
+  private readonly failures: unknown[] = [];
+  /** The rows of the files that deserve a warning. */
+  private readonly compressed: number[] = [];
+  private readonly blankFirstLine: number[] = [];
+
+  constructor(
+    private readonly request: PlanRequest,
+    private readonly stores: Stores,
+    space: Workspace,
+  ) {
+    this.lines = linesPerMap(request.conf);
+    this.grouper = new LineGrouper(space, this.lines);
+    this.codecs = configuredCodecs(request.conf, request.observer);
+    this.totalBytes = request.inventory.totalBytes;
+  }
+
+  /** Where the groups of each file end. After a failure it waits for the other reads, which use the kernel. */
+  async all(files: readonly number[]): Promise<Float64Array[][]> {
+    const fail = (error: unknown): never[] => (this.failures.push(error), []);
+    const ends = await Promise.all(files.map((file) => this.groupEnds(file).catch(fail)));
+    if (this.failures.length > 0) throw this.failures[0];
+    return ends;
+  }
+
+  warn(): void {
+    const { inventory, observer } = this.request;
+    const warnOf = (files: number[], code: string, text: string): void => {
+      if (files.length === 0) return;
+      const example = inventory.path(files.reduce((a, b) => Math.min(a, b)));
+      observer.onWarning?.({
+        code,
+        message: `in ${plural(files.length, "file")}, such as ${example}, ${text}`,
+      });
+    };
+    warnOf(
+      this.compressed,
+      "LINES_OF_COMPRESSED_DATA",
+      "the line endings were counted in compressed bytes, as Hadoop does, so tasks will get other numbers of lines. Decompress them first.",
+    );
+    warnOf(
+      this.blankFirstLine,
+      "FIRST_LINE_DOUBLED",
+      "the first line is empty, and Hadoop's own reader would read it twice. Remove that line before running on a cluster.",
+    );
+  }
+
+  private async groupEnds(file: number): Promise<Float64Array[]> {
+    const { inventory } = this.request;
+    const length = inventory.length(file);
+    if (length === 0) return [];
+    const ends: Float64Array[] = [];
+    if (this.lines !== Infinity) {
+      const spelling = inventory.path(file);
+      const codec = codecFor(spelling, this.codecs);
+      if (codec !== undefined) this.compressed.push(file);
+      for await (const starts of this.grouper.groupStarts(this.read(new Path(spelling), length))) {
+        if (codec?.splittable === false) throw cannotCut(spelling, codec);
+        if (starts[0] === 1) this.blankFirstLine.push(file);
+        this.count(starts.length);
+        ends.push(starts);
+      }
+    }
+    this.count(1);
+    return [...ends, Float64Array.of(length)];
+  }
+
+  private async *read(path: Path, length: number): AsyncGenerator<Uint8Array> {
+    const { signal, onProgress } = this.request.observer;
+    for await (const chunk of new InputFile(await this.stores.of(path), path, length, { signal }).read(
+      0,
+      length,
+    )) {
+      if (this.failures.length > 0) return;
+      signal?.throwIfAborted();
+      this.bytesRead += chunk.length;
+      onProgress?.({ step: "counting lines", done: this.bytesRead, total: this.totalBytes, unit: "bytes" });
+      yield chunk;
+    }
+  }
+
+  private count(groups: number): void {
+    this.groups += groups;
+    if (this.groups <= MAX_PARTS) return;
+    throw new SplitwrightError(
+      "TOO_MANY_SPLITS",
+      `the plan would have more than ${formatCount(MAX_PARTS)} splits. Raise ${this.request.conf.describe(Key.linesPerMap)}.`,
+    );
+  }
+}
+
+function cannotCut(path: string, codec: CodecInfo): SplitwrightError {
+  return new SplitwrightError(
+    "CANNOT_SPLIT",
+    `the nline planner would cut ${path}, but no task can start in the middle of ${codec.name} data; ` +
+      "on Hadoop those tasks fail. Decompress the file, or choose another planner.",
+  );
+}
