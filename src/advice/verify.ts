@@ -9,7 +9,7 @@ import { MAX_LINE_LENGTH_KEY, type RecordBatch } from "../records/line-splitter.
 import { readRecords, recordFormat } from "../records/read-records.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatCount, plural } from "../support/format.js";
-import type { Observer } from "../support/observer.js";
+import type { Observer, Warning } from "../support/observer.js";
 import { FileSet } from "./file-set.js";
 import { hasErrors, sortFindings, type Finding } from "./finding.js";
 import { delimiterFindings } from "./findings/settings.js";
@@ -68,6 +68,7 @@ export async function verifyPlan(plan: SplitPlan, options: VerifyOptions = {}): 
     ...failureFindings(reader.failures),
     ...differenceFindings(inventory, whole, pieces, reader.failures),
     ...delimiterFindings({ conf }),
+    ...notTextFindings(reader.notText),
     ...quoteFindings(inventory, openQuotes),
     ...longRecordFindings(reader.withLongRecords, inventory, conf),
     ...doubledByHadoop(plan),
@@ -93,6 +94,7 @@ function* plannedParts(plan: SplitPlan): Generator<Range> {
 class RangeReader {
   readonly stores: Stores;
   readonly failures = new Map<number, string>();
+  readonly notText = new Map<number, string>();
   readonly withLongRecords = new Set<number>();
   private done = 0;
 
@@ -118,10 +120,14 @@ class RangeReader {
     const read = async ({ file, start, length }: Range, signal?: AbortSignal): Promise<void> => {
       const path = qualify(new Path(inventory.path(file)), this.conf);
       const range = { path: path.toString(), start, length, fileLength: inventory.length(file) };
+      const onWarning = ({ code, message }: Warning): void => {
+        if (code === "NOT_TEXT") this.notText.set(file, message);
+        else this.withLongRecords.add(file);
+      };
       const watcher = {
         signal,
         onBytesRead,
-        onWarning: () => this.withLongRecords.add(file),
+        onWarning,
       };
       for await (const batch of readRecords(await this.stores.of(path), range, format, watcher))
         visit(file, batch);
@@ -174,6 +180,18 @@ function* differenceFindings(
       `the splits do not give the records of one pass for ${files}. The first has ` +
       `${plural(pieces.recordsOf(first), "record")} by splits and ${formatCount(whole.recordsOf(first))} in one pass.`,
     cure: "See whether the files were rewritten during the run, and whether the listing's blocks cover them.",
+  };
+}
+
+function* notTextFindings(messages: ReadonlyMap<number, string>): Generator<Finding> {
+  const [first] = messages.values();
+  if (first === undefined) return;
+  yield {
+    code: "NOT_TEXT",
+    severity: "warning",
+    message:
+      first + (messages.size > 1 ? ` The same goes for ${plural(messages.size - 1, "more file")}.` : ""),
+    cure: "Convert text to UTF-8, give a compressed file its codec's suffix, or use an input format that knows the data.",
   };
 }
 

@@ -7,6 +7,7 @@ import { codecFor, configuredCodecs, type CodecInfo } from "./codec-suffixes.js"
 import { splitData } from "./decompress.js";
 import { leadIn } from "./delimiter.js";
 import { LineSplitter, MAX_LINE_LENGTH_KEY, type LineFormat, type RecordBatch } from "./line-splitter.js";
+import { foreignFormat } from "./signatures.js";
 import { InputFile, inputChanged, SPLIT_END, type ReadWatcher } from "./split-data.js";
 
 export const DELIMITER_KEY = "textinputformat.record.delimiter";
@@ -66,6 +67,11 @@ export async function* readRecords(
   for await (const chunk of data.forward()) {
     if (chunk === SPLIT_END) splitter.ownedEnd = splitter.position;
     else {
+      const foreign = splitter.position === 0 && data.offset === 0 ? foreignFormat(chunk) : undefined;
+      if (foreign !== undefined) {
+        const message = `${range.path} looks like ${foreign}, and is read as lines of text all the same.`;
+        options.onWarning?.({ code: "NOT_TEXT", message });
+      }
       for (let at = 0; at < chunk.length && !splitter.done; at += BATCH_BYTES) {
         options.signal?.throwIfAborted();
         const batch = splitter.push(chunk.subarray(at, at + BATCH_BYTES));

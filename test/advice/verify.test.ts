@@ -107,6 +107,16 @@ test.each([
   expect(findings.map(({ code }) => code)).toEqual(spans ? ["QUOTED_NEWLINE"] : []);
 });
 
+test.each([
+  [Buffer.from("\ufeffa\r\nb", "utf16le"), "UTF-16 text"],
+  [gzipSync("a\n"), "gzip data"],
+])("a file that is not text is pointed out: case %#", async (data, format) => {
+  const { findings } = await verified({ a: data }, { [Key.maxSize]: 3 });
+  expect(findings).toMatchObject([
+    { code: "NOT_TEXT", message: expect.stringContaining(`in/a looks like ${format}`) },
+  ]);
+});
+
 test("odd names are each read once", async () => {
   const files = { "k=a,/f": "1\n", "t_10:00.txt": "2\n", "a[1].txt": "3\n", "a1.txt": "4\n" };
   const { bySplits } = await verified(files);

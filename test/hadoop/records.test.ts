@@ -15,7 +15,7 @@ import {
   recordsOf,
   type Reading,
 } from "../records/support.js";
-import { Oracle } from "./support/oracle.js";
+import { HadoopError, Oracle } from "./support/oracle.js";
 
 const oracle = new Oracle();
 const directory = mkdtempSync(join(tmpdir(), "records-"));
@@ -158,8 +158,7 @@ test.each(["gz", "deflate", "bz2", "snappy", "lz4"])(
 
 test("Hadoop cannot read the frames of the lz4 command either", async () => {
   const data = fixture("frame.lz4");
-  const outcome = await hadoopReads(data, rangesBetween([], data.length), { name: "f.lz4" }).catch(() => [
-    [],
-  ]);
-  expect(outcome).toEqual([[]]);
+  await expect(hadoopReads(data, rangesBetween([], data.length), { name: "f.lz4" })).rejects.toThrow(
+    HadoopError,
+  );
 });
