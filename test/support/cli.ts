@@ -3,9 +3,9 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { packageFile } from "../../src/support/package-file.js";
+import { CLI } from "./built.js";
 
-export const CLI = packageFile("dist/cli/main.js");
+export { CLI };
 
 /** Runs the built CLI to its end. */
 export function splitwright(

@@ -1,0 +1,21 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { scratch } from "../support/cli.js";
+import { shell } from "./shell.js";
+
+test("the README's commands work in a fresh clone", async () => {
+  const directory = scratch();
+  await shell(directory, 'git clone -q "$REPOSITORY" clone', { REPOSITORY: process.cwd() });
+  const clone = `${directory}/clone`;
+  const readme = readFileSync(`${clone}/README.md`, "utf8");
+  // CI runs the test command itself.
+  const blocks = [...readme.matchAll(/```sh\n(.*?)```/gs)]
+    .map(([, block]) => block)
+    .filter((block) => !block.includes("npm test"));
+  let printed = "";
+  for (const block of blocks) printed += await shell(clone, block);
+
+  const [, shown] = /```text\n(.*?)```/s.exec(readme);
+  expect(printed.replaceAll(`file:${clone}`, "file:...")).toContain(shown);
+  expect(printed).toMatch(/^task\t\d+$/m);
+});

@@ -1,0 +1,3 @@
+import { packageFile } from "../../src/support/package-file.js";
+
+export const CLI = packageFile("dist/splitwright.cjs");
