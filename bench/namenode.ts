@@ -13,7 +13,13 @@ import { listInput, planSplits } from "../src/plan/plan-splits.js";
 import { formatCount, plural } from "../src/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
 import { startCluster } from "../test/hadoop/support/cluster.js";
-import { nameNodes, rpcCalls, withFileSystem, writeFiles, type NameNode } from "../test/hadoop/support/hdfs.js";
+import {
+  nameNodes,
+  rpcCalls,
+  withFileSystem,
+  writeFiles,
+  type NameNode,
+} from "../test/hadoop/support/hdfs.js";
 import { javaArguments } from "../test/hadoop/support/java.js";
 import { Oracle } from "../test/hadoop/support/oracle.js";
 import { startFaultProxy } from "../test/support/fault-proxy.js";
@@ -115,7 +121,9 @@ async function cpuPerFile(nameNode: NameNode, conf: Configuration, engine: Engin
 /** Counted on the wire, for one listing. */
 async function callsMade(nameNode: NameNode, conf: Configuration): Promise<number> {
   const proxy = await startFaultProxy(nameNode.rpcPort);
-  await planSplits({ conf, paths: input.replace("testcluster", `127.0.0.1:${proxy.port}`) }).finally(proxy.close);
+  await planSplits({ conf, paths: input.replace("testcluster", `127.0.0.1:${proxy.port}`) }).finally(
+    proxy.close,
+  );
   return rpcCalls(proxy).length;
 }
 

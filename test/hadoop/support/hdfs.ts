@@ -42,7 +42,11 @@ export async function withFileSystem<T>(
 
 /** The methods that clients have called through a proxy. */
 export function rpcCalls({ requests }: FaultProxy): string[] {
-  return Buffer.concat(requests).toString("latin1").match(/get(Listing|FileInfo|BlockLocations)/g) ?? [];
+  return (
+    Buffer.concat(requests)
+      .toString("latin1")
+      .match(/get(Listing|FileInfo|BlockLocations)/g) ?? []
+  );
 }
 
 export interface NameNode {
