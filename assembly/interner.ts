@@ -3,6 +3,7 @@
 // `table` holds a slot-index mask and a hash seed, then 16-byte slots. A key of no bytes marks a free slot.
 
 const HEADER_BYTES: usize = 16;
+const GOLDEN_RATIO: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
 
 @unmanaged
 class Slot {
@@ -18,7 +19,7 @@ function partialWord(at: usize, count: u32): u64 {
 }
 
 function mix(hash: u64, word: u64): u64 {
-  const product = (hash ^ word) * 0x9e3779b97f4a7c15;
+  const product = (hash ^ word) * GOLDEN_RATIO;
   return product ^ (product >> 32);
 }
 
