@@ -23,6 +23,7 @@ export interface Application {
   /** What the application master reported: FINISHED alone does not mean success. */
   readonly finalStatus: string;
   readonly diagnostics?: string;
+  readonly elapsedTime: number;
   readonly trackingUrl?: string;
   /** Present once an application master has had a container. */
   readonly amHostHttpAddress?: string;

@@ -23,6 +23,8 @@ import { ifAvailable, WebServices } from "./web-services.js";
 
 const LOG_FILES = ["stdout", "stderr", "syslog"];
 const LOG_BYTES = 2 ** 20;
+/** Every job waits about this long for its first container, which needs no explaining. */
+const USUAL_WAIT_MS = 3000;
 const KILL_WAIT_MS = 120_000;
 
 /** The ResourceManager alone decides a job's state. The other servers add detail, and may be absent. */
@@ -59,15 +61,7 @@ export class YarnJob implements RunningJob {
     if (application === null && report?.mapProgress !== undefined) throw this.notFound();
     const state = application === null ? this.archivedState() : stateOf(application);
 
-    let diagnostics =
-      state === "RUNNING" || state === "SUCCEEDED" ? "" : ((application ?? report)?.diagnostics ?? "");
-    if (state === "FAILED") {
-      const master = application && (await this.manager.masterContainers(this.applicationId)).at(-1);
-      diagnostics = await explainFailure(diagnostics, this.history, this.containerLogs, master ?? undefined);
-    } else {
-      // The scheduler's time stamp would make the same reason look new at every poll.
-      diagnostics = withoutStack(diagnostics.replace(/^\[[^\]]*\] /, "")).trim();
-    }
+    const diagnostics = await this.diagnose(state, application);
     const planned = (key: string): number => this.staged?.conf.getInt(key, 0) ?? 0;
     const status: JobStatus = {
       id,
@@ -143,6 +137,18 @@ export class YarnJob implements RunningJob {
     const application = await this.manager.application(this.applicationId);
     if (application === null || application.applicationType === "MAPREDUCE") return application;
     throw this.notFound();
+  }
+
+  private async diagnose(state: JobState, application: Application | null): Promise<string> {
+    const verdict = (application ?? this.report)?.diagnostics ?? "";
+    if (state === "FAILED") {
+      const masters = application === null ? [] : await this.manager.masterContainers(this.applicationId);
+      return explainFailure(verdict, this.history, this.containerLogs, masters.at(-1));
+    }
+    const isStuck =
+      state === "PREP" && !application?.amHostHttpAddress && (application?.elapsedTime ?? 0) > USUAL_WAIT_MS;
+    // The scheduler's time stamp would make the same reason look new at every poll.
+    return isStuck || state === "KILLED" ? withoutStack(verdict.replace(/^\[[^\]]*\] /, "")).trim() : "";
   }
 
   private archivedState(): JobState {

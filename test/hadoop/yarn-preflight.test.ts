@@ -1,0 +1,165 @@
+import { afterAll, expect, test } from "vitest";
+import { Configuration } from "../../src/config/configuration.js";
+import { collectBytes } from "../../src/fs/contents.js";
+import { Path } from "../../src/fs/path.js";
+import { currentUser } from "../../src/fs/qualify.js";
+import { submissionOf } from "../../src/runner/yarn/submission.js";
+import { scratch } from "../support/cli.js";
+import { closedPort } from "../support/fault-proxy.js";
+import { clusterConfDir, control } from "./support/cluster.js";
+import { packJar } from "./support/java.js";
+import { Oracle } from "./support/oracle.js";
+import { defines, onCluster, workspace } from "./support/yarn.js";
+
+const space = await workspace();
+await space.write("in/lines", "one\ntwo\n");
+const oracle = new Oracle({ confDir: clusterConfDir() });
+afterAll(() => oracle.close());
+
+const paths = ["-input", space.path("in"), "-output", space.path("out")];
+
+function errorsOf(args: string[], env = {}): { code: string; message: string; cure: string }[] {
+  const { stdout, stderr, status } = onCluster(["check", "--format", "json", ...paths, ...args], env);
+  expect(status, stderr).toBeLessThan(2);
+  return JSON.parse(stdout).findings.filter(({ severity }: { severity: string }) => severity === "error");
+}
+
+const streaming = (settings: Record<string, string | number>, env = {}) =>
+  errorsOf(["-mapper", "cat", ...defines(settings)], env);
+
+test("a sound job has no error, and leaves nothing behind", async () => {
+  expect(streaming({ "yarn.app.mapreduce.am.staging-dir": space.path("staging") })).toEqual([]);
+  expect(await space.exists(space.path("staging"))).toBe(false);
+});
+
+test.each([
+  ["mapreduce.job.queuename", "closed", "QUEUE_STOPPED"],
+  ["mapreduce.job.queuename", "root", "QUEUE_UNKNOWN"],
+  ["mapreduce.map.memory.mb", 3073, "CONTAINER_TOO_LARGE"],
+  ["mapreduce.reduce.cpu.vcores", 5, "CONTAINER_TOO_LARGE"],
+  ["yarn.app.mapreduce.am.resource.mb", 4096, "CONTAINER_TOO_LARGE"],
+  ["mapreduce.job.split.metainfo.maxsize", 20, "METAINFO_TOO_LARGE"],
+  ["mapred.input.format.class", "org.apache.hadoop.mapred.FixedLengthInputFormat", "INPUT_FORMAT_UNKNOWN"],
+  ["splitwright.streaming.jar", "hdfs:///no/such.jar", "STREAMING_JAR_MISSING"],
+])("%s=%s is %s", (key, value, code) => {
+  expect(streaming({ [key]: value })).toMatchObject([{ code }]);
+});
+
+test("a staging directory of another user", async () => {
+  await space.hdfs.mkdirs(new Path(space.path("foreign/guest/.staging")), 0o755);
+  const errors = streaming(
+    { "yarn.app.mapreduce.am.staging-dir": space.path("foreign") },
+    { HADOOP_USER_NAME: "guest" },
+  );
+  expect(errors).toContainEqual(expect.objectContaining({ code: "STAGING_NOT_OURS" }));
+});
+
+test("safe mode", async () => {
+  await control("safemode-enter");
+  try {
+    expect(streaming({})).toContainEqual(expect.objectContaining({ code: "SAFE_MODE" }));
+  } finally {
+    await control("safemode-leave");
+  }
+});
+
+test("one ResourceManager that is down is passed over, and two are an error", async () => {
+  const down = `127.0.0.1:${await closedPort()}`;
+  const [first, second] = ["rm1", "rm2"].map((id) => ({
+    [`yarn.resourcemanager.webapp.address.${id}`]: down,
+  }));
+  expect(streaming(first)).toEqual([]);
+  expect(streaming(second)).toEqual([]);
+  expect(streaming({ ...first, ...second })).toMatchObject([
+    { code: "CLUSTER_UNAVAILABLE", message: expect.stringContaining(`${down} refused the connection`) },
+  ]);
+});
+
+test("classes that javac made are checked in their jar", () => {
+  const jar = packJar(`${scratch()}/words.jar`, "sample/Words");
+  const check = (mapper: string) => errorsOf(["--jar", jar, "--mapper-class", mapper]);
+  expect(check("sample.Words$Split")).toEqual([]);
+  expect(check("sample.Words$OldSplit")).toEqual([]);
+  expect(check("sample.Words.Split")).toMatchObject([
+    { code: "CLASS_NOT_FOUND", cure: "Did you mean sample.Words$Split?" },
+  ]);
+  for (const name of ["Base", "NeedsArgument", "NotStatic"]) {
+    expect(check(`sample.Words$${name}`)).toMatchObject([{ code: "CLASS_NOT_CONSTRUCTIBLE" }]);
+  }
+});
+
+const MASTER = "yarn.app.mapreduce.am";
+
+test.each<Record<string, string | number>>([
+  {},
+  {
+    [`${MASTER}.admin-command-opts`]: "-Dadmin=1",
+    [`${MASTER}.env`]: "A=1,B=$A/x,HADOOP_MAPRED_HOME=${HADOOP_HOME},C=dropped,LD_LIBRARY_PATH=/opt/lib",
+    [`${MASTER}.env.C`]: "x,y",
+    [`${MASTER}.log.level`]: "DEBUG",
+    [`${MASTER}.container.log.limit.kb`]: 64,
+    [`${MASTER}.container.log.backups`]: 2,
+    [`${MASTER}.resource.cpu-vcores`]: 2,
+    "mapreduce.job.user.classpath.first": "true",
+    "mapreduce.job.priority": "HIGH",
+    "mapreduce.job.tags": "nightly",
+    "mapreduce.job.acl-view-job": "ops",
+    "mapreduce.am.max-attempts": 1,
+    "mapreduce.jvm.add-opens-as-default": "false",
+    "mapreduce.client.libjars.wildcard": "false",
+  },
+  {
+    "mapreduce.job.classloader": "true",
+    "yarn.application.classpath": "/etc/hadoop, /opt/a/*",
+    "mapreduce.job.queuename": "narrow",
+  },
+  {
+    "mapreduce.application.framework.path": space.path("mr.tgz#mr"),
+    "mapreduce.application.classpath": "$PWD/mr/*",
+  },
+])("the launch context is YARNRunner's (%#)", async (settings) => {
+  if (!(await space.exists(space.path("mr.tgz")))) await space.write("mr.tgz", "");
+  const local = scratch({ "a b.txt": "a", "tools.zip": "", "one.jar": "", "two.zip": "" });
+  const { stdout, stderr } = onCluster([
+    ...[
+      "run",
+      "--detach",
+      ...paths,
+      "-mapper",
+      "cat",
+      "-files",
+      `${local}/a%20b.txt#notes,${space.path("in/lines")}`,
+    ],
+    ...["-archives", `${local}/tools.zip`, "-libjars", `${local}/one.jar,${local}/two.zip`],
+    ...defines({
+      ...settings,
+      // The job only has to be staged, and this keeps its directory.
+      [`${MASTER}.command-opts`]: "-XX:NoSuchOption",
+      "mapreduce.task.files.preserve.failedtasks": "true",
+    }),
+  ]);
+  const id = stdout.trim();
+  expect(id, stderr).toMatch(/^job_/);
+  onCluster(["kill", id]);
+  const directory = new Path(`hdfs://testcluster/tmp/hadoop-yarn/staging/${currentUser()}/.staging/${id}`);
+  const conf = Configuration.fromXml(await collectBytes(space.hdfs.read(directory.child("job.xml"))));
+  const ours = JSON.parse(JSON.stringify(await submissionOf({ id, directory, conf }, space.stores)));
+  const theirs = await oracle.ask("LaunchContext", { directory: String(directory) });
+  await space.hdfs.delete(directory, { recursive: true });
+
+  const launch = ours["am-container-spec"];
+  const mapOf = ({ entry }: { entry: { key: string; value: unknown }[] }) =>
+    Object.fromEntries(entry.map(({ key, value }) => [key, value]));
+  expect({
+    name: ours["application-name"],
+    queue: ours.queue,
+    priority: ours.priority,
+    attempts: ours["max-app-attempts"],
+    tags: ours["application-tags"].tag,
+    resource: ours.resource,
+    resources: mapOf(launch["local-resources"]),
+    environment: mapOf(launch.environment),
+    command: launch.commands.command,
+    acls: mapOf(launch["application-acls"]),
+  }).toEqual(theirs);
+});

@@ -1,0 +1,134 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { expect, onTestFinished, test } from "vitest";
+import { Configuration } from "../../../src/config/configuration.js";
+import { MemoryFileSystem } from "../../../src/fs/memory/memory-file-system.js";
+import { Stores } from "../../../src/fs/stores.js";
+import { createYarnRunner } from "../../../src/runner/yarn/yarn-runner.js";
+
+// Replies that a healthy cluster cannot be made to give. test/hadoop proves the protocol itself.
+
+const ID = "job_1700000000000_0001";
+const APP = "GET /ws/v1/cluster/apps/application_1700000000000_0001";
+const SUBMIT = "POST /ws/v1/cluster/apps";
+const HISTORY = `GET /ws/v1/history/mapreduce/jobs/${ID}`;
+
+type Reply = [status: number, body: unknown, headers?: Record<string, string>];
+
+const app = (fields: object): Reply => [
+  200,
+  { app: { applicationType: "MAPREDUCE", name: "n", user: "u", ...fields } },
+];
+const FORGOTTEN: Reply = [404, { RemoteException: { exception: "NotFoundException" } }];
+
+/** One server plays every service. A route gives its replies in turn, and then repeats the last. */
+async function cluster(routes: Record<string, Reply[]>) {
+  const requests: string[] = [];
+  const server = createServer((request, response) => {
+    const route = `${request.method} ${request.url!.split("?")[0]}`;
+    requests.push(route);
+    const replies = routes[route] ?? [[404, "<html>Not Found</html>"]];
+    const [status, body, headers] = replies.length > 1 ? replies.shift()! : replies[0];
+    request.resume();
+    response.writeHead(status, headers).end(typeof body === "string" ? body : JSON.stringify(body));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+
+  const address = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const conf = new Configuration()
+    .set("fs.defaultFS", "hdfs://memory")
+    .set("yarn.resourcemanager.webapp.address", address)
+    .set("mapreduce.jobhistory.webapp.address", address)
+    .set("splitwright.yarn.attempts", 2);
+  const staging = new MemoryFileSystem("hdfs://memory");
+  const directory = staging.root.child(ID);
+  await staging.create(directory.child("job.xml"), Buffer.from(conf.toXml()));
+  for (const name of ["job.split", "job.splitmetainfo"]) await staging.create(directory.child(name), []);
+  const warnings: string[] = [];
+  const stop = new AbortController();
+  const observer = { signal: stop.signal, onWarning: ({ code }: { code: string }) => warnings.push(code) };
+  const runner = createYarnRunner({ conf, stores: new Stores(conf, {}, [staging]), observer });
+  return { runner, conf, requests, warnings, stop, submit: () => runner.submit({ id: ID, directory, conf }) };
+}
+
+test.each<[string, Reply, RegExp]>([
+  ["Kerberos", [401, "", { "www-authenticate": "Negotiate" }], /demands Kerberos/],
+  [
+    "a denial",
+    [403, { RemoteException: { message: "User u cannot submit" } }],
+    /User u cannot submit.*HADOOP_USER_NAME/,
+  ],
+  [
+    "a standby alone",
+    [200, "This is standby RM. Can not find any active RM."],
+    /no ResourceManager is active/,
+  ],
+  [
+    "another service",
+    [200, "<html>Welcome</html>"],
+    /Check that this is the web address of a ResourceManager/,
+  ],
+  ["a redirect to itself", [307, "", { location: "/again" }], /unexpected reply \(HTTP 307/],
+  ["a gateway's failure", [502, "Bad \u001b[2Jgateway"], /HTTP 502: Bad \\u001b\[2Jgateway/],
+])("%s is never taken for a submitted job", async (_, reply, message) => {
+  const { submit } = await cluster({ [SUBMIT]: [reply] });
+  await expect(submit()).rejects.toThrow(message);
+});
+
+test("a job that a failover lost before it was saved is submitted again, under the same id", async () => {
+  const { submit, requests } = await cluster({
+    [SUBMIT]: [[202, ""]],
+    [APP]: [app({ state: "NEW_SAVING" }), FORGOTTEN, app({ state: "ACCEPTED" })],
+  });
+  expect((await submit()).id).toBe(ID);
+  expect(requests).toEqual([SUBMIT, APP, APP, SUBMIT, APP]);
+});
+
+test("a submission that is cancelled half-way is killed", async () => {
+  const kill = `${APP.replace("GET", "PUT")}/state`;
+  const { submit, stop, requests } = await cluster({
+    [SUBMIT]: [[202, ""]],
+    [APP]: [app({ state: "NEW_SAVING" })],
+    [kill]: [[200, { state: "KILLED" }]],
+  });
+  const submitted = submit();
+  await expect.poll(() => requests).toContain(APP);
+  stop.abort();
+  await expect(submitted).rejects.toMatchObject({ name: "AbortError" });
+  expect(requests.at(-1)).toBe(kill);
+});
+
+test("without a history server, a job still ends, and its counters are missed aloud", async () => {
+  const { runner, warnings } = await cluster({
+    [APP]: [app({ state: "FINISHED", finalStatus: "SUCCEEDED" })],
+  });
+  const job = await runner.attach(ID);
+  expect((await job.status()).state).toBe("SUCCEEDED");
+  expect([await job.counters(), warnings]).toEqual([{}, ["NO_COUNTERS"]]);
+});
+
+test("FINISHED without a verdict is no success", async () => {
+  const { runner } = await cluster({ [APP]: [app({ state: "FINISHED", finalStatus: "UNDEFINED" })] });
+  expect((await (await runner.attach(ID)).status()).state).toBe("FAILED");
+});
+
+test("a job that the ResourceManager has forgotten is found in the history", async () => {
+  const job = { name: "old", state: "SUCCEEDED", mapsTotal: 7, reducesTotal: 1 };
+  const { runner } = await cluster({ [APP]: [FORGOTTEN], [HISTORY]: [[200, { job }]] });
+  expect(await (await runner.attach(ID)).status()).toMatchObject({ name: "old", maps: { completed: 7 } });
+});
+
+test("another framework's application, or a path, is no job", async () => {
+  const { runner } = await cluster({ [APP]: [app({ state: "RUNNING", applicationType: "SPARK" })] });
+  for (const id of [ID, "../scheduler"])
+    await expect(runner.attach(id)).rejects.toMatchObject({ code: "JOB_NOT_FOUND" });
+});
+
+test("a secured cluster is refused before any request", async () => {
+  const { runner, conf, requests } = await cluster({});
+  conf.set("hadoop.security.authentication", "kerberos");
+  expect(await runner.check(conf, "java", { libJars: [] })).toMatchObject([{ code: "KERBEROS_REQUIRED" }]);
+  expect(requests).toEqual([]);
+});
