@@ -6,7 +6,7 @@ import { analyse, type Analysis } from "./analysis.js";
 import { fileGroups, type FileGroup } from "./file-groups.js";
 import type { Finding } from "./finding.js";
 import { SIZING_KEYS } from "./findings/settings.js";
-import { hotHosts, isRealLocality, type HostLoad } from "./locality.js";
+import { hotHosts, type HostLoad } from "./locality.js";
 import { findingsOf } from "./plan-findings.js";
 
 export interface ExplainedSetting {
@@ -72,8 +72,7 @@ export function explanationOf(analysis: Analysis): Explanation {
     skipped: plan.skipped,
     bytesPerTask: { mean: perTask(tasks.totalBytes), largest: tasks.largest },
     filesPerTask: { mean: perTask(tasks.totalParts), largest: tasks.mostParts },
-    localShare:
-      isRealLocality(locality) && tasks.totalBytes > 0 ? locality.localBytes / tasks.totalBytes : null,
+    localShare: locality.real && tasks.totalBytes > 0 ? locality.localBytes / tasks.totalBytes : null,
     hosts: locality.hosts.length,
     hotHosts: hotHosts(locality),
     findings: findingsOf(analysis),

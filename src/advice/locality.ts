@@ -11,6 +11,8 @@ export interface HostLoad {
 }
 
 export interface Locality {
+  /** False if no block has a host but `localhost`, which a local disk and an object store both report. */
+  readonly real: boolean;
   /** The bytes read on the spot if every task runs on the best host that its split names. */
   readonly localBytes: number;
   /** Heaviest first. */
@@ -71,7 +73,8 @@ export class LocalityMeter {
       .map((host, id) => ({ host, bytes: bytes[id], tasks: tasks[id] }))
       .filter((load) => load.tasks > 0)
       .sort((a, b) => b.bytes - a.bytes);
-    return { localBytes, hosts, cappedSplits, mostHosts };
+    const real = this.inventory.nodes.names.some((host) => host !== "localhost");
+    return { real, localBytes, hosts, cappedSplits, mostHosts };
   }
 
   private creditHolders(file: number, start: number, end: number): void {
@@ -97,11 +100,6 @@ export class LocalityMeter {
     this.creditedAt[name] = this.visits;
     this.held[name] += bytes;
   }
-}
-
-/** A local disk and an object store both report `localhost`, which tells a scheduler nothing. */
-export function isRealLocality({ hosts }: Locality): boolean {
-  return hosts.some(({ host }) => host !== "localhost");
 }
 
 /** The hosts with several tasks, and more than twice the mean bytes of the others. */

@@ -26,8 +26,8 @@ export interface Tuning {
   readonly findings: readonly Finding[];
 }
 
-/** How planners refuse a size for being too small. */
-const TOO_SMALL = ["TOO_MANY_SPLITS", "BAD_SETTING"];
+/** How planners refuse a size for being too small, once the largest has been planned. */
+const TOO_SMALL = ["TOO_MANY_SPLITS", "BAD_CONF_VALUE", "OUT_OF_MEMORY"];
 
 /** Lists the input once, and plans it again and again until the target is met. */
 export async function tuneSplits(target: TuneTarget, options: PlanOptions = {}): Promise<Tuning> {

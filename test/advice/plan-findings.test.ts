@@ -4,13 +4,12 @@ import { describe, expect, test } from "vitest";
 import { explainPlan } from "../../src/advice/explain.js";
 import { planFindings } from "../../src/advice/plan-findings.js";
 import { Configuration } from "../../src/config/configuration.js";
-import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
 import { FileFlag } from "../../src/inventory/inventory.js";
 import { Key } from "../../src/plan/keys.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { partsOf } from "../../src/plan/split-plan.js";
 import { scratch } from "../support/cli.js";
-import { byCode, confOf, file, inventoryOf, many, MIB, mixedFiles, planned } from "./support.js";
+import { confOf, file, inventoryOf, many, MIB, mixedFiles, planned } from "./support.js";
 
 const spreadOut = (block: number) => [`h${block % 10}`];
 
@@ -162,18 +161,6 @@ describe("files", () => {
     expect(findings.map(({ code }) => code)).toEqual(["EMPTY_FILES", "HIDDEN_INPUT"]);
     expect(findings[1].message).toContain("and 1 more entry");
   });
-
-  test("nline on a compressed file is an error", async () => {
-    const memory = new MemoryFileSystem();
-    const conf = confOf();
-    const plan = await planSplits({
-      conf,
-      planner: "nline",
-      paths: memory.addFile("/a.gz", "a\nb\n"),
-      fileSystems: [memory],
-    });
-    expect(byCode(planFindings(plan, conf)).COMPRESSED_FILE_CUT.severity).toBe("error");
-  });
 });
 
 describe("tasks", () => {
@@ -186,7 +173,7 @@ describe("tasks", () => {
     expect([plain, capped, uncapped].map(({ plan, found }) => [plan.count, ...Object.keys(found)])).toEqual([
       [100, "TINY_TASKS"],
       [4],
-      [1, "NO_SIZE_CAP"],
+      [1, "LOW_LOCALITY", "NO_SIZE_CAP"],
     ]);
     expect(plain.found.TINY_TASKS.cure).toContain("--planner combine");
   });

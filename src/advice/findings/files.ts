@@ -59,7 +59,7 @@ function* unsplittableFiles(analysis: Analysis): Generator<Finding> {
   };
 }
 
-function* misreadFiles({ plan, conf, wholeFileCodec, pieces }: Analysis): Generator<Finding> {
+function* misreadFiles({ plan, conf }: Analysis): Generator<Finding> {
   const { inventory } = plan;
   const known = configuredCodecs(conf).map(({ suffix }) => suffix);
   const index = suffixIndex(
@@ -74,15 +74,6 @@ function* misreadFiles({ plan, conf, wholeFileCodec, pieces }: Analysis): Genera
       message: `no codec has the suffix of ${unknown}, so compressed bytes would be read as text.`,
       cure: `Rename or recompress to one of ${known.join(" ")}, or add the codec to io.compression.codecs.`,
       cost: readingSeconds(unknown.bytes),
-    };
-  }
-  const cut = FileSet.where(inventory, (file) => pieces[file] > 1 && wholeFileCodec(file) !== undefined);
-  if (cut.count > 0) {
-    yield {
-      code: "COMPRESSED_FILE_CUT",
-      severity: "error",
-      message: `the ${plan.planner} planner cuts compressed bytes as if they were lines, and tasks would fail on ${cut}.`,
-      cure: "Decompress the files, or use another planner.",
     };
   }
   const withColon = FileSet.where(inventory, (file) => nameHasColon(inventory, file));

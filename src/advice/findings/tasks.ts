@@ -4,7 +4,7 @@ import { formatBytes, formatCount, plural } from "../../support/format.js";
 import { TINY_TASK_BYTES, type Analysis } from "../analysis.js";
 import { FileSet } from "../file-set.js";
 import type { Finding } from "../finding.js";
-import { hotHosts, isRealLocality } from "../locality.js";
+import { hotHosts } from "../locality.js";
 import { percent, times } from "../ratios.js";
 import { blockSizes, settingsForSize } from "../sizing.js";
 import { FILE_OPEN_SECONDS, readingSeconds, TASK_START_SECONDS, USUAL_TASK_BYTES } from "./costs.js";
@@ -28,7 +28,9 @@ function* tinyTasks({ plan, tasks, sizing }: Analysis): Generator<Finding> {
   // A packer that has room left and still makes small tasks has charged for the files that they open.
   if ((sizing.cap ?? 0) >= USUAL_TASK_BYTES) return;
   const { inventory } = plan;
-  const smallFiles = !plan.packed && FileSet.where(inventory, (file) => inventory.length(file) < TINY_TASK_BYTES).count > tasks.tiny / 2;
+  const smallFiles =
+    !plan.packed &&
+    FileSet.where(inventory, (file) => inventory.length(file) < TINY_TASK_BYTES).count > tasks.tiny / 2;
   yield {
     code: "TINY_TASKS",
     severity: "warning",
@@ -101,7 +103,7 @@ function* skew({ plan, tasks, wholeFileCodec, sizing }: Analysis): Generator<Fin
 
 function* localityFindings({ plan, tasks, locality, sizing }: Analysis): Generator<Finding> {
   if (tasks.totalBytes === 0) return;
-  if (!isRealLocality(locality)) {
+  if (!locality.real || plan.planner === "nline") {
     yield {
       code: "NO_LOCALITY",
       severity: "info",
@@ -120,7 +122,7 @@ function* localityFindings({ plan, tasks, locality, sizing }: Analysis): Generat
       message: `the input is at best ${percent(share)} local: ${formatBytes(tasks.totalBytes - locality.localBytes)} must cross the network.`,
       cure: spansBlocks
         ? "Each split spans blocks on different hosts. Use --planner balanced for large local tasks, or cut at blocks:"
-        : "Tasks read blocks from several hosts. Smaller tasks, splittable files and --planner balanced all help.",
+        : "Tasks read blocks from several hosts, or name no host. Smaller tasks, splittable files and --planner balanced all help.",
       settings: spansBlocks ? settingsForSize(plan.planner, commonest, tasks.totalBytes) : undefined,
       cost: readingSeconds(tasks.totalBytes - locality.localBytes) / 4,
     };

@@ -1,7 +1,7 @@
 import type { SplitPlan } from "../../plan/split-plan.js";
 import { formatBytes, formatCount, plural } from "../../support/format.js";
 import { TINY_TASK_BYTES } from "../analysis.js";
-import { hotHosts, isRealLocality, type HostLoad, type Locality } from "../locality.js";
+import { hotHosts, type HostLoad, type Locality } from "../locality.js";
 import { SizeHistogram } from "../summary.js";
 import { markup, share, type Markup } from "./markup.js";
 
@@ -38,7 +38,7 @@ export function sizeChart(plan: SplitPlan): Markup {
 }
 
 export function hostChart(locality: Locality): Markup {
-  if (!isRealLocality(locality)) {
+  if (!locality.real || locality.hosts.length === 0) {
     return markup`<p class="note">No real locality: no split names a host other than localhost.</p>`;
   }
   const { hosts } = locality;

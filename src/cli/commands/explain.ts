@@ -11,6 +11,9 @@ interface Flags extends AdviceFlags {
   readonly all?: boolean;
 }
 
+/** The planners' warnings that a finding repeats, with a cure. */
+const SAID_BY_FINDINGS = ["KEY_NOT_READ", "NO_SIZE_CAP", "HOSTS_CAPPED"];
+
 export function define(command: Command): void {
   addPlanOptions(command)
     .argument("[paths...]", "files, directories and globs; commas separate them too")
@@ -27,9 +30,8 @@ export function define(command: Command): void {
 
 function explain(paths: string[], flags: Flags): Promise<void> {
   return inSession(flags, async (session) => {
-    // A finding says the same, with a cure.
     const onWarning = (warning: Warning): void => {
-      if (warning.code !== "KEY_NOT_READ") session.onWarning?.(warning);
+      if (!SAID_BY_FINDINGS.includes(warning.code)) session.onWarning?.(warning);
     };
     const plan = await planSplits(planOptions(paths, flags, { ...session, onWarning }));
     if (flags.html !== undefined)
