@@ -16,7 +16,6 @@ export const DEFAULTS: Readonly<Record<string, string>> = {
   "io.file.buffer.size": "4096",
   "mapreduce.am.max-attempts": "2",
   "mapreduce.client.submit.file.replication": "10",
-  "mapreduce.cluster.local.dir": "${hadoop.tmp.dir}/mapred/local",
   "mapreduce.fileoutputcommitter.algorithm.version": "2",
   "mapreduce.framework.name": "local",
   "mapreduce.input.fileinputformat.split.minsize": "0",

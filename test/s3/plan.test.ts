@@ -1,9 +1,10 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { packageFile } from "../../src/support/package-file.js";
-import { jsonLines, splitwright } from "../support/cli.js";
+import { jsonLines, scratch, splitwright } from "../support/cli.js";
 import { CASES, OBJECTS } from "./s3a-cases.js";
 import { bucketOf, s3Conf, server, settingsFor } from "./support/bucket.js";
 
@@ -51,4 +52,23 @@ test.each(["in/*", "in/*/*"])("%s takes one request for each directory and none 
   expect(plan.count).toBe(100);
   // The first directory also costs a HEAD, since it might be an object.
   expect(requested).toHaveBeenCalledTimes(22);
+});
+
+const SMALL_SPLITS = { "fs.s3a.block.size": "333" };
+
+test("verify finds each record once across ranged reads", () => {
+  expect(cli(["verify", "s3a://recorded/in/big"], SMALL_SPLITS)).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("350"),
+  });
+});
+
+test("a local job reads S3 input, and cannot write there", () => {
+  const output = join(scratch(), "out");
+  const job = ["run", "-input", "s3a://recorded/in/big", "-mapper", "cat", "-reducer", "wc -l", "-output"];
+  expect(cli([...job, output], SMALL_SPLITS).status).toBe(0);
+  expect(parseInt(readFileSync(join(output, "part-00000"), "utf8"))).toBe(350);
+  const refused = cli([...job, "s3a://recorded/out"]);
+  expect(refused.status).not.toBe(0);
+  expect(refused.stderr).toMatch(/S3/);
 });
