@@ -1,5 +1,9 @@
+import { Configuration } from "../src/config/configuration.js";
 import type { Inventory } from "../src/inventory/inventory.js";
-import type { PackedSplit } from "../src/plan/split-plan.js";
+import { Key } from "../src/plan/keys.js";
+import { planListed } from "../src/plan/plan-splits.js";
+import { balancedSettings } from "../src/plan/planners/packing-settings.js";
+import type { PackedSplit, PlannerName, SplitPlan } from "../src/plan/split-plan.js";
 
 export interface Quality {
   readonly tasks: number;
@@ -12,7 +16,7 @@ export interface Quality {
 }
 
 /** Measures splits from any source, Hadoop's too, against the listing alone. */
-export function qualityOf(
+function qualityOf(
   splits: Iterable<PackedSplit>,
   inventory: Inventory,
   { maxSize, fileCost }: { maxSize: number; fileCost: number },
@@ -46,19 +50,39 @@ export function qualityOf(
   };
 }
 
-/** The maximum size at which `countAt`, which mostly falls as the size grows, comes nearest to `tasks`. */
-export async function sizeForCount(
-  tasks: number,
-  highest: number,
-  countAt: (size: number) => Promise<number>,
-): Promise<number> {
-  let best = { size: highest, miss: Infinity };
-  for (let low = highest / 16, high = highest; high - low > 1 && best.miss > 0;) {
-    const size = Math.floor((low + high) / 2);
-    const count = await countAt(size);
-    if (Math.abs(count - tasks) < best.miss) best = { size, miss: Math.abs(count - tasks) };
-    if (count > tasks) low = size;
-    else high = size;
+export function confWithMaxSize(maxSize: number): Configuration {
+  return new Configuration().set(Key.maxSize, maxSize);
+}
+
+function planAt(inventory: Inventory, planner: PlannerName, maxSize: number): Promise<SplitPlan> {
+  return planListed({ inventory, skipped: [] }, { planner, conf: confWithMaxSize(maxSize) });
+}
+
+/** Combine's count jumps about where blocks start to be halved, so several brackets are searched. */
+async function combineSizeFor(inventory: Inventory, tasks: number): Promise<number> {
+  const mean = inventory.totalBytes / tasks;
+  let best = { size: 0, miss: Infinity };
+  for (let top = 2 * mean; top > mean / 8 && best.miss > 0; top /= 1.5) {
+    for (let low = top / 1.5, high = top, step = 0; step < 14 && best.miss > 0; step++) {
+      const size = Math.ceil((low + high) / 2);
+      const plan = await planAt(inventory, "combine", size);
+      plan.release();
+      if (Math.abs(plan.count - tasks) < best.miss) best = { size, miss: Math.abs(plan.count - tasks) };
+      if (plan.count > tasks) low = size;
+      else high = size;
+    }
   }
   return best.size;
+}
+
+/** The balanced plan, beside the combined plan that comes nearest to its number of tasks. */
+export async function compareWithCombine(
+  inventory: Inventory,
+  maxSize: number,
+  combineAt: (size: number) => Promise<Iterable<unknown>> = (size) => planAt(inventory, "combine", size),
+): Promise<{ balanced: Quality; combine: Quality }> {
+  const settings = balancedSettings(confWithMaxSize(maxSize));
+  const measure = (splits: Iterable<unknown>): Quality => qualityOf(splits as Iterable<PackedSplit>, inventory, settings);
+  const balanced = measure(await planAt(inventory, "balanced", maxSize));
+  return { balanced, combine: measure(await combineAt(await combineSizeFor(inventory, balanced.tasks))) };
 }
