@@ -1,4 +1,5 @@
 import { Inventory } from "../src/inventory/inventory.js";
+import type { StubFile } from "../test/hadoop/support/oracle.js";
 import { BLOCK_BYTES, seededRandom } from "./datasets.js";
 
 const KIB = 2 ** 10;
@@ -50,4 +51,15 @@ export function layout(name: LayoutName, files: number, hosts: number, seed: num
     }
   }
   return inventory;
+}
+
+/** The inventory as Hadoop's side of a comparison takes it, racks included. */
+export function* filesOf(inventory: Inventory): Iterable<StubFile> {
+  for (let file = 0; file < inventory.fileCount; file++) {
+    const blocks = [];
+    for (let offset = 0, block; (block = inventory.blockAt(file, offset)); offset += block.length) {
+      blocks.push({ offset, length: block.length, hosts: [...block.hosts], racks: [...block.racks] });
+    }
+    yield { path: inventory.path(file), length: inventory.length(file), blockSize: BLOCK_BYTES, blocks };
+  }
 }

@@ -1,5 +1,6 @@
 import { Configuration } from "../src/config/configuration.js";
 import type { Inventory } from "../src/inventory/inventory.js";
+import type { EngineName } from "../src/kernel/wasm.js";
 import { Key } from "../src/plan/keys.js";
 import { planListed } from "../src/plan/plan-splits.js";
 import { balancedSettings } from "../src/plan/planners/packing-settings.js";
@@ -50,12 +51,12 @@ function qualityOf(
   };
 }
 
-export function confWithMaxSize(maxSize: number): Configuration {
-  return new Configuration().set(Key.maxSize, maxSize);
+function confWithMaxSize(maxSize: number): Configuration {
+  return new Configuration({ confDir: "" }).set(Key.maxSize, maxSize);
 }
 
-function planAt(inventory: Inventory, planner: PlannerName, maxSize: number): Promise<SplitPlan> {
-  return planListed({ inventory, skipped: [] }, { planner, conf: confWithMaxSize(maxSize) });
+export function planAt(inventory: Inventory, planner: PlannerName, maxSize: number, engine?: EngineName): Promise<SplitPlan> {
+  return planListed({ inventory, skipped: [] }, { planner, engine, conf: confWithMaxSize(maxSize) });
 }
 
 /** Combine's count jumps about where blocks start to be halved, so several brackets are searched. */
