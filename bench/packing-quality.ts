@@ -55,7 +55,12 @@ function confWithMaxSize(maxSize: number): Configuration {
   return new Configuration({ confDir: "" }).set(Key.maxSize, maxSize);
 }
 
-export function planAt(inventory: Inventory, planner: PlannerName, maxSize: number, engine?: EngineName): Promise<SplitPlan> {
+export function planAt(
+  inventory: Inventory,
+  planner: PlannerName,
+  maxSize: number,
+  engine?: EngineName,
+): Promise<SplitPlan> {
   return planListed({ inventory, skipped: [] }, { planner, engine, conf: confWithMaxSize(maxSize) });
 }
 
@@ -83,7 +88,8 @@ export async function compareWithCombine(
   combineAt: (size: number) => Promise<Iterable<unknown>> = (size) => planAt(inventory, "combine", size),
 ): Promise<{ balanced: Quality; combine: Quality }> {
   const settings = balancedSettings(confWithMaxSize(maxSize));
-  const measure = (splits: Iterable<unknown>): Quality => qualityOf(splits as Iterable<PackedSplit>, inventory, settings);
+  const measure = (splits: Iterable<unknown>): Quality =>
+    qualityOf(splits as Iterable<PackedSplit>, inventory, settings);
   const balanced = measure(await planAt(inventory, "balanced", maxSize));
   return { balanced, combine: measure(await combineAt(await combineSizeFor(inventory, balanced.tasks))) };
 }

@@ -34,7 +34,11 @@ async function compareQuality(oracle?: Oracle): Promise<void> {
       const inventory = layout(name, scaled(10_000), hosts);
       const hadoopAt = async (size: number): Promise<unknown[]> => {
         const settings = { [Key.maxSize]: String(size) };
-        const { splits } = await oracle!.plan({ planner: "combine", files: [...filesOf(inventory)], settings });
+        const { splits } = await oracle!.plan({
+          planner: "combine",
+          files: [...filesOf(inventory)],
+          settings,
+        });
         // The scheduler sees only what job.splitmetainfo keeps.
         return splits.map((split) => ({ ...split, hosts: split.hosts.slice(0, 15) }));
       };
@@ -104,7 +108,9 @@ async function compareSpeed(withHadoop: boolean): Promise<void> {
   const rows = timings.map(({ wasm, ts }, index) => {
     const ratio = hadoop.median / wasm.median;
     const hadoopCell = bound ? bound + milliseconds(hadoop.median) : withSpread(hadoop);
-    const against = withHadoop ? [hadoopCell, `${bound}${ratio.toFixed(1)}x`, verdict(ratio >= 10)] : ["-", "-", "-"];
+    const against = withHadoop
+      ? [hadoopCell, `${bound}${ratio.toFixed(1)}x`, verdict(ratio >= 10)]
+      : ["-", "-", "-"];
     return [planners[index], count(counts[planners[index]]), withSpread(wasm), withSpread(ts), ...against];
   });
   console.log(
@@ -113,7 +119,9 @@ async function compareSpeed(withHadoop: boolean): Promise<void> {
   );
   printTable(["Planner", "Tasks", "WASM", "TypeScript", "Hadoop's combine", "Against Hadoop", "10x"], rows);
   if (withHadoop && rounds.length < HADOOP_ROUNDS) {
-    console.log(`Hadoop was cut off after ${seconds} s, with ${rounds.length} of ${HADOOP_ROUNDS} rounds done.`);
+    console.log(
+      `Hadoop was cut off after ${seconds} s, with ${rounds.length} of ${HADOOP_ROUNDS} rounds done.`,
+    );
   }
 }
 

@@ -69,11 +69,23 @@ try {
   writeFileSync(join(work, "cases.jsonl"), cases.map((input) => JSON.stringify(input)).join("\n"));
   execFileSync("javac", ["-proc:none", "-cp", classPath, "-d", work, "test/spark/RecordPartitions.java"]);
   const opens = ["java.nio", "sun.nio.ch"].map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`);
-  execFileSync("java", [...opens, "-XX:TieredStopAtLevel=1", "-cp", `${classPath}:.`, "RecordPartitions", "cases.jsonl", fixture], {
-    cwd: work,
-    env: { ...process.env, SPARK_LOCAL_IP: "127.0.0.1", AWS_EC2_METADATA_DISABLED: "true" },
-    stdio: "inherit",
-  });
+  execFileSync(
+    "java",
+    [
+      ...opens,
+      "-XX:TieredStopAtLevel=1",
+      "-cp",
+      `${classPath}:.`,
+      "RecordPartitions",
+      "cases.jsonl",
+      fixture,
+    ],
+    {
+      cwd: work,
+      env: { ...process.env, SPARK_LOCAL_IP: "127.0.0.1", AWS_EC2_METADATA_DISABLED: "true" },
+      stdio: "inherit",
+    },
+  );
 } finally {
   rmSync(work, { recursive: true });
 }

@@ -24,26 +24,40 @@ describe.each(Object.keys(LAYOUTS))("on the %s layout", (name) => {
 });
 
 test("only a file that cannot be split takes a task past the maximum, and it has that task to itself", async () => {
-  const property = fc.asyncProperty(listings, fc.integer({ min: 5, max: 2000 }), fc.constantFrom(0, 0.02, 0.5), async (files, max, cost) => {
-    const { splits } = await planned("balanced", files, { [MAX]: max, [FILE_COST]: Math.floor(max * cost) });
-    for (const { parts } of splits.filter(({ length }) => length > max)) {
-      expect(parts.filter(({ length }) => length > 0)).toMatchObject([{ path: expect.stringMatching(/\.gz$/) }]);
-    }
-  });
+  const property = fc.asyncProperty(
+    listings,
+    fc.integer({ min: 5, max: 2000 }),
+    fc.constantFrom(0, 0.02, 0.5),
+    async (files, max, cost) => {
+      const { splits } = await planned("balanced", files, {
+        [MAX]: max,
+        [FILE_COST]: Math.floor(max * cost),
+      });
+      for (const { parts } of splits.filter(({ length }) => length > max)) {
+        expect(parts.filter(({ length }) => length > 0)).toMatchObject([
+          { path: expect.stringMatching(/\.gz$/) },
+        ]);
+      }
+    },
+  );
   await fc.assert(property, { seed: 7, numRuns: 200 });
 });
 
 test("the costliest task is within 10% of the mean whenever every file can be split", async () => {
   const file = fc.tuple(fc.oneof(fc.nat(20_000), fc.nat(3_000_000)), fc.array(fc.nat(9), { maxLength: 3 }));
   const listing = fc.array(file, { minLength: 1, maxLength: 60 });
-  const property = fc.asyncProperty(listing, fc.integer({ min: 100_000, max: 9_000_000 }), async (drawn, max) => {
-    const files = drawn.map(([length, hosts], index) =>
-      fileOf(`f${index}`, length, 500_000, (block) => hosts.map((host) => `h${(host * (block + 1)) % 10}`)),
-    );
-    const { splits } = await planned("balanced", files, { [MAX]: max });
-    const costs = splits.map(({ length, parts }) => length + parts.length * Math.floor(max / 128));
-    expect(Math.max(...costs)).toBeLessThanOrEqual((1.1 * costs.reduce((a, b) => a + b)) / costs.length);
-  });
+  const property = fc.asyncProperty(
+    listing,
+    fc.integer({ min: 100_000, max: 9_000_000 }),
+    async (drawn, max) => {
+      const files = drawn.map(([length, hosts], index) =>
+        fileOf(`f${index}`, length, 500_000, (block) => hosts.map((host) => `h${(host * (block + 1)) % 10}`)),
+      );
+      const { splits } = await planned("balanced", files, { [MAX]: max });
+      const costs = splits.map(({ length, parts }) => length + parts.length * Math.floor(max / 128));
+      expect(Math.max(...costs)).toBeLessThanOrEqual((1.1 * costs.reduce((a, b) => a + b)) / costs.length);
+    },
+  );
   await fc.assert(property, { seed: 8, numRuns: 400 });
 });
 
@@ -70,7 +84,10 @@ test("a host that holds a replica of everything gets no more than its share of t
 });
 
 test("a task lists only the hosts that hold most of it", async () => {
-  const files = [fileOf("a", 60, 128, () => ["h1", "h2", "h3"]), fileOf("b", 30, 128, () => ["h2", "h3", "h4", "h4"])];
+  const files = [
+    fileOf("a", 60, 128, () => ["h1", "h2", "h3"]),
+    fileOf("b", 30, 128, () => ["h2", "h3", "h4", "h4"]),
+  ];
   expect((await planned("balanced", files, { [MAX]: 100 })).splits).toMatchObject([{ hosts: ["h2", "h3"] }]);
 });
 

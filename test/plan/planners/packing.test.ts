@@ -3,14 +3,31 @@ import { describe, expect, test } from "vitest";
 import { readSplits, writeSplits } from "../../../src/index.js";
 import { planListed } from "../../../src/plan/plan-splits.js";
 import { scratch } from "../../support/cli.js";
-import { confOf, encoded, expectEveryByteOnce, FILE_COST, fileOf, HOST_CAP, inventoryOf, listings, MAX, PER_NODE, PER_RACK, planned } from "./support.js";
+import {
+  confOf,
+  encoded,
+  expectEveryByteOnce,
+  FILE_COST,
+  fileOf,
+  HOST_CAP,
+  inventoryOf,
+  listings,
+  MAX,
+  PER_NODE,
+  PER_RACK,
+  planned,
+} from "./support.js";
 
 const size = fc.oneof(fc.integer({ min: 3, max: 40 }), fc.integer({ min: 40, max: 3000 }));
 
 const SETTINGS = {
   combine: fc
     .tuple(fc.option(size, { nil: 0 }), fc.constantFrom(0, 0.2), fc.constantFrom(0, 0.6))
-    .map(([max, node, rack]) => ({ [MAX]: max, [PER_NODE]: Math.floor(max * node), [PER_RACK]: Math.floor(max * rack) })),
+    .map(([max, node, rack]) => ({
+      [MAX]: max,
+      [PER_NODE]: Math.floor(max * node),
+      [PER_RACK]: Math.floor(max * rack),
+    })),
   balanced: fc
     .tuple(size, fc.constantFrom(0, 0.01, 0.1, 0.5))
     .map(([max, cost]) => ({ [MAX]: max, [FILE_COST]: Math.floor(max * cost) })),
@@ -30,7 +47,9 @@ test.each(Object.keys(SETTINGS))("%s: the engines agree, and cover every byte on
     expectEveryByteOnce(wasm.splits, planner === "spark" ? files.filter(({ length }) => length > 0) : files);
     const lengths = wasm.splits.map(({ parts }) => parts.reduce((sum, { length }) => sum + length, 0));
     expect(wasm.splits.map(({ length }) => length)).toEqual(lengths);
-    const cutGzips = wasm.splits.flatMap(({ parts }) => parts).filter(({ path, start }) => path.endsWith(".gz") && start > 0);
+    const cutGzips = wasm.splits
+      .flatMap(({ parts }) => parts)
+      .filter(({ path, start }) => path.endsWith(".gz") && start > 0);
     expect(cutGzips).toEqual([]);
     if (planner === "spark") return;
     expect(lengths).toEqual(lengths.toSorted((a, b) => b - a));
@@ -59,7 +78,10 @@ describe.each(["wasm", "ts"])("split files from %s", (engine) => {
   });
 
   test("stream a split that is larger than the buffers", async () => {
-    const { plan } = await roundTrip(Array.from({ length: 40_000 }, (_, index) => fileOf(`f${index}`, 1)), {});
+    const { plan } = await roundTrip(
+      Array.from({ length: 40_000 }, (_, index) => fileOf(`f${index}`, 1)),
+      {},
+    );
     expect(Math.max(...Array.from(plan.encode(), ({ split }) => split.length))).toBeLessThanOrEqual(2 ** 18);
   });
 
@@ -79,7 +101,9 @@ test("a plan stays whole while its listing is planned again", async () => {
 
 describe.each(["combine", "balanced"])("%s", (planner) => {
   test("takes a file without blocks as hostless blocks of its block size", async () => {
-    const { splits } = await planned(planner, [{ path: "hdfs://nn/f", length: 250, blockSize: 100 }], { [MAX]: 10_000 });
+    const { splits } = await planned(planner, [{ path: "hdfs://nn/f", length: 250, blockSize: 100 }], {
+      [MAX]: 10_000,
+    });
     expect(splits).toMatchObject([{ hosts: [], parts: [{ length: 100 }, { length: 100 }, { length: 50 }] }]);
   });
 
@@ -95,7 +119,9 @@ describe.each(["combine", "balanced"])("%s", (planner) => {
     const { plan, splits, warnings } = await planned(planner, files, { [MAX]: 100, [HOST_CAP]: 2 });
     await writeSplits(plan, scratch(), { onWarning: (warning) => warnings.push(warning) });
     expect(splits.map((split) => split.hosts.length)).toEqual([2]);
-    expect(warnings).toMatchObject([{ code: "HOSTS_CAPPED", message: expect.stringContaining("1 split were cut to 2") }]);
+    expect(warnings).toMatchObject([
+      { code: "HOSTS_CAPPED", message: expect.stringContaining("1 split were cut to 2") },
+    ]);
   });
 
   test.each([

@@ -15,25 +15,31 @@ const recorded = readFileSync("test/fixtures/spark/partitions.jsonl", "utf8")
 /** Spark credits a whole part to the hosts of the block that holds most of it. */
 function bytesOn(host, parts, files) {
   return parts.reduce((sum, [file, start, length]) => {
-    const overlap = (block) => Math.min(block.offset + block.length, start + length) - Math.max(block.offset, start);
+    const overlap = (block) =>
+      Math.min(block.offset + block.length, start + length) - Math.max(block.offset, start);
     const block = files[file].blocks.reduce((best, next) => (overlap(next) > overlap(best) ? next : best));
     return sum + (block.hosts.includes(host) ? length : 0);
   }, 0);
 }
 
 describe.each(["wasm", "ts"])("on %s", (engine) => {
-  test.each(recorded)("recorded case %# gives Spark's partitions", async ({ files, settings, partitions }) => {
-    const { splits } = await planned("spark", files, settings, { engine });
-    expect(splits.map(({ parts }) => parts)).toEqual(
-      partitions.map(({ parts }) => parts.map(([file, start, length]) => ({ path: files[file].path, start, length }))),
-    );
-    // Hosts that hold equally much may come in another order.
-    const held = (hosts, index) => hosts.map((host) => bytesOn(host, partitions[index].parts, files));
-    expect(splits.map(({ hosts }, index) => held(hosts, index))).toEqual(
-      partitions.map(({ hosts }, index) => held(hosts, index)),
-    );
-    expect(splits.flatMap(({ hosts }) => hosts)).not.toContain("localhost");
-  });
+  test.each(recorded)(
+    "recorded case %# gives Spark's partitions",
+    async ({ files, settings, partitions }) => {
+      const { splits } = await planned("spark", files, settings, { engine });
+      expect(splits.map(({ parts }) => parts)).toEqual(
+        partitions.map(({ parts }) =>
+          parts.map(([file, start, length]) => ({ path: files[file].path, start, length })),
+        ),
+      );
+      // Hosts that hold equally much may come in another order.
+      const held = (hosts, index) => hosts.map((host) => bytesOn(host, partitions[index].parts, files));
+      expect(splits.map(({ hosts }, index) => held(hosts, index))).toEqual(
+        partitions.map(({ hosts }, index) => held(hosts, index)),
+      );
+      expect(splits.flatMap(({ hosts }) => hosts)).not.toContain("localhost");
+    },
+  );
 });
 
 test.each([
