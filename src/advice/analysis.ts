@@ -1,7 +1,7 @@
 import type { Configuration } from "../config/configuration.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { markUnsplittable } from "../kernel/suffixes.js";
-import type { SplitPlan } from "../plan/split-plan.js";
+import type { SplitCursor, SplitPlan } from "../plan/split-plan.js";
 import { configuredCodecs, type CodecInfo } from "../records/codec-suffixes.js";
 import { LocalityMeter, type Locality } from "./locality.js";
 import { sizingOf, type Sizing } from "./sizing.js";
@@ -12,7 +12,7 @@ export const TINY_TASK_BYTES = 8 * 2 ** 20;
 export interface TaskFigures {
   readonly totalBytes: number;
   readonly largest: number;
-  /** The first file of the largest split. */
+  /** The file that gives the largest split most of its bytes. */
   readonly largestFile: number;
   readonly totalParts: number;
   readonly mostParts: number;
@@ -60,7 +60,7 @@ export function analyse(plan: SplitPlan, conf: Configuration): Analysis {
     tasks.totalParts += partCount;
     if (length > tasks.largest) {
       tasks.largest = length;
-      tasks.largestFile = split.partFile(0);
+      tasks.largestFile = split.partFile(longestPart(split));
     }
     if (partCount > tasks.mostParts) tasks.mostParts = partCount;
     if (length < TINY_TASK_BYTES) tasks.tiny++;
@@ -71,6 +71,14 @@ export function analyse(plan: SplitPlan, conf: Configuration): Analysis {
   const wholeFileCodec = (file: number): CodecInfo | undefined =>
     codecIndex[file] === 0 ? undefined : codecs[codecIndex[file] - 1];
   return { plan, conf, sizing, tasks, locality: meter.result(), pieces, wholeFileCodec };
+}
+
+function longestPart(split: SplitCursor): number {
+  let longest = 0;
+  for (let part = 1; part < split.partCount; part++) {
+    if (split.partLength(part) > split.partLength(longest)) longest = part;
+  }
+  return longest;
 }
 
 /** By file: one more than the index of the suffix that its name ends in, or 0. */

@@ -12,7 +12,8 @@ export const TOLERANCE = 0.02;
 
 /** Closer than this is not worth a less round size. */
 const CLOSE_ENOUGH = 0.001;
-const PROBES = 24;
+/** How many sizes are tried on each side of a step: close together at first, and as far as twice or half. */
+const PROBES = 16;
 
 /**
  * Looks for the size that gives `target` splits, and returns every trial, nearest first. It halves ranges
@@ -47,7 +48,9 @@ export async function searchSizes(
   // A packer's count can rise with the size here and there, so the target may lie beside the step just found.
   const missed = (): boolean => trials.every((trial) => miss(trial) > target * TOLERANCE);
   for (let probe = 1; erratic && probe <= PROBES && missed(); probe++) {
-    await attempt(Math.max(1, Math.round(largeEnough * (1 + ((-1) ** probe * Math.ceil(probe / 2)) / 64))));
+    const factor = 2 ** ((probe / PROBES) ** 2);
+    await attempt(Math.ceil(largeEnough / factor));
+    await attempt(Math.min(UNBOUNDED_SIZE, Math.ceil(largeEnough * factor)));
   }
   return trials.sort((a, b) => miss(a) - miss(b) || a.splits - b.splits);
 }

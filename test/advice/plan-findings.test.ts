@@ -115,6 +115,12 @@ describe("files", () => {
       "UNSPLITTABLE_FILES",
     ]);
     expect((await planned(small)).found).toEqual({});
+    const packed = await planned(
+      [...small, file("odd", MIB), file("big.gz", 9000 * MIB)],
+      { [Key.maxSize]: 128 * MIB },
+      "combine",
+    );
+    expect(packed.found.BYTE_SKEW).toBeUndefined();
   });
 
   test("a suffix that no codec has is pointed out, until a codec is configured for it", async () => {

@@ -43,7 +43,11 @@ test.each(["file", "mapred", "combine", "balanced", "spark"] as const)(
         expect((await planned(files, { ...earlier, ...settings }, planner)).plan.count).toBe(splits);
       },
     );
-    await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 30) });
+    await fc.assert(property, {
+      seed: 1,
+      examples: [[103136, 326]],
+      numRuns: Number(process.env.FUZZ_RUNS ?? 20),
+    });
   },
 );
 

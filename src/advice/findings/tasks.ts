@@ -74,7 +74,8 @@ function* skew({ plan, tasks, wholeFileCodec, sizing }: Analysis): Generator<Fin
   const meanBytes = tasks.totalBytes / count;
   const blockSize = inventory.blockSize(tasks.largestFile);
   const isTheCodec =
-    wholeFileCodec(tasks.largestFile) !== undefined && tasks.largest > 1.1 * sizing.sizeFor(blockSize);
+    wholeFileCodec(tasks.largestFile) !== undefined &&
+    inventory.length(tasks.largestFile) > 1.1 * sizing.sizeFor(blockSize);
   if (tasks.largest > 3 * meanBytes && !isTheCodec) {
     yield {
       code: "BYTE_SKEW",

@@ -19,7 +19,7 @@ section, .tiles div { background: var(--card); border: 1px solid var(--line); bo
 .note { color: var(--muted); font-size: 13px; }
 .tiles { margin: 0; display: grid; gap: 16px; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); }
 .tiles dt { color: var(--muted); font-size: 13px; }
-.tiles dd { margin: 0; font-size: 24px; font-weight: 600; }
+.tiles dd { margin: 0; font-size: clamp(18px, 4vw, 24px); font-weight: 600; }
 .pair { display: grid; gap: 16px; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); }
 .finding { padding: 12px 0; border-top: 1px solid var(--line); }
 .finding:last-child { padding-bottom: 0; }
