@@ -1,10 +1,9 @@
-// How fast saved listings and snapshots become columns, and how much memory planning from JSON Lines takes.
+// How fast saved listings and snapshots become columns.
 //
 //   npm run bench:listings [-- --scale 0.1]     1 is a million blocks in each shape
 
-import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { closeSync, mkdtempSync, openSync, readSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -12,8 +11,8 @@ import type { Inventory } from "../src/inventory/inventory.js";
 import { readInventory } from "../src/inventory/read-inventory.js";
 import { writeSnapshot } from "../src/inventory/snapshot-writer.js";
 import { formatBytes } from "../src/support/format.js";
-import { packageFile } from "../src/support/package-file.js";
 import { generate, jsonLinesOf, scaled, shapeName, SHAPES } from "./datasets.js";
+import { plainRead, saveText } from "./files.js";
 import { machine, printTable, race, verdict, withSpread } from "./measure.js";
 
 const { values } = parseArgs({
@@ -44,31 +43,6 @@ function* fsckOf(inventory: Inventory): Iterable<string> {
     yield "\n";
   }
   yield `Status: HEALTHY\n Total files:\t${inventory.fileCount}\n\nThe filesystem under path '/data' is HEALTHY\n`;
-}
-
-function save(name: string, pieces: Iterable<string>): string {
-  const file = join(directory, name);
-  const descriptor = openSync(file, "w");
-  let batch = "";
-  for (const piece of pieces) {
-    batch += piece;
-    if (batch.length < 2 ** 20) continue;
-    writeFileSync(descriptor, batch);
-    batch = "";
-  }
-  writeFileSync(descriptor, batch);
-  closeSync(descriptor);
-  return file;
-}
-
-/** Reads a file and does nothing with it: through one small buffer, or to `keep` it all, as a snapshot must. */
-function plainRead(file: string, keep: boolean): void {
-  const buffer = Buffer.allocUnsafe(keep ? statSync(file).size : 2 ** 20);
-  const descriptor = openSync(file, "r");
-  for (let at = 0, count = 1; count > 0; at += keep ? count : 0) {
-    count = readSync(descriptor, buffer.subarray(at, at + 2 ** 30));
-  }
-  closeSync(descriptor);
 }
 
 function digestOf({ columns }: Inventory): string {
@@ -105,40 +79,17 @@ async function timeSnapshot(shape: string, inventory: Inventory): Promise<string
   ];
 }
 
-/** The peak resident memory of the built command, as a whole process. */
-function peakOfPlanning(file: string): number {
-  const report = "data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS))";
-  const plan = ["plan", "--inventory", file, "--write-splits", join(directory, "splits")];
-  const printed = execFileSync(
-    process.execPath,
-    ["--import", report, packageFile("dist/cli/main.js"), ...plan],
-    {
-      encoding: "utf8",
-    },
-  );
-  return Number(printed.trim().split("\n").at(-1)) * 1024;
-}
-
+const listing = join(directory, "listing");
 const text: string[][] = [];
 const snapshots: string[][] = [];
-const memory: string[][] = [];
 try {
   for (const shape of SHAPES.slice(0, 2).map((shape) => scaled(shape, scale))) {
     const inventory = generate(shape);
     const name = shapeName(shape);
-    text.push(await timeText("fsck", name, save("listing", fsckOf(inventory)), 3));
-    const jsonLines = save("listing", jsonLinesOf(inventory));
+    text.push(await timeText("fsck", name, saveText(listing, fsckOf(inventory)), 3));
+    const jsonLines = saveText(listing, jsonLinesOf(inventory));
     text.push(await timeText("JSON Lines", name, jsonLines));
     snapshots.push(await timeSnapshot(name, inventory));
-    if (shape.blocks !== 1) continue;
-    const peak = peakOfPlanning(jsonLines);
-    const limit = shape.files <= 1e6 ? 300 * 2 ** 20 : 2 ** 31;
-    const hasTarget = shape.files === 1e6 || shape.files === 1e7;
-    memory.push([
-      name,
-      formatBytes(peak),
-      hasTarget ? `${formatBytes(limit)}: ${verdict(peak <= limit)}` : "",
-    ]);
   }
 } finally {
   rmSync(directory, { recursive: true });
@@ -147,4 +98,3 @@ try {
 console.log(`${machine()}. Milliseconds: median (min-max). Reading counts; files are in the page cache.\n`);
 printTable(["Format", "Shape", "Size", "Kernel", "Line parser", "Plain read", "Speed-up", "Target"], text);
 printTable(["Snapshot", "Size", "Load", "Plain read", "Load / read"], snapshots);
-printTable(["JSON Lines to split files", "Peak memory", "Target"], memory);
