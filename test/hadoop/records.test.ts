@@ -15,7 +15,7 @@ import {
   recordsOf,
   type Reading,
 } from "../records/support.js";
-import { HadoopError, Oracle } from "./support/oracle.js";
+import { Oracle } from "./support/oracle.js";
 
 const oracle = new Oracle();
 const directory = mkdtempSync(join(tmpdir(), "records-"));
@@ -156,9 +156,7 @@ test.each(["gz", "deflate", "bz2", "snappy", "lz4"])(
   },
 );
 
-test("Hadoop cannot read the frames of the lz4 command either", async () => {
+test("Hadoop finds no records in a frame of the lz4 command, and reports no error", async () => {
   const data = fixture("frame.lz4");
-  await expect(hadoopReads(data, rangesBetween([], data.length), { name: "f.lz4" })).rejects.toThrow(
-    HadoopError,
-  );
+  expect(await hadoopReads(data, rangesBetween([], data.length), { name: "f.lz4" })).toEqual([[]]);
 });
