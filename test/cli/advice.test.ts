@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { fixture } from "../records/support.js";
 import { scratch, splitwright } from "../support/cli.js";
 
 const TEXT = "123456789\n".repeat(100);
@@ -56,6 +57,19 @@ test("verify exits with 0 on sound input, and with 1 on damaged input", () => {
   expect(sound).toMatchObject({ status: 0, stderr: "", stdout: expect.stringContaining("100 records") });
   const damaged = splitwright(["verify", scratch({ "a.gz": TEXT })]);
   expect(damaged).toMatchObject({ status: 1, stdout: expect.stringContaining("a.gz as gzip data") });
+});
+
+test("the built command loads the library of every codec", () => {
+  const piece = (bytes: string) =>
+    Buffer.from(`00000002${(bytes.length / 2).toString(16).padStart(8, "0")}${bytes}`, "hex");
+  const input = scratch({
+    "a.bz2": fixture("numbered.bz2"),
+    "a.zst": fixture("numbered.zst"),
+    "a.lz4": piece("20610a"),
+    "a.snappy": piece("0204610a"),
+  });
+  const result = splitwright(["verify", input, "-D", `${MAX_SIZE}=5000`]);
+  expect(result).toMatchObject({ status: 0, stderr: "", stdout: expect.stringContaining("46,802 records") });
 });
 
 test.each(["plan", "explain"])("%s --html writes the report, or says why it cannot", (command) => {

@@ -15,34 +15,37 @@ afterAll(async () => {
   rmSync(directory, { recursive: true });
 });
 
-test.each(["file", "mapred", "combine"] as const)(
-  "settings tuned for %s give the same count on Hadoop",
-  async (planner) => {
+describe.each(["file", "mapred", "combine"] as const)("%s", (planner) => {
+  const hadoopCount = async (files, settings) =>
+    (await oracle.plan({ files, settings, planner })).splits.length;
+  const tuned = (files, target) =>
+    tuneSplits(target, { planner, conf: confOf(), inventory: inventoryOf(files) });
+
+  test("a count that Hadoop can give is met within 2%, by Hadoop's own count", async () => {
     for (let seed = 1; seed <= 6; seed++) {
       const files = mixedFiles(seed, 40);
-      for (const target of [
-        { maps: 1 },
-        { maps: 90 },
-        { maps: 700 },
-        { maps: 4000 },
-        { splitSize: 512 * MIB },
-      ]) {
-        const { settings, splits } = await tuneSplits(target, {
-          planner,
-          conf: confOf(),
-          inventory: inventoryOf(files),
+      for (const size of [7e6, 45e6, 300e6, 2e9]) {
+        const maps = await hadoopCount(files, {
+          [Key.minSize]: `${size}`,
+          [Key.maxSize]: `${size}`,
+          [Key.maps]: "100000",
         });
-        expect(
-          (await oracle.plan({ files, settings, planner })).splits.length,
-          JSON.stringify([seed, target]),
-        ).toBe(splits);
-        // At the block size, combine's count steps past 700.
-        if (target.maps! >= (planner === "combine" ? 4000 : 700))
-          expect(Math.abs(splits - target.maps!)).toBeLessThanOrEqual(0.02 * target.maps!);
+        const { settings, splits } = await tuned(files, { maps });
+        expect(await hadoopCount(files, settings), `seed ${seed}, size ${size}`).toBe(splits);
+        expect(Math.abs(splits - maps)).toBeLessThanOrEqual(0.02 * maps);
       }
     }
-  },
-);
+  });
+
+  test.each([{ maps: 1 }, { maps: 700 }, { splitSize: 512 * MIB }])(
+    "the settings for %j give the same count on Hadoop",
+    async (target) => {
+      const files = mixedFiles(7, 40);
+      const { settings, splits } = await tuned(files, target);
+      expect(await hadoopCount(files, settings)).toBe(splits);
+    },
+  );
+});
 
 test("settings tuned for nline give the same count on Hadoop", async () => {
   const paths = [join(directory, "lines")];
