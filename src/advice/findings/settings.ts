@@ -35,7 +35,9 @@ function* unreadSettings({ plan, conf, tasks }: Analysis): Generator<Finding> {
       severity: "warning",
       message: `the ${plan.planner} planner never reads ${conf.describe(key)}; it goes by ${sizeKey}.`,
       cure:
-        size === undefined ? "Remove the setting, or choose a planner that reads it." : `For splits of ${formatBytes(size)} (\`splitwright tune\` can aim at a count):`,
+        size === undefined
+          ? "Remove the setting, or choose a planner that reads it."
+          : `For splits of ${formatBytes(size)} (\`splitwright tune\` can aim at a count):`,
       settings: size === undefined ? undefined : settingsForSize(plan.planner, size, tasks.totalBytes),
     };
   }

@@ -35,7 +35,8 @@ export function fileCuts(analysis: Analysis): Markup {
     for (let part = 0; part < split.partCount; part++) {
       const drawing = drawings.get(split.partFile(part));
       const start = split.partStart(part);
-      if (drawing === undefined || start >= drawing.extent || drawing.pieces.length >= 2 * MAX_BOXES) continue;
+      if (drawing === undefined || start >= drawing.extent || drawing.pieces.length >= 2 * MAX_BOXES)
+        continue;
       const length = split.partLength(part);
       const spans = drawing.blocks.some((block) => block.start > start && block.start < start + length);
       const title = `task ${task}: ${formatBytes(length)} from byte ${formatCount(start)}`;
