@@ -13,6 +13,8 @@ import org.apache.hadoop.io.DoubleWritable;
 import org.apache.hadoop.io.IntWritable;
 import org.apache.hadoop.io.LongWritable;
 import org.apache.hadoop.io.Text;
+import org.apache.hadoop.mapred.JobClient;
+import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.Counter;
 import org.apache.hadoop.mapreduce.CounterGroup;
 import org.apache.hadoop.mapreduce.Counters;
@@ -28,8 +30,8 @@ import org.apache.hadoop.util.ToolRunner;
 
 /**
  * Runs jobs on Hadoop's local runner, and prints the counters of each as a line of JSON. Standard input is a JSON
- * list of command lines: "streaming" with its options, or "words", "int", "long" or "double", which count words or
- * numbers, with generic options, an input and an output.
+ * list of command lines: "streaming" with its options; "settings" with a whole job as -D options; or "words",
+ * "int", "long" or "double", which count words or numbers, with generic options, an input and an output.
  */
 public final class LocalJobs {
   public static void main(String[] ignored) throws Exception {
@@ -39,7 +41,10 @@ public final class LocalJobs {
       conf.setInt("mapreduce.client.completion.pollinterval", 20);
       conf.setInt("mapreduce.client.progressmonitor.pollinterval", 20);
       String[] args = Arrays.copyOfRange(line, 1, line.length);
-      Counters counters = line[0].equals("streaming") ? new Streaming().run(conf, args) : count(line[0], conf, args);
+      Counters counters =
+          line[0].equals("streaming")
+              ? new Streaming().run(conf, args)
+              : line[0].equals("settings") ? runAsSet(conf, args) : count(line[0], conf, args);
       Map<String, Map<String, Long>> groups = new TreeMap<>();
       for (CounterGroup group : counters) {
         for (Counter counter : group) {
@@ -48,6 +53,11 @@ public final class LocalJobs {
       }
       System.out.println(gson.toJson(groups));
     }
+  }
+
+  private static Counters runAsSet(Configuration conf, String[] args) throws IOException {
+    new GenericOptionsParser(conf, args);
+    return new Counters(JobClient.runJob(new JobConf(conf)).getCounters());
   }
 
   private static Counters count(String kind, Configuration conf, String[] args) throws Exception {
