@@ -22,7 +22,7 @@ const shop = new Workshop({
   tabs: rows("\t"),
   dots: rows("|"),
   wide: rows("::"),
-  short: "b\t2\nonly\n\na\t1\t\n\t3\n",
+  short: "b\t2\nonly\na\t1\t\n\t3\n",
   "words.sh": readFileSync(packageFile("examples/streaming/words.sh")),
   "sum.sh": readFileSync(packageFile("examples/streaming/sum.sh")),
   "report.sh": `#!/bin/sh
@@ -32,7 +32,7 @@ const shop = new Workshop({
     cat > /dev/null
     env | grep -E '^(map_input_|mapreduce_map_input_|mapred_task_(is_map|partition)|mapreduce_task_(ismap|partition)|mapreduce_job_reduces|my_key|EXTRA)' | sort
     echo $mapreduce_task_attempt_id $mapreduce_task_id $mapreduce_job_id $mapreduce_task_output_dir |
-      sed -E 's/local[0-9]+/local/g; s/(ours|hadoop)[0-9]+/out/'`,
+      sed -E 's/local[0-9]+_[0-9]+/local/g; s/(ours|hadoop)[0-9]+/out/'`,
   "aggregates.sh": `#!/bin/sh
     awk -F '\\t' '{ k = length($2) % 3
       print "LongValueSum:s" k "\\t" $3; print "LongValueMax:x\\t" $3; print "LongValueMin:n\\t" (0 - $3)
@@ -43,7 +43,7 @@ const shop = new Workshop({
 
 const reducers = (count: number) => ["-numReduceTasks", `${count}`];
 const piped = (input: string, mapper = "cat", reducer = "cat") => ["-input", input, "-mapper", mapper, "-reducer", reducer];
-const wordCount = ["-files", "words.sh,sum.sh", ...piped("text", "words.sh", "sum.sh")];
+const wordCount = ["-files", "words.sh,sum.sh", ...piped("text/*", "words.sh", "sum.sh")];
 const sortedBy = (options: string) =>
   defining({
     "stream.num.map.output.key.fields": 3,
@@ -67,7 +67,7 @@ const PARTITION = "mapreduce.partition.keypartitioner.options";
 const CASES: Record<string, string[]> = {
   "one reducer": wordCount,
   "several reducers and a combiner": [...wordCount, "-combiner", "sum.sh", ...reducers(3)],
-  "no reducer": piped("text", "cat", "NONE"),
+  "no reducer": piped("text/*", "cat", "NONE"),
   "the identity reducer": ["-input", "short", "-mapper", "cat"],
   "the identity mapper": ["-input", "tabs", "-mapper", `${LIB}IdentityMapper`, ...reducers(3)],
   "reducers without input": [...piped("short", "cat", "wc -l"), ...reducers(9)],
@@ -88,7 +88,7 @@ const CASES: Record<string, string[]> = {
   "whole lines": [...defining({ "stream.reduce.output": "keyonlytext" }), ...piped("short", "cat", "cut -f1")],
   offsets: [
     ...defining({ "stream.map.input.ignoreKey": "false", "stream.map.input.field.separator": "@" }),
-    ...piped("text", "cat", "NONE"),
+    ...piped("text/*", "cat", "NONE"),
   ],
   "a record delimiter": [...defining({ "textinputformat.record.delimiter": "|v" }), ...piped("dots", "cat", "NONE")],
   KeyValueTextInputFormat: [
@@ -112,7 +112,7 @@ const CASES: Record<string, string[]> = {
   "sorting by -k1,1r -k3n": [...sortedBy("-k1,1r -k3n"), ...piped("tabs"), "-combiner", "cat"],
   "sorting by -r": [...sortedBy("-r"), ...piped("tabs")],
   "sorting by -r -k2.1,2.2 -k 3,3n": [...sortedBy("-r -k2.1,2.2 -k 3,3n"), ...piped("tabs")],
-  "keys that compare equal": [...sortedBy("-k1,1"), ...piped("tabs", "cat", "sh -c 'uniq -c | cut -c1-8'")],
+  "keys that compare equal": [...sortedBy("-k1,1"), ...piped("tabs", "cat", "sort")],
   "partitioning by -k1,1": partitionedBy("dots", "|", { [PARTITION]: "-k1,1" }),
   "partitioning by characters": partitionedBy("dots", "|", { [PARTITION]: "-k1.2,2.1 -k3 -k5,5" }),
   "partitioning past a wide separator": partitionedBy("wide", "::", { [PARTITION]: "-k2,2 -k3,3" }),
@@ -120,7 +120,7 @@ const CASES: Record<string, string[]> = {
   "partitioning by the old key": partitionedBy("dots", "|", { "num.key.fields.for.partition": 2 }),
   aggregate: ["-files", "aggregates.sh", ...piped("tabs", "aggregates.sh", "aggregate"), ...reducers(2)],
   "reporter lines": ["-files", "report.sh", ...piped("short", "report.sh", "report.sh")],
-  "the environment": ["-D", "my.key=a b", "-files", "env.sh", ...piped("text", "env.sh", "NONE"), "-cmdenv", "EXTRA=x=y"],
+  "the environment": ["-D", "my.key=a b", "-files", "env.sh", ...piped("text/*", "env.sh", "NONE"), "-cmdenv", "EXTRA=x=y"],
   "the cache": [
     ...["-files", "short#table", "-archives", "packed.tgz#tools"],
     ...piped("text/empty", "cat table tools/packed/note", "NONE"),

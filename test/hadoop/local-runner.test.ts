@@ -46,6 +46,8 @@ const shop = new Workshop({
     }`,
 });
 
+/** Hadoop lists a directory in the system's order, but sorts what a glob matches. */
+const inputOf = (kind: string) => (kind === "words" ? "words/*" : kind);
 const SPLITS = { "mapreduce.input.fileinputformat.split.maxsize": 5000 };
 const GZIP = {
   "mapreduce.output.fileoutputformat.compress": "true",
@@ -66,7 +68,7 @@ describe("a module gives the part files and counters of the same job in Java", (
   let counters: Counters[];
 
   beforeAll(async () => {
-    counters = await shop.runOnHadoop(CASES.map(([kind], index) => [kind, ...flags[index], kind, `hadoop${index}`]));
+    counters = await shop.runOnHadoop(CASES.map(([kind], index) => [kind, ...flags[index], inputOf(kind), `hadoop${index}`]));
   });
 
   const plain = (name: string) =>
@@ -78,7 +80,7 @@ describe("a module gives the part files and counters of the same job in Java", (
   test.each(CASES.map(([kind, reducers], index) => ({ kind, reducers, index })))(
     "$kind with $reducers reducers",
     ({ kind, index }) => {
-      const ours = shop.runOurs([...flags[index], "--job", `${kind}.ts`, "-input", kind, "-output", `ours${index}`]);
+      const ours = shop.runOurs([...flags[index], "--job", `${kind}.ts`, "-input", inputOf(kind), "-output", `ours${index}`]);
       expect(plain(`ours${index}`)).toEqual(plain(`hadoop${index}`));
       expect(recordCounters(ours)).toEqual(recordCounters(counters[index]));
       expect(Object.keys(recordCounters(ours)).length).toBeGreaterThanOrEqual(2);

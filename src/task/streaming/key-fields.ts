@@ -81,15 +81,10 @@ export class KeyFields {
       const mark = to.length;
       const from = this.startOf(spec, end - start);
       to.byte(from === MISSING ? 0 : 1);
-      // Hadoop never takes two keys that lack the field for equal.
-      if (from === MISSING) writeText(key, start, end, to);
-      else
-        (spec.numeric ? writeNumber : writeText)(
-          key,
-          start + from,
-          start + this.endOf(spec, end - start),
-          to,
-        );
+      if (from !== MISSING) {
+        const write = spec.numeric ? writeNumber : writeText;
+        write(key, start + from, start + this.endOf(spec, end - start), to);
+      }
       if (spec.reverse) invert(to, mark);
     }
   }

@@ -2,59 +2,46 @@ import { ByteBuilder, int32At } from "../bytes.js";
 import type { Groups, RecordSink } from "../sort/records.js";
 import type { KeyFields } from "./key-fields.js";
 
-// Under a comparator, a record is stored with its sort key for a key, and its real key in front of its value.
+// Under a comparator a key is stored as its sort key, itself and its length. So keys that compare equal stay
+// apart, as they do in Hadoop's old API, and fall in byte order.
 
 export function withSortKeys(comparator: KeyFields | undefined, sink: RecordSink): RecordSink {
   if (comparator === undefined) return sink;
-  const record = new ByteBuilder();
+  const stored = new ByteBuilder();
   return {
     write(key, keyStart, keyEnd, value, valueStart, valueEnd) {
-      record.length = 0;
-      comparator.writeSortKey(key, keyStart, keyEnd, record);
-      const sortKeyEnd = record.length;
-      record.int32(keyEnd - keyStart);
-      record.append(key, keyStart, keyEnd);
-      record.append(value, valueStart, valueEnd);
-      sink.write(record.bytes, 0, sortKeyEnd, record.bytes, sortKeyEnd, record.length);
+      stored.length = 0;
+      comparator.writeSortKey(key, keyStart, keyEnd, stored);
+      stored.append(key, keyStart, keyEnd);
+      stored.int32(keyEnd - keyStart);
+      sink.write(stored.bytes, 0, stored.length, value, valueStart, valueEnd);
     },
   };
 }
 
-export function withRealKeys(comparator: KeyFields | undefined, groups: Groups): Groups {
-  return comparator === undefined ? groups : new RealKeys(groups);
-}
-
-/** Keys that compare equal are one group, which goes by the first of them, as on Hadoop. */
-class RealKeys implements Groups {
-  private readonly keyCopy = new ByteBuilder();
-  key = this.keyCopy.bytes;
-  readonly keyStart = 0;
-  keyEnd = 0;
-  value = this.key;
-  valueStart = 0;
-  valueEnd = 0;
-  private atFirst = false;
-
-  constructor(private readonly stored: Groups) {}
-
-  nextKey(): boolean {
-    const { stored, keyCopy } = this;
-    this.atFirst = false;
-    if (!stored.nextKey() || !this.nextValue()) return false;
-    keyCopy.length = 0;
-    keyCopy.append(stored.value, stored.valueStart + 4, this.valueStart);
-    this.key = keyCopy.bytes;
-    this.keyEnd = keyCopy.length;
-    return (this.atFirst = true);
-  }
-
-  nextValue(): boolean {
-    const { stored } = this;
-    if (!this.atFirst && !stored.nextValue()) return false;
-    this.atFirst = false;
-    this.value = stored.value;
-    this.valueStart = stored.valueStart + 4 + int32At(stored.value, stored.valueStart);
-    this.valueEnd = stored.valueEnd;
-    return true;
-  }
+export function withRealKeys(comparator: KeyFields | undefined, stored: Groups): Groups {
+  if (comparator === undefined) return stored;
+  const groups = {
+    key: stored.key,
+    keyStart: 0,
+    keyEnd: 0,
+    value: stored.value,
+    valueStart: 0,
+    valueEnd: 0,
+    nextKey() {
+      if (!stored.nextKey()) return false;
+      groups.key = stored.key;
+      groups.keyEnd = stored.keyEnd - 4;
+      groups.keyStart = groups.keyEnd - int32At(stored.key, groups.keyEnd);
+      return true;
+    },
+    nextValue() {
+      if (!stored.nextValue()) return false;
+      groups.value = stored.value;
+      groups.valueStart = stored.valueStart;
+      groups.valueEnd = stored.valueEnd;
+      return true;
+    },
+  };
+  return groups;
 }
