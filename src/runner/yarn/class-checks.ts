@@ -1,16 +1,10 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
 import { collectBytes } from "../../fs/contents.js";
-import type { Path } from "../../fs/path.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { formatBytes } from "../../support/format.js";
-import type { RunnerContext } from "../runner.js";
+import type { JobJars, RunnerContext } from "../runner.js";
 import { ClassPath, MAX_JAR_BYTES } from "./jar.js";
-
-export interface JobJars {
-  readonly jobJar?: Path;
-  readonly libJars: readonly Path[];
-}
 
 /** Tasks make an instance of each of these, and the first three must suit the job's API. */
 const STAGE_KEY = /^(?:mapreduce\.job\.(?:map|combine|reduce)|mapred\.(?:mapper|combiner|reducer))\.class$/;

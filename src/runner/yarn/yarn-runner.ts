@@ -7,8 +7,8 @@ import { messageOf, SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import { packageFile } from "../../support/package-file.js";
 import { quoteServer } from "../../support/quote-server.js";
-import type { JobKind, Runner, RunnerContext, RunningJob, StagedJob } from "../runner.js";
-import { checkClasses, type JobJars } from "./class-checks.js";
+import type { JobJars, JobKind, Runner, RunnerContext, RunningJob, StagedJob } from "../runner.js";
+import { checkClasses } from "./class-checks.js";
 import { masterEnvironment } from "./environment.js";
 import { ResourceManager, type Application } from "./resource-manager.js";
 import { checkScheduling } from "./scheduler-checks.js";
@@ -38,7 +38,7 @@ class YarnRunner implements Runner {
     this.manager = new ResourceManager(context.conf, this.web, context.observer);
   }
 
-  async check(conf: Configuration, kind: JobKind, jars: JobJars = { libJars: [] }): Promise<Finding[]> {
+  async check(conf: Configuration, kind: JobKind, jars: JobJars): Promise<Finding[]> {
     const { stores, observer } = this.context;
     if (conf.getTrimmed("hadoop.security.authentication", "").toLowerCase() === "kerberos") {
       const message = `the cluster is secured: ${conf.describe("hadoop.security.authentication")}.`;
