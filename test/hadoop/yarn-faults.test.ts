@@ -3,6 +3,7 @@ import { Path } from "../../src/fs/path.js";
 import { currentUser } from "../../src/fs/qualify.js";
 import { Job } from "../../src/job/job.js";
 import { createYarnRunner } from "../../src/runner/yarn/yarn-runner.js";
+import { scratch } from "../support/cli.js";
 import { startFaultProxy } from "../support/fault-proxy.js";
 import { clusterSetting, control } from "./support/cluster.js";
 import { clusterConf, defines, jobIdIn, onCluster, workspace } from "./support/yarn.js";
@@ -57,6 +58,19 @@ test("a failing mapper shows its last words, then and later, with secrets masked
   expect(logs).not.toContain("End of LogType");
 });
 
+test("a module that throws names its own line, for a user who is no administrator", async () => {
+  const module = `${scratch({ "strict.ts": "export function map(): void {\n  throw new Error('no header');\n}" })}/strict.ts`;
+  await space.hdfs.mkdirs(new Path(space.path("public")));
+  await space.hdfs.setPermission(new Path(space.path("public")), 0o777);
+  const paths = ["-input", space.path("in"), "-output", space.path("public/out")];
+  const { status, stderr } = onCluster(["run", ...defines(ONE_MAP), ...paths, "--job", module], {
+    HADOOP_USER_NAME: "guest",
+  });
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/no header[^]*strict\.ts:2/);
+  expect((await space.hdfs.status(new Path(space.path("public/out"))))?.owner).toBe("guest");
+});
+
 test("an application master that cannot start says why, and leaves no staging directory", async () => {
   const settings = {
     "yarn.app.mapreduce.am.command-opts": "-XX:NoSuchOption",
@@ -64,7 +78,7 @@ test("an application master that cannot start says why, and leaves no staging di
   };
   const { status, stderr } = run("unstarted", "-mapper", "cat", ...defines(settings));
   expect(status).toBe(1);
-  expect(stderr).toContain("Unrecognized VM option 'NoSuchOption'");
+  expect(stderr.split("Unrecognized VM option 'NoSuchOption'")).toHaveLength(2);
   expect(await space.exists(stagingOf(jobIdIn(stderr)))).toBe(false);
 });
 

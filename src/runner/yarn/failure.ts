@@ -30,9 +30,9 @@ export async function explainFailure(
   const taskId = /Task failed (task_\w+)/.exec(verdict)?.[1];
   const attempts = taskId === undefined ? [] : await ifAvailable(reports.attempts(taskId));
   const attempt = attempts?.findLast(({ state }) => state === "FAILED");
-  const parts = [withoutStack(verdict)];
+  const parts = [condensed(verdict)];
   if (attempt !== undefined) {
-    parts.push(`${attempt.id}: ${withoutStack(attempt.diagnostics ?? "")}`);
+    parts.push(`${attempt.id}: ${condensed(attempt.diagnostics ?? "")}`);
     parts.push(ending(`${attempt.id} stderr`, await logs.tail(attempt, "stderr", TAIL_BYTES)));
   } else if (master !== undefined) {
     // What went wrong comes well before the master's last lines, which are about shutting down.
@@ -40,18 +40,23 @@ export async function explainFailure(
     const trouble = syslog
       ?.split("\n")
       .filter((line) => / (ERROR|FATAL) |^\S*(Exception|Error)\b|^Caused by|Diagnostics report/.test(line));
-    parts.push(ending("the application master's errors", trouble?.join("\n")));
+    parts.push(ending("the application master's errors", [...new Set(trouble)].join("\n")));
   }
   const text = parts.filter(Boolean).join("\n");
   return [text, ...HINTS.filter(([symptom]) => symptom.test(text)).map(([, hint]) => hint)].join("\n");
 }
 
-/** Keeps the exceptions and where each was thrown, which for a Java job is the user's own line. */
-export function withoutStack(text: string): string {
-  const isFrame = (line: string | undefined): boolean => /^\s+(at |\.\.\. \d+ more)/.test(line ?? "");
-  const lines = maskText(text).split("\n");
+/** Hadoop's diagnostics without their repeats, and with only the first of the user's own stack frames. */
+export function condensed(text: string): string {
+  const reports = maskText(text).split(/^\[[\d :.-]+\]/m);
+  const lines = reports
+    .filter((report, index) => !reports[index + 1]?.startsWith(report))
+    .join("")
+    .split("\n")
+    .filter((line) => !/^\s*$|^\s+(?:at (?:org\.apache\.hadoop|javax?)\.|\.\.\. \d+ more)/.test(line));
+  const isFrame = (line: string | undefined): boolean => /^\s+at /.test(line ?? "");
   return lines
-    .filter((line, index) => line.trim() !== "" && !(isFrame(line) && isFrame(lines[index - 1])))
+    .filter((line, index) => !(isFrame(line) && isFrame(lines[index - 1])))
     .join("\n")
     .replaceAll("\t", "  ");
 }

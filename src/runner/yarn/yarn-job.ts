@@ -14,7 +14,7 @@ import {
 } from "../runner.js";
 import { historyServerUrl, webProxyUrl } from "./addresses.js";
 import { ContainerLogs } from "./container-logs.js";
-import { explainFailure, withoutStack } from "./failure.js";
+import { explainFailure, condensed } from "./failure.js";
 import { JobReports, type JobReport } from "./job-reports.js";
 import { ResourceManager, type Application, type Container } from "./resource-manager.js";
 import { cleanUpAfter, stagingRootOf } from "./staging.js";
@@ -148,7 +148,7 @@ export class YarnJob implements RunningJob {
     const isStuck =
       state === "PREP" && !application?.amHostHttpAddress && (application?.elapsedTime ?? 0) > USUAL_WAIT_MS;
     // The scheduler's time stamp would make the same reason look new at every poll.
-    return isStuck || state === "KILLED" ? withoutStack(verdict.replace(/^\[[^\]]*\] /, "")).trim() : "";
+    return isStuck || state === "KILLED" ? condensed(verdict.replace(/^\[[^\]]*\] /, "")).trim() : "";
   }
 
   private archivedState(): JobState {

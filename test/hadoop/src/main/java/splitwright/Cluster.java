@@ -99,7 +99,7 @@ public final class Cluster {
     while (fs.getDataNodeStats().length < DATA_NODES) Thread.sleep(100);
     fs.enableErasureCodingPolicy("XOR-2-1-1024k");
     fs.enableErasureCodingPolicy("RS-3-2-1024k");
-    for (String shared : List.of("/tmp", "/tmp/logs", "/tmp/hadoop-yarn", "/tmp/hadoop-yarn/staging", "/user")) {
+    for (String shared : List.of("/tmp", "/tmp/logs", "/tmp/hadoop-yarn", "/tmp/hadoop-yarn/staging", "/tmp/hadoop-yarn/staging/history", "/user")) {
       DistributedFileSystem.mkdirs(fs, new Path(shared), new FsPermission((short) 01777));
     }
   }
