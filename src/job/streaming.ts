@@ -67,7 +67,8 @@ export function configureStreaming(
       .set(STAGES.combine.classKey, `${AGGREGATE}Combiner`);
   }
   const reducesByCommand = hasReducers && !aggregates && setStage("reduce");
-  conf.setIfUnset(JobKey.environment, "");
+  // A command that calls `hadoop` must not log through the task's own appender.
+  conf.set(JobKey.environment, `HADOOP_ROOT_LOGGER= ${conf.getRaw(JobKey.environment) ?? ""}`.trimEnd());
 
   const findings: Finding[] = [];
   const [mapInput, mapOutput, reduceInput, reduceOutput] = PROTOCOL_KEYS.map((key) => {

@@ -102,6 +102,8 @@ function threw(code: string, when: string, error: unknown): ModuleReport {
 /** The message, and the first place in the user's own code. */
 function describe(error: unknown): string {
   const frames = error instanceof Error ? (error.stack?.split("\n") ?? []) : [];
-  const frame = frames.find((line) => /^\s+at /.test(line) && !line.includes("node:"));
+  const frame = frames.find(
+    (line) => /^\s+at /.test(line) && !line.includes("node:") && !line.includes(import.meta.url),
+  );
   return messageOf(error) + (frame === undefined ? "" : `, ${frame.trim()}`);
 }

@@ -47,12 +47,14 @@ export async function checkInput(
   const { listed, good, findings } = await listWhatIsThere(paths, options, context);
   if (listed === undefined) return { findings };
   const isWhole = findings.length === 0;
-  conf.set("mapreduce.input.fileinputformat.numinputfiles", listed.inventory.fileCount);
   findings.push(...checkContents(listed, good ?? paths, inventory === undefined ? conf : undefined));
   if (inventory === undefined) findings.push(...(await checkReadable(listed.inventory, context)));
   if (planner === undefined || !isWhole) return { findings };
 
   conf.set(RunnerKey.planner, planner);
+  if (planner === "file" || planner === "mapred") {
+    conf.set("mapreduce.input.fileinputformat.numinputfiles", listed.inventory.fileCount);
+  }
   const raisesMinimum = minSplitBytes > conf.getSize(Key.minSize, 0);
   const planConf = raisesMinimum ? new Configuration(conf).set(Key.minSize, minSplitBytes) : conf;
   try {
