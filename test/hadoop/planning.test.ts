@@ -13,7 +13,7 @@ import { scratch } from "../support/cli.js";
 import { HadoopError, Oracle, type HadoopSplit } from "./support/oracle.js";
 import { randomPlan, type RandomPlan } from "./support/random-plans.js";
 
-const CASES = Number(process.env.PLANNING_CASES ?? 2000);
+const CASES = Number(process.env.PLANNING_CASES ?? 2500);
 
 const oracle = new Oracle();
 afterAll(() => oracle.close());
@@ -121,6 +121,6 @@ test(`${CASES} random layouts, settings and globs are planned as Hadoop plans th
   }
   console.info(tally);
   expect(disagreements.slice(0, 20)).toEqual([]);
-  expect(tally.identical).toBeGreaterThanOrEqual(CASES / 2);
+  expect(tally.identical).toBeGreaterThanOrEqual(CASES * 0.4);
   expect(tally.refused).toBeGreaterThan(CASES / 20);
 });

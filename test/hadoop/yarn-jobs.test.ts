@@ -43,7 +43,9 @@ async function expectSameAsLocal(output: string, planning: string[], job: string
   const status = runOnYarn(output, planning, job);
   succeed(["run", "--runner", "local", "-output", space.path(`${output}-local`), ...planning, ...job]);
   const files = await space.read(output);
-  expect(files).toEqual(await space.read(`${output}-local`));
+  const local = Object.entries(await space.read(`${output}-local`));
+  // Streaming cannot give a module's parts the -m- or -r- that they have locally.
+  expect(files).toEqual(Object.fromEntries(local.map(([name, text]) => [name.replace(/-[mr]-/, "-"), text])));
   return { status, text: Object.values(files).join("") };
 }
 
@@ -85,6 +87,28 @@ test("a module, on the Node of the workers' PATH", async () => {
     .flatMap((line) => line.split(" "))
     .filter((word) => word === "😀").length;
   expect(text).toContain(`😀\t${count}\n`);
+});
+
+test("a module with its own partitioner and number keys, on an nline plan", async () => {
+  const source = `
+    export const keyCodec = "int";
+    export const map = (_, line, context) => context.write(15 - Buffer.byteLength(line), line);
+    export const partition = (key) => (key < 0 ? 0 : 1);
+    export const reduce = (key, lines, context) => context.write(key, [...lines].length);`;
+  const planning = [
+    ...input,
+    "--planner",
+    "nline",
+    ...defines({ "mapreduce.input.lineinputformat.linespermap": 300 }),
+  ];
+  const job = ["--job", `${scratch({ "lengths.mjs": source })}/lengths.mjs`, "-numReduceTasks", "2"];
+  const { text } = await expectSameAsLocal("nline", planning, job);
+  const rows = text
+    .trim()
+    .split("\n")
+    .map((row) => row.split("\t").map(Number));
+  expect(rows).toEqual(rows.toSorted(([a], [b]) => a - b));
+  expect(rows.reduce((sum, [, count]) => sum + count, 0)).toBe(lines.flat().length);
 });
 
 const HADOOP = "org.apache.hadoop";
