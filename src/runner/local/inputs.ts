@@ -4,6 +4,7 @@ import { partsOf, type FilePart } from "../../plan/split-plan.js";
 import type { RecordRange } from "../../records/read-records.js";
 import { WireReader } from "../../support/wire.js";
 import type { TaskInput } from "../../task/task.js";
+import { RunnerKey } from "../runner.js";
 
 /** Each map's input, in task order. The splits of a file add up to its planned length, which tasks then check. */
 export function* mapInputs(splits: StoredSplits, conf: Configuration): Generator<TaskInput> {
@@ -13,7 +14,7 @@ export function* mapInputs(splits: StoredSplits, conf: Configuration): Generator
       ends.set(path, Math.max(ends.get(path) ?? 0, start + length));
     }
   }
-  const byLines = conf.get("splitwright.job.planner") === "nline";
+  const byLines = conf.get(RunnerKey.planner) === "nline";
   const ranged = ({ path, start, length }: FilePart): RecordRange => {
     const end = ends.get(path)!;
     // NLine's splits stop one byte short of their file, which leaves a file of one byte an empty range.

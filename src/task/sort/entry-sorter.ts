@@ -34,16 +34,24 @@ export class EntrySorter {
     const { entries, digits } = this;
     for (let index = 0; index < count; index++) digits[index] = arena.words[entries[index] + PARTITION];
     this.sortByDigit(0, count, 0);
-    for (let from = 0, to = 0; from < count; from = to) {
-      while (to < count && digits[to] === digits[from]) to++;
-      this.sortByKey(from, to, 0);
-    }
+    for (let from = 0, to; from < count; from = to) this.sortByKey(from, (to = this.runEnd(from, count)), 0);
   }
+
+  // Each long loop has a method to itself: the compiler takes over in mid-loop, and would stumble on what follows.
 
   /** The keys agree in their first `depth` bytes. */
   private sortByKey(from: number, to: number, depth: number): void {
     if (to - from <= FEW_KEYS) return this.insertByKey(from, to, depth);
     if (depth > MAX_RADIX_DEPTH) return this.sortLongKeys(from, to, depth);
+    this.loadDigits(from, to, depth);
+    this.sortByDigit(from, to, 0);
+    for (let end; from < to; from = end) {
+      end = this.runEnd(from, to);
+      if (end - from > 1 && (this.digits[from] & 0xff) === CONTINUES) this.sortByKey(from, end, depth + 3);
+    }
+  }
+
+  private loadDigits(from: number, to: number, depth: number): void {
     const { entries, digits } = this;
     const { bytes, words } = this.arena;
     for (let index = from; index < to; index++) {
@@ -52,40 +60,61 @@ export class EntrySorter {
       const three = (bytes[at] << 24) | (bytes[at + 1] << 16) | (bytes[at + 2] << 8);
       digits[index] = left >= CONTINUES ? three | CONTINUES : (three & ~(-1 >>> (left << 3))) | left;
     }
-    this.sortByDigit(from, to, 0);
-    for (let end = from; from < to; from = end) {
-      const digit = digits[from];
-      while (end < to && digits[end] === digit) end++;
-      if (end - from > 1 && (digit & 0xff) === CONTINUES) this.sortByKey(from, end, depth + 3);
-    }
   }
 
+  private runEnd(from: number, to: number): number {
+    const { digits } = this;
+    let end = from + 1;
+    while (end < to && digits[end] === digits[from]) end++;
+    return end;
+  }
+
+  /** Deals into buckets by the highest eight bits in which the digits differ, and sorts each bucket. */
   private sortByDigit(from: number, to: number, level: number): void {
     if (to - from <= FEW_DIGITS) return this.insertByDigit(from, to);
-    const { entries, digits, spareEntries, spareDigits } = this;
-    let differing = 0;
-    for (let index = from; index < to; index++) differing |= digits[index] ^ digits[from];
+    const differing = this.differingBits(from, to);
     if (differing === 0) return;
     const shift = Math.max(24 - Math.clz32(differing), 0);
     const ends = this.bucketEnds[level].fill(0);
-    for (let index = from; index < to; index++) ends[(digits[index] >>> shift) & 0xff]++;
+    this.countBuckets(from, to, shift, ends);
     for (let bucket = 0, start = from; bucket < 256; bucket++) {
       const size = ends[bucket];
       ends[bucket] = start;
       start += size;
     }
+    this.deal(from, to, shift, ends);
+    this.takeBack(from, to);
+    for (let bucket = 0; shift > 0 && from < to; from = ends[bucket++]) {
+      if (ends[bucket] - from > 1) this.sortByDigit(from, ends[bucket], level + 1);
+    }
+  }
+
+  private differingBits(from: number, to: number): number {
+    const { digits } = this;
+    let bits = 0;
+    for (let index = from; index < to; index++) bits |= digits[index] ^ digits[from];
+    return bits;
+  }
+
+  private countBuckets(from: number, to: number, shift: number, sizes: Int32Array): void {
+    const { digits } = this;
+    for (let index = from; index < to; index++) sizes[(digits[index] >> shift) & 0xff]++;
+  }
+
+  private deal(from: number, to: number, shift: number, places: Int32Array): void {
+    const { entries, digits, spareEntries, spareDigits } = this;
     for (let index = from; index < to; index++) {
-      const place = ends[(digits[index] >>> shift) & 0xff]++;
+      const place = places[(digits[index] >> shift) & 0xff]++;
       spareDigits[place] = digits[index];
       spareEntries[place] = entries[index];
     }
+  }
+
+  private takeBack(from: number, to: number): void {
+    const { entries, digits, spareEntries, spareDigits } = this;
     for (let index = from; index < to; index++) {
       digits[index] = spareDigits[index];
       entries[index] = spareEntries[index];
-    }
-    if (shift === 0) return;
-    for (let bucket = 0; from < to; from = ends[bucket++]) {
-      if (ends[bucket] - from > 1) this.sortByDigit(from, ends[bucket], level + 1);
     }
   }
 
