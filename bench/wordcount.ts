@@ -66,7 +66,8 @@ function writeInput(file: string, nextWord: () => string): void {
 
 function residentBytes(pid: number): number {
   try {
-    const own = Number(/VmRSS:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) * 1024;
+    const own =
+      Number(/VmRSS:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) * 1024;
     const children = fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
     return children.reduce((sum, child) => sum + residentBytes(Number(child)), own);
   } catch {
@@ -83,7 +84,10 @@ async function measure(child: ChildProcess, output: string) {
   clearInterval(sampler);
   if (status !== 0) throw new Error(`the job failed:\n${log}`);
   const hash = createHash("sha1");
-  for (const name of fs.readdirSync(output).filter((name) => name.startsWith("part-")).sort()) {
+  for (const name of fs
+    .readdirSync(output)
+    .filter((name) => name.startsWith("part-"))
+    .sort()) {
     hash.update(name);
     for await (const chunk of fs.createReadStream(join(output, name))) hash.update(chunk);
   }
@@ -114,7 +118,9 @@ function runHadoop(): ChildProcess {
   const child = spawn("java", javaArguments("splitwright.LocalJobs", [], { jvmFlags }), {
     stdio: ["pipe", "ignore", "pipe"],
   });
-  child.stdin.end(JSON.stringify([["words", ...settings, ...own.map((setting) => `-D${setting}`), input, output]]));
+  child.stdin.end(
+    JSON.stringify([["words", ...settings, ...own.map((setting) => `-D${setting}`), input, output]]),
+  );
   return child;
 }
 
@@ -125,7 +131,8 @@ try {
     writeInput(input, words());
     const ours = await measure(runOurs(), output);
     const hadoop = options["no-hadoop"] ? undefined : await measure(runHadoop(), output);
-    if (hadoop && hadoop.digest !== ours.digest) throw new Error(`the part files differ on the ${name} input`);
+    if (hadoop && hadoop.digest !== ours.digest)
+      throw new Error(`the part files differ on the ${name} input`);
     const ratio = hadoop && hadoop.seconds / ours.seconds;
     rows.push([
       name,
@@ -140,4 +147,7 @@ try {
   fs.rmSync(directory, { recursive: true });
 }
 console.log(`Word count over ${options.megabytes} MB with ${cores} reducers. ${machine()}\n`);
-printTable(["Words", "splitwright", "Hadoop", "Speed (target 2x)", "Memory (target 1 GiB)", "Hadoop's memory"], rows);
+printTable(
+  ["Words", "splitwright", "Hadoop", "Speed (target 2x)", "Memory (target 1 GiB)", "Hadoop's memory"],
+  rows,
+);

@@ -13,10 +13,14 @@ const word = fc.string({ unit: fc.constantFrom(..."abZ1é～😀"), minLength: 1
 const decimal = fc.integer({ min: -3000, max: 3000 }).map((n) => `${n / 8}`);
 /** Hadoop leaves the order of equal keys to chance, so here no two rows agree in their third field. */
 const rows = (separator: string) =>
-  sample(fc.tuple(word, decimal), 300).map((fields, row) => [...fields, (row * 37) % 301, "v"].join(separator)).join("\n");
+  sample(fc.tuple(word, decimal), 300)
+    .map((fields, row) => [...fields, (row * 37) % 301, "v"].join(separator))
+    .join("\n");
 
 const shop = new Workshop({
-  "text/a": sample(fc.array(word), 400).map((words) => words.join(" ")).join("\n"),
+  "text/a": sample(fc.array(word), 400)
+    .map((words) => words.join(" "))
+    .join("\n"),
   "text/b": Buffer.from("\xff\xfe raw\r\n\nkey\tvalue\tmore\rlast", "latin1"),
   "text/empty": "",
   tabs: rows("\t"),
@@ -42,7 +46,14 @@ const shop = new Workshop({
 });
 
 const reducers = (count: number) => ["-numReduceTasks", `${count}`];
-const piped = (input: string, mapper = "cat", reducer = "cat") => ["-input", input, "-mapper", mapper, "-reducer", reducer];
+const piped = (input: string, mapper = "cat", reducer = "cat") => [
+  "-input",
+  input,
+  "-mapper",
+  mapper,
+  "-reducer",
+  reducer,
+];
 const wordCount = ["-files", "words.sh,sum.sh", ...piped("text/*", "words.sh", "sum.sh")];
 const sortedBy = (options: string) =>
   defining({
@@ -73,7 +84,10 @@ const CASES: Record<string, string[]> = {
   "reducers without input": [...piped("short", "cat", "wc -l"), ...reducers(9)],
   "lazy output": [...piped("short"), ...reducers(9), "-lazyOutput"],
   "null output": [...piped("short"), "-outputformat", `${LIB}NullOutputFormat`],
-  "more key fields than a line has": [...defining({ "stream.num.map.output.key.fields": 2 }), ...piped("short")],
+  "more key fields than a line has": [
+    ...defining({ "stream.num.map.output.key.fields": 2 }),
+    ...piped("short"),
+  ],
   "every separator": [
     ...defining({
       "stream.map.output.field.separator": "::",
@@ -85,12 +99,18 @@ const CASES: Record<string, string[]> = {
     }),
     ...piped("wide"),
   ],
-  "whole lines": [...defining({ "stream.reduce.output": "keyonlytext" }), ...piped("short", "cat", "cut -f1")],
+  "whole lines": [
+    ...defining({ "stream.reduce.output": "keyonlytext" }),
+    ...piped("short", "cat", "cut -f1"),
+  ],
   offsets: [
     ...defining({ "stream.map.input.ignoreKey": "false", "stream.map.input.field.separator": "@" }),
     ...piped("text/*", "cat", "NONE"),
   ],
-  "a record delimiter": [...defining({ "textinputformat.record.delimiter": "|v" }), ...piped("dots", "cat", "NONE")],
+  "a record delimiter": [
+    ...defining({ "textinputformat.record.delimiter": "|v" }),
+    ...piped("dots", "cat", "NONE"),
+  ],
   KeyValueTextInputFormat: [
     ...defining({ "mapreduce.input.keyvaluelinerecordreader.key.value.separator": "|" }),
     ...piped("dots", "cut -f2-", "NONE"),
@@ -120,7 +140,15 @@ const CASES: Record<string, string[]> = {
   "partitioning by the old key": partitionedBy("dots", "|", { "num.key.fields.for.partition": 2 }),
   aggregate: ["-files", "aggregates.sh", ...piped("tabs", "aggregates.sh", "aggregate"), ...reducers(2)],
   "reporter lines": ["-files", "report.sh", ...piped("short", "report.sh", "report.sh")],
-  "the environment": ["-D", "my.key=a b", "-files", "env.sh", ...piped("text/*", "env.sh", "NONE"), "-cmdenv", "EXTRA=x=y"],
+  "the environment": [
+    "-D",
+    "my.key=a b",
+    "-files",
+    "env.sh",
+    ...piped("text/*", "env.sh", "NONE"),
+    "-cmdenv",
+    "EXTRA=x=y",
+  ],
   "the cache": [
     ...["-files", "short#table", "-archives", "packed.tgz#tools"],
     ...piped("text/empty", "cat table tools/packed/note", "NONE"),
@@ -129,7 +157,13 @@ const CASES: Record<string, string[]> = {
 
 const names = Object.keys(CASES);
 // Hadoop's local runner asks for one map whatever the job says, unlike its cluster.
-const lineOf = (index: number, side: string) => ["-D", "mapreduce.job.maps=1", ...CASES[names[index]], "-output", side + index];
+const lineOf = (index: number, side: string) => [
+  "-D",
+  "mapreduce.job.maps=1",
+  ...CASES[names[index]],
+  "-output",
+  side + index,
+];
 let counters: Counters[];
 
 beforeAll(async () => {

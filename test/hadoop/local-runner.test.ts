@@ -12,8 +12,12 @@ import { defining, recordCounters, Workshop } from "./support/local-jobs.js";
 
 const word = fc.string({ unit: fc.constantFrom(..."abZ1é～😀"), minLength: 1, maxLength: 4 });
 const prose = (seed: number, lines: number, ending: string) =>
-  fc.sample(fc.array(word), { seed, numRuns: lines }).map((words) => words.join(" ")).join(ending);
-const numbers = (arbitrary: fc.Arbitrary<number>) => fc.sample(arbitrary, { seed: 5, numRuns: 300 }).join("\n");
+  fc
+    .sample(fc.array(word), { seed, numRuns: lines })
+    .map((words) => words.join(" "))
+    .join(ending);
+const numbers = (arbitrary: fc.Arbitrary<number>) =>
+  fc.sample(arbitrary, { seed: 5, numRuns: 300 }).join("\n");
 const WORD_COUNT = readFileSync(packageFile("examples/wordcount.ts"), "utf8");
 const counting = (codec: string) => `
   export const keyCodec = "${codec}";
@@ -64,11 +68,15 @@ describe("a module gives the part files and counters of the same job in Java", (
     ["long", 3, {}],
     ["double", 3, {}],
   ] as const;
-  const flags = CASES.map(([, reducers, more]) => defining({ ...SPLITS, "mapreduce.job.reduces": reducers, ...more }));
+  const flags = CASES.map(([, reducers, more]) =>
+    defining({ ...SPLITS, "mapreduce.job.reduces": reducers, ...more }),
+  );
   let counters: Counters[];
 
   beforeAll(async () => {
-    counters = await shop.runOnHadoop(CASES.map(([kind], index) => [kind, ...flags[index], inputOf(kind), `hadoop${index}`]));
+    counters = await shop.runOnHadoop(
+      CASES.map(([kind], index) => [kind, ...flags[index], inputOf(kind), `hadoop${index}`]),
+    );
   });
 
   const plain = (name: string) =>
@@ -80,7 +88,15 @@ describe("a module gives the part files and counters of the same job in Java", (
   test.each(CASES.map(([kind, reducers], index) => ({ kind, reducers, index })))(
     "$kind with $reducers reducers",
     ({ kind, index }) => {
-      const ours = shop.runOurs([...flags[index], "--job", `${kind}.ts`, "-input", inputOf(kind), "-output", `ours${index}`]);
+      const ours = shop.runOurs([
+        ...flags[index],
+        "--job",
+        `${kind}.ts`,
+        "-input",
+        inputOf(kind),
+        "-output",
+        `ours${index}`,
+      ]);
       expect(plain(`ours${index}`)).toEqual(plain(`hadoop${index}`));
       expect(recordCounters(ours)).toEqual(recordCounters(counters[index]));
       expect(Object.keys(recordCounters(ours)).length).toBeGreaterThanOrEqual(2);
@@ -95,7 +111,10 @@ describe("a module under Hadoop Streaming gives the records that it gives locall
     ["long", "long", 5],
     ["custom", "words", 3],
   ] as const;
-  const settings = CASES.map(([, , reducers]) => ({ "mapreduce.job.reduces": reducers, "my.setting": "a b" }));
+  const settings = CASES.map(([, , reducers]) => ({
+    "mapreduce.job.reduces": reducers,
+    "my.setting": "a b",
+  }));
   let counters: Counters[];
 
   beforeAll(async () => {
@@ -122,8 +141,18 @@ describe("a module under Hadoop Streaming gives the records that it gives locall
   test.each(CASES.map(([job, input, reducers], index) => ({ job, input, reducers, index })))(
     "$job with $reducers reducers",
     ({ job, input, index }) => {
-      const ours = shop.runOurs([...defining(settings[index]), "--job", `${job}.ts`, "-input", input, "-output", `local${index}`]);
-      expect(Object.values(shop.output(`hosted${index}`))).toEqual(Object.values(shop.output(`local${index}`)));
+      const ours = shop.runOurs([
+        ...defining(settings[index]),
+        "--job",
+        `${job}.ts`,
+        "-input",
+        input,
+        "-output",
+        `local${index}`,
+      ]);
+      expect(Object.values(shop.output(`hosted${index}`))).toEqual(
+        Object.values(shop.output(`local${index}`)),
+      );
       expect(counters[index].mine).toEqual(ours.mine);
     },
   );

@@ -13,7 +13,8 @@ import { scratch } from "../support/cli.js";
 type Pair = [key: string, value: string];
 
 const bytesOf = (text: string) => Buffer.from(text, "latin1");
-const hashed = (key: string, partitions: number) => partitionOfHash(hashBytes(bytesOf(key), 0, key.length), partitions);
+const hashed = (key: string, partitions: number) =>
+  partitionOfHash(hashBytes(bytesOf(key), 0, key.length), partitions);
 
 function groupsOf(groups: Groups, valuesWanted = Infinity) {
   const found: [string, string[]][] = [];
@@ -30,7 +31,9 @@ function groupsOf(groups: Groups, valuesWanted = Infinity) {
 function expectedGroups(pairs: Pair[], valuesWanted = Infinity) {
   const byKey = new Map<string, string[]>();
   for (const [key, value] of pairs) byKey.get(key)?.push(value) ?? byKey.set(key, [value]);
-  return [...byKey].sort(([a], [b]) => (a < b ? -1 : 1)).map(([key, values]) => [key, values.slice(0, valuesWanted)]);
+  return [...byKey]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([key, values]) => [key, values.slice(0, valuesWanted)]);
 }
 
 function shuffle(pairs: Pair[], { capacity = 4096, partitions = 1, factor = 200, valuesWanted = Infinity }) {
@@ -60,9 +63,17 @@ function shuffle(pairs: Pair[], { capacity = 4096, partitions = 1, factor = 200,
   return { parts, spills, scratches };
 }
 
-const tail = fc.string({ unit: fc.constantFrom("\0", "\x01", "a", "b", "\x7f", "\x80", "\xff"), maxLength: 10 });
-const key = fc.tuple(fc.constantFrom("", "", "shared/", "\xff".repeat(8), "x".repeat(130)), tail).map((parts) => parts.join(""));
-const pairs = fc.array(fc.tuple(key, fc.constantFrom("", "1", "2", "v".repeat(200))), { maxLength: 600, size: "max" });
+const tail = fc.string({
+  unit: fc.constantFrom("\0", "\x01", "a", "b", "\x7f", "\x80", "\xff"),
+  maxLength: 10,
+});
+const key = fc
+  .tuple(fc.constantFrom("", "", "shared/", "\xff".repeat(8), "x".repeat(130)), tail)
+  .map((parts) => parts.join(""));
+const pairs = fc.array(fc.tuple(key, fc.constantFrom("", "1", "2", "v".repeat(200))), {
+  maxLength: 600,
+  size: "max",
+});
 
 describe("sort, spill and merge", () => {
   test("give each partition its keys in byte order, and each key its values in the order written", () => {
@@ -84,14 +95,22 @@ describe("sort, spill and merge", () => {
   });
 
   test("keep the order of a key's values while the table of recent keys is off, and after", () => {
-    const records = Array.from({ length: 160_000 }, (_, n): Pair => [n % 1000 === 0 ? "hot" : `k${(n * 7919) % 160_001}`, `${n}`]);
+    const records = Array.from({ length: 160_000 }, (_, n): Pair => [
+      n % 1000 === 0 ? "hot" : `k${(n * 7919) % 160_001}`,
+      `${n}`,
+    ]);
     const { parts, spills } = shuffle(records, { capacity: 64 << 20 });
     expect(spills).toHaveLength(1);
     expect(JSON.stringify(parts[0]) === JSON.stringify(expectedGroups(records))).toBe(true);
   });
 
   test("carry a record that is larger than every buffer", () => {
-    const records: Pair[] = [["b", "1"], ["k".repeat(300_000), "v".repeat(500_000)], ["a", "2"], ["b", "3"]];
+    const records: Pair[] = [
+      ["b", "1"],
+      ["k".repeat(300_000), "v".repeat(500_000)],
+      ["a", "2"],
+      ["b", "3"],
+    ];
     expect(shuffle(records, {}).parts[0]).toEqual(expectedGroups(records));
   });
 
@@ -110,12 +129,26 @@ describe("sort, spill and merge", () => {
 
   test("skip unread values in the buffer, and keep one key apart in two partitions", () => {
     const buffer = new SortBuffer(4096, 3);
-    for (const [partition, record] of [[2, "a1"], [0, "a2"], [2, "a3"], [2, "b4"]] as const) {
+    for (const [partition, record] of [
+      [2, "a1"],
+      [0, "a2"],
+      [2, "a3"],
+      [2, "b4"],
+    ] as const) {
       buffer.add(partition, bytesOf(record), 0, 1, bytesOf(record), 1, 2);
     }
     const seen: unknown[] = [];
     buffer.drain((partition, groups) => seen.push([partition, groupsOf(groups, 1)]));
-    expect(seen).toEqual([[0, [["a", ["2"]]]], [2, [["a", ["1"]], ["b", ["4"]]]]]);
+    expect(seen).toEqual([
+      [0, [["a", ["2"]]]],
+      [
+        2,
+        [
+          ["a", ["1"]],
+          ["b", ["4"]],
+        ],
+      ],
+    ]);
   });
 });
 

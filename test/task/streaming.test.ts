@@ -16,7 +16,12 @@ test.each([
 function sortKey(options: string, key: string) {
   const builder = new ByteBuilder();
   const bytes = Buffer.from(key);
-  new KeyFields(parseKeySpecs(options, "options"), Buffer.from(",")).writeSortKey(bytes, 0, bytes.length, builder);
+  new KeyFields(parseKeySpecs(options, "options"), Buffer.from(",")).writeSortKey(
+    bytes,
+    0,
+    bytes.length,
+    builder,
+  );
   return builder.view();
 }
 

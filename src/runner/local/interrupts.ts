@@ -22,5 +22,7 @@ function stopListening(): void {
 function onSignal(signal: NodeJS.Signals): void {
   if (process.listenerCount(signal) > 1) return;
   stopListening();
-  void Promise.all(Array.from(cleanUps, (cleanUp) => cleanUp())).then(() => process.kill(process.pid, signal));
+  void Promise.all(Array.from(cleanUps, (cleanUp) => cleanUp())).then(() =>
+    process.kill(process.pid, signal),
+  );
 }

@@ -46,7 +46,9 @@ export class Command {
     child.stdin.on("error", () => {});
     const feed = async (): Promise<void> => {
       for await (const chunk of input) {
-        stoppedReading ||= Boolean(await new Promise<unknown>((resolve) => child.stdin.write(chunk, resolve)));
+        stoppedReading ||= Boolean(
+          await new Promise<unknown>((resolve) => child.stdin.write(chunk, resolve)),
+        );
         if (stoppedReading) break;
       }
       child.stdin.end();

@@ -22,7 +22,10 @@ export class Workshop {
   /** Command lines as LocalJobs.java takes them, all in one JVM. */
   async runOnHadoop(lines: string[][]): Promise<Counters[]> {
     const { directory } = this;
-    const local = [`-Dhadoop.tmp.dir=${directory}/tmp`, `-Dmapreduce.jobtracker.staging.root.dir=${directory}/tmp`];
+    const local = [
+      `-Dhadoop.tmp.dir=${directory}/tmp`,
+      `-Dmapreduce.jobtracker.staging.root.dir=${directory}/tmp`,
+    ];
     const input = JSON.stringify(lines.map(([kind, ...args]) => [kind, ...local, ...args]));
     return jsonLines((await runJava("splitwright.LocalJobs", [], { cwd: directory, input })).stdout);
   }
@@ -32,7 +35,10 @@ export class Workshop {
     const { status, stderr } = splitwright(["run", ...args], { cwd: this.directory });
     if (status !== 0) throw new Error(stderr);
     const groups = Array.from(stderr.matchAll(/^\t(\S.*)\n((?:\t\t.*\n)+)/gm), ([, group, lines]) => {
-      const counters = Array.from(lines.matchAll(/\t\t(.*)=(.*)/g), ([, name, value]) => [name, Number(value)]);
+      const counters = Array.from(lines.matchAll(/\t\t(.*)=(.*)/g), ([, name, value]) => [
+        name,
+        Number(value),
+      ]);
       return [group, Object.fromEntries(counters)];
     });
     return Object.fromEntries(groups);
@@ -49,7 +55,9 @@ export class Workshop {
 export function recordCounters(counters: Counters): Record<string, number> {
   const rows = Object.entries(counters).flatMap(([group, named]) =>
     Object.entries(named)
-      .filter(([name]) => !group.startsWith("org.apache.") || /_RECORDS$|_GROUPS$|^MAP_OUTPUT_BYTES$/.test(name))
+      .filter(
+        ([name]) => !group.startsWith("org.apache.") || /_RECORDS$|_GROUPS$|^MAP_OUTPUT_BYTES$/.test(name),
+      )
       .map(([name, value]) => [`${group} ${name}`, value] as const),
   );
   return Object.fromEntries(rows.filter(([, value]) => value !== 0));

@@ -10,7 +10,13 @@ import { filesIn } from "./jobs.js";
 
 function tarOf(...entries: HeaderData[]) {
   const blocks = entries.flatMap((entry) => {
-    const header = new Header({ type: "File", mode: 0o644, size: entry.linkpath ? 0 : 1, mtime: new Date(0), ...entry });
+    const header = new Header({
+      type: "File",
+      mode: 0o644,
+      size: entry.linkpath ? 0 : 1,
+      mtime: new Date(0),
+      ...entry,
+    });
     header.encode();
     return entry.linkpath ? [header.block!] : [header.block!, Buffer.alloc(512, "x")];
   });
@@ -20,10 +26,17 @@ function tarOf(...entries: HeaderData[]) {
 /** One stored file that holds "x". */
 function zipOf(name: string) {
   const fields = (...pairs: [size: number, value: number][]) =>
-    Buffer.concat(pairs.map(([size, value]) => Buffer.from(new BigUint64Array([BigInt(value)]).buffer, 0, size)));
+    Buffer.concat(
+      pairs.map(([size, value]) => Buffer.from(new BigUint64Array([BigInt(value)]).buffer, 0, size)),
+    );
   const common = fields([2, 10], [8, 0], [4, crc32("x")], [4, 1], [4, 1], [2, name.length], [2, 0]);
   const local = Buffer.concat([fields([4, 0x04034b50]), common, Buffer.from(`${name}x`)]);
-  const central = Buffer.concat([fields([4, 0x02014b50], [2, 10]), common, Buffer.alloc(14), Buffer.from(name)]);
+  const central = Buffer.concat([
+    fields([4, 0x02014b50], [2, 10]),
+    common,
+    Buffer.alloc(14),
+    Buffer.from(name),
+  ]);
   const end = fields([4, 0x06054b50], [4, 0], [2, 1], [2, 1], [4, central.length], [4, local.length], [2, 0]);
   return Buffer.concat([local, central, end]);
 }
@@ -46,7 +59,10 @@ test.each([
 });
 
 test("a link may point anywhere, as a Python environment's do", async () => {
-  const { target, done } = unpacking("env.tar", tarOf({ path: "bin/python", type: "SymbolicLink", linkpath: "/usr/bin/python3" }));
+  const { target, done } = unpacking(
+    "env.tar",
+    tarOf({ path: "bin/python", type: "SymbolicLink", linkpath: "/usr/bin/python3" }),
+  );
   await done;
   expect(readlinkSync(join(target, "bin/python"))).toBe("/usr/bin/python3");
 });

@@ -54,7 +54,10 @@ describe("a task that goes wrong leaves no output, file or process", () => {
     ["reducer", "kill -9 $$", /the reducer `.*` failed with exit status 137[^]*last words/],
   ])("in a %s: %s", async (role, fault, diagnostics) => {
     const result = await runJob({
-      files: { in: "a\n", "bad.sh": `cat; sleep 60 >/dev/null 2>&1 & echo $! > $DIR/pid; echo last words >&2; ${fault}` },
+      files: {
+        in: "a\n",
+        "bad.sh": `cat; sleep 60 >/dev/null 2>&1 & echo $! > $DIR/pid; echo last words >&2; ${fault}`,
+      },
       settings: { "mapreduce.task.timeout": 2000 },
       mapper: "cat",
       [role]: "sh $DIR/bad.sh",
@@ -69,7 +72,10 @@ describe("a task that goes wrong leaves no output, file or process", () => {
       abortJob: () => writeFileSync("$DIR/aborted", ""),
     };`;
     const result = await runJob({ files: { ...INPUT, "job.ts": moduleThat("") + committer } });
-    expect(result).toMatchObject({ ...NOTHING_LEFT, diagnostics: expect.stringContaining("commitJob failed: no database") });
+    expect(result).toMatchObject({
+      ...NOTHING_LEFT,
+      diagnostics: expect.stringContaining("commitJob failed: no database"),
+    });
     expect(existsSync(join(result.directory, "aborted"))).toBe(true);
   });
 });
@@ -81,13 +87,19 @@ test("a second attempt replaces the first, whose output and counts are dropped",
     settings: { "mapreduce.map.maxattempts": 2, "mapreduce.job.reduces": 1 },
   });
   expect(result.output).toEqual({ _SUCCESS: "", "part-r-00000": "a good line\nbad\n" });
-  expect(result.counters).toMatchObject({ g: { n: 1 }, "org.apache.hadoop.mapreduce.JobCounter": { NUM_FAILED_MAPS: 1 } });
+  expect(result.counters).toMatchObject({
+    g: { n: 1 },
+    "org.apache.hadoop.mapreduce.JobCounter": { NUM_FAILED_MAPS: 1 },
+  });
   expect(result.warnings).toContain("TASK_RETRIED");
 });
 
 test("a busy task that reports progress outlives the time-out", async () => {
   const result = await runJob({
-    files: { ...INPUT, "job.ts": moduleThat("for (const end = Date.now() + 3000; Date.now() < end; ) context.progress();") },
+    files: {
+      ...INPUT,
+      "job.ts": moduleThat("for (const end = Date.now() + 3000; Date.now() < end; ) context.progress();"),
+    },
     settings: { "mapreduce.task.timeout": 2000 },
   });
   expect(result.diagnostics).toBe("");
@@ -98,7 +110,11 @@ test.each([
   ["cut", (file: string) => truncateSync(file, 2)],
   ["extended", (file: string) => appendFileSync(file, "more\n")],
 ])("a file %s after planning is an error that names it", async (_, change) => {
-  const { job, directory, finish } = defineJob({ files: INPUT, mapper: "cat", settings: { "mapreduce.map.maxattempts": 4 } });
+  const { job, directory, finish } = defineJob({
+    files: INPUT,
+    mapper: "cat",
+    settings: { "mapreduce.map.maxattempts": 4 },
+  });
   await job.submit();
   change(join(directory, "in/second"));
   const diagnostics = expect.stringMatching(/failed 1 time: \S+in\/second changed after it was planned/);
@@ -112,16 +128,25 @@ test.each(["part-00000", "_SUCCESS"])("a store that fills up at %s keeps nothing
     await create(path, ...rest);
     if (path.name === name) throw new SplitwrightError("DISK_FULL", "no space left.");
   };
-  const result = await runJob({ files: INPUT, mapper: "cat", fileSystems: [memory], output: "mem://test/out" });
+  const result = await runJob({
+    files: INPUT,
+    mapper: "cat",
+    fileSystems: [memory],
+    output: "mem://test/out",
+  });
   expect(result).toMatchObject({ state: "FAILED", diagnostics: expect.stringContaining("no space left") });
   expect(await memory.status(memory.root.child("out"))).toBeUndefined();
 });
 
 test("of jobs that race for one output directory one wins, and the others touch nothing", async () => {
   const shared = scratch();
-  const jobs = ["a", "b", "c"].map((line) => defineJob({ files: { in: line }, mapper: "cat", output: join(shared, "out") }));
+  const jobs = ["a", "b", "c"].map((line) =>
+    defineJob({ files: { in: line }, mapper: "cat", output: join(shared, "out") }),
+  );
   const submissions = await Promise.allSettled(jobs.map(({ job }) => job.submit()));
-  const refusals = submissions.flatMap((result) => (result.status === "rejected" ? [result.reason.message] : []));
+  const refusals = submissions.flatMap((result) =>
+    result.status === "rejected" ? [result.reason.message] : [],
+  );
   expect(refusals).toEqual(new Array(2).fill(expect.stringContaining("already exists")));
   const winner = submissions.findIndex(({ status }) => status === "fulfilled");
   await jobs[winner].finish();
@@ -130,7 +155,10 @@ test("of jobs that race for one output directory one wins, and the others touch 
 });
 
 test("killJob stops a running job", async () => {
-  const { job, directory, finish } = defineJob({ files: { ...INPUT, "job.ts": moduleThat("for (;;);") }, settings: ONE_BY_ONE });
+  const { job, directory, finish } = defineJob({
+    files: { ...INPUT, "job.ts": moduleThat("for (;;);") },
+    settings: ONE_BY_ONE,
+  });
   await job.submit();
   await eventually(() => expect(readFileSync(join(directory, "pid"), "utf8")).not.toBe(""));
   await job.killJob();
@@ -139,7 +167,18 @@ test("killJob stops a running job", async () => {
 });
 
 describe("as a process", () => {
-  const RUN = [CLI, "run", "-D", "mapreduce.local.map.tasks.maximum=1", "--job", "job.ts", "-input", "in", "-output", "out"];
+  const RUN = [
+    CLI,
+    "run",
+    "-D",
+    "mapreduce.local.map.tasks.maximum=1",
+    "--job",
+    "job.ts",
+    "-input",
+    "in",
+    "-output",
+    "out",
+  ];
   const LIBRARY = `
     import { FileInputFormat, FileOutputFormat, Job } from "${pathToFileURL(packageFile("dist/index.js"))}";
     const job = Job.getInstance().setModule("job.ts");
@@ -150,7 +189,10 @@ describe("as a process", () => {
 
   function start(command: string[], files: Record<string, string>) {
     const { directory } = defineJob({ files: { ...files, "main.mjs": LIBRARY, "tmp/.keep": "" } });
-    const child = spawn(command[0], command.slice(1), { cwd: directory, env: { ...process.env, TMPDIR: join(directory, "tmp") } });
+    const child = spawn(command[0], command.slice(1), {
+      cwd: directory,
+      env: { ...process.env, TMPDIR: join(directory, "tmp") },
+    });
     onTestFinished(() => void child.kill("SIGKILL"));
     const temporaries = () => Object.keys(filesIn(join(directory, "tmp"))).filter((name) => name !== ".keep");
     return { child, directory, temporaries, ended: Promise.all([text(child.stderr), once(child, "exit")]) };

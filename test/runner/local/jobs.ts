@@ -21,12 +21,23 @@ export interface TestJob extends JobOptions {
 
 /** Every file under a directory, by its relative path. */
 export function filesIn(directory: string, encoding: BufferEncoding = "utf8") {
-  const entries = readdirSync(directory, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const entries = readdirSync(directory, { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  );
   const paths = entries.map((entry) => join(entry.parentPath, entry.name)).sort();
   return Object.fromEntries(paths.map((path) => [relative(directory, path), readFileSync(path, encoding)]));
 }
 
-export function defineJob({ files = {}, settings = {}, mapper, combiner, reducer, input, output, ...options }: TestJob) {
+export function defineJob({
+  files = {},
+  settings = {},
+  mapper,
+  combiner,
+  reducer,
+  input,
+  output,
+  ...options
+}: TestJob) {
   const directory = scratch();
   const placed = (text: string) => text.replaceAll("$DIR", directory);
   for (const [name, data] of Object.entries(files)) {

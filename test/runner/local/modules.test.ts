@@ -10,15 +10,22 @@ const WORD_COUNT = readFileSync(packageFile("examples/wordcount.ts"), "utf8");
 const COPY = "export const map = (_, line, context) => context.write(line, null);";
 
 describe("a module", () => {
-  test.each([1, 2])("counts words under committer version %i, and leaves nothing else behind", async (version) => {
-    const result = await runJob({
-      files: { "job.ts": WORD_COUNT, "in/a": "b a\n😀 ～ a\n", "in/b": "a", "in/empty": "" },
-      settings: { "mapreduce.fileoutputcommitter.algorithm.version": version },
-    });
-    expect(result).toMatchObject({ state: "SUCCEEDED", leftovers: [] });
-    expect(result.output).toEqual({ _SUCCESS: "", "part-r-00000": "a\t3\nb\t1\n～\t1\n😀\t1\n" });
-    expect(result.tasks).toMatchObject({ MAP_OUTPUT_RECORDS: 6, COMBINE_OUTPUT_RECORDS: 5, REDUCE_INPUT_GROUPS: 4 });
-  });
+  test.each([1, 2])(
+    "counts words under committer version %i, and leaves nothing else behind",
+    async (version) => {
+      const result = await runJob({
+        files: { "job.ts": WORD_COUNT, "in/a": "b a\n😀 ～ a\n", "in/b": "a", "in/empty": "" },
+        settings: { "mapreduce.fileoutputcommitter.algorithm.version": version },
+      });
+      expect(result).toMatchObject({ state: "SUCCEEDED", leftovers: [] });
+      expect(result.output).toEqual({ _SUCCESS: "", "part-r-00000": "a\t3\nb\t1\n～\t1\n😀\t1\n" });
+      expect(result.tasks).toMatchObject({
+        MAP_OUTPUT_RECORDS: 6,
+        COMBINE_OUTPUT_RECORDS: 5,
+        REDUCE_INPUT_GROUPS: 4,
+      });
+    },
+  );
 
   test("gives the same counts through many spills and merge passes", async () => {
     const words = Array.from({ length: 120_000 }, (_, n) => `w${(n * 7919) % 60_000}`);
@@ -81,7 +88,10 @@ describe("a module", () => {
       },
       settings: { "mapreduce.job.reduces": 2 },
     });
-    expect(output).toMatchObject({ "part-r-00000": "4\t[2,8]\n2\t[4]\n", "part-r-00001": "3\t[6]\n1\t[0]\n" });
+    expect(output).toMatchObject({
+      "part-r-00000": "4\t[2,8]\n2\t[4]\n",
+      "part-r-00001": "3\t[6]\n1\t[0]\n",
+    });
   });
 
   test("can bring its own input format, output format and committer", async () => {
@@ -124,7 +134,10 @@ describe("a module", () => {
   });
 
   test("with null output needs no output directory", async () => {
-    const result = await runJob({ output: "", files: { in: "a\n", "job.ts": `export const outputFormat = "null"; ${COPY}` } });
+    const result = await runJob({
+      output: "",
+      files: { in: "a\n", "job.ts": `export const outputFormat = "null"; ${COPY}` },
+    });
     expect(result).toMatchObject({ state: "SUCCEEDED", output: undefined, tasks: { MAP_OUTPUT_RECORDS: 1 } });
   });
 
@@ -142,22 +155,25 @@ describe("a module", () => {
     expect(`${decompress(readFileSync(join(directory, `out/part-m-00000${suffix}`)))}`).toBe("a\nb\n");
   });
 
-  test.each(["file", "combine", "balanced", "nline"] as const)("reads each line of a supplied file system once by %s", async (planner) => {
-    const memory = new MemoryFileSystem("mem://test", { blockSize: 16 });
-    memory.addFile("/in/a", "one two\nthree four five\r\none\n".repeat(2));
-    memory.addFile("/in/b", "x");
-    memory.addFile("/in/c", "\ntwo");
-    const { job, finish } = defineJob({
-      files: { "job.ts": WORD_COUNT },
-      fileSystems: [memory],
-      input: "mem://test/in",
-      output: "mem://test/out",
-      settings: { "mapreduce.input.fileinputformat.split.maxsize": 24 },
-    });
-    job.setPlanner(planner);
-    expect(await finish()).toMatchObject({ diagnostics: "", tasks: { MAP_INPUT_RECORDS: 9 } });
-    expect(memory.readText("/out/part-r-00000")).toBe("five\t2\nfour\t2\none\t4\nthree\t2\ntwo\t3\nx\t1\n");
-  });
+  test.each(["file", "combine", "balanced", "nline"] as const)(
+    "reads each line of a supplied file system once by %s",
+    async (planner) => {
+      const memory = new MemoryFileSystem("mem://test", { blockSize: 16 });
+      memory.addFile("/in/a", "one two\nthree four five\r\none\n".repeat(2));
+      memory.addFile("/in/b", "x");
+      memory.addFile("/in/c", "\ntwo");
+      const { job, finish } = defineJob({
+        files: { "job.ts": WORD_COUNT },
+        fileSystems: [memory],
+        input: "mem://test/in",
+        output: "mem://test/out",
+        settings: { "mapreduce.input.fileinputformat.split.maxsize": 24 },
+      });
+      job.setPlanner(planner);
+      expect(await finish()).toMatchObject({ diagnostics: "", tasks: { MAP_INPUT_RECORDS: 9 } });
+      expect(memory.readText("/out/part-r-00000")).toBe("five\t2\nfour\t2\none\t4\nthree\t2\ntwo\t3\nx\t1\n");
+    },
+  );
 
   test("reads planned ranges its own way, through the file system that it is given", async () => {
     const memory = new MemoryFileSystem("mem://test", { blockSize: 4 });
@@ -185,10 +201,20 @@ describe("a module", () => {
     ["export const map = (_, line, c) => c.write(1, 1);", 'the "text" codec takes a string, not 1'],
     [`${COPY} export const partition = () => 2;`, "partition returned 2"],
     [`${COPY} export const combine = (key, _, c) => c.write(key + "!", 1);`, "must keep the key"],
-    [`${COPY} export const outputFormat = { open: (c) => c.createFile("../x") };`, 'cannot create the output file "../x"'],
+    [
+      `${COPY} export const outputFormat = { open: (c) => c.createFile("../x") };`,
+      'cannot create the output file "../x"',
+    ],
     [`${COPY} export const outputFormat = { open: (c) => c.createFile("same") };`, "two tasks wrote"],
   ])("fails clearly on %s", async (source, message) => {
-    const result = await runJob({ files: { in: "a\n", "job.ts": source }, settings: { "mapreduce.job.reduces": 2 } });
-    expect(result).toMatchObject({ state: "FAILED", output: undefined, diagnostics: expect.stringContaining(message) });
+    const result = await runJob({
+      files: { in: "a\n", "job.ts": source },
+      settings: { "mapreduce.job.reduces": 2 },
+    });
+    expect(result).toMatchObject({
+      state: "FAILED",
+      output: undefined,
+      diagnostics: expect.stringContaining(message),
+    });
   });
 });

@@ -13,14 +13,18 @@ test("the two word count examples agree", () => {
   const directory = scratch();
   const run = (name: string, ...job: string[]) => {
     const output = join(directory, name);
-    const { status } = splitwright(["run", ...job, "-input", "examples/data", "-output", output], { cwd: packageFile(".") });
+    const { status } = splitwright(["run", ...job, "-input", "examples/data", "-output", output], {
+      cwd: packageFile("."),
+    });
     expect(status).toBe(0);
     return Object.values(filesIn(output)).join("");
   };
   const scripts = ["-files", "examples/streaming/words.sh,examples/streaming/sum.sh"];
   const counts = run("module", "--job", "examples/wordcount.ts");
   expect(counts).toMatch(/^split\t\d+$/m);
-  expect(run("commands", ...scripts, "-mapper", "words.sh", "-combiner", "sum.sh", "-reducer", "sum.sh")).toBe(counts);
+  expect(
+    run("commands", ...scripts, "-mapper", "words.sh", "-combiner", "sum.sh", "-reducer", "sum.sh"),
+  ).toBe(counts);
 });
 
 describe("a streaming command", () => {
@@ -43,13 +47,25 @@ describe("a streaming command", () => {
           echo reporter:counter:g,n,2 > /dev/stderr; echo reporter:counter:g,n,-5 >&2; echo noise >&2
           echo side > "\${mapreduce_task_output_dir#file:}/side.txt"`,
       },
-      settings: { ...MAP_ONLY, "my.key": "${other}", other: "v", "stream.addenvironment": "EXTRA=a=b", tmpfiles: "$DIR/m.sh" },
+      settings: {
+        ...MAP_ONLY,
+        "my.key": "${other}",
+        other: "v",
+        "stream.addenvironment": "EXTRA=a=b",
+        tmpfiles: "$DIR/m.sh",
+      },
       mapper: "m.sh",
       onTrace: (line) => traced.push(line),
     });
-    expect(output).toEqual({ _SUCCESS: "", "part-00000": `a\t\nfile:${directory}/in 0 v a=b\t\n`, "side.txt": "side\n" });
+    expect(output).toEqual({
+      _SUCCESS: "",
+      "part-00000": `a\t\nfile:${directory}/in 0 v a=b\t\n`,
+      "side.txt": "side\n",
+    });
     expect(counters.g).toEqual({ n: -3 });
-    expect(traced.filter((line) => line.startsWith("attempt_"))).toEqual([expect.stringMatching(/_m_000000_0: noise$/)]);
+    expect(traced.filter((line) => line.startsWith("attempt_"))).toEqual([
+      expect.stringMatching(/_m_000000_0: noise$/),
+    ]);
   });
 
   test("finds cache files, directories and archives under their aliases", async () => {
@@ -59,19 +75,31 @@ describe("a streaming command", () => {
       mapper: "cat words lib/x tools/packed/y",
     });
     await create({ file: join(directory, "t.tgz"), gzip: true, cwd: directory }, ["packed"]);
-    job.addCacheFile(`${directory}/a b.txt#words`).addCacheFile(`${directory}/lib`).addCacheArchive(`${directory}/t.tgz#tools`);
-    expect(await finish()).toMatchObject({ output: { "part-00000": "file\t\nfolder\t\narchive\t\n" }, leftovers: [] });
+    job
+      .addCacheFile(`${directory}/a b.txt#words`)
+      .addCacheFile(`${directory}/lib`)
+      .addCacheArchive(`${directory}/t.tgz#tools`);
+    expect(await finish()).toMatchObject({
+      output: { "part-00000": "file\t\nfolder\t\narchive\t\n" },
+      leftovers: [],
+    });
   });
 
   test("that stops reading early draws a warning", async () => {
-    const result = await runJob({ files: { in: "line\n".repeat(400_000) }, settings: MAP_ONLY, mapper: "head -n 1" });
+    const result = await runJob({
+      files: { in: "line\n".repeat(400_000) },
+      settings: MAP_ONLY,
+      mapper: "head -n 1",
+    });
     expect(result.output!["part-00000"]).toBe("line\t\n");
     expect(result.warnings).toContain("INPUT_NOT_READ");
   });
 
   test("may exit with any status when the job says so", async () => {
     const settings = { ...MAP_ONLY, "stream.non.zero.exit.is.failure": "false" };
-    expect(await runJob({ files: { in: "a\n" }, settings, mapper: "grep b" })).toMatchObject({ state: "SUCCEEDED" });
+    expect(await runJob({ files: { in: "a\n" }, settings, mapper: "grep b" })).toMatchObject({
+      state: "SUCCEEDED",
+    });
   });
 
   test("combines each of many spills", async () => {
@@ -104,7 +132,13 @@ test("the preflight names all that the local runner cannot do", () => {
     },
   });
   const findings = checkLocalJob(job.getConfiguration(), "streaming");
-  expect(findings.map(({ code }) => code).sort()).toEqual(["BAD_CONF_VALUE", "OUTPUT_ON_S3", "UNSUPPORTED_CLASS", "UNSUPPORTED_CODEC", "UNSUPPORTED_IO"]);
+  expect(findings.map(({ code }) => code).sort()).toEqual([
+    "BAD_CONF_VALUE",
+    "OUTPUT_ON_S3",
+    "UNSUPPORTED_CLASS",
+    "UNSUPPORTED_CODEC",
+    "UNSUPPORTED_IO",
+  ]);
   expect(findings.find(({ code }) => code === "UNSUPPORTED_CLASS")).toMatchObject({
     message: expect.stringContaining("com.example.Mine"),
     cure: expect.stringMatching(/^Use --runner yarn/),
