@@ -1,4 +1,5 @@
 import { hostname, networkInterfaces, userInfo } from "node:os";
+import { withoutRepeats } from "../advice/plan-findings.js";
 import { Configuration } from "../config/configuration.js";
 import type { FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
@@ -47,7 +48,7 @@ export async function submitJob(job: CheckedJob, context: RunnerContext): Promis
     });
     await step(`write ${plural(splits.count, "split")}`, async () => {
       const replication = conf.getInt(JobKey.replication, 10);
-      const options = { ...observer, permission: FILE_MODE, replication };
+      const options = { ...withoutRepeats(observer), permission: FILE_MODE, replication };
       if (splits instanceof SplitPlan) await writeSplitFiles(splits, fileSystem, directory, options);
       else await splits.write(fileSystem, directory, options);
     });

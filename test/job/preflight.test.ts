@@ -1,9 +1,11 @@
 import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { describe, expect, test } from "vitest";
+import { Configuration } from "../../src/config/configuration.js";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
 import { FileInputFormat, FileOutputFormat } from "../../src/job/file-formats.js";
 import { Job } from "../../src/job/job.js";
+import { checkMemory } from "../../src/job/preflight/memory.js";
 import { SplitwrightError } from "../../src/support/errors.js";
 import { jobIn, problems } from "./support.js";
 
@@ -197,11 +199,22 @@ test.each<[Record<string, string>, RegExp[]]>([
     [/^error HEAP_EXCEEDS_CONTAINER.*2048 MB/],
   ],
   [{ "yarn.app.mapreduce.am.resource.mb": "512" }, [/^warning HEAP_EXCEEDS_CONTAINER/]],
+  [{ a: "${b}", b: "${a}" }, [/^error BAD_SETTING: Variable substitution/]],
+  [{ "stream.map.streamprocessor": "%zz" }, [/^error BAD_SETTING.*not URL-encoded/]],
+  [{ "mapreduce.output.fileoutputformat.outputdir": "s3a://bucket/out" }, [/^error OUTPUT_ON_S3/]],
   [{ "mapreduce.job.dir": "/home" }, [/^warning JOB_DIR_IGNORED/]],
   [{ "mapreduce.job.inputformat.class": "a.B" }, [/^error API_MISMATCH.*inputformat/]],
 ])("settings %j", async (settings, expected) => {
   const files = { "a/x": "", "b/x": "", "a/l.jar": "", "100%.txt": "", "two words": "" };
   expect(await problems(jobIn(files, settings))).toEqual(like(...expected));
+});
+
+test("a sort buffer must fit the heap of a map on YARN", () => {
+  const conf = new Configuration().set("mapreduce.task.io.sort.mb", 900);
+  expect(checkMemory(conf)).toEqual([]);
+  conf.set("mapreduce.framework.name", "yarn");
+  expect(checkMemory(conf)).toMatchObject([{ code: "SORT_BUFFER_EXCEEDS_HEAP" }]);
+  expect(checkMemory(conf.set("mapreduce.map.memory.mb", 2048))).toEqual([]);
 });
 
 test("Java classes need YARN, and do not mix with commands", async () => {
@@ -276,7 +289,10 @@ describe("modules", () => {
   });
 
   test("one that is not there", async () => {
-    expect(await problems(jobIn().setModule("in"))).toEqual(like(/^error MODULE_NOT_FOUND/));
+    const job = jobIn();
+    for (const file of ["gone.ts", "in", "in/a/x.ts"]) {
+      expect(await problems(job.setModule(file))).toEqual(like(/^error MODULE_NOT_FOUND/));
+    }
   });
 
   test("one that never finishes loading", async () => {

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { basename, isAbsolute, join, normalize, resolve } from "node:path";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
@@ -11,6 +11,7 @@ import { jobError, jobWarning } from "../findings.js";
 import { JobKey } from "../keys.js";
 import { runnerNameOf } from "../runners.js";
 import { setCommandLine } from "../streaming.js";
+import { isFile } from "./readable.js";
 
 const ROLES: Record<StreamingStage, string> = { map: "mapper", combine: "combiner", reduce: "reducer" };
 const QUOTED = /'[^']*'?|"[^"]*"?/g;
@@ -22,9 +23,18 @@ type Links = Map<string, CacheEntry>;
 /** Checks that each streaming command can start in a task's working directory. */
 export function checkCommands(conf: Configuration, cache: readonly CacheEntry[]): Finding[] {
   const links: Links = new Map(cache.map((entry) => [linkName(entry), entry]));
-  const findings = (Object.keys(ROLES) as StreamingStage[])
-    .filter((stage) => conf.get(`stream.${stage}.streamprocessor`) !== undefined)
-    .flatMap((stage) => checkCommand(stage, links, conf));
+  const findings = (Object.keys(ROLES) as StreamingStage[]).flatMap((stage) => {
+    const key = `stream.${stage}.streamprocessor`;
+    if (conf.get(key) === undefined) return [];
+    try {
+      return checkCommand(stage, links, conf);
+    } catch (error) {
+      if (!(error instanceof URIError)) throw error;
+      return [
+        jobError("BAD_SETTING", `${conf.describe(key)} is not URL-encoded.`, `Use -${ROLES[stage]} instead.`),
+      ];
+    }
+  });
   const assignments = conf.get(JobKey.environment, "").split(" ").filter(Boolean);
   if (assignments.some((word) => word.indexOf("=") < 1)) {
     const message =
@@ -150,10 +160,6 @@ function topOf(word: string): string {
 
 function isOnPath(program: string): boolean {
   return !program.includes("/") && findProgram(program, []) !== undefined;
-}
-
-function isFile(file: string): boolean {
-  return existsSync(file) && statSync(file).isFile();
 }
 
 /** Empty for a program that may be run but not read. */

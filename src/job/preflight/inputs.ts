@@ -1,6 +1,6 @@
 import { accessSync, constants } from "node:fs";
 import type { Finding } from "../../advice/finding.js";
-import { planFindings } from "../../advice/plan-findings.js";
+import { planFindings, withoutRepeats } from "../../advice/plan-findings.js";
 import { Configuration } from "../../config/configuration.js";
 import { maskText } from "../../config/secrets.js";
 import { Path } from "../../fs/path.js";
@@ -43,7 +43,7 @@ export async function checkInput(
   if (inventory === undefined) setInputPaths(conf, ...paths);
   observer.onTrace?.(`input paths: ${maskText(conf.get(Key.inputDir, "every file of the saved listing"))}`);
 
-  const options: Options = { ...observer, conf, inventory, engine, planner, api };
+  const options: Options = { ...withoutRepeats(observer), conf, inventory, engine, planner, api };
   const { listed, good, findings } = await listWhatIsThere(paths, options, context);
   if (listed === undefined) return { findings };
   const isWhole = findings.length === 0;

@@ -1,4 +1,3 @@
-import { statSync } from "node:fs";
 import { basename } from "node:path";
 import type { Finding } from "../../advice/finding.js";
 import { RunnerKey, type RunnerContext } from "../../runner/runner.js";
@@ -9,6 +8,7 @@ import { ClassKey, JobKey } from "../keys.js";
 import { bundle, type Bundle } from "../module/bundle.js";
 import { inspectModule, type ModuleReport } from "../module/inspect.js";
 import { runnerNameOf } from "../runners.js";
+import { isFile } from "./readable.js";
 
 export interface CheckedModule extends ModuleReport {
   readonly code?: Uint8Array;
@@ -22,7 +22,7 @@ export async function checkModule(
 ): Promise<CheckedModule> {
   const { conf } = context;
   conf.set(RunnerKey.module, file).setIfUnset(JobKey.name, basename(file));
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
+  if (!isFile(file)) {
     const cure = "Give --job the path of a TypeScript or JavaScript file.";
     return { findings: [jobError("MODULE_NOT_FOUND", `the module ${file} is not an existing file.`, cure)] };
   }

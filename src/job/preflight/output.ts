@@ -18,25 +18,31 @@ export async function checkOutput({ conf, stores, observer }: RunnerContext): Pr
   }
   const output = qualify(text, conf);
   conf.set(TaskKey.outputDir, output.toString());
+  // We never write to S3. The local runner refuses it, and a cluster writes there with its own keys.
+  const isOnS3 = /^s3/i.test(output.scheme);
+  const isLocal = runnerNameOf(conf) === "local";
+  if (isOnS3 && isLocal) return [];
   try {
     const fileSystem = await stores.of(output);
     if (await fileSystem.status(output, observer.signal)) {
       const cure = "Name a new directory, or remove this one. A job never touches existing output.";
       return [jobError("OUTPUT_EXISTS", `Output directory ${output} already exists.`, cure)];
     }
-    // We never write to S3, and each runner has its own say on whether its tasks can.
-    return output.scheme.startsWith("s3") ? [] : await tryWriting(fileSystem, output, observer.signal);
+    return isOnS3 ? [] : await tryWriting(fileSystem, output, observer.signal);
   } catch (error) {
-    const message = `cannot make the output directory ${output}: ${curable(error)}`;
-    return codeOf(error) === "UNKNOWN_SCHEME" && runnerNameOf(conf) === "yarn"
-      ? [
-          jobWarning(
-            "OUTPUT_UNCHECKED",
-            `${output} is on a store that only the cluster can reach.`,
-            "Make sure that it does not exist.",
-          ),
-        ]
-      : [jobError("OUTPUT_NOT_WRITABLE", message, "Choose a place where you may write.")];
+    const cause = curable(error);
+    if (!isLocal && (isOnS3 || codeOf(error) === "UNKNOWN_SCHEME")) {
+      const message = `cannot check ${output} from this machine: ${cause}`;
+      return [
+        jobWarning(
+          "OUTPUT_UNCHECKED",
+          message,
+          "If the cluster can reach it, make sure that it does not exist.",
+        ),
+      ];
+    }
+    const message = `cannot make the output directory ${output}: ${cause}`;
+    return [jobError("OUTPUT_NOT_WRITABLE", message, "Choose a place where you may write.")];
   }
 }
 

@@ -155,6 +155,15 @@ function checkSettings(
     );
     conf.unset(JobKey.directory);
   }
+  // Streaming and modules hand every key to their tasks, so a cycle of variables in any of them stops the job.
+  for (const [key] of conf) {
+    try {
+      if (kind !== "java" || key === JobKey.name) conf.get(key);
+    } catch (error) {
+      findings.push(jobError("BAD_SETTING", curable(error), "Every value that tasks get must expand."));
+      break;
+    }
+  }
   if (conf.getInt(TaskKey.reduces, 1) < 0) {
     findings.push(
       jobError("BAD_SETTING", `${conf.describe(TaskKey.reduces)} is negative.`, "Write 0 or more."),

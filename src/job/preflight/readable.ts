@@ -1,3 +1,4 @@
+import { existsSync, statSync } from "node:fs";
 import type { Path } from "../../fs/path.js";
 import type { Stores } from "../../fs/stores.js";
 import { curable } from "../findings.js";
@@ -16,4 +17,9 @@ export async function readProblem(
   } catch (error) {
     return curable(error);
   }
+}
+
+/** Whether a file of this machine is there. Unlike `statSync` alone, it throws for no name at all. */
+export function isFile(file: string): boolean {
+  return existsSync(file) && statSync(file).isFile();
 }
