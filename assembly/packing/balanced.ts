@@ -82,6 +82,11 @@ class Packer {
     return this.hosts + 1;
   }
 
+  /** A shorter part would not be worth opening. */
+  get leastCut(): f64 {
+    return max(1, floor((this.limit - this.goal) / 8));
+  }
+
   /** Returns the number of tasks past the budget. */
   pack(): u32 {
     this.prepare();
@@ -91,6 +96,7 @@ class Packer {
     for (let task: u32 = 0; task < this.tasks; task++) this.fill(task, this.homes[task], brim);
     this.openOnHosts(1);
     for (let task: u32 = 0; task < this.tasks; task++) this.fill(task, this.homes[task], brim);
+    this.makeRoom();
     // What is left is read remotely, by the emptier tasks first.
     this.pour(this.goal);
     while (this.waiting > 0 && this.tasks < this.budget) this.open(this.anywhere, this.goal);
@@ -132,6 +138,38 @@ class Packer {
     }
   }
 
+  /** A task with room takes over pieces from a full one whose host still has leftovers, which then fit there. */
+  makeRoom(): void {
+    const mostPieces = this.total + this.budget;
+    const next = this.turns;
+    for (let host: u32 = 0; host < this.hosts; host++) next[host] = this.listStart[host];
+    for (let task: u32 = 0; task < this.tasks && this.waiting > 0; task++) {
+      const home = this.homes[task];
+      const end = this.listStart[home + 1];
+      for (
+        ;
+        next[home] < end && this.roomIn(task) >= this.leastCut && this.total < mostPieces;
+        next[home] += 1
+      ) {
+        const piece = this.entry(next[home]);
+        const donor = piece.owner;
+        if (donor == NONE || this.homes[donor] == home || this.unclaimed[this.homes[donor]] == 0) continue;
+        const room = this.roomIn(task);
+        if (piece.length <= room) {
+          if (this.loads[donor] == piece.length + this.fileCost) continue;
+          this.release(piece);
+          this.take(task, piece);
+        } else {
+          if (this.isWhole(piece) || piece.length <= this.small) continue;
+          this.release(piece);
+          this.takeHead(task, piece, room);
+          this.take(donor, piece);
+        }
+        this.fill(donor, this.homes[donor], this.limit + 1);
+      }
+    }
+  }
+
   pour(target: f64): void {
     for (let task: u32 = 0; task < this.tasks && this.waiting > 0; task++)
       this.fill(task, this.anywhere, target);
@@ -165,7 +203,7 @@ class Packer {
         this.take(task, piece);
         continue;
       }
-      const leastCut = max(1, floor((this.limit - this.goal) / 8));
+      const leastCut = this.leastCut;
       if (room >= leastCut && !this.isWhole(piece) && (list == this.anywhere || piece.length > this.small)) {
         this.takeHead(task, piece, min(room, max(leastCut, target - loads[task] - this.fileCost)));
       }
@@ -197,6 +235,14 @@ class Packer {
     this.assign(task, piece);
     this.credit(piece, -(piece.length + this.fileCost));
     this.waiting--;
+  }
+
+  release(piece: Piece): void {
+    this.loads[piece.owner] -= piece.length + this.fileCost;
+    this.sizes[piece.owner] -= piece.length;
+    piece.owner = NONE;
+    this.credit(piece, piece.length + this.fileCost);
+    this.waiting++;
   }
 
   takeHead(task: u32, piece: Piece, length: f64): void {

@@ -107,6 +107,12 @@ describe("combine", () => {
     await expectHadoopsPlan("combine", { files }, {});
   });
 
+  test("Hadoop leaves out the bytes that no listed block holds, and we do not", async () => {
+    const files = [{ ...fileOf("f", 128), length: 300 }];
+    expect((await oracle.plan({ planner: "combine", files })).splits).toMatchObject([{ length: 128 }]);
+    expect((await planned("combine", files)).splits).toMatchObject([{ length: 300 }]);
+  });
+
   test("the field cases", async () => {
     const tiny = seeds(100).map((index) => fileOf(`f${index}`, 10));
     await expectHadoopsPlan("combine", { files: tiny }, { [MAX]: 250 });

@@ -39,11 +39,11 @@ export function packBalanced(space: Workspace, rule: BalancedRule, spareTasks: n
   const sequence = space.sortDescending(keys);
   keys.release();
 
-  // A task within the budget cuts at most two pieces. One past it cuts at most one, and is over a third full
-  // unless a lump is in the way.
+  // A task past the budget cuts at most one piece, and is over a third full unless a lump is in the way.
+  // One within it cuts at most four, and making room cuts one more for each.
   const mostExtra = 3 * (budget + 1) + lumps;
   const mostTasks = budget + lumps + mostExtra;
-  pieces.resize((count + 2 * budget + mostExtra) * PIECE_DOUBLES);
+  pieces.resize((count + 5 * (budget + 1) + lumps + mostExtra) * PIECE_DOUBLES);
 
   // After the hosts' lists and the hostless one comes a list of every piece.
   const grouping = byHost(space);

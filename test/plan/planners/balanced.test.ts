@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { layout, LAYOUTS } from "../../../bench/packing-layouts.js";
 import { compareWithCombine } from "../../../bench/packing-quality.js";
-import { FILE_COST, fileOf, listings, MAX, planned } from "./support.js";
+import { FILE_COST, fileOf, inventoryOf, listings, MAX, planned } from "./support.js";
 
 const MIB = 2 ** 20;
 
@@ -81,6 +81,14 @@ test("a host that holds a replica of everything gets no more than its share of t
   const file = fileOf("f", 200 * 128, 128, (block) => ["writer", `h${block % 9}`]);
   const { splits } = await planned("balanced", [file], { [MAX]: 128 });
   expect(splits.filter(({ hosts }) => hosts[0] === "writer").length).toBeLessThanOrEqual(22);
+});
+
+test("a task hands over what another host can read, so that its own leftovers stay local", async () => {
+  const files = Array.from({ length: 100 }, (_, index) =>
+    fileOf(`f${index}`, 10, 128, () => (index < 40 ? ["h1", "h2"] : index < 70 ? ["h1"] : ["h2"])),
+  );
+  const { balanced } = await compareWithCombine(inventoryOf(files), 1000);
+  expect(balanced).toMatchObject({ tasks: 2, localShare: 1 });
 });
 
 test("a task lists only the hosts that hold most of it", async () => {

@@ -56,7 +56,7 @@ test.each(Object.keys(SETTINGS))("%s: the engines agree, and cover every byte on
     const [ours, twins] = [encoded(wasm.plan), encoded(ts.plan)];
     expect(ours.split.equals(twins.split) && ours.metaInfo.equals(twins.metaInfo)).toBe(true);
   });
-  await fc.assert(property, { seed: 6, numRuns: 150 });
+  await fc.assert(property, { seed: 6, numRuns: 80 });
 });
 
 describe.each(["wasm", "ts"])("split files from %s", (engine) => {

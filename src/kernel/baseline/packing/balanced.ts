@@ -115,6 +115,15 @@ export function fillTasks(
     credit(piece, -cost);
     waiting--;
   };
+  const release = (piece: number): void => {
+    const at = piece * PIECE_WORDS + OWNER;
+    const cost = lengthOf(piece) + fileCost;
+    loads[words[at]] -= cost;
+    sizes[words[at]] -= lengthOf(piece);
+    words[at] = NONE;
+    credit(piece, cost);
+    waiting++;
+  };
   const takeHead = (task: number, piece: number, length: number): void => {
     const from = piece * PIECE_DOUBLES;
     pieces.copyWithin(total * PIECE_DOUBLES, from, from + PIECE_DOUBLES);
@@ -188,6 +197,34 @@ export function fillTasks(
       }
     }
   };
+  const makeRoom = (): void => {
+    const mostPieces = total + budget;
+    for (let host = 0; host < hosts; host++) turns[host] = listStart[host];
+    for (let task = 0; task < tasks && waiting > 0; task++) {
+      const home = homes[task];
+      for (
+        ;
+        turns[home] < listStart[home + 1] && roomIn(task) >= leastCut && total < mostPieces;
+        turns[home]++
+      ) {
+        const piece = listed[turns[home]];
+        const donor = words[piece * PIECE_WORDS + OWNER];
+        if (donor === NONE || homes[donor] === home || unclaimed[homes[donor]] === 0) continue;
+        const room = roomIn(task);
+        if (lengthOf(piece) <= room) {
+          if (loads[donor] === lengthOf(piece) + fileCost) continue;
+          release(piece);
+          take(task, piece);
+        } else {
+          if (isWhole(piece) || lengthOf(piece) <= small) continue;
+          release(piece);
+          takeHead(task, piece, room);
+          take(donor, piece);
+        }
+        fill(donor, homes[donor], limit + 1);
+      }
+    }
+  };
 
   for (let piece = 0; piece < total; piece++) credit(piece, lengthOf(piece) + fileCost);
   for (let list = 0; list <= anywhere; list++) {
@@ -201,6 +238,7 @@ export function fillTasks(
   for (let task = 0; task < tasks; task++) fill(task, homes[task], brim);
   openOnHosts(1);
   for (let task = 0; task < tasks; task++) fill(task, homes[task], brim);
+  makeRoom();
   for (let task = 0; task < tasks && waiting > 0; task++) fill(task, anywhere, goal);
   while (waiting > 0 && tasks < budget) open(anywhere, goal);
   for (let task = 0; task < tasks && waiting > 0; task++) fill(task, anywhere, brim);
