@@ -3,8 +3,6 @@ import type { Readable } from "node:stream";
 import { formatBytes } from "./format.js";
 import { networkError, TransientError, unlessStalled } from "./retry.js";
 
-export { quoteServer } from "./quote-server.js";
-
 const MAX_TEXT_BYTES = 256 * 2 ** 20;
 const UPLOAD_SLICE_BYTES = 2 ** 20;
 
@@ -14,6 +12,8 @@ export interface HttpRequest {
   /** Each chunk is sent before the next is asked for. */
   readonly body?: string | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
   readonly signal?: AbortSignal;
+  /** What to tell the user if nothing answers at the address. */
+  readonly addressCure?: string;
 }
 
 /** Its body must be read, by one of the three methods, to free the connection. */
@@ -38,12 +38,17 @@ export class HttpClient {
   /** `ca` holds PEM certificates to trust in place of Node's own. */
   constructor(private readonly options: { readonly timeoutMs: number; readonly ca?: string }) {}
 
-  async send(url: URL, { method = "GET", headers, body, signal }: HttpRequest = {}): Promise<HttpReply> {
+  async send(
+    url: URL,
+    { method = "GET", headers, body, signal, addressCure }: HttpRequest = {},
+  ): Promise<HttpReply> {
     const server = url.host;
     const { timeoutMs } = this.options;
     const request = http.request(url, { method, headers, signal, ...(await this.transport(url)) });
     const replied = new Promise<IncomingMessage>((resolve, reject) => {
-      request.on("response", resolve).on("error", (error) => reject(networkError(error, server)));
+      request
+        .on("response", resolve)
+        .on("error", (error) => reject(networkError(error, server, addressCure)));
     });
     try {
       if (typeof body === "object") await upload(request, body, replied, server, timeoutMs);

@@ -91,10 +91,13 @@ export async function unlessStalled<T>(step: Promise<T>, server: string, timeout
 }
 
 /** Puts a socket's error into words. Our own errors pass through. */
-export function networkError(error: unknown, server: string): SplitwrightError {
+export function networkError(
+  error: unknown,
+  server: string,
+  checkAddress: string = "Check the address, and that the service is running.",
+): SplitwrightError {
   if (error instanceof SplitwrightError) return error;
   const code = codeOf(error) ?? "";
-  const checkAddress = "Check the address, and that the service is running.";
   if (code === "ECONNREFUSED") {
     return new TransientError("CONNECTION_REFUSED", `${server} refused the connection`, checkAddress);
   }

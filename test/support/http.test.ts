@@ -3,7 +3,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
-import { HttpClient, quoteServer } from "../../src/support/http.js";
+import { HttpClient } from "../../src/support/http.js";
+import { quoteServer } from "../../src/support/quote-server.js";
 import { resuming, retrying } from "../../src/support/retry.js";
 import { closedPort, startFaultProxy, type FaultProxy } from "./fault-proxy.js";
 

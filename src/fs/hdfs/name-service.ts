@@ -12,6 +12,7 @@ type Work<T> = (server: Address, signal: AbortSignal) => Promise<T>;
 export class NameService {
   /** Bounds the metadata calls under way. */
   readonly inTurn: Limiter;
+  readonly concurrency: number;
   private readonly policy: Pick<RetryOptions, "attempts" | "baseMs" | "maxMs">;
   private readonly closing = new AbortController();
   private readonly signals = new WeakMap<AbortSignal, AbortSignal>();
@@ -21,9 +22,10 @@ export class NameService {
   constructor(
     private readonly servers: readonly Address[],
     conf: Configuration,
-    private readonly observer: Observer,
+    readonly observer: Observer,
   ) {
-    this.inTurn = limiter(Math.max(1, conf.getInt("splitwright.hdfs.concurrency", 16)));
+    this.concurrency = Math.max(1, conf.getInt("splitwright.hdfs.concurrency", 16));
+    this.inTurn = limiter(this.concurrency);
     const tries =
       servers.length > 1
         ? conf.getInt("dfs.client.failover.max.attempts", 15)

@@ -36,5 +36,6 @@ export async function listPages(
         `cannot list ${path}: ${service.active} promises more entries and sends no new ones. Check any gateway in between.`,
       );
     }
+    service.observer.onProgress?.({ step: "listing", done: rows[rows.length - 1] + 1, unit: "files" });
   }
 }

@@ -20,6 +20,8 @@ const SASL_CALL = -33;
 const SaslState = { success: 0, negotiate: 1, initiate: 2 } as const;
 const ReplyStatus = { success: 0, error: 1 } as const;
 const LENGTH_BYTES = 4;
+const ADDRESS_CURE =
+  "Check the address, and that the NameNode is running. A name service needs HADOOP_CONF_DIR.";
 
 export interface RpcSettings {
   readonly user: string;
@@ -58,7 +60,7 @@ export class RpcConnection {
       .on("connect", () => socket.setTimeout(settings.timeoutMs))
       .on("data", (chunk) => this.receive(chunk))
       .on("timeout", () => this.close(stalled(name, socket.timeout ?? 0)))
-      .on("error", (error) => this.close(networkError(error, name)))
+      .on("error", (error) => this.close(networkError(error, name, ADDRESS_CURE)))
       .on("close", () => this.close(new TransientError("CONNECTION_LOST", `${name} closed the connection`)));
     this.ready = this.greet().catch((error: unknown) => this.close(error));
   }

@@ -1,4 +1,4 @@
-import { codeOf, messageOf, SplitwrightError } from "../../support/errors.js";
+import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { HttpReply, HttpRequest } from "../../support/http.js";
 import { resuming, TransientError } from "../../support/retry.js";
 import { chunksOf } from "../contents.js";
@@ -36,13 +36,11 @@ class Route {
     if (reply.status === 200 && operation.op === "OPEN") return reply;
     const url = await this.client.locationOf(reply, operation.path);
     this.failedHost = url.hostname;
-    const answer = await this.client
-      .exchange(url, { ...request, method: operation.method })
-      .catch((error: unknown) => {
-        throw error instanceof TransientError
-          ? new TransientError(error.code, error.reason, DATANODE_CURE)
-          : error;
-      });
+    const answer = await this.client.exchange(url, {
+      ...request,
+      method: operation.method,
+      addressCure: DATANODE_CURE,
+    });
     if (answer.status < 300) return answer;
     await answer.text();
     throw badReply(answer.server, "a second redirect");
@@ -63,7 +61,7 @@ export function download(client: WebHdfsClient, path: Path, options: ReadOptions
         route.follow(server, { path, op: "OPEN", parameters }, { signal }),
       )
       .catch((error: unknown) => {
-        if (!/Offset=\d+ out of the range/.test(messageOf(error))) throw error;
+        if (codeOf(error) !== "PAST_THE_END") throw error;
       });
     promisedEnd = Math.max(promisedEnd, offset + Number(reply?.headers["content-length"] ?? -offset));
     for await (const chunk of reply?.chunks() ?? []) {

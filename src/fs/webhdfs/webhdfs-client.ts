@@ -14,6 +14,15 @@ import { currentUser } from "../qualify.js";
 
 const CA_FILE_KEY = "splitwright.webhdfs.ca.file";
 
+/** Refusals that callers work around. Only their wording marks them: the NameNode's, then HttpFS's. */
+const CALLERS_CASES = [
+  [
+    "UNSUPPORTED",
+    /^Invalid value for webhdfs parameter "op"|No enum constant \S+Operation\.|Invalid Operation \[/,
+  ],
+  ["PAST_THE_END", /Offset=\d+ out of the range|Premature EOF from inputStream after skipping/],
+] as const;
+
 export interface Operation {
   readonly method?: "PUT" | "DELETE";
   readonly path: Path;
@@ -83,7 +92,8 @@ export class WebHdfsClient {
       .map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
     const pathname = encodePath(path.pathname);
     const url = new URL(`${this.protocol}://${server.name}/webhdfs/v1${pathname}?${query.join("&")}`);
-    return this.exchange(url, { method, signal });
+    const addressCure = `Check that the NameNode is running, and that this is its dfs.namenode.${this.protocol}-address.`;
+    return this.exchange(url, { method, signal, addressCure });
   }
 
   /** Where a redirect points: at a DataNode, or at a gateway's data endpoint. */
@@ -123,14 +133,9 @@ export class WebHdfsClient {
   private failureOf({ server, status, headers }: HttpReply, body: string): SplitwrightError {
     const text = this.token ? body.replaceAll(this.token, "***") : body;
     const remote = remoteExceptionIn(text);
-    if (remote !== undefined) {
-      const unknownOp =
-        status === 400 &&
-        /webhdfs parameter "op"|Invalid Operation|No enum constant|is not supported/.test(remote.message);
-      if (unknownOp)
-        return new SplitwrightError("UNSUPPORTED", `${server} says: ${quoteServer(remote.message)}.`);
-      return remoteError(server, remote.exception, remote.message);
-    }
+    const [code] = CALLERS_CASES.find(([, pattern]) => pattern.test(remote?.message ?? text)) ?? [];
+    if (code) return new SplitwrightError(code, `${server} says: ${quoteServer(remote?.message ?? text)}.`);
+    if (remote !== undefined) return remoteError(server, remote.exception, remote.message);
     // Authentication filters and proxies answer in HTML.
     if (/StandbyException|InvalidToken/.test(text)) return remoteError(server, "SecurityException", text);
     if (status === 401 && this.token) {

@@ -1,7 +1,8 @@
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import { limiter, type Limiter } from "../../support/concurrency.js";
 import { codeOf } from "../../support/errors.js";
 import type { ListOptions } from "../file-system.js";
-import { listPages } from "../hdfs/paging.js";
+import { listPages, type ListedPage } from "../hdfs/paging.js";
 import { changedWhileListed, symbolicLink, unlessAbsent } from "../hdfs/remote-errors.js";
 import type { Path } from "../path.js";
 import { blockLocationsIn, locatedBlocksIn, pageIn, wholeListingIn } from "./replies.js";
@@ -13,30 +14,43 @@ type Variant<T> = readonly [op: string, parse: (json: unknown) => T | undefined]
 /** Lists over HTTP, where no operation gives a directory with its locations: each file costs a call. */
 export class WebHdfsLister {
   private readonly unsupported = new Set<string>();
+  /** Without it, a wide tree would queue a call for every one of its files at once. */
+  private readonly pagesInTurn: Limiter;
 
-  constructor(private readonly client: WebHdfsClient) {}
+  constructor(private readonly client: WebHdfsClient) {
+    this.pagesInTurn = limiter(client.service.concurrency);
+  }
 
   listInto(path: Path, inventory: Inventory, options: ListOptions): Promise<number[] | undefined> {
+    return listPages(path, this.client.service, (cursor) =>
+      this.pagesInTurn(() => this.listPage(path, cursor, inventory, options)),
+    );
+  }
+
+  private async listPage(
+    path: Path,
+    cursor: Buffer,
+    inventory: Inventory,
+    options: ListOptions,
+  ): Promise<ListedPage | undefined> {
     const { signal, needsLocations = () => true } = options;
-    return listPages(path, this.client.service, async (cursor) => {
-      const request = { path, parameters: { startAfter: cursor.toString() || undefined } };
-      const page = await this.askEither(`list ${path}`, request, signal, [
-        ["LISTSTATUS_BATCH", pageIn],
-        ["LISTSTATUS", wholeListingIn],
-      ]);
-      if (page === undefined) return undefined;
-      const { entries, hasMore } = page;
-      const paths = entries.map(({ name }) => (name === "" ? path : path.child(name)));
-      const located = await Promise.all(
-        entries.map((entry, index) =>
-          entry.name === "" || needsLocations(entry.name)
-            ? this.locate(paths[index], entry, signal)
-            : undefined,
-        ),
-      );
-      const rows = entries.map((entry, index) => addRow(inventory, paths[index], entry, located[index]));
-      return { rows, hasMore, lastName: Buffer.from(entries.at(-1)?.name ?? "") };
-    });
+    const request = { path, parameters: { startAfter: cursor.toString() || undefined } };
+    const page = await this.askEither(`list ${path}`, request, signal, [
+      ["LISTSTATUS_BATCH", pageIn],
+      ["LISTSTATUS", wholeListingIn],
+    ]);
+    if (page === undefined) return undefined;
+    const { entries, hasMore } = page;
+    const paths = entries.map(({ name }) => (name === "" ? path : path.child(name)));
+    const located = await Promise.all(
+      entries.map((entry, index) =>
+        entry.name === "" || needsLocations(entry.name)
+          ? this.locate(paths[index], entry, signal)
+          : undefined,
+      ),
+    );
+    const rows = entries.map((entry, index) => addRow(inventory, paths[index], entry, located[index]));
+    return { rows, hasMore, lastName: Buffer.from(entries.at(-1)?.name ?? "") };
   }
 
   private async locate(

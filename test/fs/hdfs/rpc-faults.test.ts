@@ -120,6 +120,13 @@ it("pipelines directories up to the bound, and takes replies in any order", asyn
   await expect(plan(server, tooFew)).rejects.toMatchObject({ code: "TIMEOUT" });
 });
 
+it("reports progress within a long directory", async () => {
+  const server = await nameNode((call) => page(call, [{ ...FILE, name: `f${call}` }], 2 - call));
+  const listed: number[] = [];
+  await plan(server, {}, { onProgress: ({ step, done }) => step === "listing" && listed.push(done) });
+  expect(listed).toEqual([1, 2, 3]);
+});
+
 it("stops waiting when aborted", async () => {
   const server = await nameNode(() => undefined);
   await expect(plan(server, {}, { signal: AbortSignal.timeout(200) })).rejects.toHaveProperty(
