@@ -1,13 +1,20 @@
+import { randomUUID } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
+import { collectBytes, listEntries } from "../../src/fs/contents.js";
+import { qualify } from "../../src/fs/qualify.js";
+import { Stores } from "../../src/fs/stores.js";
+import { FileInputFormat, FileOutputFormat } from "../../src/job/file-formats.js";
+import { Job } from "../../src/job/job.js";
 import { bundle } from "../../src/job/module/bundle.js";
 import type { Counters } from "../../src/runner/runner.js";
 import { packageFile } from "../../src/support/package-file.js";
 import { hostedSettings } from "../../src/task/hosted/settings.js";
+import { clusterConfDir } from "./support/cluster.js";
 import { defining, recordCounters, Workshop } from "./support/local-jobs.js";
 
 const word = fc.string({ unit: fc.constantFrom(..."abZ1é～😀"), minLength: 1, maxLength: 4 });
@@ -156,4 +163,34 @@ describe("a module under Hadoop Streaming gives the records that it gives locall
       expect(counters[index].mine).toEqual(ours.mine);
     },
   );
+});
+
+test.each([1, 2])("a local job reads and commits on HDFS with committer version %i", async (version) => {
+  const confDir = clusterConfDir();
+  const root = `/tmp/local-runner-${randomUUID()}`;
+  const conf = new Configuration({ confDir })
+    .set("mapreduce.job.reduces", 2)
+    .set("mapreduce.fileoutputcommitter.algorithm.version", version);
+  const stores = new Stores(conf);
+  const hdfs = await stores.of(qualify(root, conf));
+  onTestFinished(async () => {
+    await hdfs.delete(qualify(root, conf), { recursive: true });
+    await stores.close();
+  });
+  await hdfs.create(qualify(`${root}/in`, conf), Buffer.from("a b\nb\n".repeat(1000)));
+  const jobs = [0, 1].map(() => {
+    const job = Job.getInstance(conf).setRunner("local").setModule(join(shop.directory, "words.ts"));
+    FileInputFormat.addInputPath(job, `${root}/in`);
+    FileInputFormat.setMaxInputSplitSize(job, 1000);
+    FileOutputFormat.setOutputPath(job, `${root}/out`);
+    return job.waitForCompletion().catch((error) => /already exists/.exec(error.message)?.[0] ?? error);
+  });
+  expect((await Promise.all(jobs)).sort()).toEqual(["already exists", true]);
+  const entries = await listEntries(hdfs, qualify(`${root}/out`, conf));
+  const files = entries.map(async ({ path }) => [path.name, `${await collectBytes(hdfs.read(path))}`]);
+  expect(Object.fromEntries(await Promise.all(files))).toEqual({
+    _SUCCESS: "",
+    "part-r-00000": "a\t1000\n",
+    "part-r-00001": "b\t2000\n",
+  });
 });

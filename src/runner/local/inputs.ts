@@ -14,13 +14,14 @@ export function* mapInputs(splits: StoredSplits, conf: Configuration): Generator
       ends.set(path, Math.max(ends.get(path) ?? 0, start + length));
     }
   }
-  const byLines = conf.get(RunnerKey.planner) === "nline";
-  const ranged = ({ path, start, length }: FilePart): RecordRange => {
-    const end = ends.get(path)!;
-    // NLine's splits stop one byte short of their file, which leaves a file of one byte an empty range.
-    if (byLines) return { path, start, length: end === 0 ? 1 : length, fileLength: end + 1 };
-    return { path, start, length, fileLength: end };
-  };
+  // NLine's splits stop one byte short of their file.
+  const shortfall = conf.get(RunnerKey.planner) === "nline" ? 1 : 0;
+  const ranged = ({ path, start, length }: FilePart): RecordRange => ({
+    path,
+    start,
+    length,
+    fileLength: ends.get(path)! + shortfall,
+  });
   for (const { split, body } of splits) {
     yield split === undefined
       ? { custom: JSON.parse(new WireReader(body, "job.split").text()) }
