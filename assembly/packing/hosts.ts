@@ -25,10 +25,11 @@ export function describeSplits(
   for (let split: u32 = 0; split < splits; split++) {
     const first = firstPart[split];
     let hosts: u32 = 0;
+    // The pieces lie all over memory. A loop of its own lets their cache misses overlap.
     let total: f64 = 0;
+    for (let part = first; part < firstPart[split + 1]; part++) total += pieces[parts[part]].length;
     for (let part = first; part < firstPart[split + 1]; part++) {
       const piece = pieces[parts[part]];
-      total += piece.length;
       for (let replica = piece.firstReplica; replica < piece.replicaLimit; replica++) {
         const host = u32At(nodeHost, nodeOf(replica));
         // Two DataNodes on one host count once.

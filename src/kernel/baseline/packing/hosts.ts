@@ -41,9 +41,11 @@ export function describeSplits(
     let hosts = 0;
     let total = 0;
     for (let part = first; part < firstPart[split + 1]; part++) {
+      total += pieces[parts[part] * PIECE_DOUBLES + LENGTH];
+    }
+    for (let part = first; part < firstPart[split + 1]; part++) {
       const length = pieces[parts[part] * PIECE_DOUBLES + LENGTH];
       const at = parts[part] * PIECE_WORDS;
-      total += length;
       for (let replica = words[at + FIRST_REPLICA]; replica < words[at + REPLICA_LIMIT]; replica++) {
         const host = nodeHost[replicas[replica] & NODE_MASK];
         if (host === ignored || lastPart[host] > part) continue;
