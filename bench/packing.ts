@@ -109,7 +109,7 @@ async function compareSpeed(withHadoop: boolean): Promise<void> {
     const ratio = hadoop.median / wasm.median;
     const hadoopCell = bound ? bound + milliseconds(hadoop.median) : withSpread(hadoop);
     const against = withHadoop
-      ? [hadoopCell, `${bound}${ratio.toFixed(1)}x`, verdict(ratio >= 10)]
+      ? [hadoopCell, `${bound}${ratio.toFixed(1)}x`, bound && ratio < 10 ? "unknown" : verdict(ratio >= 10)]
       : ["-", "-", "-"];
     return [planners[index], count(counts[planners[index]]), withSpread(wasm), withSpread(ts), ...against];
   });
