@@ -1,4 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
+import { qualify } from "../../fs/qualify.js";
 import type { StoredSplits } from "../../plan/read-split-files.js";
 import { partsOf, type FilePart } from "../../plan/split-plan.js";
 import type { RecordRange } from "../../records/read-records.js";
@@ -17,7 +18,8 @@ export function* mapInputs(splits: StoredSplits, conf: Configuration): Generator
   // NLine's splits stop one byte short of their file.
   const shortfall = conf.get(RunnerKey.planner) === "nline" ? 1 : 0;
   const ranged = ({ path, start, length }: FilePart): RecordRange => ({
-    path,
+    // A saved listing may spell its paths without a scheme.
+    path: qualify(path, conf).toString(),
     start,
     length,
     fileLength: ends.get(path)! + shortfall,

@@ -144,3 +144,12 @@ test("the preflight names all that the local runner cannot do", () => {
     cure: expect.stringMatching(/^Use --runner yarn/),
   });
 });
+
+test("a job planned from a listing without schemes reads from the default file system", async () => {
+  const { job, directory, finish } = defineJob({
+    files: { in: "a\n", "listing.jsonl": '{"path":"$DIR/in","length":2}\n' },
+    mapper: "cat",
+  });
+  job.setInventory(join(directory, "listing.jsonl"));
+  expect((await finish()).output).toEqual({ _SUCCESS: "", "part-00000": "a\t\n" });
+});
