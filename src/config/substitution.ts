@@ -1,4 +1,5 @@
-import { homedir, tmpdir, userInfo } from "node:os";
+import { homedir, tmpdir } from "node:os";
+import { accountName } from "../support/account.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -34,17 +35,17 @@ export function substitute(raw: string, variables: Variables): string | undefine
 
 function outsideValue(name: string, env: Environment): string | undefined {
   const match = ENV_REFERENCE.exec(name);
-  if (!match) return systemProperty(name, env);
+  if (!match) return systemProperty(name);
   const [, variable, operator, fallback] = match;
   const value = Object.hasOwn(env, variable) ? env[variable] : undefined;
   return operator === ":-" ? value || fallback : (value ?? fallback);
 }
 
 /** Stands in for the JVM's system properties that site files use. */
-function systemProperty(name: string, env: Environment): string | undefined {
+function systemProperty(name: string): string | undefined {
   switch (name) {
     case "user.name":
-      return accountName(env);
+      return accountName();
     case "user.home":
       return homedir();
     case "user.dir":
@@ -53,14 +54,5 @@ function systemProperty(name: string, env: Environment): string | undefined {
       return tmpdir();
     default:
       return undefined;
-  }
-}
-
-function accountName(env: Environment): string | undefined {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run under a user id that has no account.
-    return env.USER;
   }
 }

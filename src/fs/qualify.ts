@@ -1,10 +1,10 @@
-import { userInfo } from "node:os";
 import type { Configuration } from "../config/configuration.js";
+import { accountName } from "../support/account.js";
 import { Path } from "./path.js";
 
 /** The user that a cluster with simple authentication takes us for. */
 export function currentUser(): string {
-  return process.env.HADOOP_USER_NAME || userInfo().username;
+  return process.env.HADOOP_USER_NAME || accountName();
 }
 
 export function defaultFileSystem(conf: Configuration): Path {
