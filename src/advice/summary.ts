@@ -2,10 +2,13 @@ import type { Configuration } from "../config/configuration.js";
 import { markUnsplittable } from "../kernel/suffixes.js";
 import type { EngineName } from "../kernel/wasm.js";
 import type { SkippedEntry, SplitPlan } from "../plan/split-plan.js";
-import { unsplittableSuffixes } from "../records/codec-suffixes.js";
+import { codecFor, configuredCodecs, unsplittableSuffixes } from "../records/codec-suffixes.js";
 import { formatBytes, formatCount, plural, printable } from "../support/format.js";
+import { FileSet } from "./file-set.js";
 
 const EXAMPLES = 3;
+const LABEL_WIDTH = 14;
+const TEXT_WIDTH = 100 - LABEL_WIDTH;
 const BAR_WIDTH = 30;
 const MAX_HISTOGRAM_ROWS = 12;
 
@@ -56,7 +59,9 @@ export class SizeHistogram {
 }
 
 export function summaryRow(label: string, text: string): string {
-  return `${label.padEnd(14)}${text}`;
+  // Breaks at spaces only, so that a path or a key can still be copied.
+  const lines = text.match(new RegExp(`\\S.{0,${TEXT_WIDTH - 1}}(?= |$)|[^ ]+`, "gs")) ?? [];
+  return label.padEnd(LABEL_WIDTH) + lines.join(`\n${" ".repeat(LABEL_WIDTH)}`);
 }
 
 /** The rows on bytes and splits, and the histogram. */
@@ -115,26 +120,22 @@ export function summarize(plan: SplitPlan, conf: Configuration, engine: EngineNa
 function unsplittableLines({ inventory }: SplitPlan, conf: Configuration, engine: EngineName): string[] {
   const marks = markUnsplittable(inventory.columns, unsplittableSuffixes(conf), engine);
   const marked = marks.view();
-  const largest: number[] = [];
-  let files = 0;
-  let bytes = 0;
-  for (let file = marked.indexOf(1); file >= 0; file = marked.indexOf(1, file + 1)) {
-    files++;
-    bytes += inventory.length(file);
-    if (largest.length === EXAMPLES && inventory.length(file) <= inventory.length(largest[EXAMPLES - 1]))
-      continue;
-    largest.push(file);
-    largest.sort((a, b) => inventory.length(b) - inventory.length(a)).splice(EXAMPLES);
-  }
+  const files = new FileSet(inventory, EXAMPLES);
+  for (let file = marked.indexOf(1); file >= 0; file = marked.indexOf(1, file + 1)) files.add(file);
   marks.release();
+  if (files.count === 0) return [summaryRow("Unsplittable", "none")];
+  const codecs = configuredCodecs(conf);
   return [
     summaryRow(
       "Unsplittable",
-      files === 0 ? "none" : `${plural(files, "compressed file")}, ${formatBytes(bytes)}`,
+      `${plural(files.count, "compressed file")}, ${formatBytes(files.bytes)}; to split them, decompress or use bzip2`,
     ),
     ...examples(
-      files,
-      largest.map((file) => `${inventory.path(file)} (${formatBytes(inventory.length(file))})`),
+      files.count,
+      files.largest.map((file) => {
+        const path = inventory.path(file);
+        return `${path} (${codecFor(path, codecs)?.name}, ${formatBytes(inventory.length(file))})`;
+      }),
     ),
   ];
 }

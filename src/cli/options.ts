@@ -7,7 +7,7 @@ import { PLANNERS } from "../plan/planners/index.js";
 import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
 import { SplitwrightError } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
-import { observed } from "./terminal.js";
+import { observed, printMessage } from "./terminal.js";
 
 export interface ConfFlags {
   readonly D?: readonly string[];
@@ -79,6 +79,29 @@ export function addPlanOptions(command: Command): Command {
     .addOption(
       choiceOption("--engine <name>", "the WebAssembly kernel, or its TypeScript twin", ["wasm", "ts"]),
     );
+}
+
+/** Every command takes these, so that a script can pass one set of options to all of them. */
+const SHARED_OPTIONS = [
+  "--inventory <file>",
+  "--planner <name>",
+  "--engine <name>",
+  "--files <list>",
+  "--libjars <list>",
+  "--archives <list>",
+];
+
+/** Adds the shared options that a command has no use for. */
+export function acceptSharedOptions(command: Command): void {
+  for (const option of [...SHARED_OPTIONS, "--recursive"].map((flags) => new Option(flags))) {
+    if (command.options.some(({ long }) => long === option.long)) continue;
+    command.addOption(option.hideHelp());
+    // This one sets a key, which `conf` shows.
+    if (option.long === "--recursive") continue;
+    command.on(`option:${option.name()}`, () =>
+      printMessage("warning", `${option.long} has no effect on ${command.name()}.`),
+    );
+  }
 }
 
 /** Builds the configuration that the flags describe, and runs the command's work under the terminal's eye. */

@@ -4,7 +4,7 @@ import { maskText } from "../config/secrets.js";
 import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
 import { packageFile } from "../support/package-file.js";
 import { COMMANDS } from "./commands.js";
-import { addExamples } from "./options.js";
+import { acceptSharedOptions, addExamples } from "./options.js";
 import { interruptedStatus, printMessage } from "./terminal.js";
 
 const BAD_USAGE_OR_INPUT = 2;
@@ -27,7 +27,9 @@ export async function runProgram(args: readonly string[]): Promise<void> {
   try {
     for (const [commandName, { summary, load }] of Object.entries(COMMANDS)) {
       const command = program.command(commandName).summary(summary).description(summary);
-      if (commandName === name) (await load()).define((chosen = command));
+      if (commandName !== name) continue;
+      (await load()).define((chosen = command));
+      acceptSharedOptions(command);
     }
     await program.parseAsync(chosen ? withDoubleDashes(args, chosen) : args, { from: "user" });
   } catch (error) {

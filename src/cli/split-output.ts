@@ -1,5 +1,7 @@
+import { fstatSync } from "node:fs";
 import type { Option } from "commander";
 import { partsOf, type Split } from "../plan/split-plan.js";
+import type { Observer } from "../support/observer.js";
 import { choiceOption } from "./options.js";
 import { printAll } from "./terminal.js";
 
@@ -22,11 +24,21 @@ export function formatOption(): Option {
 
 /** Streams splits in task order. JSON puts them under `splits`, after the members of `head`. */
 export async function printSplits(
-  splits: Iterable<Split | OpaqueSplit>,
+  all: Iterable<Split | OpaqueSplit>,
   format: Exclude<OutputFormat, "summary">,
-  head: object,
-  signal?: AbortSignal,
+  head: { readonly count: number },
+  { signal, onProgress }: Observer,
 ): Promise<void> {
+  function* counted(): Iterable<Split | OpaqueSplit> {
+    let done = 0;
+    for (const split of all) {
+      yield split;
+      if (++done % 4096 === 0) onProgress?.({ step: "printing", done, total: head.count, unit: "splits" });
+    }
+  }
+  // What reads a pipe may be drawing on the same terminal.
+  const splits = fstatSync(process.stdout.fd).isFile() ? counted() : all;
+
   function* jsonLines(): Iterable<string> {
     for (const split of splits) yield `${JSON.stringify(split)}\n`;
   }

@@ -20,7 +20,7 @@ export function interruptedStatus(): number | undefined {
 
 /** A write reports its own failure; without a listener the stream would crash the process as well. */
 function guarded(stream: NodeJS.WriteStream): NodeJS.WriteStream {
-  spinner?.stop();
+  if (stream.isTTY) spinner?.stop();
   return stream.listenerCount("error") > 0 ? stream : stream.on("error", () => {});
 }
 

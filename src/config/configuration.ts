@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { SplitwrightError } from "../support/errors.js";
 import { printable } from "../support/format.js";
+import { withoutFileScheme } from "../support/local-files.js";
 import type { Observer } from "../support/observer.js";
 import { DEFAULTS, DEFAULTS_SOURCE, PLAIN_SIZE_KEYS } from "./defaults.js";
 import { currentName } from "./deprecated-keys.js";
@@ -96,7 +97,7 @@ export class Configuration implements Iterable<[string, string]> {
 
   /** Reads an XML file now. Its keys replace those of earlier resources, unless these are final. */
   addResource(file: string): this {
-    return this.add({ name: resolve(file) });
+    return this.add({ name: resolve(withoutFileScheme(file)) });
   }
 
   /** Reads the site files and added resources again. What was `set` stays; a failure changes nothing. */

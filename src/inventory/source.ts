@@ -1,5 +1,6 @@
 import { open, type FileHandle } from "node:fs/promises";
 import { codeOf, messageOf, SplitwrightError, systemCause } from "../support/errors.js";
+import { withoutFileScheme } from "../support/local-files.js";
 import type { Observer } from "../support/observer.js";
 
 /** Reads some bytes into `target` and says how many; 0 at the end. */
@@ -27,21 +28,29 @@ export class Source {
   /** `file` is a path on this machine, or `-`. */
   static async open(file: string, observer: Observer): Promise<Source> {
     const raw = await (
-      file === "-" ? Source.ofStandardInput(observer) : await Source.ofFile(file, observer)
+      file === "-" || file === "/dev/stdin"
+        ? Source.ofStandardInput(observer)
+        : await Source.ofFile(file, observer)
     ).peek();
     return raw.head[0] === 0x1f && raw.head[1] === 0x8b ? (await raw.gunzipped()).peek() : raw;
   }
 
   private static ofStandardInput(observer: Observer): Source {
     const name = "standard input";
-    const close = async (): Promise<void> => void process.stdin.destroy();
+    // A terminal or a quiet pipe may never answer the read that is under way.
+    const stop = (): void => void process.stdin.destroy();
+    observer.signal?.addEventListener("abort", stop);
+    const close = async (): Promise<void> => {
+      observer.signal?.removeEventListener("abort", stop);
+      stop();
+    };
     return new Source(name, observed(readerOf(process.stdin), name, undefined, observer), close);
   }
 
   private static async ofFile(file: string, observer: Observer): Promise<Source> {
     let handle: FileHandle;
     try {
-      handle = await open(file);
+      handle = await open(withoutFileScheme(file));
     } catch (error) {
       throw unreadable(file, error);
     }
@@ -124,8 +133,11 @@ function observed(readSome: ReadSome, name: string, total: number | undefined, o
   return async (target) => {
     observer.signal?.throwIfAborted();
     const count = await readSome(target).catch((error: unknown) => {
+      observer.signal?.throwIfAborted();
       throw unreadable(name, error);
     });
+    // Ctrl-C ends the writer of a pipe too, and what it wrote until then is no listing.
+    observer.signal?.throwIfAborted();
     done += count;
     observer.onProgress?.({ step: "reading the inventory", done, total, unit: "bytes" });
     return count;

@@ -6,6 +6,7 @@ import type { Observer } from "../support/observer.js";
 import type { PlanOptions } from "./plan-splits.js";
 import { readSplitFiles, type StoredSplits } from "./read-split-files.js";
 import { writeSplitFiles, type SplitFileSizes } from "./split-files.js";
+import { META_FILE, SPLIT_FILE } from "./split-format.js";
 import type { SplitPlan } from "./split-plan.js";
 
 export type DirectoryOptions = Observer & Pick<PlanOptions, "conf" | "fileSystems">;
@@ -30,9 +31,12 @@ export async function readSplits(
 ): Promise<StoredSplits> {
   const { conf = new Configuration() } = options;
   const path = locate(directory, conf);
-  return withFileSystem(path, { ...options, conf }, (fileSystem) =>
-    readSplitFiles(fileSystem, path, options.signal),
-  );
+  return withFileSystem(path, { ...options, conf }, async (fileSystem) => {
+    const namesOneOfThem =
+      [SPLIT_FILE, META_FILE].includes(path.name) &&
+      !(await fileSystem.status(path, options.signal))?.isDirectory;
+    return readSplitFiles(fileSystem, namesOneOfThem ? path.parent : path, options.signal);
+  });
 }
 
 function locate(directory: string | Path, conf: Configuration): Path {

@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, open, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { open, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { makeDirectories, withoutFileScheme } from "./local-files.js";
 
 /** The file that writing to `file` would replace, past any link. Refuses what a rename must not replace. */
-export async function replacementTarget(file: string): Promise<string> {
+export async function replacementTarget(name: string): Promise<string> {
+  const file = withoutFileScheme(name);
   if (file === "" || file === "-" || /^[a-z][a-z0-9+.-]*:\/\//i.test(file)) {
     throw new Error("that is not a path on this machine");
   }
@@ -20,7 +22,7 @@ export async function replaceFile(file: string, data: string | Iterable<Uint8Arr
   // Hidden, so that a plan of the same directory never takes it for input.
   const draft = join(dirname(target), `.splitwright-${randomUUID()}.tmp`);
   try {
-    await mkdir(dirname(target), { recursive: true });
+    await makeDirectories(dirname(target));
     const handle = await open(draft, "wx");
     try {
       await writeFile(handle, data);

@@ -1,6 +1,7 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { CLI, jsonLines, scratch, splitwright } from "../support/cli.js";
 import { MAX_SIZE } from "../support/layouts.js";
 
@@ -17,7 +18,8 @@ test("the summary gives counts, a histogram, and unsplittable and skipped files"
     /^Splits +5$/m,
     /64 B to < 128 B +2 +█/,
     /empty +1/,
-    /b\.gz \(300 B\)/,
+    /b\.gz \(gzip, 300 B\)/,
+    /decompress or use bzip2/,
     /_SUCCESS \(the name starts/,
   ]) {
     expect(stdout).toMatch(line);
@@ -84,6 +86,7 @@ test.each([
   [["in", "-D", "novalue"], /key=value/],
   [["in", "-D", `${MAX_SIZE}=lots`], /split\.maxsize="lots"/],
   [["in", "--planner", "best"], /file, mapred/],
+  [["in,"], /a comma in a name is written \\,/],
   [["ftp://host/a"], /scheme "ftp"/],
   [[], /No input paths/],
 ])("plan %j gives one message, status 2 and no files", (args, message) => {
@@ -92,4 +95,57 @@ test.each([
   expect([status, stdout, existsSync(`${cwd}/out`)]).toEqual([2, "", false]);
   expect(stderr).toMatch(/^error: .*\n$/);
   expect(stderr).toMatch(message);
+});
+
+test.each(["-", "/dev/stdin"])("one Ctrl-C ends the wait for --inventory %s", async (file) => {
+  const child = spawn(process.execPath, [CLI, "plan", "--inventory", file, "--verbose"]);
+  onTestFinished(() => void child.kill("SIGKILL"));
+  // Enough for the format to be recognised and traced; then the pipe stays open and quiet.
+  child.stdin.on("error", () => {}).write('{"path":"/a","length":1}\n'.repeat(3000));
+  await once(child.stderr, "data");
+  await new Promise((resolve) => setTimeout(resolve, 200));
+  child.kill("SIGINT");
+  expect([(await once(child, "exit"))[0], child.stdout.read()]).toEqual([130, null]);
+});
+
+test("long notes are wrapped, and an empty listing gets one", () => {
+  const cwd = scratch({ "a.jsonl": '// exported today\n{"path":"/a","length":1}\n', "none.jsonl": "" });
+  const { stdout } = splitwright(["plan", "--inventory", "a.jsonl"], { cwd });
+  expect(stdout).toMatch(/^Note {10}a.jsonl does not show .*\n {14}\S.*wrong\.$/m);
+  expect(stdout).not.toMatch(/.{101}/);
+  expect(splitwright(["plan", "--inventory", "none.jsonl", "--format", "jsonl"], { cwd }).stderr).toMatch(
+    /^warning: none.jsonl lists no files/,
+  );
+});
+
+test("local files may be written as file: URIs", () => {
+  const cwd = scratch({ "a.jsonl": '{"path":"/a","length":300}\n', "job.xml": site("dfs.blocksize", 100) });
+  const input = ["-inventory", `file://${cwd}/a.jsonl`, "-conf", `file:${cwd}/job.xml`];
+  expect(splitwright(["snapshot", ...input, "--out", `file://${cwd}/saved`]).status).toBe(0);
+  expect(splitwright(["plan", "--inventory", `${cwd}/saved`]).stdout).toMatch(/^Splits +3$/m);
+});
+
+test("every command takes the shared options, and inspect takes either file for its directory", () => {
+  const cwd = scratch({ a: "x" });
+  const planned = splitwright(["plan", "-files", "a", "a", "--write-splits", "out"], { cwd });
+  expect([planned.status, planned.stderr]).toEqual([0, "warning: --files has no effect on plan.\n"]);
+  const { stdout } = splitwright(["inspect", "out/job.split", "--engine", "ts", "--recursive"], { cwd });
+  expect(stdout).toMatch(/^Splits +1$/m);
+});
+
+test.each([
+  ["plan", "--write-splits"],
+  ["snapshot", "--out"],
+])("%s does not spin where no directory can be made", (command, flag) => {
+  const cwd = scratch({ a: "x" });
+  const script = 'mkdir gone && cd gone && rmdir ../gone && exec "$@"';
+  const target = process.platform === "linux" ? "/proc/self/cwd/x/y" : "x/y";
+  const args = ["-c", script, "sh", process.execPath, CLI, command, `${cwd}/a`, flag, target];
+  const { status, stderr } = spawnSync("sh", args, {
+    cwd,
+    encoding: "utf8",
+    timeout: 20_000,
+    killSignal: "SIGKILL",
+  });
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/no such file or directory/)]);
 });

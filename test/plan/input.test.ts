@@ -1,6 +1,6 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { parseGlob } from "../../src/fs/glob-pattern.js";
 import { MemoryFileSystem, Path, planSplits, SplitwrightError } from "../../src/index.js";
 import { addInputPath, addInputPaths, getInputPaths, setInputPaths } from "../../src/plan/input-paths.js";
@@ -116,6 +116,37 @@ test("with no paths, a saved listing is planned whole and in its order", async (
   await expect(planSplits({ inventory, paths: "s3a://other/a" })).rejects.toThrow("in the saved listing");
 });
 
+test("a port that either side leaves out matches any, but the exact spelling wins", async () => {
+  const paths = ["hdfs://nn:8020/a", "hdfs://other/a", "hdfs://other:9000/a"];
+  const inventory = inventoryOf(paths.map((path) => ({ path, length: 1, blockSize: 9 })));
+  const found = async (path) => pathsOf(await planSplits({ inventory, paths: path }));
+  expect(await found("hdfs://NN/a")).toEqual([paths[0]]);
+  expect(await found("hdfs://other/a")).toEqual([paths[1]]);
+  expect(await found("hdfs://other:8020/a")).toEqual([paths[1]]);
+  await expect(found("hdfs://nn:9000/a")).rejects.toThrow("such as hdfs://nn:8020/a");
+});
+
+test("a path without a scheme that the default file system lacks gets a pointer to the local one", async () => {
+  await expect(planSplits({ ...inMemory([]), paths: "data" })).rejects.toThrow("--fs local");
+  await expect(planSplits({ ...inMemory([]), paths: "mem://test/data" })).rejects.toThrow(/spelling\.$/);
+});
+
+test("progress is reported while one long directory is still being listed", async () => {
+  const options = inMemory(["a", "b"]);
+  const [fileSystem] = options.fileSystems;
+  const listInto = fileSystem.listInto.bind(fileSystem);
+  const onProgress = vi.fn();
+  fileSystem.listInto = async (...args) => {
+    const rows = await listInto(...args);
+    await vi.waitFor(
+      () => expect(onProgress).toHaveBeenCalledWith({ step: "listing", done: 2, unit: "files" }),
+      4000,
+    );
+    return rows;
+  };
+  expect((await planSplits({ ...options, paths: "/in", onProgress })).count).toBe(2);
+});
+
 test("the order is stable however the listings finish, and globs cost no call for each file", async () => {
   const names = Array.from({ length: 50 * 20 }, (_, n) => `d${10 + Math.floor(n / 20)}/f${10 + (n % 20)}`);
   const options = inMemory(names);
@@ -180,6 +211,17 @@ describe("on the local disk", () => {
       { path: `file:${directory}/e`, start: 0, length: 0, hosts: [], cachedHosts: [] },
     ]);
   });
+
+  test.runIf(process.platform === "linux").each(["*/*", "*/f", "*"])(
+    "%s does not pass over a directory whose name is not UTF-8",
+    async (glob) => {
+      const directory = scratch({ "city=Bonn/f": "1" });
+      const latin1 = (name) => Buffer.concat([Buffer.from(directory), Buffer.from(name, "latin1")]);
+      mkdirSync(latin1("/city=Köln"));
+      writeFileSync(latin1("/city=Köln/f"), "2");
+      await expect(planSplits({ paths: `${directory}/${glob}` })).rejects.toThrow(/city=K.*not valid UTF-8/);
+    },
+  );
 
   test("links are followed, but a loop or a broken link is an error", async () => {
     const directory = scratch({ "in/a/f": "1", "other/g": "2" });

@@ -33,7 +33,7 @@ function inspect(directory: string, { format, ...flags }: Flags): Promise<void> 
     }
     if (format !== "summary") {
       const head = { classes: [...classes], bytes: histogram.bytes, count: stored.count };
-      return printSplits(splitsOf(stored), format, head, session.signal);
+      return printSplits(splitsOf(stored), format, head, session);
     }
     const sizes = `${SPLIT_FILE} ${formatBytes(stored.splitBytes)}, ${META_FILE} ${formatBytes(stored.metaInfoBytes)}`;
     const classRows = [...classes].map((name) => summaryRow("Class", printable(name)));

@@ -40,6 +40,6 @@ function plan(paths: string[], flags: Flags): Promise<void> {
     const { planner, inventory, count, skipped } = result;
     for (const note of inventory.notes) session.onWarning?.(note);
     const head = { planner, files: inventory.fileCount, bytes: inventory.totalBytes, count, skipped };
-    await printSplits(result, flags.format, head, session.signal);
+    await printSplits(result, flags.format, head, session);
   });
 }

@@ -1,11 +1,12 @@
-import { createReadStream, lstatSync, readdirSync, statSync, type Stats } from "node:fs";
+import { createReadStream, lstatSync, readdirSync, statSync, type Dirent, type Stats } from "node:fs";
 import { chmod, link, mkdir, open, rename, rm, rmdir, stat, unlink } from "node:fs/promises";
-import { userInfo } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import { accountName } from "../../support/account.js";
 import { limiter } from "../../support/concurrency.js";
 import { codeOf, SplitwrightError, systemCause } from "../../support/errors.js";
+import { makeDirectories } from "../../support/local-files.js";
 import { chunksOf } from "../contents.js";
 import type {
   ByteSource,
@@ -49,7 +50,7 @@ class LocalFileSystem implements FileSystem {
         length: stats.isDirectory() ? 0 : stats.size,
         blockSize: this.blockSize,
         modificationTime: Math.floor(stats.mtimeMs),
-        owner: stats.uid === process.getuid?.() ? userInfo().username : String(stats.uid),
+        owner: stats.uid === process.getuid?.() ? accountName() : String(stats.uid),
         permission: stats.mode & 0o7777,
       }
     );
@@ -58,15 +59,20 @@ class LocalFileSystem implements FileSystem {
   listInto(path: Path, inventory: Inventory, options: ListOptions = {}): Promise<number[] | undefined> {
     return this.oneAtATime(async () => {
       const stats = statOf(path);
-      if (stats === undefined) return undefined;
+      if (stats === undefined) return refuseGarbledName(path);
       if (!stats.isDirectory()) return [this.addRow(inventory, path, stats, true)];
       refuseLoop(path, stats);
       const rows: number[] = [];
-      for (const name of namesIn(path)) {
+      for (const entry of entriesOf(path)) {
         if (rows.length % STATS_PER_TURN === 0) await setImmediate();
         options.signal?.throwIfAborted();
-        const child = path.child(name);
-        const wanted = options.needsLocations?.(name) ?? true;
+        const child = path.child(entry.name);
+        // Taking the directory's word for it means that one we cannot reach fails when entered, and is never passed over.
+        if (entry.isDirectory()) {
+          rows.push(addDirectory(inventory, child));
+          continue;
+        }
+        const wanted = options.needsLocations?.(entry.name) ?? true;
         rows.push(this.addRow(inventory, child, wanted ? requireStat(child) : quietStat(child), wanted));
       }
       return rows;
@@ -108,8 +114,8 @@ class LocalFileSystem implements FileSystem {
 
   async mkdirs(path: Path, permission?: number): Promise<void> {
     await attempt("create the directory", path, async () => {
-      const made = await mkdir(path.pathname, { recursive: true, mode: permission });
-      if (made !== undefined && permission !== undefined) await chmod(path.pathname, permission);
+      const made = await makeDirectories(path.pathname, permission);
+      if (made && permission !== undefined) await chmod(path.pathname, permission);
     });
   }
 
@@ -150,7 +156,7 @@ class LocalFileSystem implements FileSystem {
   async close(): Promise<void> {}
 
   private addRow(inventory: Inventory, path: Path, stats: Stats | undefined, wanted: boolean): number {
-    if (stats?.isDirectory()) return inventory.addFile(path.toString(), 0, 0, FileFlag.directory);
+    if (stats?.isDirectory()) return addDirectory(inventory, path);
     if (wanted && !stats?.isFile()) {
       throw new SplitwrightError(
         "NOT_A_FILE",
@@ -167,9 +173,15 @@ class LocalFileSystem implements FileSystem {
   }
 }
 
-function namesIn(directory: Path): string[] {
+function addDirectory(inventory: Inventory, path: Path): number {
+  return inventory.addFile(path.toString(), 0, 0, FileFlag.directory);
+}
+
+function entriesOf(directory: Path): Dirent[] {
   try {
-    return readdirSync(directory.pathname).sort(compareNames);
+    return readdirSync(directory.pathname, { withFileTypes: true }).sort((a, b) =>
+      compareNames(a.name, b.name),
+    );
   } catch (error) {
     throw translate(error, "list", directory);
   }
@@ -196,12 +208,17 @@ function quietStat(path: Path): Stats | undefined {
 function requireStat(path: Path): Stats {
   const stats = statOf(path);
   if (stats !== undefined) return stats;
+  refuseGarbledName(path);
   const cause = lstatSync(path.pathname, { throwIfNoEntry: false })
     ? "it is a symbolic link to nothing. Mend or remove the link."
-    : path.name.includes("\ufffd")
-      ? "its name is not valid UTF-8. Rename it."
-      : "it vanished while its directory was listed. Plan again when the directory is at rest.";
+    : "it vanished while its directory was listed. Plan again when the directory is at rest.";
   throw new SplitwrightError("NOT_FOUND", `cannot read ${path}: ${cause}`);
+}
+
+/** For a path that was not found: a name that is not UTF-8 is listed with U+FFFD, and cannot be opened by that. */
+function refuseGarbledName(path: Path): undefined {
+  if (!path.pathname.includes("\ufffd")) return;
+  throw new SplitwrightError("NOT_FOUND", `cannot read ${path}: a name in it is not valid UTF-8. Rename it.`);
 }
 
 function refuseLoop(directory: Path, stats: Stats): void {

@@ -16,6 +16,11 @@ const SHAPE = 'Write each file as one object on one line, such as {"path":"/data
 export async function read(source: Source, listing: Listing): Promise<void> {
   await parseLines(source, listing, new JsonLinesParser(listing));
   settleBlocks(listing, ANY_STORE);
+  if (listing.inventory.fileCount > 0) return;
+  listing.note(
+    "LISTING_EMPTY",
+    `${listing.name} lists no files. Check that the command that wrote it succeeded.`,
+  );
 }
 
 /** The twin of assembly/listings/json-lines.ts. */

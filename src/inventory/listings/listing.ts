@@ -15,7 +15,7 @@ export interface InventoryOptions extends Observer {
 const LOG_LINE =
   /^(?:\d{2,4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d:\d\d\S* +\[?(?:TRACE|DEBUG|INFO|WARN)|WARN|INFO|SLF4J|log4j|DEPRECATED|Instead use|Picked up |(?:OpenJDK|Java HotSpot).* warning)/;
 const PROMPT_OR_COMMENT =
-  /^(?:#|```|\+ |(?:\(\S+\) )?(?:(?:[\w~-]\S*)? ?[$#%>]|\[[^\]"]*\] ?[$#]|PS [^>]*>)(?: |$))/;
+  /^(?:#|\/\/ |```|\+ |(?:\(\S+\) )?(?:(?:[\w~-]\S*)? ?[$#%>]|\[[^\]"]*\] ?[$#]|PS [^>]*>)(?: |$))/;
 
 /** A blank line, a shell prompt, a comment or a line of Hadoop's log. */
 export function isNoise(line: string): boolean {

@@ -39,6 +39,7 @@ export interface ListedInput {
 }
 
 const FILTER_CLASS = "mapreduce.input.pathFilter.class";
+const PROGRESS_EVERY_MS = 200;
 
 /** Finds the files that a job would read. */
 export async function listInput(
@@ -69,12 +70,15 @@ export async function listInput(
   const signal = options.signal ? AbortSignal.any([options.signal, failure.signal]) : failure.signal;
   setMaxListeners(0, signal);
   const tree = new LiveTree(stores, { ...options, signal });
+  // One directory may hold millions of files.
+  const ticker = setInterval(() => tree.reportProgress(), PROGRESS_EVERY_MS);
   try {
-    const qualified = paths.map((path) => qualifyPattern(path, conf));
-    return await select(tree, qualified, (path) => expandGlob(tree, path), options);
+    return await select(tree, paths, (path) => expandGlob(tree, qualifyPattern(path, conf)), options);
   } catch (error) {
     failure.abort();
     throw error;
+  } finally {
+    clearInterval(ticker);
   }
 }
 
@@ -99,15 +103,20 @@ function everyFile(saved: Inventory, { filter }: InputOptions): ListedInput {
   return { inventory: selectRows(saved, rows), skipped };
 }
 
-/** Whatever of scheme and authority the path or the listing leaves out matches anything. */
+/** Whatever of scheme, host and port the path or the listing leaves out matches anything. */
 async function matchSaved(tree: SavedTree, pattern: Path, conf: Configuration): Promise<GlobResult> {
   const agree = (a: string, b: string): boolean => a === "" || b === "" || a === b;
   const family = (scheme: string): string => scheme.toLowerCase().replace(/^s3[an]$/, "s3");
-  const fitting = tree.roots.filter(
-    (root) => agree(family(root.scheme), family(pattern.scheme)) && agree(root.authority, pattern.authority),
-  );
+  const [host, port] = hostAndPort(pattern);
+  const fitting = tree.roots.filter((root) => {
+    const [rootHost, rootPort] = hostAndPort(root);
+    return (
+      agree(family(root.scheme), family(pattern.scheme)) && agree(rootHost, host) && agree(rootPort, port)
+    );
+  });
   const named = fitting.filter((root) => root.scheme !== "" && pattern.scheme !== "");
-  const roots = named.length > 0 ? named : fitting;
+  const exact = named.filter((root) => root.authority !== "" && root.authority === pattern.authority);
+  const roots = [exact, named].find((closer) => closer.length > 0) ?? fitting;
   const under = async ({ pathname }: Path): Promise<GlobResult> => {
     const results = await Promise.all(roots.map((root) => expandGlob(tree, root.withPathname(pathname))));
     return { matches: results.flatMap(({ matches }) => matches), literal: results[0]?.literal ?? true };
@@ -116,6 +125,11 @@ async function matchSaved(tree: SavedTree, pattern: Path, conf: Configuration): 
   // The listing may come from another working directory, or hold relative paths itself.
   if (result.matches.length > 0 || pattern.isAbsolute) return result;
   return under(rooted(pattern.pathname || "/"));
+}
+
+function hostAndPort({ authority }: Path): [host: string, port: string] {
+  const [, host, port = ""] = /^(.*?)(?::(\d+))?$/s.exec(authority) as RegExpExecArray;
+  return [host.toLowerCase(), port];
 }
 
 async function select(
@@ -138,7 +152,7 @@ async function select(
   const matches = results.flatMap(({ matches, literal }, index) => {
     const judged: (Match | SkippedEntry)[] = matches.map((match) => rejectionOf(match, rules) ?? match);
     if (judged.every((item) => "rule" in item))
-      problems.push(describeMiss(paths[index], literal, judged, tree));
+      problems.push(describeMiss(paths[index], literal, judged, tree, conf));
     return judged;
   });
   if (problems.length > 0) throw new SplitwrightError("INPUT_NOT_FOUND", problems.join("\n"));
@@ -154,13 +168,28 @@ async function select(
   return { inventory: selectRows(tree.inventory, rows), skipped };
 }
 
-function describeMiss(path: Path, literal: boolean, rejected: readonly SkippedEntry[], tree: Tree): string {
+function describeMiss(
+  given: Path,
+  literal: boolean,
+  rejected: readonly SkippedEntry[],
+  tree: Tree,
+  conf: Configuration,
+): string {
+  const saved = tree instanceof SavedTree;
+  const path = saved ? given : qualifyPattern(given, conf);
   const shown = maskText(path.toString());
   const head = literal ? `Input path does not exist: ${shown}` : `Input Pattern ${shown} matches 0 files`;
+  if (rejected.length === 0 && saved) {
+    const example = tree.inventory.fileCount > 0 ? ` (such as ${maskText(tree.inventory.path(0))})` : "";
+    return `${head} (in the saved listing). Spell it as the listing does${example}, or give no path to plan all of it.`;
+  }
   if (rejected.length === 0) {
-    return tree instanceof SavedTree
-      ? `${head} (in the saved listing). Spell it as the listing does, or give no path to plan all of it.`
-      : `${head}. Check its spelling${literal ? "" : ", and put a backslash before any of *?[]{} that is part of a name"}.`;
+    const escaping = literal ? "" : ", and put a backslash before any of *?[]{} that is part of a name";
+    const remote = given.scheme === "" && path.scheme !== "file";
+    const local = remote
+      ? " A path without a scheme is on fs.defaultFS; for one on this machine, add --fs local."
+      : "";
+    return `${head}. Check its spelling${escaping}.${local}`;
   }
   return rejected[0].rule === "hidden"
     ? `${head}: Hadoop hides ${rejected[0].path}, as it does every name that starts with "_" or ".". Rename it, or name what is inside it.`

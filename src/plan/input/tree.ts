@@ -53,11 +53,16 @@ export class LiveTree extends Tree {
   }
 
   async list(path: Path, needsLocations: (name: string) => boolean): Promise<Entry[] | undefined> {
-    const { signal, onProgress, engine } = this.options;
+    const { signal, engine } = this.options;
     signal?.throwIfAborted();
     const fileSystem = await this.stores.of(path);
     const entries = await fileSystem.listInto(path, this.inventory, { signal, needsLocations, engine });
-    onProgress?.({ step: "listing", done: this.inventory.fileCount, unit: "files" });
+    signal?.throwIfAborted();
+    this.reportProgress();
     return entries;
+  }
+
+  reportProgress(): void {
+    this.options.onProgress?.({ step: "listing", done: this.inventory.fileCount, unit: "files" });
   }
 }
