@@ -10,10 +10,11 @@ export interface Bundle {
   readonly importsSplitwright: boolean;
 }
 
-/** CommonJS dependencies call `require` for Node's own modules, and an ES module has none. */
+/** CommonJS code expects `require`, `__filename` and `__dirname`, and an ES module has none of them. */
 const BANNER =
   'import { createRequire as splitwrightRequire } from "node:module"; ' +
   "const require = splitwrightRequire(import.meta.url);";
+const COMMONJS_PATHS = { __filename: "import.meta.filename", __dirname: "import.meta.dirname" };
 
 /** One ES module that holds a TypeScript or JavaScript file and all that it imports, as a jar would. */
 export async function bundle(entry: string): Promise<Bundle> {
@@ -40,6 +41,7 @@ export async function bundle(entry: string): Promise<Bundle> {
       sourcemap: "inline",
       sourcesContent: false,
       banner: { js: BANNER },
+      define: COMMONJS_PATHS,
       logLevel: "silent",
       plugins: [keepSplitwrightOutside],
     });
