@@ -55,6 +55,7 @@ export function configureStreaming(
     return isCommand;
   };
 
+  conf.setIfUnset(JobKey.name, "streamjob");
   const mapsByCommand = setStage("map");
   if (mapsByCommand) conf.set("mapred.map.runner.class", `${STREAMING}PipeMapRunner`);
   setStage("combine");

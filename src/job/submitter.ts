@@ -26,7 +26,7 @@ export async function submitJob(job: CheckedJob, context: RunnerContext): Promis
   const root = await runner.stagingRoot();
   const fileSystem = await stores.of(root);
   await step(`staging area ${root}`, () => secureStagingRoot(fileSystem, root));
-  await step("submit host", () => recordSubmitHost(conf));
+  await step("submit host", async () => recordSubmitHost(conf));
   const id = await step("job id", () => runner.newJobId());
   const directory = root.child(id);
   if (await fileSystem.status(directory, observer.signal)) {
@@ -92,7 +92,7 @@ function jobXml(conf: Configuration): string {
   return new Configuration(conf).unset("splitwright.hdfs.delegation.token").toXml();
 }
 
-async function recordSubmitHost(conf: Configuration): Promise<void> {
+function recordSubmitHost(conf: Configuration): void {
   conf.set("mapreduce.job.submithostname", hostname());
   conf.set("mapreduce.job.submithostaddress", ownAddress());
 }

@@ -11,6 +11,8 @@ import { jobIn, problems } from "./support.js";
 
 const like = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
 const FIF = "mapreduce.input.fileinputformat.";
+/** The YARN runner refuses a secured cluster before it opens any connection. */
+const OFFLINE_CLUSTER = { "hadoop.security.authentication": "kerberos" };
 
 test("a sound job has no problems, and checking it changes neither the job nor the disk", async () => {
   const job = jobIn().setMapperCommand("cat").setReducerCommand("wc -l");
@@ -85,6 +87,15 @@ describe("input and output", () => {
     FileOutputFormat.setOutputPath(job, "new/er/out");
     expect(await problems(job)).toEqual([]);
     expect(existsSync("new")).toBe(false);
+  });
+
+  test("output on a store that only the cluster knows is a warning on YARN, and an error here", async () => {
+    const job = jobIn({}, OFFLINE_CLUSTER).setMapperCommand("cat");
+    FileOutputFormat.setOutputPath(job, "abfs://container/out");
+    const ofOutput = async () => (await problems(job)).filter((line) => line.includes("OUTPUT_"));
+    expect(await ofOutput()).toEqual(like(/^error OUTPUT_NOT_WRITABLE/));
+    job.setRunner("yarn");
+    expect(await ofOutput()).toEqual(like(/^warning OUTPUT_UNCHECKED: cannot check abfs:..container.out/));
   });
 
   test("null output needs no directory", async () => {
@@ -162,6 +173,14 @@ describe("streaming commands", () => {
     ["sh typo.sh", "", [/^warning COMMAND_NOT_SHIPPED.*typo\.sh/]],
   ])("-mapper %j -files %j", async (command, tmpfiles, expected) => {
     expect(await problems(jobIn(scripts, { tmpfiles }).setMapperCommand(command))).toEqual(like(...expected));
+  });
+
+  test("an interpreter may come with the job, by a relative #! line or the job's own PATH", async () => {
+    const files = { ...scripts, "near.py": "#!env/bin/python\n" };
+    const job = jobIn(files, { tmpfiles: "near.py,odd.py" }).setMapperCommand("near.py");
+    expect(await problems(job)).toEqual([]);
+    job.setReducerCommand("odd.py").addTaskEnvironment("PATH=env/bin:/usr/bin");
+    expect(await problems(job)).toEqual([]);
   });
 
   test("a program given by its full path must be executable", async () => {
@@ -286,6 +305,33 @@ describe("modules", () => {
     ["names no hosts", format("return [{ length: 1 }];"), [/^warning CUSTOM_SPLITS_NO_HOSTS/]],
   ])("one that %s", async (_name, source, expected) => {
     expect(await problems(jobIn({ "job.ts": source }).setModule("job.ts"))).toEqual(like(...expected));
+  });
+
+  test("CommonJS code may ask where it lies, and a module may declare those names itself", async () => {
+    const job = jobIn({
+      "dependency.cjs": 'exports.here = require("node:path").join(__dirname, __filename);',
+      "job.ts": `import { here } from "./dependency.cjs";
+        const __dirname = here.length;
+        export function map() { return __dirname; }`,
+    });
+    expect(await problems(job.setModule("job.ts"))).toEqual([]);
+  });
+
+  test("one that imports our code draws a warning on YARN alone, and our types none", async () => {
+    const job = jobIn(
+      {
+        "code.ts": 'import { Configuration } from "splitwright"; export const map = () => new Configuration();',
+        "types.ts": 'import { Context } from "splitwright"; export function map(context: Context) {}',
+      },
+      OFFLINE_CLUSTER,
+    );
+    const warns = async () => (await job.init()).some(({ code }) => code === "MODULE_IMPORTS_SPLITWRIGHT");
+    job.setModule("code.ts");
+    expect(await warns()).toBe(false);
+    job.setRunner("yarn");
+    expect(await warns()).toBe(true);
+    job.setModule("types.ts");
+    expect(await warns()).toBe(false);
   });
 
   test("one that is not there", async () => {

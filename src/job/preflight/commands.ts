@@ -88,7 +88,7 @@ function checkCommand(stage: StreamingStage, links: Links, conf: Configuration):
       words.map((word) => (word.includes('"') ? `'${word}'` : `"${word}"`)).join(" "),
     );
   }
-  return [...findings, ...checkProgram(role, words[0], links, isLocal)];
+  return [...findings, ...checkProgram(role, words[0], links, conf)];
 }
 
 /**
@@ -103,18 +103,19 @@ function bringWithinReach(word: string, links: Links, conf: Configuration): stri
   return word;
 }
 
-function checkProgram(role: string, program: string, links: Links, isLocal: boolean): Finding[] {
+function checkProgram(role: string, program: string, links: Links, conf: Configuration): Finding[] {
+  const isLocal = runnerNameOf(conf) === "local";
   const entry = links.get(topOf(program));
   if (entry !== undefined) {
     const { folder, path } = entry;
     if (folder === "archives" || path.scheme !== "file" || !existsSync(path.pathname)) return [];
     const file = join(path.pathname, ...normalize(program).split("/").slice(1));
-    if (isFile(file)) return checkInterpreter(role, file, isLocal);
+    if (isFile(file)) return checkInterpreter(role, file, conf);
   } else if (isOnPath(program)) {
     return [];
   } else if (isAbsolute(program) && isFile(program)) {
     if (!isLocal) return [];
-    if (findProgram(program, []) !== undefined) return checkInterpreter(role, program, isLocal);
+    if (findProgram(program, []) !== undefined) return checkInterpreter(role, program, conf);
     return [
       jobError("COMMAND_NOT_RUNNABLE", `the ${role} ${program} is not executable.`, "Run chmod +x on it."),
     ];
@@ -136,7 +137,7 @@ function checkProgram(role: string, program: string, links: Links, isLocal: bool
 }
 
 /** The kernel's errors for a bad `#!` line blame the script itself, which makes them hard to see through. */
-function checkInterpreter(role: string, file: string, isLocal: boolean): Finding[] {
+function checkInterpreter(role: string, file: string, conf: Configuration): Finding[] {
   const [, mark, interpreter, argument, end] =
     /^(\ufeff?)#! *(\S+) *(\S*)[^\r\n]*(\r?)/.exec(headOf(file)) ?? [];
   if (interpreter === undefined) return [];
@@ -147,8 +148,12 @@ function checkInterpreter(role: string, file: string, isLocal: boolean): Finding
       jobError("COMMAND_NOT_RUNNABLE", message, "Save it as UTF-8 with no BOM, and with LF line ends."),
     ];
   }
-  const needed = interpreter.endsWith("/env") && /^\w[\w.-]*$/.test(argument) ? argument : interpreter;
-  if (!isLocal || findProgram(needed, []) !== undefined) return [];
+  // A relative interpreter, or a PATH of the job's own, leads into an archive that is not unpacked yet.
+  if (runnerNameOf(conf) !== "local" || !isAbsolute(interpreter)) return [];
+  const setsPath = /(?:^| )PATH=/.test(conf.get(JobKey.environment, ""));
+  const searches = interpreter.endsWith("/env") && /^\w[\w.-]*$/.test(argument) && !setsPath;
+  const needed = searches ? argument : interpreter;
+  if (findProgram(needed, []) !== undefined) return [];
   const message = `the ${role} ${file} starts with #! for ${needed}, which this machine does not have.`;
   return [jobError("COMMAND_NOT_RUNNABLE", message, "Install it, or change that line.")];
 }
