@@ -320,7 +320,8 @@ describe("modules", () => {
   test("one that imports our code draws a warning on YARN alone, and our types none", async () => {
     const job = jobIn(
       {
-        "code.ts": 'import { Configuration } from "splitwright"; export const map = () => new Configuration();',
+        "code.ts":
+          'import { Configuration } from "splitwright"; export const map = () => new Configuration();',
         "types.ts": 'import { Context } from "splitwright"; export function map(context: Context) {}',
       },
       OFFLINE_CLUSTER,
@@ -332,6 +333,19 @@ describe("modules", () => {
     expect(await warns()).toBe(true);
     job.setModule("types.ts");
     expect(await warns()).toBe(false);
+  });
+
+  test.each<[string, (job: Job) => Job, number]>([
+    ["SequenceFileInputFormat", (job) => job.setInputFormatClass("SequenceFileInputFormat"), 0],
+    ["KeyValueTextInputFormat", (job) => job.setInputFormatClass("KeyValueTextInputFormat"), 1],
+    ["SequenceFileOutputFormat", (job) => job.setOutputFormatClass("SequenceFileOutputFormat"), 0],
+    ["KeyFieldBasedPartitioner", (job) => job.setPartitionerClass("KeyFieldBasedPartitioner"), 1],
+    ["my.Order", (job) => job.setSortComparatorClass("my.Order"), 1],
+  ])("%s is refused, where its tasks would ignore it", async (name, choose, refusalsOnYarn) => {
+    const job = choose(jobIn({ "job.ts": "export function map() {}" }, OFFLINE_CLUSTER).setModule("job.ts"));
+    expect(await problems(job)).toEqual(like(new RegExp(`^error UNSUPPORTED_CLASS: .*${name}`)));
+    const onYarn = await problems(job.setRunner("yarn"));
+    expect(onYarn.filter((line) => line.includes("UNSUPPORTED_CLASS"))).toHaveLength(refusalsOnYarn);
   });
 
   test("one that is not there", async () => {

@@ -19,7 +19,7 @@ import { checkCache } from "./cache.js";
 import { checkCommands } from "./commands.js";
 import { checkInput } from "./inputs.js";
 import { checkMemory } from "./memory.js";
-import { checkModule, type CheckedModule } from "./module.js";
+import { checkModule, checkModuleClasses, type CheckedModule } from "./module.js";
 import { checkOutput } from "./output.js";
 
 /** All that the submitter needs beside the job's keys. */
@@ -85,6 +85,7 @@ export async function preflight(definition: JobDefinition, context: RunnerContex
   const api: HadoopApi = kind === "java" ? await javaApi(definition, conf, jars) : "mapred";
   await check("classes", () => configureClasses(conf, definition, api));
   const planning = await check("input format", () => configureInputFormat(conf, definition, kind, api));
+  if (kind === "module") await check("module classes", () => checkModuleClasses(conf, module?.shape));
   if (needsOutputDirectory(conf, api, module)) await check("output", () => checkOutput(context));
   await check("memory", () => checkMemory(conf));
   await check("runner", () =>
