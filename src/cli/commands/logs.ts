@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { maskText } from "../../config/secrets.js";
 import { printableLines } from "../../job/monitor.js";
 import { addExamples } from "../options.js";
 import { actOnJob } from "../submitted-job.js";
@@ -10,7 +9,7 @@ export function define(command: Command): void {
     let printed = false;
     for await (const { source, file, text } of job.getLogs()) {
       if (text === "" || !source.includes(task) || (log ?? file) !== file) continue;
-      await print(`${printableLines(`==> ${source} ${file} <==\n${maskText(text.trimEnd())}`)}\n\n`);
+      await print(`${printableLines(`==> ${source} ${file} <==\n${text.trimEnd()}`)}\n\n`);
       printed = true;
     }
     if (!printed) printStatus(`Job ${job.getJobID()} has no ${task || log ? "such " : ""}logs.`);
