@@ -1,4 +1,4 @@
-import { hostname, networkInterfaces, userInfo } from "node:os";
+import { hostname, networkInterfaces } from "node:os";
 import { withoutRepeats } from "../advice/plan-findings.js";
 import { Configuration } from "../config/configuration.js";
 import type { FileSystem } from "../fs/file-system.js";
@@ -8,6 +8,7 @@ import { Key } from "../plan/keys.js";
 import { SplitPlan } from "../plan/split-plan.js";
 import { writeSplitFiles } from "../plan/split-files.js";
 import { LAUNCHER_FILE, MODULE_FILE, type RunnerContext, type RunningJob } from "../runner/runner.js";
+import { accountName } from "../support/account.js";
 import { messageOf, SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
 import { JobKey } from "./keys.js";
@@ -75,7 +76,7 @@ export async function submitJob(job: CheckedJob, context: RunnerContext): Promis
 async function secureStagingRoot(fileSystem: FileSystem, root: Path): Promise<void> {
   const status = await fileSystem.status(root);
   if (status === undefined) return fileSystem.mkdirs(root, DIRECTORY_MODE);
-  const submitter = root.scheme === "file" ? userInfo().username : currentUser();
+  const submitter = root.scheme === "file" ? accountName() : currentUser();
   if (status.owner !== "" && status.owner !== submitter) {
     throw new SplitwrightError(
       "STAGING_NOT_OURS",
