@@ -14,7 +14,7 @@ import {
 } from "../runner.js";
 import { historyServerUrl, webProxyUrl } from "./addresses.js";
 import { ContainerLogs } from "./container-logs.js";
-import { explainFailure, condensed } from "./failure.js";
+import { condensed, explainFailure } from "./failure.js";
 import { JobReports, type JobReport } from "./job-reports.js";
 import { ResourceManager, type Application, type Container } from "./resource-manager.js";
 import { cleanUpAfter, stagingRootOf } from "./staging.js";
@@ -26,6 +26,8 @@ const LOG_BYTES = 2 ** 20;
 /** Every job waits about this long for its first container, which needs no explaining. */
 const USUAL_WAIT_MS = 3000;
 const KILL_WAIT_MS = 120_000;
+/** Retries that bridge the moment in which a job moves from its application master to the history server. */
+const HANDOVER = { attempts: 4, baseMs: 300, maxMs: 2000 };
 
 /** The ResourceManager alone decides a job's state. The other servers add detail, and may be absent. */
 export class YarnJob implements RunningJob {
@@ -46,8 +48,13 @@ export class YarnJob implements RunningJob {
     const { conf, observer } = context;
     this.applicationId = applicationIdOf(id);
     this.web = new WebServices(conf);
-    // A job must stay killable after the signal has fired.
-    this.manager = new ResourceManager(conf, this.web, { onTrace: observer.onTrace });
+    this.manager = new ResourceManager(conf, this.web, {
+      onTrace: observer.onTrace,
+      // The signal ends the calls under way, but the job must stay killable after it has fired.
+      get signal() {
+        return observer.signal?.aborted ? undefined : observer.signal;
+      },
+    });
     this.history = new JobReports(this.web, historyServerUrl(conf), `/ws/v1/history/mapreduce/jobs/${id}`);
     this.containerLogs = new ContainerLogs(conf, this.web);
   }
@@ -56,15 +63,14 @@ export class YarnJob implements RunningJob {
     if (this.final !== undefined) return this.final;
     const application = await this.application();
     const reports = this.reportsOf(application);
-    this.report = (await ifAvailable(reports?.job() ?? Promise.resolve(undefined))) ?? this.report;
-    const { report, id } = this;
-    if (application === null && report?.mapProgress !== undefined) throw this.notFound();
-    const state = application === null ? this.archivedState() : stateOf(application);
+    const latest = reports && (await ifAvailable(reports.job()));
+    const state = application === null ? this.archivedState(latest) : stateOf(application);
+    const report = (this.report = latest ?? this.report);
 
     const diagnostics = await this.diagnose(state, application);
     const planned = (key: string): number => this.staged?.conf.getInt(key, 0) ?? 0;
     const status: JobStatus = {
-      id,
+      id: this.id,
       name: application?.name ?? report?.name ?? "",
       state,
       maps: phase(
@@ -90,8 +96,7 @@ export class YarnJob implements RunningJob {
   async counters(): Promise<Counters> {
     const action = `get the counters of ${this.id}`;
     try {
-      // As a job ends, they move from the application master to the history server.
-      return await retrying({ action, attempts: 4, baseMs: 300, maxMs: 2000 }, async () => {
+      return await retrying({ action, ...HANDOVER }, async () => {
         return (await this.reportsOf(await this.application())?.counters()) ?? {};
       });
     } catch (error) {
@@ -151,8 +156,8 @@ export class YarnJob implements RunningJob {
     return isStuck || state === "KILLED" ? condensed(verdict.replace(/^\[[^\]]*\] /, "")).trim() : "";
   }
 
-  private archivedState(): JobState {
-    const state = this.report?.state;
+  private archivedState(report: JobReport | undefined): JobState {
+    const state = report?.state;
     if (state === undefined) throw this.notFound();
     return state === "SUCCEEDED" || state === "KILLED" ? state : "FAILED";
   }
@@ -180,9 +185,8 @@ export class YarnJob implements RunningJob {
     const taskIds = reports && (await ifAvailable(reports.taskIds()));
     if (reports !== undefined && taskIds !== undefined) {
       for (const taskId of taskIds) {
-        const attempts = await retrying(
-          { action: `list the attempts of ${taskId}`, attempts: 4, baseMs: 300, maxMs: 2000 },
-          () => reports.attempts(taskId).catch(() => this.history.attempts(taskId)),
+        const attempts = await retrying({ action: `list the attempts of ${taskId}`, ...HANDOVER }, () =>
+          reports.attempts(taskId).catch(() => this.history.attempts(taskId)),
         );
         for (const attempt of attempts) yield [attempt.id, attempt];
       }

@@ -48,9 +48,21 @@ async function cluster(routes: Record<string, Reply[]>) {
   for (const name of ["job.split", "job.splitmetainfo"]) await staging.create(directory.child(name), []);
   const warnings: string[] = [];
   const stop = new AbortController();
-  const observer = { signal: stop.signal, onWarning: ({ code }: { code: string }) => warnings.push(code) };
+  const observer = {
+    signal: stop.signal,
+    onTrace() {},
+    onWarning: ({ code }: { code: string }) => warnings.push(code),
+  };
   const runner = createYarnRunner({ conf, stores: new Stores(conf, {}, [staging]), observer });
-  return { runner, conf, requests, warnings, stop, submit: () => runner.submit({ id: ID, directory, conf }) };
+  return {
+    runner,
+    conf,
+    requests,
+    warnings,
+    stop,
+    observer,
+    submit: () => runner.submit({ id: ID, directory, conf }),
+  };
 }
 
 test.each<[string, Reply, RegExp]>([
@@ -98,6 +110,19 @@ test("a submission that is cancelled half-way is killed", async () => {
   stop.abort();
   await expect(submitted).rejects.toMatchObject({ name: "AbortError" });
   expect(requests.at(-1)).toBe(kill);
+});
+
+test("the signal ends a wait for the ResourceManager, and the job can still be killed", async () => {
+  const kill = `${APP.replace("GET", "PUT")}/state`;
+  const { runner, stop, observer, requests } = await cluster({
+    [APP]: [app({ state: "ACCEPTED" }), [503, ""], app({ state: "ACCEPTED" }), app({ state: "KILLED" })],
+    [kill]: [[202, { state: "ACCEPTED" }]],
+  });
+  observer.onTrace = () => stop.abort();
+  const job = await runner.attach(ID);
+  await expect(job.status()).rejects.toMatchObject({ name: "AbortError" });
+  await job.kill();
+  expect(requests.slice(2)).toEqual([APP, kill, APP]);
 });
 
 test("without a history server, a job still ends, and its counters are missed aloud", async () => {
