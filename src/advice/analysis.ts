@@ -6,19 +6,17 @@ import { configuredCodecs, type CodecInfo } from "../records/codec-suffixes.js";
 import { LocalityMeter, type Locality } from "./locality.js";
 import { sizingOf, type Sizing } from "./sizing.js";
 
-/** Below this, starting a task takes longer than reading its input. */
-export const TINY_TASK_BYTES = 8 * 2 ** 20;
-
 export interface TaskFigures {
   readonly totalBytes: number;
   readonly largest: number;
   /** The file that gives the largest split most of its bytes. */
   readonly largestFile: number;
-  readonly totalParts: number;
-  readonly mostParts: number;
-  readonly tiny: number;
-  /** Splits longer than `Sizing.cap`. */
+  /** Summed over the splits: a file counts once in each split that holds some of it. */
+  readonly totalFiles: number;
+  readonly mostFiles: number;
+  /** Splits longer than `Sizing.cap`, other than those with a part that is longer by itself. */
   readonly overCap: number;
+  readonly largestOverCap: number;
 }
 
 /** What the explanation, the findings and the report are all made from: one walk over the plan. */
@@ -43,29 +41,38 @@ export function analyse(plan: SplitPlan, conf: Configuration): Analysis {
     codecs.map(({ suffix }) => suffix),
   );
   const pieces = new Uint32Array(inventory.fileCount);
+  const lastSplitOf = new Uint32Array(inventory.fileCount);
   const meter = new LocalityMeter(inventory, plan.maxHosts);
   const tasks = {
     totalBytes: 0,
     largest: 0,
     largestFile: 0,
-    totalParts: 0,
-    mostParts: 0,
-    tiny: 0,
+    totalFiles: 0,
+    mostFiles: 0,
     overCap: 0,
+    largestOverCap: 0,
   };
   const cap = sizing.cap ?? Infinity;
-  for (const split = plan.cursor(); split.next();) {
+  for (let split = plan.cursor(), number = 1; split.next(); number++) {
     const { length, partCount } = split;
     tasks.totalBytes += length;
-    tasks.totalParts += partCount;
     if (length > tasks.largest) {
       tasks.largest = length;
       tasks.largestFile = split.partFile(longestPart(split));
     }
-    if (partCount > tasks.mostParts) tasks.mostParts = partCount;
-    if (length < TINY_TASK_BYTES) tasks.tiny++;
-    if (length > cap) tasks.overCap++;
-    for (let part = 0; part < partCount; part++) pieces[split.partFile(part)]++;
+    if (length > cap && split.partLength(longestPart(split)) <= cap) {
+      tasks.overCap++;
+      tasks.largestOverCap = Math.max(tasks.largestOverCap, length);
+    }
+    let files = 0;
+    for (let part = 0; part < partCount; part++) {
+      const file = split.partFile(part);
+      pieces[file]++;
+      if (lastSplitOf[file] !== number) files++;
+      lastSplitOf[file] = number;
+    }
+    tasks.totalFiles += files;
+    if (files > tasks.mostFiles) tasks.mostFiles = files;
     meter.add(split);
   }
   const wholeFileCodec = (file: number): CodecInfo | undefined =>

@@ -1,11 +1,12 @@
 import type { Configuration } from "../config/configuration.js";
+import type { Inventory } from "../inventory/inventory.js";
 import { Key } from "../plan/keys.js";
 import { PLANNER_FACTS } from "../plan/planners/facts.js";
 import type { PlannerName, SkippedEntry, SplitPlan } from "../plan/split-plan.js";
 import { analyse, type Analysis } from "./analysis.js";
 import { fileGroups, type FileGroup } from "./file-groups.js";
 import type { Finding } from "./finding.js";
-import { SIZING_KEYS } from "./findings/settings.js";
+import { isSetForThisJob, SIZING_KEYS } from "./findings/settings.js";
 import { hotHosts, type HostLoad } from "./locality.js";
 import { findingsOf } from "./plan-findings.js";
 
@@ -52,6 +53,17 @@ const READ_BY_ALL: readonly string[] = [
   "io.compression.codecs",
 ];
 
+/** Whether each key gave the input its block size. HDFS and most listings state each file's own. */
+const BLOCK_SIZE_KEYS = new Map<string, (inventory: Inventory) => boolean>([
+  ["dfs.blocksize", ({ notes }) => notes.some(({ code }) => code === "BLOCK_SIZE_FROM_SETTING")],
+  ["fs.local.block.size", (inventory) => beginsOn(inventory, /^file:/)],
+  ["fs.s3a.block.size", (inventory) => beginsOn(inventory, /^s3a?:/)],
+]);
+
+function beginsOn(inventory: Inventory, scheme: RegExp): boolean {
+  return inventory.fileCount > 0 && scheme.test(inventory.path(0));
+}
+
 /** `conf` is the configuration that the plan was made with. */
 export function explainPlan(plan: SplitPlan, conf: Configuration): Explanation {
   return explanationOf(analyse(plan, conf));
@@ -71,7 +83,7 @@ export function explanationOf(analysis: Analysis): Explanation {
     settings: explainedSettings(analysis),
     skipped: plan.skipped,
     bytesPerTask: { mean: perTask(tasks.totalBytes), largest: tasks.largest },
-    filesPerTask: { mean: perTask(tasks.totalParts), largest: tasks.mostParts },
+    filesPerTask: { mean: perTask(tasks.totalFiles), largest: tasks.mostFiles },
     localShare: locality.real && tasks.totalBytes > 0 ? locality.localBytes / tasks.totalBytes : null,
     hosts: locality.hosts.length,
     hotHosts: hotHosts(locality),
@@ -83,10 +95,13 @@ function explainedSettings({ plan, conf }: Analysis): ExplainedSetting[] {
   const { keys } = PLANNER_FACTS[plan.planner];
   const always = plan.planner === "spark" ? keys.slice(0, 3) : [...keys, ...USUAL_SUSPECTS];
   const chosen = [...SIZING_KEYS, ...READ_BY_ALL].filter((key) => conf.isSetByUser(key));
+  const blockKeys = [...BLOCK_SIZE_KEYS.keys()];
+  const applies = (key: string): boolean => BLOCK_SIZE_KEYS.get(key)?.(plan.inventory) ?? false;
+  chosen.push(...blockKeys.filter((key) => (applies(key) ? conf.isSetByUser(key) : isSetForThisJob(conf, key))));
   return [...new Set([...always, ...chosen])].map((key) => ({
     key,
     value: conf.getMasked(key) ?? null,
     source: conf.getPropertySources(key).join(", ") || null,
-    read: keys.includes(key) || READ_BY_ALL.includes(key),
+    read: keys.includes(key) || READ_BY_ALL.includes(key) || applies(key),
   }));
 }

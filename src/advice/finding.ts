@@ -1,3 +1,4 @@
+import type { PlannerName } from "../plan/split-plan.js";
 import { printable } from "../support/format.js";
 
 /** An error stops a job; a warning costs time or risks the result; info explains. */
@@ -14,6 +15,8 @@ export interface Finding {
   readonly cure: string;
   /** Configuration that applies the cure. */
   readonly settings?: Readonly<Record<string, string>>;
+  /** The planner to change to, where the settings cure nothing without it. */
+  readonly planner?: PlannerName;
   /** A rough count of the seconds wasted. It orders findings of one severity, and is no forecast. */
   readonly cost?: number;
 }
@@ -38,25 +41,36 @@ export function settingsLine(settings: Readonly<Record<string, string>>): string
     .join(" ");
 }
 
+/** The options that apply a finding's cure, to be pasted after the others; empty if none does. */
+export function optionsLine({ planner, settings = {} }: Finding): string {
+  return `${planner === undefined ? "" : `--planner ${planner} `}${settingsLine(settings)}`.trimEnd();
+}
+
+/** The cure and its options, on one line. */
+export function cureText(finding: Finding): string {
+  return `${finding.cure} ${optionsLine(finding)}`.trimEnd();
+}
+
 /** The findings in the order given, each line ending in a newline; empty for none. */
 export function findingsAsText(findings: readonly Finding[]): string {
   return findings
-    .map(
-      ({ code, severity, message, cure, settings }) =>
-        `${severity} ${code}: ${printable(message)}\n  ${printable(cure)}\n` +
-        (settings === undefined ? "" : `  ${settingsLine(settings)}\n`),
-    )
+    .map((finding) => {
+      const { code, severity, message, cure } = finding;
+      const options = optionsLine(finding);
+      return `${severity} ${code}: ${printable(message)}\n  ${printable(cure)}\n${options && `  ${options}\n`}`;
+    })
     .join("");
 }
 
 /** What `--format json` prints under "findings": every field present, whatever the finding left out. */
-export function findingsAsJson(findings: readonly Finding[]): Required<Finding>[] {
-  return findings.map(({ code, severity, message, cure, settings = {}, cost = 0 }) => ({
+export function findingsAsJson(findings: readonly Finding[]): object[] {
+  return findings.map(({ code, severity, message, cure, settings = {}, planner = null, cost = 0 }) => ({
     code,
     severity,
     message,
     cure,
     settings,
+    planner,
     cost: Math.round(cost),
   }));
 }

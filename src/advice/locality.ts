@@ -8,6 +8,8 @@ export interface HostLoad {
   /** Each split is shared equally among the hosts that it names, so neither figure need be whole. */
   readonly bytes: number;
   readonly tasks: number;
+  /** The most that one split adds to `bytes`. */
+  readonly largest: number;
 }
 
 export interface Locality {
@@ -27,9 +29,10 @@ export class LocalityMeter {
   private localBytes = 0;
   private cappedSplits = 0;
   private mostHosts = 0;
-  // These four are indexed by name id.
+  // These five are indexed by name id.
   private readonly bytes: Float64Array;
   private readonly tasks: Float64Array;
+  private readonly largest: Float64Array;
   /** The bytes of the current split that a name holds; only those of its own hosts are reset and read. */
   private readonly held: Float64Array;
   /** The last visit to a block that credited a name, since one host may hold two replicas. */
@@ -40,8 +43,8 @@ export class LocalityMeter {
     private readonly inventory: Inventory,
     private readonly maxHosts: number,
   ) {
-    [this.bytes, this.tasks, this.held, this.creditedAt] = Array.from(
-      { length: 4 },
+    [this.bytes, this.tasks, this.largest, this.held, this.creditedAt] = Array.from(
+      { length: 5 },
       () => new Float64Array(inventory.nodes.names.length),
     );
   }
@@ -56,6 +59,7 @@ export class LocalityMeter {
       const host = split.hostId(index);
       this.bytes[host] += split.length / hosts;
       this.tasks[host] += 1 / hosts;
+      this.largest[host] = Math.max(this.largest[host], split.length / hosts);
       this.held[host] = 0;
     }
     for (let part = 0; part < split.partCount; part++) {
@@ -68,9 +72,9 @@ export class LocalityMeter {
   }
 
   result(): Locality {
-    const { localBytes, cappedSplits, mostHosts, bytes, tasks } = this;
+    const { localBytes, cappedSplits, mostHosts, bytes, tasks, largest } = this;
     const hosts = this.inventory.nodes.names
-      .map((host, id) => ({ host, bytes: bytes[id], tasks: tasks[id] }))
+      .map((host, id) => ({ host, bytes: bytes[id], tasks: tasks[id], largest: largest[id] }))
       .filter((load) => load.tasks > 0)
       .sort((a, b) => b.bytes - a.bytes);
     const real = this.inventory.nodes.names.some((host) => host !== "localhost");
@@ -102,9 +106,12 @@ export class LocalityMeter {
   }
 }
 
-/** The hosts with several tasks, and more than twice the mean bytes of the others. */
+/**
+ * The hosts with several tasks, and more than twice the mean bytes of the others even without their largest:
+ * one giant task is no fault of where the blocks lie.
+ */
 export function hotHosts({ hosts }: Locality): HostLoad[] {
   if (hosts.length < 2) return [];
   const total = hosts.reduce((sum, { bytes }) => sum + bytes, 0);
-  return hosts.filter(({ bytes, tasks }) => tasks >= 4 && bytes > (2 * (total - bytes)) / (hosts.length - 1));
+  return hosts.filter(({ bytes, tasks, largest }) => tasks >= 4 && bytes - largest > (2 * (total - bytes)) / (hosts.length - 1));
 }

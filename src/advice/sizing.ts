@@ -6,6 +6,7 @@ import { balancedSettings, combineSettings, linesPerMap } from "../plan/planners
 import { SparkKey, sparkSettings } from "../plan/planners/spark-settings.js";
 import type { PlannerName, SplitPlan } from "../plan/split-plan.js";
 import { formatBytes, formatCount, plural } from "../support/format.js";
+import type { Finding } from "./finding.js";
 
 /** How a planner arrives at the size of a split, with the user's numbers. */
 export interface Sizing {
@@ -48,13 +49,19 @@ export function sizingOf({ planner, inventory }: SplitPlan, conf: Configuration)
         `a split takes whole blocks until it reaches maxsize = ${size(maxSize || UNLIMITED)}: host by host, then by rack, then the rest`,
         `leftovers stand alone from minsize.per.node = ${minSizePerNode ? size(minSizePerNode) : "off"}, ` +
           `minsize.per.rack = ${minSizePerRack ? size(minSizePerRack) : "off"}`,
+        ...(maxSize > 0 ? [estimate("total / maxsize", inventory.totalBytes, maxSize)] : []),
       ]);
     }
     case "balanced": {
       const { maxSize, fileCost } = balancedSettings(conf);
       return packing(maxSize, "maxsize", [
-        `cost of a task = its bytes + ${size(fileCost)} for each file that it opens`,
+        `cost of a task = its bytes + ${size(fileCost)} for each file or block that it opens`,
         `tasks get equal cost and at most maxsize = ${size(maxSize)}, from one host where possible`,
+        estimate(
+          "total cost / (maxsize + file cost)",
+          inventory.totalBytes + fileCost * Math.max(inventory.fileCount, inventory.blockCount),
+          maxSize + fileCost,
+        ),
       ]);
     }
     case "spark": {
@@ -63,6 +70,7 @@ export function sizingOf({ planner, inventory }: SplitPlan, conf: Configuration)
         "partition size = min(maxPartitionBytes, max(openCost, (bytes + files x openCost) / cores))",
         `               = min(${size(spark.maxPartitionBytes)}, max(${size(spark.openCost)}, ` +
           `${size(spark.totalCost)} / ${formatCount(spark.cores)})) = ${size(spark.splitSize)}`,
+        estimate("total cost / partition size", spark.totalCost, spark.splitSize),
         `cores come from ${spark.coresKey ?? `this machine; set ${SparkKey.parallelism} to the cluster's`}`,
       ]);
     }
@@ -87,6 +95,11 @@ function cutting(inventory: Inventory, { least, most, mostKey }: SizeBounds, lea
   };
 }
 
+/** A packer's count has no closed form. */
+function estimate(quotient: string, total: number, each: number): string {
+  return `tasks are near ${quotient} = ${size(total)} / ${size(each)} = ${formatCount(Math.ceil(total / (each || 1)))}`;
+}
+
 function packing(cap: number, name: string, formula: string[]): Sizing {
   return { formula, cap, sizeFor: () => cap, decidedBy: () => name };
 }
@@ -104,6 +117,11 @@ export function blockSizes(inventory: Inventory): { commonest: number; largest: 
     largest = Math.max(largest, blockSize);
   }
   return { commonest, largest, kinds: bytesBySize.size };
+}
+
+/** The cure that is a change to the balanced planner. */
+export function balancedAt(size: number, cure: string): Pick<Finding, "cure" | "planner" | "settings"> {
+  return { cure, planner: "balanced", settings: settingsForSize("balanced", size, 0) };
 }
 
 /**

@@ -7,7 +7,7 @@ import { formatBytes, formatCount, plural } from "../support/format.js";
 import { analyse, type Analysis } from "./analysis.js";
 import { FileSet } from "./file-set.js";
 import type { Finding } from "./finding.js";
-import { oversizeWholeFiles } from "./findings/files.js";
+import { oversizeWholeFiles, UNPACK_CURE } from "./findings/files.js";
 import { findingsOf } from "./plan-findings.js";
 import { searchSizes, TOLERANCE, UNBOUNDED_SIZE, type Trial } from "./size-search.js";
 import { settingsForSize } from "./sizing.js";
@@ -58,10 +58,10 @@ export async function tuneSplits(target: TuneTarget, options: PlanOptions = {}):
       planAt(size, (plan, tuned) => {
         const analysis = analyse(plan, tuned);
         const blocked = obstacle(analysis);
-        const others = findingsOf(analysis).filter(
-          ({ code, severity }) => severity !== "info" && !isSaid(code, blocked),
-        );
         const settings = settingsForSize(planner, size, totalBytes);
+        const others = findingsOf(analysis)
+          .filter(({ code, severity }) => severity !== "info" && !isSaid(code, blocked))
+          .map((finding) => keepingTarget(finding, settings));
         return {
           settings,
           splits: plan.count,
@@ -91,6 +91,15 @@ function isSaid(code: string, obstacle: Finding | undefined): boolean {
   return code === "UNREAD_SETTING" || (code === "UNSPLITTABLE_FILES" && obstacle !== undefined);
 }
 
+/** A line that sets the size again would undo the tuning, so it gives way to words. */
+function keepingTarget(finding: Finding, tuned: Tuning["settings"]): Finding {
+  const { planner, settings = {}, ...rest } = finding;
+  if (planner === undefined && !Object.keys(settings).some((key) => key in tuned)) return finding;
+  if (finding.code === "AMBIGUOUS_DELIMITER") return { ...rest, cure: "Choose another delimiter." };
+  const isTooSmall = finding.code === "TINY_TASKS" && planner === undefined;
+  return { ...rest, cure: isTooSmall ? "Aim at fewer, larger tasks." : "Tune with --planner balanced instead." };
+}
+
 function checkTarget(target: TuneTarget, planner: PlannerName): void {
   const [what, value] =
     "maps" in target ? ["a number of maps", target.maps] : ["a split size", target.splitSize];
@@ -112,7 +121,6 @@ function unreachable(message: string, cure: string): Finding {
   return { code: "TARGET_UNREACHABLE", severity: "warning", message, cure };
 }
 
-const UNPACK_CURE = "Decompress them, compress them with bzip2, or write more and smaller files.";
 const PACK_CURE = "Use --planner balanced, which packs small files and parts of large ones into tasks.";
 
 function sizeObstacle(analysis: Analysis): Finding | undefined {
@@ -155,7 +163,7 @@ function countObstacle(
     const [below, above] = [plan.count, beyond.splits].sort((a, b) => a - b).map(formatCount);
     return unreachable(
       `${lead}: the count steps from ${below} to ${above}, because files or blocks of like size all gain a split at once.`,
-      plan.planner === "balanced"
+      plan.planner === "balanced" || plan.planner === "spark"
         ? "Take the nearest count."
         : "Take the nearest count, or use --planner balanced, whose steps are finer.",
     );

@@ -67,7 +67,7 @@ export async function verifyPlan(plan: SplitPlan, options: VerifyOptions = {}): 
   const findings = sortFindings([
     ...failureFindings(reader.failures),
     ...differenceFindings(inventory, whole, pieces, reader.failures),
-    ...delimiterFindings({ conf }),
+    ...delimiterFindings({ plan, conf }),
     ...notTextFindings(reader.notText),
     ...quoteFindings(inventory, openQuotes),
     ...longRecordFindings(reader.withLongRecords, inventory, conf),
@@ -124,11 +124,7 @@ class RangeReader {
         if (code === "NOT_TEXT") this.notText.set(file, message);
         else this.withLongRecords.add(file);
       };
-      const watcher = {
-        signal,
-        onBytesRead,
-        onWarning,
-      };
+      const watcher = { signal, onBytesRead, onWarning };
       for await (const batch of readRecords(await this.stores.of(path), range, format, watcher))
         visit(file, batch);
     };

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { settingsLine, type Finding } from "../advice/finding.js";
+import { cureText, type Finding } from "../advice/finding.js";
 import { Configuration } from "../config/configuration.js";
 import type { FileSystem } from "../fs/file-system.js";
 import { Stores } from "../fs/stores.js";
@@ -307,9 +307,8 @@ export class Job {
       const { submitJob } = await import("./submitter.js");
       const { findings, job: checked } = await preflight(this.definition, context);
       if (checked === undefined) throw new PreflightError(findings);
-      for (const { code, severity, message, cure, settings } of findings) {
-        const words = [message, cure, settings && settingsLine(settings)];
-        if (severity === "warning") onWarning?.({ code, message: words.filter(Boolean).join(" ") });
+      for (const finding of findings.filter(({ severity }) => severity === "warning")) {
+        onWarning?.({ code: finding.code, message: `${finding.message} ${cureText(finding)}` });
       }
       const job = await submitJob(checked, context);
       this.submitted = { job, stores: context.stores };

@@ -34,7 +34,7 @@ test.each([
   ["file", { [Key.maxSize]: 64 * MIB }, "= max(1 B, min(64 MiB, 128 MiB)) = 64 MiB"],
   ["mapred", { [Key.maps]: 32 }, "goal = total / job.maps = 1 GiB / 32 = 32 MiB"],
   ["combine", { [Key.maxSize]: 256 * MIB }, "maxsize = 256 MiB"],
-  ["balanced", {}, "its bytes + 1 MiB for each file"],
+  ["balanced", {}, "its bytes + 1 MiB for each file or block"],
   ["spark", { "spark.default.parallelism": 16 }, "= min(128 MiB, max(4 MiB, 1 GiB / 16)) = 64.3 MiB"],
 ] as const)("the formula of %s has the user's numbers in it", async (planner, settings, line) => {
   const { plan, conf } = await planned([file("a", 1024 * MIB)], settings, planner);

@@ -42,7 +42,7 @@ test("a line of settings comes through a shell unchanged", () => {
 });
 
 test("JSON has every field", () => {
-  expect(findingsAsJson([finding({})])).toEqual([{ ...finding({}), settings: {}, cost: 0 }]);
+  expect(findingsAsJson([finding({})])).toEqual([{ ...finding({}), settings: {}, planner: null, cost: 0 }]);
 });
 
 test("docs/findings.md lists every code that the source gives to a finding, and none that it lacks", () => {

@@ -181,12 +181,12 @@ describe("tasks", () => {
       [4],
       [1, "LOW_LOCALITY", "NO_SIZE_CAP"],
     ]);
-    expect(plain.found.TINY_TASKS.cure).toContain("--planner combine");
+    expect(plain.found.TINY_TASKS.planner).toBe("balanced");
   });
 
   test("tiny files beside a large one are cured by packing", async () => {
     const { found } = await planned([...tinyFiles, file("large", 200 * 128 * MIB)]);
-    expect(found.TINY_TASKS.cure).toContain("--planner combine");
+    expect(found.TINY_TASKS.planner).toBe("balanced");
   });
 
   test("tiny splits of a large file are cured by a size", async () => {

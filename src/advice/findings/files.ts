@@ -28,14 +28,18 @@ export function* fileFindings(analysis: Analysis): Generator<Finding> {
   }
 }
 
-/** The files that their codec keeps from being cut to size. */
-export function oversizeWholeFiles({ plan: { inventory }, sizing, wholeFileCodec }: Analysis): FileSet {
-  return FileSet.where(
-    inventory,
-    (file) =>
-      wholeFileCodec(file) !== undefined &&
-      inventory.length(file) > 1.1 * sizing.sizeFor(inventory.blockSize(file)),
+export const UNPACK_CURE = "Decompress the files, compress them with bzip2, or write more and smaller ones.";
+
+/** Whether only its codec keeps a file from being cut to size. */
+export function isOversizeWhole({ plan: { inventory }, sizing, wholeFileCodec }: Analysis, file: number): boolean {
+  return (
+    wholeFileCodec(file) !== undefined &&
+    inventory.length(file) > 1.1 * sizing.sizeFor(inventory.blockSize(file))
   );
+}
+
+export function oversizeWholeFiles(analysis: Analysis): FileSet {
+  return FileSet.where(analysis.plan.inventory, (file) => isOversizeWhole(analysis, file));
 }
 
 function* unsplittableFiles(analysis: Analysis): Generator<Finding> {
@@ -54,7 +58,7 @@ function* unsplittableFiles(analysis: Analysis): Generator<Finding> {
     code: "UNSPLITTABLE_FILES",
     severity: matters ? "warning" : "info",
     message: `${[...codecs].join(" and ")} cannot be split, so one task reads all of each: ${files}.`,
-    cure: "No setting changes this. Decompress the files, compress them with bzip2, or write more and smaller ones.",
+    cure: `No setting changes this. ${UNPACK_CURE}`,
     cost: readingSeconds(Math.max(0, length - sizing.sizeFor(inventory.blockSize(largest)))),
   };
 }
@@ -136,7 +140,8 @@ function* idleFiles({ plan, pieces }: Analysis): Generator<Finding> {
       code: "EMPTY_FILES",
       severity: "info",
       message: `an empty file still gets a split of length 0, and so a task: ${empty}.`,
-      cure: "Delete the empty files, or pack them with --planner balanced.",
+      cure: "Delete the empty files, or pack them:",
+      planner: "balanced",
       cost: empty.count * TASK_START_SECONDS,
     };
   }

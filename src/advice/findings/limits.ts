@@ -1,8 +1,18 @@
 import { Key } from "../../plan/keys.js";
 import { metaInfoBytes } from "../../plan/split-files.js";
+import type { SplitPlan } from "../../plan/split-plan.js";
 import { formatCount, plural } from "../../support/format.js";
 import type { Analysis } from "../analysis.js";
 import type { Finding } from "../finding.js";
+
+/** Tuning may land above its target, and larger splits name more hosts and have longer offsets. */
+const FIT_MARGIN = 0.9;
+
+/** Only a planner that packs can make fewer tasks than there are files. */
+function tuneFor({ packed, inventory }: SplitPlan, maps: number): string {
+  const planner = !packed && maps < inventory.fileCount ? " --planner balanced" : "";
+  return `Find settings for fewer tasks with \`splitwright tune${planner} --maps ${Math.max(1, maps)}\``;
+}
 
 /** The limits that Hadoop puts on a plan. Spark has none of them. */
 export function* limitFindings({ plan, conf, locality }: Analysis): Generator<Finding> {
@@ -13,7 +23,7 @@ export function* limitFindings({ plan, conf, locality }: Analysis): Generator<Fi
       code: "TOO_MANY_MAPS",
       severity: "error",
       message: `the plan has ${plural(plan.count, "map task")}, more than ${conf.describe(Key.maxMaps)} allows.`,
-      cure: "Find settings for fewer tasks with `splitwright tune --maps N`, or raise the limit:",
+      cure: `${tuneFor(plan, maxMaps)}, or raise the limit:`,
       settings: { [Key.maxMaps]: `${plan.count}` },
     };
   }
@@ -26,7 +36,7 @@ export function* limitFindings({ plan, conf, locality }: Analysis): Generator<Fi
       message:
         `job.splitmetainfo would be ${metaInfo} bytes for ${plural(plan.count, "split")}, past ` +
         `${conf.describe(Key.maxMetaInfoSize)}. Hadoop would accept the job and then abort it.`,
-      cure: `About ${formatCount(Math.floor((plan.count * maxMetaInfo) / metaInfo))} splits fit: see \`splitwright tune --maps N\`. Or lift the limit:`,
+      cure: `${tuneFor(plan, Math.floor((FIT_MARGIN * plan.count * maxMetaInfo) / metaInfo))}, or lift the limit:`,
       settings: { [Key.maxMetaInfoSize]: "-1" },
     };
   }

@@ -1,10 +1,12 @@
 import type { Configuration } from "../../config/configuration.js";
 import { Key } from "../../plan/keys.js";
 import { PLANNER_FACTS } from "../../plan/planners/facts.js";
+import { SparkKey } from "../../plan/planners/spark-settings.js";
 import { confusesHadoop } from "../../records/delimiter.js";
 import { DELIMITER_KEY, recordFormat } from "../../records/read-records.js";
 import { formatBytes, plural } from "../../support/format.js";
 import type { Analysis } from "../analysis.js";
+import { FileSet } from "../file-set.js";
 import type { Finding } from "../finding.js";
 import { blockSizes, settingsForSize } from "../sizing.js";
 
@@ -26,18 +28,22 @@ export function* settingFindings(analysis: Analysis): Generator<Finding> {
   yield* delimiterFindings(analysis);
 }
 
-function* unreadSettings({ plan, conf, tasks }: Analysis): Generator<Finding> {
+function* unreadSettings({ plan, conf, tasks, wholeFileCodec }: Analysis): Generator<Finding> {
   const { keys, sizeKey } = PLANNER_FACTS[plan.planner];
+  const canBeSized = (): boolean =>
+    plan.packed ||
+    (plan.planner !== "nline" &&
+      FileSet.where(plan.inventory, (file) => wholeFileCodec(file) === undefined, 0).bytes > 0);
   for (const key of SIZING_KEYS.filter((key) => !keys.includes(key) && isSetForThisJob(conf, key))) {
-    const size = plan.planner === "nline" ? undefined : intendedSize(conf, key, tasks.totalBytes);
+    const size = canBeSized() ? intendedSize(conf, key, tasks.totalBytes) : undefined;
     yield {
       code: "UNREAD_SETTING",
       severity: "warning",
       message: `the ${plan.planner} planner never reads ${conf.describe(key)}; it goes by ${sizeKey}.`,
       cure:
         size === undefined
-          ? "Remove the setting, or choose a planner that reads it."
-          : `For splits of ${formatBytes(size)} (\`splitwright tune\` can aim at a count):`,
+          ? "Remove the setting."
+          : `For splits of ${formatBytes(size)} (\`splitwright tune\` can aim at a count), put this in its place:`,
       settings: size === undefined ? undefined : settingsForSize(plan.planner, size, tasks.totalBytes),
     };
   }
@@ -48,7 +54,7 @@ function intendedSize(conf: Configuration, key: string, totalBytes: number): num
   if (!/^[1-9]\d{0,14}[kmg]?$/i.test(conf.getTrimmed(key, ""))) return undefined;
   const value = conf.getLongBytes(key, 0);
   if (key === Key.maps) return Math.max(1, Math.ceil(totalBytes / value));
-  return key === Key.maxSize || key === Key.minSize ? value : undefined;
+  return [Key.maxSize, Key.minSize, SparkKey.maxPartitionBytes].some((known) => known === key) ? value : undefined;
 }
 
 function* overruledSettings({ plan, conf, tasks, sizing }: Analysis): Generator<Finding> {
@@ -58,8 +64,10 @@ function* overruledSettings({ plan, conf, tasks, sizing }: Analysis): Generator<
   if (asked === undefined) return;
   const blockSize = blockSizes(plan.inventory).largest;
   const actual = sizing.sizeFor(blockSize);
-  // The old API rounds its goal down.
-  if (Math.abs(actual - asked) <= 1 || (asked > actual && tasks.largest < actual)) return;
+  // A count of maps stands for a range of sizes, and the old API rounds its goal down.
+  const meetsCount = key === Key.maps && Math.ceil(tasks.totalBytes / actual) === conf.getInt(key, 0);
+  const isMet = meetsCount || Math.abs(actual - asked) <= Number(key === Key.maps);
+  if (isMet || (asked > actual && tasks.largest < actual)) return;
   yield {
     code: "OVERRULED_SETTING",
     severity: "warning",
@@ -71,16 +79,36 @@ function* overruledSettings({ plan, conf, tasks, sizing }: Analysis): Generator<
   };
 }
 
+/** What people type for a control character, and neither a shell's quotes nor Hadoop turn into one. */
+const ESCAPE = /\\([nrt0]|x[\da-f]{2}|u[\da-f]{4})/i;
+
+/** A minimum size that no file reaches. */
+const KEEP_WHOLE = Number.MAX_SAFE_INTEGER;
+
 /** Whether or not this plan cuts a file: the next day's files will be cut elsewhere. */
-export function* delimiterFindings({ conf }: Pick<Analysis, "conf">): Generator<Finding> {
+export function* delimiterFindings({ plan, conf }: Pick<Analysis, "plan" | "conf">): Generator<Finding> {
   const { delimiter } = recordFormat(conf);
-  if (delimiter === undefined || !confusesHadoop(delimiter)) return;
+  if (delimiter === undefined) return;
+  const escape = ESCAPE.exec(String(delimiter))?.[0];
+  if (escape !== undefined) {
+    yield {
+      code: "ESCAPED_DELIMITER",
+      severity: "warning",
+      message: `${DELIMITER_KEY} has no escapes: its ${escape} stands for those ${escape.length} characters, so a whole file may be one record.`,
+      cure: `Give the character itself, in bash as $'${escape}'.`,
+    };
+    return;
+  }
+  const readsMinSize = PLANNER_FACTS[plan.planner].keys.includes(Key.minSize);
+  if (!confusesHadoop(delimiter) || (readsMinSize && conf.getSize(Key.minSize, 0) >= KEEP_WHOLE)) return;
   yield {
     code: "AMBIGUOUS_DELIMITER",
     severity: "warning",
     message:
       `${conf.describe(DELIMITER_KEY)} overlaps itself or repeats its first byte. Where a split ends inside ` +
       "one, Hadoop's reader may double records or join them. The local runner does neither.",
-    cure: "Choose a delimiter whose first byte does not recur in it, or keep files whole with a split.minsize above the largest.",
+    cure: "Choose a delimiter whose first byte does not recur in it, or keep every file whole:",
+    planner: readsMinSize ? undefined : "mapred",
+    settings: { [Key.minSize]: `${KEEP_WHOLE}` },
   };
 }

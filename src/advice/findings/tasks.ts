@@ -1,48 +1,29 @@
 import { Key } from "../../plan/keys.js";
 import { FILE_COST_KEY } from "../../plan/planners/packing-settings.js";
+import { SparkKey } from "../../plan/planners/spark-settings.js";
 import { formatBytes, formatCount, plural } from "../../support/format.js";
-import { TINY_TASK_BYTES, type Analysis } from "../analysis.js";
+import type { Analysis } from "../analysis.js";
 import { FileSet } from "../file-set.js";
 import type { Finding } from "../finding.js";
 import { hotHosts } from "../locality.js";
 import { percent, times } from "../ratios.js";
-import { blockSizes, settingsForSize } from "../sizing.js";
-import { FILE_OPEN_SECONDS, readingSeconds, TASK_START_SECONDS, USUAL_TASK_BYTES } from "./costs.js";
+import { balancedAt, blockSizes, settingsForSize } from "../sizing.js";
+import { MANY_TASKS, tinyTasks } from "../tiny-tasks.js";
+import { FILE_OPEN_SECONDS, readingSeconds, TINY_TASK_BYTES, USUAL_TASK_BYTES } from "./costs.js";
+import { isOversizeWhole, UNPACK_CURE } from "./files.js";
 
-/** Fewer tiny tasks than this start in one wave on any cluster. */
-const MANY_TASKS = 32;
 const MANY_FILES = 20;
 const LOW_LOCAL_SHARE = 0.75;
+
+type Cure = Pick<Finding, "cure" | "planner" | "settings">;
 
 export function* taskFindings(analysis: Analysis): Generator<Finding> {
   if (analysis.plan.count === 0) return;
   yield* tinyTasks(analysis);
   yield* combineFindings(analysis);
-  yield* skew(analysis);
+  yield* byteSkew(analysis);
+  yield* fileSkew(analysis);
   yield* localityFindings(analysis);
-}
-
-function* tinyTasks({ plan, tasks, sizing }: Analysis): Generator<Finding> {
-  // NLineInputFormat is for tasks whose work has nothing to do with their bytes.
-  if (tasks.tiny < MANY_TASKS || tasks.tiny < plan.count / 4 || plan.planner === "nline") return;
-  // A packer that has room left and still makes small tasks has charged for the files that they open.
-  if ((sizing.cap ?? 0) >= USUAL_TASK_BYTES) return;
-  const { inventory } = plan;
-  const smallFiles =
-    !plan.packed &&
-    FileSet.where(inventory, (file) => inventory.length(file) < TINY_TASK_BYTES).count > tasks.tiny / 2;
-  yield {
-    code: "TINY_TASKS",
-    severity: "warning",
-    message:
-      `${formatCount(tasks.tiny)} of ${plural(plan.count, "task")} are tiny: each reads less than ` +
-      `${formatBytes(TINY_TASK_BYTES)}, and spends longer starting than working.`,
-    cure: smallFiles
-      ? "Every small file gets a task of its own. Pack them with --planner balanced or --planner combine, and:"
-      : "Make the splits larger:",
-    settings: settingsForSize(smallFiles ? "combine" : plan.planner, USUAL_TASK_BYTES, tasks.totalBytes),
-    cost: tasks.tiny * TASK_START_SECONDS,
-  };
 }
 
 function* combineFindings({ plan, tasks, sizing: { cap = Infinity } }: Analysis): Generator<Finding> {
@@ -62,47 +43,84 @@ function* combineFindings({ plan, tasks, sizing: { cap = Infinity } }: Analysis)
       severity: "info",
       message:
         `maxsize is ${formatBytes(cap)}, and is overshot by ${plural(tasks.overCap, "split")}, up to ` +
-        `${formatBytes(tasks.largest)}: a split is closed only after the block that takes it to maxsize or beyond.`,
-      cure: "For a true cap, use --planner balanced.",
-      cost: readingSeconds(tasks.largest - cap),
+        `${formatBytes(tasks.largestOverCap)}: a split is closed only after the block that takes it to maxsize or beyond.`,
+      ...balancedAt(cap, "For a true cap:"),
+      cost: readingSeconds(tasks.largestOverCap - cap),
     };
   }
 }
 
-function* skew({ plan, tasks, wholeFileCodec, sizing }: Analysis): Generator<Finding> {
-  const { inventory, count } = plan;
-  const meanBytes = tasks.totalBytes / count;
-  const blockSize = inventory.blockSize(tasks.largestFile);
-  const isTheCodec =
-    wholeFileCodec(tasks.largestFile) !== undefined &&
-    inventory.length(tasks.largestFile) > 1.1 * sizing.sizeFor(blockSize);
-  if (tasks.largest > 3 * meanBytes && !isTheCodec) {
-    yield {
-      code: "BYTE_SKEW",
-      severity: tasks.largest - meanBytes > USUAL_TASK_BYTES ? "warning" : "info",
-      message:
-        `the largest task reads ${formatBytes(tasks.largest)}, ${times(tasks.largest / meanBytes)} the mean, ` +
-        `from ${inventory.path(tasks.largestFile)}. The job waits for it.`,
-      cure: "Use --planner balanced, which evens tasks out, or a smaller split size.",
-      cost: readingSeconds(tasks.largest - meanBytes),
-    };
-  }
-  const meanParts = tasks.totalParts / count;
-  if (tasks.mostParts >= MANY_FILES && tasks.mostParts > 2 * meanParts) {
-    yield {
-      code: "FILE_SKEW",
-      severity: plan.planner === "balanced" ? "info" : "warning",
-      message: `one task opens ${plural(tasks.mostParts, "file")}, ${times(tasks.mostParts / meanParts)} the mean, and opening a file takes time however small it is.`,
-      cure:
-        plan.planner === "balanced"
-          ? `Such tasks were given fewer bytes. If they still finish last, raise ${FILE_COST_KEY}.`
-          : "Use --planner balanced, which counts files as well as bytes.",
-      cost: (tasks.mostParts - meanParts) * FILE_OPEN_SECONDS,
-    };
-  }
+function* byteSkew(analysis: Analysis): Generator<Finding> {
+  const { plan, tasks } = analysis;
+  const mean = tasks.totalBytes / plan.count;
+  // The balanced planner gives fewer bytes on purpose to tasks with many files, and nline never looks at bytes.
+  if (plan.planner === "balanced" || plan.planner === "nline") return;
+  if (tasks.largest <= 3 * mean || isOversizeWhole(analysis, tasks.largestFile)) return;
+  const evenSize = 2 ** Math.ceil(Math.log2(Math.max(mean, 2 * TINY_TASK_BYTES)));
+  yield {
+    code: "BYTE_SKEW",
+    severity: tasks.largest - mean > USUAL_TASK_BYTES ? "warning" : "info",
+    message:
+      `the largest task reads ${formatBytes(tasks.largest)}, ${times(tasks.largest / mean)} the mean, ` +
+      `most of all from ${plan.inventory.path(tasks.largestFile)}. The job waits for it.`,
+    ...(plan.planner === "spark"
+      ? { cure: `Lower ${SparkKey.openCost}, so that small files fill their partitions, or compact them.` }
+      : balancedAt(evenSize, "To even the tasks out:")),
+    cost: readingSeconds(tasks.largest - mean),
+  };
 }
 
-function* localityFindings({ plan, tasks, locality, sizing }: Analysis): Generator<Finding> {
+function* fileSkew(analysis: Analysis): Generator<Finding> {
+  const { plan, tasks } = analysis;
+  const mean = tasks.totalFiles / plan.count;
+  if (tasks.mostFiles < MANY_FILES || tasks.mostFiles <= 2 * mean) return;
+  const cures: Partial<Record<typeof plan.planner, Cure>> = {
+    balanced: { cure: `Such tasks were given fewer bytes. If they still finish last, raise ${FILE_COST_KEY}.` },
+    spark: { cure: `Raise ${SparkKey.openCost}, which is what a file counts for, or compact the small files.` },
+  };
+  yield {
+    code: "FILE_SKEW",
+    severity: plan.planner === "balanced" ? "info" : "warning",
+    message: `one task opens ${plural(tasks.mostFiles, "file")}, ${times(tasks.mostFiles / mean)} the mean, and opening a file takes time however small it is.`,
+    ...(cures[plan.planner] ?? balancedAt(presentSize(analysis), "To count files as well as bytes:")),
+    cost: (tasks.mostFiles - mean) * FILE_OPEN_SECONDS,
+  };
+}
+
+/** The size that the plan aims at, for a cure that should keep it. */
+function presentSize({ plan, sizing, tasks }: Analysis): number {
+  const size = sizing.sizeFor(blockSizes(plan.inventory).commonest);
+  return size > tasks.totalBytes ? USUAL_TASK_BYTES : size;
+}
+
+function localityCure(analysis: Analysis): Cure {
+  const { plan, tasks, sizing, wholeFileCodec } = analysis;
+  const { inventory, planner } = plan;
+  const { commonest } = blockSizes(inventory);
+  const spread = FileSet.where(
+    inventory,
+    (file) => wholeFileCodec(file) !== undefined && inventory.length(file) > inventory.blockSize(file),
+  );
+  if (spread.bytes > (tasks.totalBytes - analysis.locality.localBytes) / 2) {
+    return { cure: `Unsplittable files span blocks on several hosts. ${UNPACK_CURE}` };
+  }
+  if (planner === "spark") return { cure: "Spark packs by size, not by host. Files of about one block each stay local." };
+  if (!plan.packed && commonest > 0 && sizing.sizeFor(commonest) > commonest) {
+    if (commonest >= TINY_TASK_BYTES || tasks.totalBytes / commonest < MANY_TASKS) {
+      return {
+        cure: "Each split spans blocks on different hosts. Use --planner balanced for large local tasks, or cut at blocks:",
+        settings: settingsForSize(planner, commonest, tasks.totalBytes),
+      };
+    }
+  }
+  if (planner === "balanced") {
+    return { cure: "No host holds enough for a task of this size. Lower the size, or raise the replication." };
+  }
+  return balancedAt(presentSize(analysis), "Tasks read blocks from several hosts, or name no host. To pack by host:");
+}
+
+function* localityFindings(analysis: Analysis): Generator<Finding> {
+  const { plan, tasks, locality } = analysis;
   if (tasks.totalBytes === 0) return;
   if (!locality.real || plan.planner === "nline") {
     yield {
@@ -115,16 +133,11 @@ function* localityFindings({ plan, tasks, locality, sizing }: Analysis): Generat
   }
   const share = locality.localBytes / tasks.totalBytes;
   if (share < LOW_LOCAL_SHARE) {
-    const { commonest } = blockSizes(plan.inventory);
-    const spansBlocks = !plan.packed && commonest > 0 && sizing.sizeFor(commonest) > commonest;
     yield {
       code: "LOW_LOCALITY",
       severity: "warning",
       message: `the input is at best ${percent(share)} local: ${formatBytes(tasks.totalBytes - locality.localBytes)} must cross the network.`,
-      cure: spansBlocks
-        ? "Each split spans blocks on different hosts. Use --planner balanced for large local tasks, or cut at blocks:"
-        : "Tasks read blocks from several hosts, or name no host. Smaller tasks, splittable files and --planner balanced all help.",
-      settings: spansBlocks ? settingsForSize(plan.planner, commonest, tasks.totalBytes) : undefined,
+      ...localityCure(analysis),
       cost: readingSeconds(tasks.totalBytes - locality.localBytes) / 4,
     };
   }

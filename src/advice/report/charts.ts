@@ -1,6 +1,6 @@
 import type { SplitPlan } from "../../plan/split-plan.js";
 import { formatBytes, formatCount, plural } from "../../support/format.js";
-import { TINY_TASK_BYTES } from "../analysis.js";
+import { TINY_TASK_BYTES } from "../findings/costs.js";
 import { hotHosts, type HostLoad, type Locality } from "../locality.js";
 import { SizeHistogram } from "../summary.js";
 import { markup, share, type Markup } from "./markup.js";
@@ -34,7 +34,7 @@ export function sizeChart(plan: SplitPlan): Markup {
       text: formatCount(splits),
       alert: high <= TINY_TASK_BYTES,
     }));
-  return markup`<p class="note">Tasks by the bytes that they read. Orange: too small to be worth starting.</p>${bars(rows)}`;
+  return markup`<p class="note">Tasks by the bytes that they read.${rows.some(({ alert }) => alert) && " Orange: too small to be worth starting."}</p>${bars(rows)}`;
 }
 
 export function hostChart(locality: Locality): Markup {
@@ -49,7 +49,7 @@ export function hostChart(locality: Locality): Markup {
     text: formatBytes(load.bytes),
     alert: hot.has(load),
   }));
-  return markup`<p class="note">Each split is shared among the hosts that it names. Orange: hot.</p>
+  return markup`<p class="note">Each split is shared among the hosts that it names.${hot.size > 0 && " Orange: hot."}</p>
 ${bars(rows)}${hosts.length > NAMED_HOSTS && skyline(hosts, hot)}`;
 }
 

@@ -48,7 +48,7 @@ export function fileCuts(analysis: Analysis): Markup {
     drawings,
     ([file, { extent, blocks, pieces: boxes }]) => {
       const length = inventory.length(file);
-      const facts = `${formatBytes(length)} in ${plural(pieces[file], noun)}, ${ruleFor(analysis, file)}`;
+      const facts = `${formatBytes(length)} in ${plural(pieces[file], noun)}${plan.packed && pieces[file] > 1 ? "" : `, ${ruleFor(analysis, file)}`}`;
       return markup`
 <figure><figcaption><code>${inventory.path(file)}</code> <span class="note">${facts}${extent < length && `; the first ${formatBytes(extent)} shown`}</span></figcaption>
 <svg class="cuts" role="img" aria-label="${facts}">${[...blocks, ...boxes].map((box) => rectangle(box, extent))}</svg></figure>`;

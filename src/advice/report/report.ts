@@ -4,7 +4,7 @@ import { formatBytes, formatCount } from "../../support/format.js";
 import { analyse } from "../analysis.js";
 import { explanationOf, type Explanation } from "../explain.js";
 import { groupRows, headline, plannerLine, settingRows, skippedRows } from "../explanation-text.js";
-import { settingsLine, type Finding } from "../finding.js";
+import { optionsLine, type Finding } from "../finding.js";
 import { percent } from "../ratios.js";
 import { hostChart, sizeChart } from "./charts.js";
 import { fileCuts } from "./file-cuts.js";
@@ -29,7 +29,7 @@ export function htmlReport(plan: SplitPlan, conf: Configuration): string {
 </head>
 <body>
 <main>
-<header><h1>${headline(explanation)}</h1><p class="note">splitwright ${plannerLine(explanation)}</p></header>
+<header><h1>${headline(explanation)}</h1><p class="note">${plannerLine(explanation)}</p></header>
 ${tiles(explanation)}
 <section id="findings"><h2>Findings</h2>${findings.length > 0 ? findings.map(finding) : markup`<p class="note">No findings.</p>`}</section>
 <div class="pair">
@@ -60,9 +60,11 @@ function tiles({ bytesPerTask, filesPerTask, localShare, hosts }: Explanation): 
   return markup`<dl class="tiles">${figures.map(([label, value]) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
 }
 
-function finding({ code, severity, message, cure, settings }: Finding): Markup {
+function finding(found: Finding): Markup {
+  const { code, severity, message, cure } = found;
+  const options = optionsLine(found);
   return markup`
-<article class="finding ${severity}"><h3>${severity.toUpperCase()} · ${code}</h3><p>${message}</p><p class="cure">${cure}</p>${settings !== undefined && markup`<pre>${settingsLine(settings)}</pre>`}</article>`;
+<article class="finding ${severity}"><h3>${severity.toUpperCase()} · ${code}</h3><p>${message}</p><p class="cure">${cure}</p>${options !== "" && markup`<pre>${options}</pre>`}</article>`;
 }
 
 function table([heading, ...rows]: string[][], numbers: readonly number[] = []): Markup | false {

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { summarize } from "../../advice/summary.js";
+import { tinyTaskWarning } from "../../advice/tiny-tasks.js";
 import { planSplits } from "../../plan/plan-splits.js";
 import { addExamples, addPlanOptions, inSession, planOptions, type PlanFlags } from "../options.js";
 import { formatOption, printSplits, type OutputFormat } from "../split-output.js";
@@ -29,6 +30,8 @@ export function define(command: Command): void {
 function plan(paths: string[], flags: Flags): Promise<void> {
   return inSession(flags, async (session) => {
     const result = await planSplits(planOptions(paths, flags, session));
+    const tiny = tinyTaskWarning(result, session.conf);
+    if (tiny !== undefined) session.onWarning?.(tiny);
     if (flags.writeSplits !== undefined) {
       const { writeSplits } = await import("../../plan/split-directory.js");
       await writeSplits(result, flags.writeSplits, session);

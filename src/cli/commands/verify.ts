@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { findingsAsText } from "../../advice/finding.js";
+import { withoutRepeats } from "../../advice/plan-findings.js";
 import type { RecordDigest } from "../../advice/record-tally.js";
 import { summaryRow } from "../../advice/summary.js";
 import { verifyPlan, type Verification } from "../../advice/verify.js";
@@ -21,7 +22,8 @@ export function define(command: Command): void {
 
 function verify(paths: string[], flags: AdviceFlags): Promise<void> {
   return inSession(flags, async (session) => {
-    const result = await verifyPlan(await planSplits(planOptions(paths, flags, session)), session);
+    const plan = await planSplits(planOptions(paths, flags, withoutRepeats(session, ["FIRST_LINE_DOUBLED"])));
+    const result = await verifyPlan(plan, session);
     if (!result.ok) process.exitCode = 1;
     await printAdvice(result, flags, verificationText);
   });
