@@ -86,9 +86,11 @@ export async function observed<T>(verbose: boolean, work: (observer: Observer) =
       warned.add(message);
     },
   };
-  for (const signal of Object.keys(SIGNAL_STATUS)) process.on(signal, interrupt);
   try {
-    return await work(observer);
+    // Until its first await, work may block on a pipe of configuration, where no handler would get to run.
+    const working = work(observer);
+    for (const signal of Object.keys(SIGNAL_STATUS)) process.on(signal, interrupt);
+    return await working;
   } finally {
     for (const signal of Object.keys(SIGNAL_STATUS)) process.off(signal, interrupt);
     spinner?.stop();

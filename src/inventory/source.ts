@@ -1,4 +1,6 @@
-import { open, type FileHandle } from "node:fs/promises";
+import { constants, openSync } from "node:fs";
+import { open, stat } from "node:fs/promises";
+import type { Readable } from "node:stream";
 import { codeOf, messageOf, SplitwrightError, systemCause } from "../support/errors.js";
 import { withoutFileScheme } from "../support/local-files.js";
 import type { Observer } from "../support/observer.js";
@@ -29,36 +31,41 @@ export class Source {
   static async open(file: string, observer: Observer): Promise<Source> {
     const raw = await (
       file === "-" || file === "/dev/stdin"
-        ? Source.ofStandardInput(observer)
+        ? Source.ofStream(process.stdin, "standard input", observer)
         : await Source.ofFile(file, observer)
     ).peek();
     return raw.head[0] === 0x1f && raw.head[1] === 0x8b ? (await raw.gunzipped()).peek() : raw;
   }
 
-  private static ofStandardInput(observer: Observer): Source {
-    const name = "standard input";
+  private static ofStream(stream: Readable, name: string, observer: Observer): Source {
     // A terminal or a quiet pipe may never answer the read that is under way.
-    const stop = (): void => void process.stdin.destroy();
+    const stop = (): void => void stream.destroy();
     observer.signal?.addEventListener("abort", stop);
     const close = async (): Promise<void> => {
       observer.signal?.removeEventListener("abort", stop);
       stop();
     };
-    return new Source(name, observed(readerOf(process.stdin), name, undefined, observer), close);
+    return new Source(name, observed(readerOf(stream), name, undefined, observer), close);
   }
 
   private static async ofFile(file: string, observer: Observer): Promise<Source> {
-    let handle: FileHandle;
+    const path = withoutFileScheme(file);
     try {
-      handle = await open(withoutFileScheme(file));
+      if ((await stat(path)).isFIFO()) {
+        // The thread pool would wait on a named pipe where no signal can reach it.
+        const { Socket } = await import("node:net");
+        const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+        return Source.ofStream(new Socket({ fd, writable: false }), file, observer);
+      }
+      const handle = await open(path);
+      const stats = await handle.stat();
+      const size = stats.isFile() ? stats.size : undefined;
+      const readSome: ReadSome = async (target) =>
+        (await handle.read(target, 0, target.length, null)).bytesRead;
+      return new Source(file, observed(readSome, file, size, observer), () => handle.close(), size);
     } catch (error) {
       throw unreadable(file, error);
     }
-    const stats = await handle.stat();
-    const size = stats.isFile() ? stats.size : undefined;
-    const readSome: ReadSome = async (target) =>
-      (await handle.read(target, 0, target.length, null)).bytesRead;
-    return new Source(file, observed(readSome, file, size, observer), () => handle.close(), size);
   }
 
   /** Fills `target`, of less than 2 GiB, and returns the number of bytes, which falls short only at the end. */

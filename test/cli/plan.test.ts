@@ -149,3 +149,25 @@ test.each([
   });
   expect([status, stderr]).toEqual([2, expect.stringMatching(/no such file or directory/)]);
 });
+
+test("a named pipe is read as an inventory, even if its writer comes late", () => {
+  const script = `mkfifo p; (sleep 1; echo '{"path":"/a","length":7}' > p) & exec "$@"`;
+  const args = ["-c", script, "sh", process.execPath, CLI, "plan", "--inventory", "p"];
+  expect(spawnSync("sh", args, { cwd: scratch(), encoding: "utf8" }).stdout).toMatch(/^Bytes +7$/m);
+});
+
+test.each(["--inventory", "--conf"])(
+  "one Ctrl-C ends the wait for a named pipe given to %s",
+  async (flag) => {
+    const cwd = scratch({ "job.xml": site("a", "b") });
+    spawnSync("mkfifo", ["p"], { cwd });
+    const child = spawn(process.execPath, [CLI, "plan", "--verbose", "--conf", "job.xml", flag, "p"], {
+      cwd,
+    });
+    onTestFinished(() => void child.kill("SIGKILL"));
+    await once(child.stderr, "data");
+    await new Promise((resolve) => setTimeout(resolve, 300));
+    child.kill("SIGINT");
+    expect([130, "SIGINT"]).toContain((await once(child, "exit")).find((result) => result !== null));
+  },
+);
