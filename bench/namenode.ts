@@ -11,7 +11,6 @@ import { Stores } from "../src/fs/stores.js";
 import type { EngineName } from "../src/kernel/wasm.js";
 import { listInput, planSplits } from "../src/plan/plan-splits.js";
 import { formatCount, plural } from "../src/support/format.js";
-import { packageFile } from "../src/support/package-file.js";
 import { startCluster } from "../test/hadoop/support/cluster.js";
 import {
   nameNodes,
@@ -22,6 +21,7 @@ import {
 } from "../test/hadoop/support/hdfs.js";
 import { javaArguments } from "../test/hadoop/support/java.js";
 import { Oracle } from "../test/hadoop/support/oracle.js";
+import { CLI } from "../test/support/built.js";
 import { startFaultProxy } from "../test/support/fault-proxy.js";
 import { machine, printTable, race, verdict, withSpread } from "./measure.js";
 
@@ -67,7 +67,7 @@ async function wholeProcesses(confDir: string) {
     confDir,
     jvmFlags: [],
   });
-  const node = [packageFile("dist/cli/main.js"), "plan", input, "--write-splits", `file:${ours}`];
+  const node = [CLI, "plan", input, "--write-splits", `file:${ours}`];
   const tasks = { hadoop: () => run("java", java), splitwright: () => run(process.execPath, node, { env }) };
   const clear = () => [ours, theirs].forEach((path) => rmSync(path, { recursive: true, force: true }));
   try {

@@ -15,6 +15,7 @@ import { parseArgs } from "node:util";
 import { formatBytes } from "../src/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
 import { javaArguments } from "../test/hadoop/support/java.js";
+import { CLI } from "../test/support/built.js";
 import { seededRandom } from "./datasets.js";
 import { machine, printTable, verdict } from "./measure.js";
 
@@ -105,7 +106,7 @@ const settings = [
 
 function runOurs(): ChildProcess {
   const job = ["--job", packageFile("examples/wordcount.ts"), "-input", input, "-output", output];
-  return spawn(process.execPath, [packageFile("dist/cli/main.js"), "run", ...settings, ...job], {
+  return spawn(process.execPath, [CLI, "run", ...settings, ...job], {
     stdio: ["ignore", "ignore", "pipe"],
   });
 }

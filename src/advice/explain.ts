@@ -97,7 +97,9 @@ function explainedSettings({ plan, conf }: Analysis): ExplainedSetting[] {
   const chosen = [...SIZING_KEYS, ...READ_BY_ALL].filter((key) => conf.isSetByUser(key));
   const blockKeys = [...BLOCK_SIZE_KEYS.keys()];
   const applies = (key: string): boolean => BLOCK_SIZE_KEYS.get(key)?.(plan.inventory) ?? false;
-  chosen.push(...blockKeys.filter((key) => (applies(key) ? conf.isSetByUser(key) : isSetForThisJob(conf, key))));
+  chosen.push(
+    ...blockKeys.filter((key) => (applies(key) ? conf.isSetByUser(key) : isSetForThisJob(conf, key))),
+  );
   return [...new Set([...always, ...chosen])].map((key) => ({
     key,
     value: conf.getMasked(key) ?? null,

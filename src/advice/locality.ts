@@ -113,5 +113,7 @@ export class LocalityMeter {
 export function hotHosts({ hosts }: Locality): HostLoad[] {
   if (hosts.length < 2) return [];
   const total = hosts.reduce((sum, { bytes }) => sum + bytes, 0);
-  return hosts.filter(({ bytes, tasks, largest }) => tasks >= 4 && bytes - largest > (2 * (total - bytes)) / (hosts.length - 1));
+  return hosts.filter(
+    ({ bytes, tasks, largest }) => tasks >= 4 && bytes - largest > (2 * (total - bytes)) / (hosts.length - 1),
+  );
 }

@@ -17,7 +17,10 @@ export function planFindings(plan: SplitPlan, conf: Configuration): Finding[] {
 const SAID_BY_FINDINGS = ["KEY_NOT_READ", "NO_SIZE_CAP", "HOSTS_CAPPED"];
 
 /** The observer to plan with, for a caller that goes on to report the plan's findings. */
-export function withoutRepeats<T extends Observer>(observer: T, codes: readonly string[] = SAID_BY_FINDINGS): T {
+export function withoutRepeats<T extends Observer>(
+  observer: T,
+  codes: readonly string[] = SAID_BY_FINDINGS,
+): T {
   const onWarning: Observer["onWarning"] = (warning) => {
     if (!codes.includes(warning.code)) observer.onWarning?.(warning);
   };

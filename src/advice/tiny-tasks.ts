@@ -31,7 +31,10 @@ export function* tinyTasks({ plan, conf }: { plan: SplitPlan; conf: Configuratio
       `${formatCount(tiny)} of ${plural(plan.count, "task")} are tiny: each reads less than ` +
       `${formatBytes(TINY_TASK_BYTES)}, and spends longer starting than working.`,
     ...(mustPack
-      ? balancedAt(USUAL_TASK_BYTES, "Every small file gets a task of its own. Pack them with the combine or the balanced planner:")
+      ? balancedAt(
+          USUAL_TASK_BYTES,
+          "Every small file gets a task of its own. Pack them with the combine or the balanced planner:",
+        )
       : {
           cure: "Make the splits larger:",
           settings: settingsForSize(plan.planner, USUAL_TASK_BYTES, inventory.totalBytes),

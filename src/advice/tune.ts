@@ -97,7 +97,10 @@ function keepingTarget(finding: Finding, tuned: Tuning["settings"]): Finding {
   if (planner === undefined && !Object.keys(settings).some((key) => key in tuned)) return finding;
   if (finding.code === "AMBIGUOUS_DELIMITER") return { ...rest, cure: "Choose another delimiter." };
   const isTooSmall = finding.code === "TINY_TASKS" && planner === undefined;
-  return { ...rest, cure: isTooSmall ? "Aim at fewer, larger tasks." : "Tune with --planner balanced instead." };
+  return {
+    ...rest,
+    cure: isTooSmall ? "Aim at fewer, larger tasks." : "Tune with --planner balanced instead.",
+  };
 }
 
 function checkTarget(target: TuneTarget, planner: PlannerName): void {

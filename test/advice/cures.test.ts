@@ -28,14 +28,20 @@ test("the options that come with a finding cure it", async () => {
       { requiredKeys: [] },
     ),
     async (seed, smallFiles, planner, drawn) => {
-      const small = many(smallFiles, (index) => file(`s${index}`, index * 99, 128 * MIB, onTwelveHosts(index)));
+      const small = many(smallFiles, (index) =>
+        file(`s${index}`, index * 99, 128 * MIB, onTwelveHosts(index)),
+      );
       const files = [...mixedFiles(seed, 1 + (seed % 30)), ...small];
       const settings = { ...drawn } as Settings;
       for (const finding of Object.values((await planned(files, settings, planner)).found)) {
         // An unread key is replaced, not added to.
         if (finding.code === "UNREAD_SETTING" || !(finding.settings ?? finding.planner)) continue;
         seen.add(finding.code);
-        const { found } = await planned(files, { ...settings, ...finding.settings }, finding.planner ?? planner);
+        const { found } = await planned(
+          files,
+          { ...settings, ...finding.settings },
+          finding.planner ?? planner,
+        );
         // What is left of it is no warning, or has nothing more to paste.
         const { settings: again, planner: other } = found[finding.code] ?? {};
         expect({ code: finding.code, again, other }).toEqual({ code: finding.code });
@@ -50,11 +56,14 @@ test("the options that come with a finding cure it", async () => {
 
 test("tune does not find fault with its own settings, nor offer a line that undoes them", async () => {
   const inventory = inventoryOf([file("a", 10_001 * MIB, 128 * MIB, onTwelveHosts(0))]);
-  const tune = (splitSize: number) => tuneSplits({ splitSize }, { planner: "mapred", conf: confOf(), inventory });
+  const tune = (splitSize: number) =>
+    tuneSplits({ splitSize }, { planner: "mapred", conf: confOf(), inventory });
   const { findings } = await tune(1000 * MIB);
   expect(findings).toMatchObject([{ code: "LOW_LOCALITY", cure: "Tune with --planner balanced instead." }]);
   expect(findings[0].settings).toBeUndefined();
-  expect((await tune(MIB)).findings).toMatchObject([{ code: "TINY_TASKS", cure: "Aim at fewer, larger tasks." }]);
+  expect((await tune(MIB)).findings).toMatchObject([
+    { code: "TINY_TASKS", cure: "Aim at fewer, larger tasks." },
+  ]);
 });
 
 test("no size is offered for files that cannot be cut", async () => {
@@ -71,7 +80,10 @@ test("Spark's users are never sent to a planner that Spark cannot use", async ()
 });
 
 test("a giant gzip file is blamed neither on its host nor on combine's overshoot", async () => {
-  const files = [file("plain", 120 * 128 * MIB, 128 * MIB, (block) => [`h${block % 12}`]), file("a.gz", 9000 * MIB)];
+  const files = [
+    file("plain", 120 * 128 * MIB, 128 * MIB, (block) => [`h${block % 12}`]),
+    file("a.gz", 9000 * MIB),
+  ];
   const { found } = await planned(files, { [Key.maxSize]: 128 * MIB }, "combine");
   expect(Object.keys(found)).toEqual(["UNSPLITTABLE_FILES"]);
 });
@@ -84,12 +96,16 @@ test("the blocks of one file are one file in a task", async () => {
 test("a limit that only packing can meet names a planner that packs", async () => {
   const settings = { [Key.maxMaps]: 10 };
   const cureOf = async (files) => (await planned(files, settings)).found.TOO_MANY_MAPS.cure;
-  expect(await cureOf(many(20, (index) => file(`f${index}`, 9)))).toContain("tune --planner balanced --maps 10");
+  expect(await cureOf(many(20, (index) => file(`f${index}`, 9)))).toContain(
+    "tune --planner balanced --maps 10",
+  );
   expect(await cureOf([file("a", 20, 1)])).toContain("tune --maps 10");
 });
 
 test.each(["\\n\\n", "\\u0001", "|\\t"])("the delimiter %s is pointed out as no escape", async (typed) => {
-  expect(Object.keys((await planned([file("a", 9)], { [DELIMITER]: typed })).found)).toEqual(["ESCAPED_DELIMITER"]);
+  expect(Object.keys((await planned([file("a", 9)], { [DELIMITER]: typed })).found)).toEqual([
+    "ESCAPED_DELIMITER",
+  ]);
 });
 
 test("dfs.blocksize is shown as unread for files that have their own", async () => {

@@ -67,7 +67,9 @@ test("100 tiny files draw a warning when plain and when combined without a cap, 
 test("a combined split overshoots its maximum, and explain says why", () => {
   const files = [file("a", 96, 16)];
   expect(plan(files, ...combined(40)).lengths).toEqual([48, 48]);
-  expect(run("explain", files, ...combined(40)).stdout).toMatch(/overshot by 2 splits, up to 48 B: a split is closed/);
+  expect(run("explain", files, ...combined(40)).stdout).toMatch(
+    /overshot by 2 splits, up to 48 B: a split is closed/,
+  );
 });
 
 test("skew is reported in files as well as bytes", () => {
@@ -82,13 +84,16 @@ test.each([
   ["plan", 0, [], /1,099,511,627,776 splits.*block size is 0/],
   ["explain", 2 ** 27, set(Key.maxSize, 0), /1,099,511,627,776 splits.*split.maxsize="0"/],
   ["plan", 2 ** 27, combined(1), /split.maxsize="1"/],
-])("%s refuses a split for each byte of a huge file, and blames the setting", (command, blockSize, args, blame) => {
-  expect(run(command, [{ path: "hdfs://nn/a", length: 2 ** 40, blockSize }], ...args)).toMatchObject({
-    status: 2,
-    stdout: "",
-    stderr: expect.stringMatching(blame),
-  });
-});
+])(
+  "%s refuses a split for each byte of a huge file, and blames the setting",
+  (command, blockSize, args, blame) => {
+    expect(run(command, [{ path: "hdfs://nn/a", length: 2 ** 40, blockSize }], ...args)).toMatchObject({
+      status: 2,
+      stdout: "",
+      stderr: expect.stringMatching(blame),
+    });
+  },
+);
 
 test("check fails with the exact size of job.splitmetainfo, and passes with a limit of -1", () => {
   const input = scratch({ a: "x".repeat(1000) });
@@ -149,11 +154,16 @@ test("verify warns that a quoted field spans lines", () => {
 });
 
 test("odd names are planned and read once, and the one that Hadoop fails on is pointed out", () => {
-  const names = ["a1.txt", "a[1].txt", "k=a,/f", "t_10:00.txt"];
+  // Hadoop sorts matches as URIs, where the bracket is %5B.
+  const names = ["a[1].txt", "a1.txt", "k=a,/f", "t_10:00.txt"];
   const input = scratch(Object.fromEntries(names.map((name) => [name, "x\n"])));
-  expect(plan(`${input}/*`).splits.map(({ path }) => path)).toEqual(names.map((name) => `file:${input}/${name}`));
+  expect(plan(`${input}/*`).splits.map(({ path }) => path)).toEqual(
+    names.map((name) => `file:${input}/${name}`),
+  );
   expect(advice("verify", input, "--recursive")).toMatchObject({ status: 0, bySplits: { records: 4 } });
-  expect(advice("explain", input, "--recursive").found.COLON_IN_NAME.message).toMatch(/t_10:00.txt \(2 B\)\.$/);
+  expect(advice("explain", input, "--recursive").found.COLON_IN_NAME.message).toMatch(
+    /t_10:00.txt \(2 B\)\.$/,
+  );
 });
 
 test("every skipped entry is listed with its rule, and an empty file gets an empty split", () => {

@@ -30,7 +30,10 @@ function groupsOf(groups: Groups, valuesWanted = Infinity) {
 
 function expectedGroups(pairs: Pair[], valuesWanted = Infinity) {
   const byKey = new Map<string, string[]>();
-  for (const [key, value] of pairs) byKey.get(key)?.push(value) ?? byKey.set(key, [value]);
+  for (const [key, value] of pairs) {
+    if (!byKey.has(key)) byKey.set(key, []);
+    byKey.get(key).push(value);
+  }
   return [...byKey]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([key, values]) => [key, values.slice(0, valuesWanted)]);

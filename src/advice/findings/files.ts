@@ -31,7 +31,10 @@ export function* fileFindings(analysis: Analysis): Generator<Finding> {
 export const UNPACK_CURE = "Decompress the files, compress them with bzip2, or write more and smaller ones.";
 
 /** Whether only its codec keeps a file from being cut to size. */
-export function isOversizeWhole({ plan: { inventory }, sizing, wholeFileCodec }: Analysis, file: number): boolean {
+export function isOversizeWhole(
+  { plan: { inventory }, sizing, wholeFileCodec }: Analysis,
+  file: number,
+): boolean {
   return (
     wholeFileCodec(file) !== undefined &&
     inventory.length(file) > 1.1 * sizing.sizeFor(inventory.blockSize(file))

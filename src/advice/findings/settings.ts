@@ -54,7 +54,9 @@ function intendedSize(conf: Configuration, key: string, totalBytes: number): num
   if (!/^[1-9]\d{0,14}[kmg]?$/i.test(conf.getTrimmed(key, ""))) return undefined;
   const value = conf.getLongBytes(key, 0);
   if (key === Key.maps) return Math.max(1, Math.ceil(totalBytes / value));
-  return [Key.maxSize, Key.minSize, SparkKey.maxPartitionBytes].some((known) => known === key) ? value : undefined;
+  return [Key.maxSize, Key.minSize, SparkKey.maxPartitionBytes].some((known) => known === key)
+    ? value
+    : undefined;
 }
 
 function* overruledSettings({ plan, conf, tasks, sizing }: Analysis): Generator<Finding> {

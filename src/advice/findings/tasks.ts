@@ -75,8 +75,12 @@ function* fileSkew(analysis: Analysis): Generator<Finding> {
   const mean = tasks.totalFiles / plan.count;
   if (tasks.mostFiles < MANY_FILES || tasks.mostFiles <= 2 * mean) return;
   const cures: Partial<Record<typeof plan.planner, Cure>> = {
-    balanced: { cure: `Such tasks were given fewer bytes. If they still finish last, raise ${FILE_COST_KEY}.` },
-    spark: { cure: `Raise ${SparkKey.openCost}, which is what a file counts for, or compact the small files.` },
+    balanced: {
+      cure: `Such tasks were given fewer bytes. If they still finish last, raise ${FILE_COST_KEY}.`,
+    },
+    spark: {
+      cure: `Raise ${SparkKey.openCost}, which is what a file counts for, or compact the small files.`,
+    },
   };
   yield {
     code: "FILE_SKEW",
@@ -104,7 +108,8 @@ function localityCure(analysis: Analysis): Cure {
   if (spread.bytes > (tasks.totalBytes - analysis.locality.localBytes) / 2) {
     return { cure: `Unsplittable files span blocks on several hosts. ${UNPACK_CURE}` };
   }
-  if (planner === "spark") return { cure: "Spark packs by size, not by host. Files of about one block each stay local." };
+  if (planner === "spark")
+    return { cure: "Spark packs by size, not by host. Files of about one block each stay local." };
   if (!plan.packed && commonest > 0 && sizing.sizeFor(commonest) > commonest) {
     if (commonest >= TINY_TASK_BYTES || tasks.totalBytes / commonest < MANY_TASKS) {
       return {
@@ -114,9 +119,14 @@ function localityCure(analysis: Analysis): Cure {
     }
   }
   if (planner === "balanced") {
-    return { cure: "No host holds enough for a task of this size. Lower the size, or raise the replication." };
+    return {
+      cure: "No host holds enough for a task of this size. Lower the size, or raise the replication.",
+    };
   }
-  return balancedAt(presentSize(analysis), "Tasks read blocks from several hosts, or name no host. To pack by host:");
+  return balancedAt(
+    presentSize(analysis),
+    "Tasks read blocks from several hosts, or name no host. To pack by host:",
+  );
 }
 
 function* localityFindings(analysis: Analysis): Generator<Finding> {
