@@ -29,6 +29,15 @@ function refuse(codec: CodecName, value: unknown, wanted: string): never {
   );
 }
 
+/** Undefined where JSON has no form for the value, or would keep nothing of a collection or a promise. */
+export function jsonText(value: unknown): string | undefined {
+  if (typeof value === "bigint") return undefined;
+  const text = JSON.stringify(value);
+  return text === "{}" && (value instanceof Promise || Symbol.iterator in (value as object))
+    ? undefined
+    : text;
+}
+
 // Numbers are big-endian with the sign bit flipped, so that byte order is numeric order.
 export const BUILT_IN_CODECS: Readonly<Record<CodecName, WireCodec>> = {
   text: {
@@ -81,7 +90,7 @@ export const BUILT_IN_CODECS: Readonly<Record<CodecName, WireCodec>> = {
   },
   json: {
     write(value, to) {
-      if (typeof value !== "number") to.text(JSON.stringify(value) ?? refuse("json", value, "JSON data"));
+      if (typeof value !== "number") to.text(jsonText(value) ?? refuse("json", value, "JSON data"));
       else to.text(Number.isFinite(value) ? String(value) : refuse("json", value, "finite numbers"));
     },
     read(bytes, start, end) {

@@ -1,4 +1,5 @@
 import { pathToFileURL } from "node:url";
+import { types } from "node:util";
 import { SplitwrightError } from "../support/errors.js";
 import { BUILT_IN_CODECS } from "./codecs.js";
 import type { AnyJobModule } from "./job-module.js";
@@ -36,6 +37,14 @@ export function exportProblems(job: AnyJobModule): string[] {
   if (!has(job, "map")) problems.push("The module exports no map function. Export map(key, value, context).");
   for (const name of ["setup", "combine", "reduce", "cleanup", "partition"] as const) {
     check(name, isFunction, "a function");
+  }
+  for (const name of ["setup", "map", "combine", "reduce", "cleanup"] as const) {
+    // Calling a generator runs none of its body, so the job would succeed with no output.
+    check(
+      name,
+      (value) => !types.isGeneratorFunction(value),
+      "a function that calls context.write(key, value), and not a generator",
+    );
   }
   check("combine", (value) => value?.constructor.name !== "AsyncFunction", "a function that is not async");
   for (const name of ["keyCodec", "valueCodec"] as const) {

@@ -149,6 +149,9 @@ describe("streaming commands", () => {
     "odd.py": "#!/usr/bin/env no-such-python\n",
     "bin/tool.sh": "#!/bin/sh\ncat\n",
     "mapper.R": "#!/bin/sh\ncat\n",
+    "bare.py": "import sys\n",
+    "late.py": "\n#!/usr/bin/env python3\n",
+    "bare.sh": "cat\n",
   };
 
   test.each<[string, string, RegExp[]]>([
@@ -167,6 +170,9 @@ describe("streaming commands", () => {
     ["dos.sh", "dos.sh", [/^error COMMAND_NOT_RUNNABLE.*Windows line ends/]],
     ["bom.sh", "bom.sh", [/^error COMMAND_NOT_RUNNABLE.*byte order mark/]],
     ["odd.py", "odd.py", [/^error COMMAND_NOT_RUNNABLE.*no-such-python/]],
+    ["bare.py", "bare.py", [/^error COMMAND_NOT_RUNNABLE.*does not start with a #! line/]],
+    ["late.py", "late.py", [/^error COMMAND_NOT_RUNNABLE.*does not start with a #! line/]],
+    ["bare.sh", "bare.sh", []],
     ["cat | sort", "", [/^warning COMMAND_NEEDS_SHELL/]],
     ["./ok.sh", "", [/^warning COMMAND_NOT_SHIPPED.*Add -files \.\/ok\.sh\.$/]],
     ["sh bin/tool.sh", "", [/^warning COMMAND_NOT_SHIPPED.*call it tool\.sh/]],
@@ -221,6 +227,7 @@ test.each<[Record<string, string>, RegExp[]]>([
   [{ a: "${b}", b: "${a}" }, [/^error BAD_SETTING: Variable substitution/]],
   [{ "stream.map.streamprocessor": "%zz" }, [/^error BAD_SETTING.*not URL-encoded/]],
   [{ "mapreduce.output.fileoutputformat.outputdir": "s3a://bucket/out" }, [/^error OUTPUT_ON_S3/]],
+  [{ "mapreduce.job.reduces": "-1" }, [/^error BAD_SETTING.*is negative/]],
   [{ "mapreduce.job.dir": "/home" }, [/^warning JOB_DIR_IGNORED/]],
   [{ "mapreduce.job.inputformat.class": "a.B" }, [/^error API_MISMATCH.*inputformat/]],
 ])("settings %j", async (settings, expected) => {
@@ -279,6 +286,17 @@ describe("modules", () => {
       'export default class { constructor() { throw new Error("boom"); } }',
       [/^error MODULE_CONSTRUCTOR_THROWS.*boom/],
     ],
+    [
+      "yields its records",
+      "export function* map() {} export async function* reduce() {}",
+      [/^error MODULE_EXPORT.*map .*not a generator/, /^error MODULE_EXPORT.*reduce .*not a generator/],
+    ],
+    [
+      "calls its reduce a reducer",
+      `${map}export function reducer() {}`,
+      [/^warning MODULE_EXPORT.*Name it reduce\./],
+    ],
+    ["exports both names", `${map}export function reducer() {} export const reduce = reducer;`, []],
     ["has a sound codec", codec("decode: (b) => Number(b), samples: [1.5]"), []],
     [
       "has a lossy codec",

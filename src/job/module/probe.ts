@@ -9,11 +9,16 @@ import { messageOf } from "../../support/errors.js";
 import type { AnyJobModule } from "../../task/job-module.js";
 import { exportProblems, jobOfExports } from "../../task/load-module.js";
 import { storageContext } from "../../task/storage-context.js";
-import { jobError } from "../findings.js";
+import { jobError, jobWarning } from "../findings.js";
 import { checkSplits, show } from "./check-splits.js";
 import type { ModuleReport, ModuleShape, ProbeMessage, ProbeRequest } from "./inspect.js";
 
 const LOAD_CURE = "Mend it there. Work that needs a task belongs in setup().";
+const HADOOP_NAMES = [
+  ["reducer", "reduce"],
+  ["combiner", "combine"],
+  ["partitioner", "partition"],
+] as const;
 
 process.on("disconnect", () => process.exit());
 process.once("message", (request: ProbeRequest) => {
@@ -42,7 +47,7 @@ async function probe({ file, splitting }: ProbeRequest, onLoaded: () => void): P
   }
 
   const shape = shapeOf(job);
-  const findings = [...roundTrip(job, "keyCodec"), ...roundTrip(job, "valueCodec")];
+  const findings = [...misnamedExports(job), ...roundTrip(job, "keyCodec"), ...roundTrip(job, "valueCodec")];
   onLoaded();
   if (!shape.makesSplits || splitting === undefined) return { shape, findings };
   process.chdir(splitting.directory);
@@ -65,6 +70,13 @@ function shapeOf(job: AnyJobModule): ModuleShape {
     makesSplits: job.inputFormat?.getSplits !== undefined,
     discardsOutput: job.outputFormat === "null",
   };
+}
+
+function misnamedExports(job: AnyJobModule): Finding[] {
+  return HADOOP_NAMES.filter(([given, meant]) => given in job && job[meant] === undefined).map(
+    ([given, meant]) =>
+      jobWarning("MODULE_EXPORT", `the module exports ${given}, which is never called.`, `Name it ${meant}.`),
+  );
 }
 
 function roundTrip(job: AnyJobModule, name: "keyCodec" | "valueCodec"): Finding[] {

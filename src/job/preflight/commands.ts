@@ -138,9 +138,15 @@ function checkProgram(role: string, program: string, links: Links, conf: Configu
 
 /** The kernel's errors for a bad `#!` line blame the script itself, which makes them hard to see through. */
 function checkInterpreter(role: string, file: string, conf: Configuration): Finding[] {
+  const head = headOf(file);
   const [, mark, interpreter, argument, end] =
-    /^(\ufeff?)#! *(\S+) *(\S*)[^\r\n]*(\r?)/.exec(headOf(file)) ?? [];
-  if (interpreter === undefined) return [];
+    /^(\ufeff?)#![ \t]*(\S+)[ \t]*(\S*)[^\r\n]*(\r?)/.exec(head) ?? [];
+  if (interpreter === undefined) {
+    if (head === "" || !SCRIPT_NAME.test(basename(file)) || file.endsWith(".sh")) return [];
+    const message = `the ${role} ${file} does not start with a #! line, so sh would run it.`;
+    const cure = `Add that line, or name the interpreter in -${role}, before the script.`;
+    return [jobError("COMMAND_NOT_RUNNABLE", message, cure)];
+  }
   if (mark || end) {
     const fault = mark ? "a byte order mark before its #!" : "Windows line ends, which spoil its #! line";
     const message = `the ${role} ${file} has ${fault}.`;

@@ -35,7 +35,7 @@ export function localSettings(conf: Configuration): LocalSettings {
   const asked = bounded(TaskKey.sortMegabytes, 100, 1, 2047);
   const share = Math.max(Math.floor(SHARED_SORT_MEGABYTES / slots.map), MIN_SORT_MEGABYTES);
   return {
-    reducers: bounded(TaskKey.reduces, 1, 0),
+    reducers: conf.getInt(TaskKey.reduces, 1),
     slots,
     maxAttempts: byPhase((phase) => bounded(`mapreduce.${phase}.maxattempts`, 4, 1)),
     timeout: conf.getLong(TaskKey.timeout, 600_000),

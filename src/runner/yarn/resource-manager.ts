@@ -12,7 +12,7 @@ import {
   type WebServices,
 } from "./web-services.js";
 
-export const ATTEMPTS_KEY = "splitwright.yarn.attempts";
+const ATTEMPTS_KEY = "splitwright.yarn.attempts";
 
 export interface Application {
   readonly user: string;

@@ -5,7 +5,7 @@ import { HttpClient } from "../../support/http.js";
 import { quoteServer } from "../../support/quote-server.js";
 import { TransientError } from "../../support/retry.js";
 
-export const TIMEOUT_KEY = "splitwright.yarn.timeout";
+const TIMEOUT_KEY = "splitwright.yarn.timeout";
 
 export const KERBEROS_CURE =
   "splitwright submits with simple authentication only. Use Hadoop's own client for this cluster, or --runner local.";

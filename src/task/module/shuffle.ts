@@ -7,6 +7,7 @@ import type { Reporter } from "../reporter.js";
 import type { MapOutput } from "../sort/map-output.js";
 import type { Combiner, Groups, RecordSink } from "../sort/records.js";
 import { BY_HASH } from "../sort/sort-buffer.js";
+import { waitForStrayWork } from "./stray-work.js";
 
 export type Write = (key: unknown, value: unknown) => void;
 
@@ -25,10 +26,23 @@ export async function runWithContext(
   write: Write,
   work: (context: Context<unknown, unknown>) => Promise<void>,
 ): Promise<void> {
-  const context = withWrite(base, write);
+  let ended = false;
+  let wroteLate = false;
+  const context = withWrite(base, (key, value) => {
+    if (ended) wroteLate = true;
+    else write(key, value);
+  });
   await job.setup?.(context);
   await work(context);
   await job.cleanup?.(context);
+  ended = true;
+  await waitForStrayWork();
+  if (wroteLate) {
+    throw new SplitwrightError(
+      "BAD_RECORD",
+      "the module wrote a record after its task had ended. Await all work that writes: forEach awaits nothing, and for...of can.",
+    );
+  }
 }
 
 /** Decodes the values of the current key as they are asked for. */
@@ -40,6 +54,18 @@ class Values implements IterableIterator<unknown> {
 
   [Symbol.iterator](): this {
     return this;
+  }
+
+  /** JavaScript would otherwise answer undefined, and a count would come out empty. */
+  get length(): never {
+    throw new SplitwrightError(
+      "BAD_RECORD",
+      "a key's values are read one by one and have no length. Count them in a loop, or take [...values].",
+    );
+  }
+
+  toJSON(): unknown[] {
+    return [...this];
   }
 
   next(): IteratorResult<unknown> {

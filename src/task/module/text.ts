@@ -1,6 +1,6 @@
+import { SplitwrightError } from "../../support/errors.js";
 import type { BufferedFile } from "../buffered-file.js";
-import { BUILT_IN_CODECS } from "../codecs.js";
-import type { WireCodec } from "../codecs.js";
+import { BUILT_IN_CODECS, jsonText, type WireCodec } from "../codecs.js";
 import type { AnyJobModule } from "../job-module.js";
 import type { Write } from "./shuffle.js";
 
@@ -16,7 +16,7 @@ export function textWriter(file: BufferedFile, separator: string): Write {
     if (typeof data === "string") file.text(data);
     else if (typeof data !== "object") file.text(String(data));
     else if (data instanceof Uint8Array) file.append(data);
-    else file.text(JSON.stringify(data));
+    else file.text(jsonText(data) ?? refuse(data));
   };
   return (key, value) => {
     const hasKey = key !== null && key !== undefined;
@@ -27,4 +27,13 @@ export function textWriter(file: BufferedFile, separator: string): Write {
     if (hasKey || hasValue) file.byte(0x0a);
     file.flushIfFull();
   };
+}
+
+function refuse(data: object): never {
+  const kind = Object.prototype.toString.call(data).slice("[object ".length, -1);
+  const cure = data instanceof Promise ? "Await it" : "Make it an array or a plain object";
+  throw new SplitwrightError(
+    "BAD_RECORD",
+    `the module wrote a ${kind}, of which JSON keeps nothing. ${cure}.`,
+  );
 }

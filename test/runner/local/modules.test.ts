@@ -133,6 +133,13 @@ describe("a module", () => {
     );
   });
 
+  test("may write a key's values whole, as a JSON array", async () => {
+    const source = `export const map = (offset, line, c) => c.write(line, offset);
+      export const reduce = (key, values, c) => c.write(key, values);`;
+    const { output } = await runJob({ files: { in: "a\nb\na\n", "job.ts": source } });
+    expect(output?.["part-r-00000"]).toBe("a\t[0,4]\nb\t[2]\n");
+  });
+
   test("with null output needs no output directory", async () => {
     const result = await runJob({
       output: "",
@@ -199,6 +206,19 @@ describe("a module", () => {
 
   test.each([
     ["export const map = (_, line, c) => c.write(1, 1);", 'the "text" codec takes a string, not 1'],
+    ["export const map = (_, line, c) => c.write(line, new Set([1]));", "takes JSON data, not Set(1)"],
+    ["export const map = (_, line, c) => c.write(line, 1n);", "takes JSON data, not 1n"],
+    [`${COPY} export const reduce = (key, _, c) => c.write(key, (async () => 1)());`, "wrote a Promise"],
+    [`${COPY} export const reduce = (key, values, c) => c.write(key, values.length);`, "have no length"],
+    [
+      "export function map(_, line, { write }) { setTimeout(() => write(line, 1), 50); }",
+      "after its task had ended",
+    ],
+    [
+      `import { stat } from "node:fs/promises"; ${COPY}
+        export const reduce = (key, _, c) => ["."].forEach(async (name) => c.write(key, await stat(name)));`,
+      "after its task had ended",
+    ],
     [`${COPY} export const partition = () => 2;`, "partition returned 2"],
     [`${COPY} export const combine = (key, _, c) => c.write(key + "!", 1);`, "must keep the key"],
     [
