@@ -6,6 +6,7 @@ import type { PlanOptions } from "../plan/plan-splits.js";
 import { PLANNERS } from "../plan/planners/index.js";
 import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
 import { SplitwrightError } from "../support/errors.js";
+import { isSameFile } from "../support/local-files.js";
 import type { Observer } from "../support/observer.js";
 import { observed, printMessage } from "./terminal.js";
 
@@ -61,11 +62,20 @@ export function addConfOptions(command: Command): Command {
     .option("--verbose", "trace each step on standard error");
 }
 
+/** Keeping the last, as other options do, would plan part of the input in silence. */
+function oneInventory(file: string, earlier?: string): string {
+  if (earlier === undefined) return file;
+  throw new SplitwrightError(
+    "BAD_OPTION",
+    `--inventory is given twice, as ${earlier} and ${file}. Give one; text listings of one format can be joined with cat and piped to --inventory -.`,
+  );
+}
+
 /** The conf options and those that choose input. Commands add `[paths...]` themselves. */
-export function addInputOptions(command: Command): Command {
+function addInputOptions(command: Command): Command {
   return addConfOptions(command)
     .option("--input <path>", "an input file, directory or glob", collect)
-    .option("--inventory <file>", "plan from a saved listing or snapshot; - is standard input")
+    .option("--inventory <file>", "plan from a saved listing or snapshot; - is standard input", oneInventory)
     .option("--recursive", "read sub-directories too");
 }
 
@@ -127,6 +137,17 @@ export function define(conf: Configuration, setting: string): void {
     );
   }
   conf.set(setting.slice(0, equals), setting.slice(equals + 1), COMMAND_LINE);
+}
+
+/** Refuses an output file that is the listing or a configuration file of the same command. */
+export async function refuseToOverwrite(option: string, output: string, flags: InputFlags): Promise<void> {
+  for (const input of [flags.inventory ?? [], flags.conf ?? []].flat()) {
+    if (!(await isSameFile(input, output))) continue;
+    throw new SplitwrightError(
+      "BAD_OPTION",
+      `${option} ${output} would replace ${input}, which this command reads. Name another file.`,
+    );
+  }
 }
 
 export function planOptions(

@@ -14,15 +14,17 @@ export function isSecretKey(key: string): boolean {
 
 // Secret keys of AWS hold slashes, which people paste into s3a://id:secret@bucket unescaped.
 const URL_PASSWORD = /(:\/\/[^\s/:@]{0,256}:)(?!\d{1,5}[/,])[^\s@]{1,1024}@/g;
-const ASSIGNED_NAME = /(?<![\w.-])([\w.-]{1,256})=/g;
+// NAME=, a command's --name followed by its value, and JSON's "name":.
+const ASSIGNED_NAME = /(?<![\w.-])(?:([\w.-]{1,256})=|(--[\w.-]{1,256}) +(?!-)|"([\w.-]{1,256})" ?: ?(?="))/g;
 const ASSIGNED_VALUE = /^(?:"[^"]*"?|'[^']*'?|[^\s,;&"']*)/;
 const SECRET_PARAMETER = /^(?:delegation|sig)$/i;
 
-/** Masks what free text gives away: passwords in URLs, and `NAME=value` where the name is a secret's. */
+/** Masks what free text gives away: passwords in URLs, and a value that follows a secret's name. */
 export function maskText(text: string): string {
   let masked = "";
   let copied = 0;
-  for (const { 0: head, 1: name, index } of text.matchAll(ASSIGNED_NAME)) {
+  for (const { 0: head, 1: variable, 2: option, 3: member, index } of text.matchAll(ASSIGNED_NAME)) {
+    const name = variable ?? option ?? member;
     if (index < copied || !(isSecretKey(name) || SECRET_PARAMETER.test(name))) continue;
     const start = index + head.length;
     const value = ASSIGNED_VALUE.exec(text.slice(start))?.[0];

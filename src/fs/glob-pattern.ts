@@ -3,8 +3,8 @@ import type { RE2JS } from "re2js";
 import { messageOf, SplitwrightError } from "../support/errors.js";
 
 /** Braces that hold a `/` multiply a pattern; real ones stay far below this. */
-export const MAX_EXPANSIONS = 100_000;
-export const MAX_PATTERN_LENGTH = 1_000_000;
+const MAX_EXPANSIONS = 100_000;
+const MAX_PATTERN_LENGTH = 1_000_000;
 const MAX_BRACE_DEPTH = 100;
 
 /** One component of a glob: a plain name, or a test on names. */

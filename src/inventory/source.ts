@@ -9,7 +9,7 @@ import type { Observer } from "../support/observer.js";
 type ReadSome = (target: Uint8Array) => Promise<number>;
 
 /** How far into a listing its format must show. */
-export const HEAD_BYTES = 64 * 1024;
+const HEAD_BYTES = 64 * 1024;
 export const CHUNK_BYTES = 2 ** 20;
 
 /** The bytes of a saved listing, from a file, a pipe or standard input, gunzipped if need be. */

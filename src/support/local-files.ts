@@ -7,6 +7,14 @@ export function withoutFileScheme(file: string): string {
   return file.replace(/^file:(?:\/\/(?:localhost)?(?=\/)|(?=\/[^/]))/i, "");
 }
 
+/** Whether two names lead to one existing file, through whatever links. */
+export async function isSameFile(first: string, second: string): Promise<boolean> {
+  const [a, b] = await Promise.all(
+    [first, second].map((name) => stat(withoutFileScheme(name), { bigint: true }).catch(() => undefined)),
+  );
+  return a !== undefined && a.dev === b?.dev && a.ino === b.ino;
+}
+
 /**
  * Makes a directory and its parents, and says whether it was missing. Node's own `recursive` spins for
  * ever where a parent exists but takes no entries, such as /proc or a deleted working directory.

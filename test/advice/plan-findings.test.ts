@@ -42,6 +42,28 @@ describe("settings", () => {
     ).toBe(10);
   });
 
+  test.each([
+    "mapreduce.input.fileinputformat.split.maxSize",
+    "mapreduce.input.fileinputformat.split.max.size",
+    "mapred.input.fileinputformat.split.maxsize",
+    "mapreduce.fileinputformat.split.maxsize",
+    "split.maxsize",
+  ])("%s is pointed out as a slip, until the right key is set", async (key) => {
+    const { plan, found } = await planned(files, { [key]: 100 });
+    expect([plan.count, found.MISSPELT_SETTING.settings]).toEqual([1, { [Key.maxSize]: "100" }]);
+    const cured = await planned(files, { [key]: 100, ...found.MISSPELT_SETTING.settings });
+    expect([cured.plan.count, cured.found.MISSPELT_SETTING]).toEqual([10, undefined]);
+  });
+
+  test("an old name, or another program's key, is no slip", async () => {
+    const others = {
+      "mapred.max.split.size": 100,
+      "mapred.input.dir.recursive": true,
+      "tez.split.minsize": 1,
+    };
+    expect((await planned(files, others)).found.MISSPELT_SETTING).toBeUndefined();
+  });
+
   test("the new API never reads job.maps", async () => {
     const { plan, found } = await planned(files, settings);
     expect(plan.count).toBe(10);

@@ -28,7 +28,7 @@ test("the line that tune prints can be pasted into plan", () => {
 
 test("tune reads a listing on standard input, and sizes as people write them", () => {
   const input = `${JSON.stringify({ path: "hdfs://nn/a", length: 2 ** 32 })}\n`;
-  for (const size of ["512m", "512MB", "512 MiB", "536870912"]) {
+  for (const size of ["512m", "512MB", "512 MiB", "536870912", "536870912 B"]) {
     const { stdout } = splitwright(["tune", "--inventory", "-", "--split-size", size, "--format", "json"], {
       input,
     });

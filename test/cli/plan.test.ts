@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { CLI, jsonLines, scratch, splitwright } from "../support/cli.js";
 import { MAX_SIZE } from "../support/layouts.js";
@@ -171,3 +171,23 @@ test.each(["--inventory", "--conf"])(
     expect([130, "SIGINT"]).toContain((await once(child, "exit")).find((result) => result !== null));
   },
 );
+
+test("a second --inventory is refused, since either alone would be a smaller plan", () => {
+  const cwd = scratch({ a: '{"path":"/a","length":1}\n', b: '{"path":"/b","length":1}\n' });
+  const { status, stdout, stderr } = splitwright(["plan", "--inventory", "a", "--inventory", "b"], { cwd });
+  expect([status, stdout]).toEqual([2, ""]);
+  expect(stderr).toMatch(/^error: --inventory is given twice, as a and b\./);
+});
+
+test.each([
+  ["plan", "--html", "listing"],
+  ["explain", "--html", "job.xml"],
+  ["snapshot", "--out", "listing"],
+])("%s %s never replaces the %s that it reads", (command, option, name) => {
+  const files = { listing: '{"path":"/a","length":1}\n', "job.xml": site("a", "b") };
+  const cwd = scratch(files);
+  const args = [command, "--inventory", "listing", "--conf", "job.xml", option, `./${name}`];
+  const { status, stderr } = splitwright(args, { cwd });
+  expect([status, stderr]).toEqual([2, expect.stringContaining(`${option} ./${name} would replace ${name}`)]);
+  expect(readFileSync(`${cwd}/${name}`, "utf8")).toBe(files[name]);
+});

@@ -1,8 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
+import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
+import { fuzzing } from "../inventory/damage.js";
 import { scratch } from "../support/cli.js";
 import { confOf, FINAL, property, site } from "./support.js";
 
@@ -105,6 +107,43 @@ describe("substitution", () => {
     ["${a}".repeat(19), "A".repeat(19)],
   ])("%s", (raw, value) => {
     expect(confOf({ a: "A", n: "a", dollars: "$&$1", k: raw }, { env }).get("k")).toBe(value);
+  });
+
+  test("any values expand as far as they can, or are refused by name", () => {
+    const scraps = [
+      "${",
+      "}",
+      "$",
+      "{",
+      " ",
+      "a",
+      "b",
+      "c",
+      "${a}",
+      "${b}",
+      "${c}",
+      "env.",
+      "SET",
+      ":-",
+      "-",
+      "$&",
+    ];
+    const text = fc.string({ unit: fc.constantFrom(...scraps), maxLength: 12 });
+    const expands = fc.property(fc.record({ a: text, b: text, c: text }), (values) => {
+      const conf = confOf(values, { env });
+      let value;
+      try {
+        value = conf.get("a");
+      } catch (error) {
+        expect(error).toMatchObject({ code: "SUBSTITUTION_TOO_DEEP" });
+        return;
+      }
+      // Only a value that refers to itself may still start with a variable that is set.
+      const first = /\$\{([^}$ ]+)\}/.exec(value)?.[1];
+      if (["a", "b", "c", "env.SET"].includes(first)) expect(value).toBe(values.a);
+      expect(conf.getMasked("a")).toBe(value);
+    });
+    fc.assert(expands, fuzzing(1000));
   });
 
   test("twenty replacements, or a cycle, is an error that names the key", () => {

@@ -29,6 +29,11 @@ test.each([
   ["http://nn/webhdfs/v1/?op=OPEN&delegation=abc", `http://nn/webhdfs/v1/?op=OPEN&delegation=${MASK}`],
   ["A=1,AWS_SECRET_ACCESS_KEY=x/y,B=2", `A=1,AWS_SECRET_ACCESS_KEY=${MASK},B=2`],
   ["OPTS=-Ddb.password='a b' -Xmx1g", `OPTS=-Ddb.password=${MASK} -Xmx1g`],
+  ["load.py --password hunter2 --user me", `load.py --password ${MASK} --user me`],
+  ["load.py --api-key 'a b' --token=c", `load.py --api-key ${MASK} --token=${MASK}`],
+  ['{"user": "me", "password": "a b"}', `{"user": "me", "password": ${MASK}}`],
+  ["psql --no-password --host db", "psql --no-password --host db"],
+  ["load.py --password-file pw.txt", "load.py --password-file pw.txt"],
   ["hdfs://nn:8020/user/a@b", "hdfs://nn:8020/user/a@b"],
   ["hdfs://nn:8020,user@EXAMPLE.COM", "hdfs://nn:8020,user@EXAMPLE.COM"],
 ])("maskText(%s)", (text, masked) => expect(maskText(text)).toBe(masked));

@@ -1,4 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
+import { currentName } from "../../config/deprecated-keys.js";
 import { Key } from "../../plan/keys.js";
 import { PLANNER_FACTS } from "../../plan/planners/facts.js";
 import { SparkKey } from "../../plan/planners/spark-settings.js";
@@ -23,9 +24,36 @@ export function isSetForThisJob(conf: Configuration, key: string): boolean {
 }
 
 export function* settingFindings(analysis: Analysis): Generator<Finding> {
+  yield* misspeltSettings(analysis);
   yield* unreadSettings(analysis);
   yield* overruledSettings(analysis);
   yield* delimiterFindings(analysis);
+}
+
+const PLANNING_KEYS: readonly string[] = [...new Set([...SIZING_KEYS, ...Object.values(Key)])];
+
+/** What survives the usual slips: case, punctuation, and the prefix that few remember in full. */
+function gistOf(key: string): string {
+  return key
+    .toLowerCase()
+    .replace(/^(?:mapred(?:uce)?\.)?(?:input\.)?(?:fileinputformat\.)?(?=split|input\.dir\.)/, "")
+    .replace(/[^a-z]/g, "");
+}
+
+/** Hadoop takes any key without a word, so a slip leaves the plan as it was. */
+function* misspeltSettings({ conf }: Analysis): Generator<Finding> {
+  const known = new Map(PLANNING_KEYS.map((key) => [gistOf(key), key]));
+  for (const [key] of conf) {
+    const meant = known.get(gistOf(key));
+    if (meant === undefined || currentName(key) === meant || isSetForThisJob(conf, meant)) continue;
+    yield {
+      code: "MISSPELT_SETTING",
+      severity: "warning",
+      message: `no planner reads ${conf.describe(key)}; keys must match to the letter.`,
+      cure: "Put this in its place:",
+      settings: { [meant]: conf.getMasked(key) ?? "" },
+    };
+  }
 }
 
 function* unreadSettings({ plan, conf, tasks, wholeFileCodec }: Analysis): Generator<Finding> {

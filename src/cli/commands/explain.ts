@@ -4,7 +4,7 @@ import { explanationText } from "../../advice/explanation-text.js";
 import { withoutRepeats } from "../../advice/plan-findings.js";
 import { planSplits } from "../../plan/plan-splits.js";
 import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
-import { addExamples, addPlanOptions, inSession, planOptions } from "../options.js";
+import { addExamples, addPlanOptions, inSession, planOptions, refuseToOverwrite } from "../options.js";
 
 interface Flags extends AdviceFlags {
   readonly html?: string;
@@ -27,6 +27,7 @@ export function define(command: Command): void {
 
 function explain(paths: string[], flags: Flags): Promise<void> {
   return inSession(flags, async (session) => {
+    if (flags.html !== undefined) await refuseToOverwrite("--html", flags.html, flags);
     const plan = await planSplits(planOptions(paths, flags, withoutRepeats(session)));
     if (flags.html !== undefined)
       await (await import("../report-file.js")).writeReport(plan, flags.html, session);

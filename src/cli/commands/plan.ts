@@ -2,7 +2,14 @@ import type { Command } from "commander";
 import { summarize } from "../../advice/summary.js";
 import { tinyTaskWarning } from "../../advice/tiny-tasks.js";
 import { planSplits } from "../../plan/plan-splits.js";
-import { addExamples, addPlanOptions, inSession, planOptions, type PlanFlags } from "../options.js";
+import {
+  addExamples,
+  addPlanOptions,
+  inSession,
+  planOptions,
+  refuseToOverwrite,
+  type PlanFlags,
+} from "../options.js";
 import { formatOption, printSplits, type OutputFormat } from "../split-output.js";
 import { print } from "../terminal.js";
 
@@ -29,6 +36,7 @@ export function define(command: Command): void {
 
 function plan(paths: string[], flags: Flags): Promise<void> {
   return inSession(flags, async (session) => {
+    if (flags.html !== undefined) await refuseToOverwrite("--html", flags.html, flags);
     const result = await planSplits(planOptions(paths, flags, session));
     const tiny = tinyTaskWarning(result, session.conf);
     if (tiny !== undefined) session.onWarning?.(tiny);

@@ -3,7 +3,14 @@ import { Stores } from "../../fs/stores.js";
 import { checkSnapshotTarget, writeSnapshot } from "../../inventory/snapshot-writer.js";
 import { listInput } from "../../plan/input/list-input.js";
 import { formatBytes, plural, printable } from "../../support/format.js";
-import { addExamples, addPlanOptions, inSession, planOptions, type PlanFlags } from "../options.js";
+import {
+  addExamples,
+  addPlanOptions,
+  inSession,
+  planOptions,
+  refuseToOverwrite,
+  type PlanFlags,
+} from "../options.js";
 import { print } from "../terminal.js";
 
 interface Flags extends PlanFlags {
@@ -27,6 +34,7 @@ function snapshot(paths: string[], flags: Flags): Promise<void> {
   return inSession(flags, async (session) => {
     // A mistaken --out should not cost a listing.
     await checkSnapshotTarget(flags.out);
+    await refuseToOverwrite("--out", flags.out, flags);
     const stores = new Stores(session.conf, session);
     const listing = listInput(planOptions(paths, flags, session), stores);
     const { inventory, skipped } = await listing.finally(() => stores.close());

@@ -47,7 +47,7 @@ function targetOf({ maps, splitSize }: Flags): TuneTarget {
   if (splitSize === undefined) {
     throw new SplitwrightError("BAD_OPTION", "tune needs a target. Give --maps N or --split-size BYTES.");
   }
-  const bytes = parseBytes(splitSize.trim().replace(/ ?([kmgtp])i?b$/i, "$1"));
+  const bytes = parseBytes(splitSize.trim().replace(/ ?(?:([kmgtp])i?)?b$/i, "$1"));
   if (bytes !== undefined) return { splitSize: clampToSafe(bytes) };
   throw new SplitwrightError(
     "BAD_OPTION",
