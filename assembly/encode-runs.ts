@@ -1,3 +1,4 @@
+import { GatheredRun, keepWarm, LOOKAHEAD } from "./gather";
 import {
   blockEnd,
   firstReplica,
@@ -6,13 +7,10 @@ import {
   NODE_MASK,
   nodeAddress,
   nodeHost,
-  pathBytes,
-  pathStart,
   replicas,
 } from "./inventory";
-import { f64At, u32At } from "./memory";
+import { f64At, setU32, u32At } from "./memory";
 import { rankedNodes, rankHosts } from "./rank-hosts";
-import { runAt } from "./run";
 import { copyBytes, writeInt64, writeText, writeVLong } from "./wire";
 
 /** An encoding under way. src/kernel/encode-runs.ts sets it up, and names the same fields. */
@@ -32,36 +30,45 @@ class Encoding {
   metaBytes: f64;
 }
 
-/** Sorted runs lie all over the inventory. Reading this many ahead lets their cache misses overlap. */
-const LOOKAHEAD: u32 = 64;
 /** Three vlongs. */
 const META_NUMBER_BYTES: usize = 27;
 
-function warmUp(runs: usize, order: usize, from: u32, to: u32): u32 {
+function warmUp(order: usize, from: u32, to: u32, tileShift: u32, tiles: usize, batch: usize): void {
   let sum: u32 = 0;
-  for (let at = from; at < to; at++) sum += runAt(runs, u32At(order, at)).file;
   for (let at = from; at < to; at++) {
-    const run = runAt(runs, u32At(order, at));
-    sum += u32At(pathStart, run.file) + u32At(firstReplica, run.block);
+    const run = batch + u32At(tiles, u32At(order, at) >> tileShift);
+    sum += load<u8>(run, 63) + load<u8>(run, 127);
   }
-  for (let at = from; at < to; at++) {
-    const run = runAt(runs, u32At(order, at));
-    sum += load<u8>(pathBytes + u32At(pathStart, run.file));
-    sum += load<u8>(pathBytes + u32At(pathStart, run.file + 1));
-    sum += u32At(replicas, u32At(firstReplica, run.block));
-  }
-  return sum;
+  keepWarm(sum);
 }
 
-/**
- * Encodes splits until the runs end or a buffer is full. Both buffers take `capacity` bytes.
- * The result means nothing; returning it keeps the compiler from dropping the warm-up reads.
- */
+function writeHosts(out: usize, nodes: usize, count: u32, nameOfNode: usize): usize {
+  const names = nameBytes;
+  const starts = nameStart;
+  out = inline.always(writeVLong(out, count));
+  for (const end = nodes + ((<usize>count) << 2); nodes < end; nodes += 4) {
+    const name = u32At(nameOfNode, load<u32>(nodes) & NODE_MASK);
+    const from = u32At(starts, name);
+    out = inline.always(copyBytes(out, names + from, u32At(starts, name + 1) - from));
+  }
+  return out;
+}
+
+/** A run's records differ only in their start, so the first is doubled until there are enough. */
+function repeatRecord(record: usize, size: usize, total: usize): void {
+  for (let filled = size; filled < total; filled <<= 1) {
+    memory.copy(record + filled, record, min(filled, total - filled));
+  }
+}
+
+/** Encodes splits until the gathered runs end, at `batchEnd`, or a buffer is full. Both take `capacity` bytes. */
 export function encodeRuns(
   state: usize,
-  runs: usize,
   order: usize,
-  runCount: u32,
+  batchEnd: u32,
+  tileShift: u32,
+  tiles: usize,
+  batch: usize,
   className: usize,
   classBytes: usize,
   ranked: bool,
@@ -70,84 +77,79 @@ export function encodeRuns(
   splitOut: usize,
   metaOut: usize,
   capacity: usize,
-): u32 {
+): void {
   const encoding = changetype<Encoding>(state);
   const splitEnd = splitOut + capacity;
   const metaEnd = metaOut + capacity;
-  const names = nameBytes;
-  const nameStarts = nameStart;
+  const splitToFile = <i64>encoding.offset - <i64>splitOut;
   let split = splitOut;
   let meta = metaOut;
   let position = <u32>encoding.position;
   let within = <u32>encoding.within;
   let block = <u32>encoding.block;
-  let offset = <i64>encoding.offset;
   let done: u32 = 0;
   let warmed = position;
-  let warmth: u32 = 0;
 
-  for (; position < runCount; position++) {
+  for (; position < batchEnd; position++) {
     if (position == warmed) {
-      warmed = min(position + LOOKAHEAD, runCount);
-      warmth += warmUp(runs, order, position, warmed);
+      warmed = min(position + LOOKAHEAD, batchEnd);
+      warmUp(order, position, warmed, tileShift, tiles, batch);
     }
-    const run = runAt(runs, u32At(order, position));
+    const tile = u32At(order, position) >> tileShift;
+    const run = changetype<GatheredRun>(batch + u32At(tiles, tile));
     const count = run.count;
-    const blockLimit = run.blockLimit;
+    const pathSize = run.pathSize;
     const length = <i64>run.length;
-    const path = u32At(pathStart, run.file);
-    const pathSize = u32At(pathStart, run.file + 1) - path;
-    const recordBound = classBytes + pathSize + 21;
     let start = <i64>run.start + <i64>within * length;
+    let nodes = changetype<usize>(run) + offsetof<GatheredRun>();
+    let hosts = run.hosts;
     if (within == 0) block = run.block;
 
-    for (; within < count; within++) {
-      if (within > 0) while (block < blockLimit && f64At(blockEnd, block) <= <f64>start) block++;
-      let hosts: u32 = 0;
-      let nodes: usize = 0;
+    if (classBytes + pathSize + 21 > splitEnd - split) break;
+    let at = inline.always(copyBytes(split, className, classBytes));
+    at = inline.always(writeText(at, nodes + (hosts << 2), pathSize));
+    const recordSize = inline.always(writeInt64(at + 8, length)) - split;
+    let limit = count;
+    if (count > 1) {
+      limit = min(count, within + <u32>((splitEnd - split) / recordSize));
+      repeatRecord(split, recordSize, <usize>(limit - within) * recordSize);
+    }
+
+    for (; within < limit; within++) {
       let nameOfNode = nodeHost;
-      if (ranked && block + 1 < blockLimit && f64At(blockEnd, block) < <f64>(start + length)) {
-        hosts = rankHosts(block, blockLimit, <f64>start, <f64>(start + length));
-        nodes = rankedNodes();
-        nameOfNode = nodeAddress;
-      } else if (block < blockLimit) {
+      if (within > 0) {
+        while (block < run.blockLimit && f64At(blockEnd, block) <= <f64>start) block++;
         const first = u32At(firstReplica, block);
-        hosts = u32At(firstReplica, block + 1) - first;
+        hosts = block < run.blockLimit ? u32At(firstReplica, block + 1) - first : 0;
         nodes = replicas + ((<usize>first) << 2);
       }
+      if (ranked && block + 1 < run.blockLimit && f64At(blockEnd, block) < <f64>(start + length)) {
+        hosts = rankHosts(block, run.blockLimit, <f64>start, <f64>(start + length));
+        nodes = rankedNodes();
+        nameOfNode = nodeAddress;
+      }
       const kept = min(hosts, maxHosts);
-      if (recordBound > splitEnd - split) break;
       if (<u64>kept * longestName + META_NUMBER_BYTES > <u64>(metaEnd - meta)) break;
       if (kept < hosts) encoding.capped++;
 
-      meta = inline.always(writeVLong(meta, kept));
-      for (const end = nodes + ((<usize>kept) << 2); nodes < end; nodes += 4) {
-        const name = u32At(nameOfNode, load<u32>(nodes) & NODE_MASK);
-        const from = u32At(nameStarts, name);
-        meta = inline.always(copyBytes(meta, names + from, u32At(nameStarts, name + 1) - from));
-      }
-      meta = inline.always(writeVLong(meta, offset));
+      meta = inline.always(writeHosts(meta, nodes, kept, nameOfNode));
+      meta = inline.always(writeVLong(meta, splitToFile + <i64>split));
       meta = inline.always(writeVLong(meta, length));
-
-      const record = split;
-      split = inline.always(copyBytes(split, className, classBytes));
-      split = inline.always(writeText(split, pathBytes + path, pathSize));
-      split = inline.always(writeInt64(split, start));
-      split = inline.always(writeInt64(split, length));
-      offset += split - record;
+      split += recordSize;
+      inline.always(writeInt64(split - 16, start));
       start += length;
       done++;
     }
     if (within < count) break;
     within = 0;
+    setU32(tiles, tile, u32At(tiles, tile) + run.size);
   }
 
   encoding.position = position;
   encoding.within = within;
   encoding.block = block;
-  encoding.offset = <f64>offset;
+  encoding.offset += split - splitOut;
   encoding.done += done;
   encoding.splitBytes = split - splitOut;
   encoding.metaBytes = meta - metaOut;
-  return warmth;
 }

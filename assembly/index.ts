@@ -10,3 +10,4 @@ export { decodeJsonLines } from "./listings/json-lines";
 export { decodeListing } from "./hdfs/listing";
 export { allBelow, areSizes, blocksCover, noneFall } from "./column-checks";
 export * from "./packing";
+export { gatherRuns, warmth } from "./gather";

@@ -4,11 +4,12 @@ import { HostRanker } from "./baseline/rank-hosts.js";
 import { boundKernel } from "./bind.js";
 import type { InventoryColumns } from "./columns.js";
 import { State, type RunEncoding, type SortedRuns } from "./encoding.js";
+import { RunGatherer } from "./gather.js";
 import type { EngineName } from "./wasm.js";
 
 interface EncodeKernel {
   bindRanking(nodes: number, racks: number, list: number): void;
-  encodeRuns(...addressesAndCounts: number[]): number;
+  encodeRuns(...addressesAndCounts: number[]): void;
 }
 
 /** Small enough for both buffers to stay in the processor's cache. */
@@ -41,8 +42,10 @@ export function* encodeRuns(
   const { arena } = columns;
   const nodes = columns.nodeRack.length;
   const ranking = arena.column(Uint8Array, nodes * (2 * SHARE_BYTES + 4));
+  const batch = new RunGatherer(columns, sorted, engine);
   const encoding: RunEncoding = {
     ...sorted,
+    batch,
     maxHosts,
     longestName: longestName(columns),
     state: arena.column(Float64Array, Object.keys(State).length),
@@ -61,9 +64,11 @@ export function* encodeRuns(
     kernel.bindRanking(ranking.address, ranking.address + shares, ranking.address + 2 * shares);
     kernel.encodeRuns(
       state.address,
-      runs.address,
       order.address,
-      order.length,
+      batch.end,
+      batch.tileShift,
+      batch.tiles.address,
+      batch.bytes.address,
       encoding.className.address,
       encoding.className.length,
       +sorted.ranked,
@@ -78,6 +83,7 @@ export function* encodeRuns(
   try {
     while (state.array[State.position] < order.length) {
       arena.holdResults([runs, order]);
+      if (state.array[State.position] === batch.end) batch.next();
       if (engine === "wasm") encodeInKernel();
       else baseline.encodeRuns(columns, encoding, ranker);
       const fields = state.array;
@@ -95,7 +101,7 @@ export function* encodeRuns(
       };
     }
   } finally {
-    for (const column of [meta, split, encoding.className, state, ranking]) column.release();
+    for (const column of [meta, split, encoding.className, state, batch, ranking]) column.release();
   }
 }
 

@@ -13,6 +13,25 @@ export const State = {
   metaBytes: 7,
 } as const;
 
+export const TILES = 512;
+export const LOOKAHEAD = 64;
+
+/** A gathered run, as assembly/gather.ts lays it out: two doubles, then fields that are counted in words. */
+export const Gathered = {
+  length: 0,
+  start: 1,
+  count: 4,
+  block: 5,
+  blockLimit: 6,
+  hosts: 7,
+  pathSize: 8,
+  size: 9,
+  words: 10,
+  bytes: 40,
+  /** How far past a run's start the encoder reads ahead. */
+  overreadBytes: 128,
+} as const;
+
 export interface SortedRuns {
   readonly runs: Runs;
   readonly order: Column<Uint32Array>;
@@ -20,7 +39,19 @@ export interface SortedRuns {
   readonly ranked: boolean;
 }
 
+/** The runs from `start` to `end` of the sorted order, in a stream for each tile. */
+export interface RunBatch {
+  readonly start: number;
+  readonly end: number;
+  readonly tileShift: number;
+  /** Where in `bytes` each tile's next run stands. */
+  readonly tiles: Column<Uint32Array>;
+  readonly grouped: Column<Uint32Array>;
+  readonly bytes: Column<Uint8Array>;
+}
+
 export interface RunEncoding extends SortedRuns {
+  readonly batch: RunBatch;
   readonly state: Column<Float64Array>;
   /** As a Hadoop Text. */
   readonly className: Column<Uint8Array>;

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Path } from "../../src/fs/path.js";
@@ -141,6 +142,24 @@ test.each(ENGINES)("%s encodes a path and a host list that are larger than its b
   expect(decoded(encoded(plan))).toEqual([...plan]);
   expect([...plan].map((split) => split.hosts.length)).toEqual([3000, 3000]);
 });
+
+test.each(ENGINES)(
+  "%s encodes in many batches, though the first runs are far larger than most",
+  async (engine) => {
+    const files = Array.from({ length: 30_000 }, (_, file) => {
+      const length = 1 + ((file * 7919) % 30_011);
+      return {
+        path: `/${file}`.padEnd(file === 5 ? 3 * 2 ** 20 : length > 29_000 ? 2000 : 10, "p"),
+        blockSize: 20_000,
+        blocks: [{ length, hosts: [`h${file % 50}`, `g${file % 7}`] }],
+      };
+    });
+    const plan = await planSplits({ inventory: inventoryOf(files), engine });
+    const stored = decoded(encoded(plan));
+    expect(stored.length).toBe(plan.count);
+    expect([...plan].findIndex((split, at) => !isDeepStrictEqual(split, stored[at]))).toBe(-1);
+  },
+);
 
 test.each(ENGINES)("%s works on columns that lie past 2 GiB", async (engine) => {
   const files = [

@@ -8,6 +8,16 @@ export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length + 8);
 }
 
+/** One column of bytes, for fields of every width. */
+export function viewsOf(bytes: Uint8Array): { words: Uint32Array; doubles: Float64Array; view: DataView } {
+  const { buffer, byteOffset, length } = bytes;
+  return {
+    words: new Uint32Array(buffer, byteOffset, length >>> 2),
+    doubles: new Float64Array(buffer, byteOffset, length >>> 3),
+    view: viewOf(bytes),
+  };
+}
+
 /**
  * Copies UTF-8 as doubles, the widest move that JavaScript has. No eight bytes of UTF-8 spell a NaN, whose
  * bits an engine might change, so the last move overlaps the one before rather than read past the text.
