@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers/promises";
+
 /**
  * Carries chunks from a producer that reuses its buffer to a consumer that takes its time, through a few
  * recycled copies. The two then work at once, and nothing is allocated for each chunk.
@@ -23,6 +25,8 @@ export class Relay implements AsyncIterable<Uint8Array> {
   }
 
   async ready(): Promise<void> {
+    // A consumer that has finished a write hears of it only when the event loop turns.
+    if (this.queue.length > 0) await setImmediate();
     while (this.queue.length >= QUEUED_BATCHES && !this.ended) {
       await new Promise<void>((resolve) => (this.wakeProducer = resolve));
     }

@@ -104,7 +104,8 @@ class LocalFileSystem implements FileSystem {
         if (options.permission !== undefined) await file.chmod(options.permission);
         for await (const chunk of chunksOf(data)) {
           options.signal?.throwIfAborted();
-          await file.writeFile(chunk);
+          // Not writeFile, which goes to the thread pool and back for every 512 KiB.
+          for (let at = 0; at < chunk.length;) at += (await file.write(chunk, at)).bytesWritten;
         }
       } finally {
         await file.close();
