@@ -5,7 +5,7 @@ const UNDER_WAY = /Timeout|Req|Connect|Process|TCP/;
 const LONGEST_PAUSE_MS = 256;
 
 /** Whether a timer, a request, a connection or a child process may still call back. */
-export function hasStrayWork(): boolean {
+function hasStrayWork(): boolean {
   return process.getActiveResourcesInfo().some((name) => UNDER_WAY.test(name));
 }
 
