@@ -72,7 +72,9 @@ test("the report shows the findings, the sizes, the hosts and the cuts", async (
   expect(await page.locator("#cuts figcaption").first().textContent()).toContain("upload.csv");
 
   await page.locator("#findings pre").first().click();
-  expect(await page.evaluate(() => String(getSelection()).trim())).toMatch(/^-D \S+=\d+$/);
+  expect(await page.evaluate(() => String(getSelection()).trim())).toBe(
+    `--planner balanced -D ${Key.maxSize}=${128 * MIB}`,
+  );
 });
 
 test("splits are drawn to scale against their blocks", async () => {
