@@ -187,6 +187,8 @@ test.each(["drop", "cut", "stall"] as const)(
   "the reply to a submission meets a %s: one job, not two",
   async (kind) => {
     const job = await proxiedJob(kind, () => proxy!.inject({ kind, afterBytes: 20, times: 2 }));
+    // The job must outlast the stalls, to be there for the kill.
+    job.setMapperCommand("sleep 300");
     await job.submit();
     expect(proxy!.counts.strikes).toBe(2);
     expect(await applicationsNamed(kind)).toHaveLength(1);
