@@ -20,6 +20,8 @@ import { compareNames } from "../names.js";
 import type { Path } from "../path.js";
 
 const READ_CHUNK_BYTES = 256 * 1024;
+/** Node refuses a write of 2 GiB. */
+const LARGEST_WRITE_BYTES = 2 ** 30;
 /** Synchronous calls are several times faster than the thread pool; this many run between two turns of the event loop. */
 const STATS_PER_TURN = 2048;
 
@@ -105,7 +107,9 @@ class LocalFileSystem implements FileSystem {
         for await (const chunk of chunksOf(data)) {
           options.signal?.throwIfAborted();
           // Not writeFile, which goes to the thread pool and back for every 512 KiB.
-          for (let at = 0; at < chunk.length;) at += (await file.write(chunk, at)).bytesWritten;
+          for (let at = 0; at < chunk.length;) {
+            at += (await file.write(chunk.subarray(at, at + LARGEST_WRITE_BYTES))).bytesWritten;
+          }
         }
       } finally {
         await file.close();
