@@ -35,12 +35,17 @@ function tool(command: string, args: string[], cwd: string = project): void {
   execFileSync(command, args, { cwd, stdio: ["ignore", 2, 2] });
 }
 
-/** Hadoop's jars, laid out as an installation has them. Tests jars stay out: they carry site files. */
-export function hadoopHome(): string {
-  return cached("hadoop", [join(project, "pom.xml")], (home) => {
+/**
+ * Hadoop's jars, laid out as an installation has them. Tests jars stay out: they carry site files.
+ * `release`, such as "2.7.7", gives that release's daemons and tools in place of the usual Hadoop.
+ */
+export function hadoopHome(release?: string): string {
+  const pom = join(project, release ? "releases/pom.xml" : "pom.xml");
+  return cached(release ? `hadoop-${release}` : "hadoop", [pom], (home) => {
     const list = join(home, "classpath.txt");
     const goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";
-    tool("mvn", ["-B", "-q", goal, `-Dmdep.outputFile=${list}`]);
+    const version = release ? [`-Dhadoop.version=${release}`] : [];
+    tool("mvn", ["-B", "-q", "-f", pom, ...version, goal, `-Dmdep.outputFile=${list}`]);
     for (const jar of fs.readFileSync(list, "utf8").split(delimiter)) {
       const name = basename(jar);
       if (/^hadoop-hdfs-.*-tests/.test(name)) tool("jar", ["-xf", jar, "webapps"], home);
@@ -56,9 +61,9 @@ export function hadoopHome(): string {
   });
 }
 
-function hadoopJars(): string[] {
+function hadoopJars(release?: string): string[] {
   return ["mapreduce", "common/lib", "tools/lib"].map((folder) =>
-    join(hadoopHome(), "share/hadoop", folder, "*"),
+    join(hadoopHome(release), "share/hadoop", folder, "*"),
   );
 }
 
@@ -100,6 +105,8 @@ export interface JavaOptions {
   jvmFlags?: string[];
   env?: Record<string, string>;
   cwd?: string;
+  /** Another Hadoop release to run on, such as "2.7.7". Our classes stay compiled against the usual one. */
+  release?: string;
 }
 
 /** The arguments of `java` that run a main class of ours or of Hadoop's. */
@@ -108,8 +115,8 @@ export function javaArguments(mainClass: string, args: string[], options: JavaOp
     options.confDir ?? [],
     classes(),
     join(project, "src/main/resources"),
-    hadoopJars(),
-    hadoopHome(),
+    hadoopJars(options.release),
+    hadoopHome(options.release),
   ];
   return [
     ...(options.jvmFlags ?? LIGHT_JVM),
