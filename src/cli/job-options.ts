@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { Configuration } from "../config/configuration.js";
 import { localPath } from "../fs/qualify.js";
-import { appendToList, cacheUri } from "../job/cache.js";
+import { appendToList } from "../job/cache.js";
 import { isClassName } from "../job/definition.js";
 import { FileOutputFormat } from "../job/file-formats.js";
 import { Job } from "../job/job.js";
@@ -9,6 +9,7 @@ import { JobKey } from "../job/keys.js";
 import { PROTOCOL_KEYS } from "../job/streaming.js";
 import { parsePathList } from "../plan/input-paths.js";
 import { Key } from "../plan/keys.js";
+import { cacheUri } from "../runner/cache-list.js";
 import type { RunnerName } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
 import { addPlanOptions, choiceOption, collect, define, type PlanFlags, type Session } from "./options.js";

@@ -3,6 +3,7 @@ import { listEntries } from "../fs/contents.js";
 import { Path } from "../fs/path.js";
 import { localPath, qualify } from "../fs/qualify.js";
 import type { Stores } from "../fs/stores.js";
+import { readCacheList } from "../runner/cache-list.js";
 import { JobKey } from "./keys.js";
 
 /** The folder of the job directory that an entry is uploaded to. */
@@ -27,12 +28,6 @@ export function appendToList(conf: Configuration, key: string, ...items: string[
   conf.set(key, [conf.getRaw(key), ...items].filter(Boolean).join(","));
 }
 
-/** A path as one item of a list of URIs, which Java's URI class reads back unchanged. */
-export function cacheUri(path: Path, alias?: string): string {
-  const encode = (text: string): string => encodeURI(text).replace(/[#?,$]/g, encodeURIComponent);
-  return `${path.withPathname(encode(path.pathname))}${alias === undefined ? "" : `#${encode(alias)}`}`;
-}
-
 /** A jar, or an item of -files, -archives or -libjars. Without a scheme it lies on this machine. */
 export function shippedPath(text: string, conf: Configuration): Path {
   return new Path(text).scheme === "" ? localPath(text) : qualify(text, conf);
@@ -41,11 +36,10 @@ export function shippedPath(text: string, conf: Configuration): Path {
 /** Everything that the job ships, in the order of Hadoop's cache records, each once. */
 export async function cacheEntries(conf: Configuration, stores: Stores): Promise<CacheEntry[]> {
   const listed = (key: string, folder: CacheFolder, locate: typeof shippedPath): CacheEntry[] =>
-    conf.getTrimmedStrings(key).map((uri) => {
-      const [, name, alias] = /^(.[^#]*)(?:#(.*))?$/s.exec(uri) as string[];
-      const path = locate(decode(name), conf);
+    readCacheList(conf, key).map(({ location, alias }) => {
+      const path = locate(location, conf);
       const uploads = locate === shippedPath || (path.scheme === "file" && key !== JobKey.frameworkArchive);
-      return { folder, path, alias: alias ? decode(alias) : undefined, uploads };
+      return { folder, path, alias, uploads };
     });
   const jars = await Promise.all(
     listed(JobKey.libJars, "libjars", shippedPath).map((entry) => expandWildcard(entry, stores)),
@@ -61,15 +55,6 @@ export async function cacheEntries(conf: Configuration, stores: Stores): Promise
   return [
     ...new Map(entries.map((entry) => [`${entry.folder} ${linkName(entry)} ${entry.path}`, entry])).values(),
   ];
-}
-
-/** A "%" that starts no escape is taken as it stands, where Hadoop would refuse the URI. */
-function decode(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }
 
 /** `lib/*` stands for the jars in `lib`. If there are none it stays, to be reported as missing. */

@@ -2,10 +2,11 @@ import type { Configuration } from "../config/configuration.js";
 import { listEntries } from "../fs/contents.js";
 import type { ByteSource, FileStatus, FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
+import { cacheUri } from "../runner/cache-list.js";
 import type { RunnerContext } from "../runner/runner.js";
 import { limiter } from "../support/concurrency.js";
 import { SplitwrightError } from "../support/errors.js";
-import { appendToList, cacheEntries, cacheUri, shippedPath, type CacheEntry } from "./cache.js";
+import { appendToList, cacheEntries, shippedPath, type CacheEntry } from "./cache.js";
 import { JobKey } from "./keys.js";
 
 export const DIRECTORY_MODE = 0o700;

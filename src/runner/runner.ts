@@ -66,8 +66,20 @@ export interface JobJars {
   readonly libJars: readonly Path[];
 }
 
+/** What follows from where a runner's tasks run. Code that must tell runners apart asks these, and not the name. */
+export interface RunnerTraits {
+  /** Tasks run on this machine: they see its files and programs, use our stores, and end with this process. */
+  readonly runsHere: boolean;
+  /** Tasks are Hadoop's own JVMs, so they can load Java classes, and they fail wherever Hadoop does. */
+  readonly runsJava: boolean;
+  /** Tasks run in containers of limited memory, which a NodeManager's shell script starts. */
+  readonly hasContainers: boolean;
+}
+
 /** Where jobs run. The submitter calls the methods in the order in which they stand here. */
 export interface Runner {
+  readonly name: RunnerName;
+  readonly traits: RunnerTraits;
   /** A script of this package to bundle and ship beside a module, as `LAUNCHER_FILE`. */
   readonly moduleLauncher?: string;
 
@@ -99,8 +111,6 @@ export interface RunnerContext {
   /** Its signal cancels the calls of a Runner. A submitted job is stopped by `kill` alone. */
   readonly observer: Observer;
 }
-
-export type RunnerFactory = (context: RunnerContext) => Runner;
 
 /** The names under which a module job's bundles appear in a task's working directory. */
 export const MODULE_FILE = "splitwright-job.mjs";

@@ -9,6 +9,7 @@ import type { Path } from "../../fs/path.js";
 import { qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
 import { SplitwrightError } from "../../support/errors.js";
+import { readCacheList } from "../cache-list.js";
 import { unpack } from "./archives.js";
 
 /** As on YARN: any cache file can be run, and no task can change one under the others. */
@@ -23,8 +24,7 @@ export async function localizeCache(
 ): Promise<Map<string, string>> {
   const links = new Map<string, string>();
   for (const kind of ["files", "archives"]) {
-    for (const [index, uri] of conf.getTrimmedStrings(`mapreduce.job.cache.${kind}`).entries()) {
-      const [location, alias] = uri.split("#").map(decodeURIComponent);
+    for (const [index, { location, alias }] of readCacheList(conf, `mapreduce.job.cache.${kind}`).entries()) {
       const source = qualify(location, conf);
       // The wildcard of -libjars: Java's business alone.
       if (source.name === "*") continue;

@@ -9,6 +9,9 @@ import { startLocalJob } from "./local-job.js";
 /** Runs a staged job on this machine, with a worker process for each core. */
 export function createLocalRunner(context: RunnerContext): Runner {
   return {
+    name: "local",
+    traits: { runsHere: true, runsJava: false, hasContainers: false },
+
     check: async (conf, kind) => checkLocalJob(conf, kind),
 
     async stagingRoot() {

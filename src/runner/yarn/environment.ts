@@ -1,5 +1,6 @@
 import type { Configuration } from "../../config/configuration.js";
 import { SplitwrightError } from "../../support/errors.js";
+import { parseCacheUri, readCacheList } from "../cache-list.js";
 
 export const CLASSPATH_KEY = "mapreduce.application.classpath";
 const FRAMEWORK_KEY = "mapreduce.application.framework.path";
@@ -9,15 +10,6 @@ const jarsOf = (home: string, part: string): string[] =>
 
 export function mapReduceClasspath(conf: Configuration): string[] {
   return conf.getTrimmedStrings(CLASSPATH_KEY, jarsOf("MAPRED", "mapreduce"));
-}
-
-/** A cache entry's name in a container's working directory. */
-export function linkName(uri: string): string {
-  const [path, alias] = uri.split("#");
-  const names = path.split("/").map(decodeURIComponent);
-  // The NodeManager links every file of a directory that is named this way.
-  if (names.at(-1) === "*") return names.slice(-2).join("/");
-  return alias ? decodeURIComponent(alias) : names[names.length - 1];
 }
 
 /** The application master's environment, as YARNRunner builds it. The NodeManager expands the variables. */
@@ -74,7 +66,7 @@ function frameworkClasspath(conf: Configuration): string[] {
     ];
     return [...conf.getTrimmedStrings("yarn.application.classpath", standard.flat()), ...mapReduce];
   }
-  const link = linkName(archive);
+  const link = parseCacheUri(archive).linkName;
   if (mapReduce.some((entry) => entry.includes(link))) return mapReduce;
   throw new SplitwrightError(
     "BAD_CONF_VALUE",
@@ -85,12 +77,12 @@ function frameworkClasspath(conf: Configuration): string[] {
 /** Class path entries from the cache that `$PWD/*` misses, because their links are not named like jars. */
 function cachedClasspath(conf: Configuration): string[] {
   return ["files", "archives"].flatMap((kind) => {
-    const cached = conf.getStrings(`mapreduce.job.cache.${kind}`);
+    const cached = readCacheList(conf, `mapreduce.job.cache.${kind}`);
     return conf
       .getStrings(`mapreduce.job.classpath.${kind}`)
       .map((path) => {
-        const entry = cached.find((uri) => decodeURIComponent(uri.split("#")[0]).endsWith(path));
-        return entry === undefined ? path.slice(path.lastIndexOf("/") + 1) : linkName(entry);
+        const entry = cached.find(({ location }) => location.endsWith(path));
+        return entry === undefined ? path.slice(path.lastIndexOf("/") + 1) : entry.linkName;
       })
       .filter((link) => !link.toLowerCase().endsWith(".jar"))
       .map((link) => `$PWD/${link}`);

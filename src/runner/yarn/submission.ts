@@ -4,8 +4,9 @@ import type { Path } from "../../fs/path.js";
 import { qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
 import { SplitwrightError } from "../../support/errors.js";
+import { readCacheList } from "../cache-list.js";
 import type { StagedJob } from "../runner.js";
-import { linkName, masterEnvironment } from "./environment.js";
+import { masterEnvironment } from "./environment.js";
 import type { Resources } from "./resource-manager.js";
 
 const MASTER = "yarn.app.mapreduce.am";
@@ -146,19 +147,21 @@ function stagedResources({ conf, directory }: StagedJob, stores: Stores): Promis
 
 function cacheResources(conf: Configuration): [string, LocalResource][] {
   return (["archives", "files"] as const).flatMap((kind) => {
-    const [uris, sizes, times, publics] = ["", ".filesizes", ".timestamps", ".visibilities"].map((list) =>
+    const [sizes, times, publics] = [".filesizes", ".timestamps", ".visibilities"].map((list) =>
       conf.getStrings(`mapreduce.job.cache.${kind}${list}`),
     );
-    return uris.map((uri, index): [string, LocalResource] => [
-      linkName(uri),
-      {
-        resource: uri.replace(/(\/\*|\/%2A)?(#.*)?$/i, ""),
-        type: kind === "files" ? "FILE" : "ARCHIVE",
-        visibility: publics[index] === "true" ? "PUBLIC" : "PRIVATE",
-        size: Number(sizes[index]),
-        timestamp: Number(times[index]),
-      },
-    ]);
+    return readCacheList(conf, `mapreduce.job.cache.${kind}`).map(
+      ({ uri, linkName }, index): [string, LocalResource] => [
+        linkName,
+        {
+          resource: uri.replace(/\/(?:\*|%2A)$/i, ""),
+          type: kind === "files" ? "FILE" : "ARCHIVE",
+          visibility: publics[index] === "true" ? "PUBLIC" : "PRIVATE",
+          size: Number(sizes[index]),
+          timestamp: Number(times[index]),
+        },
+      ],
+    );
   });
 }
 

@@ -29,6 +29,8 @@ export function createYarnRunner(context: RunnerContext): Runner {
 
 /** Hands a staged job to Hadoop's own MRAppMaster, through the ResourceManager's REST API. */
 class YarnRunner implements Runner {
+  readonly name = "yarn";
+  readonly traits = { runsHere: false, runsJava: true, hasContainers: true };
   readonly moduleLauncher = packageFile("dist/task/hosted/launcher.js");
   private readonly web: WebServices;
   private readonly manager: ResourceManager;
