@@ -1,0 +1,122 @@
+import { formatBytes } from "../support/format.js";
+import { DELIMITED, MalformedProto, ProtoReader, VARINT } from "../support/protobuf.js";
+import {
+  damagedLayout,
+  MAX_FOOTER_BYTES,
+  UnitList,
+  UnknownLayout,
+  type ByteRanges,
+  type FileUnits,
+} from "./file-units.js";
+import { ORC_CODECS } from "./orc-codecs.js";
+
+// An ORC file ends with its footer, a postscript that says how long the footer is and how it is compressed, and
+// one byte with the postscript's length.
+
+const MAGIC = "ORC";
+
+/** The numbers of the fields in orc_proto.proto that place a stripe. */
+const PostScript = { footerLength: 1, compression: 2, chunkSize: 3 } as const;
+const Footer = { stripes: 3 } as const;
+const StripeInformation = { offset: 1, indexLength: 2, dataLength: 3, footerLength: 4, rows: 5 } as const;
+
+const CHUNK_HEADER_BYTES = 3;
+/** The most that a chunk's header can count. */
+const MAX_CHUNK_BYTES = 2 ** 23;
+const DEFAULT_CHUNK_BYTES = 256 * 1024;
+
+/** The magic word is the postscript's last field. Hive 0.11 left it out, so its files are told by their start. */
+export function endsAsOrc(tail: Buffer): boolean {
+  const field = tail.toString("latin1", tail.length - MAGIC.length - 5, tail.length - 1);
+  return field === `\x82\xf4\x03\x03${MAGIC}`;
+}
+
+/** `tail` is the end of the file, with the whole postscript; more is read only if the footer is longer. */
+export async function readStripes(file: ByteRanges, tail: Buffer): Promise<FileUnits> {
+  try {
+    const postScriptStart = tail.length - 1 - tail[tail.length - 1];
+    if (postScriptStart < 0) throw new MalformedProto();
+    const postScript = numbersOf(tail.subarray(postScriptStart, -1));
+    const footerBytes = postScript.get(PostScript.footerLength) ?? 0;
+    const tailStart = file.length - tail.length;
+    const footerStart = tailStart + postScriptStart - footerBytes;
+    if (footerBytes === 0 || footerStart < MAGIC.length) throw new MalformedProto();
+    if (footerBytes > MAX_FOOTER_BYTES) throw oversized(formatBytes(footerBytes));
+    const stored =
+      footerStart >= tailStart
+        ? tail.subarray(footerStart - tailStart, postScriptStart)
+        : Buffer.concat([await file.bytes(footerStart, tailStart), tail.subarray(0, postScriptStart)]);
+    const codec = postScript.get(PostScript.compression) ?? 0;
+    const chunkBytes = Math.min(postScript.get(PostScript.chunkSize) ?? DEFAULT_CHUNK_BYTES, MAX_CHUNK_BYTES);
+    return stripesOf(codec === 0 ? stored : await decompress(stored, codec, chunkBytes), file.length);
+  } catch (error) {
+    if (!(error instanceof MalformedProto)) throw error;
+    throw damagedLayout(
+      "orc",
+      endsAsOrc(tail)
+        ? "its footer cannot be decoded"
+        : "it has no footer, so it was cut short or is still being written",
+    );
+  }
+}
+
+function oversized(size: string): UnknownLayout {
+  return new UnknownLayout("orc", "oversized", `its footer has ${size}`);
+}
+
+/** Each chunk has a header: twice its length, plus one if it is stored as it is. */
+async function decompress(stored: Buffer, codec: number, chunkBytes: number): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  for (let at = 0, total = 0; at < stored.length;) {
+    if (at + CHUNK_HEADER_BYTES > stored.length) throw new MalformedProto();
+    const header = stored.readUIntLE(at, CHUNK_HEADER_BYTES);
+    const end = at + CHUNK_HEADER_BYTES + (header >> 1);
+    if (end > stored.length) throw new MalformedProto();
+    const chunk = stored.subarray(at + CHUNK_HEADER_BYTES, (at = end));
+    const plain = header & 1 ? chunk : await decodeChunk(chunk, codec, chunkBytes);
+    if ((total += plain.length) > MAX_FOOTER_BYTES)
+      throw oversized(`more than ${formatBytes(MAX_FOOTER_BYTES)}`);
+    chunks.push(plain);
+  }
+  return Buffer.concat(chunks);
+}
+
+async function decodeChunk(chunk: Buffer, codec: number, limit: number): Promise<Uint8Array> {
+  const decode = ORC_CODECS.get(codec);
+  if (decode === undefined) {
+    const name = codec === 3 ? "LZO" : `ORC's codec number ${codec}`;
+    throw new UnknownLayout("orc", "unsupported", `its footer is compressed with ${name}`);
+  }
+  try {
+    return await decode(chunk, limit);
+  } catch {
+    throw new MalformedProto();
+  }
+}
+
+function stripesOf(footer: Buffer, fileLength: number): FileUnits {
+  const units = new UnitList("orc", fileLength);
+  for (const reader = new ProtoReader(footer); reader.position < reader.end;) {
+    const tag = reader.tag();
+    if (tag !== Footer.stripes * 8 + DELIMITED) {
+      reader.skip(tag);
+      continue;
+    }
+    const stripe = numbersOf(reader.bytes());
+    const { offset, indexLength, dataLength, footerLength, rows } = StripeInformation;
+    const value = (field: number): number => stripe.get(field) ?? 0;
+    units.add(value(offset), value(indexLength) + value(dataLength) + value(footerLength), value(rows));
+  }
+  return units.sorted();
+}
+
+/** The whole-number fields of a message. */
+function numbersOf(message: Uint8Array): Map<number, number> {
+  const numbers = new Map<number, number>();
+  for (const reader = new ProtoReader(message); reader.position < reader.end;) {
+    const tag = reader.tag();
+    if ((tag & 7) === VARINT) numbers.set(tag >> 3, reader.varint());
+    else reader.skip(tag);
+  }
+  return numbers;
+}

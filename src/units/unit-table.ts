@@ -1,0 +1,135 @@
+import {
+  decidingOffset,
+  TABLE_FORMATS,
+  type FileUnits,
+  type LayoutFault,
+  type TableFormat,
+} from "./file-units.js";
+
+/** A file whose units could not be read. */
+export interface LayoutProblem {
+  /** A row of the inventory. */
+  readonly file: number;
+  readonly format: TableFormat | undefined;
+  readonly fault: LayoutFault;
+  readonly reason: string;
+}
+
+/** The units that one range of a file owns: those from `first` up to but not including `end`. */
+export interface OwnedUnits {
+  readonly first: number;
+  readonly end: number;
+  readonly rows: number;
+  readonly bytes: number;
+}
+
+/** What is known of a file. A table format whose units were read is `KNOWN` plus its place in TABLE_FORMATS. */
+const UNOPENED = 0;
+const NO_TABLE = 1;
+const KNOWN = 16;
+const FORMAT_ONLY = 32;
+
+/** The units of an inventory's files, by row. Files that were not opened, or are no table files, have none. */
+export class UnitTable {
+  readonly problems: LayoutProblem[] = [];
+  /** How many files were looked into, and how many of those have known units. */
+  openedFiles = 0;
+  knownFiles = 0;
+  private readonly states: Uint8Array;
+  private readonly firstUnit: Uint32Array;
+  private readonly unitCounts: Uint32Array;
+  private starts: Float64Array = new Float64Array(0);
+  private lengths: Float64Array = new Float64Array(0);
+  private rows: Float64Array = new Float64Array(0);
+  private unitCount = 0;
+
+  constructor(
+    readonly fileCount: number,
+    /** Whether the files to open were a sample. */
+    readonly isSample: boolean = false,
+  ) {
+    this.states = new Uint8Array(fileCount);
+    this.firstUnit = new Uint32Array(fileCount);
+    this.unitCounts = new Uint32Array(fileCount);
+  }
+
+  /** Records what opening a file showed: its units, only its format, or that it has no table format. */
+  set(file: number, found: FileUnits | TableFormat | undefined): void {
+    this.openedFiles++;
+    if (typeof found !== "object") {
+      this.states[file] = found === undefined ? NO_TABLE : FORMAT_ONLY + TABLE_FORMATS.indexOf(found);
+      return;
+    }
+    const first = this.unitCount;
+    this.unitCount += found.starts.length;
+    for (const column of ["starts", "lengths", "rows"] as const) {
+      if (this.unitCount > this[column].length) {
+        const grown = new Float64Array(2 * this.unitCount);
+        grown.set(this[column]);
+        this[column] = grown;
+      }
+      this[column].set(found[column], first);
+    }
+    this.states[file] = KNOWN + TABLE_FORMATS.indexOf(found.format);
+    this.firstUnit[file] = first;
+    this.unitCounts[file] = found.starts.length;
+    this.knownFiles++;
+  }
+
+  setProblem(problem: LayoutProblem): void {
+    this.set(problem.file, problem.format);
+    this.problems.push(problem);
+  }
+
+  isOpened(file: number): boolean {
+    return this.states[file] !== UNOPENED;
+  }
+
+  isKnown(file: number): boolean {
+    return (this.states[file] & KNOWN) !== 0;
+  }
+
+  formatOf(file: number): TableFormat | undefined {
+    return this.states[file] < KNOWN ? undefined : TABLE_FORMATS[this.states[file] % KNOWN];
+  }
+
+  unitsOf(file: number): FileUnits | undefined {
+    if (!this.isKnown(file)) return undefined;
+    const first = this.firstUnit[file];
+    const part = (column: Float64Array): Float64Array =>
+      column.subarray(first, first + this.unitCounts[file]);
+    const format = this.formatOf(file) as TableFormat;
+    return { format, starts: part(this.starts), lengths: part(this.lengths), rows: part(this.rows) };
+  }
+
+  /** What the reader of a range of a file reads; undefined if the file's units are not known. */
+  ownedBy(file: number, start: number, length: number): OwnedUnits | undefined {
+    if (!this.isKnown(file)) return undefined;
+    const [first, end] = [this.unitsBefore(file, start), this.unitsBefore(file, start + length)];
+    let [rows, bytes] = [0, 0];
+    for (let unit = this.firstUnit[file] + first; unit < this.firstUnit[file] + end; unit++) {
+      rows += this.rows[unit];
+      bytes += this.lengths[unit];
+    }
+    return { first, end, rows, bytes };
+  }
+
+  /** NaN if unknown, so that a sum over several ranges is unknown too. An empty range has no rows in any format. */
+  rowsIn(file: number, start: number, length: number): number {
+    return length === 0 ? 0 : (this.ownedBy(file, start, length)?.rows ?? NaN);
+  }
+
+  /** How many of a file's units have their deciding offset before `offset`. */
+  private unitsBefore(file: number, offset: number): number {
+    const format = this.formatOf(file) as TableFormat;
+    const first = this.firstUnit[file];
+    let [low, high] = [0, this.unitCounts[file]];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (decidingOffset(format, this.starts[first + middle], this.lengths[first + middle]) < offset)
+        low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
