@@ -19,4 +19,24 @@
       <version>${hadoop.version}</version>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- Maven would choose an older client than the release ships, and WebHDFS would fail. -->
+    <profile>
+      <id>hadoop-2</id>
+      <activation>
+        <property>
+          <name>hadoop.version</name>
+          <value>2.7.7</value>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.httpcomponents</groupId>
+          <artifactId>httpclient</artifactId>
+          <version>4.2.5</version>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

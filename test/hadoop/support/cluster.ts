@@ -15,7 +15,7 @@ export interface Cluster {
   stop(): Promise<void>;
 }
 
-function javaHome(): string {
+export function javaHome(): string {
   const settings = execFileSync("sh", ["-c", "java -XshowSettings:properties -version 2>&1"], {
     encoding: "utf8",
   });

@@ -2,12 +2,12 @@ import { randomInt } from "node:crypto";
 import { createServer } from "node:net";
 import { LIGHT_JVM, streamingJar } from "./java.js";
 
-type Settings = Record<string, string | number | boolean>;
+export type Settings = Record<string, string | number | boolean>;
 
 const taken = new Set<number>();
 
 /** Below the ephemeral range, so that no outgoing connection takes it before the daemon starts. */
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   for (;;) {
     const port = randomInt(20_000, 32_000);
     if (taken.has(port)) continue;
@@ -20,7 +20,7 @@ async function freePort(): Promise<number> {
   }
 }
 
-async function addresses(keys: string[]): Promise<Settings> {
+export async function addresses(keys: string[]): Promise<Settings> {
   const settings: Settings = {};
   for (const key of keys) settings[key] = `localhost:${await freePort()}`;
   return settings;
