@@ -1,6 +1,6 @@
 import type { Configuration } from "../../config/configuration.js";
 import { maskText } from "../../config/secrets.js";
-import { historyServerUrl, nodeUrl } from "./addresses.js";
+import { historyServerUrl, nodeUrl } from "./yarn-addresses.js";
 import type { Container } from "./resource-manager.js";
 import { ifAvailable, listOf, member, type WebServices } from "./web-services.js";
 

@@ -1,7 +1,7 @@
 import type { Configuration } from "../../config/configuration.js";
 import type { Observer } from "../../support/observer.js";
 import { retrying, TransientError } from "../../support/retry.js";
-import { resourceManagerUrls } from "./addresses.js";
+import { resourceManagerUrls } from "./yarn-addresses.js";
 import type { Submission } from "./submission.js";
 import {
   listOf,

@@ -6,7 +6,7 @@ import type { Stores } from "../../fs/stores.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { readCacheList } from "../cache-list.js";
 import type { StagedJob } from "../runner.js";
-import { masterEnvironment } from "./environment.js";
+import { masterEnvironment } from "./master-environment.js";
 import type { Resources } from "./resource-manager.js";
 
 const MASTER = "yarn.app.mapreduce.am";

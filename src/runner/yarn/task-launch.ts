@@ -1,15 +1,31 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
+import { Path } from "../../fs/path.js";
+import { localPath, qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
 import { hostedSettings } from "../../task/hosted/settings.js";
 import { LAUNCHER_FILE, MODULE_FILE, RunnerKey, type JobKind } from "../runner.js";
-import { CLASSPATH_KEY, mapReduceClasspath } from "./environment.js";
-import { findStreamingJar, STREAMING_JAR_KEY, WORKER_TOOLS } from "./streaming-jar.js";
+import { CLASSPATH_KEY, mapReduceClasspath } from "./master-environment.js";
 
 const NODE_KEY = "splitwright.yarn.node";
 const JAR_KEY = "mapreduce.job.jar";
 /** Linux starts no program with a variable past 128 KiB, and Streaming exports every key. */
 const LONGEST_EXPORT = 30_000;
+const STREAMING_JAR_KEY = "splitwright.streaming.jar";
+const TOOLS = "share/hadoop/tools/lib";
+const INSTALL_DIRECTORIES = [
+  `/opt/hadoop/${TOOLS}`,
+  `/usr/local/hadoop/${TOOLS}`,
+  "/usr/lib/hadoop-mapreduce",
+  "/usr/lib/hadoop",
+  "/opt/cloudera/parcels/CDH/lib/hadoop-mapreduce",
+  "/usr/hdp/current/hadoop-mapreduce-client",
+];
+
+/** Where the workers' own copy is in Apache's layout. Packaged distributions have it on the class path already. */
+const WORKER_TOOLS = `$HADOOP_COMMON_HOME/${TOOLS}/*`;
 
 /** Sets the keys with which Hadoop Streaming runs a job's commands or its module. */
 export async function configureTasks(conf: Configuration, kind: JobKind): Promise<void> {
@@ -61,4 +77,21 @@ export async function checkTasks(conf: Configuration, kind: JobKind, stores: Sto
     });
   }
   return findings;
+}
+
+/** The jar named by the setting, or else one of a Hadoop installed on this machine. */
+export async function findStreamingJar(conf: Configuration): Promise<Path | undefined> {
+  const named = conf.getTrimmed(STREAMING_JAR_KEY);
+  if (named) return new Path(named).scheme ? qualify(named, conf) : localPath(named);
+  const homes = [conf.env.HADOOP_MAPRED_HOME, conf.env.HADOOP_HOME].flatMap((home) =>
+    home ? [join(home, TOOLS), home] : [],
+  );
+  for (const directory of [...homes, ...INSTALL_DIRECTORIES]) {
+    const names = await readdir(directory).catch(() => []);
+    const jar = names
+      .sort()
+      .find((name) => /^hadoop-streaming(?!.*-(?:sources|tests|javadoc)\b).*\.jar$/.test(name));
+    if (jar !== undefined) return localPath(join(directory, jar));
+  }
+  return undefined;
 }

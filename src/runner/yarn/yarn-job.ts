@@ -12,9 +12,9 @@ import {
   type StagedJob,
   type TaskLog,
 } from "../runner.js";
-import { historyServerUrl, webProxyUrl } from "./addresses.js";
+import { historyServerUrl, webProxyUrl } from "./yarn-addresses.js";
 import { ContainerLogs } from "./container-logs.js";
-import { condensed, explainFailure } from "./failure.js";
+import { condensed, explainFailure } from "./job-failure.js";
 import { JobReports, type JobReport } from "./job-reports.js";
 import { ResourceManager, type Application, type Container } from "./resource-manager.js";
 import { cleanUpAfter, stagingRootOf } from "./staging.js";

@@ -47,9 +47,18 @@ export async function startSmallCluster(options: SmallClusterOptions): Promise<S
   const own = { "capacity-scheduler.xml": ONE_QUEUE, ...serverFiles?.(root) };
   writeFiles(serverConfDir, sites, own);
 
-  const homes = ["COMMON", "HDFS", "YARN", "MAPRED"].map((part) => [`HADOOP_${part}_HOME`, hadoopHome(release)]);
+  const homes = ["COMMON", "HDFS", "YARN", "MAPRED"].map((part) => [
+    `HADOOP_${part}_HOME`,
+    hadoopHome(release),
+  ]);
   const env = { ...Object.fromEntries(homes), HADOOP_CONF_DIR: serverConfDir, JAVA_HOME: javaHome() };
-  const jvmFlags = [...LIGHT_JVM, "-Xmx1g", ...agent, `-Djava.io.tmpdir=${root}`, "-Dhadoop.root.logger=WARN"];
+  const jvmFlags = [
+    ...LIGHT_JVM,
+    "-Xmx1g",
+    ...agent,
+    `-Djava.io.tmpdir=${root}`,
+    "-Dhadoop.root.logger=WARN",
+  ];
   const endings: (() => Promise<unknown>)[] = [];
   const stop = async () => {
     await Promise.all(endings.map((end) => end()));
@@ -98,7 +107,10 @@ function writeFiles(directory: string, ...layers: Record<string, Settings | stri
       ([key, value]) => `  <property><name>${key}</name><value>${value}</value></property>\n`,
     );
     const whole = parts.find((part) => typeof part === "string");
-    fs.writeFileSync(join(directory, name), whole ?? `<configuration>\n${properties.join("")}</configuration>\n`);
+    fs.writeFileSync(
+      join(directory, name),
+      whole ?? `<configuration>\n${properties.join("")}</configuration>\n`,
+    );
   }
 }
 

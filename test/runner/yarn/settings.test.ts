@@ -1,12 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
-import { historyServerUrl, resourceManagerUrls } from "../../../src/runner/yarn/addresses.js";
-import { masterEnvironment } from "../../../src/runner/yarn/environment.js";
+import { historyServerUrl, resourceManagerUrls } from "../../../src/runner/yarn/yarn-addresses.js";
+import { masterEnvironment } from "../../../src/runner/yarn/master-environment.js";
 import { checkScheduling } from "../../../src/runner/yarn/scheduler-checks.js";
-import { checkSharedPaths } from "../../../src/runner/yarn/storage-checks.js";
-import { findStreamingJar } from "../../../src/runner/yarn/streaming-jar.js";
+import { checkSharedPaths } from "../../../src/runner/yarn/staging.js";
 import { masterCommand, priorityOf } from "../../../src/runner/yarn/submission.js";
-import { configureTasks } from "../../../src/runner/yarn/task-launch.js";
+import { configureTasks, findStreamingJar } from "../../../src/runner/yarn/task-launch.js";
 import { scratch } from "../../support/cli.js";
 
 function confOf(settings: Record<string, string | number>, env = {}) {
