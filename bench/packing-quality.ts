@@ -3,7 +3,7 @@ import type { Inventory } from "../src/inventory/inventory.js";
 import type { EngineName } from "../src/kernel/wasm.js";
 import { Key } from "../src/plan/keys.js";
 import { planListed } from "../src/plan/plan-splits.js";
-import { balancedSettings } from "../src/plan/planners/packing-settings.js";
+import { balancedSettings } from "../src/plan/planners/balanced/balanced-planner.js";
 import type { PackedSplit, PlannerName, SplitPlan } from "../src/plan/split-plan.js";
 
 export interface Quality {

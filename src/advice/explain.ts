@@ -1,7 +1,7 @@
 import type { Configuration } from "../config/configuration.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { Key } from "../plan/keys.js";
-import { PLANNER_FACTS } from "../plan/planners/facts.js";
+import { PLANNERS } from "../plan/planners/planner-list.js";
 import type { PlannerName, SkippedEntry, SplitPlan } from "../plan/split-plan.js";
 import { analyse, type Analysis } from "./analysis.js";
 import { fileGroups, type FileGroup } from "./file-groups.js";
@@ -44,8 +44,6 @@ export interface Explanation {
   readonly findings: readonly Finding[];
 }
 
-/** People expect these to matter, so each is shown even when it is unset and unread. */
-const USUAL_SUSPECTS: readonly string[] = [Key.minSize, Key.maxSize, Key.maps];
 const READ_BY_ALL: readonly string[] = [
   Key.recursive,
   Key.ignoreSubdirs,
@@ -92,15 +90,14 @@ export function explanationOf(analysis: Analysis): Explanation {
 }
 
 function explainedSettings({ plan, conf }: Analysis): ExplainedSetting[] {
-  const { keys } = PLANNER_FACTS[plan.planner];
-  const always = plan.planner === "spark" ? keys.slice(0, 3) : [...keys, ...USUAL_SUSPECTS];
+  const { keys, shownKeys } = PLANNERS[plan.planner];
   const chosen = [...SIZING_KEYS, ...READ_BY_ALL].filter((key) => conf.isSetByUser(key));
   const blockKeys = [...BLOCK_SIZE_KEYS.keys()];
   const applies = (key: string): boolean => BLOCK_SIZE_KEYS.get(key)?.(plan.inventory) ?? false;
   chosen.push(
     ...blockKeys.filter((key) => (applies(key) ? conf.isSetByUser(key) : isSetForThisJob(conf, key))),
   );
-  return [...new Set([...always, ...chosen])].map((key) => ({
+  return [...new Set([...shownKeys, ...chosen])].map((key) => ({
     key,
     value: conf.getMasked(key) ?? null,
     source: conf.getPropertySources(key).join(", ") || null,

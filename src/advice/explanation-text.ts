@@ -1,4 +1,4 @@
-import { PLANNER_FACTS } from "../plan/planners/facts.js";
+import { PLANNERS } from "../plan/planners/planner-list.js";
 import { formatBytes, formatCount, plural, printable } from "../support/format.js";
 import type { Explanation, Spread } from "./explain.js";
 import { findingsAsText } from "./finding.js";
@@ -9,11 +9,11 @@ const SHOWN_PER_SKIP_RULE = 3;
 const SHOWN_FINDINGS = 5;
 
 export function headline({ splits, files, bytes, planner }: Explanation): string {
-  return `${plural(splits, planner === "spark" ? "partition" : "map task")} for ${plural(files, "file")}, ${formatBytes(bytes)}`;
+  return `${plural(splits, PLANNERS[planner].taskNoun)} for ${plural(files, "file")}, ${formatBytes(bytes)}`;
 }
 
 export function plannerLine({ planner }: Explanation): string {
-  return `planner: ${planner} (${PLANNER_FACTS[planner].origin})`;
+  return `planner: ${planner} (${PLANNERS[planner].origin})`;
 }
 
 /** Tables as rows of text, for the terminal and the report alike. */

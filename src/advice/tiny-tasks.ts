@@ -5,7 +5,7 @@ import type { Warning } from "../support/observer.js";
 import { FileSet } from "./file-set.js";
 import { cureText, type Finding } from "./finding.js";
 import { TASK_START_SECONDS, TINY_TASK_BYTES, USUAL_TASK_BYTES } from "./findings/costs.js";
-import { balancedAt, settingsForSize, sizingOf } from "./sizing.js";
+import { balancedAt, countsLines, settingsForSize, sizingOf } from "./sizing.js";
 
 /** Fewer tiny tasks than this start in one wave on any cluster. */
 export const MANY_TASKS = 32;
@@ -13,7 +13,7 @@ export const MANY_TASKS = 32;
 /** It needs only the lengths of the splits, so that `plan` can afford it without a whole analysis. */
 export function* tinyTasks({ plan, conf }: { plan: SplitPlan; conf: Configuration }): Generator<Finding> {
   // NLineInputFormat is for tasks whose work has nothing to do with their bytes.
-  if (plan.count < MANY_TASKS || plan.planner === "nline") return;
+  if (plan.count < MANY_TASKS || countsLines(plan)) return;
   // A packer that has room left and still makes small tasks has charged for the files that they open.
   if (plan.packed && sizingOf(plan, conf).sizeFor(0) >= USUAL_TASK_BYTES) return;
   let tiny = 0;

@@ -1,6 +1,8 @@
 import { Configuration } from "../config/configuration.js";
 import { Stores } from "../fs/stores.js";
-import { listInput, planListed, type PlanOptions } from "../plan/plan-splits.js";
+import { chosenPlanner, listInput, planListed, type PlanOptions } from "../plan/plan-splits.js";
+import type { Planner } from "../plan/planner.js";
+import { DEFAULT_PLANNER, PLANNERS } from "../plan/planners/planner-list.js";
 import type { PlannerName, SplitPlan } from "../plan/split-plan.js";
 import { codeOf, SplitwrightError } from "../support/errors.js";
 import { formatBytes, formatCount, plural } from "../support/format.js";
@@ -31,8 +33,8 @@ const TOO_SMALL = ["TOO_MANY_SPLITS", "BAD_CONF_VALUE", "OUT_OF_MEMORY"];
 
 /** Lists the input once, and plans it again and again until the target is met. */
 export async function tuneSplits(target: TuneTarget, options: PlanOptions = {}): Promise<Tuning> {
-  const { planner = "file", onWarning, onTrace } = options;
-  checkTarget(target, planner);
+  const { planner = DEFAULT_PLANNER, onWarning, onTrace } = options;
+  checkTarget(target, planner, chosenPlanner(options));
   const conf = options.conf ?? new Configuration({ onWarning, onTrace });
   const stores = new Stores(conf, options, options.fileSystems);
   try {
@@ -103,7 +105,7 @@ function keepingTarget(finding: Finding, tuned: Tuning["settings"]): Finding {
   };
 }
 
-function checkTarget(target: TuneTarget, planner: PlannerName): void {
+function checkTarget(target: TuneTarget, planner: PlannerName, { sizedBy }: Planner): void {
   const [what, value] =
     "maps" in target ? ["a number of maps", target.maps] : ["a split size", target.splitSize];
   if (!Number.isSafeInteger(value) || value < 1) {
@@ -112,10 +114,10 @@ function checkTarget(target: TuneTarget, planner: PlannerName): void {
       `cannot tune for ${what} of ${value}. Give a whole number from 1 up.`,
     );
   }
-  if ("splitSize" in target && planner === "nline") {
+  if ("splitSize" in target && sizedBy !== "bytes") {
     throw new SplitwrightError(
       "BAD_OPTION",
-      "the nline planner counts lines, not bytes. Tune for a number of maps.",
+      `the ${planner} planner counts ${sizedBy}, not bytes.`, { cure: "Tune for a number of maps." },
     );
   }
 }
@@ -166,7 +168,7 @@ function countObstacle(
     const [below, above] = [plan.count, beyond.splits].sort((a, b) => a - b).map(formatCount);
     return unreachable(
       `${lead}: the count steps from ${below} to ${above}, because files or blocks of like size all gain a split at once.`,
-      plan.planner === "balanced" || plan.planner === "spark"
+      PLANNERS[plan.planner].advice.hasFineSteps
         ? "Take the nearest count."
         : "Take the nearest count, or use --planner balanced, whose steps are finer.",
     );

@@ -15,6 +15,7 @@ import { hasErrors, sortFindings, type Finding } from "./finding.js";
 import { delimiterFindings } from "./findings/settings.js";
 import { findOpenQuote, looksLikeCsv } from "./quoted-lines.js";
 import { RecordTally, type RecordDigest } from "./record-tally.js";
+import { countsLines } from "./sizing.js";
 
 export type VerifyOptions = Observer & Pick<PlanOptions, "conf" | "fileSystems">;
 
@@ -218,7 +219,7 @@ function* longRecordFindings(
 
 /** Hadoop's reader gives any split that starts at 0 the first record, even one of no length. */
 function* doubledByHadoop(plan: SplitPlan): Generator<Finding> {
-  if (plan.planner !== "nline") return;
+  if (!countsLines(plan)) return;
   const files = new FileSet(plan.inventory);
   for (const { file, length } of plannedParts(plan))
     if (length === 0 && plan.inventory.length(file) > 1) files.add(file);

@@ -3,7 +3,7 @@ import { Configuration } from "../config/configuration.js";
 import type { EngineName } from "../kernel/wasm.js";
 import { Key } from "../plan/keys.js";
 import type { PlanOptions } from "../plan/plan-splits.js";
-import { PLANNERS } from "../plan/planners/index.js";
+import { PLANNER_NAMES } from "../plan/planners/planner-list.js";
 import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
 import { SplitwrightError } from "../support/errors.js";
 import { isSameFile } from "../support/local-files.js";
@@ -82,7 +82,7 @@ function addInputOptions(command: Command): Command {
 /** The input options and those that choose a planner. */
 export function addPlanOptions(command: Command): Command {
   return addInputOptions(command)
-    .addOption(choiceOption("--planner <name>", "how to split", [...PLANNERS.keys()]))
+    .addOption(choiceOption("--planner <name>", "how to split", PLANNER_NAMES))
     .addOption(
       choiceOption("--api <name>", "the Hadoop API that will read the splits", ["mapreduce", "mapred"]),
     )

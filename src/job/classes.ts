@@ -1,5 +1,6 @@
 import type { Finding } from "../advice/finding.js";
 import type { Configuration } from "../config/configuration.js";
+import { plannerNamed } from "../plan/planners/planner-list.js";
 import type { HadoopApi } from "../plan/split-plan.js";
 import type { JobJars } from "../runner/runner.js";
 import { TaskKey } from "../task/keys.js";
@@ -70,7 +71,7 @@ export async function javaApi(
     for (const jar of localJars) api ??= await apiOfClass(jar.pathname, name);
     if (api !== undefined) return api;
   }
-  return definition.planner === "mapred" ? "mapred" : "mapreduce";
+  return plannerNamed(definition.planner)?.api ?? "mapreduce";
 }
 
 /** False for an output format that may write no files, unless the job names a directory anyway. */

@@ -1,5 +1,7 @@
 import type { Finding } from "../advice/finding.js";
 import type { Configuration } from "../config/configuration.js";
+import type { InputFormatKind } from "../plan/planner.js";
+import { PLANNER_NAMES, plannerNamed, PLANNERS } from "../plan/planners/planner-list.js";
 import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
 import type { JobKind } from "../runner/runner.js";
 import type { JobDefinition } from "./definition.js";
@@ -8,7 +10,7 @@ import { ClassKey } from "./keys.js";
 
 interface KnownFormat {
   /** How the format cuts its input. */
-  readonly cuts: "blocks" | "lines" | "packs";
+  readonly cuts: InputFormatKind["cuts"];
   /** Its package under org.apache.hadoop.mapred; the new API keeps all in mapreduce.lib.input. */
   readonly oldPackage: "" | "lib.";
   readonly minSplitBytes?: number;
@@ -28,19 +30,6 @@ const FORMATS = new Map<string, KnownFormat>([
   ["CombineSequenceFileInputFormat", { cuts: "packs", oldPackage: "lib." }],
 ]);
 
-/** The planners whose splits each kind of format can read. */
-const READABLE: Record<KnownFormat["cuts"], readonly PlannerName[]> = {
-  blocks: ["file", "mapred"],
-  lines: ["nline"],
-  packs: ["combine", "balanced"],
-};
-
-const TEXT_FORMAT_OF: Partial<Record<PlannerName, string>> = {
-  nline: "NLineInputFormat",
-  combine: "CombineTextInputFormat",
-  balanced: "CombineTextInputFormat",
-};
-
 export interface Planning {
   /** Absent if the job's splits cannot be planned; the findings say why. */
   readonly planner?: PlannerName;
@@ -57,14 +46,15 @@ export function configureInputFormat(
 ): Planning {
   const key = ClassKey[api].inputFormat;
   const asked = definition.planner;
-  if (asked === "spark") {
-    const message = "the spark planner predicts Spark's partitions, and no MapReduce job can run on them.";
+  const descriptor = plannerNamed(asked);
+  if (descriptor !== undefined && descriptor.inputFormat === undefined) {
+    const message = `the ${asked} planner only predicts ${descriptor.origin}, and no MapReduce job can run on its plan.`;
     return { findings: [jobError("PLANNER_MISMATCH", message, "Use --planner combine or balanced.")] };
   }
 
   let given = definition.classes.inputFormat ?? conf.getTrimmed(key);
   if (given === undefined) {
-    given = (asked && TEXT_FORMAT_OF[asked]) ?? "TextInputFormat";
+    given = descriptor?.inputFormat?.text ?? "TextInputFormat";
     // Streaming drops the offset key for TextInputFormat alone, and a change of planner must not change the lines.
     if (given !== "TextInputFormat" && kind === "streaming")
       conf.setIfUnset("stream.map.input.ignoreKey", true);
@@ -82,9 +72,10 @@ export function configureInputFormat(
   }
   if (format === undefined || className !== nameIn(api)) return unknownFormat(className, asked);
 
-  const readable = READABLE[format.cuts];
-  const usesGoalSize = format.cuts === "blocks" && api === "mapred" && kind !== "module";
-  const planner = asked ?? (usesGoalSize ? "mapred" : readable[0]);
+  const readable = PLANNER_NAMES.filter((name) => PLANNERS[name].inputFormat?.cuts === format.cuts);
+  // A module is hosted by classes of the old API, but is planned as a job of the new one would be.
+  const ofJobsApi = kind === "module" ? undefined : readable.find((name) => PLANNERS[name].api === api);
+  const planner = asked ?? ofJobsApi ?? readable[0];
   if (readable.includes(planner)) return { planner, minSplitBytes: format.minSplitBytes, findings: [] };
   const message = `the splits of the ${planner} planner do not suit ${simpleName}.`;
   const cure = `Leave out one of the two, or use --planner ${readable.join(" or ")}.`;

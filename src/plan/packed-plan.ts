@@ -9,8 +9,7 @@ import { SplitwrightError } from "../support/errors.js";
 import { formatBytes, formatCount, plural } from "../support/format.js";
 import { Key } from "./keys.js";
 import type { PlanRequest } from "./planner.js";
-import { MAX_PARTS } from "./planners/packing-settings.js";
-import { COMBINE_SPLIT_CLASS, metaHeader, SPLIT_HEADER } from "./split-format.js";
+import { COMBINE_SPLIT_CLASS, MAX_PARTS, metaHeader, SPLIT_HEADER } from "./split-format.js";
 import { SplitPlan, type SplitCursor, type SplitFileChunk } from "./split-plan.js";
 
 /** A plan of CombineFileSplits, held in columns (see src/kernel/packing/layout.ts). */

@@ -5,8 +5,8 @@ import { SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
 import { listInput, type InputOptions, type ListedInput } from "./input/list-input.js";
 import { Key } from "./keys.js";
-import type { Planner } from "./planner.js";
-import { PLANNERS } from "./planners/index.js";
+import type { Planner, PlanRequest } from "./planner.js";
+import { DEFAULT_PLANNER, PLANNER_NAMES, PLANNERS } from "./planners/planner-list.js";
 import type { HadoopApi, SplitPlan } from "./split-plan.js";
 
 export { listInput, type ListedInput };
@@ -25,7 +25,7 @@ export async function planSplits(options: PlanOptions = {}): Promise<SplitPlan> 
   const stores = new Stores(resolved.conf, options, options.fileSystems);
   try {
     // A misspelt planner should not cost a listing.
-    await loadPlanner(options);
+    chosenPlanner(options);
     const listed = await listInput(resolved, stores);
     return await planListed(listed, resolved, options.inventory === undefined ? stores : undefined);
   } finally {
@@ -39,9 +39,9 @@ export async function planListed(
   options: PlanOptions & { readonly conf: Configuration },
   stores?: Stores,
 ): Promise<SplitPlan> {
-  const { conf, planner = "file", engine = "wasm" } = options;
-  const { api = planner === "mapred" ? "mapred" : "mapreduce" } = options;
-  const plan = await loadPlanner(options);
+  const { conf, planner = DEFAULT_PLANNER, engine = "wasm" } = options;
+  const descriptor = chosenPlanner(options);
+  const { api = descriptor.api } = options;
   options.signal?.throwIfAborted();
   const maxHosts = conf.getInt(Key.maxLocations, 15);
   if (maxHosts < 0) {
@@ -50,7 +50,7 @@ export async function planListed(
       `cannot use ${conf.describe(Key.maxLocations)}. Write 0 or more.`,
     );
   }
-  const result = await plan({
+  const result = await runStages(descriptor, {
     planner,
     inventory,
     skipped,
@@ -65,15 +65,21 @@ export async function planListed(
   return result;
 }
 
-function loadPlanner({
-  planner = "file",
+async function runStages({ stages }: Planner, request: PlanRequest): Promise<SplitPlan> {
+  const pieces = stages.cut(request, await stages.enrich?.(request));
+  return stages.order(request, stages.group ? stages.group(request, pieces) : pieces);
+}
+
+/** The planner that the options name. It refuses an unknown engine or API too, before anything is listed. */
+export function chosenPlanner({
+  planner = DEFAULT_PLANNER,
   engine = "wasm",
   api = "mapreduce",
-}: PlanOptions): Promise<Planner> {
+}: PlanOptions): Planner {
   requireOneOf("engine", engine, ["wasm", "ts"]);
   requireOneOf("API", api, ["mapreduce", "mapred"]);
-  requireOneOf("planner", planner, [...PLANNERS.keys()]);
-  return (PLANNERS.get(planner) as () => Promise<Planner>)();
+  requireOneOf("planner", planner, PLANNER_NAMES);
+  return PLANNERS[planner];
 }
 
 function requireOneOf(what: string, name: string, names: readonly string[]): void {

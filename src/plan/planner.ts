@@ -1,8 +1,52 @@
 import type { Configuration } from "../config/configuration.js";
 import type { Stores } from "../fs/stores.js";
 import type { EngineName } from "../kernel/wasm.js";
+import { SplitwrightError } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
 import type { HadoopApi, PlanOrigin, SplitPlan } from "./split-plan.js";
+
+/** All that is particular to one planner. Code elsewhere asks this, and never tests a planner's name. */
+export interface Planner {
+  /** Whose plan this is. */
+  readonly origin: string;
+  /** What the engine calls the work on one split. */
+  readonly taskNoun: string;
+  /** Whose split classes it uses, unless the user chooses. */
+  readonly api: HadoopApi;
+  /** The input formats that can read its splits. Absent if it only predicts another engine, and runs no job. */
+  readonly inputFormat?: InputFormatKind;
+
+  /** The keys that change how it cuts. Keys for input selection, codecs and the host cap apply to all. */
+  readonly keys: readonly string[];
+  /** The key to turn first, for more or fewer tasks. */
+  readonly sizeKey: string;
+  /** The keys that `explain` shows even when they are unset. */
+  readonly shownKeys: readonly string[];
+  /** What a task's size is counted in. */
+  readonly sizedBy: "bytes" | "lines";
+
+  /** The first stage: which of the listed files are input. */
+  select(conf: Configuration): FileSelection;
+  readonly stages: Stages<unknown, unknown, unknown>;
+
+  /** `conf` is the configuration that the plan was made with. */
+  sizing(plan: SplitPlan, conf: Configuration): Sizing;
+  /** The settings that make it aim at one size, whatever the block sizes and the other settings are. */
+  settingsForSize(size: number, totalBytes: number): Record<string, string>;
+  readonly advice: PlannerAdvice;
+}
+
+export interface InputFormatKind {
+  /** Formats that cut alike can read each other's splits. */
+  readonly cuts: "blocks" | "lines" | "packs";
+  /** The simple name of the one that reads text. */
+  readonly text: string;
+}
+
+export interface FileSelection {
+  /** What becomes of a directory inside an input directory. */
+  readonly subdirectories: "enter" | "skip" | "refuse";
+}
 
 export interface PlanRequest extends PlanOrigin {
   readonly conf: Configuration;
@@ -13,5 +57,48 @@ export interface PlanRequest extends PlanOrigin {
   readonly observer: Observer;
 }
 
-/** Cuts `request.inventory`, which holds files only, into sorted splits. */
-export type Planner = (request: PlanRequest) => SplitPlan | Promise<SplitPlan>;
+/** The stages from the selected files to a plan. Each is handed what the one before it returned. */
+export interface Stages<Facts, Pieces, Tasks = Pieces> {
+  /** Reads what a listing does not hold. No other stage waits for anything. */
+  enrich?(request: PlanRequest): Promise<Facts>;
+  /** Decides where files are cut. */
+  cut(request: PlanRequest, facts: Facts): Pieces;
+  /** Joins pieces into tasks. Without it, each piece is a task. */
+  group?(request: PlanRequest, pieces: Pieces): Tasks;
+  /** Puts the tasks in the order in which the engine numbers them. */
+  order(request: PlanRequest, tasks: Tasks): SplitPlan;
+}
+
+/** The `order` stage of a planner whose grouping leaves the tasks in order. */
+export function asGrouped(_request: PlanRequest, plan: SplitPlan): SplitPlan {
+  return plan;
+}
+
+/** How a planner arrives at the size of a split, with the user's numbers. */
+export interface Sizing {
+  readonly formula: readonly string[];
+  /** The size aimed at for a file of this block size; Infinity if bytes play no part. */
+  sizeFor(blockSize: number): number;
+  /** What settles that size, such as "the block size". */
+  decidedBy(blockSize: number): string;
+  /** The size that a packing planner fills a task to. */
+  readonly cap?: number;
+}
+
+/** Where the usual findings and cures do not suit a planner. The usual cure is to change to `balanced`. */
+export interface PlannerAdvice {
+  /** A task closes only once it has reached the cap, and by default there is no cap. */
+  readonly overshootsCap?: boolean;
+  /** Tasks that open many files are given fewer bytes on purpose, so neither count is meant to be even. */
+  readonly evensOutCost?: boolean;
+  /** A small change of size makes a small change in the number of tasks. */
+  readonly hasFineSteps?: boolean;
+  readonly byteSkewCure?: string;
+  readonly fileSkewCure?: string;
+  readonly localityCure?: string;
+}
+
+/** The error for a value that a planner cannot work with. `problem` follows the key and its value. */
+export function badSetting(conf: Configuration, key: string, problem: string, cure: string): SplitwrightError {
+  return new SplitwrightError("BAD_CONF_VALUE", `${conf.describe(key)} ${problem}`, { cure });
+}

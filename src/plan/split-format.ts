@@ -24,3 +24,6 @@ export const COMBINE_SPLIT_CLASS: Readonly<Record<HadoopApi, string>> = {
 
 /** Far past what any cluster can schedule; the split files of so many come to tens of gigabytes. */
 export const MAX_SPLITS = 250_000_000;
+
+/** Each part of a packed split, and each split of `nline`, takes its own row in the kernel's 4 GiB. */
+export const MAX_PARTS = 40_000_000;

@@ -5,6 +5,7 @@ import { formatBytes, plural } from "../../support/format.js";
 import { suffixIndex, type Analysis } from "../analysis.js";
 import { FileSet } from "../file-set.js";
 import type { Finding } from "../finding.js";
+import { countsLines } from "../sizing.js";
 import { readingSeconds, TASK_START_SECONDS, USUAL_TASK_BYTES } from "./costs.js";
 import { isSetForThisJob, SIZING_KEYS } from "./settings.js";
 
@@ -52,7 +53,7 @@ function* unsplittableFiles(analysis: Analysis): Generator<Finding> {
   const files = wantsMore
     ? FileSet.where(inventory, (file) => wholeFileCodec(file) !== undefined)
     : oversizeWholeFiles(analysis);
-  if (files.count === 0 || plan.planner === "nline") return;
+  if (files.count === 0 || countsLines(plan)) return;
   const [largest] = files.largest;
   const length = inventory.length(largest);
   const codecs = new Set(files.largest.map((file) => wholeFileCodec(file)?.name));

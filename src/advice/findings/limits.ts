@@ -1,4 +1,5 @@
 import { Key } from "../../plan/keys.js";
+import { PLANNERS } from "../../plan/planners/planner-list.js";
 import { metaInfoBytes } from "../../plan/split-files.js";
 import type { SplitPlan } from "../../plan/split-plan.js";
 import { formatCount, plural } from "../../support/format.js";
@@ -14,9 +15,9 @@ function tuneFor({ packed, inventory }: SplitPlan, maps: number): string {
   return `Find settings for fewer tasks with \`splitwright tune${planner} --maps ${Math.max(1, maps)}\``;
 }
 
-/** The limits that Hadoop puts on a plan. Spark has none of them. */
+/** The limits that Hadoop puts on a plan. Other engines have none of them. */
 export function* limitFindings({ plan, conf, locality }: Analysis): Generator<Finding> {
-  if (plan.planner === "spark") return;
+  if (PLANNERS[plan.planner].inputFormat === undefined) return;
   const maxMaps = conf.getInt(Key.maxMaps, -1);
   if (maxMaps >= 0 && plan.count > maxMaps) {
     yield {

@@ -1,19 +1,19 @@
 import type { Configuration } from "../../config/configuration.js";
 import { currentName } from "../../config/deprecated-keys.js";
 import { Key } from "../../plan/keys.js";
-import { PLANNER_FACTS } from "../../plan/planners/facts.js";
-import { SparkKey } from "../../plan/planners/spark-settings.js";
+import { PLANNERS } from "../../plan/planners/planner-list.js";
+import { SparkKey } from "../../plan/planners/spark/spark-settings.js";
 import { confusesHadoop } from "../../records/delimiter.js";
 import { DELIMITER_KEY, recordFormat } from "../../records/read-records.js";
 import { formatBytes, plural } from "../../support/format.js";
 import type { Analysis } from "../analysis.js";
 import { FileSet } from "../file-set.js";
 import type { Finding } from "../finding.js";
-import { blockSizes, settingsForSize } from "../sizing.js";
+import { blockSizes, countsLines, settingsForSize } from "../sizing.js";
 
 /** Every key that some planner reads to size its splits. */
 export const SIZING_KEYS: readonly string[] = [
-  ...new Set(Object.values(PLANNER_FACTS).flatMap(({ keys }) => keys)),
+  ...new Set(Object.values(PLANNERS).flatMap(({ keys }) => keys)),
 ];
 
 /** A site file speaks for every job on the cluster; anything else was meant for this one. */
@@ -57,10 +57,10 @@ function* misspeltSettings({ conf }: Analysis): Generator<Finding> {
 }
 
 function* unreadSettings({ plan, conf, tasks, wholeFileCodec }: Analysis): Generator<Finding> {
-  const { keys, sizeKey } = PLANNER_FACTS[plan.planner];
+  const { keys, sizeKey } = PLANNERS[plan.planner];
   const canBeSized = (): boolean =>
     plan.packed ||
-    (plan.planner !== "nline" &&
+    (!countsLines(plan) &&
       FileSet.where(plan.inventory, (file) => wholeFileCodec(file) === undefined, 0).bytes > 0);
   for (const key of SIZING_KEYS.filter((key) => !keys.includes(key) && isSetForThisJob(conf, key))) {
     const size = canBeSized() ? intendedSize(conf, key, tasks.totalBytes) : undefined;
@@ -88,8 +88,8 @@ function intendedSize(conf: Configuration, key: string, totalBytes: number): num
 }
 
 function* overruledSettings({ plan, conf, tasks, sizing }: Analysis): Generator<Finding> {
-  if (plan.packed || plan.planner === "nline" || tasks.totalBytes === 0) return;
-  const key = plan.planner === "file" ? Key.maxSize : Key.maps;
+  if (plan.packed || countsLines(plan) || tasks.totalBytes === 0) return;
+  const key = PLANNERS[plan.planner].sizeKey;
   const asked = isSetForThisJob(conf, key) ? intendedSize(conf, key, tasks.totalBytes) : undefined;
   if (asked === undefined) return;
   const blockSize = blockSizes(plan.inventory).largest;
@@ -129,7 +129,7 @@ export function* delimiterFindings({ plan, conf }: Pick<Analysis, "plan" | "conf
     };
     return;
   }
-  const readsMinSize = PLANNER_FACTS[plan.planner].keys.includes(Key.minSize);
+  const readsMinSize = PLANNERS[plan.planner].keys.includes(Key.minSize);
   if (!confusesHadoop(delimiter) || (readsMinSize && conf.getSize(Key.minSize, 0) >= KEEP_WHOLE)) return;
   yield {
     code: "AMBIGUOUS_DELIMITER",

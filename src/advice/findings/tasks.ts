@@ -1,13 +1,12 @@
 import { Key } from "../../plan/keys.js";
-import { FILE_COST_KEY } from "../../plan/planners/packing-settings.js";
-import { SparkKey } from "../../plan/planners/spark-settings.js";
+import { PLANNERS } from "../../plan/planners/planner-list.js";
 import { formatBytes, formatCount, plural } from "../../support/format.js";
 import type { Analysis } from "../analysis.js";
 import { FileSet } from "../file-set.js";
 import type { Finding } from "../finding.js";
 import { hotHosts } from "../locality.js";
 import { percent, times } from "../ratios.js";
-import { balancedAt, blockSizes, settingsForSize } from "../sizing.js";
+import { balancedAt, blockSizes, countsLines, settingsForSize } from "../sizing.js";
 import { MANY_TASKS, tinyTasks } from "../tiny-tasks.js";
 import { FILE_OPEN_SECONDS, readingSeconds, TINY_TASK_BYTES, USUAL_TASK_BYTES } from "./costs.js";
 import { isOversizeWhole, UNPACK_CURE } from "./files.js";
@@ -27,14 +26,14 @@ export function* taskFindings(analysis: Analysis): Generator<Finding> {
 }
 
 function* combineFindings({ plan, tasks, sizing: { cap = Infinity } }: Analysis): Generator<Finding> {
-  if (plan.planner !== "combine") return;
+  if (!PLANNERS[plan.planner].advice.overshootsCap) return;
   if (cap === Infinity) {
     yield {
       code: "NO_SIZE_CAP",
       severity: "warning",
       message: `${Key.maxSize} is not set, so a combined split has no cap: the largest holds ${formatBytes(tasks.largest)} of ${formatBytes(tasks.totalBytes)}.`,
       cure: "Give the most that one task should read:",
-      settings: settingsForSize("combine", USUAL_TASK_BYTES, tasks.totalBytes),
+      settings: settingsForSize(plan.planner, USUAL_TASK_BYTES, tasks.totalBytes),
       cost: readingSeconds(Math.max(0, tasks.largest - USUAL_TASK_BYTES)),
     };
   } else if (tasks.overCap > 0) {
@@ -53,8 +52,8 @@ function* combineFindings({ plan, tasks, sizing: { cap = Infinity } }: Analysis)
 function* byteSkew(analysis: Analysis): Generator<Finding> {
   const { plan, tasks } = analysis;
   const mean = tasks.totalBytes / plan.count;
-  // The balanced planner gives fewer bytes on purpose to tasks with many files, and nline never looks at bytes.
-  if (plan.planner === "balanced" || plan.planner === "nline") return;
+  const { evensOutCost, byteSkewCure } = PLANNERS[plan.planner].advice;
+  if (evensOutCost || countsLines(plan)) return;
   if (tasks.largest <= 3 * mean || isOversizeWhole(analysis, tasks.largestFile)) return;
   const evenSize = 2 ** Math.ceil(Math.log2(Math.max(mean, 2 * TINY_TASK_BYTES)));
   yield {
@@ -63,9 +62,7 @@ function* byteSkew(analysis: Analysis): Generator<Finding> {
     message:
       `the largest task reads ${formatBytes(tasks.largest)}, ${times(tasks.largest / mean)} the mean, ` +
       `most of all from ${plan.inventory.path(tasks.largestFile)}. The job waits for it.`,
-    ...(plan.planner === "spark"
-      ? { cure: `Lower ${SparkKey.openCost}, so that small files fill their partitions, or compact them.` }
-      : balancedAt(evenSize, "To even the tasks out:")),
+    ...(byteSkewCure ? { cure: byteSkewCure } : balancedAt(evenSize, "To even the tasks out:")),
     cost: readingSeconds(tasks.largest - mean),
   };
 }
@@ -74,19 +71,12 @@ function* fileSkew(analysis: Analysis): Generator<Finding> {
   const { plan, tasks } = analysis;
   const mean = tasks.totalFiles / plan.count;
   if (tasks.mostFiles < MANY_FILES || tasks.mostFiles <= 2 * mean) return;
-  const cures: Partial<Record<typeof plan.planner, Cure>> = {
-    balanced: {
-      cure: `Such tasks were given fewer bytes. If they still finish last, raise ${FILE_COST_KEY}.`,
-    },
-    spark: {
-      cure: `Raise ${SparkKey.openCost}, which is what a file counts for, or compact the small files.`,
-    },
-  };
+  const { evensOutCost, fileSkewCure } = PLANNERS[plan.planner].advice;
   yield {
     code: "FILE_SKEW",
-    severity: plan.planner === "balanced" ? "info" : "warning",
+    severity: evensOutCost ? "info" : "warning",
     message: `one task opens ${plural(tasks.mostFiles, "file")}, ${times(tasks.mostFiles / mean)} the mean, and opening a file takes time however small it is.`,
-    ...(cures[plan.planner] ?? balancedAt(presentSize(analysis), "To count files as well as bytes:")),
+    ...(fileSkewCure ? { cure: fileSkewCure } : balancedAt(presentSize(analysis), "To count files as well as bytes:")),
     cost: (tasks.mostFiles - mean) * FILE_OPEN_SECONDS,
   };
 }
@@ -108,8 +98,8 @@ function localityCure(analysis: Analysis): Cure {
   if (spread.bytes > (tasks.totalBytes - analysis.locality.localBytes) / 2) {
     return { cure: `Unsplittable files span blocks on several hosts. ${UNPACK_CURE}` };
   }
-  if (planner === "spark")
-    return { cure: "Spark packs by size, not by host. Files of about one block each stay local." };
+  const { localityCure: cure } = PLANNERS[planner].advice;
+  if (cure !== undefined) return { cure };
   if (!plan.packed && commonest > 0 && sizing.sizeFor(commonest) > commonest) {
     if (commonest >= TINY_TASK_BYTES || tasks.totalBytes / commonest < MANY_TASKS) {
       return {
@@ -117,11 +107,6 @@ function localityCure(analysis: Analysis): Cure {
         settings: settingsForSize(planner, commonest, tasks.totalBytes),
       };
     }
-  }
-  if (planner === "balanced") {
-    return {
-      cure: "No host holds enough for a task of this size. Lower the size, or raise the replication.",
-    };
   }
   return balancedAt(
     presentSize(analysis),
@@ -132,7 +117,7 @@ function localityCure(analysis: Analysis): Cure {
 function* localityFindings(analysis: Analysis): Generator<Finding> {
   const { plan, tasks, locality } = analysis;
   if (tasks.totalBytes === 0) return;
-  if (!locality.real || plan.planner === "nline") {
+  if (!locality.real || countsLines(plan)) {
     yield {
       code: "NO_LOCALITY",
       severity: "info",

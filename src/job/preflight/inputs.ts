@@ -8,6 +8,7 @@ import type { Inventory } from "../../inventory/inventory.js";
 import { getInputPaths, qualifyPattern, setInputPaths } from "../../plan/input-paths.js";
 import { Key } from "../../plan/keys.js";
 import { listInput, planListed, type ListedInput, type PlanOptions } from "../../plan/plan-splits.js";
+import { PLANNERS } from "../../plan/planners/planner-list.js";
 import type { HadoopApi, SplitPlan } from "../../plan/split-plan.js";
 import { RunnerKey, type RunnerContext } from "../../runner/runner.js";
 import { codeOf, systemCause } from "../../support/errors.js";
@@ -52,7 +53,7 @@ export async function checkInput(
   if (planner === undefined || !isWhole) return { findings };
 
   conf.set(RunnerKey.planner, planner);
-  if (planner === "file" || planner === "mapred") {
+  if (PLANNERS[planner].inputFormat?.cuts === "blocks") {
     conf.set("mapreduce.input.fileinputformat.numinputfiles", listed.inventory.fileCount);
   }
   const raisesMinimum = minSplitBytes > conf.getSize(Key.minSize, 0);

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Configuration } from "../../config/configuration.js";
+import { Configuration } from "../../config/configuration.js";
 import { maskText } from "../../config/secrets.js";
 import { Path } from "../../fs/path.js";
 import type { Stores } from "../../fs/stores.js";
@@ -11,6 +11,7 @@ import { plural } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
 import { getInputPaths, parsePathList, qualifyPattern, type InputPath } from "../input-paths.js";
 import { Key } from "../keys.js";
+import { DEFAULT_PLANNER, PLANNERS } from "../planners/planner-list.js";
 import type { PlannerName, SkippedEntry } from "../split-plan.js";
 import { expandGlob, type GlobResult, type Match } from "./glob.js";
 import { rooted, SavedTree } from "./saved-tree.js";
@@ -138,14 +139,10 @@ async function select(
   expand: (path: Path) => Promise<GlobResult>,
   options: InputOptions & { readonly conf: Configuration },
 ): Promise<ListedInput> {
-  const { conf } = options;
-  const recursive = options.recursive ?? conf.getBoolean(Key.recursive, false);
+  const { conf, recursive, planner = DEFAULT_PLANNER } = options;
   const ignoring = conf.getBoolean(Key.ignoreSubdirs, false);
-  // CombineFileInputFormat is the one format that passes over directories unasked.
-  const rules: WalkRules = {
-    subdirectories: recursive ? "enter" : ignoring || options.planner === "combine" ? "skip" : "refuse",
-    filter: options.filter,
-  };
+  const asked = recursive === undefined ? conf : new Configuration(conf).set(Key.recursive, recursive);
+  const rules: WalkRules = { ...PLANNERS[planner].select(asked), filter: options.filter };
 
   const problems: string[] = [];
   const results = await Promise.all(paths.map(expand));

@@ -1,5 +1,6 @@
 import type { Configuration } from "../../config/configuration.js";
 import { qualify } from "../../fs/qualify.js";
+import { plannerNamed } from "../../plan/planners/planner-list.js";
 import type { StoredSplits } from "../../plan/read-split-files.js";
 import { partsOf, type FilePart } from "../../plan/split-plan.js";
 import type { RecordRange } from "../../records/read-records.js";
@@ -16,7 +17,7 @@ export function* mapInputs(splits: StoredSplits, conf: Configuration): Generator
     }
   }
   // NLine's splits stop one byte short of their file.
-  const shortfall = conf.get(RunnerKey.planner) === "nline" ? 1 : 0;
+  const shortfall = plannerNamed(conf.get(RunnerKey.planner))?.inputFormat?.cuts === "lines" ? 1 : 0;
   const ranged = ({ path, start, length }: FilePart): RecordRange => ({
     // A saved listing may spell its paths without a scheme.
     path: qualify(path, conf).toString(),

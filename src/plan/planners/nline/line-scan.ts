@@ -1,39 +1,39 @@
-import { Path } from "../../fs/path.js";
-import type { Stores } from "../../fs/stores.js";
-import { appendGroups, LineGrouper } from "../../kernel/packing/lines.js";
-import { Workspace } from "../../kernel/packing/workspace.js";
-import { codecFor, configuredCodecs, type CodecInfo } from "../../records/codec-suffixes.js";
-import { InputFile } from "../../records/split-data.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { formatCount, plural } from "../../support/format.js";
-import { FileSplitPlan } from "../file-split-plan.js";
-import { Key } from "../keys.js";
-import type { PlanRequest } from "../planner.js";
-import type { SplitPlan } from "../split-plan.js";
-import { linesPerMap, MAX_PARTS } from "./packing-settings.js";
+import { Path } from "../../../fs/path.js";
+import type { Stores } from "../../../fs/stores.js";
+import { appendGroups, LineGrouper } from "../../../kernel/packing/lines.js";
+import { Workspace } from "../../../kernel/packing/workspace.js";
+import { codecFor, configuredCodecs, type CodecInfo } from "../../../records/codec-suffixes.js";
+import { InputFile } from "../../../records/split-data.js";
+import { SplitwrightError } from "../../../support/errors.js";
+import { formatCount, plural } from "../../../support/format.js";
+import { Key } from "../../keys.js";
+import type { PlanRequest } from "../../planner.js";
+import { MAX_PARTS } from "../../split-format.js";
+import type { BlockCut } from "../block-cut.js";
 
 const FILES_AT_ONCE = 16;
 
-/** Hadoop's NLineInputFormat, which reads all of its input to plan it. */
-export async function planNLine(request: PlanRequest): Promise<SplitPlan> {
+/** Reads every file, and ends a split after each `lines` lines. */
+export async function scanLines(request: PlanRequest, lines: number): Promise<BlockCut> {
   const { inventory, engine, stores } = request;
   if (stores === undefined) {
     throw new SplitwrightError(
       "NEEDS_DATA",
-      "the nline planner counts lines, so it cannot plan from a saved listing. Give it paths, without --inventory.",
+      "the nline planner counts lines, so it cannot plan from a saved listing.",
+{ cure: "Give it paths, without --inventory." },
     );
   }
   const space = new Workspace(inventory.columns, engine);
   const runs = inventory.columns.arena.column(Float64Array);
   try {
-    const scan = new LineScan(request, stores, space);
+    const scan = new LineScan(request, stores, lines, space);
     for (let first = 0; first < inventory.fileCount; first += FILES_AT_ONCE) {
       const files = Math.min(FILES_AT_ONCE, inventory.fileCount - first);
       const ends = await scan.all(Array.from({ length: files }, (_, index) => first + index));
       ends.forEach((groupEnds, index) => appendGroups(runs, first + index, groupEnds));
     }
     scan.warn();
-    return new FileSplitPlan(request, runs, scan.groups);
+    return { runs, count: scan.groups, ranked: false };
   } catch (error) {
     runs.release();
     throw error;
@@ -44,7 +44,6 @@ export async function planNLine(request: PlanRequest): Promise<SplitPlan> {
 
 class LineScan {
   groups = 0;
-  private readonly lines: number;
   private readonly grouper: LineGrouper;
   private readonly codecs: readonly CodecInfo[];
   private readonly totalBytes: number;
@@ -57,9 +56,9 @@ class LineScan {
   constructor(
     private readonly request: PlanRequest,
     private readonly stores: Stores,
+    private readonly lines: number,
     space: Workspace,
   ) {
-    this.lines = linesPerMap(request.conf);
     this.grouper = new LineGrouper(space, this.lines);
     this.codecs = configuredCodecs(request.conf, request.observer);
     this.totalBytes = request.inventory.totalBytes;
@@ -134,7 +133,8 @@ class LineScan {
     if (this.groups <= MAX_PARTS) return;
     throw new SplitwrightError(
       "TOO_MANY_SPLITS",
-      `the plan would have more than ${formatCount(MAX_PARTS)} splits. Raise ${this.request.conf.describe(Key.linesPerMap)}.`,
+      `the plan would have more than ${formatCount(MAX_PARTS)} splits.`,
+{ cure: `Raise ${this.request.conf.describe(Key.linesPerMap)}.` },
     );
   }
 }
@@ -143,6 +143,7 @@ function cannotCut(path: string, codec: CodecInfo): SplitwrightError {
   return new SplitwrightError(
     "CANNOT_SPLIT",
     `the nline planner would cut ${path}, but no task can start in the middle of ${codec.name} data; ` +
-      "on Hadoop those tasks fail. Decompress the file, or choose another planner.",
+      "on Hadoop those tasks fail.",
+{ cure: "Decompress the file, or choose another planner." },
   );
 }

@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
-import type { Configuration } from "../../config/configuration.js";
-import type { Inventory } from "../../inventory/inventory.js";
-import { badSetting } from "./packing-settings.js";
+import type { Configuration } from "../../../config/configuration.js";
+import type { Inventory } from "../../../inventory/inventory.js";
+import { badSetting } from "../../planner.js";
 
 export const SparkKey = {
   maxPartitionBytes: "spark.sql.files.maxPartitionBytes",
@@ -36,7 +36,7 @@ export function sparkSettings(conf: Configuration, inventory: Inventory): SparkS
     throw badSetting(
       conf,
       SparkKey.maxPartitionBytes,
-      "leaves no room in a partition. Give a size like 128m.",
+      "leaves no room in a partition.", "Give a size like 128m.",
     );
   }
   const { cores, coresKey } = coreCount(conf);
@@ -49,7 +49,7 @@ export function sparkSettings(conf: Configuration, inventory: Inventory): SparkS
     throw badSetting(
       conf,
       SparkKey.openCost,
-      "gives pieces of 0 bytes, with more cores than bytes. Raise it.",
+      "gives pieces of 0 bytes, with more cores than bytes.", "Raise it.",
     );
   }
   const maxPartitions = positive(conf, SparkKey.maxPartitions) ?? Infinity;
@@ -75,7 +75,7 @@ function coreCount(conf: Configuration): { cores: number; coresKey?: string } {
 function positive(conf: Configuration, key: string): number | undefined {
   if (conf.get(key) === undefined) return undefined;
   const count = conf.getInt(key, 0);
-  if (count <= 0) throw badSetting(conf, key, "must be 1 or more.");
+  if (count <= 0) throw badSetting(conf, key, "must be 1 or more.", "Correct it, or leave it unset.");
   return count;
 }
 
@@ -84,7 +84,7 @@ function sparkBytes(conf: Configuration, key: string, defaultValue: number): num
   const text = conf.getTrimmed(key);
   if (text === undefined) return defaultValue;
   const match = /^(\d+)(?:([kmgtp])(?:i?b)?|b)?$/.exec(text.toLowerCase());
-  if (match === null) throw badSetting(conf, key, "is not a size. Write one like 134217728, 128m or 128MB.");
+  if (match === null) throw badSetting(conf, key, "is not a size.", "Write one like 134217728, 128m or 128MB.");
   const unit = 1024 ** (match[2] === undefined ? 0 : "kmgtp".indexOf(match[2]) + 1);
   return Math.min(Number(match[1]) * unit, Number.MAX_SAFE_INTEGER);
 }

@@ -1,14 +1,18 @@
 import type { Configuration } from "../../config/configuration.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { countSplits, cutRuns, type SplitCount } from "../../kernel/cut.js";
+import type { Runs } from "../../kernel/runs.js";
 import { unsplittableSuffixes } from "../../records/codec-suffixes.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { formatCount, plural } from "../../support/format.js";
 import { FileSplitPlan } from "../file-split-plan.js";
 import { Key } from "../keys.js";
-import type { PlanRequest } from "../planner.js";
+import type { PlanRequest, Sizing } from "../planner.js";
 import { MAX_SPLITS } from "../split-format.js";
 import type { SplitPlan } from "../split-plan.js";
+import { blockSizes, sizeText } from "./planner-parts.js";
+
+// The cut of Hadoop's FileInputFormat. Its two APIs differ only in their bounds and in how they choose hosts.
 
 /** A file's split size is `max(least, min(most, its block size))`. */
 export interface SizeBounds {
@@ -16,6 +20,14 @@ export interface SizeBounds {
   readonly most: number;
   /** The key that sets `most`. */
   readonly mostKey: string;
+}
+
+/** Splits in listing order. */
+export interface BlockCut {
+  readonly runs: Runs;
+  readonly count: number;
+  /** Whether a split that spans blocks lists the hosts with most of it, and not those of its first byte. */
+  readonly ranked: boolean;
 }
 
 export function fileBounds(conf: Configuration): SizeBounds {
@@ -28,28 +40,6 @@ export function mapredBounds(conf: Configuration, inventory: Inventory): SizeBou
   return { least: leastSize(conf), most: Number(goal), mostKey: Key.maps };
 }
 
-/** The new API's FileInputFormat. */
-export function planFile(request: PlanRequest): SplitPlan {
-  const { conf, observer } = request;
-  const bounds = fileBounds(conf);
-  const plan = cut(request, bounds, false);
-  if (bounds.most <= 0 && bounds.least === 1) {
-    const message = `${conf.describe(Key.maxSize)} does not mean "no limit": it gives one split for each byte. Unset it.`;
-    observer.onWarning?.({ code: "MAX_SIZE_NOT_POSITIVE", message });
-  }
-  return plan;
-}
-
-/** The old API's FileInputFormat, which Hadoop Streaming uses. */
-export function planMapred(request: PlanRequest): SplitPlan {
-  const { conf, inventory, observer } = request;
-  if (conf.isSetByUser(Key.maxSize)) {
-    const message = `the mapred planner never reads ${Key.maxSize}. It aims at ${Key.maps} tasks, so set that for smaller splits.`;
-    observer.onWarning?.({ code: "KEY_NOT_READ", message });
-  }
-  return cut(request, mapredBounds(conf, inventory), true);
-}
-
 function leastSize(conf: Configuration): number {
   return Math.max(1, conf.getSize(Key.minSize, 0));
 }
@@ -58,15 +48,22 @@ function leastSize(conf: Configuration): number {
 function exactTotal(inventory: Inventory): bigint {
   const rough = inventory.totalBytes;
   if (Number.isSafeInteger(rough)) return BigInt(rough);
-  return inventory.columns.fileLength.view().reduce((sum, length) => sum + BigInt(length), 0n);
+  let total = 0n;
+  for (let file = 0; file < inventory.fileCount; file++) total += BigInt(inventory.length(file));
+  return total;
 }
 
-function cut(request: PlanRequest, bounds: SizeBounds, ranked: boolean): SplitPlan {
+export function cutAtBlocks(request: PlanRequest, bounds: SizeBounds, ranked: boolean): BlockCut {
   const { conf, engine, inventory, observer } = request;
   const rule = { ...bounds, unsplittableSuffixes: unsplittableSuffixes(conf, observer) };
   const count = countSplits(inventory.columns, rule, engine);
   if (count.splits > MAX_SPLITS) throw tooManySplits(request, bounds, count);
-  return new FileSplitPlan(request, cutRuns(inventory.columns, rule, count, engine), count.splits, ranked);
+  return { runs: cutRuns(inventory.columns, rule, count, engine), count: count.splits, ranked };
+}
+
+/** The `order` stage of Hadoop's job submitter: longest first, and equals as they were cut. */
+export function longestFirst(request: PlanRequest, { runs, count, ranked }: BlockCut): SplitPlan {
+  return new FileSplitPlan(request, runs, count, ranked);
 }
 
 function tooManySplits(
@@ -76,14 +73,36 @@ function tooManySplits(
 ): SplitwrightError {
   const blockSize = inventory.blockSize(count.worstFile);
   const size = Math.max(bounds.least, Math.min(bounds.most, blockSize));
-  const cause =
+  const [cause, culprit] =
     bounds.most < blockSize
-      ? `because of ${conf.describe(bounds.mostKey)}. Correct that setting, or`
-      : `because its block size is ${formatCount(blockSize)}. Correct the block size, or`;
+      ? [`of ${conf.describe(bounds.mostKey)}`, "that setting"]
+      : [`its block size is ${formatCount(blockSize)}`, "the block size"];
   return new SplitwrightError(
     "TOO_MANY_SPLITS",
     `the plan would have ${formatCount(count.splits)} splits, and the limit is ${formatCount(MAX_SPLITS)}. ` +
       `${inventory.path(count.worstFile)} alone gives ${formatCount(count.worstSplits)} of ${plural(size, "byte")} ` +
-      `${cause} raise ${Key.minSize}.`,
+      `because ${cause}.`,
+    { cure: `Correct ${culprit}, or raise ${Key.minSize}.` },
   );
+}
+
+/** `lead` holds the formula's lines that come before the cut's own. */
+export function blockCutSizing(inventory: Inventory, bounds: SizeBounds, lead: string[] = []): Sizing {
+  const { least, most, mostKey } = bounds;
+  const [mostName, mostRule] = mostKey === Key.maxSize ? ["maxsize", "maxsize"] : ["goal", "the goal"];
+  const sizeFor = (blockSize: number): number => Math.max(least, Math.min(most, blockSize));
+  const { commonest, kinds } = blockSizes(inventory);
+  const others = kinds > 1 ? ` (${plural(kinds - 1, "other block size")} in use)` : "";
+  const numbers = `max(${sizeText(least)}, min(${sizeText(most)}, ${sizeText(commonest)}))`;
+  return {
+    formula: [
+      ...lead,
+      `split size = max(minsize, min(${mostName}, block size))`,
+      `           = ${numbers} = ${sizeText(sizeFor(commonest))}${others}`,
+      "each file is cut on its own; its last split may run 10% over",
+    ],
+    sizeFor,
+    decidedBy: (blockSize) =>
+      least > Math.min(most, blockSize) ? "minsize" : most < blockSize ? mostRule : "the block size",
+  };
 }

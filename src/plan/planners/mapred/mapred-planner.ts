@@ -1,0 +1,46 @@
+import type { Configuration } from "../../../config/configuration.js";
+import { formatCount } from "../../../support/format.js";
+import { Key } from "../../keys.js";
+import type { Planner, PlanRequest, Sizing } from "../../planner.js";
+import type { SplitPlan } from "../../split-plan.js";
+import { blockCutSizing, cutAtBlocks, longestFirst, mapredBounds, type BlockCut } from "../block-cut.js";
+import { hadoopSelection, MAX_INT, sizeText, withUsualKeys } from "../planner-parts.js";
+
+const KEYS = [Key.minSize, Key.maps];
+
+/** The old API's FileInputFormat, which Hadoop Streaming uses. */
+export const mapredPlanner: Planner = {
+  origin: "Hadoop's FileInputFormat, old API",
+  taskNoun: "map task",
+  api: "mapred",
+  inputFormat: { cuts: "blocks", text: "TextInputFormat" },
+  keys: KEYS,
+  sizeKey: Key.maps,
+  shownKeys: withUsualKeys(KEYS),
+  sizedBy: "bytes",
+  select: hadoopSelection,
+  stages: { cut, order: longestFirst },
+  sizing,
+  // Enough maps to bring the goal down to the size; minsize then holds it there.
+  settingsForSize: (size, totalBytes) => ({
+    [Key.minSize]: `${size}`,
+    [Key.maps]: `${Math.min(MAX_INT, Math.max(1, Math.ceil(totalBytes / size)))}`,
+  }),
+  advice: {},
+};
+
+function cut(request: PlanRequest): BlockCut {
+  const { conf, inventory, observer } = request;
+  if (conf.isSetByUser(Key.maxSize)) {
+    const message = `the mapred planner never reads ${Key.maxSize}. It aims at ${Key.maps} tasks, so set that for smaller splits.`;
+    observer.onWarning?.({ code: "KEY_NOT_READ", message });
+  }
+  return cutAtBlocks(request, mapredBounds(conf, inventory), true);
+}
+
+function sizing({ inventory }: SplitPlan, conf: Configuration): Sizing {
+  const maps = formatCount(conf.getInt(Key.maps, 2) || 1);
+  const bounds = mapredBounds(conf, inventory);
+  const goal = `goal = total / job.maps = ${sizeText(inventory.totalBytes)} / ${maps} = ${sizeText(bounds.most)}`;
+  return blockCutSizing(inventory, bounds, [goal]);
+}

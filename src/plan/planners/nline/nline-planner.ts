@@ -1,0 +1,44 @@
+import type { Configuration } from "../../../config/configuration.js";
+import { formatCount } from "../../../support/format.js";
+import { Key } from "../../keys.js";
+import type { Planner, PlanRequest, Sizing } from "../../planner.js";
+import { longestFirst, type BlockCut } from "../block-cut.js";
+import { hadoopSelection, MAX_INT, withUsualKeys } from "../planner-parts.js";
+
+/** Hadoop's NLineInputFormat, which reads all of its input to plan it. */
+export const nlinePlanner: Planner = {
+  origin: "Hadoop's NLineInputFormat",
+  taskNoun: "map task",
+  api: "mapreduce",
+  inputFormat: { cuts: "lines", text: "NLineInputFormat" },
+  keys: [Key.linesPerMap],
+  sizeKey: Key.linesPerMap,
+  shownKeys: withUsualKeys([Key.linesPerMap]),
+  sizedBy: "lines",
+  select: hadoopSelection,
+  // Only the line endings at which a split ends are kept, so reading the files has cut them already.
+  stages: { enrich, cut: (_request, splits) => splits, order: longestFirst },
+  sizing: (_plan, conf) => sizing(linesPerMap(conf)),
+  settingsForSize: (lines) => ({ [Key.linesPerMap]: `${Math.min(MAX_INT, lines)}` }),
+  advice: {},
+};
+
+/** Infinity where Hadoop would never end a group, which gives one split for each file. */
+function linesPerMap(conf: Configuration): number {
+  const lines = conf.getInt(Key.linesPerMap, 1);
+  return lines > 0 ? lines : Infinity;
+}
+
+async function enrich(request: PlanRequest): Promise<BlockCut> {
+  const { scanLines } = await import("./line-scan.js");
+  return scanLines(request, linesPerMap(request.conf));
+}
+
+function sizing(lines: number): Sizing {
+  const formula = [
+    lines === Infinity
+      ? "linespermap is 0 or less, so each file is one split"
+      : `splits of a file = ceil(lines / linespermap) = ceil(lines / ${formatCount(lines)})`,
+  ];
+  return { formula, sizeFor: () => Infinity, decidedBy: () => "linespermap" };
+}
