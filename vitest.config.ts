@@ -4,7 +4,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     // These need more than Node, and have a command each.
-    exclude: ["test/hadoop/**", "test/s3/**", "test/browser/**", "test/install/**"],
+    exclude: ["test/hadoop/**", "test/engines/**", "test/s3/**", "test/browser/**", "test/install/**"],
     env: { AWS_EC2_METADATA_DISABLED: "true", HADOOP_CONF_DIR: "" },
     testTimeout: 60_000,
     hookTimeout: 60_000,

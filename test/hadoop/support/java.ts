@@ -13,7 +13,7 @@ const target = join(project, "target");
 export const LIGHT_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"];
 
 /** Fills a directory once for each content of `inputs`. Safe when several processes race. */
-function cached(name: string, inputs: string[], fill: (directory: string) => void): string {
+export function cached(name: string, inputs: string[], fill: (directory: string) => void): string {
   const hash = createHash("sha256");
   for (const input of inputs) hash.update(fs.readFileSync(input));
   const directory = join(target, `${name}-${hash.digest("hex").slice(0, 12)}`);
@@ -31,8 +31,16 @@ function cached(name: string, inputs: string[], fill: (directory: string) => voi
   return directory;
 }
 
-function tool(command: string, args: string[], cwd: string = project): void {
+export function tool(command: string, args: string[], cwd: string = project): void {
   execFileSync(command, args, { cwd, stdio: ["ignore", 2, 2] });
+}
+
+/** Has Maven fetch the jars that a pom names, and lists them, also in `directory`'s classpath.txt. */
+export function resolveJars(pom: string, directory: string, flags: string[] = []): string[] {
+  const list = join(directory, "classpath.txt");
+  const goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";
+  tool("mvn", ["-B", "-q", "-f", pom, ...flags, goal, `-Dmdep.outputFile=${list}`]);
+  return fs.readFileSync(list, "utf8").split(delimiter);
 }
 
 /**
@@ -42,11 +50,7 @@ function tool(command: string, args: string[], cwd: string = project): void {
 export function hadoopHome(release?: string): string {
   const pom = join(project, release ? "releases/pom.xml" : "pom.xml");
   return cached(release ? `hadoop-${release}` : "hadoop", [pom], (home) => {
-    const list = join(home, "classpath.txt");
-    const goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";
-    const version = release ? [`-Dhadoop.version=${release}`] : [];
-    tool("mvn", ["-B", "-q", "-f", pom, ...version, goal, `-Dmdep.outputFile=${list}`]);
-    for (const jar of fs.readFileSync(list, "utf8").split(delimiter)) {
+    for (const jar of resolveJars(pom, home, release ? [`-Dhadoop.version=${release}`] : [])) {
       const name = basename(jar);
       if (/^hadoop-hdfs-.*-tests/.test(name)) tool("jar", ["-xf", jar, "webapps"], home);
       if (name.endsWith("-tests.jar")) continue;

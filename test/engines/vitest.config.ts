@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/engines/*.test.ts"],
+    env: { AWS_EC2_METADATA_DISABLED: "true", HADOOP_CONF_DIR: "" },
+    // The first run fetches the jars.
+    testTimeout: 900_000,
+    hookTimeout: 900_000,
+  },
+});
