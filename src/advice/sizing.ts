@@ -22,6 +22,10 @@ export function balancedAt(size: number, cure: string): Pick<Finding, "cure" | "
 }
 
 /** The settings that make a planner aim at one size, which is in lines for a planner that counts those. */
-export function settingsForSize(planner: PlannerName, size: number, totalBytes: number): Record<string, string> {
+export function settingsForSize(
+  planner: PlannerName,
+  size: number,
+  totalBytes: number,
+): Record<string, string> {
   return PLANNERS[planner].settingsForSize(size, totalBytes);
 }

@@ -115,10 +115,9 @@ function checkTarget(target: TuneTarget, planner: PlannerName, { sizedBy }: Plan
     );
   }
   if ("splitSize" in target && sizedBy !== "bytes") {
-    throw new SplitwrightError(
-      "BAD_OPTION",
-      `the ${planner} planner counts ${sizedBy}, not bytes.`, { cure: "Tune for a number of maps." },
-    );
+    throw new SplitwrightError("BAD_OPTION", `the ${planner} planner counts ${sizedBy}, not bytes.`, {
+      cure: "Tune for a number of maps.",
+    });
   }
 }
 

@@ -99,6 +99,11 @@ export interface PlannerAdvice {
 }
 
 /** The error for a value that a planner cannot work with. `problem` follows the key and its value. */
-export function badSetting(conf: Configuration, key: string, problem: string, cure: string): SplitwrightError {
+export function badSetting(
+  conf: Configuration,
+  key: string,
+  problem: string,
+  cure: string,
+): SplitwrightError {
   return new SplitwrightError("BAD_CONF_VALUE", `${conf.describe(key)} ${problem}`, { cure });
 }

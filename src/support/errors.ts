@@ -8,10 +8,10 @@ export class SplitwrightError extends Error {
   constructor(
     /** Stable across releases, unlike the message. */
     readonly code: string,
-    message: string,
-    options?: ErrorOptions,
+    problem: string,
+    options?: ErrorOptions & { readonly cure?: string },
   ) {
-    super(message, options);
+    super(options?.cure ? `${problem} ${options.cure}` : problem, options);
   }
 }
 

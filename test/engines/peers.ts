@@ -39,7 +39,12 @@ export interface PeerOptions {
 }
 
 /** Runs one of a peer's programs to its end, and gives its standard output. Any exit status but 0 throws. */
-export async function runPeer(peer: string, mainClass: string, args: string[] = [], options: PeerOptions = {}): Promise<string> {
+export async function runPeer(
+  peer: string,
+  mainClass: string,
+  args: string[] = [],
+  options: PeerOptions = {},
+): Promise<string> {
   const flags = [
     ...(options.jvmFlags ?? LIGHT_JVM),
     ...OPENED_PACKAGES.map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`),
@@ -47,17 +52,31 @@ export async function runPeer(peer: string, mainClass: string, args: string[] = 
   ];
   const child = spawn("java", [...flags, "-cp", peerClassPath(peer), mainClass, ...args], {
     cwd: options.cwd,
-    env: { ...process.env, LC_ALL: "C.UTF-8", SPARK_LOCAL_IP: "127.0.0.1", AWS_EC2_METADATA_DISABLED: "true" },
+    env: {
+      ...process.env,
+      LC_ALL: "C.UTF-8",
+      SPARK_LOCAL_IP: "127.0.0.1",
+      AWS_EC2_METADATA_DISABLED: "true",
+    },
   });
   // A program that dies early closes the pipe, and its exit status says why.
   child.stdin.on("error", () => {}).end(options.input);
-  const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+  const [stdout, stderr, [status]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, "close"),
+  ]);
   if (status !== 0) throw new Error(`${mainClass} exited with ${status}:\n${stderr.slice(-8000)}`);
   return stdout;
 }
 
 /** For a program that answers each line of JSON with one: the answers to `questions`, in their order. */
-export async function askPeer(peer: string, mainClass: string, questions: unknown[], options: PeerOptions = {}) {
+export async function askPeer(
+  peer: string,
+  mainClass: string,
+  questions: unknown[],
+  options: PeerOptions = {},
+) {
   const input = questions.map((question) => `${JSON.stringify(question)}\n`).join("");
   const lines = (await runPeer(peer, mainClass, [], { ...options, input })).trimEnd().split("\n");
   if (lines.length !== questions.length) {

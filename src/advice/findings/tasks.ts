@@ -76,7 +76,9 @@ function* fileSkew(analysis: Analysis): Generator<Finding> {
     code: "FILE_SKEW",
     severity: evensOutCost ? "info" : "warning",
     message: `one task opens ${plural(tasks.mostFiles, "file")}, ${times(tasks.mostFiles / mean)} the mean, and opening a file takes time however small it is.`,
-    ...(fileSkewCure ? { cure: fileSkewCure } : balancedAt(presentSize(analysis), "To count files as well as bytes:")),
+    ...(fileSkewCure
+      ? { cure: fileSkewCure }
+      : balancedAt(presentSize(analysis), "To count files as well as bytes:")),
     cost: (tasks.mostFiles - mean) * FILE_OPEN_SECONDS,
   };
 }

@@ -40,7 +40,7 @@ export function packingSizing(cap: number, name: string, formula: readonly strin
 export function blockSizes(inventory: Inventory): { commonest: number; largest: number; kinds: number } {
   const bytesBySize = new Map<number, number>();
   // Neighbours mostly have one block size, so each stretch of them goes into the map at once.
-  for (let file = 0, count = inventory.fileCount; file < count; ) {
+  for (let file = 0, count = inventory.fileCount; file < count;) {
     const blockSize = inventory.blockSize(file);
     let bytes = 0;
     do bytes += inventory.length(file++);

@@ -8,7 +8,14 @@ import { Key } from "../../keys.js";
 import { PackedPlan, packingRule } from "../../packed-plan.js";
 import { asGrouped, badSetting, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
-import { estimateLine, hadoopSelection, MIB, packingSizing, sizeText, withUsualKeys } from "../planner-parts.js";
+import {
+  estimateLine,
+  hadoopSelection,
+  MIB,
+  packingSizing,
+  sizeText,
+  withUsualKeys,
+} from "../planner-parts.js";
 
 const FILE_COST_KEY = "splitwright.balanced.file.cost";
 const KEYS = [Key.maxSize, FILE_COST_KEY];
@@ -48,7 +55,12 @@ export interface BalancedSettings {
 export function balancedSettings(conf: Configuration): BalancedSettings {
   const maxSize = conf.getSize(Key.maxSize, 128 * MIB);
   if (maxSize <= 0) {
-    throw badSetting(conf, Key.maxSize, "leaves no room in a task.", "Give the most that one task should read.");
+    throw badSetting(
+      conf,
+      Key.maxSize,
+      "leaves no room in a task.",
+      "Give the most that one task should read.",
+    );
   }
   const fileCost = conf.getLongBytes(FILE_COST_KEY, Math.min(MIB, Math.floor(maxSize / 128)));
   if (fileCost < 0 || fileCost > maxSize / 2) {

@@ -44,7 +44,12 @@ function combineSettings(conf: Configuration): CombineSettings {
   const minSizePerNode = conf.getSize(Key.minSizePerNode, 0);
   const minSizePerRack = conf.getSize(Key.minSizePerRack, 0);
   const exceeds = (lower: string, upper: string): SplitwrightError =>
-    badSetting(conf, lower, `is larger than ${conf.describe(upper)}.`, "Lower the first or raise the second.");
+    badSetting(
+      conf,
+      lower,
+      `is larger than ${conf.describe(upper)}.`,
+      "Lower the first or raise the second.",
+    );
   if (maxSize < 0) throw badSetting(conf, Key.maxSize, "is negative.", "Give a size, or 0 for no limit.");
   if (minSizePerNode > maxSize) throw exceeds(Key.minSizePerNode, Key.maxSize);
   if (minSizePerRack > maxSize) throw exceeds(Key.minSizePerRack, Key.maxSize);

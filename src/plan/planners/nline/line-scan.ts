@@ -20,7 +20,7 @@ export async function scanLines(request: PlanRequest, lines: number): Promise<Bl
     throw new SplitwrightError(
       "NEEDS_DATA",
       "the nline planner counts lines, so it cannot plan from a saved listing.",
-{ cure: "Give it paths, without --inventory." },
+      { cure: "Give it paths, without --inventory." },
     );
   }
   const space = new Workspace(inventory.columns, engine);
@@ -134,7 +134,7 @@ class LineScan {
     throw new SplitwrightError(
       "TOO_MANY_SPLITS",
       `the plan would have more than ${formatCount(MAX_PARTS)} splits.`,
-{ cure: `Raise ${this.request.conf.describe(Key.linesPerMap)}.` },
+      { cure: `Raise ${this.request.conf.describe(Key.linesPerMap)}.` },
     );
   }
 }
@@ -144,6 +144,6 @@ function cannotCut(path: string, codec: CodecInfo): SplitwrightError {
     "CANNOT_SPLIT",
     `the nline planner would cut ${path}, but no task can start in the middle of ${codec.name} data; ` +
       "on Hadoop those tasks fail.",
-{ cure: "Decompress the file, or choose another planner." },
+    { cure: "Decompress the file, or choose another planner." },
   );
 }

@@ -36,7 +36,8 @@ export function sparkSettings(conf: Configuration, inventory: Inventory): SparkS
     throw badSetting(
       conf,
       SparkKey.maxPartitionBytes,
-      "leaves no room in a partition.", "Give a size like 128m.",
+      "leaves no room in a partition.",
+      "Give a size like 128m.",
     );
   }
   const { cores, coresKey } = coreCount(conf);
@@ -49,7 +50,8 @@ export function sparkSettings(conf: Configuration, inventory: Inventory): SparkS
     throw badSetting(
       conf,
       SparkKey.openCost,
-      "gives pieces of 0 bytes, with more cores than bytes.", "Raise it.",
+      "gives pieces of 0 bytes, with more cores than bytes.",
+      "Raise it.",
     );
   }
   const maxPartitions = positive(conf, SparkKey.maxPartitions) ?? Infinity;
@@ -84,7 +86,8 @@ function sparkBytes(conf: Configuration, key: string, defaultValue: number): num
   const text = conf.getTrimmed(key);
   if (text === undefined) return defaultValue;
   const match = /^(\d+)(?:([kmgtp])(?:i?b)?|b)?$/.exec(text.toLowerCase());
-  if (match === null) throw badSetting(conf, key, "is not a size.", "Write one like 134217728, 128m or 128MB.");
+  if (match === null)
+    throw badSetting(conf, key, "is not a size.", "Write one like 134217728, 128m or 128MB.");
   const unit = 1024 ** (match[2] === undefined ? 0 : "kmgtp".indexOf(match[2]) + 1);
   return Math.min(Number(match[1]) * unit, Number.MAX_SAFE_INTEGER);
 }
