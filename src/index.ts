@@ -1,7 +1,7 @@
 // Everything here is a promise to users: test/surface fails when a name goes.
 
 export { Configuration, type ConfigurationOptions } from "./config/configuration.js";
-export { SplitwrightError } from "./support/errors.js";
+export { SplitwrightError, type ErrorCode } from "./support/errors.js";
 export type { Observer, Progress, Warning } from "./support/observer.js";
 
 export type { FileSystem } from "./fs/file-system.js";

@@ -109,10 +109,9 @@ function checkTarget(target: TuneTarget, planner: PlannerName, { sizedBy }: Plan
   const [what, value] =
     "maps" in target ? ["a number of maps", target.maps] : ["a split size", target.splitSize];
   if (!Number.isSafeInteger(value) || value < 1) {
-    throw new SplitwrightError(
-      "BAD_OPTION",
-      `cannot tune for ${what} of ${value}. Give a whole number from 1 up.`,
-    );
+    throw new SplitwrightError("BAD_OPTION", `cannot tune for ${what} of ${value}.`, {
+      cure: "Give a whole number from 1 up.",
+    });
   }
   if ("splitSize" in target && sizedBy !== "bytes") {
     throw new SplitwrightError("BAD_OPTION", `the ${planner} planner counts ${sizedBy}, not bytes.`, {

@@ -39,7 +39,7 @@ const appendTo =
 const refuse =
   (name: string, cure: string): Apply =>
   () => {
-    throw new SplitwrightError("UNSUPPORTED_OPTION", `the option -${name} is not supported. ${cure}`);
+    throw new SplitwrightError("UNSUPPORTED_OPTION", `the option -${name} is not supported.`, { cure });
   };
 
 /** With --jar, the options of Streaming name the jar's classes. */
@@ -51,7 +51,8 @@ const stage =
     if (isClassName(value) || /^[A-Z][\w$]*$/.test(value)) return job[`set${name}Class`](value);
     throw new SplitwrightError(
       "BAD_OPTION",
-      `with --jar, -${name.toLowerCase()} takes a Java class, and "${value}" is none. For a command, leave out --jar.`,
+      `with --jar, -${name.toLowerCase()} takes a Java class, and "${value}" is none.`,
+      { cure: "For a command, leave out --jar." },
     );
   };
 
@@ -237,10 +238,9 @@ export function addJobOptions(command: Command): Command {
 
 export function jobOfFlags(paths: readonly string[], flags: JobFlags, session: Session): Job {
   if (flags.input !== undefined && paths.length > 0) {
-    throw new SplitwrightError(
-      "BAD_OPTION",
-      `"${paths[0]}" belongs to no option. Put quotes around a command that has arguments, and commas between -files.`,
-    );
+    throw new SplitwrightError("BAD_OPTION", `"${paths[0]}" belongs to no option.`, {
+      cure: "Put quotes around a command that has arguments, and commas between -files.",
+    });
   }
   const job = Job.getInstance(session.conf, { ...session, engine: flags.engine, print: printStatus });
   const conf = job.getConfiguration();

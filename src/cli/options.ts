@@ -65,10 +65,9 @@ export function addConfOptions(command: Command): Command {
 /** Keeping the last, as other options do, would plan part of the input in silence. */
 function oneInventory(file: string, earlier?: string): string {
   if (earlier === undefined) return file;
-  throw new SplitwrightError(
-    "BAD_OPTION",
-    `--inventory is given twice, as ${earlier} and ${file}. Give one; text listings of one format can be joined with cat and piped to --inventory -.`,
-  );
+  throw new SplitwrightError("BAD_OPTION", `--inventory is given twice, as ${earlier} and ${file}.`, {
+    cure: "Give one; text listings of one format can be joined with cat and piped to --inventory -.",
+  });
 }
 
 /** The conf options and those that choose input. Commands add `[paths...]` themselves. */
@@ -131,10 +130,9 @@ export function define(conf: Configuration, setting: string): void {
   const equals = setting.indexOf("=");
   if (equals <= 0) {
     const shown = equals === 0 ? "=..." : setting;
-    throw new SplitwrightError(
-      "BAD_OPTION",
-      `-D ${shown} is not a setting. Write -D key=value, with no spaces around "=".`,
-    );
+    throw new SplitwrightError("BAD_OPTION", `-D ${shown} is not a setting.`, {
+      cure: `Write -D key=value, with no spaces around "=".`,
+    });
   }
   conf.set(setting.slice(0, equals), setting.slice(equals + 1), COMMAND_LINE);
 }
@@ -145,7 +143,8 @@ export async function refuseToOverwrite(option: string, output: string, flags: I
     if (!(await isSameFile(input, output))) continue;
     throw new SplitwrightError(
       "BAD_OPTION",
-      `${option} ${output} would replace ${input}, which this command reads. Name another file.`,
+      `${option} ${output} would replace ${input}, which this command reads.`,
+      { cure: "Name another file." },
     );
   }
 }

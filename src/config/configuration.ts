@@ -322,7 +322,7 @@ export class Configuration implements Iterable<[string, string]> {
     const advice = text.includes("${")
       ? "Define the variable in it; ${env.NAME} reads the environment"
       : cure;
-    throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${this.describe(key)}. ${advice}.`);
+    throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${this.describe(key)}.`, { cure: `${advice}.` });
   }
 
   private substitute(raw: string, onReplace?: (name: string) => void): string | undefined {

@@ -92,8 +92,8 @@ class Document {
       if (error instanceof SplitwrightError) throw error;
       throw new SplitwrightError(
         "CONF_UNREADABLE",
-        `cannot read the configuration file ${this.file}: ${systemCause(error)}. Name a readable XML file.`,
-        { cause: error },
+        `cannot read the configuration file ${this.file}: ${systemCause(error)}.`,
+        { cure: "Name a readable XML file.", cause: error },
       );
     } finally {
       if (descriptor !== undefined) closeSync(descriptor);
@@ -104,7 +104,9 @@ class Document {
     try {
       return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
     } catch {
-      throw new SplitwrightError("BAD_CONF_XML", `${this.file} is not UTF-8 text. Save it as UTF-8.`);
+      throw new SplitwrightError("BAD_CONF_XML", `${this.file} is not UTF-8 text.`, {
+        cure: "Save it as UTF-8.",
+      });
     }
   }
 
@@ -112,7 +114,8 @@ class Document {
     if ((this.loading.bytesLeft -= bytes) >= 0) return;
     throw new SplitwrightError(
       "CONF_TOO_LARGE",
-      `${this.loading.resource.name} passes the limit of ${formatBytes(MAX_BYTES)}, counting includes and entities. Check that it is a configuration file.`,
+      `${this.loading.resource.name} passes the limit of ${formatBytes(MAX_BYTES)}, counting includes and entities.`,
+      { cure: "Check that it is a configuration file." },
     );
   }
 

@@ -22,7 +22,8 @@ export function writeXml(properties: Iterable<Property>): string {
         const code = unwritable.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
         throw new SplitwrightError(
           "BAD_CONF_VALUE",
-          `the ${name} of ${printable(key)} holds U+${code}, which XML cannot carry. Use another character.`,
+          `the ${name} of ${printable(key)} holds U+${code}, which XML cannot carry.`,
+          { cure: "Use another character." },
         );
       }
       if (ONLY_IN_XML_1_1.test(text)) version = "1.1";

@@ -19,7 +19,8 @@ export function parseGlob(pathname: string, place: string): NamePattern[][] {
   const refuse = (cause: string): SplitwrightError =>
     new SplitwrightError(
       "BAD_GLOB",
-      `Illegal file pattern ${place.length > 300 ? `${place.slice(0, 300)}...` : place}: ${cause}. Put a backslash before any of *?[]{} that is part of a name.`,
+      `Illegal file pattern ${place.length > 300 ? `${place.slice(0, 300)}...` : place}: ${cause}.`,
+      { cure: "Put a backslash before any of *?[]{} that is part of a name." },
     );
   if (pathname.length > MAX_PATTERN_LENGTH)
     throw refuse(`it is longer than ${MAX_PATTERN_LENGTH} characters`);

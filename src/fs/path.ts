@@ -10,10 +10,9 @@ export class Path {
 
   constructor(path: string | PathParts) {
     if (path === "") {
-      throw new SplitwrightError(
-        "BAD_PATH",
-        "a path is empty. Look for an unset variable or a stray comma; a comma in a name is written \\, in a list of paths.",
-      );
+      throw new SplitwrightError("BAD_PATH", "a path is empty.", {
+        cure: "Look for an unset variable or a stray comma; a comma in a name is written \\, in a list of paths.",
+      });
     }
     const parts = typeof path === "string" ? parsePath(path) : path;
     this.scheme = parts.scheme;

@@ -44,11 +44,11 @@ export class Stores {
   private async open(path: Path): Promise<FileSystem> {
     const load = FACTORIES.get(path.scheme.toLowerCase());
     if (load === undefined) {
-      throw new SplitwrightError(
-        "UNKNOWN_SCHEME",
-        `no file system for the scheme "${path.scheme}". Use one of ${[...FACTORIES.keys()].join(", ")}, ` +
+      throw new SplitwrightError("UNKNOWN_SCHEME", `no file system for the scheme "${path.scheme}".`, {
+        cure:
+          `Use one of ${[...FACTORIES.keys()].join(", ")}, ` +
           "or plan from a saved listing with --inventory.",
-      );
+      });
     }
     return (await load())(path.withPathname("/"), this.conf, this.observer);
   }

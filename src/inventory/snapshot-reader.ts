@@ -79,8 +79,8 @@ async function readHeader(source: Source): Promise<Header> {
   if (header.version !== VERSION) {
     throw new SplitwrightError(
       "UNKNOWN_SNAPSHOT_VERSION",
-      `the snapshot ${source.name} is damaged, or has format version ${header.version} where this splitwright reads ${VERSION}. ` +
-        "Upgrade splitwright, or take the snapshot again.",
+      `the snapshot ${source.name} is damaged, or has format version ${header.version} where this splitwright reads ${VERSION}.`,
+      { cure: "Upgrade splitwright, or take the snapshot again." },
     );
   }
   if (crc32(bytes.subarray(0, -CHECKSUM_BYTES)) !== bytes.readUInt32LE(HEADER_BYTES - CHECKSUM_BYTES)) {
@@ -118,8 +118,7 @@ async function readExactly<T extends Uint8Array>(source: Source, target: T): Pro
 }
 
 function damaged(source: Source, cause: string): SplitwrightError {
-  return new SplitwrightError(
-    "DAMAGED_SNAPSHOT",
-    `the snapshot ${source.name} is damaged: ${cause}. Copy it or take it again.`,
-  );
+  return new SplitwrightError("DAMAGED_SNAPSHOT", `the snapshot ${source.name} is damaged: ${cause}.`, {
+    cure: "Copy it or take it again.",
+  });
 }

@@ -93,6 +93,7 @@ function uint32(value: number): Buffer {
 function unwritable(file: string, error: unknown): SplitwrightError {
   return new SplitwrightError(
     "CANNOT_WRITE_SNAPSHOT",
-    `cannot write the snapshot ${file}: ${systemCause(error)}. Name a file that you can write.`,
+    `cannot write the snapshot ${file}: ${systemCause(error)}.`,
+    { cure: "Name a file that you can write." },
   );
 }

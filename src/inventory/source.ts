@@ -112,7 +112,8 @@ export class Source {
         if (!codeOf(error)?.startsWith("Z_")) throw error;
         throw new SplitwrightError(
           "BAD_INVENTORY",
-          `${this.name} is a gzip file that is damaged or cut short (${messageOf(error)}). Copy or export it again.`,
+          `${this.name} is a gzip file that is damaged or cut short (${messageOf(error)}).`,
+          { cure: "Copy or export it again." },
         );
       });
     return new Source(this.name, readSome, () => (gunzip.destroy(), this.close()));
@@ -155,7 +156,7 @@ function unreadable(name: string, error: unknown): SplitwrightError {
   const cause = codeOf(error) === "EISDIR" ? "it is a directory" : systemCause(error);
   return new SplitwrightError(
     codeOf(error) === "ENOENT" ? "NOT_FOUND" : "BAD_INVENTORY",
-    `cannot read the inventory ${name}: ${cause}. Name a saved listing on this machine, or - for standard input.`,
-    { cause: error },
+    `cannot read the inventory ${name}: ${cause}.`,
+    { cure: "Name a saved listing on this machine, or - for standard input.", cause: error },
   );
 }

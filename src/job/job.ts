@@ -338,10 +338,9 @@ export class Job {
 
   private running(): RunningJob {
     if (this.submitted !== undefined) return this.submitted.job;
-    throw new SplitwrightError(
-      "ILLEGAL_STATE",
-      "Job in state DEFINE instead of RUNNING. Submit the job first.",
-    );
+    throw new SplitwrightError("ILLEGAL_STATE", "Job in state DEFINE instead of RUNNING.", {
+      cure: "Submit the job first.",
+    });
   }
 
   private set(key: string, value: string | number): this {

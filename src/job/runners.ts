@@ -6,10 +6,9 @@ import { JobKey } from "./keys.js";
 export function runnerNameOf(conf: Configuration): RunnerName {
   const name = conf.getTrimmed(JobKey.framework, "local");
   if (name === "local" || name === "yarn") return name;
-  throw new SplitwrightError(
-    "BAD_CONF_VALUE",
-    `cannot run jobs with ${conf.describe(JobKey.framework)}. Choose --runner local or --runner yarn.`,
-  );
+  throw new SplitwrightError("BAD_CONF_VALUE", `cannot run jobs with ${conf.describe(JobKey.framework)}.`, {
+    cure: "Choose --runner local or --runner yarn.",
+  });
 }
 
 export async function openRunner(name: RunnerName, context: RunnerContext): Promise<Runner> {

@@ -32,7 +32,7 @@ export async function submitJob(job: CheckedJob, context: RunnerContext): Promis
   const directory = root.child(id);
   if (await fileSystem.status(directory, observer.signal)) {
     const cure = "Another job has the same id; submit again.";
-    throw new SplitwrightError("ALREADY_EXISTS", `the job directory ${directory} already exists. ${cure}`);
+    throw new SplitwrightError("ALREADY_EXISTS", `the job directory ${directory} already exists.`, { cure });
   }
 
   try {
@@ -80,8 +80,8 @@ async function secureStagingRoot(fileSystem: FileSystem, root: Path): Promise<vo
   if (status.owner !== "" && status.owner !== submitter) {
     throw new SplitwrightError(
       "STAGING_NOT_OURS",
-      `the staging directory ${root} belongs to ${status.owner}, and must belong to ${submitter}. ` +
-        "Have its owner changed, or remove it.",
+      `the staging directory ${root} belongs to ${status.owner}, and must belong to ${submitter}.`,
+      { cure: "Have its owner changed, or remove it." },
     );
   }
   if ((status.permission & 0o777) !== DIRECTORY_MODE) await fileSystem.setPermission(root, DIRECTORY_MODE);

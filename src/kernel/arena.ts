@@ -209,7 +209,7 @@ function memoryLimit(): number {
 function tooBig(needed: number, cause: string): SplitwrightError {
   return new SplitwrightError(
     "OUT_OF_MEMORY",
-    `the listing and its plan need at least ${formatBytes(needed)} of memory, and ${cause}. ` +
-      "Plan fewer paths at a time, or choose larger splits.",
+    `the listing and its plan need at least ${formatBytes(needed)} of memory, and ${cause}.`,
+    { cure: "Plan fewer paths at a time, or choose larger splits." },
   );
 }

@@ -27,7 +27,8 @@ export class PackedPlan extends SplitPlan {
       throw new SplitwrightError(
         "INPUT_TOO_LARGE",
         `the ${request.planner} planner packs less than 8 PiB at a time, and the input has ` +
-          `${formatBytes(inventory.totalBytes)}. Plan fewer paths, or use the file planner.`,
+          `${formatBytes(inventory.totalBytes)}.`,
+        { cure: "Plan fewer paths, or use the file planner." },
       );
     }
     this.columns = Workspace.run(inventory.columns, engine, pack);
@@ -74,7 +75,8 @@ export function packingRule(
         : "The input has too many files or blocks: check its block size, or plan fewer paths.";
     throw new SplitwrightError(
       "TOO_MANY_SPLITS",
-      `the input would be cut into ${formatCount(parts)} parts, and the limit is ${formatCount(MAX_PARTS)}. ${cure}`,
+      `the input would be cut into ${formatCount(parts)} parts, and the limit is ${formatCount(MAX_PARTS)}.`,
+      { cure },
     );
   };
   return { unsplittableSuffixes: unsplittableSuffixes(conf, observer), admit };

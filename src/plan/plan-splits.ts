@@ -45,10 +45,9 @@ export async function planListed(
   options.signal?.throwIfAborted();
   const maxHosts = conf.getInt(Key.maxLocations, 15);
   if (maxHosts < 0) {
-    throw new SplitwrightError(
-      "BAD_CONF_VALUE",
-      `cannot use ${conf.describe(Key.maxLocations)}. Write 0 or more.`,
-    );
+    throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(Key.maxLocations)}.`, {
+      cure: "Write 0 or more.",
+    });
   }
   const result = await runStages(descriptor, {
     planner,
@@ -84,8 +83,7 @@ export function chosenPlanner({
 
 function requireOneOf(what: string, name: string, names: readonly string[]): void {
   if (names.includes(name)) return;
-  throw new SplitwrightError(
-    "BAD_OPTION",
-    `there is no ${what} "${name}". Choose one of ${names.join(", ")}.`,
-  );
+  throw new SplitwrightError("BAD_OPTION", `there is no ${what} "${name}".`, {
+    cure: `Choose one of ${names.join(", ")}.`,
+  });
 }

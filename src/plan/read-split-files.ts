@@ -45,7 +45,7 @@ export async function readSplitFiles(
     const status = await fileSystem.status(path, signal);
     if (status === undefined) {
       const cure = `Name the directory that holds ${SPLIT_FILE} and ${META_FILE}.`;
-      throw new SplitwrightError("NOT_FOUND", `cannot read ${path}: it does not exist. ${cure}`);
+      throw new SplitwrightError("NOT_FOUND", `cannot read ${path}: it does not exist.`, { cure });
     }
     if (status.length > MAX_FILE_BYTES) {
       const message = `cannot read ${path}: it has ${formatBytes(status.length)}, and the limit is 4 GiB.`;

@@ -38,10 +38,9 @@ export async function writeSplitFiles(
 ): Promise<SplitFileSizes> {
   const status = await fileSystem.status(directory, options.signal);
   if (status?.isDirectory === false) {
-    throw new SplitwrightError(
-      "NOT_A_DIRECTORY",
-      `cannot write splits into ${directory}: it is a file. Name a directory.`,
-    );
+    throw new SplitwrightError("NOT_A_DIRECTORY", `cannot write splits into ${directory}: it is a file.`, {
+      cure: "Name a directory.",
+    });
   }
   const tag = Math.random().toString(36).slice(2);
   const [splitDraft, metaDraft] = [SPLIT_FILE, META_FILE].map((name) =>

@@ -26,15 +26,15 @@ export async function splitData(
   if (load === undefined) {
     throw new SplitwrightError(
       "UNSUPPORTED_CODEC",
-      `cannot read ${file.path}: ${codec.name} can be planned but not decompressed here. ` +
-        "Run the job on YARN, or compress the file with bzip2, gzip or zstd.",
+      `cannot read ${file.path}: ${codec.name} can be planned but not decompressed here.`,
+      { cure: "Run the job on YARN, or compress the file with bzip2, gzip or zstd." },
     );
   }
   if (start > 0) {
     throw new SplitwrightError(
       "UNSPLITTABLE_INPUT",
-      `a split begins at byte ${start} of ${file.path}, but ${codec.name} data can only be read from its start. ` +
-        "Decompress the file, or use a planner that keeps it whole.",
+      `a split begins at byte ${start} of ${file.path}, but ${codec.name} data can only be read from its start.`,
+      { cure: "Decompress the file, or use a planner that keeps it whole." },
     );
   }
   const decompress = await load();

@@ -187,8 +187,8 @@ export class LineSplitter {
   private recordTooLong(): SplitwrightError {
     return new SplitwrightError(
       "RECORD_TOO_LONG",
-      `${this.options.name} has a record of more than ${formatBytes(MAX_RECORD_BYTES)} at byte ${this.recordOffset}. ` +
-        `Check the record delimiter, or set ${MAX_LINE_LENGTH_KEY} to skip such records.`,
+      `${this.options.name} has a record of more than ${formatBytes(MAX_RECORD_BYTES)} at byte ${this.recordOffset}.`,
+      { cure: `Check the record delimiter, or set ${MAX_LINE_LENGTH_KEY} to skip such records.` },
     );
   }
 }

@@ -45,7 +45,8 @@ export function parseSequenceHeader(
     if (magic[3] !== VERSION) {
       throw new SplitwrightError(
         "DAMAGED_DATA",
-        `${name} is a SequenceFile of version ${magic[3]}, and only version ${VERSION} is read here. Write it again with a current Hadoop.`,
+        `${name} is a SequenceFile of version ${magic[3]}, and only version ${VERSION} is read here.`,
+        { cure: "Write it again with a current Hadoop." },
       );
     }
     const [keyClass, valueClass] = [text(), text()];

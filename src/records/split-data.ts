@@ -62,10 +62,9 @@ export class InputFile {
 }
 
 export function inputChanged(path: Path, how: string): SplitwrightError {
-  return new SplitwrightError(
-    "INPUT_CHANGED",
-    `${path} changed after it was planned: ${how}. Run again once nothing is writing to the input.`,
-  );
+  return new SplitwrightError("INPUT_CHANGED", `${path} changed after it was planned: ${how}.`, {
+    cure: "Run again once nothing is writing to the input.",
+  });
 }
 
 export function plainData(file: InputFile, start: number, end: number): SplitData {

@@ -1,17 +1,25 @@
+import type { ErrorCode } from "./error-codes.js";
+
+export type { ErrorCode };
+
 /**
- * A failure that the user can cure. The message names the place, the value and the cure, so the
- * CLI prints it alone, without a stack trace.
+ * A failure that the user can cure. The message is the problem and then the cure, so the command
+ * prints it alone, without a stack trace.
  */
 export class SplitwrightError extends Error {
   override readonly name: string = "SplitwrightError";
+  /** What to do about it, where there is something to say. */
+  readonly cure: string | undefined;
 
   constructor(
     /** Stable across releases, unlike the message. */
-    readonly code: string,
-    problem: string,
+    readonly code: ErrorCode,
+    /** What is wrong, with the place and the value. */
+    readonly problem: string,
     options?: ErrorOptions & { readonly cure?: string },
   ) {
     super(options?.cure ? `${problem} ${options.cure}` : problem, options);
+    this.cure = options?.cure || undefined;
   }
 }
 

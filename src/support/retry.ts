@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, messageOf, SplitwrightError } from "./errors.js";
+import { codeOf, messageOf, SplitwrightError, type ErrorCode } from "./errors.js";
 import type { Observer } from "./observer.js";
 
 /** A failure that another try may cure. `reason` is a clause such as "nn:8020 refused the connection". */
 export class TransientError extends SplitwrightError {
   constructor(
-    code: string,
+    code: ErrorCode,
     readonly reason: string,
-    readonly cure: string = "Check the server and the network, then try again.",
+    cure: string = "Check the server and the network, then try again.",
   ) {
-    super(code, `${reason}. ${cure}`);
+    super(code, `${reason}.`, { cure });
   }
 }
 
@@ -64,7 +64,9 @@ async function pauseOrGiveUp(error: unknown, failures: number, options: RetryOpt
   if (!(error instanceof TransientError)) throw error;
   if (failures >= attempts) {
     const tries = failures > 1 ? ` (tried ${failures} times)` : "";
-    throw new SplitwrightError(error.code, `cannot ${action}: ${error.reason}${tries}. ${error.cure}`);
+    throw new SplitwrightError(error.code, `cannot ${action}: ${error.reason}${tries}.`, {
+      cure: error.cure,
+    });
   }
   // The jitter keeps many callers from coming back together.
   const pauseMs = Math.round(Math.min(maxMs, baseMs * 2 ** (failures - 1)) * (0.5 + Math.random() / 2));
@@ -114,8 +116,8 @@ export function networkError(
   if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
     return new SplitwrightError(
       "UNTRUSTED_CERTIFICATE",
-      `the certificate of ${server} is not trusted: ${messageOf(error)}. ` +
-        "Use the host name in it, and name its authority's PEM file in NODE_EXTRA_CA_CERTS.",
+      `the certificate of ${server} is not trusted: ${messageOf(error)}.`,
+      { cure: "Use the host name in it, and name its authority's PEM file in NODE_EXTRA_CA_CERTS." },
     );
   }
   return new TransientError(

@@ -63,7 +63,8 @@ export class WireReader {
   damaged(cause: string): SplitwrightError {
     return new SplitwrightError(
       "DAMAGED_DATA",
-      `${this.name} is damaged at byte ${this.position}: ${cause}. Copy or write it again.`,
+      `${this.name} is damaged at byte ${this.position}: ${cause}.`,
+      { cure: "Copy or write it again." },
     );
   }
 

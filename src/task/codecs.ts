@@ -23,10 +23,9 @@ export function textSize(length: number): number {
 
 function refuse(codec: CodecName, value: unknown, wanted: string): never {
   const shown = inspect(value, { depth: 0, maxStringLength: 60, maxArrayLength: 5 });
-  throw new SplitwrightError(
-    "BAD_RECORD",
-    `the "${codec}" codec takes ${wanted}, not ${shown}. Convert it, or export another keyCodec or valueCodec.`,
-  );
+  throw new SplitwrightError("BAD_RECORD", `the "${codec}" codec takes ${wanted}, not ${shown}.`, {
+    cure: "Convert it, or export another keyCodec or valueCodec.",
+  });
 }
 
 /** Undefined where JSON has no form for the value, or would keep nothing of a collection or a promise. */
@@ -110,10 +109,9 @@ export function wireCodec(codec: CodecName | Codec<unknown>): WireCodec {
     write(value, to) {
       const bytes: unknown = codec.encode(value);
       if (bytes instanceof Uint8Array) return to.append(bytes);
-      throw new SplitwrightError(
-        "BAD_RECORD",
-        `a codec's encode returned ${typeof bytes}. Return a Uint8Array.`,
-      );
+      throw new SplitwrightError("BAD_RECORD", `a codec's encode returned ${typeof bytes}.`, {
+        cure: "Return a Uint8Array.",
+      });
     },
     read: (bytes, start, end) => codec.decode(raw.read(bytes, start, end) as Buffer),
   };

@@ -45,7 +45,8 @@ export class FileOutputCommitter {
       if (codeOf(error) !== "ALREADY_EXISTS") throw error;
       throw new SplitwrightError(
         "OUTPUT_EXISTS",
-        `Output directory ${this.output} already exists: another job has just made it. Choose another.`,
+        `Output directory ${this.output} already exists: another job has just made it.`,
+        { cure: "Choose another." },
       );
     }
   }
@@ -93,10 +94,9 @@ export class FileOutputCommitter {
       else {
         await this.fileSystem.rename(path, target).catch((error: unknown) => {
           if (codeOf(error) !== "ALREADY_EXISTS") throw error;
-          throw new SplitwrightError(
-            "OUTPUT_CLASH",
-            `two tasks wrote ${target}. Put the task's number in the name.`,
-          );
+          throw new SplitwrightError("OUTPUT_CLASH", `two tasks wrote ${target}.`, {
+            cure: "Put the task's number in the name.",
+          });
         });
       }
     }

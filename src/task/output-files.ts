@@ -22,8 +22,8 @@ export function outputCodec(conf: Configuration): OutputCodec | undefined {
   if (codec !== undefined && codec.name in COMPRESSORS) return codec as OutputCodec;
   throw new SplitwrightError(
     "UNSUPPORTED_CODEC",
-    `the local runner cannot write ${conf.describe(TaskKey.compressCodec)}. ` +
-      "Use org.apache.hadoop.io.compress.GzipCodec or DefaultCodec.",
+    `the local runner cannot write ${conf.describe(TaskKey.compressCodec)}.`,
+    { cure: "Use org.apache.hadoop.io.compress.GzipCodec or DefaultCodec." },
   );
 }
 
@@ -69,15 +69,15 @@ export class OutputFiles {
     if (this.directory === undefined) {
       throw new SplitwrightError(
         "OUTPUT_UNSET",
-        "the task writes a file, but the job has no output directory. Set one.",
+        "the task writes a file, but the job has no output directory.",
+        { cure: "Set one." },
       );
     }
     const names = relativePath.split("/");
     if (names.some((name) => /^\.{0,2}$/.test(name)) || ["_SUCCESS", "_temporary"].includes(names[0])) {
-      throw new SplitwrightError(
-        "BAD_PATH",
-        `cannot create the output file "${relativePath}". Give a relative path without "..", _SUCCESS or _temporary.`,
-      );
+      throw new SplitwrightError("BAD_PATH", `cannot create the output file "${relativePath}".`, {
+        cure: `Give a relative path without "..", _SUCCESS or _temporary.`,
+      });
     }
     return names.reduce((parent, name) => parent.child(name), this.directory);
   }

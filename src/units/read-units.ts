@@ -100,10 +100,9 @@ export async function readUnits(
 function filesAtOnce(conf: Configuration): number {
   const count = conf.getInt(FILES_AT_ONCE_KEY, FILES_AT_ONCE);
   if (count >= 1) return count;
-  throw new SplitwrightError(
-    "BAD_CONF_VALUE",
-    `cannot use ${conf.describe(FILES_AT_ONCE_KEY)}. Write 1 or more.`,
-  );
+  throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(FILES_AT_ONCE_KEY)}.`, {
+    cure: "Write 1 or more.",
+  });
 }
 
 /**

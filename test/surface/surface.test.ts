@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { Command } from "commander";
 import ts from "typescript";
 import { describe, expect, test } from "vitest";
 import { COMMANDS } from "../../src/cli/commands.js";
+import { ERROR_CODES } from "../../src/support/error-codes.js";
 import { jsonLines, scratch, splitwright } from "../support/cli.js";
 import { MAX_SIZE } from "../support/layouts.js";
 
@@ -56,14 +57,7 @@ const matches = (text, pattern) => [...text.matchAll(pattern)].map((match) => ma
 /** Another test keeps that page in step with the source. */
 const findingCodes = () => matches(readFileSync("docs/findings.md", "utf8"), /^\| `([A-Z_]+)`/gm);
 
-function errorCodes() {
-  const sources = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((name) =>
-    name.endsWith(".ts"),
-  );
-  return sources.flatMap((name) =>
-    matches(readFileSync(`src/${name}`, "utf8"), /new SplitwrightError\(\s*"([A-Z_0-9]+)"/g),
-  );
-}
+const errorCodes = () => Object.keys(ERROR_CODES);
 
 /** One line for each member and its type. Keys that are data, such as setting and counter names, become `*`. */
 function shapeOf(value, at) {

@@ -44,10 +44,9 @@ export function define(command: Command): void {
 
 function oneKey(key: string, session: Session, flags: Flags): string {
   if (session.conf.get(key) === undefined) {
-    throw new SplitwrightError(
-      "KEY_NOT_SET",
-      `${maskText(key)} is not set. Run "splitwright conf" to list the keys that are, and check HADOOP_CONF_DIR and --conf.`,
-    );
+    throw new SplitwrightError("KEY_NOT_SET", `${maskText(key)} is not set.`, {
+      cure: `Run "splitwright conf" to list the keys that are, and check HADOOP_CONF_DIR and --conf.`,
+    });
   }
   const row = rowOf(key, session, flags);
   if (flags.format === "json") return `${JSON.stringify(row, null, 2)}\n`;

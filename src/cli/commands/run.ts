@@ -20,7 +20,8 @@ export function define(command: Command): void {
         if (flags.detach && isLocal) {
           throw new SplitwrightError(
             "BAD_OPTION",
-            "--detach needs --runner yarn: a local job lives in this process. Use the shell's & instead.",
+            "--detach needs --runner yarn: a local job lives in this process.",
+            { cure: "Use the shell's & instead." },
           );
         }
         if (!(await submit(job))) process.exitCode = 1;

@@ -39,20 +39,20 @@ function tune(paths: string[], flags: Flags): Promise<void> {
 function targetOf({ maps, splitSize }: Flags): TuneTarget {
   if (maps !== undefined) {
     if (/^\d+$/.test(maps.trim())) return { maps: Number(maps) };
-    throw new SplitwrightError(
-      "BAD_OPTION",
-      `--maps ${maps} is not a count. Write it in digits alone, such as 2000.`,
-    );
+    throw new SplitwrightError("BAD_OPTION", `--maps ${maps} is not a count.`, {
+      cure: "Write it in digits alone, such as 2000.",
+    });
   }
   if (splitSize === undefined) {
-    throw new SplitwrightError("BAD_OPTION", "tune needs a target. Give --maps N or --split-size BYTES.");
+    throw new SplitwrightError("BAD_OPTION", "tune needs a target.", {
+      cure: "Give --maps N or --split-size BYTES.",
+    });
   }
   const bytes = parseBytes(splitSize.trim().replace(/ ?(?:([kmgtp])i?)?b$/i, "$1"));
   if (bytes !== undefined) return { splitSize: clampToSafe(bytes) };
-  throw new SplitwrightError(
-    "BAD_OPTION",
-    `--split-size ${splitSize} is not a size. Write a whole number, such as 512m or 1536m.`,
-  );
+  throw new SplitwrightError("BAD_OPTION", `--split-size ${splitSize} is not a size.`, {
+    cure: "Write a whole number, such as 512m or 1536m.",
+  });
 }
 
 function tuningText({ settings, splits, reached, planner, findings }: Tuning): string {

@@ -21,10 +21,9 @@ export function nameNodeAddresses(root: Path, protocol: Protocol, conf: Configur
   const members = keySuffixes(root.authority, conf);
   if (members.length > 0) return members.map((suffix) => memberAddress(suffix, protocol, conf));
   if (root.authority === "") {
-    throw new SplitwrightError(
-      "BAD_PATH",
-      `${root.scheme}:/// names no NameNode. Write ${root.scheme}://host:port/path, or set fs.defaultFS or HADOOP_CONF_DIR.`,
-    );
+    throw new SplitwrightError("BAD_PATH", `${root.scheme}:/// names no NameNode.`, {
+      cure: `Write ${root.scheme}://host:port/path, or set fs.defaultFS or HADOOP_CONF_DIR.`,
+    });
   }
   const isRpcRoot = root.scheme.toLowerCase() === "hdfs";
   const given = parseAddress(root.authority, isRpcRoot ? "rpc" : protocol, "the path");
@@ -51,7 +50,8 @@ function memberAddress(suffix: string, protocol: Protocol, conf: Configuration):
   if (rpc !== undefined) return addressOf(rpc.host, own?.port ?? DEFAULT_PORTS[protocol]);
   throw new SplitwrightError(
     "BAD_CONF_VALUE",
-    `dfs.namenode.${protocol}-address${suffix} is not set, although dfs.ha.namenodes lists that NameNode. Use the cluster's whole hdfs-site.xml.`,
+    `dfs.namenode.${protocol}-address${suffix} is not set, although dfs.ha.namenodes lists that NameNode.`,
+    { cure: "Use the cluster's whole hdfs-site.xml." },
   );
 }
 
@@ -74,10 +74,9 @@ function parseAddress(text: string, protocol: Protocol, source: string): Address
     return addressOf(match[1] ?? match[2], port);
   }
   const shown = printable(text.replace(/.*@/s, "…@"));
-  throw new SplitwrightError(
-    "BAD_ADDRESS",
-    `"${shown}" in ${source} is no NameNode address. Write host:port.`,
-  );
+  throw new SplitwrightError("BAD_ADDRESS", `"${shown}" in ${source} is no NameNode address.`, {
+    cure: "Write host:port.",
+  });
 }
 
 function addressOf(host: string, port: number): Address {

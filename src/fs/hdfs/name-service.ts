@@ -67,7 +67,7 @@ export class NameService {
         if (!(error instanceof SplitwrightError)) throw error;
         if (!(error instanceof TransientError)) {
           this.preferred = index;
-          throw new SplitwrightError(error.code, `cannot ${action}: ${error.message}`);
+          throw new SplitwrightError(error.code, `cannot ${action}: ${error.problem}`, { cure: error.cure });
         }
         this.observer.onTrace?.(`${action}: ${error.reason}`);
         failures.push(error);

@@ -33,7 +33,8 @@ export async function listPages(
     if (cursors.has(cursor.toString("latin1"))) {
       throw new SplitwrightError(
         "BAD_REPLY",
-        `cannot list ${path}: ${service.active} promises more entries and sends no new ones. Check any gateway in between.`,
+        `cannot list ${path}: ${service.active} promises more entries and sends no new ones.`,
+        { cure: "Check any gateway in between." },
       );
     }
     service.observer.onProgress?.({ step: "listing", done: rows[rows.length - 1] + 1, unit: "files" });

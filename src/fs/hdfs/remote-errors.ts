@@ -1,11 +1,11 @@
-import { codeOf, SplitwrightError } from "../../support/errors.js";
+import { codeOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
 import { quoteServer } from "../../support/quote-server.js";
 import { TransientError } from "../../support/retry.js";
 import { TOKEN_CURE } from "./tokens.js";
 
 // These messages are clauses: NameService puts "cannot VERB PATH: " before them.
 
-const FINAL_ERRORS: readonly [javaClass: RegExp, code: string, cure: string][] = [
+const FINAL_ERRORS: readonly [javaClass: RegExp, code: ErrorCode, cure: string][] = [
   [/^FileNotFound/, "NOT_FOUND", ""],
   [/^(FileAlreadyExists|AlreadyBeingCreated)/, "ALREADY_EXISTS", ""],
   [/^ParentNotDirectory/, "NOT_A_DIRECTORY", ""],
@@ -14,9 +14,9 @@ const FINAL_ERRORS: readonly [javaClass: RegExp, code: string, cure: string][] =
   [
     /^(AccessControl|Authorization|Security)/,
     "PERMISSION_DENIED",
-    " Ask for access, or set HADOOP_USER_NAME.",
+    "Ask for access, or set HADOOP_USER_NAME.",
   ],
-  [/QuotaExceeded/, "QUOTA_EXCEEDED", " Free some space, or ask for a larger quota."],
+  [/QuotaExceeded/, "QUOTA_EXCEEDED", "Free some space, or ask for a larger quota."],
   [/^InvalidPath/, "BAD_PATH", ""],
 ];
 
@@ -40,7 +40,7 @@ export function remoteError(server: string, javaClass: string, message: string):
     const endsByItself = !/manually|Resources are low/.test(message);
     return endsByItself
       ? new TransientError("SAFE_MODE", reason, cure)
-      : new SplitwrightError("SAFE_MODE", `${reason}. ${cure}`);
+      : new SplitwrightError("SAFE_MODE", `${reason}.`, { cure });
   }
   if (name === "RetriableException")
     return new TransientError("SERVER_BUSY", `${server} is not ready: ${said}`);
@@ -48,24 +48,24 @@ export function remoteError(server: string, javaClass: string, message: string):
     const cause = /expired/.test(message)
       ? "it has expired"
       : "it is cancelled, expired or from another cluster";
-    return new SplitwrightError(
-      "BAD_TOKEN",
-      `${server} refused the delegation token: ${cause}. ${TOKEN_CURE}`,
-    );
+    return new SplitwrightError("BAD_TOKEN", `${server} refused the delegation token: ${cause}.`, {
+      cure: TOKEN_CURE,
+    });
   }
   if (message.startsWith("SIMPLE authentication is not enabled")) return kerberosRequired(server);
   if (message.includes("(is not a directory)")) {
     return new SplitwrightError("NOT_A_DIRECTORY", `${server} says: ${said}.`);
   }
   const [, code, cure] = FINAL_ERRORS.find(([pattern]) => pattern.test(name)) ?? [];
-  if (code !== undefined) return new SplitwrightError(code, `${server} says: ${said}.${cure}`);
+  if (code !== undefined) return new SplitwrightError(code, `${server} says: ${said}.`, { cure });
   return new SplitwrightError("REMOTE_ERROR", `${server} says: ${said} (${quoteServer(name)}).`);
 }
 
 export function kerberosRequired(server: string): SplitwrightError {
   return new SplitwrightError(
     "KERBEROS_REQUIRED",
-    `${server} demands Kerberos, and no delegation token for it was given. ${TOKEN_CURE}`,
+    `${server} demands Kerberos, and no delegation token for it was given.`,
+    { cure: TOKEN_CURE },
   );
 }
 
@@ -77,12 +77,15 @@ export function badReply(server: string, what: string): TransientError {
 export function changedWhileListed(path: object, server: string, change: string): SplitwrightError {
   return new SplitwrightError(
     "INPUT_CHANGED",
-    `cannot list ${path}: it ${change} on ${server} while it was being listed. Plan again when the input is at rest.`,
+    `cannot list ${path}: it ${change} on ${server} while it was being listed.`,
+    { cure: "Plan again when the input is at rest." },
   );
 }
 
 export function symbolicLink(path: string): SplitwrightError {
-  return new SplitwrightError("NOT_A_FILE", `${path} is a symbolic link. Name its target instead.`);
+  return new SplitwrightError("NOT_A_FILE", `${path} is a symbolic link.`, {
+    cure: "Name its target instead.",
+  });
 }
 
 /** Turns "nothing is there" into undefined. */

@@ -116,7 +116,8 @@ function requireBlocks(inventory: Inventory, row: number): number {
   if (covered >= inventory.length(row) || inventory.hasFlag(row, FileFlag.directory)) return row;
   throw new SplitwrightError(
     "BAD_REPLY",
-    `${inventory.path(row)} has ${inventory.length(row)} bytes, but blocks for only ${covered}. Check it with \`hdfs fsck\`.`,
+    `${inventory.path(row)} has ${inventory.length(row)} bytes, but blocks for only ${covered}.`,
+    { cure: `Check it with \`hdfs fsck\`.` },
   );
 }
 

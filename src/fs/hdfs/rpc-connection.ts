@@ -109,10 +109,9 @@ export class RpcConnection {
     const chosen = { 1: method.text(1), 2: method.text(2), 3: method.text(3), 4: method.text(4) };
     const verdict = await this.request(SASL_CALL, { 2: SaslState.initiate, 3: answer.response, 4: chosen });
     if (new ProtoMessage(verdict).text(3) === answer.serverProof) return true;
-    throw new SplitwrightError(
-      "BAD_TOKEN",
-      `${name} did not prove that it issued the token. Check the address.`,
-    );
+    throw new SplitwrightError("BAD_TOKEN", `${name} did not prove that it issued the token.`, {
+      cure: "Check the address.",
+    });
   }
 
   private request(call: number, ...messages: ProtoFields[]): Promise<Uint8Array> {

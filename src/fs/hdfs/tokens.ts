@@ -55,7 +55,9 @@ async function readTokenFile(file: string): Promise<Token[]> {
     const stats = await stat(file);
     bytes = stats.isFile() && stats.size <= MAX_FILE_BYTES ? await readFile(file) : Buffer.alloc(0);
   } catch (error) {
-    throw new SplitwrightError("BAD_TOKEN", `cannot read ${source}: ${systemCause(error)}. ${TOKEN_CURE}`);
+    throw new SplitwrightError("BAD_TOKEN", `cannot read ${source}: ${systemCause(error)}.`, {
+      cure: TOKEN_CURE,
+    });
   }
   return parsed(source, () => readCredentials(bytes));
 }
@@ -93,9 +95,8 @@ function parsed<T>(source: string, parse: () => T): T {
   try {
     return parse();
   } catch {
-    throw new SplitwrightError(
-      "BAD_TOKEN",
-      `${source} is cut short, or holds no Hadoop token. ${TOKEN_CURE}`,
-    );
+    throw new SplitwrightError("BAD_TOKEN", `${source} is cut short, or holds no Hadoop token.`, {
+      cure: TOKEN_CURE,
+    });
   }
 }

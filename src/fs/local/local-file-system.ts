@@ -5,7 +5,7 @@ import type { Configuration } from "../../config/configuration.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
 import { accountName } from "../../support/account.js";
 import { limiter } from "../../support/concurrency.js";
-import { codeOf, SplitwrightError, systemCause } from "../../support/errors.js";
+import { codeOf, SplitwrightError, systemCause, type ErrorCode } from "../../support/errors.js";
 import { makeDirectories } from "../../support/local-files.js";
 import { chunksOf } from "../contents.js";
 import type {
@@ -165,7 +165,8 @@ class LocalFileSystem implements FileSystem {
     if (wanted && !stats?.isFile()) {
       throw new SplitwrightError(
         "NOT_A_FILE",
-        `${path} is a pipe, socket or device, so it has no length to split. Save its data to a file.`,
+        `${path} is a pipe, socket or device, so it has no length to split.`,
+        { cure: "Save its data to a file." },
       );
     }
     const length = stats?.size ?? 0;
@@ -223,7 +224,9 @@ function requireStat(path: Path): Stats {
 /** For a path that was not found: a name that is not UTF-8 is listed with U+FFFD, and cannot be opened by that. */
 function refuseGarbledName(path: Path): undefined {
   if (!path.pathname.includes("\ufffd")) return;
-  throw new SplitwrightError("NOT_FOUND", `cannot read ${path}: a name in it is not valid UTF-8. Rename it.`);
+  throw new SplitwrightError("NOT_FOUND", `cannot read ${path}: a name in it is not valid UTF-8.`, {
+    cure: "Rename it.",
+  });
 }
 
 function refuseLoop(directory: Path, stats: Stats): void {
@@ -234,7 +237,8 @@ function refuseLoop(directory: Path, stats: Stats): void {
     if (other?.ino === stats.ino && other.dev === stats.dev) {
       throw new SplitwrightError(
         "SYMLINK_LOOP",
-        `${directory} is a symbolic link back to ${above}, which makes a loop. Remove the link, or start its name with "_" to hide it.`,
+        `${directory} is a symbolic link back to ${above}, which makes a loop.`,
+        { cure: `Remove the link, or start its name with "_" to hide it.` },
       );
     }
   }
@@ -248,7 +252,7 @@ async function attempt<T>(verb: string, path: Path, work: () => Promise<T>): Pro
   }
 }
 
-const CODES: Record<string, string> = {
+const CODES: Record<string, ErrorCode> = {
   ENOENT: "NOT_FOUND",
   EEXIST: "ALREADY_EXISTS",
   EACCES: "PERMISSION_DENIED",

@@ -53,10 +53,9 @@ export class MemoryFileSystem implements FileSystem {
     const { blockSize = this.layout.blockSize ?? 128 * 2 ** 20, blockHosts } = options;
     const full = this.resolve(path);
     if (!(Number.isSafeInteger(blockSize) && blockSize > 0)) {
-      throw new SplitwrightError(
-        "BAD_OPTION",
-        `cannot store ${full} in blocks of ${blockSize} bytes. Choose a positive whole number.`,
-      );
+      throw new SplitwrightError("BAD_OPTION", `cannot store ${full} in blocks of ${blockSize} bytes.`, {
+        cure: "Choose a positive whole number.",
+      });
     }
     const siblings = this.makeDirectory(full.parent);
     if (full.name === "" || siblings.get(full.name)?.children) throw exists(full);

@@ -1,4 +1,4 @@
-import { codeOf, messageOf, SplitwrightError } from "../../support/errors.js";
+import { codeOf, messageOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
 import { quoteServer } from "../../support/quote-server.js";
 import { networkError, TransientError } from "../../support/retry.js";
 
@@ -6,7 +6,7 @@ const CHECK_KEYS = "Check fs.s3a.access.key and fs.s3a.secret.key, or the AWS_* 
 const CHECK_REGION = "Set fs.s3a.endpoint.region to the bucket's region.";
 
 /** By S3's name for the error: our code, the cause and the cure. */
-const REFUSALS: ReadonlyMap<string, readonly [string, string, string]> = new Map([
+const REFUSALS: ReadonlyMap<string, readonly [ErrorCode, string, string]> = new Map([
   ["NoSuchBucket", ["NO_SUCH_BUCKET", "has no such bucket", "Check its name and fs.s3a.endpoint."]],
   ["NoSuchKey", ["NOT_FOUND", "has no such object", "Check the path."]],
   ["NotFound", ["NOT_FOUND", "has no such object", "Check the path."]],
@@ -38,8 +38,8 @@ export function badReply(server: string, what: string): TransientError {
 export function s3Failure(error: unknown, action: string, server: string): SplitwrightError {
   const { name } = error as Error;
   const status = statusOf(error);
-  const refused = (code: string, cause: string, cure: string): SplitwrightError =>
-    new SplitwrightError(code, `cannot ${action}: ${cause}. ${cure}`, { cause: error });
+  const refused = (code: ErrorCode, cause: string, cure: string): SplitwrightError =>
+    new SplitwrightError(code, `cannot ${action}: ${cause}.`, { cure, cause: error });
 
   if (error instanceof SplitwrightError) return error;
   if (name === "CredentialsProviderError") {

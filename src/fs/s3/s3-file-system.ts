@@ -14,10 +14,9 @@ const FOLDER_SUFFIX = "_$folder$";
 export function createS3FileSystem(root: Path, conf: Configuration, observer: Observer): FileSystem {
   if (!/^[\w.-]+$/.test(root.authority)) {
     // The authority is not repeated, as it may be id:secret@bucket.
-    throw new SplitwrightError(
-      "BAD_PATH",
-      `an S3 path must read ${root.scheme}://BUCKET/KEY. Give a server in fs.s3a.endpoint, and keys in fs.s3a.access.key and fs.s3a.secret.key.`,
-    );
+    throw new SplitwrightError("BAD_PATH", `an S3 path must read ${root.scheme}://BUCKET/KEY.`, {
+      cure: "Give a server in fs.s3a.endpoint, and keys in fs.s3a.access.key and fs.s3a.secret.key.",
+    });
   }
   return new S3FileSystem(root, s3Settings(root.authority, conf, observer), observer);
 }
@@ -141,8 +140,7 @@ function prefixOf(key: string): string {
 }
 
 async function refuseWriting(path: Path): Promise<never> {
-  throw new SplitwrightError(
-    "READ_ONLY",
-    `cannot write ${path}: S3 serves as input only. Write to HDFS or a local directory.`,
-  );
+  throw new SplitwrightError("READ_ONLY", `cannot write ${path}: S3 serves as input only.`, {
+    cure: "Write to HDFS or a local directory.",
+  });
 }

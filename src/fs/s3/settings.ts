@@ -70,7 +70,7 @@ export function s3Settings(bucket: string, conf: Configuration, observer: Observ
 }
 
 function badSetting(conf: Configuration, key: string, cure: string): SplitwrightError {
-  return new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(key)}. ${cure}.`);
+  return new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(key)}.`, { cure: `${cure}.` });
 }
 
 /** Going on without these would bypass a proxy, or hand ciphertext to a job. */
@@ -123,8 +123,7 @@ function accessKeys(names: string[], read: (name: string) => string | undefined)
   if (accessKeyId && secretAccessKey) return { accessKeyId, secretAccessKey, sessionToken };
   if (!accessKeyId && !secretAccessKey) return undefined;
   const [present, missing] = accessKeyId ? names : [names[1], names[0]];
-  throw new SplitwrightError(
-    "NO_CREDENTIALS",
-    `${present} is set, but ${missing} is not. Set both or neither.`,
-  );
+  throw new SplitwrightError("NO_CREDENTIALS", `${present} is set, but ${missing} is not.`, {
+    cure: "Set both or neither.",
+  });
 }

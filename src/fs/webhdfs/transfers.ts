@@ -103,7 +103,7 @@ export async function upload(
       } catch (error) {
         const isSpent = begun && !(data instanceof Uint8Array);
         throw isSpent && error instanceof TransientError
-          ? new SplitwrightError(error.code, error.message)
+          ? new SplitwrightError(error.code, error.problem, { cure: error.cure })
           : error;
       }
     });

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { Configuration } from "../../config/configuration.js";
-import { SplitwrightError, systemCause } from "../../support/errors.js";
+import { SplitwrightError, systemCause, type ErrorCode } from "../../support/errors.js";
 import { HttpClient, type HttpReply, type HttpRequest } from "../../support/http.js";
 import type { Observer } from "../../support/observer.js";
 import { quoteServer } from "../../support/quote-server.js";
@@ -69,10 +69,9 @@ export class WebHdfsClient {
         const reply = await this.send(server, operation, signal);
         if (reply.status >= 300) {
           const { origin } = await this.locationOf(reply, operation.path);
-          throw new SplitwrightError(
-            "BAD_REPLY",
-            `${server.name} redirects to ${origin}. Name that server in the path.`,
-          );
+          throw new SplitwrightError("BAD_REPLY", `${server.name} redirects to ${origin}.`, {
+            cure: "Name that server in the path.",
+          });
         }
         const result = parse(
           reply.headers["content-length"] === "0" ? await reply.text() : await reply.json(),
@@ -107,7 +106,8 @@ export class WebHdfsClient {
     if (this.protocol === "https" && url.protocol !== "https:") {
       throw new SplitwrightError(
         "INSECURE_REDIRECT",
-        `${redirect.server} redirects to ${url.host} without TLS. Mend the gateway, or use webhdfs://.`,
+        `${redirect.server} redirects to ${url.host} without TLS.`,
+        { cure: "Mend the gateway, or use webhdfs://." },
       );
     }
     // The NameNode composes accents as it writes the URL, which names another file or none.
@@ -139,7 +139,9 @@ export class WebHdfsClient {
     // Authentication filters and proxies answer in HTML.
     if (/StandbyException|InvalidToken/.test(text)) return remoteError(server, "SecurityException", text);
     if (status === 401 && this.token) {
-      return new SplitwrightError("BAD_TOKEN", `${server} refused the delegation token. ${TOKEN_CURE}`);
+      return new SplitwrightError("BAD_TOKEN", `${server} refused the delegation token.`, {
+        cure: TOKEN_CURE,
+      });
     }
     if (status === 401 && /^negotiate/i.test(headers["www-authenticate"] ?? ""))
       return kerberosRequired(server);
@@ -147,10 +149,9 @@ export class WebHdfsClient {
     if (status >= 500 || status === 429) return new TransientError("SERVER_BUSY", said);
     if (status === 401 || status === 403) return new SplitwrightError("PERMISSION_DENIED", `${said}.`);
     // A 404 that is not Hadoop's own says nothing about the file.
-    return new SplitwrightError(
-      "BAD_REPLY",
-      `${said}. Check that this is a NameNode's HTTP port or a WebHDFS gateway.`,
-    );
+    return new SplitwrightError("BAD_REPLY", `${said}.`, {
+      cure: "Check that this is a NameNode's HTTP port or a WebHDFS gateway.",
+    });
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Configuration } from "../../config/configuration.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError, type ErrorCode } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
 import type {
   ByteSource,
@@ -123,7 +123,7 @@ class WebHdfsFileSystem implements FileSystem {
     if (await this.status(path, signal)) throw this.declined("ALREADY_EXISTS", action, "already exists");
   }
 
-  private declined(code: string, action: string, cause: string): SplitwrightError {
+  private declined(code: ErrorCode, action: string, cause: string): SplitwrightError {
     return new SplitwrightError(code, `cannot ${action}: it ${cause} on ${this.client.service.active}.`);
   }
 }

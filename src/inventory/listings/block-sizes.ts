@@ -40,10 +40,9 @@ function useSetting(listing: Listing, store: Store, conf: Configuration, key: st
   const { inventory } = listing;
   const setting = conf.getLongBytes(key, 0);
   if (setting <= 0) {
-    throw new SplitwrightError(
-      "BAD_BLOCK_SIZE",
-      `${conf.describe(key)} is no block size. Set a positive one, such as 128m.`,
-    );
+    throw new SplitwrightError("BAD_BLOCK_SIZE", `${conf.describe(key)} is no block size.`, {
+      cure: "Set a positive one, such as 128m.",
+    });
   }
   const sizes = inventory.columns.blockSize.view();
   let files = 0;

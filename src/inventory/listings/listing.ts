@@ -50,7 +50,8 @@ export class Listing {
   ): SplitwrightError {
     return new SplitwrightError(
       "INCOMPLETE_INVENTORY",
-      `${this.name} is cut short or incomplete: ${evidence}. ${cure}`,
+      `${this.name} is cut short or incomplete: ${evidence}.`,
+      { cure },
     );
   }
 

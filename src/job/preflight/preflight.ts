@@ -40,7 +40,9 @@ export interface Preflight {
 /** Turns a definition into keys on `context.conf`, and runs every check that those allow. Nothing lasting is written. */
 export async function preflight(definition: JobDefinition, context: RunnerContext): Promise<Preflight> {
   if (process.env[PROBE_VARIABLE]) {
-    throw new SplitwrightError("BAD_MODULE", "it submits a job when it is loaded. Submit from another file");
+    throw new SplitwrightError("BAD_MODULE", "it submits a job when it is loaded.", {
+      cure: "Submit from another file",
+    });
   }
   const { conf, stores, observer } = context;
   const findings: Finding[] = [];

@@ -35,10 +35,9 @@ export async function expandGlob(tree: Tree, pattern: Path): Promise<GlobResult>
 }
 
 export function vanished(path: Path | string): SplitwrightError {
-  return new SplitwrightError(
-    "INPUT_CHANGED",
-    `${path} vanished while the input was being listed. Plan again when the input is at rest.`,
-  );
+  return new SplitwrightError("INPUT_CHANGED", `${path} vanished while the input was being listed.`, {
+    cure: "Plan again when the input is at rest.",
+  });
 }
 
 /** `seen` says that an earlier listing showed `path`. */

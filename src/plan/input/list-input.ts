@@ -62,10 +62,9 @@ export async function listInput(
     return select(tree, paths, (path) => matchSaved(tree, path, conf), options);
   }
   if (paths.length === 0) {
-    throw new SplitwrightError(
-      "NO_INPUT",
-      "No input paths specified in job. Name a file, a directory or a glob, or a saved listing with --inventory.",
-    );
+    throw new SplitwrightError("NO_INPUT", "No input paths specified in job.", {
+      cure: "Name a file, a directory or a glob, or a saved listing with --inventory.",
+    });
   }
   const failure = new AbortController();
   const signal = options.signal ? AbortSignal.any([options.signal, failure.signal]) : failure.signal;

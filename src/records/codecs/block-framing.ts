@@ -76,6 +76,7 @@ function otherFraming(file: InputFile, magic: number): SplitwrightError {
   return new SplitwrightError(
     "UNSUPPORTED_CODEC",
     `${file.path} is in ${OTHER_FRAMINGS.get(magic)}, not in the block framing that Hadoop expects of this ` +
-      "suffix, so a cluster cannot read it either. Decompress it, or compress it with bzip2, gzip or zstd.",
+      "suffix, so a cluster cannot read it either.",
+    { cure: "Decompress it, or compress it with bzip2, gzip or zstd." },
   );
 }

@@ -21,10 +21,9 @@ export async function unpack(archive: string, directory: string, signal: AbortSi
     else await rename(archive, join(directory, name));
   } catch (error) {
     signal.throwIfAborted();
-    throw new SplitwrightError(
-      "BAD_ARCHIVE",
-      `cannot unpack ${name}: ${printable(messageOf(error))}. Pack it again.`,
-    );
+    throw new SplitwrightError("BAD_ARCHIVE", `cannot unpack ${name}: ${printable(messageOf(error))}.`, {
+      cure: "Pack it again.",
+    });
   }
 }
 

@@ -30,10 +30,9 @@ export async function localizeCache(
       if (source.name === "*") continue;
       const name = alias || source.name;
       if (/^\.{1,2}$|\//.test(name)) {
-        throw new SplitwrightError(
-          "BAD_PATH",
-          `the cache alias "${name}" is not a plain file name. Choose one.`,
-        );
+        throw new SplitwrightError("BAD_PATH", `the cache alias "${name}" is not a plain file name.`, {
+          cure: "Choose one.",
+        });
       }
       const copy = join(directory, `${kind}-${index}`, source.name);
       const fileSystem = await stores.of(source);

@@ -47,8 +47,8 @@ function refuseS3Output(conf: Configuration): void {
   if (!output || !/^s3[an]?$/i.test(qualify(output, conf).scheme)) return;
   throw new SplitwrightError(
     "OUTPUT_ON_S3",
-    `cannot write to ${conf.getMasked(TaskKey.outputDir)}: committing output takes an atomic rename, which S3 lacks. ` +
-      "Write to a local or HDFS directory, and copy it when the job has succeeded.",
+    `cannot write to ${conf.getMasked(TaskKey.outputDir)}: committing output takes an atomic rename, which S3 lacks.`,
+    { cure: "Write to a local or HDFS directory, and copy it when the job has succeeded." },
   );
 }
 

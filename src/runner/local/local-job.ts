@@ -193,9 +193,8 @@ async function makeScratch(parent: string, jobId: string): Promise<string> {
     await mkdir(parent, { recursive: true });
     return await mkdtemp(resolve(parent, `splitwright-${jobId}-`));
   } catch (error) {
-    throw new SplitwrightError(
-      "IO_ERROR",
-      `cannot make a directory in ${parent}: ${systemCause(error)}. Set mapreduce.cluster.local.dir to another place.`,
-    );
+    throw new SplitwrightError("IO_ERROR", `cannot make a directory in ${parent}: ${systemCause(error)}.`, {
+      cure: "Set mapreduce.cluster.local.dir to another place.",
+    });
   }
 }

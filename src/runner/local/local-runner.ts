@@ -30,7 +30,8 @@ export function createLocalRunner(context: RunnerContext): Runner {
     async attach(id) {
       throw new SplitwrightError(
         "JOB_NOT_FOUND",
-        `cannot reach ${id}: a local job lives in the process that runs it. For a job on a cluster, use --runner yarn.`,
+        `cannot reach ${id}: a local job lives in the process that runs it.`,
+        { cure: "For a job on a cluster, use --runner yarn." },
       );
     },
   };

@@ -23,7 +23,9 @@ export function localSettings(conf: Configuration): LocalSettings {
     const value = conf.getInt(key, fallback);
     if (value >= least && value <= most) return value;
     const range = most === Infinity ? `${least} or more` : `${least} to ${most}`;
-    throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(key)}. Choose ${range}.`);
+    throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(key)}.`, {
+      cure: `Choose ${range}.`,
+    });
   };
   const byPhase = (read: (phase: Phase) => number): Record<Phase, number> => ({
     map: read("map"),

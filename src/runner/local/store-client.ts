@@ -2,7 +2,7 @@ import { chunksOf } from "../../fs/contents.js";
 import type { ByteSource, CreateOptions, FileStatus, FileSystem, ReadOptions } from "../../fs/file-system.js";
 import type { Path } from "../../fs/path.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError, type ErrorCode } from "../../support/errors.js";
 import type { StoreCall, StoreReply } from "./messages.js";
 import type { StoreServer } from "./store-server.js";
 
@@ -29,7 +29,7 @@ export class StoreClient {
       this.send({ type: "call", id, method, args });
     });
     this.waiting.delete(id);
-    if (failure) throw new SplitwrightError(failure.code ?? "IO_ERROR", failure.message);
+    if (failure) throw new SplitwrightError((failure.code ?? "IO_ERROR") as ErrorCode, failure.message);
     return value as Awaited<ReturnType<Methods[Name]>>;
   }
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { maskText } from "../../config/secrets.js";
-import { codeOf, messageOf, SplitwrightError } from "../../support/errors.js";
+import { codeOf, messageOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
 import { plural, printable } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
 import { taskIdOf, type FileOutputCommitter } from "../../task/committer.js";
@@ -147,7 +147,10 @@ export class TaskPool {
       const lines = this.keepLog(attempt, worker.takeLog()).slice(-SHOWN_LOG_LINES);
       await worker.stop();
       const log = lines.length === 0 ? "" : `\nThe end of its stderr:\n  ${lines.join("\n  ")}`;
-      throw new SplitwrightError(codeOf(error) ?? "TASK_FAILED", shown(messageOf(error)) + log);
+      throw new SplitwrightError(
+        (codeOf(error) ?? "TASK_FAILED") as ErrorCode,
+        shown(messageOf(error)) + log,
+      );
     }
   }
 

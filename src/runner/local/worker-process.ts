@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { closeSync, fstatSync, ftruncateSync, openSync, readSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Stores } from "../../fs/stores.js";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
+import { messageOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
 import type { Warning } from "../../support/observer.js";
 import { packageFile } from "../../support/package-file.js";
 import { TaskKey } from "../../task/keys.js";
@@ -75,7 +75,7 @@ export class WorkerProcess {
     let onAbort = (): void => {};
     try {
       return await new Promise((resolve, reject) => {
-        const fail = (code: string, message: string): void => reject(new SplitwrightError(code, message));
+        const fail = (code: ErrorCode, message: string): void => reject(new SplitwrightError(code, message));
         const timedOut = (): void =>
           fail(
             "TASK_TIMED_OUT",
@@ -87,7 +87,7 @@ export class WorkerProcess {
           if (message === undefined) fail("TASK_CRASHED", `its process ${this.ending}.`);
           else if (message.type === "done") resolve(message.result);
           else if (message.type === "failed")
-            fail(message.failure.code ?? "TASK_FAILED", message.failure.message);
+            fail((message.failure.code ?? "TASK_FAILED") as ErrorCode, message.failure.message);
           else if (message.type === "beat") {
             // The clock starts with the first beat, so a slow start is not held against the task.
             if (timeout > 0)

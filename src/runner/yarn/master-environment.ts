@@ -68,10 +68,9 @@ function frameworkClasspath(conf: Configuration): string[] {
   }
   const link = parseCacheUri(archive).linkName;
   if (mapReduce.some((entry) => entry.includes(link))) return mapReduce;
-  throw new SplitwrightError(
-    "BAD_CONF_VALUE",
-    `${conf.describe(FRAMEWORK_KEY)} is unpacked as "${link}". Name the jars under $PWD/${link} in ${CLASSPATH_KEY}.`,
-  );
+  throw new SplitwrightError("BAD_CONF_VALUE", `${conf.describe(FRAMEWORK_KEY)} is unpacked as "${link}".`, {
+    cure: `Name the jars under $PWD/${link} in ${CLASSPATH_KEY}.`,
+  });
 }
 
 /** Class path entries from the cache that `$PWD/*` misses, because their links are not named like jars. */

@@ -73,10 +73,9 @@ export function priorityOf(conf: Configuration): number {
   const text = conf.getTrimmed(key) || "DEFAULT";
   const priority = /^\d{1,9}$/.test(text) ? Number(text) : PRIORITIES.indexOf(text.toUpperCase());
   if (priority >= 0) return priority;
-  throw new SplitwrightError(
-    "BAD_CONF_VALUE",
-    `cannot use ${conf.describe(key)}. Write a whole number or one of ${PRIORITIES.join(", ")}.`,
-  );
+  throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(key)}.`, {
+    cure: `Write a whole number or one of ${PRIORITIES.join(", ")}.`,
+  });
 }
 
 /** A shell runs this. The two command-opts keys are shell text by design; nothing else of the user's gets in. */
@@ -84,10 +83,9 @@ export function masterCommand(conf: Configuration): string {
   const levelKey = `${MASTER}.log.level`;
   const level = conf.getTrimmed(levelKey, "INFO");
   if (!/^\w+$/.test(level)) {
-    throw new SplitwrightError(
-      "BAD_CONF_VALUE",
-      `cannot use ${conf.describe(levelKey)}. Write a level such as DEBUG.`,
-    );
+    throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(levelKey)}.`, {
+      cure: "Write a level such as DEBUG.",
+    });
   }
   const logBytes = conf.getLong(`${MASTER}.container.log.limit.kb`, 0) * 1024;
   const backups = logBytes > 0 ? conf.getInt(`${MASTER}.container.log.backups`, 0) : 0;
@@ -124,10 +122,9 @@ function stagedResources({ conf, directory }: StagedJob, stores: Stores): Promis
       // A NodeManager refuses a file whose time differs from the one submitted.
       const status = await (await stores.of(path)).status(path);
       if (status === undefined) {
-        throw new SplitwrightError(
-          "NOT_FOUND",
-          `${path} has vanished since it was staged. Submit the job again.`,
-        );
+        throw new SplitwrightError("NOT_FOUND", `${path} has vanished since it was staged.`, {
+          cure: "Submit the job again.",
+        });
       }
       const resource = String(path.withPathname(path.pathname.split("/").map(encodeURIComponent).join("/")));
       const type = link === "job.jar" ? "PATTERN" : "FILE";

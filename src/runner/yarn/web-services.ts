@@ -48,13 +48,15 @@ export class WebServices {
     if (status < 400 || status === 404) return { server, status, location: reply.headers.location, text };
 
     if (status === 401 && /^negotiate/i.test(reply.headers["www-authenticate"] ?? "")) {
-      throw new SplitwrightError("KERBEROS_REQUIRED", `${server} demands Kerberos. ${KERBEROS_CURE}`);
+      throw new SplitwrightError("KERBEROS_REQUIRED", `${server} demands Kerberos.`, { cure: KERBEROS_CURE });
     }
     const reason = member<{ message?: string }>(text, "RemoteException")?.message ?? text;
     const said = `${server} answered HTTP ${status}: ${quoteServer(String(reason)) || "no reason given"}`;
     if (status >= 500 || status === 429) throw new TransientError("SERVER_BUSY", said);
     if (status === 401 || status === 403) {
-      throw new SplitwrightError("PERMISSION_DENIED", `${said}. Ask for access, or set HADOOP_USER_NAME.`);
+      throw new SplitwrightError("PERMISSION_DENIED", `${said}.`, {
+        cure: "Ask for access, or set HADOOP_USER_NAME.",
+      });
     }
     throw new SplitwrightError("REMOTE_ERROR", `${said}.`);
   }

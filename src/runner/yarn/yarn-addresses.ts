@@ -49,7 +49,9 @@ function webUrl(conf: Configuration, secure: boolean, port: number, keys: string
     const text = conf.getTrimmed(key) || WILDCARD;
     const url = parseAddress(text, secure);
     if (url !== undefined) return { host: url.hostname, port: /:(\d+)\/?$/.exec(text)?.[1] };
-    throw new SplitwrightError("BAD_ADDRESS", `${conf.describe(key)} is no address. Write host:port.`);
+    throw new SplitwrightError("BAD_ADDRESS", `${conf.describe(key)} is no address.`, {
+      cure: "Write host:port.",
+    });
   });
   const named = urls.find((url) => url.host !== WILDCARD);
   return parseAddress(`${named?.host ?? host}:${urls[0].port ?? port}`, secure) as URL;

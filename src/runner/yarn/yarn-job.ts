@@ -131,10 +131,9 @@ export class YarnJob implements RunningJob {
       if (application === null) return;
       if (isComplete(stateOf(application))) return this.cleanUp(application);
     }
-    throw new SplitwrightError(
-      "TIMEOUT",
-      `${this.id} was told to stop, but still runs. See the ResourceManager's log.`,
-    );
+    throw new SplitwrightError("TIMEOUT", `${this.id} was told to stop, but still runs.`, {
+      cure: "See the ResourceManager's log.",
+    });
   }
 
   /** Null once the ResourceManager has forgotten the job, which the history server may still know. */
@@ -165,7 +164,8 @@ export class YarnJob implements RunningJob {
   private notFound(): SplitwrightError {
     return new SplitwrightError(
       "JOB_NOT_FOUND",
-      `${this.id} is no MapReduce job that the ResourceManager at ${this.manager.url.host} or the history server knows. Check the id and HADOOP_CONF_DIR.`,
+      `${this.id} is no MapReduce job that the ResourceManager at ${this.manager.url.host} or the history server knows.`,
+      { cure: "Check the id and HADOOP_CONF_DIR." },
     );
   }
 

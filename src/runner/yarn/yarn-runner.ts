@@ -119,7 +119,9 @@ class YarnRunner implements Runner {
         return application;
     }
     if (application !== null) return application;
-    throw new SplitwrightError("JOB_REJECTED", `the ResourceManager does not keep ${id}. See its log.`);
+    throw new SplitwrightError("JOB_REJECTED", `the ResourceManager does not keep ${id}.`, {
+      cure: "See its log.",
+    });
   }
 
   /** A submission that seemed to fail may have arrived, and its directory is about to be removed. */

@@ -54,7 +54,8 @@ class LineOutput extends BufferedFile {
     if (this.view().includes(0x0d)) {
       throw new SplitwrightError(
         "BAD_RECORD",
-        "an output record holds a carriage return, which Hadoop Streaming cannot carry. Remove or escape it.",
+        "an output record holds a carriage return, which Hadoop Streaming cannot carry.",
+        { cure: "Remove or escape it." },
       );
     }
     super.flush();

@@ -184,7 +184,8 @@ function checkPartition(partition: number, reducers: number): number {
   if (Number.isInteger(partition) && partition >= 0 && partition < reducers) return partition;
   throw new SplitwrightError(
     "BAD_PARTITION",
-    `Illegal partition: the module's partition returned ${inspect(partition)}. Return a whole number from 0 to ${reducers - 1}.`,
+    `Illegal partition: the module's partition returned ${inspect(partition)}.`,
+    { cure: `Return a whole number from 0 to ${reducers - 1}.` },
   );
 }
 

@@ -32,8 +32,7 @@ export function textWriter(file: BufferedFile, separator: string): Write {
 function refuse(data: object): never {
   const kind = Object.prototype.toString.call(data).slice("[object ".length, -1);
   const cure = data instanceof Promise ? "Await it" : "Make it an array or a plain object";
-  throw new SplitwrightError(
-    "BAD_RECORD",
-    `the module wrote a ${kind}, of which JSON keeps nothing. ${cure}.`,
-  );
+  throw new SplitwrightError("BAD_RECORD", `the module wrote a ${kind}, of which JSON keeps nothing.`, {
+    cure: `${cure}.`,
+  });
 }

@@ -24,10 +24,9 @@ export function parseKeySpecs(options: string, setting: string): KeySpec[] {
   return (keys.length === 0 && words.length > 0 ? ["-k1"] : keys).map((word) => {
     const match = word.startsWith("-k") ? KEY_SPEC.exec(word.slice(2)) : null;
     if (match === null) {
-      throw new SplitwrightError(
-        "BAD_CONF_VALUE",
-        `cannot use ${setting}. Write -n, -r, -nr or -kF[.C][nr][,F[.C][nr]], such as -k2,2nr.`,
-      );
+      throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${setting}.`, {
+        cure: "Write -n, -r, -nr or -kF[.C][nr][,F[.C][nr]], such as -k2,2nr.",
+      });
     }
     const [, field, character = 1, endField = 0, endCharacter = 0] = match;
     const flags = /[nr]/.test(word) ? word : globalFlags;

@@ -65,11 +65,9 @@ export function classMeaning<Key extends ClassKey>(conf: Configuration, key: Key
   const meaning = known.find(([name]) => name === conf.getTrimmed(key, ""))?.[1];
   if (meaning !== undefined) return meaning as Meaning<Key>;
   const choices = known.slice(1).map(([name]) => name);
-  throw new SplitwrightError(
-    "UNSUPPORTED_CLASS",
-    `the local runner has no JVM for ${conf.describe(key)}. ` +
-      `Use --runner yarn, or ${choices.length === 0 ? "unset the key" : `one of ${choices.join(", ")}`}.`,
-  );
+  throw new SplitwrightError("UNSUPPORTED_CLASS", `the local runner has no JVM for ${conf.describe(key)}.`, {
+    cure: `Use --runner yarn, or ${choices.length === 0 ? "unset the key" : `one of ${choices.join(", ")}`}.`,
+  });
 }
 
 export type Stage = "map" | "reduce";
@@ -101,10 +99,9 @@ export function keepsLinesWhole(conf: Configuration, reducers: number): boolean 
     "stream.reduce.output",
   ]) {
     if (protocol(key) === "text" || (key === last && protocol(key) === "keyonlytext")) continue;
-    throw new SplitwrightError(
-      "UNSUPPORTED_IO",
-      `the local runner does not speak ${conf.describe(key)}. Use text, or --runner yarn.`,
-    );
+    throw new SplitwrightError("UNSUPPORTED_IO", `the local runner does not speak ${conf.describe(key)}.`, {
+      cure: "Use text, or --runner yarn.",
+    });
   }
   return protocol(last) === "keyonlytext";
 }
