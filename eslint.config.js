@@ -40,7 +40,9 @@ export default tseslint.config(
   tseslint.configs.recommended,
   {
     languageOptions: { globals: globals.node },
-    rules: { "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_" }] },
+    rules: {
+      "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_", ignoreRestSiblings: true }],
+    },
   },
   {
     files: ["src/**", "assembly/**"],

@@ -4,9 +4,20 @@ export { Configuration, type ConfigurationOptions } from "./config/configuration
 export { SplitwrightError, type ErrorCode } from "./support/errors.js";
 export type { Observer, Progress, Warning } from "./support/observer.js";
 
-export type { FileSystem } from "./fs/file-system.js";
+export type { StoreTraits } from "./config/store-traits.js";
+export type {
+  ByteSource,
+  CreateOptions,
+  DirectoryEntry,
+  FileBlock,
+  FileStatus,
+  FileSystem,
+  ListDirectoryOptions,
+  ReadOptions,
+} from "./fs/file-system.js";
 export { MemoryFileSystem } from "./fs/memory/memory-file-system.js";
 export { Path } from "./fs/path.js";
+export { getFileSystem } from "./fs/stores.js";
 
 export type { BlockLocation, Inventory } from "./inventory/inventory.js";
 export { readInventory } from "./inventory/read-inventory.js";

@@ -1,12 +1,15 @@
+import { traitsOfScheme, type StoreTraits } from "../config/store-traits.js";
 import { FileFlag, Inventory } from "../inventory/inventory.js";
-import { SplitwrightError } from "../support/errors.js";
-import type { ByteSource, FileSystem } from "./file-system.js";
-import { Path } from "./path.js";
+import { codeOf, SplitwrightError } from "../support/errors.js";
+import type { ByteSource, DirectoryEntry, FileBlock, FileSystem, ListOptions } from "./file-system.js";
+import type { Path } from "./path.js";
 
-export interface Entry {
-  readonly path: Path;
-  readonly isDirectory: boolean;
-  readonly length: number;
+export function traitsOf(fileSystem: FileSystem): StoreTraits {
+  return fileSystem.traits ?? traitsOfScheme(fileSystem.root.scheme);
+}
+
+export function nothingToList(path: Path): SplitwrightError {
+  return new SplitwrightError("NOT_FOUND", `cannot list ${path}: it does not exist.`);
 }
 
 /** A small directory's entries as objects. Input is listed into columns instead. */
@@ -14,15 +17,88 @@ export async function listEntries(
   fileSystem: FileSystem,
   path: Path,
   signal?: AbortSignal,
-): Promise<Entry[]> {
+): Promise<DirectoryEntry[]> {
+  const pages = [];
+  for await (const page of fileSystem.list(path, { signal })) pages.push(page);
+  return pages.flat();
+}
+
+/** `FileSystem.listInto`, also for a store that has only `list`. */
+export async function appendListing(
+  fileSystem: FileSystem,
+  path: Path,
+  inventory: Inventory,
+  options: ListOptions = {},
+): Promise<number[] | undefined> {
+  if (fileSystem.listInto) return fileSystem.listInto(path, inventory, options);
+  const rows: number[] = [];
+  try {
+    for await (const page of fileSystem.list(path, { locations: true, signal: options.signal })) {
+      for (const entry of page) rows.push(appendEntry(inventory, entry));
+    }
+  } catch (error) {
+    if (codeOf(error) === "NOT_FOUND" && rows.length === 0) return undefined;
+    throw error;
+  }
+  return rows;
+}
+
+function appendEntry(inventory: Inventory, entry: DirectoryEntry): number {
+  const { path, length, blockSize } = entry;
+  if (entry.isDirectory) return inventory.addFile(path.toString(), 0, 0, FileFlag.directory);
+  const blocks = entry.blocks ?? [{ offset: 0, length, hosts: ["localhost"] }];
+  const covered = blocks.reduce((end, block) => (block.offset === end ? end + block.length : NaN), 0);
+  if (
+    !Number.isSafeInteger(length) ||
+    !Number.isSafeInteger(blockSize) ||
+    blockSize < 0 ||
+    covered !== length
+  ) {
+    throw new SplitwrightError(
+      "BAD_REPLY",
+      `the file system lists ${path} with a length of ${length} and a block size of ${blockSize}, or with blocks that do not fit.`,
+      { cure: "Have its list() give whole numbers, and blocks that cover each file in order." },
+    );
+  }
+  const row = inventory.addFile(path.toString(), length, blockSize);
+  for (const { offset, length, hosts, racks } of blocks) {
+    if (length === 0) continue;
+    inventory.addBlock(offset + length);
+    hosts.forEach((host, index) => inventory.addReplica(inventory.nodes.intern(host, racks?.[index])));
+  }
+  return row;
+}
+
+/** Gives each file of `pages` its blocks, for a store that decodes those only into columns. */
+export async function* withBlocks(
+  fileSystem: FileSystem,
+  path: Path,
+  pages: AsyncIterable<readonly DirectoryEntry[]>,
+  signal?: AbortSignal,
+): AsyncGenerator<DirectoryEntry[]> {
   const inventory = new Inventory();
-  const rows = await fileSystem.listInto(path, inventory, { signal, needsLocations: () => false });
-  if (rows === undefined) throw new SplitwrightError("NOT_FOUND", `cannot list ${path}: it does not exist.`);
-  return rows.map((row) => ({
-    path: new Path(inventory.path(row)),
-    isDirectory: inventory.hasFlag(row, FileFlag.directory),
-    length: inventory.length(row),
-  }));
+  const rows = (await appendListing(fileSystem, path, inventory, { signal })) ?? [];
+  const rowOf = new Map(rows.map((row) => [inventory.path(row), row]));
+  for await (const page of pages) {
+    yield page.map((entry) => {
+      if (entry.isDirectory) return entry;
+      const row = rowOf.get(entry.path.toString());
+      if (row !== undefined)
+        return { ...entry, length: inventory.length(row), blocks: blocksOf(inventory, row) };
+      throw new SplitwrightError("INPUT_CHANGED", `${entry.path} appeared while ${path} was being listed.`, {
+        cure: "List it again when it is at rest.",
+      });
+    });
+  }
+}
+
+function blocksOf(inventory: Inventory, row: number): FileBlock[] {
+  const blocks: FileBlock[] = [];
+  for (let block, offset = 0; offset < inventory.length(row); offset = block.offset + block.length) {
+    if ((block = inventory.blockAt(row, offset)) === undefined) break;
+    blocks.push(block);
+  }
+  return blocks;
 }
 
 export function chunksOf(data: ByteSource): Iterable<Uint8Array> | AsyncIterable<Uint8Array> {

@@ -1,9 +1,11 @@
 import type { Configuration } from "../config/configuration.js";
+import type { StoreTraits } from "../config/store-traits.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { EngineName } from "../kernel/wasm.js";
 import type { Observer } from "../support/observer.js";
 import type { Path } from "./path.js";
 
+/** What a store knows of one file or directory. */
 export interface FileStatus {
   readonly path: Path;
   readonly isDirectory: boolean;
@@ -15,6 +17,59 @@ export interface FileStatus {
   readonly owner: string;
   /** Such as 0o755. */
   readonly permission: number;
+  readonly group?: string;
+  /** How many copies of a file the store keeps; 1 if absent. */
+  readonly replication?: number;
+  /** Milliseconds since 1970. */
+  readonly accessTime?: number;
+  /** Whether an access control list adds to `permission`. */
+  readonly hasAcl?: boolean;
+  /** Whether it lies in an HDFS encryption zone. */
+  readonly isEncrypted?: boolean;
+  readonly isErasureCoded?: boolean;
+}
+
+/** A range of a file, and the hosts that hold it. */
+export interface FileBlock {
+  readonly offset: number;
+  readonly length: number;
+  readonly hosts: readonly string[];
+  /** The rack of each host. */
+  readonly racks?: readonly (string | undefined)[];
+}
+
+/** One entry of a directory. */
+export interface DirectoryEntry extends FileStatus {
+  /** They cover the file in order. Without them it counts as one block on "localhost", as in Hadoop. */
+  readonly blocks?: readonly FileBlock[];
+}
+
+/** For `FileSystem.list`. */
+export interface ListDirectoryOptions {
+  /** Asks for each file's `blocks`, from a store that has any. */
+  readonly locations?: boolean;
+  readonly signal?: AbortSignal;
+}
+
+/** The totals of a tree, its top included. */
+export interface ContentSummary {
+  readonly directoryCount: number;
+  readonly fileCount: number;
+  readonly length: number;
+  /** With every replica counted. */
+  readonly spaceConsumed: number;
+  /** The limits on names and on space; -1 where there is none. */
+  readonly quota: number;
+  readonly spaceQuota: number;
+  /** The part of the above that only snapshots still hold. */
+  readonly inSnapshots?: Pick<ContentSummary, "directoryCount" | "fileCount" | "length" | "spaceConsumed">;
+}
+
+/** Where and whether a store keeps what the file shell removes. */
+export interface TrashSettings {
+  readonly root: Path;
+  /** The server's `fs.trash.interval`, which beats the client's unless it is 0. */
+  readonly serverMinutes: number;
 }
 
 export interface ListOptions {
@@ -28,6 +83,7 @@ export interface ListOptions {
   readonly needsLocations?: (name: string) => boolean;
 }
 
+/** For `FileSystem.read`. */
 export interface ReadOptions {
   readonly start?: number;
   /** Exclusive; the end of the file by default. */
@@ -35,6 +91,7 @@ export interface ReadOptions {
   readonly signal?: AbortSignal;
 }
 
+/** For `FileSystem.create`. */
 export interface CreateOptions {
   /** Without it, an existing file is the error `ALREADY_EXISTS`. */
   readonly overwrite?: boolean;
@@ -54,17 +111,27 @@ export interface FileSystem {
   /** The root directory, with this store's scheme and authority. */
   readonly root: Path;
 
+  /** Without them, the store is taken to be like HDFS: writable, with permissions and an atomic rename. */
+  readonly traits?: StoreTraits;
+
   /** Undefined if nothing is there. */
   status(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined>;
 
   /**
+   * The entries of a directory, in pages of any size, or the one entry of a file. Their order is the order of
+   * equal splits. Throws `NOT_FOUND` if nothing is there.
+   */
+  list(path: Path, options?: ListDirectoryOptions): AsyncIterable<readonly DirectoryEntry[]>;
+
+  /**
    * @internal
+   * The planner's short cut past `list`, with no object for each file.
    * Appends a row, with its blocks, for each entry of a directory, or for the file itself, and returns the
    * rows in the store's order; undefined if nothing is there. Rows spell their paths with the scheme and
    * authority of `path`, and directories get `FileFlag.directory`. Many calls run at once on one inventory:
    * each store bounds its own concurrency, and adds a file and its blocks without awaiting in between.
    */
-  listInto(path: Path, inventory: Inventory, options?: ListOptions): Promise<number[] | undefined>;
+  listInto?(path: Path, inventory: Inventory, options?: ListOptions): Promise<number[] | undefined>;
 
   /** The chunks are the caller's to keep. A transfer that breaks off is an error, never a short read. */
   read(path: Path, options?: ReadOptions): AsyncIterable<Uint8Array>;
@@ -83,6 +150,15 @@ export interface FileSystem {
 
   setPermission(path: Path, permission: number): Promise<void>;
 
+  /** @internal From a store that adds a tree up faster than its client can walk it. */
+  contentSummary?(path: Path, signal?: AbortSignal): Promise<ContentSummary | undefined>;
+
+  /** @internal Without it, the trash is `.Trash` in the home directory. */
+  trashSettings?(path: Path): Promise<TrashSettings>;
+
+  /** @internal For copies that preserve them. */
+  setAttributes?(path: Path, like: FileStatus): Promise<void>;
+
   /** Drops connections. */
   close(): Promise<void>;
 }
@@ -91,4 +167,6 @@ export type FileSystemFactory = (
   root: Path,
   conf: Configuration,
   observer: Observer,
+  /** For a store that stands in front of others. */
+  storeOf: (path: Path) => Promise<FileSystem>,
 ) => FileSystem | Promise<FileSystem>;

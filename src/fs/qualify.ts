@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import type { Configuration } from "../config/configuration.js";
 import { accountName } from "../support/account.js";
 import { Path } from "./path.js";
@@ -14,20 +15,32 @@ export function defaultFileSystem(conf: Configuration): Path {
   return new Path(text.includes("/") ? text : `hdfs://${text}`).withPathname("/");
 }
 
+/** The user's home on the store that holds a qualified path. */
+export function homeDirectory(on: Path, conf: Configuration): Path {
+  const scheme = on.scheme.toLowerCase();
+  if (scheme === "file") return localPath(homedir());
+  const key =
+    scheme === "viewfs"
+      ? `fs.viewfs.mounttable.${on.authority.replace(/:\d+$/, "") || conf.get("fs.viewfs.mounttable.default.name.key", "default")}.homedir`
+      : scheme === "hdfs"
+        ? "dfs.user.home.dir.prefix"
+        : undefined;
+  const prefix = (key && conf.getTrimmed(key)) || "/user";
+  return on.withPathname(new Path(`/./${prefix}/${currentUser()}`).pathname);
+}
+
 /** Fills in the scheme, authority and working directory that a path leaves out, as Hadoop does. */
 export function qualify(path: Path | string, conf: Configuration): Path {
   const given = new Path(path);
   const fallback = defaultFileSystem(conf);
   const scheme = given.scheme || fallback.scheme;
   const authority = given.authority || (scheme === fallback.scheme ? fallback.authority : "");
-  if (given.isAbsolute) return new Path({ scheme, authority, pathname: given.pathname });
-  const home = scheme === "file" ? process.cwd() : `/user/${currentUser()}`;
-  const base = new Path(conf.getTrimmed("mapreduce.job.working.dir") || home).pathname;
-  return new Path({
-    scheme,
-    authority,
-    pathname: new Path(`${base === "/" ? "" : base}/${given.pathname}`).pathname,
-  });
+  const placed = new Path({ scheme, authority, pathname: given.pathname });
+  if (given.isAbsolute) return placed;
+  const named = conf.getTrimmed("mapreduce.job.working.dir");
+  const base = named && new Path(named).isAbsolute ? qualify(named, conf) : undefined;
+  const directory = base ?? (scheme === "file" ? localPath(".") : homeDirectory(placed, conf));
+  return directory.withPathname(new Path(`/./${directory.pathname}/${given.pathname}`).pathname);
 }
 
 /** A path on this machine, whatever `fs.defaultFS` says. */

@@ -1,8 +1,9 @@
-import type { Configuration } from "../config/configuration.js";
+import { Configuration } from "../config/configuration.js";
 import { SplitwrightError } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
 import type { FileSystem, FileSystemFactory } from "./file-system.js";
 import type { Path } from "./path.js";
+import { qualify } from "./qualify.js";
 
 /** By scheme. Each store is loaded on first use, so a local plan pays for none of the others. */
 const FACTORIES = new Map<string, () => Promise<FileSystemFactory>>([
@@ -50,7 +51,7 @@ export class Stores {
           "or plan from a saved listing with --inventory.",
       });
     }
-    return (await load())(path.withPathname("/"), this.conf, this.observer);
+    return (await load())(path.withPathname("/"), this.conf, this.observer, (other) => this.of(other));
   }
 }
 
@@ -74,4 +75,16 @@ export async function withFileSystem<T>(
   } finally {
     await stores.close();
   }
+}
+
+/**
+ * Opens the store that holds a path or URI. One without a scheme means `fs.defaultFS`. Close the store when you
+ * are done with it, since it may hold connections.
+ */
+export async function getFileSystem(
+  uri: string | Path,
+  conf: Configuration = new Configuration(),
+  observer: Observer = {},
+): Promise<FileSystem> {
+  return new Stores(conf, observer).of(qualify(uri, conf));
 }

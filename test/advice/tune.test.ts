@@ -74,14 +74,14 @@ test.each(["file", "mapred", "combine", "balanced", "spark"] as const)(
 test("the input is listed once, and nline is tuned in lines", async () => {
   const memory = new MemoryFileSystem();
   const paths = memory.addFile("/a", "line\n".repeat(1000));
-  const listInto = vi.spyOn(memory, "listInto");
+  const list = vi.spyOn(memory, "list");
   const { settings, splits } = await tuneSplits(
     { maps: 10 },
     { planner: "nline", paths, fileSystems: [memory] },
   );
   expect(splits).toBe(10);
   expect(Math.ceil(1000 / Number(settings[Key.linesPerMap]))).toBe(10);
-  expect(listInto).toHaveBeenCalledTimes(1);
+  expect(list).toHaveBeenCalledTimes(1);
 });
 
 describe("a target that cannot be reached says what is in the way", () => {

@@ -134,15 +134,14 @@ test("a path without a scheme that the default file system lacks gets a pointer 
 test("progress is reported while one long directory is still being listed", async () => {
   const options = inMemory(["a", "b"]);
   const [fileSystem] = options.fileSystems;
-  const listInto = fileSystem.listInto.bind(fileSystem);
+  const list = fileSystem.list.bind(fileSystem);
   const onProgress = vi.fn();
-  fileSystem.listInto = async (...args) => {
-    const rows = await listInto(...args);
+  fileSystem.list = async function* (...args) {
+    yield* list(...args);
     await vi.waitFor(
       () => expect(onProgress).toHaveBeenCalledWith({ step: "listing", done: 2, unit: "files" }),
       4000,
     );
-    return rows;
   };
   expect((await planSplits({ ...options, paths: "/in", onProgress })).count).toBe(2);
 });
@@ -151,11 +150,11 @@ test("the order is stable however the listings finish, and globs cost no call fo
   const names = Array.from({ length: 50 * 20 }, (_, n) => `d${10 + Math.floor(n / 20)}/f${10 + (n % 20)}`);
   const options = inMemory(names);
   const [fileSystem] = options.fileSystems;
-  const listInto = fileSystem.listInto.bind(fileSystem);
+  const list = fileSystem.list.bind(fileSystem);
   let calls = 0;
-  fileSystem.listInto = async (...args) => {
+  fileSystem.list = async function* (...args) {
     await new Promise((resolve) => setTimeout(resolve, (++calls * 7) % 11));
-    return listInto(...args);
+    yield* list(...args);
   };
   for (const paths of ["/in/*", "/in/*/*"]) {
     calls = 0;
@@ -171,8 +170,8 @@ test.each(["/in", "/in/*/*"])(
   async (paths) => {
     const options = inMemory(["a/1", "b/2"]);
     const [fileSystem] = options.fileSystems;
-    const listInto = fileSystem.listInto.bind(fileSystem);
-    fileSystem.listInto = async (path, ...rest) => (path.name === "b" ? undefined : listInto(path, ...rest));
+    const list = fileSystem.list.bind(fileSystem);
+    fileSystem.list = (path, ...rest) => list(path.name === "b" ? path.child("gone") : path, ...rest);
     await expect(planSplits({ ...options, paths, recursive: true })).rejects.toThrow(
       "mem://test/in/b vanished",
     );

@@ -2,13 +2,18 @@ import type { Configuration } from "../../config/configuration.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { codeOf } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
+import { withBlocks } from "../contents.js";
 import type {
   ByteSource,
+  ContentSummary,
   CreateOptions,
+  DirectoryEntry,
   FileStatus,
   FileSystem,
+  ListDirectoryOptions,
   ListOptions,
   ReadOptions,
+  TrashSettings,
 } from "../file-system.js";
 import type { Path } from "../path.js";
 import { RpcClient } from "./rpc-client.js";
@@ -38,7 +43,28 @@ class HdfsFileSystem implements FileSystem {
   }
 
   listInto(path: Path, inventory: Inventory, options: ListOptions = {}): Promise<number[] | undefined> {
-    return this.metadata((source) => source.listInto(path, inventory, options));
+    return this.metadata((source) => source.listInto!(path, inventory, options));
+  }
+
+  async *list(
+    path: Path,
+    { locations, signal }: ListDirectoryOptions = {},
+  ): AsyncIterable<readonly DirectoryEntry[]> {
+    const pages = (this.rpcIsProtected ? await this.web() : this.rpc).list(path, { signal });
+    yield* locations ? withBlocks(this, path, pages, signal) : pages;
+  }
+
+  async contentSummary(path: Path, signal?: AbortSignal): Promise<ContentSummary | undefined> {
+    return (await this.web()).contentSummary!(path, signal);
+  }
+
+  async trashSettings(path: Path): Promise<TrashSettings> {
+    const { root } = await (await this.web()).trashSettings!(path);
+    return { root, serverMinutes: await this.rpc.trashMinutes() };
+  }
+
+  async setAttributes(path: Path, like: FileStatus): Promise<void> {
+    return (await this.web()).setAttributes!(path, like);
   }
 
   async *read(path: Path, options?: ReadOptions): AsyncIterable<Uint8Array> {

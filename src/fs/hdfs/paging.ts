@@ -1,34 +1,38 @@
 import { SplitwrightError } from "../../support/errors.js";
+import { nothingToList } from "../contents.js";
+import type { FileStatus } from "../file-system.js";
 import type { Path } from "../path.js";
 import type { NameService } from "./name-service.js";
 import { changedWhileListed } from "./remote-errors.js";
 
-export interface ListedPage {
-  readonly rows: readonly number[];
+/** `Row` is a row's number in an inventory, or a FileStatus. */
+export interface ListedPage<Row = number> {
+  readonly rows: readonly Row[];
   readonly hasMore: boolean;
   /** Empty if the page is, or if the path is a file. */
   readonly lastName: Buffer;
 }
 
+type PageAfter<Row> = (cursor: Buffer) => Promise<ListedPage<Row> | undefined>;
+
 /**
- * Joins the pages of a directory. The cursor is a name and no server's state, so a page can be asked for
- * again, or of another NameNode, without losing or repeating an entry.
+ * The pages of a directory; none if it is not there. The cursor is a name and no server's state, so a page can
+ * be asked for again, or of another NameNode, without losing or repeating an entry.
  */
-export async function listPages(
+async function* pagesOf<Row>(
   path: Path,
   service: NameService,
-  pageAfter: (cursor: Buffer) => Promise<ListedPage | undefined>,
-): Promise<number[] | undefined> {
-  const rows: number[] = [];
+  pageAfter: PageAfter<Row>,
+): AsyncGenerator<ListedPage<Row>> {
   const cursors = new Set<string>();
   for (let cursor: Buffer = Buffer.alloc(0); ;) {
     cursors.add(cursor.toString("latin1"));
     const page = await pageAfter(cursor);
     const isGone = page === undefined || (page.rows.length > 0 && page.lastName.length === 0);
-    if (isGone && rows.length > 0) throw changedWhileListed(path, service.active, "vanished");
-    if (page === undefined) return undefined;
-    for (const row of page.rows) rows.push(row);
-    if (!page.hasMore) return rows;
+    if (isGone && cursor.length > 0) throw changedWhileListed(path, service.active, "vanished");
+    if (page === undefined) return;
+    yield page;
+    if (!page.hasMore) return;
     cursor = page.lastName;
     if (cursors.has(cursor.toString("latin1"))) {
       throw new SplitwrightError(
@@ -37,6 +41,36 @@ export async function listPages(
         { cure: "Check any gateway in between." },
       );
     }
-    service.observer.onProgress?.({ step: "listing", done: rows[rows.length - 1] + 1, unit: "files" });
   }
+}
+
+/** Joins the rows of a directory's pages. */
+export async function listPages(
+  path: Path,
+  service: NameService,
+  pageAfter: PageAfter<number>,
+): Promise<number[] | undefined> {
+  let rows: number[] | undefined;
+  for await (const page of pagesOf(path, service, pageAfter)) {
+    rows ??= [];
+    for (const row of page.rows) rows.push(row);
+    if (page.hasMore && rows.length > 0) {
+      service.observer.onProgress?.({ step: "listing", done: rows[rows.length - 1] + 1, unit: "files" });
+    }
+  }
+  return rows;
+}
+
+/** The pages of `FileSystem.list`. */
+export async function* statusPages(
+  path: Path,
+  service: NameService,
+  pageAfter: PageAfter<FileStatus>,
+): AsyncGenerator<readonly FileStatus[]> {
+  let exists = false;
+  for await (const { rows } of pagesOf(path, service, pageAfter)) {
+    exists = true;
+    yield rows;
+  }
+  if (!exists) throw nothingToList(path);
 }

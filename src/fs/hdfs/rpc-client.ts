@@ -4,13 +4,13 @@ import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
 import { MalformedProto, ProtoMessage, type ProtoFields } from "../../support/protobuf.js";
 import { TransientError } from "../../support/retry.js";
-import type { FileStatus, ListOptions } from "../file-system.js";
+import type { FileStatus, ListDirectoryOptions, ListOptions } from "../file-system.js";
 import { Path } from "../path.js";
 import { currentUser } from "../qualify.js";
 import { nameNodeAddresses, type Address } from "./addresses.js";
 import { NameService, timeoutOf } from "./name-service.js";
 import { PageDecoder } from "./page-decoder.js";
-import { listPages, type ListedPage } from "./paging.js";
+import { listPages, statusPages, type ListedPage } from "./paging.js";
 import { FileType } from "./plain-page.js";
 import { badReply, symbolicLink, unlessAbsent } from "./remote-errors.js";
 import { RpcConnection, type RpcSettings } from "./rpc-connection.js";
@@ -44,19 +44,37 @@ export class RpcClient {
   status(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined> {
     return this.session(`look up ${path}`, signal, async (invoke) => {
       const reply = await invoke("getFileInfo", { 1: path.pathname });
-      if (!reply.has(1)) return undefined;
-      const status = reply.message(1);
-      return {
-        path,
-        isDirectory: status.number(1) === FileType.directory,
-        length: status.number(3),
-        blockSize: status.number(11),
-        modificationTime: status.number(7),
-        owner: status.text(5),
-        // The higher bits flag ACLs, encryption and erasure coding.
-        permission: status.message(4).number(1) & 0o1777,
-      };
+      return reply.has(1) ? statusOf(path, reply.message(1)) : undefined;
     });
+  }
+
+  list(path: Path, { signal }: ListDirectoryOptions = {}): AsyncIterable<readonly FileStatus[]> {
+    return statusPages(path, this.service, (cursor) =>
+      this.session(`list ${path}`, signal, async (invoke) => {
+        const reply = await invoke("getListing", { 1: path.pathname, 2: cursor, 3: 0 });
+        if (!reply.has(1)) return undefined;
+        const listing = reply.message(1);
+        const entries = listing.messages(1);
+        const rows = entries.map((entry) => {
+          const name = entry.text(2);
+          // A download would otherwise write where the server tells it to.
+          if (/\/|^\.\.?$/.test(name)) throw new MalformedProto();
+          return statusOf(name === "" ? path : path.child(name), entry);
+        });
+        return {
+          rows,
+          hasMore: listing.number(2) > 0,
+          lastName: Buffer.from(entries.at(-1)?.bytes(2) ?? []),
+        };
+      }),
+    );
+  }
+
+  /** The server's `fs.trash.interval`. */
+  async trashMinutes(): Promise<number> {
+    const ask = async (invoke: Invoke): Promise<number> =>
+      (await invoke("getServerDefaults", {})).message(1).number(7);
+    return (await this.session("read the NameNode's defaults", undefined, ask)) ?? 0;
   }
 
   listInto(path: Path, inventory: Inventory, { signal, engine }: ListOptions): Promise<number[] | undefined> {
@@ -107,6 +125,27 @@ export class RpcClient {
     }
     return connection;
   }
+}
+
+function statusOf(path: Path, status: ProtoMessage): FileStatus {
+  const mode = status.message(4).number(1);
+  // Hadoop 2 has these flags above the permission's bits, and Hadoop 3 in a field of their own too.
+  const flags = status.number(18) | (mode >> 12);
+  return {
+    path,
+    isDirectory: status.number(1) === FileType.directory,
+    length: status.number(3),
+    blockSize: status.number(11),
+    modificationTime: status.number(7),
+    accessTime: status.number(8),
+    owner: status.text(5),
+    group: status.text(6),
+    permission: mode & 0o1777,
+    replication: status.number(10),
+    hasAcl: (flags & 1) !== 0,
+    isEncrypted: (flags & 2) !== 0,
+    isErasureCoded: (flags & 4) !== 0,
+  };
 }
 
 function requireBlocks(inventory: Inventory, row: number): number {

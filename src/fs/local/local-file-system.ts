@@ -1,18 +1,19 @@
 import { createReadStream, lstatSync, readdirSync, statSync, type Dirent, type Stats } from "node:fs";
-import { chmod, link, mkdir, open, rename, rm, rmdir, stat, unlink } from "node:fs/promises";
+import { chmod, link, mkdir, open, rename, rm, rmdir, stat, unlink, utimes } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
-import { accountName } from "../../support/account.js";
+import { groupName, userName } from "../../support/account.js";
 import { limiter } from "../../support/concurrency.js";
 import { codeOf, SplitwrightError, systemCause, type ErrorCode } from "../../support/errors.js";
 import { makeDirectories } from "../../support/local-files.js";
-import { chunksOf } from "../contents.js";
+import { chunksOf, nothingToList } from "../contents.js";
 import type {
   ByteSource,
   CreateOptions,
   FileStatus,
   FileSystem,
+  ListDirectoryOptions,
   ListOptions,
   ReadOptions,
 } from "../file-system.js";
@@ -45,17 +46,23 @@ class LocalFileSystem implements FileSystem {
 
   async status(path: Path): Promise<FileStatus | undefined> {
     const stats = statOf(path);
-    return (
-      stats && {
-        path,
-        isDirectory: stats.isDirectory(),
-        length: stats.isDirectory() ? 0 : stats.size,
-        blockSize: this.blockSize,
-        modificationTime: Math.floor(stats.mtimeMs),
-        owner: stats.uid === process.getuid?.() ? accountName() : String(stats.uid),
-        permission: stats.mode & 0o7777,
-      }
-    );
+    return stats && this.statusOf(path, stats);
+  }
+
+  async *list(path: Path, { signal }: ListDirectoryOptions = {}): AsyncIterable<readonly FileStatus[]> {
+    const stats = statOf(path);
+    if (stats === undefined) throw nothingToList(path);
+    if (!stats.isDirectory()) return yield [this.statusOf(path, stats)];
+    refuseLoop(path, stats);
+    const entries = entriesOf(path);
+    for (let first = 0; first < entries.length; first += STATS_PER_TURN) {
+      await setImmediate();
+      signal?.throwIfAborted();
+      yield entries.slice(first, first + STATS_PER_TURN).map(({ name }) => {
+        const child = path.child(name);
+        return this.statusOf(child, requireStat(child));
+      });
+    }
   }
 
   listInto(path: Path, inventory: Inventory, options: ListOptions = {}): Promise<number[] | undefined> {
@@ -158,7 +165,29 @@ class LocalFileSystem implements FileSystem {
     return attempt("set the permission of", path, () => chmod(path.pathname, permission));
   }
 
+  async setAttributes(path: Path, like: FileStatus): Promise<void> {
+    const { modificationTime, accessTime = modificationTime } = like;
+    await this.setPermission(path, like.permission);
+    await attempt("set the times of", path, () =>
+      utimes(path.pathname, new Date(accessTime), new Date(modificationTime)),
+    );
+  }
+
   async close(): Promise<void> {}
+
+  private statusOf(path: Path, stats: Stats): FileStatus {
+    return {
+      path,
+      isDirectory: stats.isDirectory(),
+      length: stats.isDirectory() ? 0 : stats.size,
+      blockSize: this.blockSize,
+      modificationTime: Math.floor(stats.mtimeMs),
+      accessTime: Math.floor(stats.atimeMs),
+      owner: userName(stats.uid),
+      group: groupName(stats.gid),
+      permission: stats.mode & 0o7777,
+    };
+  }
 
   private addRow(inventory: Inventory, path: Path, stats: Stats | undefined, wanted: boolean): number {
     if (stats?.isDirectory()) return addDirectory(inventory, path);

@@ -1,7 +1,15 @@
-import { FileFlag, type Inventory } from "../../inventory/inventory.js";
 import { SplitwrightError } from "../../support/errors.js";
-import { collectBytes } from "../contents.js";
-import type { ByteSource, CreateOptions, FileStatus, FileSystem, ReadOptions } from "../file-system.js";
+import { collectBytes, nothingToList } from "../contents.js";
+import type {
+  ByteSource,
+  CreateOptions,
+  DirectoryEntry,
+  FileBlock,
+  FileStatus,
+  ListDirectoryOptions,
+  FileSystem,
+  ReadOptions,
+} from "../file-system.js";
 import { compareNames } from "../names.js";
 import { Path } from "../path.js";
 import { currentUser } from "../qualify.js";
@@ -82,27 +90,20 @@ export class MemoryFileSystem implements FileSystem {
 
   async status(path: Path): Promise<FileStatus | undefined> {
     const node = this.find(path);
-    if (node === undefined) return undefined;
-    const { blockSize, modificationTime, permission } = node;
-    const isDirectory = node.children !== undefined;
-    return {
-      path,
-      isDirectory,
-      length: node.data.length,
-      blockSize,
-      modificationTime,
-      owner: currentUser(),
-      permission,
-    };
+    return node && statusOf(path, node);
   }
 
-  /** @internal */
-  async listInto(path: Path, inventory: Inventory): Promise<number[] | undefined> {
+  async *list(path: Path, options: ListDirectoryOptions = {}): AsyncIterable<readonly DirectoryEntry[]> {
     const node = this.find(path);
-    if (node?.children === undefined) return node && [this.addRow(inventory, path, node)];
-    return [...node.children]
-      .sort(([a], [b]) => compareNames(a, b))
-      .map(([name, child]) => this.addRow(inventory, path.child(name), child));
+    if (node === undefined) throw nothingToList(path);
+    const entryOf = (at: Path, node: Node): DirectoryEntry =>
+      options.locations ? { ...statusOf(at, node), blocks: this.blocksOf(node) } : statusOf(at, node);
+    if (node.children === undefined) yield [entryOf(path, node)];
+    else {
+      yield [...node.children]
+        .sort(([a], [b]) => compareNames(a, b))
+        .map(([name, child]) => entryOf(path.child(name), child));
+    }
   }
 
   async *read(path: Path, { start, end }: ReadOptions = {}): AsyncIterable<Uint8Array> {
@@ -175,20 +176,27 @@ export class MemoryFileSystem implements FileSystem {
     return children;
   }
 
-  private addRow(
-    inventory: Inventory,
-    path: Path,
-    { children, data, blockSize, hostsOfBlock }: Node,
-  ): number {
-    const row = inventory.addFile(path.toString(), data.length, blockSize, children ? FileFlag.directory : 0);
-    for (let block = 0; block * blockSize < data.length; block++) {
-      inventory.addBlock(Math.min((block + 1) * blockSize, data.length));
-      for (const host of hostsOfBlock?.(block) ?? []) {
-        inventory.addReplica(inventory.nodes.intern(host, this.layout.racks?.[host]));
-      }
-    }
-    return row;
+  private blocksOf({ data, blockSize, hostsOfBlock }: Node): FileBlock[] {
+    return Array.from({ length: data.length && Math.ceil(data.length / blockSize) }, (_, block) => {
+      const offset = block * blockSize;
+      const hosts = hostsOfBlock?.(block) ?? [];
+      const racks = hosts.map((host) => this.layout.racks?.[host]);
+      return { offset, length: Math.min(blockSize, data.length - offset), hosts, racks };
+    });
   }
+}
+
+function statusOf(path: Path, { children, data, blockSize, modificationTime, permission }: Node): FileStatus {
+  const isDirectory = children !== undefined;
+  return {
+    path,
+    isDirectory,
+    length: data.length,
+    blockSize,
+    modificationTime,
+    owner: currentUser(),
+    permission,
+  };
 }
 
 function directoryNode(permission: number = 0o755): Node {

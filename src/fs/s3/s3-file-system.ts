@@ -3,7 +3,14 @@ import { FileFlag, type Inventory } from "../../inventory/inventory.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
-import type { FileStatus, FileSystem, ListOptions, ReadOptions } from "../file-system.js";
+import { nothingToList } from "../contents.js";
+import type {
+  FileStatus,
+  FileSystem,
+  ListDirectoryOptions,
+  ListOptions,
+  ReadOptions,
+} from "../file-system.js";
 import type { Path } from "../path.js";
 import { Bucket, type Call, type S3Object } from "./bucket.js";
 import { s3Settings, type S3Settings } from "./settings.js";
@@ -40,15 +47,30 @@ class S3FileSystem implements FileSystem {
     const key = keyOf(path);
     const object = key === "" ? undefined : await this.bucket.head(key, call);
     if (!object && !(await this.isDirectory(key, call))) return undefined;
-    return {
-      path,
-      isDirectory: !object,
-      length: object?.length ?? 0,
-      blockSize: object ? this.settings.blockSize : 0,
-      modificationTime: object?.modificationTime ?? 0,
-      owner: "",
-      permission: object ? 0o666 : 0o777,
-    };
+    return this.statusOf(path, object);
+  }
+
+  async *list(path: Path, { signal }: ListDirectoryOptions = {}): AsyncIterable<readonly FileStatus[]> {
+    const call = this.call("list", path, signal);
+    const key = keyOf(path);
+    const object = key === "" ? undefined : await this.bucket.head(key, call);
+    if (object) return yield [this.statusOf(path, object)];
+    const prefix = prefixOf(key);
+    const bucketUrl = path.withPathname("/").toString();
+    const entryAt = (key: string, object?: S3Object): FileStatus[] =>
+      this.hasPath(bucketUrl, key) ? [this.statusOf(path.withPathname(`/${key}`), object)] : [];
+    let exists = key === "";
+    for await (const { objects, prefixes } of this.bucket.pages(prefix, this.settings.pageSize, call)) {
+      exists ||= objects.length + prefixes.length > 0;
+      yield [
+        ...objects.flatMap((entry) => {
+          if (entry.key === prefix || entry.key.endsWith(FOLDER_SUFFIX)) return [];
+          return entry.key.endsWith("/") ? entryAt(entry.key.slice(0, -1)) : entryAt(entry.key, entry);
+        }),
+        ...prefixes.flatMap((entry) => (entry === prefix ? [] : entryAt(entry.slice(0, -1)))),
+      ];
+    }
+    if (!exists) throw nothingToList(path);
   }
 
   async listInto(path: Path, inventory: Inventory, options: ListOptions = {}): Promise<number[] | undefined> {
@@ -90,6 +112,19 @@ class S3FileSystem implements FileSystem {
 
   async close(): Promise<void> {
     this.bucket.close();
+  }
+
+  /** Without an object, a directory's. */
+  private statusOf(path: Path, object?: S3Object): FileStatus {
+    return {
+      path,
+      isDirectory: !object,
+      length: object?.length ?? 0,
+      blockSize: object ? this.settings.blockSize : 0,
+      modificationTime: object?.modificationTime ?? 0,
+      owner: "",
+      permission: object ? 0o666 : 0o777,
+    };
   }
 
   private call(verb: string, path: Path, signal = this.observer.signal): Call {

@@ -1,6 +1,7 @@
 import { FileFlag } from "../../inventory/inventory.js";
 import { DEFAULT_RACK } from "../../inventory/nodes.js";
-import type { FileStatus } from "../file-system.js";
+import type { ContentSummary, FileStatus } from "../file-system.js";
+import type { Path } from "../path.js";
 
 // Readers of WebHDFS's JSON. Each gives undefined for a reply of the wrong shape.
 
@@ -42,6 +43,43 @@ export function statusIn(json: unknown): Entry | undefined {
 export function booleanIn(json: unknown): boolean | undefined {
   const value = at(json, "boolean");
   return typeof value === "boolean" ? value : undefined;
+}
+
+/** An entry as the FileSystem interface has it. */
+export function statusAt(path: Path, entry: Entry): FileStatus {
+  const { name: _name, isLink: _isLink, flags: _flags, ...status } = entry;
+  return { path, ...status };
+}
+
+/** GETCONTENTSUMMARY. */
+export function summaryIn(json: unknown): ContentSummary | undefined {
+  const number = (key: string, absent: number = NaN): number =>
+    Number(at(json, "ContentSummary", key) ?? absent);
+  const totals = {
+    directoryCount: number("directoryCount"),
+    fileCount: number("fileCount"),
+    length: number("length"),
+    spaceConsumed: number("spaceConsumed"),
+  };
+  if (!Object.values(totals).every(isCount)) return undefined;
+  const inSnapshots = {
+    directoryCount: number("snapshotDirectoryCount", 0),
+    fileCount: number("snapshotFileCount", 0),
+    length: number("snapshotLength", 0),
+    spaceConsumed: number("snapshotSpaceConsumed", 0),
+  };
+  return { ...totals, quota: number("quota", -1), spaceQuota: number("spaceQuota", -1), inSnapshots };
+}
+
+/** GETTRASHROOT. */
+export function pathIn(json: unknown): string | undefined {
+  return textOf(at(json, "Path"));
+}
+
+/** GETSERVERDEFAULTS. */
+export function trashMinutesIn(json: unknown): number | undefined {
+  const minutes = at(json, "FsServerDefaults", "trashInterval");
+  return typeof minutes === "number" ? minutes : undefined;
 }
 
 /** LISTSTATUS. */
@@ -118,7 +156,14 @@ function entryOf(json: unknown): Entry | undefined {
     flags: isDirectory ? FileFlag.directory : at(json, "ecBit") === true ? FileFlag.erasureCoded : 0,
     modificationTime: Number(at(json, "modificationTime")),
     owner: textOf(at(json, "owner")) ?? "",
-    permission: parseInt(String(at(json, "permission")), 8),
+    // Old releases flag ACLs and encryption in the higher bits.
+    permission: parseInt(String(at(json, "permission")), 8) & 0o1777,
+    group: textOf(at(json, "group")),
+    replication: Number(at(json, "replication") ?? 1),
+    accessTime: Number(at(json, "accessTime") ?? 0),
+    hasAcl: at(json, "aclBit") === true,
+    isEncrypted: at(json, "encBit") === true,
+    isErasureCoded: at(json, "ecBit") === true,
   };
 }
 

@@ -1,18 +1,24 @@
 import type { Configuration } from "../../config/configuration.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { SplitwrightError, type ErrorCode } from "../../support/errors.js";
+import { codeOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
+import { withBlocks } from "../contents.js";
 import type {
   ByteSource,
+  ContentSummary,
   CreateOptions,
+  DirectoryEntry,
   FileStatus,
   FileSystem,
+  ListDirectoryOptions,
   ListOptions,
   ReadOptions,
+  TrashSettings,
 } from "../file-system.js";
 import { unlessAbsent } from "../hdfs/remote-errors.js";
 import type { Path } from "../path.js";
-import { booleanIn, statusIn } from "./replies.js";
+import { homeDirectory } from "../qualify.js";
+import { booleanIn, pathIn, statusAt, statusIn, summaryIn, trashMinutesIn } from "./replies.js";
 import { download, upload } from "./transfers.js";
 import { WebHdfsClient, type Operation } from "./webhdfs-client.js";
 import { WebHdfsLister } from "./webhdfs-lister.js";
@@ -46,9 +52,38 @@ class WebHdfsFileSystem implements FileSystem {
     const entry = await unlessAbsent(
       this.client.ask(`look up ${path}`, { path, op: "GETFILESTATUS" }, signal, statusIn),
     );
-    if (entry === undefined) return undefined;
-    const { isDirectory, length, blockSize, modificationTime, owner, permission } = entry;
-    return { path, isDirectory, length, blockSize, modificationTime, owner, permission };
+    return entry && statusAt(path, entry);
+  }
+
+  list(
+    path: Path,
+    { locations, signal }: ListDirectoryOptions = {},
+  ): AsyncIterable<readonly DirectoryEntry[]> {
+    const pages = this.lister.list(path, signal);
+    return locations ? withBlocks(this, path, pages, signal) : pages;
+  }
+
+  contentSummary(path: Path, signal?: AbortSignal): Promise<ContentSummary | undefined> {
+    return unlessAbsent(
+      this.client.ask(`add up ${path}`, { path, op: "GETCONTENTSUMMARY" }, signal, summaryIn),
+    );
+  }
+
+  /** Old NameNodes and gateways know neither operation, and Hadoop's client then goes by its own settings. */
+  async trashSettings(path: Path): Promise<TrashSettings> {
+    const ask = <T>(op: string, parse: (json: unknown) => T | undefined): Promise<T | undefined> =>
+      this.client.ask(`find the trash of ${path}`, { path, op }, undefined, parse).catch((error: unknown) => {
+        if (codeOf(error) === "UNSUPPORTED") return undefined;
+        throw error;
+      });
+    const [root, serverMinutes = 0] = await Promise.all([
+      ask("GETTRASHROOT", pathIn),
+      ask("GETSERVERDEFAULTS", trashMinutesIn),
+    ]);
+    return {
+      root: root ? path.withPathname(root) : homeDirectory(path, this.conf).child(".Trash"),
+      serverMinutes,
+    };
   }
 
   listInto(path: Path, inventory: Inventory, options: ListOptions = {}): Promise<number[] | undefined> {
@@ -98,6 +133,15 @@ class WebHdfsFileSystem implements FileSystem {
   async setPermission(path: Path, permission: number): Promise<void> {
     const parameters = { permission: permission.toString(8) };
     await this.change(`set the permission of ${path}`, { path, op: "SETPERMISSION", parameters });
+  }
+
+  async setAttributes(path: Path, like: FileStatus): Promise<void> {
+    const times = { modificationtime: like.modificationTime, accesstime: like.accessTime };
+    await this.change(`set the times of ${path}`, { path, op: "SETTIMES", parameters: times });
+    await this.setPermission(path, like.permission & 0o1777);
+    if (like.owner === "") return;
+    const parameters = { owner: like.owner, group: like.group };
+    await this.change(`set the owner of ${path}`, { path, op: "SETOWNER", parameters });
   }
 
   async close(): Promise<void> {

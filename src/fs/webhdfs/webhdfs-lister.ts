@@ -1,12 +1,12 @@
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
 import { limiter, type Limiter } from "../../support/concurrency.js";
 import { codeOf } from "../../support/errors.js";
-import type { ListOptions } from "../file-system.js";
-import { listPages, type ListedPage } from "../hdfs/paging.js";
+import type { FileStatus, ListOptions } from "../file-system.js";
+import { listPages, statusPages, type ListedPage } from "../hdfs/paging.js";
 import { changedWhileListed, symbolicLink, unlessAbsent } from "../hdfs/remote-errors.js";
 import type { Path } from "../path.js";
-import { blockLocationsIn, locatedBlocksIn, pageIn, wholeListingIn } from "./replies.js";
-import type { Entry, Locations } from "./replies.js";
+import { blockLocationsIn, locatedBlocksIn, pageIn, statusAt, wholeListingIn } from "./replies.js";
+import type { Entry, Locations, Page } from "./replies.js";
 import type { Operation, WebHdfsClient } from "./webhdfs-client.js";
 
 type Variant<T> = readonly [op: string, parse: (json: unknown) => T | undefined];
@@ -27,6 +27,25 @@ export class WebHdfsLister {
     );
   }
 
+  list(path: Path, signal?: AbortSignal): AsyncIterable<readonly FileStatus[]> {
+    return statusPages(path, this.client.service, async (cursor) => {
+      const page = await this.pageAfter(path, cursor, signal);
+      if (page === undefined) return undefined;
+      const rows = page.entries.map((entry) =>
+        statusAt(entry.name === "" ? path : path.child(entry.name), entry),
+      );
+      return { rows, hasMore: page.hasMore, lastName: Buffer.from(page.entries.at(-1)?.name ?? "") };
+    });
+  }
+
+  private pageAfter(path: Path, cursor: Buffer, signal?: AbortSignal): Promise<Page | undefined> {
+    const request = { path, parameters: { startAfter: cursor.toString() || undefined } };
+    return this.askEither(`list ${path}`, request, signal, [
+      ["LISTSTATUS_BATCH", pageIn],
+      ["LISTSTATUS", wholeListingIn],
+    ]);
+  }
+
   private async listPage(
     path: Path,
     cursor: Buffer,
@@ -34,11 +53,7 @@ export class WebHdfsLister {
     options: ListOptions,
   ): Promise<ListedPage | undefined> {
     const { signal, needsLocations = () => true } = options;
-    const request = { path, parameters: { startAfter: cursor.toString() || undefined } };
-    const page = await this.askEither(`list ${path}`, request, signal, [
-      ["LISTSTATUS_BATCH", pageIn],
-      ["LISTSTATUS", wholeListingIn],
-    ]);
+    const page = await this.pageAfter(path, cursor, signal);
     if (page === undefined) return undefined;
     const { entries, hasMore } = page;
     const paths = entries.map(({ name }) => (name === "" ? path : path.child(name)));

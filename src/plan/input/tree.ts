@@ -1,3 +1,4 @@
+import { appendListing } from "../../fs/contents.js";
 import type { Path } from "../../fs/path.js";
 import type { Stores } from "../../fs/stores.js";
 import { FileFlag, Inventory } from "../../inventory/inventory.js";
@@ -56,7 +57,7 @@ export class LiveTree extends Tree {
     const { signal, engine } = this.options;
     signal?.throwIfAborted();
     const fileSystem = await this.stores.of(path);
-    const entries = await fileSystem.listInto(path, this.inventory, { signal, needsLocations, engine });
+    const entries = await appendListing(fileSystem, path, this.inventory, { signal, needsLocations, engine });
     signal?.throwIfAborted();
     this.reportProgress();
     return entries;

@@ -1,7 +1,6 @@
 import { chunksOf } from "../../fs/contents.js";
 import type { ByteSource, CreateOptions, FileStatus, FileSystem, ReadOptions } from "../../fs/file-system.js";
-import type { Path } from "../../fs/path.js";
-import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import { Path } from "../../fs/path.js";
 import { SplitwrightError, type ErrorCode } from "../../support/errors.js";
 import type { StoreCall, StoreReply } from "./messages.js";
 import type { StoreServer } from "./store-server.js";
@@ -50,13 +49,10 @@ export class RemoteFileSystem implements FileSystem {
     return status && { ...status, path };
   }
 
-  /** Tasks plan nothing, so the rows have no blocks. */
-  async listInto(path: Path, inventory: Inventory): Promise<number[] | undefined> {
-    if ((await this.status(path)) === undefined) return undefined;
+  /** Tasks plan nothing, so the entries have no blocks. */
+  async *list(path: Path): AsyncIterable<readonly FileStatus[]> {
     const entries = await this.client.call("list", `${path}`);
-    return entries.map((entry) =>
-      inventory.addFile(entry.path, entry.length, 0, entry.isDirectory ? FileFlag.directory : 0),
-    );
+    yield entries.map((entry) => ({ ...entry, path: new Path(entry.path) }));
   }
 
   async *read(path: Path, { start, end }: ReadOptions = {}): AsyncIterable<Uint8Array> {
