@@ -35,7 +35,7 @@ export { tuneSplits, type Tuning } from "./advice/tune.js";
 export { verifyPlan, type Verification } from "./advice/verify.js";
 
 export { FileInputFormat, FileOutputFormat } from "./job/file-formats.js";
-export { PreflightError } from "./job/findings.js";
+export { PreflightError } from "./job/job-findings.js";
 export { Job, type JobOptions } from "./job/job.js";
 export type { Counters, JobStatus, TaskLog } from "./runner/runner.js";
 export type {

@@ -1,15 +1,13 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { Configuration } from "../config/configuration.js";
-import { localPath } from "../fs/qualify.js";
-import { appendToList } from "../job/cache.js";
+import { appendToList } from "../job/shipped-files.js";
 import { isClassName } from "../job/definition.js";
 import { FileOutputFormat } from "../job/file-formats.js";
 import { Job } from "../job/job.js";
-import { JobKey } from "../job/keys.js";
-import { PROTOCOL_KEYS } from "../job/streaming.js";
+import { JobKey } from "../job/job-keys.js";
+import { PROTOCOL_KEYS } from "../job/resolve/streaming-keys.js";
 import { parsePathList } from "../plan/input-paths.js";
 import { Key } from "../plan/keys.js";
-import { cacheUri } from "../runner/cache-list.js";
 import type { RunnerName } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
 import { addPlanOptions, choiceOption, collect, define, type PlanFlags, type Session } from "./options.js";
@@ -142,7 +140,12 @@ const OPTIONS: Record<string, readonly JobOption[]> = {
       repeats: true,
       apply: (job, value) => job.addTaskEnvironment(value),
     },
-    { flags: "--file <paths...>", help: "local files to ship to tasks", repeats: true, apply: shipFile },
+    {
+      flags: "--file <paths...>",
+      help: "local files to ship to tasks",
+      repeats: true,
+      apply: (job, file) => job.addPackagedFile(file),
+    },
     {
       flags: "--io <protocol>",
       help: "text by default; YARN also has rawbytes and typedbytes",
@@ -279,11 +282,6 @@ function setResourceManager(job: Job, address: string, conf: Configuration): voi
     conf
       .set("yarn.resourcemanager.address", address)
       .set("yarn.resourcemanager.hostname", address.replace(/:\d+$/, ""));
-}
-
-/** Unlike -files, -file takes a plain name, in which a comma or a # means nothing. */
-function shipFile(_job: Job, file: string, conf: Configuration): void {
-  appendToList(conf, JobKey.files, /^[a-z][a-z0-9]*:\//i.test(file) ? file : cacheUri(localPath(file)));
 }
 
 function writable(name: string): string {

@@ -1,5 +1,8 @@
 export const MASK = "<redacted>";
 
+/** Its value is written to no file, and shown to no task's command. */
+export const DELEGATION_TOKEN_KEY = "splitwright.hdfs.delegation.token";
+
 const SECRET_NAMES = [
   /(?:secret|passw(?:or)?d|passphrase|[._-]pass|[._-]pwd|token|credentials?|signature)$/i,
   /(?:secret|access|account|private|session|encryption|api|shared)[._-]?key(?:[._-]?id)?$/i,

@@ -1,7 +1,7 @@
 import type { Inventory } from "../inventory/inventory.js";
 import type { EngineName } from "../kernel/wasm.js";
 import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
-import type { ClassRole } from "./keys.js";
+import type { ClassRole } from "./job-keys.js";
 
 export type StreamingStage = "map" | "combine" | "reduce";
 
@@ -14,6 +14,8 @@ export interface JobDefinition {
   /** As Streaming's -mapper, -combiner and -reducer take them: a command or a class name. */
   readonly commands: Partial<Record<StreamingStage, string>>;
   readonly classes: Partial<Record<ClassRole, string>>;
+  /** The local files of Streaming's -file, by whose paths a command may call them. */
+  packagedFiles?: readonly string[];
   api?: HadoopApi;
   lazyOutput?: boolean;
   planner?: PlannerName;

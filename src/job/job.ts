@@ -3,10 +3,12 @@ import { fileURLToPath } from "node:url";
 import { cureText, type Finding } from "../advice/finding.js";
 import { Configuration } from "../config/configuration.js";
 import type { FileSystem } from "../fs/file-system.js";
+import { localPath } from "../fs/qualify.js";
 import { Stores } from "../fs/stores.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { EngineName } from "../kernel/wasm.js";
 import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
+import { cacheUri } from "../runner/cache-list.js";
 import {
   isComplete,
   type Counters,
@@ -16,12 +18,13 @@ import {
 } from "../runner/runner.js";
 import type { RunningJob, TaskLog } from "../runner/runner.js";
 import { messageOf, SplitwrightError } from "../support/errors.js";
+import { printable } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
 import { TaskKey } from "../task/keys.js";
-import { appendToList } from "./cache.js";
+import { appendToList } from "./shipped-files.js";
 import type { JobDefinition } from "./definition.js";
-import { PreflightError } from "./findings.js";
-import { JobKey, SharedClassKey, type ClassRole } from "./keys.js";
+import { PreflightError } from "./job-findings.js";
+import { JobKey, SharedClassKey, type ClassRole } from "./job-keys.js";
 import { countersText, monitor, printableLines } from "./monitor.js";
 import { openRunner } from "./runners.js";
 
@@ -289,6 +292,13 @@ export class Job {
     await this.submitted?.stores.close();
   }
 
+  /** @internal Streaming's -file, which takes a plain name: a comma or a # in it means nothing. */
+  addPackagedFile(file: string): this {
+    const isUri = /^[a-z][a-z0-9]*:\//i.test(file);
+    appendToList(this.definableConf(), JobKey.files, isUri ? file : cacheUri(localPath(file)));
+    return this.define({ packagedFiles: [...(this.definition.packagedFiles ?? []), resolve(file)] });
+  }
+
   /** @internal The configuration, while the job may still be changed. */
   definableConf(): Configuration {
     if (this.submitted === undefined && !this.isSubmitting) return this.conf;
@@ -308,7 +318,7 @@ export class Job {
       const { findings, job: checked } = await preflight(this.definition, context);
       if (checked === undefined) throw new PreflightError(findings);
       for (const finding of findings.filter(({ severity }) => severity === "warning")) {
-        onWarning?.({ code: finding.code, message: `${finding.message} ${cureText(finding)}` });
+        onWarning?.({ code: finding.code, message: printable(`${finding.message} ${cureText(finding)}`) });
       }
       const job = await submitJob(checked, context);
       this.submitted = { job, stores: context.stores };

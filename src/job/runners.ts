@@ -1,7 +1,7 @@
 import type { Configuration } from "../config/configuration.js";
 import type { Runner, RunnerContext, RunnerName } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
-import { JobKey } from "./keys.js";
+import { JobKey } from "./job-keys.js";
 
 export function runnerNameOf(conf: Configuration): RunnerName {
   const name = conf.getTrimmed(JobKey.framework, "local");

@@ -1,6 +1,7 @@
 import { hostname, networkInterfaces } from "node:os";
 import { withoutRepeats } from "../advice/plan-findings.js";
 import { Configuration } from "../config/configuration.js";
+import { DELEGATION_TOKEN_KEY } from "../config/secrets.js";
 import type { FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
 import { currentUser, qualify } from "../fs/qualify.js";
@@ -11,15 +12,16 @@ import { LAUNCHER_FILE, MODULE_FILE, type RunnerContext, type RunningJob } from 
 import { accountName } from "../support/account.js";
 import { messageOf, SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
-import { JobKey } from "./keys.js";
+import { traced } from "./job-findings.js";
+import { JobKey } from "./job-keys.js";
 import { bundle } from "./module/bundle.js";
-import type { CheckedJob } from "./preflight/preflight.js";
-import { runnerNameOf } from "./runners.js";
-import { traced } from "./trace.js";
+import type { PlannedJob } from "./resolve/resolve-job.js";
 import { DIRECTORY_MODE, FILE_MODE, Uploader } from "./uploads.js";
 
+type StageableJob = Pick<PlannedJob, "kind" | "runner" | "splits" | "module">;
+
 /** Stages a job that has passed its preflight, in the order of Hadoop's JobSubmitter, and starts it. */
-export async function submitJob(job: CheckedJob, context: RunnerContext): Promise<RunningJob> {
+export async function submitJob(job: StageableJob, context: RunnerContext): Promise<RunningJob> {
   const { conf, stores, observer } = context;
   const { runner, splits } = job;
   const step = <T>(name: string, work: () => Promise<T>): Promise<T> => traced(observer, name, work);
@@ -45,7 +47,7 @@ export async function submitJob(job: CheckedJob, context: RunnerContext): Promis
     await runner.configure(conf, job.kind);
     await step(`upload to ${directory}`, async () => {
       await fileSystem.mkdirs(directory, DIRECTORY_MODE);
-      await new Uploader(context, fileSystem, directory).uploadAll(await bundlesOf(job));
+      await new Uploader(context, fileSystem, directory).uploadAll(await bundlesOf(job), runner.traits);
     });
     await step(`write ${plural(splits.count, "split")}`, async () => {
       const replication = conf.getInt(JobKey.replication, 10);
@@ -75,7 +77,11 @@ export async function submitJob(job: CheckedJob, context: RunnerContext): Promis
 /** Whoever can write in the staging area can run code as its user. */
 async function secureStagingRoot(fileSystem: FileSystem, root: Path): Promise<void> {
   const status = await fileSystem.status(root);
-  if (status === undefined) return fileSystem.mkdirs(root, DIRECTORY_MODE);
+  if (status === undefined) {
+    // Other users and the history server share the directories above, so those get the usual mode.
+    await fileSystem.mkdirs(root.parent);
+    return fileSystem.mkdirs(root, DIRECTORY_MODE);
+  }
   const submitter = root.scheme === "file" ? accountName() : currentUser();
   if (status.owner !== "" && status.owner !== submitter) {
     throw new SplitwrightError(
@@ -87,10 +93,9 @@ async function secureStagingRoot(fileSystem: FileSystem, root: Path): Promise<vo
   if ((status.permission & 0o777) !== DIRECTORY_MODE) await fileSystem.setPermission(root, DIRECTORY_MODE);
 }
 
-/** A cluster's history server shows job.xml to others, whereas local tasks need the token to reach HDFS. */
+/** A history server shows job.xml to others, and a killed client leaves it on disk. Local tasks get the token in memory. */
 function jobXml(conf: Configuration): string {
-  if (runnerNameOf(conf) === "local") return conf.toXml();
-  return new Configuration(conf).unset("splitwright.hdfs.delegation.token").toXml();
+  return new Configuration(conf).unset(DELEGATION_TOKEN_KEY).toXml();
 }
 
 function recordSubmitHost(conf: Configuration): void {
@@ -104,10 +109,10 @@ function ownAddress(): string {
   return addresses.find((found) => found?.family === "IPv4" && !found.internal)?.address ?? "127.0.0.1";
 }
 
-async function bundlesOf({ module, runner }: CheckedJob): Promise<Map<string, Uint8Array>> {
+async function bundlesOf({ module, runner }: StageableJob): Promise<Map<string, Uint8Array>> {
   const bundles = new Map<string, Uint8Array>();
-  if (module === undefined) return bundles;
-  bundles.set(MODULE_FILE, module);
+  if (module?.code === undefined) return bundles;
+  bundles.set(MODULE_FILE, module.code);
   if (runner.moduleLauncher !== undefined)
     bundles.set(LAUNCHER_FILE, (await bundle(runner.moduleLauncher)).code);
   return bundles;

@@ -3,11 +3,11 @@ import { listEntries } from "../fs/contents.js";
 import type { ByteSource, FileStatus, FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
 import { cacheUri } from "../runner/cache-list.js";
-import type { RunnerContext } from "../runner/runner.js";
+import type { RunnerContext, RunnerTraits } from "../runner/runner.js";
 import { limiter } from "../support/concurrency.js";
 import { SplitwrightError } from "../support/errors.js";
-import { appendToList, cacheEntries, shippedPath, type CacheEntry } from "./cache.js";
-import { JobKey } from "./keys.js";
+import { appendToList, cacheEntries, shippedPath, type CacheEntry } from "./shipped-files.js";
+import { JobKey } from "./job-keys.js";
 
 export const DIRECTORY_MODE = 0o700;
 export const FILE_MODE = 0o644;
@@ -28,9 +28,9 @@ export class Uploader {
   }
 
   /** `generated` are files that exist only in memory, by name. */
-  async uploadAll(generated: ReadonlyMap<string, Uint8Array>): Promise<void> {
+  async uploadAll(generated: ReadonlyMap<string, Uint8Array>, traits: RunnerTraits): Promise<void> {
     const entries: CacheEntry[] = [];
-    for (const entry of await cacheEntries(this.conf, this.context.stores))
+    for (const entry of await cacheEntries(this.conf, this.context.stores, traits))
       entries.push(await this.stage(entry));
     for (const [name, bytes] of generated) {
       const path = await this.placeIn("files", name);

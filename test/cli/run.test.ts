@@ -95,7 +95,7 @@ test("--verbose traces the steps, the input paths and the task count", () => {
     "job.js": "export const map = () => {};",
   });
   expect(stderr).toMatch(
-    /check output: \d+ ms.*input paths: file:\S+\/in\n.*map tasks: 1\n.*write job\.xml: \d+ ms.*Output directory/s,
+    /input paths: file:\S+\/in\n.*map tasks: 1\n.*check output: \d+ ms.*write job\.xml: \d+ ms.*Output directory/s,
   );
 });
 
@@ -117,7 +117,7 @@ test.each([
 test("a failed preflight and a failed job both exit with 1", () => {
   expect(cli("run -input gone -output in")).toMatchObject({
     status: 1,
-    stderr: expect.stringMatching(/^error OUTPUT_EXISTS.*error INPUT_MISSING.*not submitted\.\n$/s),
+    stderr: expect.stringMatching(/^error INPUT_MISSING.*error OUTPUT_EXISTS.*not submitted\.\n$/s),
   });
   expect(cli("run -D mapreduce.map.maxattempts=1 -input in -output out -mapper false")).toMatchObject({
     status: 1,

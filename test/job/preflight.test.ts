@@ -1,18 +1,16 @@
 import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { resolve } from "node:path";
-import { describe, expect, test } from "vitest";
-import { Configuration } from "../../src/config/configuration.js";
+import { describe, expect, test, vi } from "vitest";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
 import { FileInputFormat, FileOutputFormat } from "../../src/job/file-formats.js";
 import { Job } from "../../src/job/job.js";
-import { checkMemory } from "../../src/job/preflight/memory.js";
 import { SplitwrightError } from "../../src/support/errors.js";
 import { jobIn, problems } from "./support.js";
 
 const like = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
 const FIF = "mapreduce.input.fileinputformat.";
-/** The YARN runner refuses a secured cluster before it opens any connection. */
-const OFFLINE_CLUSTER = { "hadoop.security.authentication": "kerberos" };
+
+vi.mock("../../src/runner/yarn/yarn-runner.js", () => import("./idle-cluster.js"));
 
 test("a sound job has no problems, and checking it changes neither the job nor the disk", async () => {
   const job = jobIn().setMapperCommand("cat").setReducerCommand("wc -l");
@@ -30,8 +28,8 @@ test("reports everything at once, errors first, each with a cure", async () => {
   FileInputFormat.addInputPaths(job, "missing,in/a,no*");
   const findings = await job.init();
   expect(findings.map(({ code }) => code)).toEqual([
-    ...["CACHE_FILE_MISSING", "COMMAND_NOT_FOUND", "OUTPUT_EXISTS", "BAD_SETTING"],
-    ...["INPUT_MISSING", "INPUT_MISSING", "INPUT_REPEATED"],
+    ...["CACHE_FILE_MISSING", "INPUT_MISSING", "INPUT_MISSING", "COMMAND_NOT_FOUND", "OUTPUT_EXISTS"],
+    ...["BAD_SETTING", "INPUT_REPEATED"],
   ]);
   for (const { cure } of findings) expect(cure).not.toBe("");
 });
@@ -90,7 +88,7 @@ describe("input and output", () => {
   });
 
   test("output on a store that only the cluster knows is a warning on YARN, and an error here", async () => {
-    const job = jobIn({}, OFFLINE_CLUSTER).setMapperCommand("cat");
+    const job = jobIn().setMapperCommand("cat");
     FileOutputFormat.setOutputPath(job, "abfs://container/out");
     const ofOutput = async () => (await problems(job)).filter((line) => line.includes("OUTPUT_"));
     expect(await ofOutput()).toEqual(like(/^error OUTPUT_NOT_WRITABLE/));
@@ -181,6 +179,20 @@ describe("streaming commands", () => {
     expect(await problems(jobIn(scripts, { tmpfiles }).setMapperCommand(command))).toEqual(like(...expected));
   });
 
+  test("a cure that names a file can be pasted", async () => {
+    const job = jobIn({ "my job;x,y.sh": scripts["ok.sh"] }).setMapperCommand("'./my job;x,y.sh'");
+    expect(await problems(job)).toEqual(like(/Add -files '\.\/my job;x%2Cy\.sh'\.$/));
+  });
+
+  test("a program that -file ships may be called by its path, and one of -files may not", async () => {
+    for (const path of [() => "bin/tool.sh", () => resolve("bin/tool.sh")]) {
+      const job = jobIn(scripts).setRunner("yarn").setMapperCommand(`${path()} -x`);
+      expect(await problems(job.addPackagedFile(path()))).toEqual([]);
+    }
+    const job = jobIn(scripts, { tmpfiles: "ok.sh" }).setRunner("yarn").setMapperCommand(resolve("ok.sh"));
+    expect(await problems(job)).toEqual(like(/^warning COMMAND_NOT_SHIPPED.*Write ok\.sh alone/));
+  });
+
   test("an interpreter may come with the job, by a relative #! line or the job's own PATH", async () => {
     const files = { ...scripts, "near.py": "#!env/bin/python\n" };
     const job = jobIn(files, { tmpfiles: "near.py,odd.py" }).setMapperCommand("near.py");
@@ -208,20 +220,25 @@ test.each<[Record<string, string>, RegExp[]]>([
   [{ tmpfiles: "a/x#one,b/x#two", tmpjars: "a/*" }, []],
   [{ tmpfiles: "a/x,b/x" }, [/^error CACHE_ALIAS_CLASH.*b\/x and \S+a\/x/]],
   [{ tmpfiles: "a/x#z", tmparchives: "a/l.jar#z" }, [/^error CACHE_ALIAS_CLASH/]],
-  [{ tmpfiles: "a/x#job.xml" }, [/^error CACHE_ALIAS_CLASH.*framework/]],
-  [{ tmpfiles: "a/x#../up,b/x#$(id)" }, [/^error CACHE_ALIAS_INVALID/, /^error CACHE_ALIAS_INVALID/]],
+  [{ tmpfiles: "a/x#job.xml" }, [/^warning CACHE_ALIAS_CLASH.*framework/]],
+  [{ tmpfiles: "a/x#../up,b/x#$(id)" }, [/^error CACHE_ALIAS_INVALID/, /^warning CACHE_ALIAS_INVALID/]],
   [{ tmparchives: "a/x" }, [/^warning CACHE_NOT_AN_ARCHIVE/]],
   [{ tmpjars: "b/*" }, [/^error CACHE_FILE_MISSING/]],
   [
     { "mapreduce.job.cache.files": "gone" },
     [/^error CACHE_FILE_MISSING: File file:\S+\/gone does not exist/],
   ],
-  [{ "mapreduce.application.framework.path": "gone.tgz#mr" }, [/^error CACHE_FILE_MISSING/]],
+  [{ "mapreduce.application.framework.path": "gone.tgz#mr" }, []],
+  [{ tmpfiles: "a,b", "mapreduce.job.cache.limit.max-resources": "3" }, []],
+  [
+    { tmpfiles: "a,b", "mapreduce.job.cache.limit.max-resources": "2" },
+    [/^warning CACHE_LIMIT_EXCEEDED.*3 files/],
+  ],
   [{ "mapreduce.map.java.opts": "-Xmx4g -Xmx800m", "mapreduce.map.memory.mb": "1024" }, []],
   [{ "mapreduce.map.java.opts": "-Xmx4g" }, []],
   [
     { "mapred.child.java.opts": "-Xmx2G", "mapreduce.reduce.memory.mb": "1024" },
-    [/^error HEAP_EXCEEDS_CONTAINER.*2048 MB/],
+    [/^warning HEAP_EXCEEDS_CONTAINER.*2048 MB/],
   ],
   [{ "yarn.app.mapreduce.am.resource.mb": "512" }, [/^warning HEAP_EXCEEDS_CONTAINER/]],
   [{ a: "${b}", b: "${a}" }, [/^error BAD_SETTING: Variable substitution/]],
@@ -235,12 +252,23 @@ test.each<[Record<string, string>, RegExp[]]>([
   expect(await problems(jobIn(files, settings))).toEqual(like(...expected));
 });
 
-test("a sort buffer must fit the heap of a map on YARN", () => {
-  const conf = new Configuration().set("mapreduce.task.io.sort.mb", 900);
-  expect(checkMemory(conf)).toEqual([]);
-  conf.set("mapreduce.framework.name", "yarn");
-  expect(checkMemory(conf)).toMatchObject([{ code: "SORT_BUFFER_EXCEEDS_HEAP" }]);
-  expect(checkMemory(conf.set("mapreduce.map.memory.mb", 2048))).toEqual([]);
+test.each<[Record<string, string | number>, RegExp[]]>([
+  [{ "mapreduce.task.io.sort.mb": 900 }, [/^error SORT_BUFFER_EXCEEDS_HEAP/]],
+  [{ "mapreduce.task.io.sort.mb": 900, "mapreduce.map.memory.mb": 2048 }, []],
+  [
+    { "mapreduce.map.java.opts": "-Xmx3g", "mapreduce.map.memory.mb": 2000 },
+    [/^error HEAP_EXCEEDS_CONTAINER/],
+  ],
+  [{ "mapreduce.application.framework.path": "gone.tgz#mr" }, [/^error CACHE_FILE_MISSING/]],
+  [{ tmpfiles: "big#tmp" }, [/^error CACHE_ALIAS_CLASH/]],
+  [{ tmpfiles: "big#$(id)" }, [/^error CACHE_ALIAS_INVALID/]],
+  [{ tmpfiles: "big", "mapreduce.job.cache.limit.max-resources-mb": 2 }, []],
+  [{ tmpfiles: "big", "mapreduce.job.cache.limit.max-resources-mb": 1 }, [/^error CACHE_LIMIT_EXCEEDED/]],
+  [{ tmpfiles: "big", "mapreduce.job.cache.limit.max-single-resource-mb": 1 }, [/^error CACHE_LIMIT.*big/]],
+])("%j is an error on a cluster alone", async (settings, expected) => {
+  const job = jobIn({ big: Buffer.alloc(2 ** 20 + 1) }, settings).setMapperCommand("cat");
+  expect((await problems(job)).filter((line) => line.startsWith("error"))).toEqual([]);
+  expect(await problems(job.setRunner("yarn"))).toEqual(like(...expected));
 });
 
 test("Java classes need YARN, and do not mix with commands", async () => {
@@ -336,14 +364,10 @@ describe("modules", () => {
   });
 
   test("one that imports our code draws a warning on YARN alone, and our types none", async () => {
-    const job = jobIn(
-      {
-        "code.ts":
-          'import { Configuration } from "splitwright"; export const map = () => new Configuration();',
-        "types.ts": 'import { Context } from "splitwright"; export function map(context: Context) {}',
-      },
-      OFFLINE_CLUSTER,
-    );
+    const job = jobIn({
+      "code.ts": 'import { Configuration } from "splitwright"; export const map = () => new Configuration();',
+      "types.ts": 'import { Context } from "splitwright"; export function map(context: Context) {}',
+    });
     const warns = async () => (await job.init()).some(({ code }) => code === "MODULE_IMPORTS_SPLITWRIGHT");
     job.setModule("code.ts");
     expect(await warns()).toBe(false);
@@ -360,7 +384,7 @@ describe("modules", () => {
     ["KeyFieldBasedPartitioner", (job) => job.setPartitionerClass("KeyFieldBasedPartitioner"), 1],
     ["my.Order", (job) => job.setSortComparatorClass("my.Order"), 1],
   ])("%s is refused, where its tasks would ignore it", async (name, choose, refusalsOnYarn) => {
-    const job = choose(jobIn({ "job.ts": "export function map() {}" }, OFFLINE_CLUSTER).setModule("job.ts"));
+    const job = choose(jobIn({ "job.ts": "export function map() {}" }).setModule("job.ts"));
     expect(await problems(job)).toEqual(like(new RegExp(`^error UNSUPPORTED_CLASS: .*${name}`)));
     const onYarn = await problems(job.setRunner("yarn"));
     expect(onYarn.filter((line) => line.includes("UNSUPPORTED_CLASS"))).toHaveLength(refusalsOnYarn);

@@ -21,6 +21,7 @@ function setUp(settings: Record<string, string> = {}, observer: Observer = {}) {
   const conf = new Configuration();
   for (const [key, value] of Object.entries(settings)) conf.set(key, value.replaceAll("LOCAL", local));
   const runner = {
+    traits: { runsHere: true, runsJava: false, hasContainers: false },
     stagingRoot: async () => ROOT,
     newJobId: async () => JOB.name,
     configure: async () => {},
@@ -46,10 +47,9 @@ test("two files of one name are both uploaded, and odd names survive the list", 
   expect(uris.map((uri) => uri.split("#")[1])).toEqual(["one", "two", undefined]);
 });
 
-test("job.xml has our job directory, and for a cluster no delegation token", async () => {
+test("job.xml has our job directory, and no delegation token", async () => {
   const token = "splitwright.hdfs.delegation.token";
   const staged = await setUp({
-    "mapreduce.framework.name": "yarn",
     "mapreduce.job.dir": "/home",
     [token]: "t",
   }).submit();
@@ -71,6 +71,15 @@ describe("the staging area", () => {
     await store.mkdirs(ROOT, 0o777);
     await submit();
     expect((await store.status(ROOT))?.permission).toBe(0o700);
+  });
+
+  test("leaves the directories above it open to others", async () => {
+    const { store, submit } = setUp();
+    await submit();
+    const modes = await Promise.all(
+      [ROOT.parent, ROOT].map(async (path) => (await store.status(path))?.permission),
+    );
+    expect(modes).toEqual([0o755, 0o700]);
   });
 
   test("is refused if it is someone else's", async () => {

@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
 import { findingsAsText } from "../../advice/finding.js";
-import { PreflightError } from "../../job/findings.js";
+import { PreflightError } from "../../job/job-findings.js";
 import type { Job } from "../../job/job.js";
 import { runnerNameOf } from "../../job/runners.js";
 import { SplitwrightError } from "../../support/errors.js";

@@ -2,7 +2,7 @@ import { pathToFileURL } from "node:url";
 import type { BuildFailure, Message, Plugin } from "esbuild";
 import { SplitwrightError } from "../../support/errors.js";
 import { packageFile } from "../../support/package-file.js";
-import { someOf } from "../findings.js";
+import { someOf } from "../job-findings.js";
 
 export interface Bundle {
   readonly code: Uint8Array;

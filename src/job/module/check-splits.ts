@@ -4,7 +4,7 @@ import type { FilePart } from "../../plan/split-plan.js";
 import { messageOf } from "../../support/errors.js";
 import { formatCount, plural } from "../../support/format.js";
 import type { AnyJobModule, InputSplit, StorageContext } from "../../task/job-module.js";
-import { jobError, jobWarning, someOf } from "../findings.js";
+import { jobError, jobWarning, someOf } from "../job-findings.js";
 
 export interface SplitReport {
   /** As tasks will get them, after a trip through JSON. Absent if they are unusable. */

@@ -9,7 +9,7 @@ import { CUSTOM_SPLIT_CLASS } from "../../runner/runner.js";
 import { formatCount, plural } from "../../support/format.js";
 import { WireWriter } from "../../support/wire.js";
 import type { InputSplit } from "../../task/job-module.js";
-import { jobError } from "../findings.js";
+import { jobError } from "../job-findings.js";
 
 /** The splits that a module's own input format made, as split files. */
 export class CustomSplits {

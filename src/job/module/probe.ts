@@ -9,9 +9,9 @@ import { messageOf } from "../../support/errors.js";
 import type { AnyJobModule } from "../../task/job-module.js";
 import { exportProblems, jobOfExports } from "../../task/load-module.js";
 import { storageContext } from "../../task/storage-context.js";
-import { jobError, jobWarning } from "../findings.js";
+import { jobError, jobWarning } from "../job-findings.js";
 import { checkSplits, show } from "./check-splits.js";
-import type { ModuleReport, ModuleShape, ProbeMessage, ProbeRequest } from "./inspect.js";
+import type { ModuleReport, ModuleShape, ProbeMessage, ProbeRequest } from "./inspect-module.js";
 
 const LOAD_CURE = "Mend it there. Work that needs a task belongs in setup().";
 const HADOOP_NAMES = [

@@ -1,7 +1,6 @@
 import { mkdir, mkdtemp } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { Configuration } from "../../config/configuration.js";
-import { collectBytes } from "../../fs/contents.js";
 import { qualify } from "../../fs/qualify.js";
 import { readSplitFiles, type StoredSplits } from "../../plan/read-split-files.js";
 import { messageOf, SplitwrightError, systemCause } from "../../support/errors.js";
@@ -37,12 +36,13 @@ interface Staged extends StagedJob {
 
 /** Claims the output directory, which only one job can, and starts the tasks. */
 export async function startLocalJob(
-  { id, directory }: StagedJob,
+  { id, directory, conf: submitted }: StagedJob,
   context: RunnerContext,
 ): Promise<RunningJob> {
   const { stores, observer } = context;
   const staging = await stores.of(directory);
-  const jobXml = await collectBytes(staging.read(directory.child("job.xml"), { signal: observer.signal }));
+  // The staged file lacks the delegation token, which tasks need to reach HDFS.
+  const jobXml = Buffer.from(submitted.toXml());
   const conf = Configuration.fromXml(jobXml);
   const splits = await readSplitFiles(staging, directory, observer.signal);
   const settings = localSettings(conf);

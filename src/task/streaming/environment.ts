@@ -1,5 +1,6 @@
 import type { Configuration } from "../../config/configuration.js";
 import { DEPRECATED_KEYS } from "../../config/deprecated-keys.js";
+import { DELEGATION_TOKEN_KEY } from "../../config/secrets.js";
 import { environmentName } from "./environment-name.js";
 
 /** Linux starts no program with a longer variable, and a job's list of inputs can be longer. */
@@ -10,6 +11,7 @@ export function commandEnvironment(conf: Configuration): NodeJS.ProcessEnv {
   const env = { ...process.env };
   const limit = conf.getInt("stream.jobconf.truncate.limit", -1);
   for (const key of [...Array.from(conf, ([name]) => name), ...DEPRECATED_KEYS.keys()]) {
+    if (key === DELEGATION_TOKEN_KEY) continue;
     const value = conf.get(key)?.slice(0, limit < 0 ? undefined : limit);
     if (value !== undefined && Buffer.byteLength(value) <= MAX_VARIABLE_BYTES)
       env[environmentName(key)] = value;

@@ -1,10 +1,14 @@
+import { existsSync, statSync } from "node:fs";
 import type { Configuration } from "../config/configuration.js";
 import { listEntries } from "../fs/contents.js";
 import { Path } from "../fs/path.js";
 import { localPath, qualify } from "../fs/qualify.js";
 import type { Stores } from "../fs/stores.js";
 import { readCacheList } from "../runner/cache-list.js";
-import { JobKey } from "./keys.js";
+import type { RunnerContext, RunnerTraits } from "../runner/runner.js";
+import type { SplitwrightError } from "../support/errors.js";
+import { curable } from "./job-findings.js";
+import { JobKey } from "./job-keys.js";
 
 /** The folder of the job directory that an entry is uploaded to. */
 export type CacheFolder = "files" | "libjars" | "archives";
@@ -34,7 +38,11 @@ export function shippedPath(text: string, conf: Configuration): Path {
 }
 
 /** Everything that the job ships, in the order of Hadoop's cache records, each once. */
-export async function cacheEntries(conf: Configuration, stores: Stores): Promise<CacheEntry[]> {
+export async function cacheEntries(
+  conf: Configuration,
+  stores: Stores,
+  { runsJava }: RunnerTraits,
+): Promise<CacheEntry[]> {
   const listed = (key: string, folder: CacheFolder, locate: typeof shippedPath): CacheEntry[] =>
     readCacheList(conf, key).map(({ location, alias }) => {
       const path = locate(location, conf);
@@ -49,7 +57,8 @@ export async function cacheEntries(conf: Configuration, stores: Stores): Promise
     ...listed(JobKey.files, "files", shippedPath),
     ...jars.flat(),
     ...listed(JobKey.cacheArchives, "archives", qualify),
-    ...listed(JobKey.frameworkArchive, "archives", qualify),
+    // Hadoop's own jars, which are of no use without a JVM.
+    ...(runsJava ? listed(JobKey.frameworkArchive, "archives", qualify) : []),
     ...listed(JobKey.archives, "archives", shippedPath),
   ];
   return [
@@ -66,4 +75,24 @@ async function expandWildcard(entry: CacheEntry, stores: Stores): Promise<CacheE
     /\.jar$/i.test(path.name),
   );
   return jars.length === 0 ? [entry] : jars.map(({ path }) => ({ ...entry, path }));
+}
+
+/** Why the file's first byte cannot be read, if it cannot. */
+export async function readProblem(
+  path: Path,
+  length: number,
+  { stores, observer }: RunnerContext,
+): Promise<SplitwrightError | undefined> {
+  try {
+    const chunks = (await stores.of(path)).read(path, { end: Math.min(length, 1), signal: observer.signal });
+    for await (const chunk of chunks) void chunk;
+    return undefined;
+  } catch (error) {
+    return curable(error);
+  }
+}
+
+/** Whether a file of this machine is there. Unlike `statSync` alone, it throws for no name at all. */
+export function isFile(file: string): boolean {
+  return existsSync(file) && statSync(file).isFile();
 }

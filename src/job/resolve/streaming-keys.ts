@@ -1,9 +1,9 @@
-import type { Finding } from "../advice/finding.js";
-import type { Configuration } from "../config/configuration.js";
-import { TaskKey } from "../task/keys.js";
-import { isClassName, type JobDefinition, type StreamingStage } from "./definition.js";
-import { jobError } from "./findings.js";
-import { ClassKey, JobKey, SharedClassKey } from "./keys.js";
+import type { Finding } from "../../advice/finding.js";
+import type { Configuration } from "../../config/configuration.js";
+import { TaskKey } from "../../task/keys.js";
+import { isClassName, type JobDefinition, type StreamingStage } from "../definition.js";
+import { jobError } from "../job-findings.js";
+import { ClassKey, JobKey, SharedClassKey } from "../job-keys.js";
 
 const STREAMING = "org.apache.hadoop.streaming.";
 const AGGREGATE = "org.apache.hadoop.mapred.lib.aggregate.ValueAggregator";

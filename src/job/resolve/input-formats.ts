@@ -1,12 +1,12 @@
-import type { Finding } from "../advice/finding.js";
-import type { Configuration } from "../config/configuration.js";
-import type { InputFormatKind } from "../plan/planner.js";
-import { PLANNER_NAMES, plannerNamed, PLANNERS } from "../plan/planners/planner-list.js";
-import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
-import type { JobKind } from "../runner/runner.js";
-import type { JobDefinition } from "./definition.js";
-import { jobError, jobWarning } from "./findings.js";
-import { ClassKey } from "./keys.js";
+import type { Finding } from "../../advice/finding.js";
+import type { Configuration } from "../../config/configuration.js";
+import type { InputFormatKind } from "../../plan/planner.js";
+import { PLANNER_NAMES, plannerNamed, PLANNERS } from "../../plan/planners/planner-list.js";
+import type { HadoopApi, PlannerName } from "../../plan/split-plan.js";
+import type { JobKind } from "../../runner/runner.js";
+import type { JobDefinition } from "../definition.js";
+import { jobError, jobWarning } from "../job-findings.js";
+import { ClassKey } from "../job-keys.js";
 
 interface KnownFormat {
   /** How the format cuts its input. */
@@ -30,9 +30,12 @@ const FORMATS = new Map<string, KnownFormat>([
   ["CombineSequenceFileInputFormat", { cuts: "packs", oldPackage: "lib." }],
 ]);
 
+/** How a job reads its input. */
 export interface Planning {
   /** Absent if the job's splits cannot be planned; the findings say why. */
   readonly planner?: PlannerName;
+  /** The planners under which the job's mapper gets the same records as it does now. */
+  readonly alternatives?: readonly PlannerName[];
   readonly minSplitBytes?: number;
   readonly findings: Finding[];
 }
@@ -52,8 +55,9 @@ export function configureInputFormat(
     return { findings: [jobError("PLANNER_MISMATCH", message, "Use --planner combine or balanced.")] };
   }
 
-  let given = definition.classes.inputFormat ?? conf.getTrimmed(key);
-  if (given === undefined) {
+  let given = definition.classes.inputFormat ?? conf.getTrimmed(key) ?? "TextInputFormat";
+  const followsPlanner = given === "TextInputFormat" || given === fullName("TextInputFormat", api);
+  if (followsPlanner) {
     given = descriptor?.inputFormat?.text ?? "TextInputFormat";
     // Streaming drops the offset key for TextInputFormat alone, and a change of planner must not change the lines.
     if (given !== "TextInputFormat" && kind === "streaming")
@@ -61,8 +65,7 @@ export function configureInputFormat(
   }
   const simpleName = given.slice(given.lastIndexOf(".") + 1);
   const format = FORMATS.get(simpleName);
-  const nameIn = (of: HadoopApi): string =>
-    `org.apache.hadoop.${of === "mapred" ? `mapred.${format?.oldPackage}` : "mapreduce.lib.input."}${simpleName}`;
+  const nameIn = (of: HadoopApi): string => fullName(simpleName, of);
   const className = format !== undefined && given === simpleName ? nameIn(api) : given;
   conf.set(key, className);
 
@@ -76,10 +79,20 @@ export function configureInputFormat(
   // A module is hosted by classes of the old API, but is planned as a job of the new one would be.
   const ofJobsApi = kind === "module" ? undefined : readable.find((name) => PLANNERS[name].api === api);
   const planner = asked ?? ofJobsApi ?? readable[0];
-  if (readable.includes(planner)) return { planner, minSplitBytes: format.minSplitBytes, findings: [] };
+  if (readable.includes(planner)) {
+    const alternatives = followsPlanner
+      ? PLANNER_NAMES.filter((name) => PLANNERS[name].inputFormat)
+      : readable;
+    return { planner, alternatives, minSplitBytes: format.minSplitBytes, findings: [] };
+  }
   const message = `the splits of the ${planner} planner do not suit ${simpleName}.`;
   const cure = `Leave out one of the two, or use --planner ${readable.join(" or ")}.`;
   return { findings: [jobError("PLANNER_MISMATCH", message, cure)] };
+}
+
+function fullName(simpleName: string, api: HadoopApi): string {
+  const folder = api === "mapred" ? `mapred.${FORMATS.get(simpleName)?.oldPackage}` : "mapreduce.lib.input.";
+  return `org.apache.hadoop.${folder}${simpleName}`;
 }
 
 function unknownFormat(className: string, planner: PlannerName | undefined): Planning {

@@ -12,9 +12,9 @@ import type { InputSplit } from "../../task/job-module.js";
 import { loadJobModule } from "../../task/load-module.js";
 import { storageContext } from "../../task/storage-context.js";
 import { commandEnvironment } from "../../task/streaming/environment.js";
-import { linkName, type CacheEntry } from "../cache.js";
-import { jobError } from "../findings.js";
-import { JobKey } from "../keys.js";
+import { linkName, type CacheEntry } from "../shipped-files.js";
+import { jobError } from "../job-findings.js";
+import { JobKey } from "../job-keys.js";
 import { checkSplits } from "./check-splits.js";
 
 /** What a module supplies, as far as submission must know. */

@@ -2,25 +2,20 @@ import { randomUUID } from "node:crypto";
 import type { Finding } from "../../advice/finding.js";
 import type { FileSystem } from "../../fs/file-system.js";
 import type { Path } from "../../fs/path.js";
-import { qualify } from "../../fs/qualify.js";
 import type { RunnerContext } from "../../runner/runner.js";
 import { codeOf } from "../../support/errors.js";
-import { TaskKey } from "../../task/keys.js";
-import { curable, jobError, jobWarning } from "../findings.js";
-import { runnerNameOf } from "../runners.js";
+import { curable, jobError, jobWarning } from "../job-findings.js";
+import type { ResolvedJob } from "../resolve/resolve-job.js";
 
-/** Checks that the output directory is named, absent and possible to make, and qualifies its key. */
-export async function checkOutput({ conf, stores, observer }: RunnerContext): Promise<Finding[]> {
-  const text = conf.get(TaskKey.outputDir);
-  if (!text) {
-    const cure = "Name a new directory with -output, or with FileOutputFormat.setOutputPath.";
-    return [jobError("OUTPUT_UNSET", "Output directory not set.", cure)];
-  }
-  const output = qualify(text, conf);
-  conf.set(TaskKey.outputDir, output.toString());
+/** Checks that the output directory is absent, and possible to make. */
+export async function checkOutput(
+  { output, runner }: ResolvedJob,
+  { stores, observer }: RunnerContext,
+): Promise<Finding[]> {
+  if (output === undefined) return [];
   // We never write to S3. The local runner refuses it, and a cluster writes there with its own keys.
   const isOnS3 = /^s3/i.test(output.scheme);
-  const isLocal = runnerNameOf(conf) === "local";
+  const isLocal = runner.traits.runsHere;
   if (isOnS3 && isLocal) return [];
   try {
     const fileSystem = await stores.of(output);
@@ -30,9 +25,9 @@ export async function checkOutput({ conf, stores, observer }: RunnerContext): Pr
     }
     return isOnS3 ? [] : await tryWriting(fileSystem, output, observer.signal);
   } catch (error) {
-    const cause = curable(error);
+    const { problem, cure } = curable(error);
     if (!isLocal && (isOnS3 || codeOf(error) === "UNKNOWN_SCHEME")) {
-      const message = `cannot check ${output} from this machine: ${cause}`;
+      const message = `cannot check ${output} from this machine: ${problem}`;
       return [
         jobWarning(
           "OUTPUT_UNCHECKED",
@@ -41,8 +36,8 @@ export async function checkOutput({ conf, stores, observer }: RunnerContext): Pr
         ),
       ];
     }
-    const message = `cannot make the output directory ${output}: ${cause}`;
-    return [jobError("OUTPUT_NOT_WRITABLE", message, "Choose a place where you may write.")];
+    const message = `cannot make the output directory ${output}: ${problem}`;
+    return [jobError("OUTPUT_NOT_WRITABLE", message, cure ?? "Choose a place where you may write.")];
   }
 }
 

@@ -1,13 +1,13 @@
-import type { Finding } from "../advice/finding.js";
-import type { Configuration } from "../config/configuration.js";
-import { plannerNamed } from "../plan/planners/planner-list.js";
-import type { HadoopApi } from "../plan/split-plan.js";
-import type { JobJars } from "../runner/runner.js";
-import { TaskKey } from "../task/keys.js";
-import type { JobDefinition } from "./definition.js";
-import { jobError } from "./findings.js";
-import { ClassKey, JobKey, type ClassRole } from "./keys.js";
-import type { ModuleReport } from "./module/inspect.js";
+import type { Finding } from "../../advice/finding.js";
+import type { Configuration } from "../../config/configuration.js";
+import { plannerNamed } from "../../plan/planners/planner-list.js";
+import type { HadoopApi } from "../../plan/split-plan.js";
+import type { JobJars } from "../../runner/runner.js";
+import { TaskKey } from "../../task/keys.js";
+import type { JobDefinition } from "../definition.js";
+import { jobError } from "../job-findings.js";
+import { ClassKey, JobKey, type ClassRole } from "../job-keys.js";
+import type { ModuleShape } from "../module/inspect-module.js";
 
 const HADOOP = "org.apache.hadoop.";
 const APIS = ["mapred", "mapreduce"] as const;
@@ -63,7 +63,7 @@ export async function javaApi(
   for (const api of APIS) {
     if ((conf.getRaw(ClassKey[api].mapper) ?? conf.getRaw(ClassKey[api].reducer)) !== undefined) return api;
   }
-  const { apiOfClass } = await import("../runner/yarn/jar.js");
+  const { apiOfClass } = await import("../../runner/yarn/jar.js");
   const localJars = [jars.jobJar ?? [], jars.libJars].flat().filter(({ scheme }) => scheme === "file");
   const { mapper, reducer, inputFormat } = definition.classes;
   for (const name of [mapper, reducer, inputFormat].filter((name) => name !== undefined)) {
@@ -75,9 +75,9 @@ export async function javaApi(
 }
 
 /** False for an output format that may write no files, unless the job names a directory anyway. */
-export function needsOutputDirectory(conf: Configuration, api: HadoopApi, module?: ModuleReport): boolean {
+export function needsOutputDirectory(conf: Configuration, api: HadoopApi, shape?: ModuleShape): boolean {
   if (conf.get(TaskKey.outputDir) !== undefined) return true;
-  if (module?.shape?.parts.includes("outputFormat")) return false;
+  if (shape?.parts.includes("outputFormat")) return false;
   const format = conf.getTrimmed(ClassKey[api].outputFormat, "");
   return format.startsWith(HADOOP) && !/\.(?:Null|DB)OutputFormat$/.test(format);
 }

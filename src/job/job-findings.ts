@@ -1,0 +1,92 @@
+import { findingsAsText, type Finding } from "../advice/finding.js";
+import type { RunnerTraits } from "../runner/runner.js";
+import { SplitwrightError } from "../support/errors.js";
+import { plural } from "../support/format.js";
+import type { Observer } from "../support/observer.js";
+
+export function jobError(
+  code: string,
+  message: string,
+  cure: string,
+  settings?: Finding["settings"],
+): Finding {
+  return { code, severity: "error", message, cure, settings };
+}
+
+export function jobWarning(
+  code: string,
+  message: string,
+  cure: string,
+  settings?: Finding["settings"],
+): Finding {
+  return { ...jobError(code, message, cure, settings), severity: "warning" };
+}
+
+/** Why a job was not submitted. `findings` has the warnings too. */
+export class PreflightError extends SplitwrightError {
+  override readonly name: string = "PreflightError";
+
+  constructor(readonly findings: readonly Finding[]) {
+    const errors = findings.filter(({ severity }) => severity === "error");
+    super(
+      "PREFLIGHT_FAILED",
+      `the job was not submitted: its preflight found ${plural(errors.length, "error")}.\n` +
+        findingsAsText(errors).trimEnd(),
+    );
+  }
+}
+
+/** The error, if it is one that the user can cure. Any other, such as an abort, is thrown on. */
+export function curable(error: unknown): SplitwrightError {
+  if (error instanceof SplitwrightError) return error;
+  throw error;
+}
+
+/** An error as a finding. `otherwise` is the cure if the error has none. */
+export function errorFinding(code: string, error: unknown, otherwise: string): Finding {
+  const { problem, cure } = curable(error);
+  return jobError(code, problem, cure ?? otherwise);
+}
+
+/** For what ends a job in Hadoop's own code: an error where that code runs, and a warning where ours does. */
+export function failsOnHadoop({ runsJava }: RunnerTraits, ...finding: Parameters<typeof jobError>): Finding {
+  if (runsJava) return jobError(...finding);
+  const [code, message, ...cure] = finding;
+  return jobWarning(code, `${message} The local runner is not affected.`, ...cure);
+}
+
+/** Gathers the findings of many steps. A setting that cannot be read ends one step, and not the others. */
+export class FindingLog {
+  constructor(
+    private readonly observer: Observer,
+    readonly findings: Finding[] = [],
+  ) {}
+
+  /** Undefined if the step failed. */
+  async step<T>(name: string, work: (findings: Finding[]) => T | Promise<T>): Promise<T | undefined> {
+    try {
+      return await traced(this.observer, name, async () => work(this.findings));
+    } catch (error) {
+      const found = errorFinding("BAD_SETTING", error, "Correct it, and check again.");
+      if (!this.findings.some(({ message }) => message === found.message)) this.findings.push(found);
+      return undefined;
+    }
+  }
+}
+
+/** Runs one step of a submission unless the call was cancelled, and traces how long it took. */
+export async function traced<T>(observer: Observer, name: string, work: () => Promise<T>): Promise<T> {
+  observer.signal?.throwIfAborted();
+  const start = performance.now();
+  const result = await work();
+  observer.onTrace?.(`${name}: ${Math.round(performance.now() - start)} ms`);
+  return result;
+}
+
+/** "a, b, c and 7 more", for a list that may be as long as the input. */
+export function someOf(items: readonly string[], total: number = items.length): string {
+  const shown = items.slice(0, 3);
+  return (
+    shown.join(", ") + (total > shown.length ? ` and ${plural(total - shown.length, "more", "more")}` : "")
+  );
+}
