@@ -19,6 +19,10 @@ export interface Finding {
   readonly planner?: PlannerName;
   /** A rough count of the seconds wasted. It orders findings of one severity, and is no forecast. */
   readonly cost?: number;
+  /** The numbers in the message, for programs. docs/findings.md names them for each code. */
+  readonly figures?: Readonly<Record<string, number>>;
+  /** The files or directories that the message names, worst first. */
+  readonly paths?: readonly string[];
 }
 
 const SEVERITIES: readonly Severity[] = ["error", "warning", "info"];
@@ -64,13 +68,15 @@ export function findingsAsText(findings: readonly Finding[]): string {
 
 /** What `--format json` prints under "findings": every field present, whatever the finding left out. */
 export function findingsAsJson(findings: readonly Finding[]): object[] {
-  return findings.map(({ code, severity, message, cure, settings = {}, planner = null, cost = 0 }) => ({
+  return findings.map(({ code, severity, message, cure, settings, planner, cost, figures, paths }) => ({
     code,
     severity,
     message,
     cure,
-    settings,
-    planner,
-    cost: Math.round(cost),
+    settings: settings ?? {},
+    planner: planner ?? null,
+    cost: Math.round(cost ?? 0),
+    figures: figures ?? {},
+    paths: paths ?? [],
   }));
 }

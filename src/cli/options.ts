@@ -27,6 +27,7 @@ export interface PlanFlags extends InputFlags {
   readonly planner?: PlannerName;
   readonly api?: HadoopApi;
   readonly engine?: EngineName;
+  readonly rows?: boolean;
 }
 
 export interface Session extends Observer {
@@ -88,6 +89,10 @@ export function addPlanOptions(command: Command): Command {
     .addOption(
       choiceOption("--engine <name>", "the WebAssembly kernel, or its TypeScript twin", ["wasm", "ts"]),
     );
+}
+
+export function rowsOption(): Option {
+  return new Option("--rows", "read the layout of every Parquet, ORC, Avro and SequenceFile, and count rows");
 }
 
 /** Every command takes these, so that a script can pass one set of options to all of them. */
@@ -154,6 +159,6 @@ export function planOptions(
   flags: PlanFlags,
   session: Session,
 ): PlanOptions & Session {
-  const { inventory, planner, api, engine } = flags;
-  return { ...session, paths: [...(flags.input ?? []), ...paths], inventory, planner, api, engine };
+  const { inventory, planner, api, engine, rows } = flags;
+  return { ...session, paths: [...(flags.input ?? []), ...paths], inventory, planner, api, engine, rows };
 }

@@ -3,19 +3,40 @@ import type { FileSystem } from "../fs/file-system.js";
 import { Stores } from "../fs/stores.js";
 import { SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
-import { listInput, type InputOptions, type ListedInput } from "./input/list-input.js";
+import type { UnitTable } from "../units/unit-table.js";
+import {
+  listInput as listFiles,
+  type InputOptions,
+  type ListedInput as ListedFiles,
+} from "./input/list-input.js";
 import { Key } from "./keys.js";
 import type { Planner, PlanRequest } from "./planner.js";
 import { DEFAULT_PLANNER, PLANNER_NAMES, PLANNERS } from "./planners/planner-list.js";
 import type { HadoopApi, SplitPlan } from "./split-plan.js";
 
-export { listInput, type ListedInput };
+export interface ListedInput extends ListedFiles {
+  /** The row groups, stripes and sync blocks of the files, if they were asked for or a snapshot kept them. */
+  readonly units?: UnitTable;
+}
 
 export interface PlanOptions extends InputOptions {
   /** Whose split classes job.split names. By default `mapred` for that planner, else `mapreduce`. */
   readonly api?: HadoopApi;
   /** File systems of your own, such as a MemoryFileSystem. Each serves the paths under its root. */
   readonly fileSystems?: readonly FileSystem[];
+  /** Reads the layout of every Parquet, ORC, Avro and SequenceFile, so that each split has its `rows`. */
+  readonly rows?: boolean;
+}
+
+/** Finds the files that a job would read and, with `rows`, looks into them. */
+export async function listInput(
+  options: PlanOptions & { readonly conf: Configuration },
+  stores: Stores,
+): Promise<ListedInput> {
+  const listed = await listFiles(options, stores);
+  if (!options.rows) return listed;
+  const { readUnits } = await import("../units/read-units.js");
+  return { ...listed, units: await readUnits(listed.inventory, stores, options) };
 }
 
 /** Lists the input and plans its splits as Hadoop would. */
@@ -35,7 +56,7 @@ export async function planSplits(options: PlanOptions = {}): Promise<SplitPlan> 
 
 /** Plans input that has been listed already; one listing can be planned many times. */
 export async function planListed(
-  { inventory, skipped }: ListedInput,
+  { inventory, skipped, units }: ListedInput,
   options: PlanOptions & { readonly conf: Configuration },
   stores?: Stores,
 ): Promise<SplitPlan> {
@@ -53,6 +74,7 @@ export async function planListed(
     planner,
     inventory,
     skipped,
+    units,
     maxHosts,
     conf,
     engine,

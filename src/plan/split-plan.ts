@@ -1,4 +1,5 @@
 import type { Inventory } from "../inventory/inventory.js";
+import type { UnitTable } from "../units/unit-table.js";
 
 export type PlannerName = "file" | "mapred" | "nline" | "combine" | "spark" | "balanced";
 
@@ -14,12 +15,16 @@ export interface FilePart {
 export interface FileSplit extends FilePart {
   readonly hosts: readonly string[];
   readonly cachedHosts: readonly string[];
+  /** Only in a plan made with `rows`: how many its task reads, or null if a file's layout does not tell. */
+  readonly rows?: number | null;
 }
 
 export interface PackedSplit {
   readonly length: number;
   readonly hosts: readonly string[];
   readonly parts: readonly FilePart[];
+  /** As in a FileSplit, for all the parts together. */
+  readonly rows?: number | null;
 }
 
 export type Split = FileSplit | PackedSplit;
@@ -64,6 +69,7 @@ export interface PlanOrigin {
   readonly planner: PlannerName;
   readonly inventory: Inventory;
   readonly skipped: readonly SkippedEntry[];
+  readonly units?: UnitTable;
   /** `mapreduce.job.max.split.locations`. */
   readonly maxHosts: number;
 }
@@ -76,6 +82,8 @@ export abstract class SplitPlan implements Iterable<Split> {
   readonly skipped: readonly SkippedEntry[];
   /** @internal */
   readonly maxHosts: number;
+  /** @internal The row groups, stripes and sync blocks of the files, if they were read. */
+  readonly units?: UnitTable;
   /** The number of splits, and so of map tasks. */
   abstract readonly count: number;
   /** Whether the splits are PackedSplits rather than FileSplits. */
@@ -86,6 +94,7 @@ export abstract class SplitPlan implements Iterable<Split> {
     this.inventory = origin.inventory;
     this.skipped = origin.skipped;
     this.maxHosts = origin.maxHosts;
+    this.units = origin.units;
   }
 
   /** @internal */
@@ -103,7 +112,7 @@ export abstract class SplitPlan implements Iterable<Split> {
   }
 
   *[Symbol.iterator](): Iterator<Split> {
-    const { inventory } = this;
+    const { inventory, units } = this;
     const cursor = this.cursor();
     let file = -1;
     let path = "";
@@ -118,13 +127,22 @@ export abstract class SplitPlan implements Iterable<Split> {
         hosts.push(inventory.nodes.names[cursor.hostId(index)]);
         if (cursor.hostIsCached(index)) cachedHosts.push(hosts[index]);
       }
+      const rows = units && { rows: rowsOf(cursor, units) };
       if (this.packed) {
         const parts = Array.from({ length: cursor.partCount }, (_, part) => partAt(part));
-        yield { length: cursor.length, hosts, parts };
+        yield { length: cursor.length, hosts, parts, ...rows };
       } else {
         const { start, length } = partAt(0);
-        yield { path, start, length, hosts, cachedHosts };
+        yield { path, start, length, hosts, cachedHosts, ...rows };
       }
     }
   }
+}
+
+function rowsOf(split: SplitCursor, units: UnitTable): number | null {
+  let rows = 0;
+  for (let part = 0; part < split.partCount; part++) {
+    rows += units.rowsIn(split.partFile(part), split.partStart(part), split.partLength(part));
+  }
+  return Number.isNaN(rows) ? null : rows;
 }

@@ -42,7 +42,9 @@ test("a line of settings comes through a shell unchanged", () => {
 });
 
 test("JSON has every field", () => {
-  expect(findingsAsJson([finding({})])).toEqual([{ ...finding({}), settings: {}, planner: null, cost: 0 }]);
+  expect(findingsAsJson([finding({})])).toEqual([
+    { ...finding({}), settings: {}, planner: null, cost: 0, figures: {}, paths: [] },
+  ]);
 });
 
 test("docs/findings.md lists every code that the source gives to a finding, and none that it lacks", () => {

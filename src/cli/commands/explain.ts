@@ -4,7 +4,14 @@ import { explanationText } from "../../advice/explanation-text.js";
 import { withoutRepeats } from "../../advice/plan-findings.js";
 import { planSplits } from "../../plan/plan-splits.js";
 import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
-import { addExamples, addPlanOptions, inSession, planOptions, refuseToOverwrite } from "../options.js";
+import {
+  addExamples,
+  addPlanOptions,
+  inSession,
+  planOptions,
+  rowsOption,
+  refuseToOverwrite,
+} from "../options.js";
 
 interface Flags extends AdviceFlags {
   readonly html?: string;
@@ -14,6 +21,7 @@ interface Flags extends AdviceFlags {
 export function define(command: Command): void {
   addPlanOptions(command)
     .argument("[paths...]", "files, directories and globs; commas separate them too")
+    .addOption(rowsOption())
     .addOption(textOrJsonOption())
     .option("--all", "show every finding and skipped entry, past one screen")
     .option("--html <file>", "also write a report as one web page")

@@ -7,6 +7,7 @@ import {
   addPlanOptions,
   inSession,
   planOptions,
+  rowsOption,
   refuseToOverwrite,
   type PlanFlags,
 } from "../options.js";
@@ -22,6 +23,7 @@ interface Flags extends PlanFlags {
 export function define(command: Command): void {
   addPlanOptions(command)
     .argument("[paths...]", "files, directories and globs; commas separate them too")
+    .addOption(rowsOption())
     .addOption(formatOption())
     .option("--write-splits <dir>", "write job.split and job.splitmetainfo there")
     .option("--html <file>", "also write a report as one web page")

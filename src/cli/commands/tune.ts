@@ -5,7 +5,7 @@ import { clampToSafe, parseBytes } from "../../config/values.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
 import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
-import { addExamples, addPlanOptions, inSession, planOptions } from "../options.js";
+import { addExamples, addPlanOptions, inSession, planOptions, rowsOption } from "../options.js";
 
 interface Flags extends AdviceFlags {
   readonly maps?: string;
@@ -15,6 +15,7 @@ interface Flags extends AdviceFlags {
 export function define(command: Command): void {
   addPlanOptions(command)
     .argument("[paths...]", "files, directories and globs; commas separate them too")
+    .addOption(rowsOption())
     .addOption(new Option("--maps <count>", "the number of map tasks to aim at").conflicts("splitSize"))
     .option("--split-size <bytes>", "the size of a split to aim at, such as 512m")
     .addOption(textOrJsonOption())

@@ -67,6 +67,7 @@ public class Formats {
 
   static final Configuration CONF = new Configuration();
   static final Random RANDOM = new Random(1);
+  static final byte[] KEY = "sixteen byte key".getBytes(StandardCharsets.UTF_8);
 
   public static void main(String[] args) throws Exception {
     CONF.setClass("fs.file.impl", RawLocalFileSystem.class, FileSystem.class);
@@ -124,10 +125,10 @@ public class Formats {
             .withCompressionCodec(CompressionCodecName.valueOf(request.codec))
             .withDictionaryEncoding(request.variant.equals("dictionary"));
     if (request.units.length > 0) builder.withRowGroupRowCountLimit(request.units[0]);
-    FileEncryptionProperties.Builder encryption = FileEncryptionProperties.builder(new byte[16]);
+    FileEncryptionProperties.Builder encryption = FileEncryptionProperties.builder(KEY);
     if (request.variant.equals("footer")) builder.withEncryption(encryption.build());
     if (request.variant.equals("column")) {
-      ColumnEncryptionProperties word = ColumnEncryptionProperties.builder("word").withKey(new byte[16]).build();
+      ColumnEncryptionProperties word = ColumnEncryptionProperties.builder("word").withKey(KEY).build();
       builder.withEncryption(
           encryption.withPlaintextFooter().withEncryptedColumns(Map.of(ColumnPath.get("word"), word)).build());
     }
