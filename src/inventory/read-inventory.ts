@@ -16,7 +16,7 @@ export async function readInventory(file: string, options: InventoryOptions = {}
   try {
     const inventory = isSnapshot(source.head)
       ? await readSnapshot(source, options.engine)
-      : await readText(source, options);
+      : await readListing(source, options);
     inventory.columns.arena.trim();
     options.onTrace?.(
       `read ${plural(inventory.fileCount, "entry", "entries")} and ${plural(inventory.blockCount, "block")} from ${source.name}`,
@@ -27,7 +27,7 @@ export async function readInventory(file: string, options: InventoryOptions = {}
   }
 }
 
-async function readText(source: Source, options: InventoryOptions): Promise<Inventory> {
+async function readListing(source: Source, options: InventoryOptions): Promise<Inventory> {
   const [{ recognise }, { Listing }] = await Promise.all([
     import("./listings/recognise.js"),
     import("./listings/listing.js"),

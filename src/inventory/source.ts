@@ -1,5 +1,5 @@
 import { constants, openSync } from "node:fs";
-import { open, stat } from "node:fs/promises";
+import { open, stat, type FileHandle } from "node:fs/promises";
 import type { Readable } from "node:stream";
 import { codeOf, messageOf, SplitwrightError, systemCause } from "../support/errors.js";
 import { withoutFileScheme } from "../support/local-files.js";
@@ -11,8 +11,19 @@ type ReadSome = (target: Uint8Array) => Promise<number>;
 /** How far into a listing its format must show. */
 const HEAD_BYTES = 64 * 1024;
 export const CHUNK_BYTES = 2 ** 20;
+/** PowerShell's `>` writes UTF-16. */
+const BYTE_ORDER_MARKS: Readonly<Record<string, string>> = { fffe: "utf-16le", feff: "utf-16be" };
 
-/** The bytes of a saved listing, from a file, a pipe or standard input, gunzipped if need be. */
+/** A file that can be read at any place. */
+export interface PlainFile {
+  readonly size: number;
+  /** Fills `target`, of less than 2 GiB, with the bytes from `start` on. */
+  readInto(target: Uint8Array, start: number): Promise<void>;
+  /** The bytes in `[start, end)`, in a buffer of their own. */
+  bytes(start: number, end: number): Promise<Uint8Array<ArrayBuffer>>;
+}
+
+/** The bytes of a saved listing, from a file, a pipe or standard input, gunzipped if need be, with text in UTF-8. */
 export class Source {
   /** The first bytes, which `fill` gives again. */
   head: Buffer = Buffer.alloc(0);
@@ -25,6 +36,7 @@ export class Source {
     readonly close: () => Promise<void>,
     /** Known only for a plain file. */
     readonly size?: number,
+    private readonly handle?: FileHandle,
   ) {}
 
   /** `file` is a path on this machine, or `-`. */
@@ -34,7 +46,9 @@ export class Source {
         ? Source.ofStream(process.stdin, "standard input", observer)
         : await Source.ofFile(file, observer)
     ).peek();
-    return raw.head[0] === 0x1f && raw.head[1] === 0x8b ? (await raw.gunzipped()).peek() : raw;
+    const plain = raw.magic === "1f8b" ? await (await raw.gunzipped()).peek() : raw;
+    const encoding = BYTE_ORDER_MARKS[plain.magic];
+    return encoding ? plain.inUtf8(encoding).peek() : plain;
   }
 
   private static ofStream(stream: Readable, name: string, observer: Observer): Source {
@@ -62,7 +76,13 @@ export class Source {
       const size = stats.isFile() ? stats.size : undefined;
       const readSome: ReadSome = async (target) =>
         (await handle.read(target, 0, target.length, null)).bytesRead;
-      return new Source(file, observed(readSome, file, size, observer), () => handle.close(), size);
+      return new Source(
+        file,
+        observed(readSome, file, size, observer),
+        () => handle.close(),
+        size,
+        size === undefined ? undefined : handle,
+      );
     } catch (error) {
       throw unreadable(file, error);
     }
@@ -79,6 +99,39 @@ export class Source {
       filled += count;
     }
     return filled;
+  }
+
+  /** For a format that has its index at the end. `what` names it, for the refusal of a pipe or a gzipped file. */
+  plainFile(what: string): PlainFile {
+    const { name, size, handle } = this;
+    if (size === undefined || handle === undefined) {
+      throw new SplitwrightError(
+        "BAD_INVENTORY",
+        `${name} is ${what}, which cannot be read from a pipe or gzipped.`,
+        {
+          cure: "Save it as a plain file, and give that file's name.",
+        },
+      );
+    }
+    const readInto = async (target: Uint8Array, start: number): Promise<void> => {
+      for (let filled = 0; filled < target.length;) {
+        const { bytesRead } = await handle
+          .read(target, filled, target.length - filled, start + filled)
+          .catch((error: unknown) => {
+            throw unreadable(name, error);
+          });
+        if (bytesRead === 0) throw unreadable(name, "it ends before its last part");
+        filled += bytesRead;
+      }
+    };
+    const bytes = async (start: number, end: number): Promise<Uint8Array<ArrayBuffer>> => {
+      if (!(start >= 0 && start <= end && end <= size))
+        throw new RangeError("an offset lies outside the file");
+      const target = new Uint8Array(end - start);
+      await readInto(target, start);
+      return target;
+    };
+    return { size, readInto, bytes };
   }
 
   /** The rest of the bytes, in chunks that are the caller's to keep. */
@@ -100,6 +153,18 @@ export class Source {
       throw error;
     }
     return this;
+  }
+
+  private get magic(): string {
+    return this.head.toString("hex", 0, 2);
+  }
+
+  private inUtf8(encoding: string): Source {
+    const decoder = new TextDecoder(encoding);
+    async function* recoded(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+      for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
+    }
+    return new Source(this.name, readerOf(recoded(this.chunks())), this.close);
   }
 
   private async gunzipped(): Promise<Source> {

@@ -15,6 +15,21 @@ const HABITS: Record<string, (text: string) => string | Uint8Array> = {
   "no final newline": (text) => text.replace(/\n+$/, ""),
   "prompts and log lines": (text) =>
     `[etl@edge ~]$ hdfs "x"\n${LOG}26/01/01 10:00:00 INFO a: b\n${text.replace("\n", `\n${LOG}`)}etl@edge:~$ \n`,
+  "PowerShell's UTF-16": (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le"),
+  "script(1) around it": (text) =>
+    'Script started on 2026-01-05 10:00:00+00:00 [TERM="xterm"]\n\x1b[?2004h\x1b]0;etl@edge: ~\x07\x1b[32metl@edge\x1b[0m:~$ list\r\n' +
+    `\x1b[?2004l\r${text.replaceAll("\n", "\r\n")}\x1b[?2004hetl@edge:~$ exit\r\n\x1b[?2004l\rexit\r\n\nScript done on 2026-01-05 10:00:09+00:00\n`,
+  "ssh, klist and time around it": (text) =>
+    "Last login: Mon Jan  5 10:00:00 2026 from 192.0.2.9\nTicket cache: FILE:/tmp/k\nDefault principal: etl@A\n\n" +
+    "Valid starting       Expires              Service principal\n01/05/2026 10:00:00  01/06/2026 10:00:00  krbtgt/A@A\n" +
+    `${text}\nreal\t0m3.120s\nuser\t0m4.000s\nsys\t0m0.200s\nConnection to edge01 closed.\r\n`,
+  "a warning with a stack trace": (text) =>
+    text.replace(
+      "\n",
+      `\n${LOG}ExitCodeException exitCode=1: kinit: Ticket expired\n` +
+        "\tat org.apache.hadoop.util.Shell.run(Shell.java:901)\nCaused by: java.io.IOException: no\n\t... 5 more\n",
+    ),
+  "a title with a time in it": (text) => `Taken on Mon Jan 5 10:00:00 2026 by etl\n${text}`,
   gzip: (text) => gzipSync(text),
   "gzip in two members": (text) => Buffer.concat([gzipSync(text.slice(0, 50)), gzipSync(text.slice(50))]),
 };
@@ -42,7 +57,9 @@ test("a title above the data is skipped with a note", async () => {
 test.each([
   ["", /listing is empty/],
   ["a,b\n\x1b[2J", /not a listing that splitwright knows.*line 1 is 'a,b'.*JSON Lines/],
-  [Buffer.from(`\ufeff${ROW}`, "utf16le"), /is UTF-16 text. Convert it/],
+  [Buffer.from(ROW, "utf16le"), /UTF-16 without a byte-order mark/],
+  [`${ROW}java.io.IOException: lost\n\tat a.b(c.java:1)\n`, /line 2: 'java.io.IOException: lost'/],
+  [`${ROW}26/01/01 10:00:00 ERROR a: b\n`, /line 2: .*ERROR/],
   [Buffer.from(`${ROW}{"path":"/é","length":1}`, "latin1"), /line 2: .* is not UTF-8/],
   [ROW.repeat(2).replaceAll("\n", "\r"), /carriage returns alone/],
   ["HDFSIMG1", /hdfs oiv -p Delimited/],

@@ -1,7 +1,7 @@
-import type { Configuration } from "../../config/configuration.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { blockSizeRule, type BlockSizeRule } from "../../config/block-size-keys.js";
 import { formatBytes, plural, printable } from "../../support/format.js";
 import type { Inventory } from "../inventory.js";
+import { parsePath } from "../path-spelling.js";
 import type { Listing } from "./listing.js";
 
 /**
@@ -10,107 +10,151 @@ import type { Listing } from "./listing.js";
  */
 export const UNKNOWN_BLOCK_SIZE = -1;
 
-export interface Store {
-  /** The settings that give the block size, strongest first. */
-  readonly keys: readonly string[];
-  readonly defaultBlockSize: number;
+/** What a format tells of the block sizes that it does not give. */
+export interface BlockSizeHints {
+  /** The store of a path without a scheme. If this is left out, it is that of `fs.defaultFS`, or else HDFS. */
+  readonly scheme?: "hdfs" | "s3a";
   /** Every block size is a multiple of this, which tells a full block from one that was closed early. */
-  readonly granularity: number;
+  readonly granularity?: number;
 }
 
-export const ANY_STORE: Store = { keys: ["dfs.blocksize"], defaultBlockSize: 128 * 2 ** 20, granularity: 1 };
-export const HDFS: Store = { ...ANY_STORE, granularity: 512 };
-export const S3: Store = {
-  keys: ["fs.s3a.block.size", "dfs.blocksize"],
-  defaultBlockSize: 32 * 2 ** 20,
-  granularity: 1,
-};
+/** The files that one key speaks for. */
+interface Tally {
+  readonly rule: BlockSizeRule;
+  /** How many files show each block size. */
+  readonly shown: Map<number, number>;
+  /** For the files that show none. */
+  fallback: number;
+  /** How many of those are cut by `fallback`, and would be cut otherwise by another size. */
+  guessed: number;
+}
 
 /** Gives every file a block size, and notes what the listing lacked. */
-export function settleBlocks(listing: Listing, store: Store): void {
-  const { inventory, options } = listing;
-  noteMissingLocations(listing);
-  if (!inventory.columns.blockSize.view().some((size) => size < 0)) return;
-  const key = store.keys.find((key) => options.conf?.isSetByUser(key));
-  if (options.conf && key) useSetting(listing, store, options.conf, key);
-  else infer(listing, store);
-}
-
-function useSetting(listing: Listing, store: Store, conf: Configuration, key: string): void {
+export function settleBlocks(listing: Listing, hints: BlockSizeHints = {}): void {
   const { inventory } = listing;
-  const setting = conf.getLongBytes(key, 0);
-  if (setting <= 0) {
-    throw new SplitwrightError("BAD_BLOCK_SIZE", `${conf.describe(key)} is no block size.`, {
-      cure: "Set a positive one, such as 128m.",
-    });
-  }
+  noteMissingLocations(listing);
   const sizes = inventory.columns.blockSize.view();
-  let files = 0;
-  let contradicted = 0;
+  if (!sizes.some((size) => size < 0)) return;
+  const tallies = new Tallies(listing, hints);
+
+  let shownFiles = 0;
+  let contradicting = 0;
   let example = 0;
   for (let file = 0; file < sizes.length; file++) {
-    if (sizes[file] >= 0) continue;
-    const shown = shownBlockSize(inventory, file, store);
-    if (shown > 0 ? shown !== setting : leastBlockSize(inventory, file) > setting) {
-      if (contradicted++ === 0) example = file;
-    }
-    sizes[file] = setting;
-    files++;
+    const size = sizes[file] < 0 ? shownBlockSize(inventory, file, hints.granularity ?? 1) : 0;
+    if (size === 0) continue;
+    const { rule, shown } = tallies.of(file);
+    sizes[file] = size;
+    shown.set(size, (shown.get(size) ?? 0) + 1);
+    shownFiles++;
+    if (rule.isSet && size !== rule.bytes && contradicting++ === 0) example = file;
   }
-  const lack = `${listing.name} gives no block size for ${plural(files, "file")}`;
-  listing.note("BLOCK_SIZE_FROM_SETTING", `${lack}; used ${conf.describe(key)}.`);
-  if (contradicted === 0) return;
-  listing.note(
-    "BLOCK_SIZE_CONTRADICTED",
-    `the blocks of ${plural(contradicted, "file")}, such as ${printable(inventory.path(example))}, show another ` +
-      `block size than ${key}, so Hadoop would cut them differently. Leave ${key} unset to go by the blocks.`,
+  for (const tally of tallies.all()) if (!tally.rule.isSet) tally.fallback = commonest(tally);
+
+  for (let file = 0; file < sizes.length; file++) {
+    if (sizes[file] >= 0) continue;
+    const tally = tallies.of(file);
+    const least = tally.rule.keepsBlocks ? leastBlockSize(inventory, file) : 0;
+    // A file that is empty, or lies in one block, is cut the same way at any block size that can hold it.
+    if (least < inventory.length(file)) tally.guessed++;
+    sizes[file] = Math.max(tally.fallback, least);
+  }
+
+  if (shownFiles > 0) {
+    listing.note(
+      "BLOCK_SIZE_FROM_BLOCKS",
+      `${listing.name} gives no block size for ${plural(shownFiles, "file")} of several blocks; used the largest block of each.`,
+    );
+  }
+  if (contradicting > 0) {
+    listing.note(
+      "BLOCK_SIZE_CONTRADICTED",
+      `the blocks of ${plural(contradicting, "file")}, such as ${printable(inventory.path(example))}, show another ` +
+        `block size than ${tallies.of(example).rule.key}. Went by the blocks, as Hadoop does.`,
+    );
+  }
+  for (const tally of tallies.all()) if (tally.guessed > 0) noteGuess(listing, tally);
+}
+
+function noteGuess({ name, inventory, options }: Listing, { rule, guessed, fallback }: Tally): void {
+  const lack = `${name} does not show the block size of ${plural(guessed, "file")}`;
+  inventory.notes.push(
+    options.conf && rule.isSet
+      ? { code: "BLOCK_SIZE_FROM_SETTING", message: `${lack}; used ${options.conf.describe(rule.key)}.` }
+      : {
+          code: "BLOCK_SIZE_ASSUMED",
+          message: `${lack}; assumed ${formatBytes(fallback)}. Set ${printable(rule.key)} if that is wrong.`,
+        },
   );
 }
 
-function infer(listing: Listing, store: Store): void {
-  const { inventory } = listing;
-  const sizes = inventory.columns.blockSize.view();
-  const filesBySize = new Map<number, number>();
-  let inferred = 0;
-  for (let file = 0; file < sizes.length; file++) {
-    const shown = sizes[file] < 0 ? shownBlockSize(inventory, file, store) : 0;
-    if (shown === 0) continue;
-    sizes[file] = shown;
-    filesBySize.set(shown, (filesBySize.get(shown) ?? 0) + 1);
-    inferred++;
-  }
-  let usual = store.defaultBlockSize;
-  for (const [size, files] of filesBySize) if (files > (filesBySize.get(usual) ?? 0)) usual = size;
+function commonest({ rule, shown }: Tally): number {
+  let usual = rule.bytes;
+  for (const [size, files] of shown) if (files > (shown.get(usual) ?? 0)) usual = size;
+  return usual;
+}
 
-  // A file that is empty, or lies in one block, is cut the same way at any block size that can hold it.
-  let assumed = 0;
-  for (let file = 0; file < sizes.length; file++) {
-    if (sizes[file] >= 0) continue;
-    const least = leastBlockSize(inventory, file);
-    if (least < inventory.length(file)) assumed++;
-    sizes[file] = Math.max(usual, least);
+const SLASH = 0x2f;
+
+/** Finds each file's store. A path is parsed only where it begins otherwise than the one asked for before. */
+class Tallies {
+  private readonly byKey = new Map<string, Tally>();
+  private readonly byRoot = new Map<string, Tally>();
+  private lastRoot: Uint8Array = new Uint8Array(0);
+  private last?: Tally;
+
+  constructor(
+    private readonly listing: Listing,
+    private readonly hints: BlockSizeHints,
+  ) {}
+
+  all(): Iterable<Tally> {
+    return this.byKey.values();
   }
-  if (inferred > 0) {
-    listing.note(
-      "BLOCK_SIZE_FROM_BLOCKS",
-      `${listing.name} gives no block size for ${plural(inferred, "file")} of several blocks; used the largest block of each.`,
-    );
+
+  of(file: number): Tally {
+    const { inventory } = this.listing;
+    const bytes = inventory.columns.pathBytes.array;
+    const start = inventory.columns.pathStart.array[file];
+    const { lastRoot } = this;
+    let same = 0;
+    while (same < lastRoot.length && bytes[start + same] === lastRoot[same]) same++;
+    if (this.last && same === lastRoot.length && bytes[start + same] === SLASH) return this.last;
+
+    const { scheme, authority } = parsePath(inventory.path(file));
+    const root = scheme && `${scheme}:${authority && `//${authority}`}`;
+    this.lastRoot = Buffer.from(root);
+    this.last = this.byRoot.get(root) ?? this.tallyOf(scheme, authority);
+    this.byRoot.set(root, this.last);
+    return this.last;
   }
-  if (assumed > 0) {
-    listing.note(
-      "BLOCK_SIZE_ASSUMED",
-      `${listing.name} does not show the block size of ${plural(assumed, "file")}; assumed ${formatBytes(usual)}. ` +
-        `Set ${store.keys[0]} if that is wrong.`,
-    );
+
+  private tallyOf(scheme: string, authority: string): Tally {
+    const store = scheme === "" ? this.defaultStore() : { scheme, authority };
+    const rule = blockSizeRule(store.scheme, store.authority, this.listing.options.conf);
+    const id = `${rule.key} ${rule.bytes}`;
+    const tally = this.byKey.get(id) ?? { rule, shown: new Map(), fallback: rule.bytes, guessed: 0 };
+    this.byKey.set(id, tally);
+    return tally;
+  }
+
+  private defaultStore(): { scheme: string; authority: string } {
+    const home = parsePath(`${this.listing.options.conf?.getTrimmed("fs.defaultFS") ?? ""}/`);
+    const { scheme } = this.hints;
+    // A machine whose default store is its own disk is not where the listing was made.
+    const fits = scheme
+      ? scheme === "s3a" && /^s3[an]?$/.test(home.scheme)
+      : !/^(?:file)?$/.test(home.scheme);
+    return fits ? home : { scheme: scheme ?? "hdfs", authority: "" };
   }
 }
 
 /** The block size that a file of several blocks gives away, or 0. */
-function shownBlockSize(inventory: Inventory, file: number, store: Store): number {
+function shownBlockSize(inventory: Inventory, file: number, granularity: number): number {
   const firstBlock = inventory.columns.firstBlock.array;
   if (firstBlock[file + 1] - firstBlock[file] < 2) return 0;
   const size = leastBlockSize(inventory, file);
-  return size % store.granularity === 0 ? size : 0;
+  return size % granularity === 0 ? size : 0;
 }
 
 function leastBlockSize(inventory: Inventory, file: number): number {

@@ -3,7 +3,7 @@ import { plural, printable } from "../../support/format.js";
 import { FileFlag, type Inventory } from "../inventory.js";
 import { normalizePath } from "../path-spelling.js";
 import type { Source } from "../source.js";
-import { HDFS, settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
+import { settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./lines.js";
 import { quoted, type Listing } from "./listing.js";
 import { noteLostCharacters } from "./names.js";
@@ -14,9 +14,10 @@ const RUN_AGAIN = "Run hdfs fsck PATH -files -blocks -locations again, and keep 
 // Paths are not escaped, so the greedy path leaves the rightmost match to the rest.
 const FILE =
   /^(\/.*) (\d+) bytes, (?:replicated: replication=\d+, |erasure-coded: policy=[^ ]*?-(\d+)-\d+-\d+k, )?(\d+) block\(s\)(:|, OPENFORWRITE:)/s;
-const BLOCK = /^(\d+)\. [^ ]+ len=(\d+)( MISSING!)?(?: (?:Live_|Expected_)?repl=\d+)? *(?:$|\[)/;
+// Hadoop 2 describes an open file's last block in braces after its name.
+const BLOCK = /^(\d+)\. [^ {]+(\{.*\})? len=(\d+)( MISSING!)?(?: (?:Live_|Expected_)?repl=\d+)? *(?:$|\[)/;
 const REPLICA =
-  /(?:blk_-?\d+:)?(?:DatanodeInfoWithStorage\[([^,\]]+),[^\]]*\]|([^,\](]+))(?:\([^)]*\))*(?:, |\] *$)/y;
+  /(?:blk_-?\d+:)?(?:DatanodeInfoWithStorage\[([^,\]]+),[^\]]*\]|([^,\](]+))((?:\([^)]*\))*)(?:, |\] *$)/y;
 const NODE = /^(?:(\/[^(]*)\/)?(([^\s/:(]+)(?::\d+)?)$/;
 const VERDICT =
   /^(?:\/.*:)? +(?:OK *$|Under replicated |Replica placement policy |(MISSING|CORRUPT) (?:\d+ blocks|blockpool))|^Under Construction Block:|^\.+$/s;
@@ -27,7 +28,7 @@ export async function read(source: Source, listing: Listing): Promise<void> {
   const parser = new FsckParser(listing);
   await parseLines(source, listing, parser);
   parser.finish();
-  settleBlocks(listing, HDFS);
+  settleBlocks(listing, { scheme: "hdfs", granularity: 512 });
 }
 
 /** Reads one report, or several joined. The twin of assembly/listings/fsck.ts. */
@@ -39,6 +40,8 @@ class FsckParser implements LineParser {
   /** By `ip:port` or `/rack/ip:port`. */
   private readonly nodes = new Map<string, number>();
   private part: "banner" | "entries" | "summary" | "done" = "banner";
+  /** A Router joins the reports of all its NameNodes, between a first and a last line of its own. */
+  private router?: { ended: boolean; foundPath: boolean };
   private reportStart = 0;
   private filesCounted = 0;
   private firstShortFile?: string;
@@ -58,10 +61,12 @@ class FsckParser implements LineParser {
   parse(line: string): void {
     if (line === "") return;
     if (line[0] === "/" ? this.parseEntry(line.trimEnd()) : this.parseBlock(line)) return;
+    if (this.parseRouterLine(line)) return;
     if (line.startsWith("FSCK started")) this.startReport();
     else if (/^The filesystem under path '.*' is (?:HEALTHY|CORRUPT)/s.test(line)) {
       this.endFile();
       this.part = "done";
+      if (this.router) this.router.foundPath = true;
     } else if (this.part === "summary") this.parseSummary(line);
     else if (FAILURE.test(line))
       throw this.listing.incomplete(`line ${this.listing.line} says ${quoted(line)}`, RUN_AGAIN);
@@ -73,6 +78,9 @@ class FsckParser implements LineParser {
 
   finish(): void {
     const { listing, inventory } = this;
+    if (this.router && !this.router.ended) {
+      throw listing.incomplete(`it ends at line ${listing.line}, before "Federated FSCK ended"`, RUN_AGAIN);
+    }
     if (this.part !== "done") {
       throw listing.incomplete(
         `it ends at line ${listing.line}, before "The filesystem under path ... is HEALTHY"`,
@@ -90,7 +98,38 @@ class FsckParser implements LineParser {
         `${listing.name} names no DataNodes, so the splits name no hosts. Add -locations or -racks to fsck.`,
       );
     }
-    noteLostCharacters(listing);
+    noteLostCharacters(listing, "Hadoop");
+  }
+
+  private parseRouterLine(line: string): boolean {
+    const { listing, router } = this;
+    const failure = (cure: string): Error =>
+      listing.incomplete(`line ${listing.line} says ${quoted(line)}`, cure);
+    if (line.startsWith("Cannot query "))
+      throw failure("Run fsck again once the Router can reach that NameNode.");
+    if (line.startsWith("Federated FSCK started")) {
+      if (router?.ended === false) throw failure(RUN_AGAIN);
+      this.router = { ended: false, foundPath: false };
+      listing.note(
+        "PATHS_OF_NAMESPACES",
+        `${listing.name} comes from a Router, which prints each NameNode's own paths, not those of its mount table.`,
+      );
+    } else if (router === undefined) return false;
+    else if (router.ended) {
+      // The Router's own failures follow its last line.
+      if (line.startsWith("Fsck ")) throw failure(RUN_AGAIN);
+      return false;
+    } else if (/^Checking \S+ at /.test(line)) {
+      this.startReport();
+      this.part = "banner";
+    } else if (/^Path '.*' does not exist/s.test(line) && this.inventory.fileCount === this.reportStart) {
+      // Most paths lie in one namespace, and the others say this.
+      this.part = "done";
+    } else if (line.startsWith("Federated FSCK ended")) {
+      if (!router.foundPath) throw listing.incomplete("no NameNode has the path", "Check its spelling.");
+      router.ended = true;
+    } else return false;
+    return true;
   }
 
   private startReport(): void {
@@ -131,8 +170,8 @@ class FsckParser implements LineParser {
     const blockSize = UNKNOWN_BLOCK_SIZE * (Number(dataUnits) || 1);
     inventory.addFile(normalizePath(path), listing.bytes(length, "the length"), blockSize, flags);
     this.progress.blocksDue = Math.min(Number(blocks), 2 ** 31 - 1);
-    if (line.includes(" MISSING ", head.length) || line.includes(" CORRUPT ", head.length))
-      this.markCorrupt();
+    const lacksBlocks = !this.inOpenFile && line.includes(" MISSING ", head.length);
+    if (lacksBlocks || line.includes(" CORRUPT ", head.length)) this.markCorrupt();
     if (blocks === "0" && length !== "0" && !this.inOpenFile) throw this.uncovered(0);
     return true;
   }
@@ -142,36 +181,47 @@ class FsckParser implements LineParser {
     if (match === null) return false;
     const { listing, inventory, progress } = this;
     if (progress.blocksDue === 0 && !this.inOpenFile) {
-      throw listing.bad(`${quoted(line)} is a block that no file above it has. ${RUN_AGAIN}`);
+      throw listing.bad(`${quoted(line)} is a block that no file above it has`, RUN_AGAIN);
     }
     const listed = this.blocksListed();
     if (Number(match[1]) !== listed) {
       throw listing.bad(
-        `block ${listed} of ${this.lastPath()} is due here, not block ${match[1]}. ${RUN_AGAIN}`,
+        `block ${listed} of ${this.lastPath()} is due here, not block ${match[1]}`,
+        RUN_AGAIN,
       );
     }
     const { blockEnd } = inventory.columns;
     const length = inventory.length(inventory.fileCount - 1);
     const end =
-      (listed === 0 ? 0 : blockEnd.array[blockEnd.length - 1]) + listing.bytes(match[2], "the length");
+      (listed === 0 ? 0 : blockEnd.array[blockEnd.length - 1]) + listing.bytes(match[3], "the length");
     if (progress.blocksDue > 0) progress.blocksDue--;
     if (!this.inOpenFile && (progress.blocksDue === 0 ? end !== length : end > length))
       throw this.uncovered(end);
     inventory.addBlock(Math.min(end, length));
-    if (match[3]) this.markCorrupt();
+    // Hadoop 2 calls a block missing while it is being written.
+    if (match[4] && !match[2]) this.markCorrupt();
     if (match[0].endsWith("[")) this.parseReplicas(line, match[0].length);
     return true;
   }
 
+  /** Keeps the replicas that a NameNode would offer a client: the corrupt ones only if there is no other. */
   private parseReplicas(line: string, at: number): void {
     if (line[at] === "]") return;
+    const corrupt: number[] = [];
+    let others = 0;
     do {
       REPLICA.lastIndex = at;
       const match = REPLICA.exec(line);
       if (match === null) throw this.badReplica(line.slice(at));
-      this.inventory.addReplica(this.nodeOf(match[1] ?? match[2]));
+      const node = this.nodeOf(match[1] ?? match[2]);
+      if (match[3].endsWith("(CORRUPT)")) corrupt.push(node);
+      else {
+        if (!match[3].endsWith("(IN MAINTENANCE)")) this.inventory.addReplica(node);
+        others++;
+      }
       at = REPLICA.lastIndex;
     } while (at < line.length || line.endsWith(", "));
+    if (others === 0) for (const node of corrupt) this.inventory.addReplica(node);
   }
 
   private nodeOf(key: string): number {
@@ -188,6 +238,7 @@ class FsckParser implements LineParser {
   private parseVerdict(line: string): void {
     const match = VERDICT.exec(line);
     if (match === null) this.listing.skip(line, FORMAT);
+    else if (match[1] === "MISSING" && this.inOpenFile) return;
     else if (match[1] && this.inventory.fileCount > 0) this.markCorrupt();
   }
 
@@ -245,11 +296,12 @@ class FsckParser implements LineParser {
   private uncovered(end: number): Error {
     const length = this.inventory.length(this.inventory.fileCount - 1);
     return this.listing.bad(
-      `the blocks of ${this.lastPath()} add up to ${end} bytes, but its length is ${length}. ${RUN_AGAIN}`,
+      `the blocks of ${this.lastPath()} add up to ${end} bytes, but its length is ${length}`,
+      RUN_AGAIN,
     );
   }
 
   private badReplica(text: string): Error {
-    return this.listing.bad(`the list of DataNodes is damaged or cut short at ${quoted(text)}. ${RUN_AGAIN}`);
+    return this.listing.bad(`the list of DataNodes is damaged or cut short at ${quoted(text)}`, RUN_AGAIN);
   }
 }

@@ -3,9 +3,9 @@ import { messageOf } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import { normalizePath } from "../path-spelling.js";
 import type { Source } from "../source.js";
-import { ANY_STORE, settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
+import { settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./lines.js";
-import { isNoise, quoted, type Listing } from "./listing.js";
+import { quoted, type Listing } from "./listing.js";
 
 type JsonObject = Record<string, unknown>;
 
@@ -15,7 +15,7 @@ const SHAPE = 'Write each file as one object on one line, such as {"path":"/data
 
 export async function read(source: Source, listing: Listing): Promise<void> {
   await parseLines(source, listing, new JsonLinesParser(listing));
-  settleBlocks(listing, ANY_STORE);
+  settleBlocks(listing);
   if (listing.inventory.fileCount > 0) return;
   listing.note(
     "LISTING_EMPTY",
@@ -36,18 +36,18 @@ class JsonLinesParser implements LineParser {
   }
 
   parse(line: string): void {
-    if (!line.startsWith("{") && isNoise(line)) return;
     const { listing } = this;
+    if (!line.startsWith("{") && listing.isAside(line)) return;
     this.text = line;
     let value: unknown;
     try {
       value = JSON.parse(line);
     } catch (error) {
       const cause = printable(messageOf(error).replace(/, (?:\.\.\.)?".*/s, ""));
-      throw listing.bad(`${quoted(line)} is not JSON (${cause}). ${SHAPE}; jq -c does that.`);
+      throw listing.bad(`${quoted(line)} is not JSON (${cause})`, `${SHAPE}; jq -c does that.`);
     }
     if (!isObject(value))
-      throw listing.bad(`${quoted(line)} is not an object. ${SHAPE}; jq -c '.[]' unpacks an array.`);
+      throw listing.bad(`${quoted(line)} is not an object`, `${SHAPE}; jq -c '.[]' unpacks an array.`);
     this.checkKeys(value, FILE_KEYS);
 
     const { path, blocks } = value;
@@ -65,11 +65,15 @@ class JsonLinesParser implements LineParser {
     for (let index = 0; index < blocks.length; index++)
       covered = this.addBlock(blocks[index], index, covered, path);
     if (covered === length) return;
-    throw listing.bad(
-      blocks.length === 0
-        ? `${printable(path)} has length ${length} but an empty block list. List its blocks, or leave "blocks" out.`
-        : `the blocks of ${printable(path)} end at ${covered}, but its length is ${length}. Make them cover the file exactly.`,
-    );
+    throw blocks.length === 0
+      ? listing.bad(
+          `${printable(path)} has length ${length} but an empty block list`,
+          'List its blocks, or leave "blocks" out.',
+        )
+      : listing.bad(
+          `the blocks of ${printable(path)} end at ${covered}, but its length is ${length}`,
+          "Make them cover the file exactly.",
+        );
   }
 
   /** Returns the offset at which the block ends. */
@@ -83,7 +87,8 @@ class JsonLinesParser implements LineParser {
     if (offset !== start) {
       throw this.listing.bad(
         `block ${index} of ${printable(path)} has offset ${offset} where ${start} is due, ` +
-          `which leaves ${offset > start ? "a gap" : "an overlap"}. List the blocks in order, end to end.`,
+          `which leaves ${offset > start ? "a gap" : "an overlap"}`,
+        "List the blocks in order, end to end.",
       );
     }
     const hosts = this.names(block.hosts, '"hosts"');
@@ -126,7 +131,7 @@ class JsonLinesParser implements LineParser {
   }
 
   private wrong(what: string, value: unknown, wanted: string): Error {
-    return this.listing.bad(`${what} is ${describe(value)}. Give ${wanted}.`);
+    return this.listing.bad(`${what} is ${describe(value)}`, `Give ${wanted}.`);
   }
 
   private checkKeys(object: JsonObject, known: readonly string[]): void {

@@ -3,6 +3,7 @@ import type { LineDecoder } from "../../kernel/line-decoder.js";
 import { formatBytes } from "../../support/format.js";
 import { CHUNK_BYTES, type Source } from "../source.js";
 import { quoted, type Listing } from "./listing.js";
+import { withoutLeadingMarks } from "./noise.js";
 
 export interface LineParser {
   /** Takes one line, without its line end. */
@@ -20,8 +21,8 @@ const MAX_LINE_BYTES = 256 * 2 ** 20;
 export async function parseLines(source: Source, listing: Listing, parser: LineParser): Promise<void> {
   const { decoder } = parser;
   for await (const lines of wholeLines(source, listing)) {
-    if (!isUtf8(lines)) parseUntilInvalid(lines, listing, parser);
-    else if (decoder === undefined) parseText(lines.toString(), listing, parser);
+    if (!isUtf8(lines)) throw notUtf8(lines, listing);
+    if (decoder === undefined) parseText(lines.toString(), listing, parser);
     else decodeLines(lines, listing, parser, decoder);
   }
   decoder?.release();
@@ -30,12 +31,10 @@ export async function parseLines(source: Source, listing: Listing, parser: LineP
 function parseText(text: string, listing: Listing, parser: LineParser): void {
   for (let start = 0; start < text.length;) {
     const lineFeed = text.indexOf("\n", start);
-    // Files joined with cat have a byte-order mark at each seam.
-    if (text.charCodeAt(start) === 0xfeff) start++;
     let end = lineFeed;
     while (end > start && text.charCodeAt(end - 1) === 0x0d) end--;
     listing.line++;
-    parser.parse(text.slice(start, end));
+    parser.parse(withoutLeadingMarks(text.slice(start, end)));
     start = lineFeed + 1;
   }
 }
@@ -58,17 +57,11 @@ function decodeLines(lines: Buffer, listing: Listing, parser: LineParser, decode
   }
 }
 
-function parseUntilInvalid(lines: Buffer, listing: Listing, parser: LineParser): never {
-  for (let at = 0; ;) {
-    const line = lines.subarray(at, (at = lines.indexOf(LF, at) + 1));
-    if (!isUtf8(line)) {
-      listing.line++;
-      throw listing.bad(
-        `${quoted(line.toString().trim())} is not UTF-8. Convert the file, with iconv -t UTF-8.`,
-      );
-    }
-    parseText(line.toString(), listing, parser);
-  }
+function notUtf8(lines: Buffer, listing: Listing): Error {
+  const all = lines.toString().split("\n");
+  const first = all.findIndex((line) => line.includes("\ufffd"));
+  listing.line += first + 1;
+  return listing.bad(`${quoted(all[first].trim())} is not UTF-8`, "Convert the file, with iconv -t UTF-8.");
 }
 
 /** Runs of lines that each end in a line feed. The next chunk is read while the caller works on this one. */
@@ -95,7 +88,8 @@ async function* wholeLines(source: Source, listing: Listing): AsyncGenerator<Buf
     if (unfinishedBytes > MAX_LINE_BYTES) {
       listing.line++;
       throw listing.bad(
-        `the line is longer than the limit of ${formatBytes(MAX_LINE_BYTES)}. Put one file on each line.`,
+        `the line is longer than the limit of ${formatBytes(MAX_LINE_BYTES)}`,
+        "Put one file on each line.",
       );
     }
   }

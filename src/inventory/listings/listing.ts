@@ -4,6 +4,7 @@ import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
 import { Inventory } from "../inventory.js";
+import { NoiseFilter } from "./noise.js";
 
 export interface InventoryOptions extends Observer {
   /** Supplies the block size where the listing has none. */
@@ -12,15 +13,9 @@ export interface InventoryOptions extends Observer {
   readonly engine?: EngineName;
 }
 
-const LOG_LINE =
-  /^(?:\d{2,4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d:\d\d\S* +\[?(?:TRACE|DEBUG|INFO|WARN)|WARN|INFO|SLF4J|log4j|DEPRECATED|Instead use|Picked up |(?:OpenJDK|Java HotSpot).* warning)/;
-const PROMPT_OR_COMMENT =
-  /^(?:#|\/\/ |```|\+ |(?:\(\S+\) )?(?:(?:[\w~-]\S*)? ?[$#%>]|\[[^\]"]*\] ?[$#]|PS [^>]*>)(?: |$))/;
-
-/** A blank line, a shell prompt, a comment or a line of Hadoop's log. */
-export function isNoise(line: string): boolean {
-  return line.trim() === "" || LOG_LINE.test(line) || PROMPT_OR_COMMENT.test(line);
-}
+/** What is left of a row of any format that has lost its beginning. */
+const PART_OF_ROW =
+  /\d:\d\d (?:\w+:)?\/|:\d\d(?=[ \d]{11}) +\d+ |\t\d+\t|\d bytes, | len=\d|"[,;]"|":|^\s*[[{]\s*(?:["{\d]|$)/;
 
 /** Some of a listing's text, made safe and short enough for a message. */
 export function quoted(text: string): string {
@@ -33,15 +28,16 @@ export class Listing {
   /** The line in hand, counting from 1. */
   line = 0;
   endsInLineFeed = true;
+  private readonly noise = new NoiseFilter();
 
   constructor(
     public name: string,
     readonly options: InventoryOptions,
   ) {}
 
-  /** `problem` says what is wrong with the line in hand, and the cure. */
-  bad(problem: string): SplitwrightError {
-    return new SplitwrightError("BAD_INVENTORY", `${this.name}, line ${this.line}: ${problem}`);
+  /** `problem` says what is wrong with the line in hand. */
+  bad(problem: string, cure: string): SplitwrightError {
+    return new SplitwrightError("BAD_INVENTORY", `${this.name}, line ${this.line}: ${problem}.`, { cure });
   }
 
   incomplete(
@@ -72,8 +68,8 @@ export class Listing {
   bytes(text: string, what: string): number {
     if (!/^\d+$/.test(text)) {
       throw this.bad(
-        `${what} is ${quoted(text)}, not an exact number of bytes. Export the listing again with plain sizes, ` +
-          "without -h or --human-readable, and do not save it from a spreadsheet.",
+        `${what} is ${quoted(text)}, not an exact number of bytes`,
+        "Export the listing again with plain sizes, without -h or --human-readable, and do not save it from a spreadsheet.",
       );
     }
     const bytes = Number(text);
@@ -83,23 +79,28 @@ export class Listing {
 
   pastLimit(text: string, what: string): SplitwrightError {
     return this.bad(
-      `${what} is ${quoted(text)}, past the limit of 2^53 - 1 bytes. Correct it or leave the file out.`,
+      `${what} is ${quoted(text)}, past the limit of 2^53 - 1 bytes`,
+      "Correct it or leave the file out.",
     );
   }
 
   /** Passes over a line that is not a row if it is noise, or a title above the data; refuses any other. */
   skip(line: string, format: string): void {
-    if (isNoise(line)) return;
-    const mayBeRow = /\d:\d\d +\S*[/\d]|\t\d+\t/.test(line);
-    if (this.inventory.fileCount > 0 || mayBeRow) {
-      throw this.bad(
-        `${quoted(line)} is not a line of ${format}. Remove it, or export the listing again. ` +
-          "A name that holds a line break cannot be read from this format.",
-      );
-    }
+    if (this.isAside(line)) return;
+    throw this.bad(
+      `${quoted(line)} is not a line of ${format}`,
+      "Remove it, or export the listing again. A name that holds a line break cannot be read from this format.",
+    );
+  }
+
+  /** Whether the line in hand is noise, or a title above the data. A title is noted. */
+  isAside(line: string): boolean {
+    if (this.noise.isNoise(line, this.line)) return true;
+    if (this.inventory.fileCount > 0 || PART_OF_ROW.test(line)) return false;
     this.note(
       "LISTING_LINES_SKIPPED",
       `skipped text above the data of ${this.name}, from line ${this.line}: ${quoted(line)}.`,
     );
+    return true;
   }
 }

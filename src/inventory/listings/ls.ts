@@ -2,7 +2,7 @@ import { plural, printable } from "../../support/format.js";
 import { FileFlag } from "../inventory.js";
 import { normalizePath } from "../path-spelling.js";
 import type { Source } from "../source.js";
-import { HDFS, S3, settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
+import { settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./lines.js";
 import { quoted, type Listing } from "./listing.js";
 import { checkUnquotedNames, noteLostCharacters } from "./names.js";
@@ -15,9 +15,8 @@ export async function read(source: Source, listing: Listing): Promise<void> {
   const parser = new LsParser(listing);
   await parseLines(source, listing, parser);
   parser.endDirectory();
-  const { inventory } = listing;
-  settleBlocks(listing, inventory.fileCount > 0 && /^s3[an]?:/.test(inventory.path(0)) ? S3 : HDFS);
-  noteLostCharacters(listing);
+  settleBlocks(listing);
+  noteLostCharacters(listing, "Hadoop");
   checkUnquotedNames(listing);
 }
 

@@ -6,13 +6,13 @@ import { quoted, type Listing } from "./listing.js";
 
 const SPACE = 0x20;
 
-/** Java prints a question mark for each character that its locale lacks. */
-export function noteLostCharacters(listing: Listing): void {
+/** Java and Python print a question mark for each character that its locale lacks. */
+export function noteLostCharacters(listing: Listing, program: string): void {
   const paths = listing.inventory.columns.pathBytes.view();
   if (!Buffer.from(paths.buffer, paths.byteOffset, paths.length).includes("??")) return;
   listing.note(
     "NAMES_MAY_BE_GARBLED",
-    `names in ${listing.name} hold "??", which is how Hadoop prints characters that its locale lacks. ` +
+    `names in ${listing.name} hold "??", which is how ${program} prints characters that its locale lacks. ` +
       "If so, export the listing again with LC_ALL=C.UTF-8.",
   );
 }
@@ -29,14 +29,18 @@ export function checkUnquotedNames(listing: Listing): void {
   }
   if (padded > 0) {
     const finding = `${name} has white space at the end of ${plural(padded, "name")}, such as ${quoted(inventory.path(example))}`;
-    const cure = "remove it, with sed 's/[[:space:]]*$//'.";
+    const how = "with sed 's/[[:space:]]*$//'.";
     if (padded > 1 && padded === inventory.fileCount) {
       throw new SplitwrightError(
         "BAD_INVENTORY",
-        `${finding}. Every line has it, as after a copy from a terminal: ${cure}`,
+        `${finding}. Every line has it, as after a copy from a terminal.`,
+        { cure: `Remove it, ${how}` },
       );
     }
-    listing.note("NAMES_END_IN_SPACE", `${finding}. It is kept; if it is not part of the name, ${cure}`);
+    listing.note(
+      "NAMES_END_IN_SPACE",
+      `${finding}. It is kept; if it is not part of the name, remove it, ${how}`,
+    );
   }
   if (listing.endsInLineFeed) return;
   listing.note(

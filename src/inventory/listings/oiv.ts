@@ -1,7 +1,7 @@
 import { FileFlag } from "../inventory.js";
 import { normalizePath } from "../path-spelling.js";
 import type { Source } from "../source.js";
-import { HDFS, settleBlocks } from "./block-sizes.js";
+import { settleBlocks } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./lines.js";
 import { quoted, type Listing } from "./listing.js";
 
@@ -13,28 +13,33 @@ const USUAL_COLUMNS = (
   .toLowerCase()
   .split(" ");
 
+const HEADER = /^ ?"?Path"? ?([^"]{1,8}?) ?"?Replication/i;
+/** Without a header, the delimiter shows between a row's two times. */
+const TIMES = /\d:\d\d(\D{1,8})\d{4}-\d\d-\d\d \d\d:\d\d\1\d+\1\d+\1\d+\1/;
+
 export async function read(source: Source, listing: Listing): Promise<void> {
   await parseLines(source, listing, new OivParser(listing));
   if (listing.inventory.fileCount === 0) throw listing.incomplete("it has a header but no rows");
-  settleBlocks(listing, HDFS);
+  settleBlocks(listing, { scheme: "hdfs" });
 }
 
 /** This is not CSV: a path is quoted for a comma whatever the delimiter, and is not for a tab. */
 class OivParser implements LineParser {
-  private delimiter = "\t";
+  private delimiter?: string;
   private columns = USUAL_COLUMNS;
 
   constructor(private readonly listing: Listing) {}
 
   parse(line: string): void {
-    const { listing, columns, delimiter } = this;
+    const { listing, columns } = this;
     if (!line.startsWith("/") && !line.startsWith('"/')) return this.parseOther(line);
+    const delimiter = (this.delimiter ??= TIMES.exec(line)?.[1] ?? "\t");
     const fields = line.split(delimiter);
     const extra = fields.length - columns.length;
     if (extra < 0) {
       throw listing.bad(
-        `${quoted(line)} has ${fields.length} of ${columns.length} columns, so the listing is damaged or cut short. ` +
-          "Run hdfs oiv -p Delimited again.",
+        `${quoted(line)} has ${fields.length} of ${columns.length} columns, so the listing is damaged or cut short`,
+        "Run hdfs oiv -p Delimited again.",
       );
     }
     const field = (name: string): string => unquote(fields[extra + columns.indexOf(name)]);
@@ -42,7 +47,8 @@ class OivParser implements LineParser {
     const permission = field("permission");
     if (!/^[-d]?[-rwxsStT]{9}\+?$/.test(permission)) {
       throw listing.bad(
-        `the permission is ${quoted(permission)}, so the columns have slipped. Run hdfs oiv again with its default delimiter.`,
+        `the permission is ${quoted(permission)}, so the columns have slipped`,
+        "Run hdfs oiv again with its default delimiter.",
       );
     }
     const blockSize = listing.bytes(field("preferredblocksize"), "PreferredBlockSize");
@@ -55,14 +61,15 @@ class OivParser implements LineParser {
   }
 
   private parseOther(line: string): void {
-    const header = /^ ?"?Path"? ?([^\w"]{1,3}?) ?"?Replication/i.exec(line);
+    const header = HEADER.exec(line);
     if (header === null) return this.listing.skip(line, "hdfs oiv -p Delimited output");
     this.delimiter = header[1];
     this.columns = line.split(this.delimiter).map((name) => unquote(name.trim()).toLowerCase());
     for (const name of ["PreferredBlockSize", "FileSize", "Permission"]) {
       if (this.columns.includes(name.toLowerCase())) continue;
       throw this.listing.bad(
-        `the header has no column ${name}. Give the whole output of hdfs oiv -p Delimited.`,
+        `the header has no column ${name}`,
+        "Give the whole output of hdfs oiv -p Delimited.",
       );
     }
   }

@@ -1,24 +1,26 @@
 import { SplitwrightError } from "../../support/errors.js";
 import type { Source } from "../source.js";
-import { isNoise, quoted, type Listing } from "./listing.js";
+import { quoted, type Listing } from "./listing.js";
+import { NoiseFilter, withoutLeadingMarks } from "./noise.js";
 
-export interface TextFormat {
+export interface ListingFormat {
   readonly name: string;
-  /** Matches a line that no other format has. */
+  /** Matches a line that no other format has, or the first bytes of a format that has no lines. */
   readonly telltale: RegExp;
   load(): Promise<{ read(source: Source, listing: Listing): Promise<void> }>;
 }
 
-const JSON_LINES: TextFormat = {
+const JSON_LINES: ListingFormat = {
   name: "JSON Lines",
   telltale: /^\s*(?:\{|\[\s*(?:\{|$))/,
   load: () => import("./json-lines.js"),
 };
 
-const FORMATS: readonly TextFormat[] = [
+const FORMATS: readonly ListingFormat[] = [
   {
     name: "hdfs fsck -files -blocks -locations",
-    telltale: /^FSCK started |^Connecting to namenode via |^\/.* (?:<dir> *$|\d+ block\(s\)[:,])/,
+    telltale:
+      /^(?:Federated )?FSCK started |^Connecting to namenode via |^\/.* (?:<dir> *$|\d+ block\(s\)[:,])/,
     load: () => import("./fsck.js"),
   },
   {
@@ -28,7 +30,8 @@ const FORMATS: readonly TextFormat[] = [
   },
   {
     name: "hdfs oiv -p Delimited",
-    telltale: /^ ?"?Path\W{1,5}Replication|^"?\/[^\t]*\t\d+\t[^\t]+\t[^\t]+\t\d+\t\d+\t\d+\t/i,
+    telltale:
+      /^ ?"?Path.{1,10}Replication|^"?\/[^\t]*\t\d+\t[^\t]+\t[^\t]+\t\d+\t\d+\t\d+\t|^"?\/.*\d:\d\d(\D{1,8})\d{4}-\d\d-\d\d \d\d:\d\d\1\d+\1\d+\1/i,
     load: () => import("./oiv.js"),
   },
   {
@@ -46,55 +49,61 @@ const FORMATS: readonly TextFormat[] = [
   JSON_LINES,
 ];
 
-const S3_MANIFEST: TextFormat = {
+const S3_MANIFEST: ListingFormat = {
   name: "S3 Inventory manifest.json",
   // It may be spread over lines, so this is tried on the whole text, up to any row of JSON Lines.
   telltale: /^\s*\{(?:(?!"path")[^])*?"(?:sourceBucket|fileSchema)"\s*:/,
   load: () => import("./s3-manifest.js"),
 };
 
-const UNPACK = "Unpack it first, or pipe it to --inventory -";
-const TO_UTF8 = "Convert it, with iconv -f UTF-16 -t UTF-8";
-const AS_CSV = "Of S3 Inventory's formats, only CSV can be read";
+const S3_PARQUET: ListingFormat = {
+  name: "S3 Inventory Parquet",
+  telltale: /^PAR1/,
+  load: () => import("./s3-inventory.js"),
+};
+
+const UNPACK = "Unpack it first, or pipe it to --inventory -.";
 
 /** Files that people may well pass, by their first bytes. */
 const UNREADABLE: readonly (readonly [magic: string, what: string, cure: string])[] = [
-  ["\xff\xfe", "UTF-16 text", TO_UTF8],
-  ["\xfe\xff", "UTF-16 text", TO_UTF8],
   ["PK\x03\x04", "a zip archive or a spreadsheet", UNPACK],
   ["\x1f\x8b", "gzipped twice", UNPACK],
   ["BZh", "compressed with bzip2", UNPACK],
   ["\xfd7zXZ", "compressed with xz", UNPACK],
   ["\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK],
-  ["PAR1", "a Parquet file", AS_CSV],
-  ["ORC", "an ORC file", AS_CSV],
-  ["HDFSIMG1", "a NameNode image", "Convert it with hdfs oiv -p Delimited"],
+  ["ORC", "an ORC file", "Set the S3 Inventory's output format to CSV or Parquet."],
+  ["HDFSIMG1", "a NameNode image", "Convert it with hdfs oiv -p Delimited."],
 ];
 
-/** Tells a text listing's format from its first lines. */
-export function recognise({ name, head }: Source): TextFormat {
-  const refuse = (problem: string): Error => new SplitwrightError("BAD_INVENTORY", `${name} ${problem}.`);
+/** Tells a listing's format from its first lines. */
+export function recognise({ name, head }: Source): ListingFormat {
+  const refuse = (problem: string, cure: string): Error =>
+    new SplitwrightError("BAD_INVENTORY", `${name} ${problem}.`, { cure });
   for (const [magic, what, cure] of UNREADABLE) {
-    if (head.toString("latin1", 0, magic.length) === magic) throw refuse(`is ${what}. ${cure}`);
+    if (head.toString("latin1", 0, magic.length) === magic) throw refuse(`is ${what}`, cure);
   }
-  const text = new TextDecoder().decode(head);
-  if (S3_MANIFEST.telltale.test(text)) return S3_MANIFEST;
-  const lines = text.split(/\r?\n/);
+  const text = head.toString();
+  if (/^(?:[^\0]\0){8}|^(?:\0[^\0]){8}/.test(text)) {
+    throw refuse("looks like UTF-16 without a byte-order mark", "Convert it to UTF-8, with iconv.");
+  }
+  for (const format of [S3_PARQUET, S3_MANIFEST]) if (format.telltale.test(text)) return format;
+  const lines = text.split(/\r*\n/).map(withoutLeadingMarks);
   if (lines.length <= 2 && /\r./.test(lines[0])) {
-    throw refuse("ends its lines with carriage returns alone. Convert it, with tr '\\r' '\\n'");
+    throw refuse("ends its lines with carriage returns alone", "Convert it, with tr '\\r' '\\n'.");
   }
   for (const line of lines) {
     const format = FORMATS.find(({ telltale }) => telltale.test(line));
     if (format) return format;
   }
-  const first = lines.findIndex((line) => !isNoise(line));
+  const noise = new NoiseFilter();
+  const first = lines.findIndex((line, index) => !noise.isNoise(line, index + 1));
   if (first < 0) {
     // Anything else that is empty is more likely the output of a command that failed.
     if (/\.(?:jsonl|ndjson)(?:\.gz)?$/i.test(name)) return JSON_LINES;
-    throw refuse("is empty. Check that the command that wrote it succeeded");
+    throw refuse("is empty", "Check that the command that wrote it succeeded.");
   }
   throw refuse(
-    `is not a listing that splitwright knows, or is damaged: line ${first + 1} is ${quoted(lines[first])}. ` +
-      `Give a snapshot, or one of: ${[...FORMATS, S3_MANIFEST].map((format) => format.name).join("; ")}`,
+    `is not a listing that splitwright knows, or is damaged: line ${first + 1} is ${quoted(lines[first])}`,
+    `Give a snapshot, or one of: ${[...FORMATS, S3_PARQUET, S3_MANIFEST].map((format) => format.name).join("; ")}.`,
   );
 }

@@ -1,9 +1,9 @@
 import { plural } from "../../support/format.js";
 import type { Source } from "../source.js";
-import { S3, settleBlocks } from "./block-sizes.js";
+import { settleBlocks } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./lines.js";
 import { quoted, type Listing } from "./listing.js";
-import { checkUnquotedNames } from "./names.js";
+import { checkUnquotedNames, noteLostCharacters } from "./names.js";
 import { addObject } from "./s3-objects.js";
 
 const ROW = /^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d +(-?\d\S*)) (.*)$/s;
@@ -16,7 +16,8 @@ export async function read(source: Source, listing: Listing): Promise<void> {
     "NO_BUCKET",
     `${listing.name} does not name its bucket, so each key is planned as /KEY. A job needs fs.defaultFS=s3a://BUCKET.`,
   );
-  settleBlocks(listing, S3);
+  settleBlocks(listing, { scheme: "s3a" });
+  noteLostCharacters(listing, "the aws command");
   checkUnquotedNames(listing);
 }
 

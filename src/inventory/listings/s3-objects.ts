@@ -16,3 +16,10 @@ export function addObject(listing: Listing, root: string, key: string, size: num
   } else if (isMarker) listing.inventory.addFile(root + path, 0, 0, FileFlag.directory);
   else listing.inventory.addFile(root + path, size, UNKNOWN_BLOCK_SIZE);
 }
+
+/** Adds an object that an S3 Inventory report lists. */
+export function addReportedObject(listing: Listing, bucket: string, key: string, size: number): void {
+  if (!/^[\w.-]+$/.test(bucket))
+    throw listing.bad(`${quoted(bucket)} is no bucket name`, "Download the report again.");
+  addObject(listing, `s3a://${bucket}`, key, size);
+}

@@ -90,6 +90,63 @@ describe("fsck", () => {
     expect(noteCodes(inventory)).toEqual(["SYMLINKS_OMITTED"]);
   });
 
+  test("a setting never cuts a file's one block", async () => {
+    const text = report("/a 3000 bytes, 1 block(s):  OK", block(0, 3000));
+    const inventory = await readListing(text, { conf: confOf({ "dfs.blocksize": 1024 }) });
+    expect(await cutsOf(inventory, "/a")).toEqual(["/a\t0\t3000"]);
+  });
+
+  test("Hadoop 2's block under construction is neither refused nor lost", async () => {
+    const state = "{UCState=UNDER_CONSTRUCTION, replicas=[ReplicaUC[[DISK]DS-1:NORMAL:10.0.0.1:50010|RBW]]}";
+    const inventory = await readListing(
+      report(
+        "/a 1300 bytes, 2 block(s), OPENFORWRITE:  MISSING 1 blocks of total size 276 B",
+        block(0, 1024),
+        `1. BP-1:blk_2_2${state} len=276 MISSING!`,
+      ),
+    );
+    expect(await cutsOf(inventory, "/a")).toEqual(["/a\t0\t1024", "/a\t1024\t276"]);
+    expect(inventory.hasFlag(0, FileFlag.corrupt)).toBe(false);
+  });
+
+  test.each([
+    [
+      ["LIVE", "CORRUPT", "DECOMMISSIONING"],
+      [0, 2],
+    ],
+    [["IN MAINTENANCE", "STALE_NODE"], [1]],
+    [
+      ["CORRUPT", "CORRUPT"],
+      [0, 1],
+    ],
+  ])("of the replicas %j, a client is offered %j", async (states, offered) => {
+    const replicas = states.map((state, node) => `/r/10.0.0.${node}:1(${state})`).join(", ");
+    const text = report("/a 9 bytes, 1 block(s):  OK", block(0, 9, ` Live_repl=1  [${replicas}]`));
+    expect((await readListing(text)).blockAt(0, 0)!.hosts).toEqual(offered.map((node) => `10.0.0.${node}`));
+  });
+
+  describe("through a Router", () => {
+    const found = (path: string) => `Checking ns at nn:9870\n${report(`${path} 0 bytes, 0 block(s):  OK`)}`;
+    const absent = "Checking ns at nn:9870\nFSCK started by hdfs\n\nPath '/' does not exist";
+    const END = "Federated FSCK ended at noon in 5 milliseconds";
+    const federated = (...parts: string[]) => ["Federated FSCK started by hdfs", ...parts].join("\n");
+
+    test("the namespaces that have the path are joined", async () => {
+      const inventory = await readListing(federated(found("/a"), absent, found("/b"), absent, END));
+      expect(pathsOf(inventory)).toEqual(["/a", "/b"]);
+      expect(noteCodes(inventory)).toEqual(["PATHS_OF_NAMESPACES"]);
+    });
+
+    test.each([
+      [[found("/a"), "Checking ns1 at nn:9870", "Cannot query ns1: refused", END], /says 'Cannot query ns1/],
+      [[found("/a")], /before "Federated FSCK ended"/],
+      [[found("/a"), END, "Fsck the state store is down"], /says 'Fsck the state store/],
+      [[absent, END], /no NameNode has the path/],
+    ])("report %# lacks a part, and is refused", async (parts, message) => {
+      await expect(readListing(federated(...parts))).rejects.toThrow(message);
+    });
+  });
+
   test("blocks closed early do not pass for the block size", async () => {
     const inventory = await readListing(
       report("/a 300 bytes, 2 block(s):  OK", block(0, 100), block(1, 200)),
@@ -97,11 +154,11 @@ describe("fsck", () => {
     expect(inventory.blockSize(0)).toBe(128 * 2 ** 20);
   });
 
-  test("a setting that the blocks contradict is used, with a warning", async () => {
+  test("the blocks win over a setting that they contradict", async () => {
     const inventory = await readListing(fixture("hdfs-2.7-fsck.txt"), {
       conf: confOf({ "dfs.blocksize": "8k" }),
     });
-    expect(inventory.blockSize(2)).toBe(8192);
+    expect(inventory.blockSize(2)).toBe(4096);
     expect(noteCodes(inventory)).toContain("BLOCK_SIZE_CONTRADICTED");
   });
 });
@@ -118,8 +175,35 @@ describe("ls", () => {
     expect([...inventory.columns.fileLength.view()]).toEqual([10, 5]);
   });
 
-  test("a listing of S3A takes S3A's block size", async () => {
-    expect((await readListing(row("s3a://bucket/a"))).blockSize(0)).toBe(32 * 2 ** 20);
+  const MIB = 2 ** 20;
+  const S3A_CLIENT = "org.apache.hadoop.fs.s3a.S3AFileSystem";
+  test.each([
+    ["hdfs://nn", {}, 128],
+    ["viewfs://table", { "dfs.blocksize": "1m" }, 1],
+    ["s3a://b", { "dfs.blocksize": "1m" }, 32],
+    ["s3a://b", { "fs.s3a.block.size": "1m", "fs.s3a.bucket.b.block.size": "2m" }, 2],
+    ["s3a://c", { "fs.s3a.block.size": "1m", "fs.s3a.bucket.b.block.size": "2m" }, 1],
+    ["s3://b", {}, 64],
+    ["s3://b", { "fs.s3n.block.size": MIB }, 1],
+    ["s3://b", { "fs.s3n.block.size": MIB, "fs.s3.impl": S3A_CLIENT }, 32],
+    ["abfss://c@account", { "dfs.blocksize": "1m" }, 256],
+    ["gs://b", {}, 64],
+    ["gs://b", { "fs.gs.block.size": MIB }, 1],
+    ["ofs://om", { "ozone.scm.block.size": "3MB" }, 3],
+    ["oss://b", { "fs.oss.block.size": MIB }, 1],
+    ["file:", { "dfs.blocksize": "1m" }, 32],
+    ["", { "fs.defaultFS": "gs://b" }, 64],
+    ["", { "fs.defaultFS": "file:///" }, 128],
+  ])("a file under '%s' with %o has blocks of %i MiB", async (root, settings, size) => {
+    const inventory = await readListing(row(`${root}/a`), { conf: confOf(settings) });
+    expect(inventory.blockSize(0)).toBe(size * MIB);
+  });
+
+  test("each store of one listing has its own block size", async () => {
+    const paths = ["s3a://b/1", "/2", "s3a://bb/3", "gs://b/4", "s3a://b/5"];
+    const conf = confOf({ "fs.s3a.bucket.b.block.size": "2m" });
+    const inventory = await readListing(paths.map((path) => row(path)).join(""), { conf });
+    expect(paths.map((_, file) => inventory.blockSize(file) / MIB)).toEqual([2, 128, 32, 64, 2]);
   });
 
   test("a last line that may be cut is pointed out", async () => {
@@ -153,6 +237,17 @@ describe("oiv", () => {
     expect([...inventory.columns.fileFlags.view()]).toEqual([FileFlag.directory, 0]);
     expect(inventory.blockSize(1)).toBe(512);
   });
+
+  test.each([",", "|", "\\t", "::"])(
+    "the delimiter %s is found with a header or without",
+    async (delimiter) => {
+      const whole = fixture("hdfs-3.4/oiv.txt").replace("tab\there", "tab");
+      const clean = pathsOf(await readListing(whole));
+      for (const text of [whole, whole.replace(/^.*\n/, "")]) {
+        expect(pathsOf(await readListing(text.replaceAll("\t", delimiter)))).toEqual(clean);
+      }
+    },
+  );
 
   test("a spreadsheet's title, quotes and capitals change nothing", async () => {
     const header = fixture("hdfs-3.4/oiv.txt").split("\n")[0].toUpperCase();

@@ -33,7 +33,7 @@ describe.each(["wasm", "ts"] as const)("on %s", (engine) => {
     expect(pathsOf(inventory)).toEqual(["/a", "hdfs://nn/a/c", "file:/x", "/a/.b", "/", "/é\n"]);
   });
 
-  test("a missing block size comes from the setting, the blocks, or an assumption", async () => {
+  test("a missing block size comes from the blocks, the setting, or an assumption", async () => {
     const text = lines(
       { path: "/given", length: 0, blockSize: 7 },
       { path: "/several", length: 250, blocks: blocks([0, 50], [50, 200]) },
@@ -44,7 +44,7 @@ describe.each(["wasm", "ts"] as const)("on %s", (engine) => {
     expect([...inferred.columns.blockSize.view()]).toEqual([7, 200, 900, 200]);
     expect(noteCodes(inferred)).toEqual(["NO_LOCATIONS", "BLOCK_SIZE_FROM_BLOCKS", "BLOCK_SIZE_ASSUMED"]);
     const set = await readListing(text, { engine, conf: confOf({ "dfs.blocksize": "1k" }) });
-    expect([...set.columns.blockSize.view()]).toEqual([7, 1024, 1024, 1024]);
+    expect([...set.columns.blockSize.view()]).toEqual([7, 200, 1024, 1024]);
     await expect(readListing(text, { conf: confOf({ "dfs.blocksize": 0 }) })).rejects.toThrow(
       /dfs.blocksize="0".* is no block size/,
     );

@@ -1,3 +1,5 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
@@ -24,10 +26,15 @@ describe("aws s3 ls", () => {
 
   test.each([
     [{}, 32 * MIB],
-    [{ "dfs.blocksize": "2m" }, 2 * MIB],
+    [{ "dfs.blocksize": "2m" }, 32 * MIB],
+    [{ "fs.defaultFS": "s3a://b", "fs.s3a.bucket.b.block.size": "2m" }, 2 * MIB],
     [{ "dfs.blocksize": "2m", "fs.s3a.block.size": "3M" }, 3 * MIB],
   ])("with %o the block size is %i", async (settings, size) => {
     expect((await readListing(row("1", "a"), { conf: confOf(settings) })).blockSize(0)).toBe(size);
+  });
+
+  test("names that the locale mangled are pointed out", async () => {
+    expect(noteCodes(await readListing(row("1", "???.txt")))).toContain("NAMES_MAY_BE_GARBLED");
   });
 
   test.each([
@@ -78,12 +85,65 @@ describe("S3 Inventory", () => {
   test.each([
     [manifest("Bucket, Key, Size", ["1.csv.gz", "2.csv.gz"]), /incomplete: its part '2.csv.gz' is not in/],
     [manifest("Bucket, Key, ETag", ["1.csv.gz"]), /1.csv.gz, line 1: the report has no size column/],
-    [manifest("Bucket, Key, Size", ["1.csv.gz"], "Parquet"), /is for 'Parquet' files/],
+    [manifest("Bucket, Key, Size", ["1.csv.gz"], "ORC"), /is for 'ORC' files/],
     [manifest("Bucket, Key, Size", ["1.csv.gz"]).slice(0, -9), /manifest.* is damaged or cut short/],
     ['{"sourceBucket":"lake","files":[null]}', /lacks "fileSchema"/],
   ])("bad manifest %# is refused", async (text, message) => {
     const files = { "2026-01-01T01-00Z/manifest.json": text, "data/1.csv.gz": gzipSync('"lake","a","1"\n') };
     await expect(report(files)).rejects.toThrow(message);
+  });
+
+  describe("a part is held against the manifest", () => {
+    const part = gzipSync('"lake","a","1"\n');
+    const MD5checksum = createHash("md5").update(part).digest("hex");
+    const files = [{ key: "data/1.csv.gz", size: part.length, MD5checksum }];
+    const withPart = (name: string, data: string | Uint8Array) =>
+      report({
+        "2026-01-01T01-00Z/manifest.json": JSON.stringify({ fileSchema: "Bucket, Key, Size", files }),
+        [`data/${name}`]: data,
+      });
+
+    test("as S3 wrote it, or unpacked, it is read", async () => {
+      expect(pathsOf(await withPart("1.csv.gz", part))).toEqual(["s3a://lake/a"]);
+      expect(pathsOf(await withPart("1.csv", '"lake","a","1"\n'))).toEqual(["s3a://lake/a"]);
+    });
+
+    test.each([
+      ["1.csv.gz", "", /1.csv.gz has 0 bytes, where S3 wrote \d+ bytes/],
+      ["1.csv", "", /1.csv has 0 bytes/],
+      ["1.csv.gz", gzipSync(""), /has 20 bytes, where S3 wrote/],
+      ["1.csv.gz", gzipSync('"lake","b","1"\n'), /does not have the MD5 checksum/],
+    ])("part %# is refused", async (name, data, message) => {
+      await expect(withPart(name, data)).rejects.toThrow(message);
+    });
+  });
+
+  describe("in Parquet", () => {
+    const part = readFileSync("test/fixtures/listings/s3-inventory.parquet");
+
+    test("current objects are read, and their keys are not decoded", async () => {
+      const inventory = await report({
+        "2026-01-01T01-00Z/manifest.json": manifest("message s3.inventory {}", ["1.parquet"], "Parquet"),
+        "data/1.parquet": part,
+      });
+      expect(pathsOf(inventory)).toEqual(
+        ["logs/a b+c%20.txt", "logs", "logs/日志.gz", "logs/empty"].map((key) => `s3a://lake/${key}`),
+      );
+      expect([0, 2, 3].map((file) => inventory.length(file))).toEqual([70_000_000, 2 ** 40, 0]);
+      expect(pathsOf(await readListing(part))).toEqual(pathsOf(inventory));
+    });
+
+    test.each([
+      [part.subarray(0, -9), /Parquet file that cannot be read/],
+      [gzipSync(part), /cannot be read from a pipe or gzipped/],
+      [Buffer.from(part.toString("latin1").replaceAll("size", "sise"), "latin1"), /without the column size/],
+    ])("part %# is refused", async (data, message) => {
+      await expect(readListing(data)).rejects.toThrow(message);
+    });
+  });
+
+  test("a bucket may be named like a line of the log", async () => {
+    expect(pathsOf(await readListing('"log4j-archive","a","1"\n'))).toEqual(["s3a://log4j-archive/a"]);
   });
 
   test("a versioned part gives current objects only", async () => {
@@ -110,7 +170,7 @@ describe("S3 Inventory", () => {
   test.each([
     ['"lake","a","1"\n"lake","b","2', /line 2: the CSV is damaged or cut short/],
     ['"lake","a","1","x"\n"lake","b","2"', /line 2: .* has 3 fields where 4 are due/],
-    ['"lake","a","1"\n"lake","b"', /line 2: 'lake,b' is not a line of/],
+    ['"lake","a","1"\n"lake","b"', /line 2: '"lake","b"' is not a line of/],
     ['"lake","100%","1"\n', /line 1: the key '100%' is not URL-encoded/],
   ])("%j is refused", async (text, message) => {
     await expect(readListing(text)).rejects.toThrow(message);

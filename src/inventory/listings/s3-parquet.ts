@@ -1,0 +1,60 @@
+import { messageOf, SplitwrightError } from "../../support/errors.js";
+import { printable } from "../../support/format.js";
+import type { Source } from "../source.js";
+import type { Listing } from "./listing.js";
+import { addReportedObject } from "./s3-objects.js";
+
+const REQUIRED_COLUMNS = ["bucket", "key", "size"];
+const VERSION_COLUMNS = ["is_latest", "is_delete_marker"];
+
+/** Reads one Parquet file of an S3 Inventory report, a row group at a time. Its keys are not URL-encoded. */
+export async function readParquetPart(source: Source, listing: Listing): Promise<void> {
+  const { parquetMetadataAsync, parquetRead, parquetSchema } = await import("hyparquet");
+  const plain = source.plainFile("a Parquet file");
+  const file = {
+    byteLength: plain.size,
+    slice: async (start: number, end: number = plain.size) => (await plain.bytes(start, end)).buffer,
+  };
+  const refuse = (problem: string, cure: string): Error =>
+    new SplitwrightError("BAD_INVENTORY", `${listing.name} ${problem}.`, { cure });
+  const damaged = (error: unknown): never => {
+    listing.options.signal?.throwIfAborted();
+    throw refuse(
+      `is a Parquet file that cannot be read (${printable(messageOf(error))})`,
+      "Download it again.",
+    );
+  };
+
+  const { metadata, names } = await parquetMetadataAsync(file)
+    .then((metadata) => ({
+      metadata,
+      names: parquetSchema(metadata).children.map(({ element }) => element.name),
+    }))
+    .catch(damaged);
+  const lacking = REQUIRED_COLUMNS.find((name) => !names.includes(name));
+  if (lacking) {
+    throw refuse(
+      `is a Parquet file without the column ${lacking}`,
+      "Give an S3 Inventory report that has the Size field. To plan this file as data, name it without --inventory.",
+    );
+  }
+  const columns = [...REQUIRED_COLUMNS, ...VERSION_COLUMNS.filter((name) => names.includes(name))];
+  const [isLatest, isDeleteMarker] = VERSION_COLUMNS.map((name) => columns.indexOf(name));
+
+  let rowStart = 0;
+  for (const group of metadata.row_groups) {
+    const rowEnd = rowStart + Number(group.num_rows);
+    let rows: unknown[][] = [];
+    const onComplete = (read: unknown[][]): void => void (rows = read);
+    await parquetRead({ file, metadata, columns, rowStart, rowEnd, onComplete }).catch(damaged);
+    if (rows.length !== rowEnd - rowStart) damaged("a row group lacks rows");
+    for (const row of rows) {
+      listing.line++;
+      if (row[isLatest] === false || row[isDeleteMarker] === true) continue;
+      const [bucket, key, size] = row;
+      if (typeof bucket !== "string" || typeof key !== "string") damaged(`row ${listing.line} has no key`);
+      else addReportedObject(listing, bucket, key, listing.bytes(String(size), "the size"));
+    }
+    rowStart = rowEnd;
+  }
+}
