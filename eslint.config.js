@@ -10,6 +10,7 @@ const layers = [
   "inventory",
   "fs",
   "records",
+  "shell",
   "units",
   "plan",
   "advice",

@@ -31,6 +31,10 @@ export const COMMANDS: Readonly<Record<string, { summary: string; load: () => Pr
     summary: "read job.split and job.splitmetainfo back",
     load: () => import("./commands/inspect.js"),
   },
+  fs: {
+    summary: "list, read, copy and remove files, as Hadoop's file shell does",
+    load: () => import("./commands/fs.js"),
+  },
   conf: {
     summary: "show configuration values and where they come from",
     load: () => import("./commands/conf.js"),

@@ -25,7 +25,7 @@ function guarded(stream: NodeJS.WriteStream): NodeJS.WriteStream {
 }
 
 /** Writes a result and waits until it is taken. Rejects with EPIPE once the reader has gone. */
-export function print(text: string): Promise<void> {
+export function print(text: string | Uint8Array): Promise<void> {
   return new Promise((resolve, reject) => {
     guarded(process.stdout).write(text, (error) => {
       if (!error) resolve();

@@ -17,9 +17,10 @@ export async function listEntries(
   fileSystem: FileSystem,
   path: Path,
   signal?: AbortSignal,
+  locations?: boolean,
 ): Promise<DirectoryEntry[]> {
   const pages = [];
-  for await (const page of fileSystem.list(path, { signal })) pages.push(page);
+  for await (const page of fileSystem.list(path, { signal, locations })) pages.push(page);
   return pages.flat();
 }
 

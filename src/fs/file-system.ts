@@ -27,6 +27,8 @@ export interface FileStatus {
   /** Whether it lies in an HDFS encryption zone. */
   readonly isEncrypted?: boolean;
   readonly isErasureCoded?: boolean;
+  /** @internal What a local directory takes up itself, which Hadoop's shell shows as its length. */
+  readonly directoryBytes?: number;
 }
 
 /** A range of a file, and the hosts that hold it. */
@@ -61,15 +63,10 @@ export interface ContentSummary {
   /** The limits on names and on space; -1 where there is none. */
   readonly quota: number;
   readonly spaceQuota: number;
+  /** The name of its policy, or "Replicated". */
+  readonly erasureCoding?: string;
   /** The part of the above that only snapshots still hold. */
   readonly inSnapshots?: Pick<ContentSummary, "directoryCount" | "fileCount" | "length" | "spaceConsumed">;
-}
-
-/** Where and whether a store keeps what the file shell removes. */
-export interface TrashSettings {
-  readonly root: Path;
-  /** The server's `fs.trash.interval`, which beats the client's unless it is 0. */
-  readonly serverMinutes: number;
 }
 
 export interface ListOptions {
@@ -150,11 +147,20 @@ export interface FileSystem {
 
   setPermission(path: Path, permission: number): Promise<void>;
 
-  /** @internal From a store that adds a tree up faster than its client can walk it. */
+  /** @internal Undefined where the caller has to walk the tree itself. */
   contentSummary?(path: Path, signal?: AbortSignal): Promise<ContentSummary | undefined>;
 
-  /** @internal Without it, the trash is `.Trash` in the home directory. */
-  trashSettings?(path: Path): Promise<TrashSettings>;
+  /** @internal The server's `fs.trash.interval`, which beats the client's unless it is 0. */
+  trashMinutes?(): Promise<number>;
+
+  /** @internal Where the trash of a path is, if not `.Trash` in the home directory. */
+  trashRoot?(path: Path): Promise<Path | undefined>;
+
+  /** @internal Whether the store would let this user do that. */
+  allows?(path: Path, access: "read" | "write"): Promise<boolean>;
+
+  /** @internal From a mount table: where a path leads. For a "change" it refuses the table's own paths. */
+  resolve?(path: Path, purpose?: "change"): Path;
 
   /** @internal For copies that preserve them. */
   setAttributes?(path: Path, like: FileStatus): Promise<void>;
@@ -167,6 +173,4 @@ export type FileSystemFactory = (
   root: Path,
   conf: Configuration,
   observer: Observer,
-  /** For a store that stands in front of others. */
-  storeOf: (path: Path) => Promise<FileSystem>,
 ) => FileSystem | Promise<FileSystem>;

@@ -15,6 +15,9 @@ const FACTORIES = new Map<string, () => Promise<FileSystemFactory>>([
   ["swebhdfs", loadWebHdfs],
 ]);
 
+/** Values of `fs.SCHEME.impl` that put a mount table in front of a scheme. */
+const MOUNTING_CLASSES = /\.(ViewDistributedFileSystem|ViewFileSystemOverloadScheme)$/;
+
 /** Opens each file system once, and closes them together. */
 export class Stores {
   private readonly opened = new Map<string, Promise<FileSystem>>();
@@ -28,12 +31,21 @@ export class Stores {
 
   /** The file system that holds a qualified path. */
   async of(path: Path): Promise<FileSystem> {
-    const key = keyOf(path);
-    const supplied = this.supplied.find(({ root }) => keyOf(root) === key);
-    if (supplied !== undefined) return supplied;
-    let fileSystem = this.opened.get(key);
-    if (fileSystem === undefined) this.opened.set(key, (fileSystem = this.open(path)));
-    return fileSystem;
+    const scheme = path.scheme.toLowerCase();
+    const isView =
+      scheme === "viewfs" || MOUNTING_CLASSES.test(this.conf.getTrimmed(`fs.${scheme}.impl`, ""));
+    if (!isView) return this.unmounted(path);
+    return this.once(path, "view of ", async () => {
+      const { createViewFileSystem } = await import("./viewfs/view-file-system.js");
+      const storeOf = (target: Path): Promise<FileSystem> =>
+        scheme === "viewfs" ? this.of(target) : this.unmounted(target);
+      return createViewFileSystem(path.withPathname("/"), this.conf, this.observer, storeOf);
+    });
+  }
+
+  /** The store itself, past any mount table in front of its scheme. */
+  unmounted(path: Path): Promise<FileSystem> {
+    return this.once(path, "", () => this.open(path));
   }
 
   async close(): Promise<void> {
@@ -42,16 +54,25 @@ export class Stores {
     await Promise.allSettled(opened.map(async (fileSystem) => (await fileSystem).close()));
   }
 
+  private async once(path: Path, kind: string, open: () => Promise<FileSystem>): Promise<FileSystem> {
+    const supplied = this.supplied.find(({ root }) => keyOf(root) === keyOf(path));
+    if (supplied !== undefined) return supplied;
+    const key = kind + keyOf(path);
+    let fileSystem = this.opened.get(key);
+    if (fileSystem === undefined) this.opened.set(key, (fileSystem = open()));
+    return fileSystem;
+  }
+
   private async open(path: Path): Promise<FileSystem> {
     const load = FACTORIES.get(path.scheme.toLowerCase());
     if (load === undefined) {
       throw new SplitwrightError("UNKNOWN_SCHEME", `no file system for the scheme "${path.scheme}".`, {
         cure:
-          `Use one of ${[...FACTORIES.keys()].join(", ")}, ` +
+          `Use one of ${[...FACTORIES.keys(), "viewfs"].join(", ")}, ` +
           "or plan from a saved listing with --inventory.",
       });
     }
-    return (await load())(path.withPathname("/"), this.conf, this.observer, (other) => this.of(other));
+    return (await load())(path.withPathname("/"), this.conf, this.observer);
   }
 }
 

@@ -13,7 +13,6 @@ import type {
   ListDirectoryOptions,
   ListOptions,
   ReadOptions,
-  TrashSettings,
 } from "../file-system.js";
 import type { Path } from "../path.js";
 import { RpcClient } from "./rpc-client.js";
@@ -58,9 +57,16 @@ class HdfsFileSystem implements FileSystem {
     return (await this.web()).contentSummary!(path, signal);
   }
 
-  async trashSettings(path: Path): Promise<TrashSettings> {
-    const { root } = await (await this.web()).trashSettings!(path);
-    return { root, serverMinutes: await this.rpc.trashMinutes() };
+  trashMinutes(): Promise<number> {
+    return this.rpc.trashMinutes();
+  }
+
+  async trashRoot(path: Path): Promise<Path | undefined> {
+    return (await this.web()).trashRoot!(path);
+  }
+
+  async allows(path: Path, access: "read" | "write"): Promise<boolean> {
+    return (await this.web()).allows!(path, access);
   }
 
   async setAttributes(path: Path, like: FileStatus): Promise<void> {

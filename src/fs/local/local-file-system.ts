@@ -1,5 +1,18 @@
 import { createReadStream, lstatSync, readdirSync, statSync, type Dirent, type Stats } from "node:fs";
-import { chmod, link, mkdir, open, rename, rm, rmdir, stat, unlink, utimes } from "node:fs/promises";
+import {
+  access,
+  chmod,
+  constants,
+  link,
+  mkdir,
+  open,
+  rename,
+  rm,
+  rmdir,
+  stat,
+  unlink,
+  utimes,
+} from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
@@ -165,6 +178,13 @@ class LocalFileSystem implements FileSystem {
     return attempt("set the permission of", path, () => chmod(path.pathname, permission));
   }
 
+  allows(path: Path, what: "read" | "write"): Promise<boolean> {
+    return access(path.pathname, what === "read" ? constants.R_OK : constants.W_OK).then(
+      () => true,
+      () => false,
+    );
+  }
+
   async setAttributes(path: Path, like: FileStatus): Promise<void> {
     const { modificationTime, accessTime = modificationTime } = like;
     await this.setPermission(path, like.permission);
@@ -180,6 +200,7 @@ class LocalFileSystem implements FileSystem {
       path,
       isDirectory: stats.isDirectory(),
       length: stats.isDirectory() ? 0 : stats.size,
+      directoryBytes: stats.isDirectory() ? stats.size : undefined,
       blockSize: this.blockSize,
       modificationTime: Math.floor(stats.mtimeMs),
       accessTime: Math.floor(stats.atimeMs),

@@ -59,7 +59,7 @@ export class MemoryFileSystem implements FileSystem {
   addFile(path: string | Path, data: string | Uint8Array, options: MemoryFileOptions = {}): Path {
     const { hosts = ["host1", "host2", "host3"], replication = 3 } = this.layout;
     const { blockSize = this.layout.blockSize ?? 128 * 2 ** 20, blockHosts } = options;
-    const full = this.resolve(path);
+    const full = this.absolute(path);
     if (!(Number.isSafeInteger(blockSize) && blockSize > 0)) {
       throw new SplitwrightError("BAD_OPTION", `cannot store ${full} in blocks of ${blockSize} bytes.`, {
         cure: "Choose a positive whole number.",
@@ -85,7 +85,7 @@ export class MemoryFileSystem implements FileSystem {
 
   /** A whole file as UTF-8 text. */
   readText(path: string | Path): string {
-    return Buffer.from(this.file(this.resolve(path)).data).toString();
+    return Buffer.from(this.file(this.absolute(path)).data).toString();
   }
 
   async status(path: Path): Promise<FileStatus | undefined> {
@@ -146,7 +146,7 @@ export class MemoryFileSystem implements FileSystem {
 
   async close(): Promise<void> {}
 
-  private resolve(path: string | Path): Path {
+  private absolute(path: string | Path): Path {
     return this.root.withPathname(new Path(`/./${new Path(path).pathname}`).pathname);
   }
 

@@ -68,7 +68,13 @@ export function summaryIn(json: unknown): ContentSummary | undefined {
     length: number("snapshotLength", 0),
     spaceConsumed: number("snapshotSpaceConsumed", 0),
   };
-  return { ...totals, quota: number("quota", -1), spaceQuota: number("spaceQuota", -1), inSnapshots };
+  return {
+    ...totals,
+    quota: number("quota", -1),
+    spaceQuota: number("spaceQuota", -1),
+    erasureCoding: textOf(at(json, "ContentSummary", "ecPolicy")),
+    inSnapshots,
+  };
 }
 
 /** GETTRASHROOT. */

@@ -13,11 +13,9 @@ import type {
   ListDirectoryOptions,
   ListOptions,
   ReadOptions,
-  TrashSettings,
 } from "../file-system.js";
 import { unlessAbsent } from "../hdfs/remote-errors.js";
 import type { Path } from "../path.js";
-import { homeDirectory } from "../qualify.js";
 import { booleanIn, pathIn, statusAt, statusIn, summaryIn, trashMinutesIn } from "./replies.js";
 import { download, upload } from "./transfers.js";
 import { WebHdfsClient, type Operation } from "./webhdfs-client.js";
@@ -64,26 +62,28 @@ class WebHdfsFileSystem implements FileSystem {
   }
 
   contentSummary(path: Path, signal?: AbortSignal): Promise<ContentSummary | undefined> {
-    return unlessAbsent(
-      this.client.ask(`add up ${path}`, { path, op: "GETCONTENTSUMMARY" }, signal, summaryIn),
-    );
+    return this.client.ask(`add up ${path}`, { path, op: "GETCONTENTSUMMARY" }, signal, summaryIn);
   }
 
-  /** Old NameNodes and gateways know neither operation, and Hadoop's client then goes by its own settings. */
-  async trashSettings(path: Path): Promise<TrashSettings> {
-    const ask = <T>(op: string, parse: (json: unknown) => T | undefined): Promise<T | undefined> =>
-      this.client.ask(`find the trash of ${path}`, { path, op }, undefined, parse).catch((error: unknown) => {
-        if (codeOf(error) === "UNSUPPORTED") return undefined;
+  async trashMinutes(): Promise<number> {
+    return (await this.askIfKnown(this.root, "GETSERVERDEFAULTS", trashMinutesIn)) ?? 0;
+  }
+
+  /** Inside an encryption zone it is the zone's own. */
+  async trashRoot(path: Path): Promise<Path | undefined> {
+    const root = await this.askIfKnown(path, "GETTRASHROOT", pathIn);
+    // The server's idea of the home directory gives way to the client's, as in Hadoop.
+    return root?.startsWith("/") && !root.endsWith("/.Trash") ? path.withPathname(root) : undefined;
+  }
+
+  allows(path: Path, access: "read" | "write"): Promise<boolean> {
+    const parameters = { fsaction: access === "read" ? "r--" : "-w-" };
+    return this.client
+      .ask(`check access to ${path}`, { path, op: "CHECKACCESS", parameters }, undefined, () => true)
+      .catch((error: unknown) => {
+        if (codeOf(error) === "PERMISSION_DENIED") return false;
         throw error;
       });
-    const [root, serverMinutes = 0] = await Promise.all([
-      ask("GETTRASHROOT", pathIn),
-      ask("GETSERVERDEFAULTS", trashMinutesIn),
-    ]);
-    return {
-      root: root ? path.withPathname(root) : homeDirectory(path, this.conf).child(".Trash"),
-      serverMinutes,
-    };
   }
 
   listInto(path: Path, inventory: Inventory, options: ListOptions = {}): Promise<number[] | undefined> {
@@ -146,6 +146,20 @@ class WebHdfsFileSystem implements FileSystem {
 
   async close(): Promise<void> {
     this.client.close();
+  }
+
+  /** Undefined from an old NameNode or a gateway that lacks the operation. */
+  private askIfKnown<T>(
+    path: Path,
+    op: string,
+    parse: (json: unknown) => T | undefined,
+  ): Promise<T | undefined> {
+    return this.client
+      .ask(`find the trash of ${path}`, { path, op }, undefined, parse)
+      .catch((error: unknown) => {
+        if (codeOf(error) === "UNSUPPORTED") return undefined;
+        throw error;
+      });
   }
 
   private async remove(path: Path, recursive: boolean, signal?: AbortSignal): Promise<boolean> {

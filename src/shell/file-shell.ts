@@ -1,0 +1,92 @@
+import type { Configuration } from "../config/configuration.js";
+import { Stores } from "../fs/stores.js";
+import { codeOf, messageOf } from "../support/errors.js";
+import type { Observer } from "../support/observer.js";
+import { chmod, mkdir, rm, touchz } from "./changes.js";
+import { cp, get, getmerge, mv, put } from "./copies.js";
+import { cat, head, tail } from "./display.js";
+import { Invocation, misuse, type Streams, type Verb } from "./invocation.js";
+import { ls, stat, test } from "./ls.js";
+import { count, du } from "./totals.js";
+
+/** Hadoop's shell exits with -1 on a command line that it cannot read. */
+const MISUSE_STATUS = 255;
+
+export const VERBS: ReadonlyMap<string, Verb> = new Map(
+  Object.entries({
+    ls,
+    du,
+    count,
+    stat,
+    test,
+    cat,
+    head,
+    tail,
+    put,
+    get,
+    getmerge,
+    cp,
+    mv,
+    mkdir,
+    touchz,
+    chmod,
+    rm,
+    copyFromLocal: { ...put, summary: "the same as -put" },
+    copyToLocal: { ...get, summary: "the same as -get" },
+  }),
+);
+
+/** Runs one line of Hadoop's file shell, from its verb on, and gives the exit status. */
+export async function runFileShell(
+  [first, ...args]: readonly string[],
+  conf: Configuration,
+  streams: Streams,
+  observer: Observer = {},
+): Promise<number> {
+  const verb = first?.startsWith("-") ? VERBS.get(first.slice(1)) : undefined;
+  if (verb === undefined) {
+    const names = Array.from(VERBS.keys(), (name) => `-${name}`).join(", ");
+    streams.note(first === undefined ? "fs: No command given." : `${first}: Unknown command`);
+    streams.note(VERBS.has(first) ? `Did you mean -${first}?` : `splitwright fs has ${names}.`);
+    return MISUSE_STATUS;
+  }
+  const stores = new Stores(conf, observer);
+  try {
+    const { flags, words } = parseFlags(verb, args);
+    const call = new Invocation(first.slice(1), flags, conf, stores, streams, observer);
+    await call.attempt(() => verb.run(call, words));
+    await call.drain(1);
+    return call.status;
+  } catch (error) {
+    if (codeOf(error) !== "BAD_OPTION") throw error;
+    streams.note(`${first}: ${messageOf(error)}`);
+    streams.note(`Usage: splitwright fs [generic options] ${first} ${verb.usage}`);
+    return MISUSE_STATUS;
+  } finally {
+    await stores.close();
+  }
+}
+
+/** Flags come first, each by itself. */
+function parseFlags(verb: Verb, args: readonly string[]): { flags: Map<string, string>; words: string[] } {
+  const flags = new Map<string, string>();
+  const [fewest, most] = verb.words;
+  const words = [...args];
+  while (words[0]?.startsWith("-") && words[0] !== "-") {
+    const name = words[0].slice(1);
+    const isFlag = verb.flags.includes(name) && !/[=*]/.test(name);
+    const takesValue = verb.flags.includes(`${name}=`);
+    if (name !== "-" && !isFlag && !takesValue) {
+      if (verb.flags.includes("*")) break;
+      throw misuse(`Illegal option -${name}`);
+    }
+    words.shift();
+    if (name === "-") break;
+    flags.set(name, takesValue && words.length > fewest && !words[0].startsWith("-") ? words.shift()! : "");
+  }
+  if (words.length < fewest) throw misuse(`Not enough arguments: expected ${fewest} but got ${words.length}`);
+  if (words.length > most) throw misuse(`Too many arguments: expected ${most} but got ${words.length}`);
+  // An unset variable must not come to mean the working directory.
+  if (words.includes("")) throw misuse("Can not create a Path from an empty string");
+  return { flags, words };
+}

@@ -1,0 +1,231 @@
+/**
+ * Lines for the file shell, run in order. $H is a directory on HDFS, $L one on this machine, and $W is $H over
+ * WebHDFS. A "+" stands for a space in a word, and `key=value` words before the verb are settings. After a "~"
+ * the two shells word their error differently, so only its presence is compared.
+ */
+export const SHELL_LINES = `
+-mkdir $H/a/b
+-mkdir -p $H/a/b $H/home/$USER $H/empty
+-mkdir $H/a
+-mkdir -p $H/a
+-mkdir $H/c $H/nope/d $H/e
+-put -p $L/tree $H
+-put -p $L/tree/small.txt $L/tree/big.bin $H/a
+-put $L/tree/small.txt $H/a
+-put $L/tree/small.txt $H/a/small.txt
+-put -f $L/tree/sub/x.txt $H/a/small.txt
+-put $L/tree/small.txt $L/tree/zero $H/nope
+-put $L/tree/small.txt $L/tree/zero $H/a/small.txt
+-put $L/tree/small.txt $H/nope/x
+-put $L/tree/small.txt $H/nope/
+-put $L/absent $H/a
+-put $L/absent $L/tree/zero $H/a
+-put $L/tree/small.txt
+-put $L/tree/small.txt renamed.txt
+-put - $H/a/piped
+-put - $H/a/piped
+-put -f - $H/a/piped
+-put -t 4 -q 10 $L/tree/many $H/c
+-put -d $L/tree/small.txt $H/c/direct
+-put $L/tree $H/a/small.txt
+-put $L/tree/sub $H/tree
+-put -f $L/tree/sub $H/tree
+-put $L/tree/small.txt $H/[ce]
+-put $L/tree/small.txt $H/em*
+-put $L/tree/small.txt $H/zz*
+-copyFromLocal $L/tree/zero $H/e
+-put
+-put -z $L/tree/zero $H
+dfs.replication=2 -put $L/tree/big.bin $H/e/two
+dfs.blocksize=1048576 -put $L/tree/big.bin $H/e/blocks
+fs.permissions.umask-mode=077 -put $L/tree/sub $H/e/private
+fs.permissions.umask-mode=u=rwx,g=rx,o= -mkdir $H/e/masked
+-mkdir $H/a/small.txt
+~ -mkdir -p $H/a/small.txt/x
+-ls $H
+-ls $H/
+-ls $H/tree
+-ls -h $H/tree
+-ls -R $H/tree
+-ls -R -h $H/a
+-ls -R -t $H/tree
+-ls -C $H/tree
+-ls -C -R $H
+-ls -d $H/tree $H/a
+-ls -d -R $H/tree
+-ls -t $H/tree/many
+-ls -t -r $H/tree/many
+-ls -S $H/tree
+-ls -S -r $H/tree
+-ls -r $H/tree
+-ls -u $H/tree/small.txt
+-ls -q $H/tree
+-ls -e $H/tree/sub
+-ls $H/tree/small.txt $H/nope $H/tree/zero
+-ls $H/nope*
+-ls $H/tree/*.txt
+-ls $H/*/small.txt
+-ls $H/{a,tree}/b*
+-ls $H/{a/b,tree/sub}
+-ls $H/tree/many/f1[0-2]?
+-ls $H/tree/a\\[1\\]
+-ls $H/tree/a\\[2\\]
+-ls $H/tree/with+space
+~ -ls $H/tree/[
+-ls $H/tree/../a/./b/..
+-ls hdfs://testcluster$H/a
+-ls hdfs://$H/a
+-ls $W/a
+-ls -R $W/tree/sub
+-ls
+-ls .
+-ls -d .
+-ls -R ..
+-ls *.txt
+-ls ../../a
+-ls file://$L/tree/sub
+-ls -h file://$L/tree/*.bin
+-ls -- $H/e
+-ls -la $H
+-ls $H -R
+ls $H
+-nope $H
+-du $H/tree
+-du -h $H/tree
+-du -s $H/tree $H/a
+-du -s -h -v $H/*
+-du -v $H/a/b
+-du -x $H/e
+-du $H/tree/big.bin $H/nope
+-du
+-du file://$L/tree/sub
+-count $H
+-count -h $H/tree $H/tree/big.bin
+-count -q $H/tree
+-count -q -h -v $H/*
+-count -u -v $H/tree
+-count -x -v $H/a
+-count -q -x $H/a
+-count -e -v $H/a
+-count -s -v $H/a
+-count $H/nope
+-count file://$L/tree
+-count
+-stat $H/tree/small.txt
+-stat %n:%b:%F:%r:%o:%u:%g $H/tree/*
+-stat %a+%A+%Y+%y $H/tree/small.txt
+-stat %X+%%+%q+% $H/tree/zero
+-stat -R %n $H/tree/sub
+-stat %n:%b:%F:%r:%o:%a file://$L/tree/small.txt
+-stat %n
+-stat $H/nope
+-test -e $H/a
+-test -e $H/nope
+-test -e $H/nope*
+-test -d $H/a
+-test -d $H/tree/zero
+-test -f $H/tree/zero
+-test -f $H/tree/*
+-test -s $H/tree/zero
+-test -s $H/tree/big.bin
+-test -z $H/tree/zero
+-test -z $H/a
+-test -r $H/a
+-test -w $H/a
+-test $H/a
+-test -e -d $H/a
+-test -e $H/a $H/c
+-cat $H/tree/small.txt
+-cat $H/tree/big.bin
+-cat $H/tree/sub/* $H/tree/zero
+-cat $H/tree/small.txt $H/tree $H/nope $H/tree/small.txt
+-cat -ignoreCrc renamed.txt
+-cat $W/tree/small.txt file://$L/tree/small.txt
+-cat $H/tree/small.txt.gz
+-text $H/tree/small.txt.gz $H/tree/small.txt $H/tree/zero
+-text $H/tree/gzip-by-content $H/tree/small.deflate
+-text $H/tree
+-head $H/tree/big.bin
+~ -head $H/tree/sub
+-head $H/tree/*.bin
+-head $H/a $H/c
+-tail $H/tree/big.bin
+-tail $H/tree/small.txt
+-tail $H/tree/zero
+-tail $H/tree
+-tail $H/nope
+-get $H/tree/small.txt $L/out
+-get $H/tree/small.txt $L/out
+-get -f $H/tree/sub/x.txt $L/out/small.txt
+-get -p $H/tree $L/out/kept
+-get $H/tree/many/f10* $L/out
+-get $H/tree/*.txt $L/out/nope
+-get $H/nope $L/out
+-get $H/tree/zero $L/nope/zero
+-get -t 3 -ignoreCrc $H/a $L/out
+-copyToLocal $H/tree/with+space $L/out
+-getmerge $H/tree/many $L/out/merged
+-getmerge -nl $H/tree/zero $H/tree/sub $L/out/lines
+-getmerge -nl -skip-empty-file $H/tree/zero $H/tree/*.txt $L/out/skipped
+-getmerge $H/nope $L/out/never
+-getmerge $H/tree/sub $L/out
+-getmerge $H/tree/sub
+-cp $H/tree/small.txt $H/c/copy
+-cp $H/tree/zero $H/c/copy
+-cp -f $H/tree/zero $H/c/copy
+-cp -f $H/tree/small.txt $H/tree/small.txt
+-cp -p $H/tree/sub $H/c/kept
+-cp $H/tree/sub $H/c/kept
+-cp $H/tree/*.txt $H/tree/zero $H/c
+-cp $H/tree $H/tree/sub
+-cp $H/tree/sub $H/tree
+-cp file://$L/tree/small.txt $H/c/from-local
+-cp $W/tree/big.bin $H/c/from-web
+-cp $H/tree/zero
+-mv $H/c/copy $H/c/moved
+-mv $H/c/moved $H/c/from-local
+-mv $H/c/moved $H/c/from-* $H/a/b
+-mv $H/c/kept $H/a/b/
+-mv $H/nope $H/a
+-mv $H/c/direct $H/nope/x
+-mv $H/c/zero $H/a
+-mv $H/a $H/a/b
+-mv $H/c/direct file://$L/out
+-mv renamed.txt again.txt
+-touchz $H/c/t1 $H/c/t2
+-touchz $H/c/t1
+-touchz $H/tree/small.txt
+-touchz $H/c
+-touchz $H/nope/t
+-chmod 600 $H/c/t1
+-chmod 1777 $H/c
+-chmod -R g+w,o-rx $H/a
+-chmod a=r,u=rw $H/c/t2
+-chmod -R a+X $H/e
+-chmod -w $H/c/t1
+-chmod +t $H/e
+-chmod o=rx $H/c
+-chmod u+w,u+x $H/c/t1
+-chmod 99 $H/c
+-chmod 644 $H/nope
+-ls -R $H/c
+-rm $H/c/t1
+-rm $H/c/t1
+-rm -f $H/c/t1 $H/nope*
+-rm $H/nope*
+-rm $H/e
+-rm -r $H/e/private
+-rm -R -f -skipTrash $H/c/many/f1* $H/c/t2
+-rm -safely -r $H/a/b/kept
+fs.trash.interval=60 -rm $H/tree/small.txt
+fs.trash.interval=60 -rm -r $H/tree/sub again.txt
+-touchz $H/tree/small.txt
+fs.trash.interval=60 -rm $H/tree/small.txt
+fs.trash.interval=60 -rm -skipTrash $H/tree/zero
+~ fs.trash.interval=60 -rm -r $H/home
+fs.trash.interval=60 -rm -r .Trash/Current$H/tree/sub
+-rm
+-ls -R $H
+`
+  .trim()
+  .split("\n");
