@@ -6,6 +6,8 @@ import tseslint from "typescript-eslint";
 const layers = [
   "support",
   "config",
+  "security",
+  "remote",
   "kernel",
   "inventory",
   "fs",

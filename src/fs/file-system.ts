@@ -2,6 +2,7 @@ import type { Configuration } from "../config/configuration.js";
 import type { StoreTraits } from "../config/store-traits.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { EngineName } from "../kernel/wasm.js";
+import type { JobToken } from "../security/tokens.js";
 import type { Observer } from "../support/observer.js";
 import type { Path } from "./path.js";
 
@@ -164,6 +165,18 @@ export interface FileSystem {
 
   /** @internal For copies that preserve them. */
   setAttributes?(path: Path, like: FileStatus): Promise<void>;
+
+  /**
+   * @internal
+   * The token with which a job's tasks reach this store: the user's own, or else a new one that `renewer` may renew.
+   */
+  delegationToken?(renewer: string, signal?: AbortSignal): Promise<JobToken | undefined>;
+
+  /**
+   * @internal
+   * The URI of the key provider that the server names for its encryption zones.
+   */
+  keyProvider?(signal?: AbortSignal): Promise<string | undefined>;
 
   /** Drops connections. */
   close(): Promise<void>;

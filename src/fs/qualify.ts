@@ -1,9 +1,10 @@
 import { homedir } from "node:os";
 import type { Configuration } from "../config/configuration.js";
+import { shortUserName } from "../security/credentials.js";
 import { accountName } from "../support/account.js";
 import { Path } from "./path.js";
 
-/** The user that a cluster with simple authentication takes us for. */
+/** The user's name where no configuration is at hand. A cluster knows the user by `shortUserName`. */
 export function currentUser(): string {
   return process.env.HADOOP_USER_NAME || accountName();
 }
@@ -26,7 +27,7 @@ export function homeDirectory(on: Path, conf: Configuration): Path {
         ? "dfs.user.home.dir.prefix"
         : undefined;
   const prefix = (key && conf.getTrimmed(key)) || "/user";
-  return on.withPathname(new Path(`/./${prefix}/${currentUser()}`).pathname);
+  return on.withPathname(new Path(`/./${prefix}/${shortUserName(conf)}`).pathname);
 }
 
 /** Fills in the scheme, authority and working directory that a path leaves out, as Hadoop does. */

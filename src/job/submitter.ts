@@ -4,11 +4,12 @@ import { Configuration } from "../config/configuration.js";
 import { DELEGATION_TOKEN_KEY } from "../config/secrets.js";
 import type { FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
-import { currentUser, qualify } from "../fs/qualify.js";
+import { qualify } from "../fs/qualify.js";
 import { Key } from "../plan/keys.js";
 import { SplitPlan } from "../plan/split-plan.js";
 import { writeSplitFiles } from "../plan/split-files.js";
 import { LAUNCHER_FILE, MODULE_FILE, type RunnerContext, type RunningJob } from "../runner/runner.js";
+import { shortUserName } from "../security/credentials.js";
 import { accountName } from "../support/account.js";
 import { messageOf, SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
@@ -28,7 +29,7 @@ export async function submitJob(job: StageableJob, context: RunnerContext): Prom
 
   const root = await runner.stagingRoot();
   const fileSystem = await stores.of(root);
-  await step(`staging area ${root}`, () => secureStagingRoot(fileSystem, root));
+  await step(`staging area ${root}`, () => secureStagingRoot(fileSystem, root, conf));
   await step("submit host", async () => recordSubmitHost(conf));
   const id = await step("job id", () => runner.newJobId());
   const directory = root.child(id);
@@ -39,7 +40,7 @@ export async function submitJob(job: StageableJob, context: RunnerContext): Prom
 
   try {
     conf.set(JobKey.workingDirectory, qualify(".", conf).toString());
-    conf.set(JobKey.user, currentUser()).set(JobKey.directory, directory.toString());
+    conf.set(JobKey.user, shortUserName(conf)).set(JobKey.directory, directory.toString());
     conf.set(
       "hadoop.http.filter.initializers",
       "org.apache.hadoop.yarn.server.webproxy.amfilter.AmFilterInitializer",
@@ -75,14 +76,14 @@ export async function submitJob(job: StageableJob, context: RunnerContext): Prom
 }
 
 /** Whoever can write in the staging area can run code as its user. */
-async function secureStagingRoot(fileSystem: FileSystem, root: Path): Promise<void> {
+async function secureStagingRoot(fileSystem: FileSystem, root: Path, conf: Configuration): Promise<void> {
   const status = await fileSystem.status(root);
   if (status === undefined) {
     // Other users and the history server share the directories above, so those get the usual mode.
     await fileSystem.mkdirs(root.parent);
     return fileSystem.mkdirs(root, DIRECTORY_MODE);
   }
-  const submitter = root.scheme === "file" ? accountName() : currentUser();
+  const submitter = root.scheme === "file" ? accountName() : shortUserName(conf);
   if (status.owner !== "" && status.owner !== submitter) {
     throw new SplitwrightError(
       "STAGING_NOT_OURS",

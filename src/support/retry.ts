@@ -18,7 +18,7 @@ export interface RetryOptions extends Observer {
   readonly action: string;
   /** Counting the first. */
   readonly attempts: number;
-  /** The pause doubles from `baseMs` up to `maxMs`. */
+  /** The pause doubles from `baseMs` up to `maxMs`, and varies by half either way, as Hadoop's does. */
   readonly baseMs: number;
   readonly maxMs: number;
 }
@@ -69,7 +69,7 @@ async function pauseOrGiveUp(error: unknown, failures: number, options: RetryOpt
     });
   }
   // The jitter keeps many callers from coming back together.
-  const pauseMs = Math.round(Math.min(maxMs, baseMs * 2 ** (failures - 1)) * (0.5 + Math.random() / 2));
+  const pauseMs = Math.round(Math.min(maxMs, baseMs * 2 ** (failures - 1)) * (0.5 + Math.random()));
   options.onTrace?.(`cannot ${action} yet: ${error.reason}; trying again in ${pauseMs} ms`);
   await sleep(pauseMs, undefined, { signal }).catch(() => signal?.throwIfAborted());
 }

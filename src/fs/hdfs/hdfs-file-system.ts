@@ -1,6 +1,7 @@
 import type { Configuration } from "../../config/configuration.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { codeOf } from "../../support/errors.js";
+import type { JobToken } from "../../security/tokens.js";
+import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
 import { withBlocks } from "../contents.js";
 import type {
@@ -15,24 +16,26 @@ import type {
   ReadOptions,
 } from "../file-system.js";
 import type { Path } from "../path.js";
-import { RpcClient } from "./rpc-client.js";
+import { nameNodeAddresses, nameServiceOf, webProtocolOf } from "./addresses.js";
+import { NameNodeClient } from "./namenode-client.js";
 
 export async function createHdfsFileSystem(
   root: Path,
   conf: Configuration,
   observer: Observer,
 ): Promise<FileSystem> {
-  return new HdfsFileSystem(root, await RpcClient.open(root, conf, observer), conf, observer);
+  return new HdfsFileSystem(root, await NameNodeClient.open(root, conf, observer), conf, observer);
 }
 
 /** Metadata comes over RPC. Contents and changes go through WebHDFS, which a plan never has to load. */
 class HdfsFileSystem implements FileSystem {
   private opened?: Promise<FileSystem>;
+  private checked?: Promise<void>;
   private rpcIsProtected = false;
 
   constructor(
     readonly root: Path,
-    private readonly rpc: RpcClient,
+    private readonly rpc: NameNodeClient,
     private readonly conf: Configuration,
     private readonly observer: Observer,
   ) {}
@@ -49,6 +52,8 @@ class HdfsFileSystem implements FileSystem {
     path: Path,
     { locations, signal }: ListDirectoryOptions = {},
   ): AsyncIterable<readonly DirectoryEntry[]> {
+    // Only a call shows whether RPC takes the token.
+    if (this.rpc.usersToken !== undefined) await this.status(this.root, signal);
     const pages = (this.rpcIsProtected ? await this.web() : this.rpc).list(path, { signal });
     yield* locations ? withBlocks(this, path, pages, signal) : pages;
   }
@@ -57,8 +62,8 @@ class HdfsFileSystem implements FileSystem {
     return (await this.web()).contentSummary!(path, signal);
   }
 
-  trashMinutes(): Promise<number> {
-    return this.rpc.trashMinutes();
+  async trashMinutes(): Promise<number> {
+    return (await this.rpc.serverDefaults()).trashInterval;
   }
 
   async trashRoot(path: Path): Promise<Path | undefined> {
@@ -97,18 +102,26 @@ class HdfsFileSystem implements FileSystem {
     return (await this.web()).setPermission(path, permission);
   }
 
+  delegationToken(renewer: string, signal?: AbortSignal): Promise<JobToken | undefined> {
+    return this.rpc.delegationToken(renewer, signal);
+  }
+
+  keyProvider(signal?: AbortSignal): Promise<string | undefined> {
+    return this.metadata((source) => source.keyProvider!(signal));
+  }
+
   async close(): Promise<void> {
     this.rpc.close();
     await (await this.opened?.catch(() => undefined))?.close();
   }
 
-  private async metadata<T>(ask: (source: RpcClient | FileSystem) => Promise<T>): Promise<T> {
+  private async metadata<T>(ask: (source: NameNodeClient | FileSystem) => Promise<T>): Promise<T> {
     try {
       if (!this.rpcIsProtected) return await ask(this.rpc);
     } catch (error) {
       if (codeOf(error) !== "RPC_PROTECTED") throw error;
       if (!this.rpcIsProtected) {
-        const message = `${this.root} accepts only signed or encrypted RPC, so it is listed over WebHDFS, at one call for each file.`;
+        const message = `${this.root} needs signed or encrypted RPC, which a token cannot give, so it is listed over WebHDFS, at one call for each file. Run kinit to list it faster.`;
         this.observer.onWarning?.({ code: "RPC_PROTECTED", message });
       }
       this.rpcIsProtected = true;
@@ -116,9 +129,33 @@ class HdfsFileSystem implements FileSystem {
     return ask(await this.web());
   }
 
-  private web(): Promise<FileSystem> {
-    return (this.opened ??= import("../webhdfs/webhdfs-file-system.js").then(({ createWebHdfsFileSystem }) =>
-      createWebHdfsFileSystem(this.root, this.conf, this.observer),
+  private async web(): Promise<FileSystem> {
+    const web = await (this.opened ??= import("../webhdfs/webhdfs-file-system.js").then(
+      ({ createWebHdfsFileSystem }) => createWebHdfsFileSystem(this.root, this.conf, this.observer),
     ));
+    // A name service pairs the two addresses of each NameNode. For a mere host, the web address is a guess.
+    if (this.rpcIsProtected || nameServiceOf(this.root, this.conf) !== undefined) return web;
+    await (this.checked ??= this.requireSameCluster(web).catch((error: unknown) => {
+      this.checked = undefined;
+      if (codeOf(error) !== "RPC_PROTECTED") throw error;
+    }));
+    return web;
+  }
+
+  /** Two clusters differ in when their roots last changed. It may change while we ask, but only forwards. */
+  private async requireSameCluster(web: FileSystem): Promise<void> {
+    const changedOn = async (source: NameNodeClient | FileSystem): Promise<number | undefined> =>
+      (await source.status(this.root, this.observer.signal))?.modificationTime;
+    const [before = 0, seen = 0] = [await changedOn(this.rpc), await changedOn(web)];
+    if (seen === before || (seen > before && seen <= ((await changedOn(this.rpc)) ?? 0))) return;
+    const protocol = webProtocolOf(this.root, this.conf);
+    const [{ name }] = nameNodeAddresses(this.root, protocol, this.conf);
+    throw new SplitwrightError(
+      "WRONG_CLUSTER",
+      `cannot reach the contents of ${this.root}: ${name} serves another file system than ${this.root.authority} does.`,
+      {
+        cure: `Use that cluster's own site files, or name its web address with -D dfs.namenode.${protocol}-address=HOST:PORT.`,
+      },
+    );
   }
 }

@@ -1,115 +1,55 @@
-import { setMaxListeners } from "node:events";
 import type { Configuration } from "../../config/configuration.js";
+import type { Address } from "../../remote/address.js";
+import { Failover, type FailoverPolicy } from "../../remote/failover.js";
+import type { Credentials } from "../../security/credentials.js";
+import { HDFS_TOKEN_KINDS, type Token } from "../../security/tokens.js";
 import { limiter, type Limiter } from "../../support/concurrency.js";
-import { SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
-import { retrying, TransientError, type RetryOptions } from "../../support/retry.js";
-import type { Address } from "./addresses.js";
 
-type Work<T> = (server: Address, signal: AbortSignal) => Promise<T>;
-
-/** The NameNodes of one file system: finds the active one, and tries again when none answers. */
-export class NameService {
+/** The NameNodes or Routers of one file system. */
+export class NameService extends Failover<Address> {
   /** Bounds the metadata calls under way. */
   readonly inTurn: Limiter;
   readonly concurrency: number;
-  private readonly policy: Pick<RetryOptions, "attempts" | "baseMs" | "maxMs">;
-  private readonly closing = new AbortController();
-  private readonly signals = new WeakMap<AbortSignal, AbortSignal>();
-  private preferred = 0;
-  private warned = false;
 
-  constructor(
-    private readonly servers: readonly Address[],
-    conf: Configuration,
-    readonly observer: Observer,
-  ) {
+  constructor(servers: readonly Address[], conf: Configuration, observer: Observer) {
+    super(servers, patienceWith(servers.length, conf), observer, "See `hdfs haadmin -getAllServiceState`.");
     this.concurrency = Math.max(1, conf.getInt("splitwright.hdfs.concurrency", 16));
     this.inTurn = limiter(this.concurrency);
-    const tries =
-      servers.length > 1
-        ? conf.getInt("dfs.client.failover.max.attempts", 15)
-        : conf.getInt("dfs.client.retry.max.attempts", 4);
-    this.policy = {
-      attempts: Math.ceil(tries / servers.length),
-      baseMs: conf.getInt("dfs.client.failover.sleep.base.millis", 500),
-      maxMs: conf.getInt("dfs.client.failover.sleep.max.millis", 15_000),
-    };
-  }
-
-  /** The NameNode that answered last. */
-  get active(): string {
-    return this.servers[this.preferred].name;
-  }
-
-  /** `action` completes "cannot ...". `work` may run many times. */
-  call<T>(action: string, signal: AbortSignal | undefined, work: Work<T>): Promise<T> {
-    return retrying(this.retryOptions(action, signal), (failures) =>
-      this.tryEach(action, signal, work).catch((error: unknown) => {
-        if (failures === 2 && failures + 1 < this.policy.attempts) this.warnOfWait(action, error);
-        throw error;
-      }),
-    );
-  }
-
-  /** One round, without pauses. */
-  async tryEach<T>(action: string, given: AbortSignal | undefined, work: Work<T>): Promise<T> {
-    const signal = this.untilClosed(given);
-    const failures: TransientError[] = [];
-    for (const first = this.preferred; failures.length < this.servers.length;) {
-      const index = (first + failures.length) % this.servers.length;
-      signal.throwIfAborted();
-      try {
-        const result = await work(this.servers[index], signal);
-        this.preferred = index;
-        return result;
-      } catch (error) {
-        if (!(error instanceof SplitwrightError)) throw error;
-        if (!(error instanceof TransientError)) {
-          this.preferred = index;
-          throw new SplitwrightError(error.code, `cannot ${action}: ${error.problem}`, { cure: error.cure });
-        }
-        this.observer.onTrace?.(`${action}: ${error.reason}`);
-        failures.push(error);
-      }
-    }
-    const { code, cure } = failures.find((failure) => failure.code !== "STANDBY") ?? failures[0];
-    const noneActive = code === "STANDBY" && failures.length > 1;
-    const reasons = new Set(failures.map(({ reason }) => reason));
-    throw new TransientError(
-      code,
-      [...reasons].join("; "),
-      noneActive ? "See `hdfs haadmin -getAllServiceState`." : cure,
-    );
-  }
-
-  retryOptions(action: string, signal?: AbortSignal): RetryOptions {
-    return { ...this.policy, action, signal: this.untilClosed(signal), onTrace: this.observer.onTrace };
-  }
-
-  /** Ends the calls that are waiting or pausing, which would keep the process alive after a failure. */
-  close(): void {
-    this.closing.abort(new SplitwrightError("CLOSED", `the connection to ${this.active} has been closed.`));
-  }
-
-  private untilClosed(given: AbortSignal = this.closing.signal): AbortSignal {
-    let signal = this.signals.get(given);
-    if (signal === undefined) {
-      this.signals.set(given, (signal = AbortSignal.any([given, this.closing.signal])));
-      setMaxListeners(Infinity, signal);
-    }
-    return signal;
-  }
-
-  private warnOfWait(action: string, error: unknown): void {
-    if (this.warned || !(error instanceof TransientError)) return;
-    this.warned = true;
-    this.observer.onWarning?.({ code: "RETRYING", message: `still trying to ${action}: ${error.reason}.` });
   }
 }
 
-/** Hadoop reads zero as "wait for ever", which nobody at a terminal wants. */
-export function timeoutOf(key: string, conf: Configuration, defaultMs: number = 60_000): number {
-  const timeoutMs = conf.getTimeDuration(key, 0);
-  return timeoutMs > 0 ? Math.min(timeoutMs, 2 ** 31 - 1) : defaultMs;
+/**
+ * Hadoop's pauses, which add up to nearly three minutes where another NameNode may take over, and to ten seconds
+ * where none can. Its first failover has no pause, so its first pause is twice the base.
+ */
+export function patienceWith(servers: number, conf: Configuration): FailoverPolicy {
+  const baseMs = conf.getInt("dfs.client.failover.sleep.base.millis", 500);
+  const maxMs = conf.getInt("dfs.client.failover.sleep.max.millis", 15_000);
+  if (servers > 1)
+    return { attempts: conf.getInt("dfs.client.failover.max.attempts", 15), baseMs: 2 * baseMs, maxMs };
+  return {
+    attempts: conf.getInt("dfs.client.retry.max.attempts", 10),
+    baseMs,
+    maxMs: Math.min(maxMs, 2 * baseMs),
+  };
+}
+
+/** The user's own delegation token for a cluster. One from a file goes only to the service that it names. */
+export async function findToken(
+  nameService: string | undefined,
+  servers: readonly Address[],
+  credentials: Credentials,
+): Promise<Token | undefined> {
+  if (credentials.hdfsToken !== undefined) return credentials.hdfsToken;
+  const tokens = [...credentials.tokens.values()].filter(({ kind }) => HDFS_TOKEN_KINDS.includes(kind));
+  const names = [nameService, ...servers.map(({ name }) => name)];
+  const named = tokens.find(({ service }) => names.includes(service.replace(/^ha-s?(?:web)?hdfs:/, "")));
+  if (named !== undefined || tokens.length === 0) return named;
+  // Hadoop names a service by IP address, and with the port through which the token was fetched.
+  const { lookup } = await import("node:dns/promises");
+  const resolved = await Promise.all(servers.map(({ host }) => lookup(host, { all: true }).catch(() => [])));
+  const hosts = [...servers.map(({ host }) => host), ...resolved.flat().map(({ address }) => address)];
+  const onHost = tokens.filter(({ service }) => hosts.includes(service.replace(/:\d+$/, "")));
+  return onHost.find(({ service }) => servers.some(({ port }) => service.endsWith(`:${port}`))) ?? onHost[0];
 }

@@ -3,7 +3,6 @@ import { nothingToList } from "../contents.js";
 import type { FileStatus } from "../file-system.js";
 import type { Path } from "../path.js";
 import type { NameService } from "./name-service.js";
-import { changedWhileListed } from "./remote-errors.js";
 
 /** `Row` is a row's number in an inventory, or a FileStatus. */
 export interface ListedPage<Row = number> {
@@ -29,7 +28,7 @@ async function* pagesOf<Row>(
     cursors.add(cursor.toString("latin1"));
     const page = await pageAfter(cursor);
     const isGone = page === undefined || (page.rows.length > 0 && page.lastName.length === 0);
-    if (isGone && cursor.length > 0) throw changedWhileListed(path, service.active, "vanished");
+    if (isGone && cursor.length > 0) throw changedWhileListed(path, service.active.name, "vanished");
     if (page === undefined) return;
     yield page;
     if (!page.hasMore) return;
@@ -37,7 +36,7 @@ async function* pagesOf<Row>(
     if (cursors.has(cursor.toString("latin1"))) {
       throw new SplitwrightError(
         "BAD_REPLY",
-        `cannot list ${path}: ${service.active} promises more entries and sends no new ones.`,
+        `cannot list ${path}: ${service.active.name} promises more entries and sends no new ones.`,
         { cure: "Check any gateway in between." },
       );
     }
@@ -73,4 +72,18 @@ export async function* statusPages(
     yield rows;
   }
   if (!exists) throw nothingToList(path);
+}
+
+export function changedWhileListed(path: object, server: string, change: string): SplitwrightError {
+  return new SplitwrightError(
+    "INPUT_CHANGED",
+    `cannot list ${path}: it ${change} on ${server} while it was being listed.`,
+    { cure: "Plan again when the input is at rest." },
+  );
+}
+
+export function symbolicLink(path: string): SplitwrightError {
+  return new SplitwrightError("NOT_A_FILE", `${path} is a symbolic link.`, {
+    cure: "Name its target instead.",
+  });
 }

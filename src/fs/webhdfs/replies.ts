@@ -88,6 +88,16 @@ export function trashMinutesIn(json: unknown): number | undefined {
   return typeof minutes === "number" ? minutes : undefined;
 }
 
+/** GETSERVERDEFAULTS. Empty if the cluster has no key provider. */
+export function keyProviderIn(json: unknown): string {
+  return textOf(at(json, "FsServerDefaults", "keyProviderUri")) ?? "";
+}
+
+/** GETDELEGATIONTOKEN. Empty if the server has no security, and so gives none. */
+export function tokenIn(json: unknown): string {
+  return textOf(at(json, "Token", "urlString")) ?? "";
+}
+
 /** LISTSTATUS. */
 export function wholeListingIn(json: unknown): Page | undefined {
   const entries = each(at(json, "FileStatuses", "FileStatus"), entryOf);

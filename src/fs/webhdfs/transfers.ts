@@ -1,10 +1,10 @@
+import type { Address } from "../../remote/address.js";
+import { badReply } from "../../remote/remote-errors.js";
 import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { HttpReply, HttpRequest } from "../../support/http.js";
 import { resuming, TransientError } from "../../support/retry.js";
 import { chunksOf } from "../contents.js";
 import type { ByteSource, CreateOptions, ReadOptions } from "../file-system.js";
-import type { Address } from "../hdfs/addresses.js";
-import { badReply } from "../hdfs/remote-errors.js";
 import type { Path } from "../path.js";
 import type { Operation, WebHdfsClient } from "./webhdfs-client.js";
 

@@ -1,5 +1,7 @@
 import type { Configuration } from "../../config/configuration.js";
 import type { Inventory } from "../../inventory/inventory.js";
+import { unlessAbsent } from "../../remote/remote-errors.js";
+import type { JobToken } from "../../security/tokens.js";
 import { codeOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
 import { withBlocks } from "../contents.js";
@@ -14,11 +16,18 @@ import type {
   ListOptions,
   ReadOptions,
 } from "../file-system.js";
-import { unlessAbsent } from "../hdfs/remote-errors.js";
 import type { Path } from "../path.js";
-import { booleanIn, pathIn, statusAt, statusIn, summaryIn, trashMinutesIn } from "./replies.js";
+import {
+  booleanIn,
+  keyProviderIn,
+  pathIn,
+  statusAt,
+  statusIn,
+  summaryIn,
+  trashMinutesIn,
+} from "./replies.js";
 import { download, upload } from "./transfers.js";
-import { WebHdfsClient, type Operation } from "./webhdfs-client.js";
+import { unlessUnsupported, WebHdfsClient, type Operation } from "./webhdfs-client.js";
 import { WebHdfsLister } from "./webhdfs-lister.js";
 
 const CLEAN_UP_MS = 5000;
@@ -29,10 +38,7 @@ export async function createWebHdfsFileSystem(
   conf: Configuration,
   observer: Observer,
 ): Promise<FileSystem> {
-  const scheme = root.scheme.toLowerCase();
-  const policy = conf.getTrimmed("dfs.http.policy", "").toUpperCase();
-  const secure = scheme === "swebhdfs" || (scheme === "hdfs" && policy === "HTTPS_ONLY");
-  return new WebHdfsFileSystem(root, await WebHdfsClient.open(root, secure, conf, observer), conf);
+  return new WebHdfsFileSystem(root, await WebHdfsClient.open(root, conf, observer), conf);
 }
 
 class WebHdfsFileSystem implements FileSystem {
@@ -144,8 +150,18 @@ class WebHdfsFileSystem implements FileSystem {
     await this.change(`set the owner of ${path}`, { path, op: "SETOWNER", parameters });
   }
 
-  async close(): Promise<void> {
-    this.client.close();
+  delegationToken(renewer: string, signal?: AbortSignal): Promise<JobToken | undefined> {
+    return this.client.delegationToken(renewer, signal);
+  }
+
+  async keyProvider(signal?: AbortSignal): Promise<string | undefined> {
+    const operation = { path: this.root, op: "GETSERVERDEFAULTS" };
+    const asked = this.client.ask(`read the defaults of ${this.root}`, operation, signal, keyProviderIn);
+    return (await unlessUnsupported(asked)) || undefined;
+  }
+
+  close(): Promise<void> {
+    return this.client.close();
   }
 
   /** Undefined from an old NameNode or a gateway that lacks the operation. */
@@ -154,12 +170,7 @@ class WebHdfsFileSystem implements FileSystem {
     op: string,
     parse: (json: unknown) => T | undefined,
   ): Promise<T | undefined> {
-    return this.client
-      .ask(`find the trash of ${path}`, { path, op }, undefined, parse)
-      .catch((error: unknown) => {
-        if (codeOf(error) === "UNSUPPORTED") return undefined;
-        throw error;
-      });
+    return unlessUnsupported(this.client.ask(`find the trash of ${path}`, { path, op }, undefined, parse));
   }
 
   private async remove(path: Path, recursive: boolean, signal?: AbortSignal): Promise<boolean> {
@@ -182,6 +193,6 @@ class WebHdfsFileSystem implements FileSystem {
   }
 
   private declined(code: ErrorCode, action: string, cause: string): SplitwrightError {
-    return new SplitwrightError(code, `cannot ${action}: it ${cause} on ${this.client.service.active}.`);
+    return new SplitwrightError(code, `cannot ${action}: it ${cause} on ${this.client.service.active.name}.`);
   }
 }

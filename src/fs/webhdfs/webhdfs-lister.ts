@@ -1,15 +1,17 @@
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import { unlessAbsent } from "../../remote/remote-errors.js";
 import { limiter, type Limiter } from "../../support/concurrency.js";
 import { codeOf } from "../../support/errors.js";
 import type { FileStatus, ListOptions } from "../file-system.js";
-import { listPages, statusPages, type ListedPage } from "../hdfs/paging.js";
-import { changedWhileListed, symbolicLink, unlessAbsent } from "../hdfs/remote-errors.js";
+import { changedWhileListed, listPages, statusPages, symbolicLink, type ListedPage } from "../hdfs/paging.js";
 import type { Path } from "../path.js";
 import { blockLocationsIn, locatedBlocksIn, pageIn, statusAt, wholeListingIn } from "./replies.js";
 import type { Entry, Locations, Page } from "./replies.js";
 import type { Operation, WebHdfsClient } from "./webhdfs-client.js";
 
 type Variant<T> = readonly [op: string, parse: (json: unknown) => T | undefined];
+
+const OLDER_LOCATIONS = "GET_BLOCK_LOCATIONS";
 
 /** Lists over HTTP, where no operation gives a directory with its locations: each file costs a call. */
 export class WebHdfsLister {
@@ -70,22 +72,36 @@ export class WebHdfsLister {
 
   private async locate(
     path: Path,
-    { isLink, length }: Entry,
+    { isLink, length, blockSize }: Entry,
     signal?: AbortSignal,
   ): Promise<Locations | undefined> {
     if (isLink) throw symbolicLink(path.toString());
     if (length === 0) return undefined;
+    if (this.unsupported.has(OLDER_LOCATIONS)) return unlocated(length, blockSize);
     const request = { path, parameters: { offset: 0, length } };
     const locations = await this.askEither(`locate the blocks of ${path}`, request, signal, [
       ["GETFILEBLOCKLOCATIONS", blockLocationsIn],
-      ["GET_BLOCK_LOCATIONS", locatedBlocksIn],
-    ]);
+      [OLDER_LOCATIONS, locatedBlocksIn],
+    ]).catch((error: unknown) => {
+      if (codeOf(error) !== "UNSUPPORTED") throw error;
+      this.giveUpLocations();
+      return unlocated(length, blockSize);
+    });
     const last = locations?.blocks.at(-1);
     if (last !== undefined && last.offset + last.length >= length) return locations;
-    throw changedWhileListed(path, this.client.service.active, locations ? "shrank" : "vanished");
+    throw changedWhileListed(path, this.client.service.active.name, locations ? "shrank" : "vanished");
   }
 
-  /** Old NameNodes and gateways know only the second operation. */
+  /** HttpFS before Hadoop 3.4 knows neither operation. */
+  private giveUpLocations(): void {
+    if (this.unsupported.has(OLDER_LOCATIONS)) return;
+    this.unsupported.add(OLDER_LOCATIONS);
+    const { active, observer } = this.client.service;
+    const message = `${active.name} does not tell where blocks are, so the splits have no hosts. Name the NameNode, with hdfs://, to get them.`;
+    observer.onWarning?.({ code: "LOCATIONS_UNAVAILABLE", message });
+  }
+
+  /** Old NameNodes, Routers and gateways know only the second operation. */
   private async askEither<T>(
     action: string,
     request: Omit<Operation, "op">,
@@ -101,6 +117,15 @@ export class WebHdfsLister {
       return ask(older);
     });
   }
+}
+
+function unlocated(length: number, blockSize: number): Locations {
+  const size = blockSize || length;
+  const blocks = Array.from({ length: Math.ceil(length / size) }, (_, index) => {
+    const offset = index * size;
+    return { offset, length: Math.min(size, length - offset), corrupt: false, replicas: [] };
+  });
+  return { blocks, isOpen: false };
 }
 
 function addRow(inventory: Inventory, path: Path, entry: Entry, locations?: Locations): number {

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
-import { findToken } from "../../../src/fs/hdfs/tokens.js";
+import { findToken } from "../../../src/fs/hdfs/name-service.js";
+import { credentialsOf } from "../../../src/security/credentials.js";
 import { WireWriter } from "../../../src/support/wire.js";
 import { scratch } from "../../support/cli.js";
 import { failure } from "../../support/failure.js";
@@ -15,9 +16,9 @@ function credentials(tokens: [kind: string, service: string][]) {
   return writer.vlong(0).finish();
 }
 
-function find(contents: Uint8Array | string, name = "tokens") {
+async function find(contents: Uint8Array | string, name = "tokens") {
   const env = { HADOOP_TOKEN_FILE_LOCATION: join(scratch({ tokens: contents }), name) };
-  return findToken("ns", servers, new Configuration({ confDir: "", env }));
+  return findToken("ns", servers, credentialsOf(new Configuration({ confDir: "", env })));
 }
 
 it.each(["ha-hdfs:ns", "ha-swebhdfs:ns", "localhost:8020", "127.0.0.1:9870"])(
@@ -46,7 +47,7 @@ it("names a file that is missing, cut short or something else", async () => {
 
 it("refuses a setting that is no token, without showing it", async () => {
   const conf = new Configuration({ confDir: "" }).set("splitwright.hdfs.delegation.token", "hunter2");
-  const error = await findToken("ns", servers, conf).catch((error) => error);
+  const error = await (async () => credentialsOf(conf))().catch((error) => error);
   expect(error).toMatchObject(failure("BAD_TOKEN", "splitwright.hdfs.delegation.token"));
   expect(error.message).not.toContain("hunter2");
 });

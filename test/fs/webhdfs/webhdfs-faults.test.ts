@@ -62,7 +62,7 @@ it.each<[string, Handler, string, string]>([
     "a gateway that stays down",
     (_, response) => response.writeHead(502).end(),
     "SERVER_BUSY",
-    "tried 4 times",
+    "tried 10 times",
   ],
   [
     "JSON of another shape",

@@ -1,9 +1,10 @@
-import { codeOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
-import { quoteServer } from "../../support/quote-server.js";
-import { TransientError } from "../../support/retry.js";
-import { TOKEN_CURE } from "./tokens.js";
+import { AUTHENTICATION_KEY } from "../security/credentials.js";
+import { TOKEN_CURE } from "../security/tokens.js";
+import { codeOf, SplitwrightError, type ErrorCode } from "../support/errors.js";
+import { quoteServer } from "../support/quote-server.js";
+import { TransientError } from "../support/retry.js";
 
-// These messages are clauses: NameService puts "cannot VERB PATH: " before them.
+// These messages are clauses: Failover puts "cannot VERB PATH: " before them.
 
 const FINAL_ERRORS: readonly [javaClass: RegExp, code: ErrorCode, cure: string][] = [
   [/^FileNotFound/, "NOT_FOUND", ""],
@@ -14,7 +15,7 @@ const FINAL_ERRORS: readonly [javaClass: RegExp, code: ErrorCode, cure: string][
   [
     /^(AccessControl|Authorization|Security)/,
     "PERMISSION_DENIED",
-    "Ask for access, or set HADOOP_USER_NAME.",
+    "Ask for access, or act as another user: with kinit under Kerberos, and otherwise with HADOOP_USER_NAME.",
   ],
   [/QuotaExceeded/, "QUOTA_EXCEEDED", "Free some space, or ask for a larger quota."],
   [/^InvalidPath/, "BAD_PATH", ""],
@@ -22,7 +23,7 @@ const FINAL_ERRORS: readonly [javaClass: RegExp, code: ErrorCode, cure: string][
 
 /** The one place where Java's exceptions become ours. Some arrive wrapped, so the text counts too. */
 export function remoteError(server: string, javaClass: string, message: string): SplitwrightError {
-  const name = javaClass.slice(Math.max(javaClass.lastIndexOf("."), javaClass.lastIndexOf("$")) + 1);
+  const name = simpleNameOf(javaClass);
   const said = quoteServer(message.replace(/^(?:[\w.$]+Exception(?:\([\w.$]+\))?: )+/, ""));
   const wraps = /^(Security|Retriable|Remote|IO|Sasl|InvalidToken)/.test(name);
   const is = (exception: string): boolean => name === exception || (wraps && message.includes(exception));
@@ -53,6 +54,11 @@ export function remoteError(server: string, javaClass: string, message: string):
     });
   }
   if (message.startsWith("SIMPLE authentication is not enabled")) return kerberosRequired(server);
+  if (/is not allowed to impersonate|Unauthorized connection for super-user/.test(message)) {
+    return new SplitwrightError("PERMISSION_DENIED", `${server} says: ${said}.`, {
+      cure: "Unset HADOOP_PROXY_USER, or ask for the cluster's hadoop.proxyuser keys to allow it.",
+    });
+  }
   if (message.includes("(is not a directory)")) {
     return new SplitwrightError("NOT_A_DIRECTORY", `${server} says: ${said}.`);
   }
@@ -61,31 +67,28 @@ export function remoteError(server: string, javaClass: string, message: string):
   return new SplitwrightError("REMOTE_ERROR", `${server} says: ${said} (${quoteServer(name)}).`);
 }
 
+/** "StandbyException" out of "org.apache.hadoop.ipc.StandbyException". */
+export function simpleNameOf(javaClass: string): string {
+  return javaClass.slice(Math.max(javaClass.lastIndexOf("."), javaClass.lastIndexOf("$")) + 1);
+}
+
 export function kerberosRequired(server: string): SplitwrightError {
   return new SplitwrightError(
     "KERBEROS_REQUIRED",
-    `${server} demands Kerberos, and no delegation token for it was given.`,
-    { cure: TOKEN_CURE },
+    `${server} demands Kerberos, and ${AUTHENTICATION_KEY} does not ask for it.`,
+    {
+      cure: `Name the cluster's site files in HADOOP_CONF_DIR, or set ${AUTHENTICATION_KEY}=kerberos. Then run kinit.`,
+    },
   );
 }
 
-export function badReply(server: string, what: string): TransientError {
-  return new TransientError("BAD_REPLY", `${server} sent ${what}`, "Check that the address is a NameNode's.");
-}
-
-/** Unlike the others, a whole message. */
-export function changedWhileListed(path: object, server: string, change: string): SplitwrightError {
-  return new SplitwrightError(
-    "INPUT_CHANGED",
-    `cannot list ${path}: it ${change} on ${server} while it was being listed.`,
-    { cure: "Plan again when the input is at rest." },
+/** `expected` is the kind of server that should be there. */
+export function badReply(server: string, what: string, expected: string = "NameNode"): TransientError {
+  return new TransientError(
+    "BAD_REPLY",
+    `${server} sent ${what}`,
+    `Check that the address is a ${expected}'s.`,
   );
-}
-
-export function symbolicLink(path: string): SplitwrightError {
-  return new SplitwrightError("NOT_A_FILE", `${path} is a symbolic link.`, {
-    cure: "Name its target instead.",
-  });
 }
 
 /** Turns "nothing is there" into undefined. */

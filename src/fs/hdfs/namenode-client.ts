@@ -1,0 +1,219 @@
+import type { Configuration } from "../../config/configuration.js";
+import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import type { Address } from "../../remote/address.js";
+import type { DecodedOf } from "../../remote/proto-schema.js";
+import { badReply, unlessAbsent } from "../../remote/remote-errors.js";
+import { RpcClient, type RpcMethod, type SeenState } from "../../remote/rpc-client.js";
+import { credentialsOf } from "../../security/credentials.js";
+import { HDFS_TOKEN_KIND, type JobToken, type Token } from "../../security/tokens.js";
+import { codeOf, SplitwrightError } from "../../support/errors.js";
+import type { Observer } from "../../support/observer.js";
+import { MalformedProto } from "../../support/protobuf.js";
+import { TransientError } from "../../support/retry.js";
+import type { FileStatus, ListDirectoryOptions, ListOptions } from "../file-system.js";
+import { Path } from "../path.js";
+import { keySuffixes, nameNodeAddresses, nameServiceOf, tokenServiceFor } from "./addresses.js";
+import * as hdfs from "./client-protocol.js";
+import { findToken, NameService } from "./name-service.js";
+import { ObserverReads } from "./observer-reads.js";
+import { PageDecoder } from "./page-decoder.js";
+import { listPages, statusPages, symbolicLink, type ListedPage } from "./paging.js";
+import { FileType } from "./plain-page.js";
+
+type Invoke = <Argument, Result>(
+  method: RpcMethod<Argument, Result>,
+  argument: NoInfer<Argument>,
+) => Promise<Result>;
+type Work<T> = (invoke: Invoke) => Promise<T>;
+
+const decoders = new WeakMap<Inventory, PageDecoder>();
+
+/** The metadata calls of HDFS, over RPC. One call lists hundreds of files with their locations. */
+export class NameNodeClient {
+  private readonly rpc: RpcClient;
+  private readonly observerReads?: ObserverReads;
+
+  private constructor(
+    private readonly root: Path,
+    private readonly conf: Configuration,
+    private readonly service: NameService,
+    readonly usersToken: Token | undefined,
+  ) {
+    const name = nameServiceOf(root, conf);
+    const suffixes = name === undefined ? [] : [`.${name}`, ...keySuffixes(name, conf)];
+    this.rpc = new RpcClient(hdfs.clientProtocol(suffixes), conf, { token: usersToken });
+    const provider = name && conf.getTrimmed(`dfs.client.failover.proxy.provider.${name}`);
+    if (provider?.includes(".ObserverReadProxyProvider"))
+      this.observerReads = new ObserverReads(this.rpc, service);
+  }
+
+  static async open(root: Path, conf: Configuration, observer: Observer): Promise<NameNodeClient> {
+    const servers = nameNodeAddresses(root, "rpc", conf);
+    const token = await findToken(nameServiceOf(root, conf), servers, credentialsOf(conf));
+    return new NameNodeClient(root, conf, new NameService(servers, conf, observer), token);
+  }
+
+  status(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined> {
+    return this.read(`look up ${path}`, signal, async (invoke) => {
+      const { fs } = await invoke(hdfs.getFileInfo, { src: path.pathname });
+      return fs && statusOf(path, fs);
+    });
+  }
+
+  list(path: Path, { signal }: ListDirectoryOptions = {}): AsyncIterable<readonly FileStatus[]> {
+    return statusPages(path, this.service, (startAfter) =>
+      this.read(`list ${path}`, signal, async (invoke) => {
+        const { dirList } = await invoke(hdfs.getListing, {
+          src: path.pathname,
+          startAfter,
+          needLocation: false,
+        });
+        if (dirList === undefined) return undefined;
+        const entries = dirList.partialListing;
+        const rows = entries.map((entry) => {
+          const name = entry.path.toString();
+          // A download would otherwise write where the server tells it to.
+          if (/\/|^\.\.?$/.test(name)) throw new MalformedProto();
+          return statusOf(name === "" ? path : path.child(name), entry);
+        });
+        return {
+          rows,
+          hasMore: dirList.remainingEntries > 0,
+          lastName: Buffer.from(entries.at(-1)?.path ?? []),
+        };
+      }),
+    );
+  }
+
+  /** `trashInterval` is in minutes. */
+  serverDefaults(signal?: AbortSignal): Promise<{ trashInterval: number; keyProviderUri: string }> {
+    return this.askActive(
+      `read the defaults of ${this.root}`,
+      signal,
+      async (invoke) => (await invoke(hdfs.getServerDefaults, {})).serverDefaults,
+    );
+  }
+
+  async keyProvider(signal?: AbortSignal): Promise<string | undefined> {
+    return (await this.serverDefaults(signal)).keyProviderUri || undefined;
+  }
+
+  async delegationToken(renewer: string, signal?: AbortSignal): Promise<JobToken | undefined> {
+    // The NameNode leaves the service empty, and the user's token may be spelled for WebHDFS.
+    const service = await tokenServiceFor(this.root, this.service.servers, this.conf);
+    if (this.usersToken !== undefined)
+      return { token: { ...this.usersToken, kind: HDFS_TOKEN_KIND, service } };
+    const { token } = await this.askActive(`get a delegation token for ${this.root}`, signal, (invoke) =>
+      invoke(hdfs.getDelegationToken, { renewer }),
+    );
+    const cancel = async (signal: AbortSignal): Promise<void> => {
+      await this.askActive(`cancel a delegation token for ${this.root}`, signal, (invoke) =>
+        invoke(hdfs.cancelDelegationToken, { token }),
+      );
+    };
+    return token && { token: { ...token, service }, cancel };
+  }
+
+  listInto(path: Path, inventory: Inventory, { signal, engine }: ListOptions): Promise<number[] | undefined> {
+    const decoder = decoders.get(inventory) ?? new PageDecoder(inventory);
+    decoders.set(inventory, decoder);
+    const directory = Buffer.from(path.toString());
+    const page = async (invoke: Invoke, cursor: Buffer): Promise<ListedPage | undefined> => {
+      const request = { src: path.pathname, startAfter: cursor, needLocation: true };
+      const { dirList } = await invoke(hdfs.getRawListing, request);
+      if (dirList.length === 0) return undefined;
+      const first = inventory.fileCount;
+      const { hasMore, lastName, link } = decoder.decode(dirList, directory, engine);
+      if (link >= 0) throw symbolicLink(inventory.path(link));
+      const rows: number[] = [];
+      for (let row = first; row < inventory.fileCount; row++) rows.push(requireBlocks(inventory, row));
+      await probeSafeMode(invoke, inventory, rows);
+      return { rows, hasMore, lastName };
+    };
+    return listPages(path, this.service, (cursor) =>
+      this.read(`list ${path}`, signal, (invoke) => page(invoke, cursor)),
+    );
+  }
+
+  close(): void {
+    this.service.close();
+    this.rpc.close();
+  }
+
+  /** Runs `work` against an observer or the active NameNode. Undefined if its path is not there. */
+  private async read<T>(
+    action: string,
+    signal: AbortSignal | undefined,
+    work: Work<T>,
+  ): Promise<T | undefined> {
+    const observed =
+      this.observerReads &&
+      (await this.service.inTurn(async () =>
+        this.observerReads?.attempt(action, signal, this.attemptOf(work)),
+      ));
+    return observed ? observed.result : unlessAbsent(this.askActive(action, signal, work));
+  }
+
+  /** `work` runs again after a failure that another try may cure. */
+  private askActive<T>(action: string, signal: AbortSignal | undefined, work: Work<T>): Promise<T> {
+    return this.service.inTurn(() => this.service.call(action, signal, this.attemptOf(work)));
+  }
+
+  private attemptOf<T>(
+    work: Work<T>,
+  ): (server: Address, signal: AbortSignal, seen?: SeenState) => Promise<T> {
+    return (server, signal, seen) =>
+      work((method, argument) => this.rpc.call(server, method, argument, signal, seen)).catch(
+        (error: unknown) => {
+          throw error instanceof MalformedProto ? badReply(server.name, "a damaged reply") : error;
+        },
+      );
+  }
+}
+
+function statusOf(path: Path, status: DecodedOf<typeof hdfs.HdfsFileStatus>): FileStatus {
+  const { length, modificationTime, accessTime, owner, group } = status;
+  const mode = status.permission?.perm ?? 0;
+  // Hadoop 2 has these flags above the permission's bits, and Hadoop 3 in a field of their own too.
+  const flags = status.flags | (mode >> 12);
+  return {
+    path,
+    isDirectory: status.fileType === FileType.directory,
+    length,
+    blockSize: status.blocksize,
+    modificationTime,
+    accessTime,
+    owner,
+    group,
+    permission: mode & 0o1777,
+    replication: status.blockReplication,
+    hasAcl: (flags & 1) !== 0,
+    isEncrypted: (flags & 2) !== 0,
+    isErasureCoded: (flags & 4) !== 0,
+  };
+}
+
+function requireBlocks(inventory: Inventory, row: number): number {
+  const { blockEnd, firstBlock } = inventory.columns;
+  const end = firstBlock.array[row + 1];
+  const covered = end > firstBlock.array[row] ? blockEnd.array[end - 1] : 0;
+  if (covered >= inventory.length(row) || inventory.hasFlag(row, FileFlag.directory)) return row;
+  throw new SplitwrightError(
+    "BAD_REPLY",
+    `${inventory.path(row)} has ${inventory.length(row)} bytes, but blocks for only ${covered}.`,
+    { cure: "Check it with `hdfs fsck`." },
+  );
+}
+
+/**
+ * A NameNode that is starting lists blocks that no DataNode has reported yet as if they were lost.
+ * Only getBlockLocations tells the two apart, by raising safe mode.
+ */
+async function probeSafeMode(invoke: Invoke, inventory: Inventory, rows: readonly number[]): Promise<void> {
+  const row = rows.find((row) => inventory.hasFlag(row, FileFlag.corrupt));
+  if (row === undefined) return;
+  const argument = { src: new Path(inventory.path(row)).pathname, offset: 0, length: inventory.length(row) };
+  await invoke(hdfs.getBlockLocations, argument).catch((error: unknown) => {
+    if (error instanceof TransientError || codeOf(error) === "SAFE_MODE") throw error;
+  });
+}
