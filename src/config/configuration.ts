@@ -8,6 +8,7 @@ import { DEFAULTS, DEFAULTS_SOURCE, PLAIN_SIZE_KEYS } from "./defaults.js";
 import { currentName } from "./deprecated-keys.js";
 import type { Property } from "./property.js";
 import { MASK, maskText, secretTest } from "./secrets.js";
+import { overruledUnlessIn, SITE_FILES } from "./site-order.js";
 import { type Environment, MAX_REPLACEMENTS, substitute } from "./substitution.js";
 import {
   clampToSafe,
@@ -37,7 +38,6 @@ interface Setting {
   readonly sources: readonly string[];
 }
 
-const SITE_FILES = ["core-site.xml", "hdfs-site.xml", "mapred-site.xml", "yarn-site.xml"];
 const SIZE_CURE = "Write whole bytes, or a whole number followed by k, m, g, t, p or e, such as 128m";
 
 /** Hadoop's Configuration: defaults, then site files, then added resources, and `set` above them all. */
@@ -52,6 +52,8 @@ export class Configuration implements Iterable<[string, string]> {
   /** These two are shared with copies, so that a job's copy neither repeats a warning nor forgets a size. */
   private warned = new Set<string>();
   private sizeKeys = new Set(PLAIN_SIZE_KEYS);
+  /** Made from every key, so kept until one changes. */
+  private isSecret?: (key: string) => boolean;
 
   /** Given another Configuration, makes an independent copy of it. */
   constructor(from: Configuration | ConfigurationOptions = {}) {
@@ -103,8 +105,10 @@ export class Configuration implements Iterable<[string, string]> {
   /** Reads the site files and added resources again. What was `set` stays; a failure changes nothing. */
   reloadConfiguration(): void {
     const useDefaults = this.options.loadDefaults ?? true;
-    const resources = useDefaults ? [...this.siteFiles(), ...this.resources] : this.resources;
-    const properties = resources.flatMap((resource) => this.read(resource));
+    const properties = [
+      ...(useDefaults ? this.siteFiles() : []).flatMap((site) => this.readSite(site)),
+      ...this.resources.flatMap((resource) => this.read(resource)),
+    ];
     const sources = [DEFAULTS_SOURCE];
     const defaults = useDefaults ? Object.entries(DEFAULTS) : [];
     this.loaded = new Map(defaults.map(([key, value]) => [key, { value, sources }]));
@@ -116,7 +120,9 @@ export class Configuration implements Iterable<[string, string]> {
   set(key: string, value: string | number | boolean, source: string = "programmatically"): this {
     const given = javaTrim(key);
     if (given === "" || value === undefined || value === null) {
-      throw new SplitwrightError("BAD_CONF_VALUE", `cannot set "${printable(key)}": give a key and a value.`);
+      throw new SplitwrightError("BAD_CONF_VALUE", `cannot set "${printable(key)}".`, {
+        cure: "Give a key and a value.",
+      });
     }
     const name = currentName(given);
     const sources = [source];
@@ -126,6 +132,7 @@ export class Configuration implements Iterable<[string, string]> {
       this.warn("DEPRECATED_KEY", `${given} is deprecated. Use ${name} instead.`);
     }
     this.overlay.set(name, { value: String(value), sources });
+    this.isSecret = undefined;
     return this;
   }
 
@@ -138,6 +145,7 @@ export class Configuration implements Iterable<[string, string]> {
   unset(key: string): this {
     this.overlay.delete(storedName(key));
     this.loaded.delete(storedName(key));
+    this.isSecret = undefined;
     return this;
   }
 
@@ -166,7 +174,7 @@ export class Configuration implements Iterable<[string, string]> {
   getMasked(key: string): string | undefined {
     const raw = this.getRaw(key);
     if (raw === undefined) return undefined;
-    const isSecret = secretTest({
+    this.isSecret ??= secretTest({
       composedKeys: [...this.loaded, ...this.overlay].flatMap(([name, { value }]) =>
         value.includes("${") ? name : [],
       ),
@@ -180,7 +188,7 @@ export class Configuration implements Iterable<[string, string]> {
         return parts;
       },
     });
-    return raw !== "" && isSecret(storedName(key)) ? MASK : maskText(this.substitute(raw) ?? raw);
+    return raw !== "" && this.isSecret(storedName(key)) ? MASK : maskText(this.substitute(raw) ?? raw);
   }
 
   getInt(key: string, defaultValue: number): number {
@@ -334,7 +342,8 @@ export class Configuration implements Iterable<[string, string]> {
     if (value !== undefined) return value;
     throw new SplitwrightError(
       "SUBSTITUTION_TOO_DEEP",
-      `Variable substitution depth too large: ${MAX_REPLACEMENTS} replacements do not finish ${this.describe(key)}. Break the cycle of keys, or use fewer variables.`,
+      `Variable substitution depth too large: ${MAX_REPLACEMENTS} replacements do not finish ${this.describe(key)}.`,
+      { cure: "Break the cycle of keys, or use fewer variables." },
     );
   }
 
@@ -350,7 +359,7 @@ export class Configuration implements Iterable<[string, string]> {
     if (present.length === 0) {
       this.warn(
         "NO_SITE_FILES",
-        `the configuration directory ${directory} has none of ${SITE_FILES.join(", ")}. Correct or unset HADOOP_CONF_DIR.`,
+        `the configuration directory ${directory} has no site file, such as core-site.xml. Correct or unset HADOOP_CONF_DIR.`,
       );
     }
     return present.map((name) => ({ name }));
@@ -367,7 +376,19 @@ export class Configuration implements Iterable<[string, string]> {
     return readResource(resource, (message) => this.warn("IGNORED_PROPERTY", message));
   }
 
+  private readSite(site: Resource): Property[] {
+    return this.read(site).filter(({ key, value, final }) => {
+      const home = final ? undefined : overruledUnlessIn(currentName(key), site.name);
+      if (home !== undefined && value !== undefined && value !== DEFAULTS[currentName(key)]) {
+        const message = `${site.name}: ${key} has no effect in this file, as Hadoop reads its default afterwards. Move it to ${home}.`;
+        this.warn("IGNORED_PROPERTY", message);
+      }
+      return home === undefined;
+    });
+  }
+
   private define(properties: readonly Property[]): void {
+    this.isSecret = undefined;
     for (const { key, value, final, sources } of properties) {
       const name = currentName(key);
       const place = sources.at(-1);

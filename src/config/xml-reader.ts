@@ -13,6 +13,9 @@ import { javaTrim } from "./values.js";
 const MAX_BYTES = 64 * 1024 * 1024;
 const MAX_INCLUDES = 256;
 const MAX_DEPTH = 64;
+/** Hadoop's parser has the same limit. */
+const MAX_EXPANSIONS = 100_000;
+const ENTITY = /<!ENTITY\s+(%\s+)?([^\s%<]+)\s+(SYSTEM\s+|PUBLIC\s+(?:"[^"]*"|'[^']*')\s+)?(["'])(.*?)\4/gs;
 
 /** A file, or XML that was fetched by other means and is known by `name`. */
 export interface Resource {
@@ -26,11 +29,19 @@ interface Loading {
   readonly warn: (message: string) => void;
   bytesLeft: number;
   includesLeft: number;
+  expansionsLeft: number;
 }
 
 /** Gives the properties of a resource in document order, with includes spliced in. */
 export function readResource(resource: Resource, warn: (message: string) => void): Property[] {
-  const loading = { resource, properties: [], warn, bytesLeft: MAX_BYTES, includesLeft: MAX_INCLUDES };
+  const loading = {
+    resource,
+    properties: [],
+    warn,
+    bytesLeft: MAX_BYTES,
+    includesLeft: MAX_INCLUDES,
+    expansionsLeft: MAX_EXPANSIONS,
+  };
   new Document(resource.name, [], loading).read(resource.xml);
   return loading.properties;
 }
@@ -43,45 +54,52 @@ class Document {
   private draft: { key?: string; value?: string; final: boolean; sources: string[] } | undefined;
   private text = "";
   private blankLines = 0;
+  /** The entities being expanded, innermost last. */
+  private readonly expanding: string[] = [];
 
   constructor(
     private readonly file: string,
     private readonly includedFrom: readonly string[],
     private readonly loading: Loading,
   ) {
-    // Loaded here because most runs read no XML, and start-up time counts.
-    const saxes = createRequire(import.meta.url)("saxes") as typeof import("saxes");
-    this.parser = new saxes.SaxesParser();
+    this.parser = this.newParser(false);
   }
 
-  read(content: string | Uint8Array = this.readFile()): void {
-    const whole = typeof content === "string" ? content : this.decode(content);
+  read(content: string | Uint8Array = this.readFile(this.file)): void {
+    const whole = typeof content === "string" ? content : decode(content, this.file);
     const xml = whole.trimStart();
     this.blankLines = whole.slice(0, whole.length - xml.length).split("\n").length - 1;
     if (!xml.startsWith("<")) {
       throw this.error(
-        `${xml === "" ? "it is empty" : "it does not start as XML"}. Write <configuration><property><name>KEY</name><value>VALUE</value></property></configuration>`,
+        `${xml === "" ? "it is empty" : "it does not start as XML"}`,
+        `Write <configuration><property><name>KEY</name><value>VALUE</value></property></configuration>`,
       );
     }
-    const { parser } = this;
+    this.parser.write(xml).close();
+  }
+
+  private newParser(fragment: boolean): SaxesParser {
+    // Loaded here because most runs read no XML, and start-up time counts.
+    const saxes = createRequire(import.meta.url)("saxes") as typeof import("saxes");
+    const parser: SaxesParser = new saxes.SaxesParser({ fragment });
     parser.on("error", (error) => {
       const cause = error.message.replace(/^\d+:\d+: |\.$/g, "").slice(0, 200);
-      throw this.error(`the XML is broken (${cause}). Close every tag, and write & as &amp; and < as &lt;`);
+      throw this.error(`the XML is broken (${cause})`, `Close every tag, and write & as &amp; and < as &lt;`);
     });
     parser.on("doctype", (doctype) => this.declareEntities(doctype));
     parser.on("opentag", (tag) => this.start(tag.name, tag.attributes as Record<string, string>));
     parser.on("text", (text) => (this.text += text));
     parser.on("cdata", (text) => (this.text += text));
     parser.on("closetag", () => this.end());
-    parser.write(xml).close();
+    return parser;
   }
 
   /** Reads in pieces, since a pipe has no size to check beforehand. */
-  private readFile(): Buffer {
+  private readFile(file: string): Buffer {
     const pieces: Buffer[] = [];
     let descriptor: number | undefined;
     try {
-      descriptor = openSync(this.file, "r");
+      descriptor = openSync(file, "r");
       const buffer = Buffer.allocUnsafe(65536);
       for (let length; (length = readSync(descriptor, buffer)) > 0;) {
         this.spend(length);
@@ -92,21 +110,11 @@ class Document {
       if (error instanceof SplitwrightError) throw error;
       throw new SplitwrightError(
         "CONF_UNREADABLE",
-        `cannot read the configuration file ${this.file}: ${systemCause(error)}.`,
+        `cannot read the configuration file ${file}: ${systemCause(error)}.`,
         { cure: "Name a readable XML file.", cause: error },
       );
     } finally {
       if (descriptor !== undefined) closeSync(descriptor);
-    }
-  }
-
-  private decode(bytes: Uint8Array): string {
-    try {
-      return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-    } catch {
-      throw new SplitwrightError("BAD_CONF_XML", `${this.file} is not UTF-8 text.`, {
-        cure: "Save it as UTF-8.",
-      });
     }
   }
 
@@ -119,20 +127,43 @@ class Document {
     );
   }
 
-  /** Entities of plain text work. Those that could fetch a file or multiply are refused where they are used. */
-  private declareEntities(doctype: string): void {
-    for (const [, name, , text] of doctype.matchAll(/<!ENTITY\s+([^\s%<]+)\s+(?:(["'])([^<&]*?)\2)?/g)) {
-      if (Object.hasOwn(this.parser.ENTITIES, name)) continue;
-      Object.defineProperty(this.parser.ENTITIES, name, {
-        get: () => {
-          if (text === undefined) {
-            throw this.error(`the entity &${name}; is not plain text. Use <xi:include> or \${key} instead`);
-          }
-          this.spend(text.length);
-          return text;
-        },
-      });
+  /** A file that an entity names is read only if the entity is used. */
+  private declareEntities(doctype: string, depth: number = 0): void {
+    const declarations = doctype.replace(/<!--.*?-->/gs, "");
+    for (const [, isParameter, name, isFile, , text] of declarations.matchAll(ENTITY)) {
+      const content = (): string => (isFile ? this.entityFile(text) : text);
+      if (isParameter) {
+        if (depth < 4 && declarations.includes(`%${name};`)) this.declareEntities(content(), depth + 1);
+      } else if (!(name in this.parser.ENTITIES)) {
+        Object.defineProperty(this.parser.ENTITIES, name, { get: () => this.expand(name, content()) });
+      }
     }
+  }
+
+  private entityFile(href: string): string {
+    const file = this.locate(href);
+    return decode(this.readFile(file), file).replace(/^<\?xml\s.*?\?>/s, "");
+  }
+
+  /** Reads any elements in an entity where it stands, and gives its text. */
+  private expand(name: string, content: string): string {
+    this.spend(content.length);
+    if (!/[<&]/.test(content)) return content;
+    if (this.expanding.includes(name))
+      throw this.error(`the entity &${name}; refers to itself`, `Break the loop`);
+    if (--this.loading.expansionsLeft < 0 || this.expanding.length > MAX_DEPTH) {
+      throw this.error(`entities within entities expand too far at &${name};`, `Use \${key} instead`);
+    }
+    const before = this.text;
+    this.text = "";
+    this.expanding.push(name);
+    const parser = this.newParser(true);
+    parser.ENTITIES = this.parser.ENTITIES;
+    parser.write(content).close();
+    this.expanding.pop();
+    const { text } = this;
+    this.text = before;
+    return text;
   }
 
   private get inUnusedFallback(): boolean {
@@ -142,13 +173,13 @@ class Document {
   private start(qualifiedName: string, attributes: Record<string, string>): void {
     const name = qualifiedName.slice(qualifiedName.indexOf(":") + 1);
     if (this.open.at(-1) === "value") {
-      throw this.error(`<value> holds the element <${name}>. Write < as &lt; or use CDATA`);
+      throw this.error(`<value> holds the element <${name}>`, `Write < as &lt; or use CDATA`);
     }
     if (this.open.push(name) > MAX_DEPTH)
-      throw this.error(`elements nest over ${MAX_DEPTH} deep. Flatten them`);
+      throw this.error(`elements nest over ${MAX_DEPTH} deep`, `Flatten them`);
     this.text = "";
     if (name === "property") {
-      if (this.draft) throw this.error("a <property> starts inside another. Close the first one");
+      if (this.draft) throw this.error("a <property> starts inside another", "Close the first one");
       const { name: key, value, final, source } = attributes;
       this.draft = { key, value, final: final === "true", sources: source === undefined ? [] : [source] };
     } else if (name === "include") {
@@ -167,7 +198,10 @@ class Document {
     if (name === "include") {
       const { href, found, hasFallback } = this.includes.pop()!;
       if (!found && !hasFallback) {
-        throw this.error(`the included file "${href}" does not exist. Correct href or add an <xi:fallback/>`);
+        throw this.error(
+          `the included file "${href}" does not exist`,
+          `Correct href or add an <xi:fallback/>`,
+        );
       }
     }
     if (!draft) return;
@@ -189,23 +223,23 @@ class Document {
     const file = this.locate(href);
     if (!existsSync(file)) return false;
     const chain = [...this.includedFrom, this.file];
-    if (chain.includes(file)) throw this.error(`including "${href}" makes a loop. Remove the include`);
+    if (chain.includes(file)) throw this.error(`including "${href}" makes a loop`, `Remove the include`);
     if (--this.loading.includesLeft < 0)
-      throw this.error(`over ${MAX_INCLUDES} files are included. Merge some`);
+      throw this.error(`over ${MAX_INCLUDES} files are included`, `Merge some`);
     new Document(file, chain, this.loading).read();
     return true;
   }
 
   private locate(href: string): string {
-    if (href === "") throw this.error('an include names no file. Add href="FILE"');
+    if (href === "") throw this.error("an include names no file", 'Add href="FILE"');
     if (this.loading.resource.xml !== undefined) {
-      throw this.error(`only a local file can include "${href}". Put the properties in its place`);
+      throw this.error(`only a local file can include "${href}"`, `Put the properties in its place`);
     }
     if (!/^[a-z][\w+.-]+:/i.test(href)) return resolve(dirname(this.file), href);
     try {
       return fileURLToPath(href);
     } catch (error) {
-      throw this.error(`cannot include "${href}" (${messageOf(error)}). Copy it to a local file`);
+      throw this.error(`cannot include "${href}" (${messageOf(error)})`, `Copy it to a local file`);
     }
   }
 
@@ -213,7 +247,25 @@ class Document {
     return `${this.file}, line ${this.parser.line + this.blankLines}`;
   }
 
-  private error(problem: string): SplitwrightError {
-    return new SplitwrightError("BAD_CONF_XML", `${this.place}: ${maskText(problem)}.`);
+  private error(problem: string, cure: string): SplitwrightError {
+    return new SplitwrightError("BAD_CONF_XML", `${this.place}: ${maskText(problem)}.`, { cure: `${cure}.` });
+  }
+}
+
+/** XML says its own encoding, by a byte-order mark or in its declaration. */
+function decode(bytes: Uint8Array, file: string): string {
+  const start = Buffer.from(bytes.subarray(0, 200)).toString("latin1");
+  const declared = /^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]+)/.exec(start)?.[1];
+  const encoding = /^(\xff\xfe|<\0)/.test(start)
+    ? "UTF-16LE"
+    : /^(\xfe\xff|\0<)/.test(start)
+      ? "UTF-16BE"
+      : (declared ?? "UTF-8");
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new SplitwrightError("BAD_CONF_XML", `${file} cannot be read as ${encoding} text.`, {
+      cure: 'Save it as UTF-8, or name its encoding in its first line, as in <?xml version="1.0" encoding="ISO-8859-1"?>.',
+    });
   }
 }

@@ -22,6 +22,9 @@ describe("reading", () => {
     ["a BOM", `\ufeff${CLEAN}`],
     ["blank lines on top", `\n\n  ${CLEAN}`],
     ["no final newline", CLEAN.trim()],
+    ["UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le")],
+    ["big-endian UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le").swap16()],
+    ["a declared encoding", Buffer.from(CLEAN.replace("?>", ' encoding="ISO-8859-1"?>'), "latin1")],
   ])("%s changes nothing", (_, xml) => expect(load(xml)).toEqual({ k: "é\nv" }));
 
   test.each([
@@ -31,7 +34,7 @@ describe("reading", () => {
     [site(property("k", "a<b/>")), /<value> holds the element <b>/],
     ["", /it is empty/],
     ["k=v\n", /does not start as XML/],
-    [Buffer.from(`\ufeff${CLEAN}`, "utf16le"), /Save it as UTF-8/],
+    [Buffer.from(CLEAN, "latin1"), /cannot be read as UTF-8 text. Save it as UTF-8, or name its encoding/],
     ["<a>".repeat(100_000), /nest over 64 deep/],
   ])("bad file %# is refused with its place and cause", (xml, message) => {
     expect(() => load(xml)).toThrow(message);
@@ -110,13 +113,14 @@ describe("includes and entities", () => {
     expect(() => load(twice(0), { ...levels, "40.xml": site() })).toThrow(/over 256 files/);
   });
 
-  test("entities of plain text work, and none expands without bound", () => {
+  test("entities work, and none expands without bound", () => {
     const withEntities = (entities: string, value: string) =>
       `<!DOCTYPE c [${entities}]>${site(property("k", value))}`;
     expect(load(withEntities('<!ENTITY nn "host">', "&nn;:8020"))).toEqual({ k: "host:8020" });
-    expect(() => load(withEntities('<!ENTITY a "x"><!ENTITY b "&a;&a;">', "&b;"))).toThrow(
-      /&b; is not plain text/,
-    );
+    expect(load(withEntities('<!ENTITY a "x"><!ENTITY b "&a;&a;">', "&b;"))).toEqual({ k: "xx" });
+    expect(() => load(withEntities('<!ENTITY a "&b;"><!ENTITY b "&a;">', "&b;"))).toThrow(/refers to itself/);
+    const levels = Array.from({ length: 30 }, (_, at) => `<!ENTITY e${at} "&e${at + 1};&e${at + 1};">`);
+    expect(() => load(withEntities(`${levels.join("")}<!ENTITY e30 "">`, "&e0;"))).toThrow(/expand too far/);
     const big = withEntities(`<!ENTITY a "${"x".repeat(100_000)}">`, "&a;".repeat(100_000));
     expect(() => load(big)).toThrow(/limit of 64 MiB/);
   });
@@ -128,10 +132,8 @@ describe("includes and entities", () => {
     await once(server, "listening");
     const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/b.xml`;
     expect(() => load(site(`<xi:include href="${url}"/>`))).toThrow(/Copy it to a local file/);
-    for (const target of [url, "b.txt"]) {
-      const xml = `<!DOCTYPE c [<!ENTITY e SYSTEM "${target}">]>${site(property("k", "&e;"))}`;
-      expect(() => load(xml, { "b.txt": "text" })).toThrow(/&e; is not plain text/);
-    }
+    const entity = `<!DOCTYPE c [<!ENTITY e SYSTEM "${url}">]>${site(property("k", "&e;"))}`;
+    expect(() => load(entity)).toThrow(/Copy it to a local file/);
     expect(load(`<!DOCTYPE c SYSTEM "${url}">${site(property("k", "v"))}`)).toEqual({ k: "v" });
     await setTimeout(50);
     expect(connected).not.toHaveBeenCalled();
@@ -140,6 +142,8 @@ describe("includes and entities", () => {
   test("a staged job.xml cannot include a local file", () => {
     const file = join(scratch({ "b.xml": site() }), "b.xml");
     expect(() => Configuration.fromXml(site(`<xi:include href="${file}"/>`))).toThrow(/only a local file/);
+    const entity = `<!DOCTYPE c [<!ENTITY e SYSTEM "${file}">]>${site("&e;")}`;
+    expect(() => Configuration.fromXml(entity)).toThrow(/only a local file/);
   });
 });
 

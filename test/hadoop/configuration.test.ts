@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import fc from "fast-check";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { DEFAULTS } from "../../src/config/defaults.js";
 import { DEPRECATED_KEYS } from "../../src/config/deprecated-keys.js";
+import { KEYS_WITH_DEFAULTS } from "../../src/config/site-order.js";
 import { clampToSafe } from "../../src/config/values.js";
 import { SplitwrightError } from "../../src/support/errors.js";
 import { scratch } from "../support/cli.js";
@@ -73,6 +74,31 @@ test("every built-in default is Hadoop's", async () => {
   expect(outcomes.map(({ value }) => value)).toEqual(Object.values(DEFAULTS));
 });
 
+test.each(["core-site.xml", "hadoop-site.xml", "mapred-site.xml"])(
+  "keys in %s count where they count for Hadoop",
+  async (file) => {
+    const keys = [
+      ...Object.values(KEYS_WITH_DEFAULTS).flatMap((list) => list.trim().split(/\s+/)),
+      ...Object.keys(DEFAULTS),
+      "mapreduce.input.fileinputformat.split.maxsize",
+    ]
+      // Hadoop's HDFS defaults come before or after mapred-site.xml, by the class that a program touches first.
+      .filter((key) => file !== "mapred-site.xml" || !key.startsWith("dfs."));
+    const confDir = scratch({ [file]: site(...keys.map((key) => property(key, "77"))) });
+    const withSite = new Oracle({ confDir });
+    onTestFinished(() => withSite.close());
+    const theirs = await withSite.configure(
+      keys.map((key) => ["getRaw", key]),
+      true,
+    );
+    const conf = new Configuration({ confDir });
+    const counted = keys.filter((_, at) => theirs[at].value === "77");
+    expect(keys.filter((key) => conf.getRaw(key) === "77")).toEqual(counted);
+    expect(counted.length).toBeGreaterThan(0);
+    expect(counted.length).toBeLessThan(keys.length);
+  },
+);
+
 test("every old name leads where Hadoop leads it", async () => {
   await expectAgreement([
     ...[...DEPRECATED_KEYS].flatMap(([old, current]) => [
@@ -86,7 +112,7 @@ test("every old name leads where Hadoop leads it", async () => {
 const include = (href: string, fallback = "") => `<xi:include href="${href}">${fallback}</xi:include>`;
 const fallback = `<xi:fallback>${property("f", "fallback")}</xi:fallback>`;
 
-test.each<[string, ...string[]]>([
+test.each<[string, ...(string | Buffer)[]]>([
   ["later definitions", site(property("k", "1"), property("k", "2"))],
   ["trimming", site(property(" k\n", " v\n"), property("space", " "))],
   ["empty values", site(property("k", "1")), site(property("k", ""), "<property><name>j</name></property>")],
@@ -108,6 +134,22 @@ test.each<[string, ...string[]]>([
   ["markup in values", site(property("k", "<![CDATA[<a>]]>&amp;&#x1F600;<!-- c -->b\r\nc"))],
   ["entities", `<!DOCTYPE c [<!ENTITY e "text">]>${site(property("k", "a&e;b"))}`],
   [
+    "nested entities",
+    `<!DOCTYPE c [<!ENTITY a "x"><!ENTITY b "&a;-&a;">]>${site(property("k", "<![CDATA[&b;]]>&b;"))}`,
+  ],
+  [
+    "an entity's file",
+    `<!DOCTYPE c [<!ENTITY e SYSTEM "entity.xml">]>${site(property("k", "1"), "&e;", property("j", "1"))}`,
+  ],
+  [
+    "UTF-16",
+    Buffer.from(`\ufeff<?xml version="1.0" encoding="UTF-16"?>${site(property("k", "é😀"))}`, "utf16le"),
+  ],
+  [
+    "Latin-1",
+    Buffer.from(`<?xml version="1.0" encoding="ISO-8859-1"?>${site(property("k", "é"))}`, "latin1"),
+  ],
+  [
     "other roots and nesting",
     `<x><configuration>${property("k", "1", "<description>d <b>e</b></description>")}</configuration></x>`,
   ],
@@ -118,6 +160,7 @@ test.each<[string, ...string[]]>([
 ])("resources: %s", async (_, ...documents) => {
   const names = documents.map((_, at) => `${at}.xml`);
   const dir = scratch({
+    "entity.xml": property("k", "entity") + property("j", "entity"),
     "part.xml": site(property("k", "part"), property("j", "part")),
     ...Object.fromEntries(names.map((name, at) => [name, documents[at]])),
   });
