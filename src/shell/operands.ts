@@ -136,7 +136,11 @@ export class Operands {
   async requireParent({ shown, path, store }: Operand): Promise<void> {
     const parent = /(^|\/)\.{0,2}$/.test(shown) ? path : path.parent;
     if (await store.status(parent, this.signal)) return;
-    throw complaint("NOT_FOUND", shown, `${COMPLAINTS.NOT_FOUND}: \`${path}'`);
+    throw complaint(
+      "NOT_FOUND",
+      shown,
+      `${COMPLAINTS.NOT_FOUND}: \`${path.scheme}://${path.authority}${path.pathname}'`,
+    );
   }
 
   private async locate(word: string): Promise<Operand> {
