@@ -1,5 +1,13 @@
 import { parsePath, spellPath, type PathParts } from "../inventory/path-spelling.js";
 import { SplitwrightError } from "../support/errors.js";
+import { isWindows, pathnameOf } from "../support/local-files.js";
+
+/** On Windows, C:\data and \\server\share are local, and a backslash outside any other store is a slash. */
+function fromWindows(text: string): string {
+  if (!isWindows() || /^(?!file:)[a-z][\w+.-]+:\//i.test(text)) return text;
+  if (/^(?:[a-z]:[\\/]|\\\\)/i.test(text)) return `file:${pathnameOf(text)}`;
+  return text.replaceAll("\\", "/");
+}
 
 /** A file or directory on some file system, spelled as Hadoop spells it. Nothing in it is percent-encoded. */
 export class Path {
@@ -14,7 +22,7 @@ export class Path {
         cure: "Look for an unset variable or a stray comma; a comma in a name is written \\, in a list of paths.",
       });
     }
-    const parts = typeof path === "string" ? parsePath(path) : path;
+    const parts = typeof path === "string" ? parsePath(fromWindows(path)) : path;
     this.scheme = parts.scheme;
     this.authority = parts.authority;
     this.pathname = parts.pathname || (parts.authority ? "/" : "");

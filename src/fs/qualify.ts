@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import type { Configuration } from "../config/configuration.js";
 import { shortUserName } from "../security/credentials.js";
 import { accountName } from "../support/account.js";
+import { pathnameOf } from "../support/local-files.js";
 import { Path } from "./path.js";
 
 /** The user's name where no configuration is at hand. A cluster knows the user by `shortUserName`. */
@@ -46,6 +47,5 @@ export function qualify(path: Path | string, conf: Configuration): Path {
 
 /** A path on this machine, whatever `fs.defaultFS` says. */
 export function localPath(file: string): Path {
-  const absolute = file.startsWith("/") ? file : `${process.cwd()}/${file}`;
-  return new Path(`file://${absolute}`);
+  return new Path(`file://${pathnameOf(file)}`);
 }

@@ -2,6 +2,8 @@ import type { Configuration } from "../config/configuration.js";
 import { escapeGlob } from "../fs/glob-pattern.js";
 import { Path } from "../fs/path.js";
 import { qualify } from "../fs/qualify.js";
+import { parsePath } from "../inventory/path-spelling.js";
+import { isWindows } from "../support/local-files.js";
 import { Key } from "./keys.js";
 
 /** A string is a comma list, as in Hadoop; a Path is one path, commas and all. Either may be a glob. */
@@ -14,7 +16,7 @@ export function parsePathList(...lists: readonly InputPath[]): Path[] {
     const paths: Path[] = [];
     let start = 0;
     let depth = 0;
-    for (const { 0: token, index } of list.matchAll(/\\.|[{},]/gs)) {
+    for (const { 0: token, index } of list.matchAll(isWindows() ? /[{},]/g : /\\.|[{},]/gs)) {
       if (token === "{") depth++;
       else if (token === "}" && depth > 0) depth--;
       else if (token === "," && depth === 0) {
@@ -30,7 +32,7 @@ export function parsePathList(...lists: readonly InputPath[]): Path[] {
 export function qualifyPattern(pattern: Path, conf: Configuration): Path {
   if (pattern.isAbsolute) return qualify(pattern, conf);
   const base = qualify(".", conf);
-  return base.withPathname(new Path(`/./${escapeGlob(base.pathname)}/${pattern.pathname}`).pathname);
+  return base.withPathname(parsePath(`/./${escapeGlob(base.pathname)}/${pattern.pathname}`).pathname);
 }
 
 export function setInputPaths(conf: Configuration, ...paths: readonly InputPath[]): void {
@@ -54,7 +56,7 @@ export function getInputPaths(conf: Configuration): Path[] {
     else items[items.length - 1] += token.length === 2 && token[0] === "\\" ? token[1] : token;
   }
   while (items.at(-1) === "") items.pop();
-  return items.map((item) => new Path(item));
+  return items.map((item) => new Path(item && parsePath(item)));
 }
 
 function spell(conf: Configuration, paths: readonly Path[]): string {

@@ -1,10 +1,29 @@
 import { mkdir, stat } from "node:fs/promises";
-import { dirname } from "node:path";
+import { dirname, posix, win32 } from "node:path";
 import { codeOf } from "./errors.js";
 
 /** Hadoop's users write local files as `file:///x` too. As in its paths, nothing is percent-decoded. */
 export function withoutFileScheme(file: string): string {
-  return file.replace(/^file:(?:\/\/(?:localhost)?(?=\/)|(?=\/[^/]))/i, "");
+  const pathname = file.replace(/^file:(?:\/\/(?:localhost)?(?=\/)|(?=\/[^/]))/i, "");
+  return pathname === file ? file : nativeName(pathname);
+}
+
+export function isWindows(): boolean {
+  return process.platform === "win32";
+}
+
+/** A file on this machine as a path's pathname: absolute and, on Windows, spelled /C:/data as Hadoop does. */
+export function pathnameOf(file: string): string {
+  if (!isWindows()) return posix.resolve(process.cwd(), file);
+  const absolute = win32.resolve(process.cwd(), file.replace(/^\/(?=[a-z]:)/i, ""));
+  // Paths have no room for two leading slashes, so \\server\share is spelled as Windows's own long names do.
+  return `/${absolute.replace(/^\\\\/, "UNC/").replaceAll("\\", "/")}`;
+}
+
+/** The reverse: what the operating system calls it. */
+export function nativeName(pathname: string): string {
+  if (!isWindows()) return pathname;
+  return win32.normalize(pathname.replace(/^\/([a-z]:)(?:\/|$)/i, "$1/").replace(/^\/UNC\//, "//"));
 }
 
 /** Whether two names lead to one existing file, through whatever links. */

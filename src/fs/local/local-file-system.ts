@@ -19,7 +19,7 @@ import { FileFlag, type Inventory } from "../../inventory/inventory.js";
 import { groupName, userName } from "../../support/account.js";
 import { limiter } from "../../support/concurrency.js";
 import { codeOf, SplitwrightError, systemCause, type ErrorCode } from "../../support/errors.js";
-import { makeDirectories } from "../../support/local-files.js";
+import { makeDirectories, nativeName } from "../../support/local-files.js";
 import { chunksOf, nothingToList } from "../contents.js";
 import type {
   ByteSource,
@@ -107,7 +107,7 @@ class LocalFileSystem implements FileSystem {
   ): AsyncIterable<Uint8Array> {
     if (end <= start) return;
     try {
-      yield* createReadStream(path.pathname, {
+      yield* createReadStream(nameOf(path), {
         start,
         end: end - 1,
         signal,
@@ -121,7 +121,7 @@ class LocalFileSystem implements FileSystem {
   async create(path: Path, data: ByteSource, options: CreateOptions = {}): Promise<void> {
     await this.mkdirs(path.parent);
     await attempt("write", path, async () => {
-      const file = await open(path.pathname, options.overwrite ? "w" : "wx", options.permission);
+      const file = await open(nameOf(path), options.overwrite ? "w" : "wx", options.permission);
       try {
         if (options.permission !== undefined) await file.chmod(options.permission);
         for await (const chunk of chunksOf(data)) {
@@ -139,47 +139,47 @@ class LocalFileSystem implements FileSystem {
 
   async mkdirs(path: Path, permission?: number): Promise<void> {
     await attempt("create the directory", path, async () => {
-      const made = await makeDirectories(path.pathname, permission);
-      if (made && permission !== undefined) await chmod(path.pathname, permission);
+      const made = await makeDirectories(nameOf(path), permission);
+      if (made && permission !== undefined) await chmod(nameOf(path), permission);
     });
   }
 
   async rename(from: Path, to: Path): Promise<void> {
     await attempt(`rename ${from} to`, to, async () => {
       // rename(2) replaces its target, so the name is claimed first, by a call that fails if it is taken.
-      if ((await stat(from.pathname)).isDirectory()) {
-        await mkdir(to.pathname);
-        await rename(from.pathname, to.pathname).catch(async (error: unknown) => {
-          await rmdir(to.pathname);
+      if ((await stat(nameOf(from))).isDirectory()) {
+        await mkdir(nameOf(to));
+        await rename(nameOf(from), nameOf(to)).catch(async (error: unknown) => {
+          await rmdir(nameOf(to));
           throw error;
         });
       } else {
-        await link(from.pathname, to.pathname).catch(async (error: unknown) => {
+        await link(nameOf(from), nameOf(to)).catch(async (error: unknown) => {
           // Some mounts have no hard links.
           if (codeOf(error) === "EEXIST" || statOf(to) !== undefined) throw error;
-          await rename(from.pathname, to.pathname);
+          await rename(nameOf(from), nameOf(to));
         });
-        await rm(from.pathname, { force: true });
+        await rm(nameOf(from), { force: true });
       }
     });
   }
 
   delete(path: Path, { recursive = false } = {}): Promise<boolean> {
     return attempt("delete", path, async () => {
-      const stats = lstatSync(path.pathname, { throwIfNoEntry: false });
+      const stats = lstatSync(nameOf(path), { throwIfNoEntry: false });
       if (stats === undefined) return false;
-      if (recursive) await rm(path.pathname, { recursive, force: true });
-      else await (stats.isDirectory() ? rmdir : unlink)(path.pathname);
+      if (recursive) await rm(nameOf(path), { recursive, force: true });
+      else await (stats.isDirectory() ? rmdir : unlink)(nameOf(path));
       return true;
     });
   }
 
   setPermission(path: Path, permission: number): Promise<void> {
-    return attempt("set the permission of", path, () => chmod(path.pathname, permission));
+    return attempt("set the permission of", path, () => chmod(nameOf(path), permission));
   }
 
   allows(path: Path, what: "read" | "write"): Promise<boolean> {
-    return access(path.pathname, what === "read" ? constants.R_OK : constants.W_OK).then(
+    return access(nameOf(path), what === "read" ? constants.R_OK : constants.W_OK).then(
       () => true,
       () => false,
     );
@@ -189,7 +189,7 @@ class LocalFileSystem implements FileSystem {
     const { modificationTime, accessTime = modificationTime } = like;
     await this.setPermission(path, like.permission);
     await attempt("set the times of", path, () =>
-      utimes(path.pathname, new Date(accessTime), new Date(modificationTime)),
+      utimes(nameOf(path), new Date(accessTime), new Date(modificationTime)),
     );
   }
 
@@ -233,9 +233,13 @@ function addDirectory(inventory: Inventory, path: Path): number {
   return inventory.addFile(path.toString(), 0, 0, FileFlag.directory);
 }
 
+function nameOf(path: Path): string {
+  return nativeName(path.pathname);
+}
+
 function entriesOf(directory: Path): Dirent[] {
   try {
-    return readdirSync(directory.pathname, { withFileTypes: true }).sort((a, b) =>
+    return readdirSync(nameOf(directory), { withFileTypes: true }).sort((a, b) =>
       compareNames(a.name, b.name),
     );
   } catch (error) {
@@ -245,7 +249,7 @@ function entriesOf(directory: Path): Dirent[] {
 
 function statOf(path: Path): Stats | undefined {
   try {
-    return statSync(path.pathname, { throwIfNoEntry: false });
+    return statSync(nameOf(path), { throwIfNoEntry: false });
   } catch (error) {
     if (codeOf(error) === "ENOTDIR") return undefined;
     throw translate(error, "read", path);
@@ -265,7 +269,7 @@ function requireStat(path: Path): Stats {
   const stats = statOf(path);
   if (stats !== undefined) return stats;
   refuseGarbledName(path);
-  const cause = lstatSync(path.pathname, { throwIfNoEntry: false })
+  const cause = lstatSync(nameOf(path), { throwIfNoEntry: false })
     ? "it is a symbolic link to nothing. Mend or remove the link."
     : "it vanished while its directory was listed. Plan again when the directory is at rest.";
   throw new SplitwrightError("NOT_FOUND", `cannot read ${path}: ${cause}`);
@@ -280,7 +284,7 @@ function refuseGarbledName(path: Path): undefined {
 }
 
 function refuseLoop(directory: Path, stats: Stats): void {
-  if (!lstatSync(directory.pathname).isSymbolicLink()) return;
+  if (!lstatSync(nameOf(directory)).isSymbolicLink()) return;
   for (let above = directory; above.pathname !== "/";) {
     above = above.parent;
     const other = statOf(above);
