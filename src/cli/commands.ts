@@ -47,6 +47,10 @@ export const COMMANDS: Readonly<Record<string, { summary: string; load: () => Pr
     summary: "check a job, submit it and wait for its end",
     load: () => import("./commands/run.js"),
   },
+  jobs: {
+    summary: "list the cluster's jobs",
+    load: () => import("./commands/jobs.js"),
+  },
   status: {
     summary: "show the state, progress and counters of a submitted job",
     load: () => import("./commands/status.js"),

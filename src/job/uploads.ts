@@ -115,8 +115,9 @@ export class Uploader {
   }
 
   /** NodeManagers share one copy of a file among all users if everyone can reach and read it. */
-  private async isPublic({ path, permission }: FileStatus): Promise<boolean> {
-    if ((permission & 0o004) === 0) return false;
+  private async isPublic({ path, permission, isEncrypted }: FileStatus): Promise<boolean> {
+    // A shared copy is fetched as YARN's own user, and would lie decrypted where all can read it.
+    if (isEncrypted || (permission & 0o004) === 0) return false;
     for (let above = path; above.pathname !== "/";) {
       above = above.parent;
       if (((await this.statusOf(above)).permission & 0o001) === 0) return false;

@@ -1,8 +1,7 @@
 import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { Path } from "../../src/fs/path.js";
-import { currentUser } from "../../src/fs/qualify.js";
 import { Job } from "../../src/job/job.js";
-import { createYarnRunner } from "../../src/runner/yarn/yarn-runner.js";
+import { shortUserName } from "../../src/security/credentials.js";
 import { scratch } from "../support/cli.js";
 import { startFaultProxy } from "../support/fault-proxy.js";
 import { clusterSetting, control } from "./support/cluster.js";
@@ -13,8 +12,9 @@ await space.write("in/lines", "one\ntwo\n");
 
 const PATIENCE = { timeout: 240_000, interval: 1000 };
 const ONE_MAP = { "mapreduce.job.maps": 1, "mapreduce.job.reduces": 0, "mapreduce.map.maxattempts": 1 };
+const OVER_RPC = defines({ "splitwright.yarn.protocol": "rpc" });
 const stagingOf = (id: string) =>
-  `hdfs://testcluster/tmp/hadoop-yarn/staging/${currentUser()}/.staging/${id}`;
+  `hdfs://testcluster/tmp/hadoop-yarn/staging/${shortUserName(clusterConf())}/.staging/${id}`;
 const statusOf = (id: string) => JSON.parse(onCluster(["status", id, "--format", "json"]).stdout);
 
 function run(output: string, ...args: string[]) {
@@ -38,7 +38,8 @@ test("a failing mapper shows its last words, then and later, with secrets masked
   expect(status).toBe(1);
   expect(stderr).toMatch(/failed with code 3[^]*stderr:[^]*no such column/);
   expect(stderr).not.toContain("hunter2");
-  expect(await space.exists(space.path("failed/_SUCCESS"))).toBe(false);
+  expect(stderr).toContain(`Its input was ${space.path("in/lines")}:0+8`);
+  expect(await space.exists(space.path("failed"))).toBe(false);
 
   const id = jobIdIn(stderr);
   const manager = clusterSetting("yarn.resourcemanager.webapp.address.rm1");
@@ -68,7 +69,10 @@ test("a module that throws names its own line, for a user who is no administrato
   });
   expect(status).toBe(1);
   expect(stderr).toMatch(/no header[^]*strict\.ts:2/);
-  expect((await space.hdfs.status(new Path(space.path("public/out"))))?.owner).toBe("guest");
+  const { jobs } = JSON.parse(
+    onCluster(["jobs", "--state", "failed", "--user", "guest", "--format", "json"]).stdout,
+  );
+  expect(jobs[0]).toMatchObject({ id: jobIdIn(stderr), user: "guest", state: "FAILED" });
 });
 
 test("an application master that cannot start says why, and leaves no staging directory", async () => {
@@ -107,16 +111,17 @@ test("detached jobs: one waits with a reason, one outlives a failover, and both 
       PATIENCE,
     );
     await control("resourcemanager-failover");
+    expect(onCluster(["jobs", "--queue", "narrow", ...OVER_RPC]).stdout).toContain(running);
     await vi.waitFor(
       () => expect(statusOf(running)).toMatchObject({ state: "RUNNING", maps: { total: 1 } }),
       PATIENCE,
     );
     expect(await space.exists(space.path("running/_temporary"))).toBe(true);
-    expect(onCluster(["kill", running]).stdout).toBe(`Killed job ${running}\n`);
+    expect(onCluster(["kill", running, ...OVER_RPC]).stdout).toBe(`Killed job ${running}\n`);
   } finally {
     for (const id of [running, waiting]) onCluster(["kill", id]);
   }
-  expect(await space.read("running")).toEqual({});
+  expect(await space.exists(space.path("running"))).toBe(false);
   expect(await space.exists(stagingOf(running))).toBe(false);
   await vi.waitFor(
     () => expect(onCluster(["logs", running, "--log", "stderr"]).stdout).toContain("asleep"),
@@ -124,29 +129,26 @@ test("detached jobs: one waits with a reason, one outlives a failover, and both 
   );
 });
 
-test("an unknown job id is an error", () => {
-  expect(onCluster(["status", "job_1700000000000_0001"])).toMatchObject({
+test.each(["rest", "rpc"])("an unknown job id is an error over %s", (protocol) => {
+  const route = defines({ "splitwright.yarn.protocol": protocol });
+  expect(onCluster(["status", "job_1700000000000_0001", ...route])).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("is no MapReduce job"),
   });
 });
 
-test("an unknown queue stops the job in the preflight", async () => {
-  const { status, stderr } = run("unqueued", "-mapper", "cat", "--queue", "nightly");
-  expect(status).toBe(1);
-  expect(stderr).toMatch(/QUEUE_UNKNOWN: the queue "nightly" does not exist[^]*root\.default/);
-});
-
-test("a queue that the preflight has not seen is rejected in the ResourceManager's words", async () => {
-  const conf = clusterConf({ "mapreduce.job.queuename": "nightly" });
-  for (const name of ["job.xml", "job.split", "job.splitmetainfo"]) await space.write(`staged/${name}`, "");
-  const runner = createYarnRunner({ conf, stores: space.stores, observer: {} });
-  const job = { id: await runner.newJobId(), directory: new Path(space.path("staged")), conf };
-  await expect(runner.submit(job)).rejects.toMatchObject({
-    code: "JOB_REJECTED",
-    message: expect.stringContaining("unknown queue: nightly"),
-  });
-});
+test.each(["rest", "rpc"])(
+  "an unknown queue is rejected in the ResourceManager's words over %s",
+  async (protocol) => {
+    const route = defines({ "splitwright.yarn.protocol": protocol });
+    const { status, stderr } = run("unqueued", "-mapper", "cat", "--queue", "nightly", ...route);
+    expect(status).toBe(2);
+    expect(stderr).toMatch(
+      /the queue "nightly" does not exist[^]*root\.default[^]*rejected.*unknown queue: nightly/,
+    );
+    expect(await space.exists(stagingOf(jobIdIn(stderr)))).toBe(false);
+  },
+);
 
 const managers = ["rm1", "rm2"].map((id) => clusterSetting(`yarn.resourcemanager.webapp.address.${id}`));
 

@@ -7,7 +7,7 @@ import { jobIdIn } from "./support/yarn.js";
 
 const PASSWORD = "test-only";
 
-test("a cluster that speaks only HTTPS, and keeps logs on its nodes", async () => {
+test("a cluster that speaks only HTTPS, takes no submission over REST, and keeps logs on its nodes", async () => {
   const directory = scratch({ "in/lines": "one\ntwo\n" });
   const store = ["-keystore", `${directory}/keys.p12`, "-storepass", PASSWORD, "-alias", "cluster"];
   const keytool = (...args: string[]) => execFileSync("keytool", [...args, ...store], { stdio: "pipe" });
@@ -24,6 +24,7 @@ test("a cluster that speaks only HTTPS, and keeps logs on its nodes", async () =
       "mapreduce.jobhistory.webapp.https.address": `localhost:${await closedPort()}`,
       "yarn.nodemanager.webapp.https.address": "localhost:0",
       "yarn.log-aggregation-enable": "false",
+      "yarn.webapp.enable-rest-app-submissions": "false",
     },
   });
   onTestFinished(cluster.stop);
@@ -32,6 +33,7 @@ test("a cluster that speaks only HTTPS, and keeps logs on its nodes", async () =
   const env = { ...untrusting, NODE_EXTRA_CA_CERTS: `${directory}/ca.pem` };
   const job = [
     "run",
+    "--verbose",
     "-input",
     `file:${directory}/in`,
     "-output",
@@ -47,6 +49,7 @@ test("a cluster that speaks only HTTPS, and keeps logs on its nodes", async () =
   });
   const { status, stderr } = splitwright(job, { env });
   expect(status, stderr).toBe(0);
+  expect(stderr).toContain("RPC, because the REST API refuses submissions");
   expect(stderr).toContain("MAP_INPUT_RECORDS=2");
   expect(splitwright(["logs", jobIdIn(stderr), "--log", "stderr"], { env }).stdout).toMatch(/^two$/m);
 });

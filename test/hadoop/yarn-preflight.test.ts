@@ -2,14 +2,14 @@ import { afterAll, expect, test } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { collectBytes } from "../../src/fs/contents.js";
 import { Path } from "../../src/fs/path.js";
-import { currentUser } from "../../src/fs/qualify.js";
 import { submissionOf } from "../../src/runner/yarn/submission.js";
+import { shortUserName } from "../../src/security/credentials.js";
 import { scratch } from "../support/cli.js";
 import { closedPort } from "../support/fault-proxy.js";
 import { clusterConfDir, control } from "./support/cluster.js";
 import { packJar } from "./support/java.js";
 import { Oracle } from "./support/oracle.js";
-import { defines, onCluster, workspace } from "./support/yarn.js";
+import { clusterConf, defines, onCluster, workspace } from "./support/yarn.js";
 
 const space = await workspace();
 await space.write("in/lines", "one\ntwo\n");
@@ -33,16 +33,24 @@ test("a sound job has no error, and leaves nothing behind", async () => {
 });
 
 test.each([
-  ["mapreduce.job.queuename", "closed", "QUEUE_STOPPED"],
-  ["mapreduce.job.queuename", "root", "QUEUE_UNKNOWN"],
   ["mapreduce.map.memory.mb", 3073, "CONTAINER_TOO_LARGE"],
   ["mapreduce.reduce.cpu.vcores", 5, "CONTAINER_TOO_LARGE"],
   ["yarn.app.mapreduce.am.resource.mb", 4096, "CONTAINER_TOO_LARGE"],
+  ["yarn.app.mapreduce.am.resource.memory-mb", "4Gi", "CONTAINER_TOO_LARGE"],
+  ["mapreduce.job.log4j-properties-file", "/no/such.properties", "CACHE_FILE_MISSING"],
   ["mapreduce.job.split.metainfo.maxsize", 20, "METAINFO_TOO_LARGE"],
   ["mapred.input.format.class", "org.apache.hadoop.mapred.FixedLengthInputFormat", "INPUT_FORMAT_UNKNOWN"],
   ["splitwright.streaming.jar", "hdfs:///no/such.jar", "STREAMING_JAR_MISSING"],
 ])("%s=%s is %s", (key, value, code) => {
   expect(streaming({ [key]: value })).toMatchObject([{ code }]);
+});
+
+test.each([
+  ["closed", "QUEUE_STOPPED"],
+  ["root", "QUEUE_UNKNOWN"],
+])("the queue %s is the warning %s, since a placement rule may replace it", (queue, code) => {
+  const { stdout } = onCluster(["check", "--format", "json", ...paths, "-mapper", "cat", "--queue", queue]);
+  expect(JSON.parse(stdout).findings).toContainEqual(expect.objectContaining({ code, severity: "warning" }));
 });
 
 test("a staging directory of another user", async () => {
@@ -112,6 +120,11 @@ test.each<Record<string, string | number>>([
     "mapreduce.job.classloader": "true",
     "yarn.application.classpath": "/etc/hadoop, /opt/a/*",
     "mapreduce.job.queuename": "narrow",
+    [`${MASTER}.resource.memory-mb`]: "2G",
+    [`${MASTER}.resource.vcores`]: 3,
+    [`${MASTER}.profile`]: "true",
+    "mapreduce.job.am.strict-locality": "/rack0,/rack1/a,b,/rack0/c",
+    "mapreduce.job.log4j-properties-file": space.path("in/lines"),
   },
   {
     "mapreduce.application.framework.path": space.path("mr.tgz#mr"),
@@ -128,7 +141,7 @@ test.each<Record<string, string | number>>([
       "-mapper",
       "cat",
       "-files",
-      `${local}/a%20b.txt#notes,${space.path("in/lines")}`,
+      `${local}/a%20b.txt#notes,${space.path("in/lines")}#shipped`,
     ],
     ...["-archives", `${local}/tools.zip`, "-libjars", `${local}/one.jar,${local}/two.zip`],
     ...defines({
@@ -141,25 +154,28 @@ test.each<Record<string, string | number>>([
   const id = stdout.trim();
   expect(id, stderr).toMatch(/^job_/);
   onCluster(["kill", id]);
-  const directory = new Path(`hdfs://testcluster/tmp/hadoop-yarn/staging/${currentUser()}/.staging/${id}`);
+  const directory = new Path(
+    `hdfs://testcluster/tmp/hadoop-yarn/staging/${shortUserName(clusterConf())}/.staging/${id}`,
+  );
   const conf = Configuration.fromXml(await collectBytes(space.hdfs.read(directory.child("job.xml"))));
-  const ours = JSON.parse(JSON.stringify(await submissionOf({ id, directory, conf }, space.stores)));
+  const { master, ...ours } = await submissionOf({ id, directory, conf }, space.stores, "3.4.2");
   const theirs = await oracle.ask("LaunchContext", { directory: String(directory) });
   await space.hdfs.delete(directory, { recursive: true });
 
-  const launch = ours["am-container-spec"];
-  const mapOf = ({ entry }: { entry: { key: string; value: unknown }[] }) =>
-    Object.fromEntries(entry.map(({ key, value }) => [key, value]));
+  const files = Array.from(master.files, ([link, { path, type, visibility, size, timestamp }]) => {
+    return [link, { resource: encodeURI(String(path)), type, visibility, size, timestamp }];
+  });
   expect({
-    name: ours["application-name"],
+    name: ours.name,
     queue: ours.queue,
     priority: ours.priority,
-    attempts: ours["max-app-attempts"],
-    tags: ours["application-tags"].tag,
-    resource: ours.resource,
-    resources: mapOf(launch["local-resources"]),
-    environment: mapOf(launch.environment),
-    command: launch.commands.command,
-    acls: mapOf(launch["application-acls"]),
+    attempts: ours.maxAttempts,
+    tags: ours.tags,
+    resource: master.resources,
+    places: master.places,
+    resources: Object.fromEntries(files),
+    environment: Object.fromEntries(master.environment),
+    command: master.command,
+    acls: ours.acls,
   }).toEqual(theirs);
 });

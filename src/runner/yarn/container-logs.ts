@@ -1,7 +1,7 @@
 import type { Configuration } from "../../config/configuration.js";
 import { maskText } from "../../config/secrets.js";
 import { historyServerUrl, nodeUrl } from "./yarn-addresses.js";
-import type { Container } from "./resource-manager.js";
+import type { Container } from "./application.js";
 import { ifAvailable, listOf, member, type WebServices } from "./web-services.js";
 
 /** A container's logs are on its node until they are aggregated, and behind the history server afterwards. */
@@ -12,10 +12,19 @@ export class ContainerLogs {
   ) {}
 
   /** The last `bytes` of a log, with secrets masked. Undefined if neither server has it. */
-  async tail(
+  tail(container: Container, file: string, bytes: number): Promise<string | undefined> {
+    return this.part(container, file, -bytes);
+  }
+
+  /** Likewise its first `bytes`. */
+  head(container: Container, file: string, bytes: number): Promise<string | undefined> {
+    return this.part(container, file, bytes);
+  }
+
+  private async part(
     { containerId, nodeHttpAddress }: Container,
     file: string,
-    bytes: number,
+    size: number,
   ): Promise<string | undefined> {
     const container = encodeURIComponent(containerId);
     const places = [
@@ -25,7 +34,7 @@ export class ContainerLogs {
     for (const [origin, path] of places) {
       if (origin === undefined) continue;
       const reply = await ifAvailable(
-        this.web.send(origin, `${path}/${file}?size=-${bytes}`, { accept: "text/plain" }),
+        this.web.send(origin, `${path}/${file}?size=${size}`, { accept: "text/plain" }),
       );
       const text = reply?.status === 200 ? logContents(reply.text) : undefined;
       if (text !== undefined) return maskText(text);

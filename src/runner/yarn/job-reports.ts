@@ -1,5 +1,5 @@
-import type { Counters } from "../runner.js";
-import type { Container } from "./resource-manager.js";
+import type { Counters, PhaseStatus } from "../runner.js";
+import type { Container } from "./application.js";
 import { listOf, member, unexpectedReply, type WebServices } from "./web-services.js";
 
 export interface JobReport {
@@ -13,6 +13,27 @@ export interface JobReport {
   /** Percentages, which only a running job reports. */
   readonly mapProgress?: number;
   readonly reduceProgress?: number;
+  readonly successfulMapAttempts?: number;
+  readonly successfulReduceAttempts?: number;
+  readonly runningMapAttempts?: number;
+  readonly runningReduceAttempts?: number;
+}
+
+/**
+ * An application master counts a task that has failed or was killed as wholly done, so a failing job would
+ * race to 100%. Here only attempts that succeeded or still run count.
+ */
+export function phaseOf(report: JobReport, phase: "map" | "reduce"): PhaseStatus {
+  const [total, ended, percent] = [
+    report[`${phase}sTotal`],
+    report[`${phase}sCompleted`],
+    report[`${phase}Progress`],
+  ];
+  const name = phase === "map" ? "Map" : "Reduce";
+  const completed = Math.min(ended ?? 0, report[`successful${name}Attempts`] ?? Infinity);
+  const most = (completed + (report[`running${name}Attempts`] ?? Infinity)) / (total || 1);
+  const progress = percent === undefined ? completed / (total || 1) : Math.min(percent / 100, most);
+  return { total, completed, progress };
 }
 
 export interface TaskAttempt extends Container {

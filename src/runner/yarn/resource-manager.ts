@@ -1,166 +1,227 @@
 import type { Configuration } from "../../config/configuration.js";
+import { shortUserName } from "../../security/credentials.js";
+import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
 import { retrying, TransientError } from "../../support/retry.js";
+import type { Application, ApplicationFilter, Container, Route, Submission } from "./application.js";
+import { RestRoute, type Scheduler } from "./rest-route.js";
+import { keyThatNeedsRpc } from "./submission.js";
+import { ifAvailable, type WebServices } from "./web-services.js";
 import { resourceManagerUrls } from "./yarn-addresses.js";
-import type { Submission } from "./submission.js";
-import {
-  listOf,
-  member,
-  unexpectedReply,
-  type Reply,
-  type Request,
-  type WebServices,
-} from "./web-services.js";
 
+export const PROTOCOL_KEY = "splitwright.yarn.protocol";
 const ATTEMPTS_KEY = "splitwright.yarn.attempts";
+const MAX_WAIT_KEY = "yarn.resourcemanager.connect.max-wait.ms";
+const INTERVAL_KEY = "yarn.resourcemanager.connect.retry-interval.ms";
+/** A wait is announced after this many rounds, which take about ten seconds. */
+const QUIET_ROUNDS = 7;
 
-export interface Application {
-  readonly user: string;
-  readonly name: string;
-  readonly applicationType: string;
-  readonly state:
-    "NEW" | "NEW_SAVING" | "SUBMITTED" | "ACCEPTED" | "RUNNING" | "FINISHED" | "FAILED" | "KILLED";
-  /** What the application master reported: FINISHED alone does not mean success. */
-  readonly finalStatus: string;
-  readonly diagnostics?: string;
-  readonly elapsedTime: number;
-  readonly trackingUrl?: string;
-  /** Present once an application master has had a container. */
-  readonly amHostHttpAddress?: string;
+/** What has been learnt of the cluster. All the handles on one cluster share it. */
+interface Knowledge {
+  /** One for each ResourceManager; `routes` is in the same order. */
+  readonly rest: readonly RestRoute[];
+  /** How we act as the user: `rest` itself, or RPC. Unset until it is needed. */
+  routes?: readonly Route[];
+  /** Which one answered last. */
+  active: number;
+  /** Whether any has answered, if only as a standby. Until then, silence may mean a wrong address. */
+  isProven: boolean;
+  version?: string | null;
 }
 
-export interface Container {
-  readonly containerId: string;
-  readonly nodeHttpAddress: string;
+export interface Patience {
+  readonly observer: Observer;
+  /** Rounds over addresses at which no ResourceManager has answered yet. */
+  readonly unprovenRounds?: number;
+  /** Rounds in any case. */
+  readonly rounds?: number;
 }
 
-export interface Resources {
-  readonly memory: number;
-  readonly vCores: number;
-}
-
-/** A queue as the capacity scheduler reports it; the scheduler itself is the root. */
-export interface Queue {
-  readonly type?: string;
-  readonly queueName?: string;
-  readonly state?: string;
-  readonly queues?: { readonly queue?: Queue[] };
-  readonly maximumAllocation?: Resources;
-  readonly autoCreateChildQueueEnabled?: boolean;
-  readonly autoCreationEligibility?: string;
-}
-
-interface NodeReport {
-  readonly usedMemoryMB: number;
-  readonly availMemoryMB: number;
-}
-
-/** The ResourceManager's REST API, with failover. Every call here is safe to repeat. */
+/** A cluster's ResourceManagers as one: it chooses between REST and RPC, and waits through a failover. */
 export class ResourceManager {
-  private readonly urls: URL[];
-  private readonly attempts: number;
-  /** The one that answered last. */
-  url: URL;
-
   constructor(
-    conf: Configuration,
-    private readonly web: WebServices,
-    private readonly observer: Observer,
-    attempts: number = conf.getInt(ATTEMPTS_KEY, 15),
-  ) {
-    this.urls = resourceManagerUrls(conf);
-    this.url = this.urls[0];
-    this.attempts = attempts;
+    private readonly conf: Configuration,
+    readonly web: WebServices,
+    private readonly patience: Patience,
+    private readonly known: Knowledge = {
+      rest: resourceManagerUrls(conf).map((url) => new RestRoute(web, url)),
+      active: 0,
+      isProven: false,
+    },
+  ) {}
+
+  /** A handle on the same cluster whose calls wait, and are cancelled, in another way. */
+  with(patience: Patience): ResourceManager {
+    return new ResourceManager(this.conf, this.web, patience, this.known);
   }
 
-  newApplicationId(): Promise<string> {
-    return this.call("get a job id", "apps/new-application", { method: "POST" }, ({ text }) =>
-      /^application_\d+_\d+$/.exec(member(text, "application-id") ?? "")?.at(0),
-    );
+  /** The web address of the one that answered last. */
+  get url(): URL {
+    return this.known.rest[this.known.active].url;
   }
 
-  /** The ResourceManager ignores a second submission under the same id, so a lost reply does no harm. */
-  async submit(submission: Submission): Promise<void> {
-    const request = { method: "POST", body: submission } as const;
-    await this.call("submit the job", "apps", request, ({ status }) => status === 202 || undefined);
+  async newApplicationId(): Promise<string> {
+    const ask = (): Promise<string> => this.act("get a job id", (to, signal) => to.newApplicationId(signal));
+    try {
+      return await ask();
+    } catch (error) {
+      // Nothing but this refusal shows that yarn.webapp.enable-rest-app-submissions is false.
+      const mayChange = this.known.routes === this.known.rest && protocolOf(this.conf) === "auto";
+      if (codeOf(error) !== "PERMISSION_DENIED" || !mayChange) throw error;
+      this.known.routes = await this.rpc("the REST API refuses submissions");
+      return ask();
+    }
+  }
+
+  submit(submission: Submission): Promise<void> {
+    return this.act("submit the job", (to, signal) => to.submit(submission, signal));
   }
 
   /** Null if the ResourceManager does not know it. */
   application(id: string): Promise<Application | null> {
-    return this.call(`get the state of ${id}`, `apps/${id}`, {}, ({ status, text }) => {
-      if (status === 404 && member(text, "RemoteException")) return null;
-      const application = member<Application>(text, "app");
-      return typeof application?.state === "string" ? application : undefined;
-    });
+    return this.act(`get the state of ${id}`, (to, signal) => to.application(id, signal));
+  }
+
+  applications(filter: ApplicationFilter): Promise<Application[]> {
+    return this.act("list the jobs", (to, signal) => to.applications(filter, signal));
+  }
+
+  kill(id: string): Promise<void> {
+    return this.act(`kill ${id}`, (to, signal) => to.kill(id, signal));
+  }
+
+  /** Hadoop's version, such as 3.3.6. */
+  async version(): Promise<string | undefined> {
+    this.known.version ??= await this.look("ask for Hadoop's version", (at, signal) => at.version(signal));
+    return this.known.version ?? undefined;
   }
 
   /** The containers of the application master's attempts, oldest first. */
-  masterContainers(id: string): Promise<Container[]> {
-    return this.call(`list the attempts of ${id}`, `apps/${id}/appattempts`, {}, ({ text }) => {
-      const attempts = member<{ appAttempt?: Container[] }>(text, "appAttempts");
-      return listOf(attempts?.appAttempt).filter(({ containerId }) => containerId);
-    });
+  async masterContainers(id: string): Promise<Container[]> {
+    const action = `list the attempts of ${id}`;
+    return (await this.look(action, (at, signal) => at.masterContainers(id, signal))) ?? [];
   }
 
-  async kill(id: string): Promise<void> {
-    const request = { method: "PUT", body: { state: "KILLED" } } as const;
-    await this.call(`kill ${id}`, `apps/${id}/state`, request, ({ status, text }) =>
-      status === 404 ? true : member(text, "state"),
-    );
-  }
-
-  scheduler(): Promise<Queue> {
-    return this.call("list the queues", "scheduler", {}, ({ text }) => {
-      return member<{ schedulerInfo?: Queue }>(text, "scheduler")?.schedulerInfo;
-    });
+  scheduler(): Promise<Scheduler | undefined> {
+    return this.look("list the queues", (at, signal) => at.scheduler(signal));
   }
 
   /** The memory, in megabytes, of each healthy node. */
-  nodeSizes(): Promise<number[]> {
-    return this.call("list the nodes", "nodes?states=RUNNING", {}, ({ text }) => {
-      const nodes = member<{ node?: NodeReport[] }>(text, "nodes");
-      if (nodes === undefined && !text.startsWith('{"nodes"')) return undefined;
-      return listOf(nodes?.node).map((node) => node.usedMemoryMB + node.availMemoryMB);
-    });
+  nodeSizes(): Promise<number[] | undefined> {
+    return this.look("list the nodes", (at, signal) => at.nodeSizes(signal));
   }
 
-  /** `read` gives undefined for a reply that is not the answer, such as a standby's notice. */
-  private call<T>(
+  /** Fails unless a job could be handed over. The REST API has shown that by the time that it is chosen. */
+  async reach(): Promise<void> {
+    if ((await this.routes()) === this.known.rest) return;
+    await this.act("reach the ResourceManager", (to, signal) => to.application("application_0_0000", signal));
+  }
+
+  private async act<T>(action: string, ask: (route: Route, signal?: AbortSignal) => Promise<T>): Promise<T> {
+    return this.failOver(await this.routes(), action, ask);
+  }
+
+  /** For what only the REST API tells. A job that goes over RPC can do without it, and then gets undefined. */
+  private async look<T>(
     action: string,
-    path: string,
-    request: Request,
-    read: (reply: Reply) => T | undefined,
+    ask: (route: RestRoute, signal?: AbortSignal) => Promise<T>,
+  ): Promise<T | undefined> {
+    const { rest } = this.known;
+    if ((await this.routes()) === rest) return this.failOver(rest, action, ask);
+    return ifAvailable(this.with({ ...this.patience, rounds: 1 }).failOver(rest, action, ask));
+  }
+
+  private async routes(): Promise<readonly Route[]> {
+    if (this.known.routes !== undefined) return this.known.routes;
+    const protocol = protocolOf(this.conf);
+    const obstacle = protocol === "rpc" ? `${PROTOCOL_KEY} says so` : await this.obstacleToRest(protocol);
+    if (obstacle === undefined) return (this.known.routes ??= this.known.rest);
+    if (protocol !== "rest") return (this.known.routes ??= await this.rpc(obstacle));
+    throw new SplitwrightError(
+      "BAD_CONF_VALUE",
+      `cannot use ${this.conf.describe(PROTOCOL_KEY)}: ${obstacle}.`,
+      {
+        cure: "Unset it, so that the ResourceManager's RPC is used.",
+      },
+    );
+  }
+
+  /** Without an authentication filter, the REST API would run a job as its static user, whoever sent it. */
+  private async obstacleToRest(protocol: "auto" | "rest"): Promise<string | undefined> {
+    const key = keyThatNeedsRpc(this.conf);
+    if (key !== undefined) return `the REST API cannot carry ${key}`;
+    const { rest } = this.known;
+    const action = "reach the ResourceManager";
+    let user: string | null;
+    try {
+      user = await this.failOver(rest, action, (at, signal) => at.user(signal));
+    } catch (error) {
+      // Web pages may demand a login, even a ticket, on a cluster whose RPC does not.
+      if (protocol === "rest" || !/^(?:PERMISSION_DENIED|KERBEROS_)/.test(codeOf(error) ?? "")) throw error;
+      return "the REST API does not let us in";
+    }
+    if (user !== null)
+      return user === shortUserName(this.conf) ? undefined : `the REST API takes us for ${user}`;
+    if (protocol === "rest") return undefined;
+    const version = await this.failOver(rest, action, (at, signal) => at.version(signal));
+    return version === null
+      ? undefined
+      : `the REST API of Hadoop ${version} does not say whom it takes us for`;
+  }
+
+  private async rpc(reason: string): Promise<Route[]> {
+    this.patience.observer.onTrace?.(`using the ResourceManager's RPC, because ${reason}`);
+    const { rpcRoutes } = await import("./rpc-route.js");
+    return rpcRoutes(this.conf, reason);
+  }
+
+  /** Asks each in turn, round after round, for as long as Hadoop's client would. */
+  private failOver<R, T>(
+    routes: readonly R[],
+    action: string,
+    ask: (route: R, signal?: AbortSignal) => Promise<T>,
   ): Promise<T> {
-    const { signal } = this.observer;
-    const ask = async (url: URL): Promise<Reply> =>
-      this.web.send(url, `/ws/v1/cluster/${path}`, { ...request, signal });
-    const askActive = async (url: URL): Promise<T> => {
-      let reply = await ask(url);
-      if (reply.status === 307 && reply.location?.startsWith(url.protocol) && URL.canParse(reply.location)) {
-        url = new URL(new URL(reply.location).origin);
-        reply = await ask(url);
-      }
-      const answer = read(reply);
-      if (answer !== undefined) {
-        this.url = url;
-        return answer;
-      }
-      if (!/standby|active RM/.test(reply.text)) throw unexpectedReply(reply, "a ResourceManager");
-      throw new TransientError("STANDBY", `${reply.server} is a standby, and no ResourceManager is active`);
-    };
-    const options = { ...this.observer, action, attempts: this.attempts, baseMs: 200, maxMs: 10_000 };
-    return retrying(options, async () => {
+    const { conf, known } = this;
+    const { observer, unprovenRounds = 15, rounds = conf.getInt(ATTEMPTS_KEY, Infinity) } = this.patience;
+    const { signal, onTrace } = observer;
+    const maxWaitMs = conf.getLong(MAX_WAIT_KEY, 900_000);
+    const deadline = maxWaitMs < 0 ? Infinity : performance.now() + maxWaitMs;
+    const maxMs = Math.min(Math.max(conf.getLong(INTERVAL_KEY, 30_000), 1), 10_000);
+
+    return retrying({ action, signal, onTrace, attempts: rounds, baseMs: 200, maxMs }, async (failed) => {
       const failures: TransientError[] = [];
-      for (const url of [this.url, ...this.urls.filter(({ href }) => href !== this.url.href)]) {
+      for (let turn = 0, first = known.active; turn < routes.length; turn++) {
+        const index = (first + turn) % routes.length;
         try {
-          return await askActive(url);
+          const answer = await ask(routes[index], signal);
+          Object.assign(known, { active: index, isProven: true });
+          return answer;
         } catch (error) {
           if (!(error instanceof TransientError)) throw error;
+          if (error.code === "STANDBY") known.isProven = true;
           failures.push(error);
         }
       }
-      const reasons = new Set(failures.map(({ reason }) => reason));
-      throw new TransientError(failures[0].code, [...reasons].join(", and "), failures[0].cure);
+      const [{ code, cure }] = failures;
+      const reason = [...new Set(failures.map((failure) => failure.reason))].join(", and ");
+      if (performance.now() >= deadline || (!known.isProven && failed + 1 >= unprovenRounds)) {
+        throw new SplitwrightError(code, `cannot ${action}: ${reason} (tried ${failed + 1} times).`, {
+          cure,
+        });
+      }
+      if (known.isProven && failed + 1 === QUIET_ROUNDS) {
+        const message = `cannot ${action} yet: ${reason}. Waiting for as long as ${MAX_WAIT_KEY}=${maxWaitMs} allows.`;
+        observer.onWarning?.({ code: "RESOURCE_MANAGER_AWAY", message });
+      }
+      throw new TransientError(code, reason, cure);
     });
   }
+}
+
+function protocolOf(conf: Configuration): "auto" | "rest" | "rpc" {
+  const protocol = (conf.getTrimmed(PROTOCOL_KEY) || "auto").toLowerCase();
+  if (protocol === "auto" || protocol === "rest" || protocol === "rpc") return protocol;
+  throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(PROTOCOL_KEY)}.`, {
+    cure: "Write auto, rest or rpc.",
+  });
 }

@@ -1,28 +1,34 @@
+// Whether the scheduler will take a job, and can give it containers. Placement rules may move any job to
+// another queue, and no API shows them. So what holds only for the queue that the job names is a warning.
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import type { Queue, Resources } from "./resource-manager.js";
-import { masterResources, queueOf } from "./submission.js";
+import type { Resources } from "./application.js";
+import type { CapacityQueue, FairQueue, Scheduler } from "./rest-route.js";
+import { masterNeeds, queueOf, taskNeeds } from "./submission.js";
 import { listOf } from "./web-services.js";
 
-const QUEUE_KEY = "mapreduce.job.queuename";
+const UNLIMITED: Resources = { memory: Infinity, vCores: Infinity };
+const UNLESS_PLACED = "The job is rejected unless a placement rule finds it a queue.";
 
-interface PlacedQueue {
+/** A queue of either scheduler. */
+interface Queue {
   readonly path: string;
-  readonly queue: Queue;
+  /** What a job may call it, besides its path. */
+  readonly shortName: string;
+  readonly isLeaf: boolean;
+  readonly isOpen: boolean;
+  /** The largest container that it grants. */
+  readonly limit: Resources;
 }
 
-/** Whether the scheduler will take the job, and can give it containers. `nodeSizes` are in megabytes. */
-export function checkScheduling(
-  conf: Configuration,
-  scheduler: Queue,
-  nodeSizes: readonly number[],
-): Finding[] {
-  // The other schedulers make a queue on demand, or have just one.
-  const queues = scheduler.type === "capacityScheduler" ? queuesUnder(scheduler, "root") : [];
+/** `nodeSizes` are in megabytes. Either may be unknown. */
+export function checkScheduling(conf: Configuration, scheduler?: Scheduler, nodeSizes?: number[]): Finding[] {
+  const isFair = scheduler?.rootQueue !== undefined;
+  const queues = queuesOf(scheduler);
   const name = queueOf(conf);
-  const matches = queues.filter(({ path, queue }) => path === name || queue.queueName === name);
-  const findings = queues.length > 0 ? checkQueue(conf, matches, queues) : [];
-  if (nodeSizes.length === 0) {
+  const matches = queues.filter(({ path, shortName }) => path === name || shortName === name);
+  const findings = queues.length > 0 ? checkQueue(name, matches, queues, isFair) : [];
+  if (nodeSizes?.length === 0) {
     findings.push({
       code: "NO_NODES",
       severity: "warning",
@@ -30,71 +36,80 @@ export function checkScheduling(
       cure: "See `yarn node -list -all`. A node whose disk is over 90% full counts as unhealthy.",
     });
   }
-  const { memory = Infinity, vCores = Infinity } = matches[0]?.queue.maximumAllocation ?? {};
-  const largestNode = nodeSizes.reduce((a, b) => Math.max(a, b), 0) || Infinity;
-  return [...findings, ...checkContainers(conf, { memory: Math.min(memory, largestNode), vCores })];
+  // The fair scheduler caps its queues at the cluster's present size, so a cluster without nodes shows zero.
+  const largest = (sizes: number[]): number => sizes.reduce((a, b) => Math.max(a, b), 0) || Infinity;
+  const inAnyQueue = (kind: keyof Resources): number => largest(queues.map(({ limit }) => limit[kind]));
+  const anywhere = {
+    memory: Math.min(inAnyQueue("memory"), largest(nodeSizes ?? [])),
+    vCores: inAnyQueue("vCores"),
+  };
+  return [...findings, ...checkContainers(conf, anywhere, matches.length === 1 ? matches[0] : undefined)];
 }
 
-function queuesUnder(queue: Queue, path: string): PlacedQueue[] {
+/** None for the FIFO scheduler, which has no queues to choose from. */
+function queuesOf(scheduler?: Scheduler): Queue[] {
+  if (scheduler?.rootQueue !== undefined) return fairQueues(scheduler.rootQueue);
+  return scheduler?.type === "capacityScheduler" ? capacityQueues(scheduler, "root") : [];
+}
+
+function capacityQueues(queue: CapacityQueue, path: string): Queue[] {
   const children = listOf(queue.queues?.queue);
-  return [{ path, queue }, ...children.flatMap((child) => queuesUnder(child, `${path}.${child.queueName}`))];
+  const { queueName: shortName = "", state, maximumAllocation: limit = UNLIMITED } = queue;
+  const below = children.flatMap((child) => capacityQueues(child, `${path}.${child.queueName}`));
+  const isLeaf = children.length === 0;
+  // Only a leaf grants containers.
+  const granted = isLeaf ? limit : { memory: 0, vCores: 0 };
+  return [{ path, shortName, isLeaf, isOpen: state === "RUNNING", limit: granted }, ...below];
 }
 
-function checkQueue(conf: Configuration, matches: PlacedQueue[], queues: PlacedQueue[]): Finding[] {
-  const isLeaf = ({ queue }: PlacedQueue): boolean => listOf(queue.queues?.queue).length === 0;
-  const open = queues.filter((placed) => isLeaf(placed) && placed.queue.state === "RUNNING");
-  const choices =
-    open
-      .slice(0, 10)
-      .map(({ path }) => path)
-      .join(", ") + (open.length > 10 ? ", ..." : "");
+function fairQueues({ type, queueName: path, maxResources = UNLIMITED, childQueues }: FairQueue): Queue[] {
+  const isLeaf = type === "fairSchedulerLeafQueueInfo";
+  const own = { path, shortName: path.replace(/^root\./, ""), isLeaf, isOpen: true, limit: maxResources };
+  return [own, ...listOf(childQueues?.queue).flatMap(fairQueues)];
+}
+
+function checkQueue(name: string, matches: Queue[], queues: Queue[], isFair: boolean): Finding[] {
+  const open = queues.filter(({ isLeaf, isOpen }) => isLeaf && isOpen).map(({ path }) => path);
+  const choices = open.slice(0, 10).join(", ") + (open.length > 10 ? ", ..." : "");
   const cure =
     open.length > 0 ? `Name an open queue with --queue: ${choices}.` : "Ask for a queue to be opened.";
-  const name = queueOf(conf);
-  if (matches.length === 1 && isLeaf(matches[0])) {
-    if (open.includes(matches[0])) return [];
-    return [
-      { code: "QUEUE_STOPPED", severity: "error", message: `the queue "${name}" takes no new jobs.`, cure },
-    ];
+  if (matches.length === 1 && matches[0].isLeaf) {
+    if (matches[0].isOpen) return [];
+    const message = `the queue "${name}" takes no new jobs. ${UNLESS_PLACED}`;
+    return [{ code: "QUEUE_STOPPED", severity: "warning", message, cure }];
   }
-  // Placement rules may send a job that names no queue anywhere, and may make the queue that one names.
-  const makesQueues = ({ queue }: PlacedQueue): boolean =>
-    queue.autoCreateChildQueueEnabled === true || (queue.autoCreationEligibility ?? "off") !== "off";
-  const mayBePlaced = !conf.isSetByUser(QUEUE_KEY) || (matches.length === 0 && queues.some(makesQueues));
+  if (isFair && matches.length === 0) {
+    // To the fair scheduler, "default" means that no queue is named.
+    if (name === "default") return [];
+    const message = `the queue "${name}" does not exist now. The fair scheduler will make it, or place the job by its rules.`;
+    return [{ code: "QUEUE_UNKNOWN", severity: "info", message, cure }];
+  }
   const fault =
     ["does not exist", "only holds other queues"][matches.length] ?? "is the name of several queues";
-  return [
-    {
-      code: "QUEUE_UNKNOWN",
-      severity: mayBePlaced ? "warning" : "error",
-      message: `the queue "${name}" ${fault}.`,
-      cure,
-    },
-  ];
+  const message = `the queue "${name}" ${fault}. ${UNLESS_PLACED}`;
+  return [{ code: "QUEUE_UNKNOWN", severity: "warning", message, cure }];
 }
 
-function checkContainers(conf: Configuration, limit: Resources): Finding[] {
-  const master = masterResources(conf);
-  const phases = conf.getInt("mapreduce.job.reduces", 1) > 0 ? ["map", "reduce"] : ["map"];
-  const taskNeed = (key: string, fallback: number): [string, number] => {
-    const asked = conf.getInt(key, -1);
-    return [key, asked > 0 ? asked : fallback];
-  };
-  const needs = [
-    ["yarn.app.mapreduce.am.resource.mb", master.memory, limit.memory, "MB"],
-    ["yarn.app.mapreduce.am.resource.cpu-vcores", master.vCores, limit.vCores, "cores"],
-    ...phases.flatMap((phase) => [
-      [...taskNeed(`mapreduce.${phase}.memory.mb`, 1024), limit.memory, "MB"] as const,
-      [...taskNeed(`mapreduce.${phase}.cpu.vcores`, 1), limit.vCores, "cores"] as const,
-    ]),
-  ] as const;
-  return needs
-    .filter(([, asked, most]) => asked > most)
-    .map(([key, asked, most, unit]) => ({
-      code: "CONTAINER_TOO_LARGE",
-      severity: "error",
-      message: `${key} asks for ${asked} ${unit}, and the largest container that the job can get has ${most}.`,
-      cure: "Ask for less, and lower any -Xmx to match.",
-      settings: { [key]: String(most) },
-    }));
+function checkContainers(conf: Configuration, anywhere: Resources, queue?: Queue): Finding[] {
+  const containers = [masterNeeds(conf), taskNeeds(conf, "map")];
+  if (conf.getInt("mapreduce.job.reduces", 1) > 0) containers.push(taskNeeds(conf, "reduce"));
+  return containers.flatMap((needs) =>
+    (["memory", "vCores"] as const).flatMap((kind): Finding[] => {
+      const { key, amount } = needs[kind];
+      const most = Math.min(anywhere[kind], queue?.limit[kind] || Infinity);
+      if (amount <= most) return [];
+      const fitsNowhere = amount > anywhere[kind];
+      const where = fitsNowhere ? "the job can get" : `the queue ${queue?.path} grants`;
+      const has = fitsNowhere ? anywhere[kind] : most;
+      return [
+        {
+          code: "CONTAINER_TOO_LARGE",
+          severity: fitsNowhere ? "error" : "warning",
+          message: `${key} asks for ${amount} ${kind === "memory" ? "MB" : "cores"}, and the largest container that ${where} has ${has}.`,
+          cure: "Ask for less, and lower any -Xmx to match.",
+          settings: { [key]: String(most) },
+        },
+      ];
+    }),
+  );
 }

@@ -1,20 +1,60 @@
 import type { Finding } from "../../advice/finding.js";
 import { Configuration } from "../../config/configuration.js";
-import { collectBytes } from "../../fs/contents.js";
+import { collectBytes, listEntries } from "../../fs/contents.js";
 import type { Path } from "../../fs/path.js";
-import { currentUser, qualify } from "../../fs/qualify.js";
+import { qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
 import { getInputPaths, qualifyPattern } from "../../plan/input-paths.js";
+import { shortUserName } from "../../security/credentials.js";
 import { codeOf, messageOf } from "../../support/errors.js";
 import { TaskKey } from "../../task/keys.js";
+import { ifAvailable } from "./web-services.js";
 
 export const STAGING_KEY = "yarn.app.mapreduce.am.staging-dir";
+const HISTORY_KEY = "mapreduce.jobhistory.intermediate-done-dir";
+/** In job.xml: true if the output directory did not exist when the job was submitted. */
+const NEW_OUTPUT_KEY = "splitwright.job.output.new";
 
 /** The application master works this path out for itself, so no other will do. */
 export function stagingRootOf(conf: Configuration, user: string): Path {
   return qualify(conf.getTrimmed(STAGING_KEY) || "/tmp/hadoop-yarn/staging", conf)
     .child(user)
     .child(".staging");
+}
+
+/** Sets the keys that say where the job's files lie, whatever the application master's own site files say. */
+export async function configureStaging(conf: Configuration, stores: Stores): Promise<void> {
+  keepHistoryInPlace(conf);
+  conf.set(STAGING_KEY, String(stagingRootOf(conf, shortUserName(conf)).parent.parent));
+  const output = outputOf(conf);
+  const isAbsent = async (path: Path): Promise<boolean> => !(await (await stores.of(path)).status(path));
+  // The output may lie on a store that only the cluster can reach.
+  conf.set(NEW_OUTPUT_KEY, (output && (await ifAvailable(isAbsent(output)))) ?? false);
+}
+
+/**
+ * The history's directory lies under the staging directory by default. A job that moved the one with the other
+ * would be lost to the history server, which looks where the site files say.
+ */
+function keepHistoryInPlace(conf: Configuration): void {
+  const site = new Configuration(conf).unset(STAGING_KEY);
+  site.reloadConfiguration();
+  if (site.get(STAGING_KEY) === conf.get(STAGING_KEY)) return;
+  conf.set(HISTORY_KEY, site.getTrimmed(HISTORY_KEY) || `${site.get(STAGING_KEY)}/history/done_intermediate`);
+}
+
+/** So that a job that failed can be run again as it is. A directory that holds anything, or is older, stays. */
+export async function removeEmptyOutput(conf: Configuration, stores: Stores): Promise<void> {
+  const output = outputOf(conf);
+  if (output === undefined || !conf.getBoolean(NEW_OUTPUT_KEY, false)) return;
+  const fileSystem = await stores.of(output);
+  if (!(await fileSystem.status(output))?.isDirectory) return;
+  if ((await listEntries(fileSystem, output)).length === 0) await fileSystem.delete(output);
+}
+
+function outputOf(conf: Configuration): Path | undefined {
+  const text = conf.getTrimmed(TaskKey.outputDir);
+  return text ? qualify(text, conf) : undefined;
 }
 
 /**
@@ -26,10 +66,10 @@ export async function cleanUpAfter(directory: Path, started: boolean, stores: St
   const jobXml = directory.child("job.xml");
   if ((await staging.status(jobXml)) === undefined) return;
   const conf = Configuration.fromXml(await collectBytes(staging.read(jobXml)), String(jobXml));
-  const output = conf.getTrimmed(TaskKey.outputDir);
-  if (output && started) {
-    const uncommitted = qualify(output, conf).child("_temporary");
+  const uncommitted = outputOf(conf)?.child("_temporary");
+  if (uncommitted && started) {
     await (await stores.of(uncommitted)).delete(uncommitted, { recursive: true });
+    await removeEmptyOutput(conf, stores);
   }
   if (conf.getBoolean("mapreduce.task.files.preserve.failedtasks", false)) return;
   await staging.delete(directory, { recursive: true });
@@ -41,7 +81,7 @@ export async function checkStaging(
   stores: Stores,
   signal?: AbortSignal,
 ): Promise<Finding[]> {
-  const user = currentUser();
+  const user = shortUserName(conf);
   const root = stagingRootOf(conf, user);
   if (root.scheme === "file") return [];
   const fileSystem = await stores.of(root);
@@ -71,13 +111,12 @@ export async function checkStaging(
 
 /** A one-machine cluster, or a mount that every worker shares, does work with such paths. */
 export function checkSharedPaths(conf: Configuration): Finding[] {
-  const output = conf.getTrimmed(TaskKey.outputDir);
   const paths = [
     ...getInputPaths(conf).map((path) => qualifyPattern(path, conf)),
-    ...(output ? [qualify(output, conf)] : []),
-    stagingRootOf(conf, currentUser()),
+    outputOf(conf),
+    stagingRootOf(conf, shortUserName(conf)),
   ];
-  const local = paths.find(({ scheme }) => scheme === "file");
+  const local = paths.find((path) => path?.scheme === "file");
   if (local === undefined) return [];
   return [
     {

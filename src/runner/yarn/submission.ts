@@ -1,70 +1,84 @@
+// What Hadoop's YARNRunner would ask of the ResourceManager for a staged job.
 import { randomBytes } from "node:crypto";
-import type { Configuration } from "../../config/configuration.js";
-import type { Path } from "../../fs/path.js";
+import { Configuration } from "../../config/configuration.js";
+import { Path } from "../../fs/path.js";
 import { qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { readCacheList } from "../cache-list.js";
 import type { StagedJob } from "../runner.js";
-import { masterEnvironment } from "./master-environment.js";
-import type { Resources } from "./resource-manager.js";
+import {
+  applicationIdOf,
+  type CustomResource,
+  type LocalResource,
+  type Place,
+  type Submission,
+} from "./application.js";
+import { masterCommand, masterEnvironment } from "./master-launch.js";
 
-const MASTER = "yarn.app.mapreduce.am";
+const RESOURCE_PREFIX = "yarn.app.mapreduce.am.resource.";
+const LOCALITY_KEY = "mapreduce.job.am.strict-locality";
+const RENEWAL_KEY = "mapreduce.job.send-token-conf";
 const PRIORITIES = ["DEFAULT", "VERY_LOW", "LOW", "NORMAL", "HIGH", "VERY_HIGH"];
+/** YARN's units of size, in bytes. */
+const UNITS = new Map([
+  ...["k", "M", "G", "T", "P"].map((unit, index) => [unit, 1000 ** (index + 1)] as const),
+  ...["Ki", "Mi", "Gi", "Ti", "Pi"].map((unit, index) => [unit, 1024 ** (index + 1)] as const),
+]);
 
-interface LocalResource {
-  readonly resource: string;
-  readonly type: "FILE" | "ARCHIVE" | "PATTERN";
-  readonly visibility: "APPLICATION" | "PRIVATE" | "PUBLIC";
-  readonly size: number;
-  readonly timestamp: number;
+/** An amount that a job asks for, and the key that it does so with. */
+export interface Need {
+  readonly key: string;
+  readonly amount: number;
 }
 
-/** The body of a POST to /ws/v1/cluster/apps. */
-export type Submission = Readonly<Record<string, unknown>>;
-
-export function applicationIdOf(jobId: string): string {
-  return jobId.replace("job_", "application_");
-}
-
-/** What Hadoop's YARNRunner would ask of the ResourceManager for this job. */
-export async function submissionOf(job: StagedJob, stores: Stores): Promise<Submission> {
+/** `version` is the cluster's Hadoop version, where it is known. */
+export async function submissionOf(job: StagedJob, stores: Stores, version?: string): Promise<Submission> {
   const { conf } = job;
-  const resources = new Map([...(await stagedResources(job, stores)), ...cacheResources(conf)]);
+  const { memory, vCores } = masterNeeds(conf);
   return {
-    "application-id": applicationIdOf(job.id),
-    "application-name": conf.get("mapreduce.job.name", "N/A"),
-    "application-type": "MAPREDUCE",
-    "application-tags": { tag: conf.getTrimmedStrings("mapreduce.job.tags") },
+    id: applicationIdOf(job.id),
+    name: conf.get("mapreduce.job.name", "N/A"),
     queue: queueOf(conf),
     priority: priorityOf(conf),
-    "max-app-attempts": conf.getInt("mapreduce.am.max-attempts", 2),
-    "app-node-label-expression": conf.getTrimmed("mapreduce.job.node-label-expression"),
-    "am-container-node-label-expression": conf.getTrimmed("mapreduce.job.am.node-label-expression"),
-    "reservation-id": conf.getTrimmed("mapreduce.job.reservation.id"),
-    resource: masterResources(conf),
-    "am-container-spec": {
-      "local-resources": entries(resources),
-      environment: entries(masterEnvironment(conf)),
-      commands: { command: masterCommand(conf) },
-      credentials: { secrets: entries([["MapReduceShuffleToken", randomBytes(8).toString("base64")]]) },
-      "application-acls": entries([
-        ["VIEW_APP", conf.get("mapreduce.job.acl-view-job", " ")],
-        ["MODIFY_APP", conf.get("mapreduce.job.acl-modify-job", " ")],
-      ]),
+    maxAttempts: maxAttemptsOf(conf),
+    tags: conf.getTrimmedStrings("mapreduce.job.tags"),
+    nodeLabel: conf.getTrimmed("mapreduce.job.node-label-expression"),
+    reservation: reservationOf(conf),
+    acls: {
+      VIEW_APP: conf.get("mapreduce.job.acl-view-job", " "),
+      MODIFY_APP: conf.get("mapreduce.job.acl-modify-job", " "),
+    },
+    tokens: new Map(),
+    cancelTokensWhenComplete: conf.getBoolean("mapreduce.job.complete.cancel.delegation.tokens", true),
+    renewalSettings: renewalSettingsOf(conf),
+    secrets: new Map([["MapReduceShuffleToken", randomBytes(8)]]),
+    master: {
+      resources: { memory: memory.amount, vCores: vCores.amount },
+      customResources: customResourcesOf(conf),
+      places: placesOf(conf),
+      nodeLabel: conf.getTrimmed("mapreduce.job.am.node-label-expression") || undefined,
+      files: new Map([...(await stagedFiles(job, stores)), ...cachedFiles(conf)]),
+      environment: masterEnvironment(conf, version),
+      command: masterCommand(conf, version),
     },
   };
 }
 
-export function queueOf(conf: Configuration): string {
-  return conf.getTrimmed("mapreduce.job.queuename") || "default";
+/** Refuses a setting that `submissionOf` would refuse, which is better heard of before the upload. */
+export function refuseBadSettings(conf: Configuration): void {
+  const readers = [masterCommand, masterEnvironment, masterNeeds, customResourcesOf, placesOf];
+  for (const read of [...readers, priorityOf, reservationOf, renewalSettingsOf]) read(conf);
 }
 
-export function masterResources(conf: Configuration): Resources {
-  return {
-    memory: conf.getInt(`${MASTER}.resource.mb`, 1536),
-    vCores: conf.getInt(`${MASTER}.resource.cpu-vcores`, 1),
-  };
+/** A key of the job's for which the REST API has no field. */
+export function keyThatNeedsRpc(conf: Configuration): string | undefined {
+  const custom = customResourcesOf(conf).map(({ name }) => RESOURCE_PREFIX + name);
+  return [LOCALITY_KEY, RENEWAL_KEY, ...custom].find((key) => conf.getTrimmed(key));
+}
+
+export function queueOf(conf: Configuration): string {
+  return conf.getTrimmed("mapreduce.job.queuename") || "default";
 }
 
 /** Left out, REST would take -1, and so rank the job below every other. */
@@ -73,85 +87,144 @@ export function priorityOf(conf: Configuration): number {
   const text = conf.getTrimmed(key) || "DEFAULT";
   const priority = /^\d{1,9}$/.test(text) ? Number(text) : PRIORITIES.indexOf(text.toUpperCase());
   if (priority >= 0) return priority;
-  throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(key)}.`, {
-    cure: `Write a whole number or one of ${PRIORITIES.join(", ")}.`,
-  });
+  throw badValue(conf, key, `Write a whole number or one of ${PRIORITIES.join(", ")}.`);
 }
 
-/** A shell runs this. The two command-opts keys are shell text by design; nothing else of the user's gets in. */
-export function masterCommand(conf: Configuration): string {
-  const levelKey = `${MASTER}.log.level`;
-  const level = conf.getTrimmed(levelKey, "INFO");
-  if (!/^\w+$/.test(level)) {
-    throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(levelKey)}.`, {
-      cure: "Write a level such as DEBUG.",
-    });
+/** The key for encrypted spills dies with the first master, so a second could not read them. */
+function maxAttemptsOf(conf: Configuration): number {
+  if (conf.getBoolean("mapreduce.job.encrypted-intermediate-data", false)) return 1;
+  return conf.getInt("mapreduce.am.max-attempts", 2);
+}
+
+function reservationOf(conf: Configuration): string | undefined {
+  const key = "mapreduce.job.reservation.id";
+  const text = conf.getTrimmed(key) || undefined;
+  if (text === undefined || /^reservation_\d+_\d+$/.test(text)) return text;
+  throw badValue(conf, key, "An id looks like reservation_1700000000000_0001.");
+}
+
+function renewalSettingsOf(conf: Configuration): Uint8Array | undefined {
+  const source = conf.get(RENEWAL_KEY);
+  if (!source) return undefined;
+  let pattern: RegExp;
+  try {
+    pattern = new RegExp(`^(?:${source})$`);
+  } catch {
+    throw badValue(conf, RENEWAL_KEY, "Write a regular expression that matches whole keys.");
   }
-  const logBytes = conf.getLong(`${MASTER}.container.log.limit.kb`, 0) * 1024;
-  const backups = logBytes > 0 ? conf.getInt(`${MASTER}.container.log.backups`, 0) : 0;
-  return [
-    "$JAVA_HOME/bin/java",
-    "-Djava.io.tmpdir=$PWD/tmp",
-    "-Dlog4j.configuration=container-log4j.properties",
-    "-Dyarn.app.container.log.dir=<LOG_DIR>",
-    `-Dyarn.app.container.log.filesize=${logBytes}`,
-    backups > 0 && `-Dyarn.app.container.log.backups=${backups}`,
-    `-Dhadoop.root.logger=${level},${backups > 0 ? "CRLA" : "CLA"}`,
-    "-Dhadoop.root.logfile=syslog",
-    conf.getTrimmed(`${MASTER}.admin-command-opts`),
-    conf.getTrimmed(`${MASTER}.command-opts`),
-    conf.getBoolean("mapreduce.jvm.add-opens-as-default", true) && "<ADD_OPENS>",
-    "org.apache.hadoop.mapreduce.v2.app.MRAppMaster",
-    "1><LOG_DIR>/stdout",
-    "2><LOG_DIR>/stderr",
-  ]
-    .filter(Boolean)
-    .join(" ");
+  const chosen = new Configuration({ loadDefaults: false });
+  for (const [key, value] of conf) if (pattern.test(key)) chosen.set(key, value);
+  return chosen.toWritable();
 }
 
-function stagedResources({ conf, directory }: StagedJob, stores: Stores): Promise<[string, LocalResource][]> {
-  const files: [link: string, path: Path][] = [
-    ["job.xml", directory.child("job.xml")],
-    ["jobSubmitDir/job.split", directory.child("job.split")],
-    ["jobSubmitDir/job.splitmetainfo", directory.child("job.splitmetainfo")],
-  ];
-  const jar = conf.getTrimmed("mapreduce.job.jar");
-  if (jar) files.push(["job.jar", qualify(jar, conf)]);
-  return Promise.all(
-    files.map(async ([link, path]): Promise<[string, LocalResource]> => {
-      // A NodeManager refuses a file whose time differs from the one submitted.
-      const status = await (await stores.of(path)).status(path);
-      if (status === undefined) {
-        throw new SplitwrightError("NOT_FOUND", `${path} has vanished since it was staged.`, {
-          cure: "Submit the job again.",
-        });
-      }
-      const resource = String(path.withPathname(path.pathname.split("/").map(encodeURIComponent).join("/")));
-      const type = link === "job.jar" ? "PATTERN" : "FILE";
-      return [
+/** The application master's memory in mebibytes, and its cores. */
+export function masterNeeds(conf: Configuration): { memory: Need; vCores: Need } {
+  return {
+    memory: memoryNeed(conf, RESOURCE_PREFIX, "yarn.app.mapreduce.am.resource.mb", 1536),
+    vCores: coresNeed(conf, RESOURCE_PREFIX, "yarn.app.mapreduce.am.resource.cpu-vcores"),
+  };
+}
+
+/** The same for each task of a phase. */
+export function taskNeeds(conf: Configuration, phase: "map" | "reduce"): { memory: Need; vCores: Need } {
+  const prefix = `mapreduce.${phase}.resource.`;
+  return {
+    memory: memoryNeed(conf, prefix, `mapreduce.${phase}.memory.mb`, 1024),
+    vCores: coresNeed(conf, prefix, `mapreduce.${phase}.cpu.vcores`),
+  };
+}
+
+/** Hadoop 3's keys, `memory-mb` or `memory` after `prefix`, take a unit and win over the older key. */
+function memoryNeed(conf: Configuration, prefix: string, olderKey: string, fallback: number): Need {
+  const [key, rival] = [`${prefix}memory-mb`, `${prefix}memory`].filter((name) => conf.getTrimmed(name));
+  if (key === undefined) return plainNeed(conf, olderKey, fallback);
+  if (rival !== undefined) throw badValue(conf, rival, `Set either it or ${key}.`);
+  const { value, units } = quantityOf(conf, key);
+  return { key, amount: Math.floor((value * (UNITS.get(units) ?? 2 ** 20)) / 2 ** 20) };
+}
+
+function coresNeed(conf: Configuration, prefix: string, olderKey: string): Need {
+  const key = `${prefix}vcores`;
+  if (!conf.getTrimmed(key)) return plainNeed(conf, olderKey, 1);
+  const { value, units } = quantityOf(conf, key);
+  return { key, amount: value * (UNITS.get(units) ?? 1) };
+}
+
+function plainNeed(conf: Configuration, key: string, fallback: number): Need {
+  const amount = conf.getInt(key, -1);
+  return { key, amount: amount > 0 ? amount : fallback };
+}
+
+function customResourcesOf(conf: Configuration): CustomResource[] {
+  return Array.from(conf, ([key]) => key)
+    .filter((key) => key.startsWith(RESOURCE_PREFIX))
+    .map((key) => key.slice(RESOURCE_PREFIX.length))
+    .filter((name) => /^(?!(?:mb|memory|memory-mb|vcores|cpu-vcores)$)(?:yarn\.io\/)?[^.]+$/.test(name))
+    .map((name) => ({ name, ...quantityOf(conf, RESOURCE_PREFIX + name) }));
+}
+
+function quantityOf(conf: Configuration, key: string): { value: number; units: string } {
+  const [, digits, units] = /^(\d{1,15}) ?([a-z]*)$/i.exec(conf.getTrimmed(key, "")) ?? [];
+  if (digits !== undefined && (units === "" || UNITS.has(units))) return { value: Number(digits), units };
+  throw badValue(conf, key, `Write a whole number, with no unit or one of ${[...UNITS.keys()].join(", ")}.`);
+}
+
+/** YARN grants a node only if its rack and `*` are asked for too, and those must then be closed to others. */
+function placesOf(conf: Configuration): Place[] {
+  const isOpen = new Map([["*", true]]);
+  for (const item of conf.getTrimmedStrings(LOCALITY_KEY)) {
+    const [whole, lone, rack = "/default-rack", node = lone] =
+      /^(?:([^/]+)|(\/[^/]+)(?:\/([^/]+))?)$/.exec(item) ?? [];
+    if (whole === undefined) throw badValue(conf, LOCALITY_KEY, "Write each as NODE, /RACK or /RACK/NODE.");
+    isOpen.set("*", false).set(rack, node === undefined && (isOpen.get(rack) ?? true));
+    if (node !== undefined) isOpen.set(node, true);
+  }
+  return Array.from(isOpen, ([name, relaxLocality]) => ({ name, relaxLocality }));
+}
+
+function badValue(conf: Configuration, key: string, cure: string): SplitwrightError {
+  return new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(key)}.`, { cure });
+}
+
+async function stagedFiles(
+  { conf, directory }: StagedJob,
+  stores: Stores,
+): Promise<[string, LocalResource][]> {
+  const describe = async (path: Path): Promise<LocalResource> => {
+    // A NodeManager refuses a file whose time differs from the one submitted.
+    const status = await (await stores.of(path)).status(path);
+    if (status === undefined) {
+      throw new SplitwrightError("NOT_FOUND", `${path} has vanished since it was staged.`, {
+        cure: "Submit the job again.",
+      });
+    }
+    const { length: size, modificationTime: timestamp } = status;
+    return { path, type: "FILE", visibility: "APPLICATION", size, timestamp };
+  };
+  const files = await Promise.all(
+    ["job.xml", "jobSubmitDir/job.split", "jobSubmitDir/job.splitmetainfo"].map(
+      async (link): Promise<[string, LocalResource]> => [
         link,
-        {
-          resource,
-          type,
-          visibility: "APPLICATION",
-          size: status.length,
-          timestamp: status.modificationTime,
-        },
-      ];
-    }),
+        await describe(directory.child(link.replace("jobSubmitDir/", ""))),
+      ],
+    ),
   );
+  const jar = conf.getTrimmed("mapreduce.job.jar");
+  if (!jar) return files;
+  const pattern = conf.get("mapreduce.job.jar.unpack.pattern", "(?:classes/|lib/).*");
+  return [...files, ["job.jar", { ...(await describe(qualify(jar, conf))), type: "PATTERN", pattern }]];
 }
 
-function cacheResources(conf: Configuration): [string, LocalResource][] {
+function cachedFiles(conf: Configuration): [string, LocalResource][] {
   return (["archives", "files"] as const).flatMap((kind) => {
     const [sizes, times, publics] = [".filesizes", ".timestamps", ".visibilities"].map((list) =>
       conf.getStrings(`mapreduce.job.cache.${kind}${list}`),
     );
     return readCacheList(conf, `mapreduce.job.cache.${kind}`).map(
-      ({ uri, linkName }, index): [string, LocalResource] => [
+      ({ location, linkName }, index): [string, LocalResource] => [
         linkName,
         {
-          resource: uri.replace(/\/(?:\*|%2A)$/i, ""),
+          path: new Path(location.replace(/\/\*$/, "")),
           type: kind === "files" ? "FILE" : "ARCHIVE",
           visibility: publics[index] === "true" ? "PUBLIC" : "PRIVATE",
           size: Number(sizes[index]),
@@ -160,8 +233,4 @@ function cacheResources(conf: Configuration): [string, LocalResource][] {
       ],
     );
   });
-}
-
-function entries<T>(map: Iterable<readonly [string, T]>): { entry: { key: string; value: T }[] } {
-  return { entry: Array.from(map, ([key, value]) => ({ key, value })) };
 }

@@ -6,8 +6,9 @@ import { Path } from "../../fs/path.js";
 import { localPath, qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
 import { hostedSettings } from "../../task/hosted/settings.js";
+import { cacheUri } from "../cache-list.js";
 import { LAUNCHER_FILE, MODULE_FILE, RunnerKey, type JobKind } from "../runner.js";
-import { CLASSPATH_KEY, mapReduceClasspath } from "./master-environment.js";
+import { CLASSPATH_KEY, LOG4J_KEY, mapReduceClasspath } from "./master-launch.js";
 
 const NODE_KEY = "splitwright.yarn.node";
 const JAR_KEY = "mapreduce.job.jar";
@@ -27,8 +28,11 @@ const INSTALL_DIRECTORIES = [
 /** Where the workers' own copy is in Apache's layout. Packaged distributions have it on the class path already. */
 const WORKER_TOOLS = `$HADOOP_COMMON_HOME/${TOOLS}/*`;
 
-/** Sets the keys with which Hadoop Streaming runs a job's commands or its module. */
+/** Ships the job's log4j file, and sets the keys with which Hadoop Streaming runs a job's commands or its module. */
 export async function configureTasks(conf: Configuration, kind: JobKind): Promise<void> {
+  const log4j = namedFile(conf, LOG4J_KEY);
+  // Every container's directory is on its class path, which is where log4j looks.
+  if (log4j !== undefined) conf.set("tmpfiles", [...conf.getStrings("tmpfiles"), cacheUri(log4j)].join(","));
   if (kind === "java") return;
   if (kind === "module") {
     const command = `"${conf.getTrimmed(NODE_KEY) || "node"}" ${LAUNCHER_FILE} ${MODULE_FILE}`;
@@ -39,7 +43,7 @@ export async function configureTasks(conf: Configuration, kind: JobKind): Promis
   const jar = await findStreamingJar(conf);
   if (jar === undefined) conf.set(CLASSPATH_KEY, [...rawClasspath(conf), WORKER_TOOLS].join(","));
   else if (!conf.getTrimmed(JAR_KEY)) conf.set(JAR_KEY, String(jar));
-  else conf.set("tmpjars", [...conf.getStrings("tmpjars"), encodeURI(String(jar))].join(","));
+  else conf.set("tmpjars", [...conf.getStrings("tmpjars"), cacheUri(jar)].join(","));
 }
 
 function rawClasspath(conf: Configuration): string[] {
@@ -49,8 +53,16 @@ function rawClasspath(conf: Configuration): string[] {
 
 /** Whether Hadoop Streaming can run the job's commands or its module. */
 export async function checkTasks(conf: Configuration, kind: JobKind, stores: Stores): Promise<Finding[]> {
-  if (kind === "java") return [];
   const findings: Finding[] = [];
+  const isFile = async (path: Path): Promise<boolean> =>
+    (await (await stores.of(path)).status(path))?.isDirectory === false;
+  const log4j = namedFile(conf, LOG4J_KEY);
+  if (log4j !== undefined && !(await isFile(log4j))) {
+    const message = `${log4j}, named by ${LOG4J_KEY}, is no file.`;
+    const cure = "Correct that key; a path with no scheme is local.";
+    findings.push({ code: "CACHE_FILE_MISSING", severity: "error", message, cure });
+  }
+  if (kind === "java") return findings;
   const parts = conf.getTrimmedStrings(RunnerKey.moduleParts).filter((part) => part !== "partitioner");
   if (kind === "module" && parts.length > 0) {
     findings.push({
@@ -68,7 +80,7 @@ export async function checkTasks(conf: Configuration, kind: JobKind, stores: Sto
       message: `this machine has no Hadoop Streaming jar, so tasks will look for the workers' own, as far as ${WORKER_TOOLS}.`,
       cure: `If it is elsewhere, name a local or HDFS copy in ${STREAMING_JAR_KEY}.`,
     });
-  } else if ((await (await stores.of(jar)).status(jar))?.isDirectory !== false) {
+  } else if (!(await isFile(jar))) {
     findings.push({
       code: "STREAMING_JAR_MISSING",
       severity: "error",
@@ -79,10 +91,17 @@ export async function checkTasks(conf: Configuration, kind: JobKind, stores: Sto
   return findings;
 }
 
+/** A path with no scheme is on this machine. */
+function namedFile(conf: Configuration, key: string): Path | undefined {
+  const text = conf.getTrimmed(key);
+  if (!text) return undefined;
+  return new Path(text).scheme ? qualify(text, conf) : localPath(text);
+}
+
 /** The jar named by the setting, or else one of a Hadoop installed on this machine. */
 export async function findStreamingJar(conf: Configuration): Promise<Path | undefined> {
-  const named = conf.getTrimmed(STREAMING_JAR_KEY);
-  if (named) return new Path(named).scheme ? qualify(named, conf) : localPath(named);
+  const named = namedFile(conf, STREAMING_JAR_KEY);
+  if (named !== undefined) return named;
   const homes = [conf.env.HADOOP_MAPRED_HOME, conf.env.HADOOP_HOME].flatMap((home) =>
     home ? [join(home, TOOLS), home] : [],
   );

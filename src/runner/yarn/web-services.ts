@@ -1,14 +1,10 @@
 import type { Configuration } from "../../config/configuration.js";
-import { currentUser } from "../../fs/qualify.js";
+import { ServiceHttp } from "../../remote/service-http.js";
 import { SplitwrightError } from "../../support/errors.js";
-import { HttpClient } from "../../support/http.js";
 import { quoteServer } from "../../support/quote-server.js";
 import { TransientError } from "../../support/retry.js";
 
 const TIMEOUT_KEY = "splitwright.yarn.timeout";
-
-export const KERBEROS_CURE =
-  "splitwright submits with simple authentication only. Use Hadoop's own client for this cluster, or --runner local.";
 
 export interface Request {
   readonly method?: "POST" | "PUT";
@@ -27,17 +23,16 @@ export interface Reply {
 
 /** Single exchanges with any of YARN's web services: authentication, and failures put into words. */
 export class WebServices {
-  private readonly http: HttpClient;
+  private readonly http: ServiceHttp;
   private readonly csrfHeader: string;
 
   constructor(conf: Configuration) {
-    this.http = new HttpClient({ timeoutMs: conf.getTimeDuration(TIMEOUT_KEY, 30_000) });
+    this.http = new ServiceHttp(conf, { timeoutMs: conf.getTimeDuration(TIMEOUT_KEY, 30_000) });
     this.csrfHeader = conf.getTrimmed("yarn.resourcemanager.webapp.rest-csrf.custom-header", "X-XSRF-Header");
   }
 
   async send(origin: URL, path: string, { method, body, accept, signal }: Request = {}): Promise<Reply> {
     const url = new URL(path, origin);
-    url.searchParams.set("user.name", currentUser());
     const headers = {
       accept: accept ?? "application/json",
       ...(method && { "content-type": "application/json", [this.csrfHeader]: "true" }),
@@ -47,15 +42,12 @@ export class WebServices {
     const text = await reply.text();
     if (status < 400 || status === 404) return { server, status, location: reply.headers.location, text };
 
-    if (status === 401 && /^negotiate/i.test(reply.headers["www-authenticate"] ?? "")) {
-      throw new SplitwrightError("KERBEROS_REQUIRED", `${server} demands Kerberos.`, { cure: KERBEROS_CURE });
-    }
     const reason = member<{ message?: string }>(text, "RemoteException")?.message ?? text;
     const said = `${server} answered HTTP ${status}: ${quoteServer(String(reason)) || "no reason given"}`;
     if (status >= 500 || status === 429) throw new TransientError("SERVER_BUSY", said);
     if (status === 401 || status === 403) {
       throw new SplitwrightError("PERMISSION_DENIED", `${said}.`, {
-        cure: "Ask for access, or set HADOOP_USER_NAME.",
+        cure: "Ask for access, or act as another user: with kinit under Kerberos, and otherwise with HADOOP_USER_NAME.",
       });
     }
     throw new SplitwrightError("REMOTE_ERROR", `${said}.`);

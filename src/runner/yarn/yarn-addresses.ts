@@ -1,4 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
+import { addressOf, type Address } from "../../remote/address.js";
 import { SplitwrightError } from "../../support/errors.js";
 
 const RESOURCE_MANAGER = "yarn.resourcemanager";
@@ -7,16 +8,32 @@ const WILDCARD = "0.0.0.0";
 /** The web address of each ResourceManager, in the order in which to try them. */
 export function resourceManagerUrls(conf: Configuration): URL[] {
   const secure = isSecure(conf, "yarn.http.policy");
-  const ids = conf.getBoolean(`${RESOURCE_MANAGER}.ha.enabled`, false)
-    ? conf.getTrimmedStrings(`${RESOURCE_MANAGER}.ha.rm-ids`)
-    : [];
-  return (ids.length > 0 ? ids.map((id) => `.${id}`) : [""]).map((suffix) =>
+  return idSuffixes(conf).map((suffix) =>
     webUrl(conf, secure, secure ? 8090 : 8088, [
       `${RESOURCE_MANAGER}.webapp${secure ? ".https" : ""}.address${suffix}`,
       `${RESOURCE_MANAGER}.hostname${suffix}`,
       `${RESOURCE_MANAGER}.address${suffix}`,
     ]),
   );
+}
+
+/** The RPC address of each, in the same order. */
+export function resourceManagerAddresses(conf: Configuration): Address[] {
+  return idSuffixes(conf).map((suffix) => {
+    const keys = ["address", "hostname", "webapp.address"].map(
+      (name) => `${RESOURCE_MANAGER}.${name}${suffix}`,
+    );
+    const { hostname, port } = webUrl(conf, false, 8032, keys);
+    return addressOf(hostname.replace(/^\[|\]$/g, ""), Number(port || 80));
+  });
+}
+
+/** What follows the keys of each ResourceManager, such as ".rm1". */
+function idSuffixes(conf: Configuration): string[] {
+  const ids = conf.getBoolean(`${RESOURCE_MANAGER}.ha.enabled`, false)
+    ? conf.getTrimmedStrings(`${RESOURCE_MANAGER}.ha.rm-ids`)
+    : [];
+  return ids.length > 0 ? ids.map((id) => `.${id}`) : [""];
 }
 
 export function historyServerUrl(conf: Configuration): URL {

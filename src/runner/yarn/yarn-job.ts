@@ -12,14 +12,21 @@ import {
   type StagedJob,
   type TaskLog,
 } from "../runner.js";
+import {
+  applicationIdOf,
+  isOlder,
+  jobStateOf,
+  MAPREDUCE,
+  type Application,
+  type Container,
+} from "./application.js";
 import { historyServerUrl, webProxyUrl } from "./yarn-addresses.js";
 import { ContainerLogs } from "./container-logs.js";
 import { condensed, explainFailure } from "./job-failure.js";
-import { JobReports, type JobReport } from "./job-reports.js";
-import { ResourceManager, type Application, type Container } from "./resource-manager.js";
-import { cleanUpAfter, stagingRootOf } from "./staging.js";
-import { applicationIdOf } from "./submission.js";
-import { ifAvailable, WebServices } from "./web-services.js";
+import { JobReports, phaseOf, type JobReport } from "./job-reports.js";
+import type { ResourceManager } from "./resource-manager.js";
+import { cleanUpAfter, removeEmptyOutput, stagingRootOf } from "./staging.js";
+import { ifAvailable, type WebServices } from "./web-services.js";
 
 const LOG_FILES = ["stdout", "stderr", "syslog"];
 const LOG_BYTES = 2 ** 20;
@@ -43,16 +50,19 @@ export class YarnJob implements RunningJob {
   constructor(
     readonly id: string,
     private readonly context: RunnerContext,
+    manager: ResourceManager,
     private readonly staged?: StagedJob,
   ) {
     const { conf, observer } = context;
     this.applicationId = applicationIdOf(id);
-    this.web = new WebServices(conf);
-    this.manager = new ResourceManager(conf, this.web, {
-      onTrace: observer.onTrace,
-      // The signal ends the calls under way, but the job must stay killable after it has fired.
-      get signal() {
-        return observer.signal?.aborted ? undefined : observer.signal;
+    this.web = manager.web;
+    this.manager = manager.with({
+      observer: {
+        ...observer,
+        // The signal ends the calls under way, but the job must stay killable after it has fired.
+        get signal() {
+          return observer.signal?.aborted ? undefined : observer.signal;
+        },
       },
     });
     this.history = new JobReports(this.web, historyServerUrl(conf), `/ws/v1/history/mapreduce/jobs/${id}`);
@@ -64,27 +74,21 @@ export class YarnJob implements RunningJob {
     const application = await this.application();
     const reports = this.reportsOf(application);
     const latest = reports && (await ifAvailable(reports.job()));
-    const state = application === null ? this.archivedState(latest) : stateOf(application);
+    const state = application === null ? this.archivedState(latest) : jobStateOf(application);
     const report = (this.report = latest ?? this.report);
 
     const diagnostics = await this.diagnose(state, application);
-    const planned = (key: string): number => this.staged?.conf.getInt(key, 0) ?? 0;
+    const phase = (name: "map" | "reduce"): PhaseStatus => {
+      const planned = this.staged?.conf.getInt(`mapreduce.job.${name}s`, 0) ?? 0;
+      const known = report ? phaseOf(report, name) : { total: planned, completed: 0, progress: 0 };
+      return state === "SUCCEEDED" ? { total: known.total, completed: known.total, progress: 1 } : known;
+    };
     const status: JobStatus = {
       id: this.id,
       name: application?.name ?? report?.name ?? "",
       state,
-      maps: phase(
-        state,
-        report?.mapsTotal ?? planned("mapreduce.job.maps"),
-        report?.mapsCompleted,
-        report?.mapProgress,
-      ),
-      reduces: phase(
-        state,
-        report?.reducesTotal ?? planned("mapreduce.job.reduces"),
-        report?.reducesCompleted,
-        report?.reduceProgress,
-      ),
+      maps: phase("map"),
+      reduces: phase("reduce"),
       diagnostics,
       trackingUrl: application?.trackingUrl,
     };
@@ -116,20 +120,25 @@ export class YarnJob implements RunningJob {
       for (const [index, text] of texts.entries()) if (text) yield { source, file: LOG_FILES[index], text };
     }
     if (missing === 0) return;
+    const version = await this.manager.version();
+    const why =
+      version !== undefined && isOlder(version, "3.3")
+        ? `The history server of Hadoop ${version} does not hand logs out; \`yarn logs -applicationId ${this.applicationId}\` reads them from HDFS.`
+        : "They have expired, or are not written yet.";
     this.warn(
       "NO_LOGS",
-      `the logs of ${missing} of the job's containers are neither on their nodes nor on the history server. They have expired, or are not written yet.`,
+      `no node or history server gave the logs of ${missing} of the job's containers. ${why}`,
     );
   }
 
   async kill(): Promise<void> {
     let application = await this.application();
-    if (application === null || isComplete(stateOf(application))) return;
+    if (application === null || isComplete(jobStateOf(application))) return;
     await this.manager.kill(this.applicationId);
     for (const deadline = Date.now() + KILL_WAIT_MS; Date.now() < deadline; await sleep(200)) {
       application = await this.application();
       if (application === null) return;
-      if (isComplete(stateOf(application))) return this.cleanUp(application);
+      if (isComplete(jobStateOf(application))) return this.cleanUp(application);
     }
     throw new SplitwrightError("TIMEOUT", `${this.id} was told to stop, but still runs.`, {
       cure: "See the ResourceManager's log.",
@@ -139,7 +148,7 @@ export class YarnJob implements RunningJob {
   /** Null once the ResourceManager has forgotten the job, which the history server may still know. */
   private async application(): Promise<Application | null> {
     const application = await this.manager.application(this.applicationId);
-    if (application === null || application.applicationType === "MAPREDUCE") return application;
+    if (application === null || application.applicationType === MAPREDUCE) return application;
     throw this.notFound();
   }
 
@@ -150,7 +159,7 @@ export class YarnJob implements RunningJob {
       return explainFailure(verdict, this.history, this.containerLogs, masters.at(-1));
     }
     const isStuck =
-      state === "PREP" && !application?.amHostHttpAddress && (application?.elapsedTime ?? 0) > USUAL_WAIT_MS;
+      state === "PREP" && !application?.hadContainer && (application?.elapsedTime ?? 0) > USUAL_WAIT_MS;
     // The scheduler's time stamp would make the same reason look new at every poll.
     return isStuck || state === "KILLED" ? condensed(verdict.replace(/^\[[^\]]*\] /, "")).trim() : "";
   }
@@ -201,31 +210,25 @@ export class YarnJob implements RunningJob {
     }
   }
 
-  private async cleanUp({ state, user, amHostHttpAddress }: Application): Promise<void> {
-    if (state === "FINISHED") return;
+  private async cleanUp(application: Application): Promise<void> {
+    const { state, user, hadContainer } = application;
     const { conf, stores } = this.context;
-    const started = Boolean(amHostHttpAddress);
-    // Containers hear of the end with their node's next heartbeat, and may write until then.
-    if (started)
-      await sleep(500 + 2 * conf.getLong("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", 1000));
-    const directory = this.staged?.directory ?? stagingRootOf(conf, user).child(this.id);
-    await cleanUpAfter(directory, started, stores).catch((error: unknown) => {
+    try {
+      if (state !== "FINISHED") {
+        // Containers hear of the end with their node's next heartbeat, and may write until then.
+        const heartbeatMs = conf.getLong("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", 1000);
+        if (hadContainer) await sleep(500 + 2 * heartbeatMs);
+        const directory = this.staged?.directory ?? stagingRootOf(conf, user).child(this.id);
+        await cleanUpAfter(directory, hadContainer, stores);
+      } else if (this.staged !== undefined && jobStateOf(application) !== "SUCCEEDED") {
+        await removeEmptyOutput(this.staged.conf, stores);
+      }
+    } catch (error) {
       this.warn("STAGING_LEFT_BEHIND", `${this.id} has ended, but left files behind: ${messageOf(error)}`);
-    });
+    }
   }
 
   private warn(code: string, message: string): void {
     this.context.observer.onWarning?.({ code, message });
   }
-}
-
-function stateOf({ state, finalStatus }: Application): JobState {
-  if (state === "FINISHED")
-    return finalStatus === "SUCCEEDED" || finalStatus === "KILLED" ? finalStatus : "FAILED";
-  return state === "RUNNING" || state === "FAILED" || state === "KILLED" ? state : "PREP";
-}
-
-function phase(state: JobState, total: number, completed: number = 0, percent?: number): PhaseStatus {
-  if (state === "SUCCEEDED") return { total, completed: total, progress: 1 };
-  return { total, completed, progress: percent === undefined ? completed / (total || 1) : percent / 100 };
 }

@@ -2,103 +2,104 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
 import type { Path } from "../../fs/path.js";
-import { currentUser, defaultFileSystem } from "../../fs/qualify.js";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
+import { defaultFileSystem } from "../../fs/qualify.js";
+import { shortUserName } from "../../security/credentials.js";
+import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import { packageFile } from "../../support/package-file.js";
 import { quoteServer } from "../../support/quote-server.js";
 import type { JobJars, JobKind, Runner, RunnerContext, RunningJob, StagedJob } from "../runner.js";
+import { applicationIdOf, isOlder, jobIdOf, type Application, type Submission } from "./application.js";
 import { checkClasses } from "./class-checks.js";
-import { masterEnvironment } from "./master-environment.js";
-import { ResourceManager, type Application } from "./resource-manager.js";
+import { checkMasterEnvironment } from "./master-launch.js";
+import { PROTOCOL_KEY, ResourceManager } from "./resource-manager.js";
 import { checkScheduling } from "./scheduler-checks.js";
-import { checkSharedPaths, checkStaging, STAGING_KEY, stagingRootOf } from "./staging.js";
-import { applicationIdOf, masterCommand, priorityOf, submissionOf, type Submission } from "./submission.js";
+import { checkSharedPaths, checkStaging, configureStaging, stagingRootOf } from "./staging.js";
+import { refuseBadSettings, submissionOf } from "./submission.js";
 import { checkTasks, configureTasks } from "./task-launch.js";
-import { ifAvailable, KERBEROS_CURE, WebServices } from "./web-services.js";
+import { ifAvailable, WebServices } from "./web-services.js";
 import { YarnJob } from "./yarn-job.js";
 
-/** A wrong address should be reported in seconds; a failover in mid-job deserves more patience. */
-const PREFLIGHT_ATTEMPTS = 4;
+/** A wrong address should be reported in seconds. */
+const PREFLIGHT_ROUNDS = 4;
 const VERDICT_WAIT_MS = 60_000;
 
 export function createYarnRunner(context: RunnerContext): Runner {
   return new YarnRunner(context);
 }
 
-/** Hands a staged job to Hadoop's own MRAppMaster, through the ResourceManager's REST API. */
+/** Hands a staged job to Hadoop's own MRAppMaster, through the ResourceManager. */
 class YarnRunner implements Runner {
   readonly name = "yarn";
   readonly traits = { runsHere: false, runsJava: true, hasContainers: true };
   readonly moduleLauncher = packageFile("dist/task/hosted/launcher.js");
-  private readonly web: WebServices;
   private readonly manager: ResourceManager;
 
   constructor(private readonly context: RunnerContext) {
-    this.web = new WebServices(context.conf);
-    this.manager = new ResourceManager(context.conf, this.web, context.observer);
+    const { conf, observer } = context;
+    this.manager = new ResourceManager(conf, new WebServices(conf), { observer });
   }
 
   async check(conf: Configuration, kind: JobKind, jars: JobJars): Promise<Finding[]> {
     const { stores, observer } = this.context;
-    if (conf.getTrimmed("hadoop.security.authentication", "").toLowerCase() === "kerberos") {
-      const message = `the cluster is secured: ${conf.describe("hadoop.security.authentication")}.`;
-      return [{ code: "KERBEROS_REQUIRED", severity: "error", message, cure: KERBEROS_CURE }];
-    }
-    // Each refuses a bad setting, which is better heard of before the upload.
-    for (const read of [masterCommand, masterEnvironment, priorityOf]) read(conf);
-
-    const manager = new ResourceManager(conf, this.web, observer, PREFLIGHT_ATTEMPTS);
-    const scheduling = async (): Promise<Finding[]> =>
-      checkScheduling(conf, await manager.scheduler(), await manager.nodeSizes());
+    refuseBadSettings(conf);
+    const manager = this.manager.with({ observer, unprovenRounds: PREFLIGHT_ROUNDS });
+    const scheduling = async (): Promise<Finding[]> => {
+      await manager.reach();
+      return checkScheduling(conf, await manager.scheduler(), await manager.nodeSizes());
+    };
     return [
       ...(await orUnavailable(scheduling())),
       ...(await orUnavailable(checkStaging(conf, stores, observer.signal))),
       ...(await orUnavailable(checkTasks(conf, kind, stores))),
       ...(await checkClasses(conf, jars, this.context)),
       ...checkSharedPaths(conf),
+      ...checkMasterEnvironment(conf),
     ];
   }
 
   async stagingRoot(): Promise<Path> {
-    return stagingRootOf(this.context.conf, currentUser());
+    return stagingRootOf(this.context.conf, shortUserName(this.context.conf));
   }
 
   async newJobId(): Promise<string> {
-    return (await this.manager.newApplicationId()).replace("application_", "job_");
+    return jobIdOf(await this.manager.newApplicationId());
   }
 
   async configure(conf: Configuration, kind: JobKind): Promise<void> {
     // The application master must find the job where we put it, whatever its own site files say.
     conf.set("fs.defaultFS", String(defaultFileSystem(conf)));
-    conf.set(STAGING_KEY, String(stagingRootOf(conf, currentUser()).parent.parent));
+    await configureStaging(conf, this.context.stores);
     conf.set("mapreduce.job.reduces", conf.getInt("mapreduce.job.reduces", 1));
+    const version = await this.manager.version();
+    // Older releases take `libjars/*` for the name of a file.
+    if (version === undefined || isOlder(version, "2.9"))
+      conf.set("mapreduce.client.libjars.wildcard", false);
     await configureTasks(conf, kind);
   }
 
   async submit(job: StagedJob): Promise<RunningJob> {
-    const submission = await submissionOf(job, this.context.stores);
+    const submission = await submissionOf(job, this.context.stores, await this.manager.version());
     const application = await this.offer(job.id, submission).catch((error: unknown) =>
       this.withdraw(job.id, error),
     );
-    if (application.state === "FAILED" && !application.amHostHttpAddress) {
+    if (application.state === "FAILED" && !application.hadContainer) {
       throw new SplitwrightError(
         "JOB_REJECTED",
         `the ResourceManager rejected ${job.id}: ${quoteServer(application.diagnostics ?? "")}.`,
       );
     }
-    return new YarnJob(job.id, this.context, job);
+    return new YarnJob(job.id, this.context, this.manager, job);
   }
 
   async attach(id: string): Promise<RunningJob> {
-    const jobId = id.replace(/^application_/, "job_");
+    const jobId = jobIdOf(id);
     if (!/^job_\d+_\d+$/.test(jobId)) {
-      throw new SplitwrightError(
-        "JOB_NOT_FOUND",
-        `"${printable(id)}" is no job id. One looks like job_1700000000000_0001.`,
-      );
+      throw new SplitwrightError("JOB_NOT_FOUND", `"${printable(id)}" is no job id.`, {
+        cure: "One looks like job_1700000000000_0001.",
+      });
     }
-    const job = new YarnJob(jobId, this.context);
+    const job = new YarnJob(jobId, this.context, this.manager);
     await job.status();
     return job;
   }
@@ -115,6 +116,7 @@ class YarnRunner implements Runner {
       // A ResourceManager that fails before it has saved the job forgets it.
       if (application === null) await this.manager.submit(submission);
       application = await this.manager.application(applicationIdOf(id));
+      if (application !== null) this.refuseAnotherOwner(application);
       if (application !== null && !["NEW", "NEW_SAVING", "SUBMITTED"].includes(application.state))
         return application;
     }
@@ -124,20 +126,30 @@ class YarnRunner implements Runner {
     });
   }
 
+  /** The last guard, for a server that could not be asked beforehand whom it takes us for. */
+  private refuseAnotherOwner({ id, user }: Application): void {
+    const expected = shortUserName(this.context.conf);
+    if (user === expected) return;
+    const problem = `the ResourceManager took ${jobIdOf(id)} for a job of ${quoteServer(user)}, not of ${expected}.`;
+    throw new SplitwrightError("JOB_REJECTED", problem, {
+      cure: `Set ${PROTOCOL_KEY}=rpc. Under Kerberos, check that hadoop.security.auth_to_local is the cluster's.`,
+    });
+  }
+
   /** A submission that seemed to fail may have arrived, and its directory is about to be removed. */
   private async withdraw(id: string, error: unknown): Promise<never> {
-    const manager = new ResourceManager(this.context.conf, this.web, {}, 1);
+    const manager = this.manager.with({ observer: {}, rounds: 1 });
     const withdrawn = await ifAvailable(manager.kill(applicationIdOf(id)).then(() => true));
     if (withdrawn || !(error instanceof SplitwrightError)) throw error;
     const doubt = `The job may have arrived all the same: see \`splitwright status ${id}\` before submitting again.`;
-    throw new SplitwrightError(error.code, `${error.message} ${doubt}`);
+    throw new SplitwrightError(error.code, error.problem, { cure: `${error.cure ?? ""} ${doubt}`.trim() });
   }
 }
 
 async function orUnavailable(check: Promise<Finding[]>): Promise<Finding[]> {
   return check.catch((error: unknown) => {
     if (!(error instanceof SplitwrightError) || error.code === "BAD_CONF_VALUE") throw error;
-    const cure = "HADOOP_CONF_DIR must name a copy of the cluster's site files.";
-    return [{ code: "CLUSTER_UNAVAILABLE", severity: "error", message: messageOf(error), cure }];
+    const cure = `${error.cure ?? ""} HADOOP_CONF_DIR must name a copy of the cluster's site files.`.trim();
+    return [{ code: "CLUSTER_UNAVAILABLE", severity: "error", message: error.problem, cure }];
   });
 }

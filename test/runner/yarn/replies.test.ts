@@ -5,29 +5,36 @@ import { expect, onTestFinished, test } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
 import { MemoryFileSystem } from "../../../src/fs/memory/memory-file-system.js";
 import { Stores } from "../../../src/fs/stores.js";
+import { shortUserName } from "../../../src/security/credentials.js";
+import { listJobs } from "../../../src/runner/yarn/job-list.js";
 import { createYarnRunner } from "../../../src/runner/yarn/yarn-runner.js";
+import { closedPort } from "../../support/fault-proxy.js";
 
 // Replies that a healthy cluster cannot be made to give. test/hadoop proves the protocol itself.
 
 const ID = "job_1700000000000_0001";
 const APP = "GET /ws/v1/cluster/apps/application_1700000000000_0001";
 const SUBMIT = "POST /ws/v1/cluster/apps";
+const USER_INFO = "GET /ws/v1/cluster/userinfo";
+const INFO = "GET /ws/v1/cluster/info";
+const ME = shortUserName(new Configuration());
 const HISTORY = `GET /ws/v1/history/mapreduce/jobs/${ID}`;
 
 type Reply = [status: number, body: unknown, headers?: Record<string, string>];
 
 const app = (fields: object): Reply => [
   200,
-  { app: { applicationType: "MAPREDUCE", name: "n", user: "u", ...fields } },
+  { app: { applicationType: "MAPREDUCE", name: "n", user: ME, ...fields } },
 ];
 const FORGOTTEN: Reply = [404, { RemoteException: { exception: "NotFoundException" } }];
 
 /** One server plays every service. A route gives its replies in turn, and then repeats the last. */
-async function cluster(routes: Record<string, Reply[]>) {
+async function cluster(given: Record<string, Reply[]>) {
+  const routes: typeof given = { [USER_INFO]: [[200, { clusterUserInfo: { requestedUser: ME } }]], ...given };
   const requests: string[] = [];
   const server = createServer((request, response) => {
     const route = `${request.method} ${request.url!.split("?")[0]}`;
-    requests.push(route);
+    if (route !== USER_INFO && route !== INFO) requests.push(route);
     const replies = routes[route] ?? [[404, "<html>Not Found</html>"]];
     const [status, body, headers] = replies.length > 1 ? replies.shift()! : replies[0];
     request.resume();
@@ -40,6 +47,7 @@ async function cluster(routes: Record<string, Reply[]>) {
   const conf = new Configuration()
     .set("fs.defaultFS", "hdfs://memory")
     .set("yarn.resourcemanager.webapp.address", address)
+    .set("yarn.resourcemanager.address", `127.0.0.1:${await closedPort()}`)
     .set("mapreduce.jobhistory.webapp.address", address)
     .set("splitwright.yarn.attempts", 2);
   const staging = new MemoryFileSystem("hdfs://memory");
@@ -66,7 +74,6 @@ async function cluster(routes: Record<string, Reply[]>) {
 }
 
 test.each<[string, Reply, RegExp]>([
-  ["Kerberos", [401, "", { "www-authenticate": "Negotiate" }], /demands Kerberos/],
   [
     "a denial",
     [403, { RemoteException: { message: "User u cannot submit" } }],
@@ -151,9 +158,84 @@ test("another framework's application, or a path, is no job", async () => {
     await expect(runner.attach(id)).rejects.toMatchObject({ code: "JOB_NOT_FOUND" });
 });
 
-test("a secured cluster is refused before any request", async () => {
-  const { runner, conf, requests } = await cluster({});
-  conf.set("hadoop.security.authentication", "kerberos");
-  expect(await runner.check(conf, "java", { libJars: [] })).toMatchObject([{ code: "KERBEROS_REQUIRED" }]);
+test.each<[string, Record<string, Reply[]>, RegExp]>([
+  [
+    "another user",
+    { [USER_INFO]: [[200, { clusterUserInfo: { requestedUser: "dr.who" } }]] },
+    /takes us for dr\.who/,
+  ],
+  ["no login", { [USER_INFO]: [[403, "no"]] }, /does not let us in/],
+  [
+    "an old release",
+    { [USER_INFO]: [[404, ""]], [INFO]: [[200, { clusterInfo: { hadoopVersion: "2.10.2" } }]] },
+    /Hadoop 2\.10\.2 does not say/,
+  ],
+])("with %s, nothing is submitted over REST even when RPC is out of reach", async (_, routes, reason) => {
+  const { submit, requests } = await cluster({ ...routes, [SUBMIT]: [[202, ""]] });
+  const error = await submit().catch((thrown) => thrown);
+  expect(error).toMatchObject({ code: "CONNECTION_REFUSED", cure: expect.stringMatching(reason) });
   expect(requests).toEqual([]);
+});
+
+test("a job that arrives as another user's is killed at once", async () => {
+  const kill = `${APP.replace("GET", "PUT")}/state`;
+  const { submit, requests } = await cluster({
+    [USER_INFO]: [[404, ""]],
+    [SUBMIT]: [[202, ""]],
+    [APP]: [app({ id: "application_1700000000000_0001", state: "NEW_SAVING", user: "dr.who" })],
+    [kill]: [[200, { state: "KILLED" }]],
+  });
+  await expect(submit()).rejects.toThrow(/for a job of dr\.who.*splitwright\.yarn\.protocol=rpc/);
+  expect(requests).toEqual([SUBMIT, APP, kill]);
+});
+
+test("a failover is waited for, aloud, for as long as Hadoop's key allows", async () => {
+  const standby: Reply = [200, "This is standby RM."];
+  const { runner, conf, warnings } = await cluster({
+    [APP]: [...Array(20).fill(standby), app({ state: "ACCEPTED" }), standby],
+  });
+  conf.unset("splitwright.yarn.attempts").set("yarn.resourcemanager.connect.retry-interval.ms", 1);
+  const job = await runner.attach(ID);
+  expect(warnings).toEqual(["RESOURCE_MANAGER_AWAY"]);
+  conf.set("yarn.resourcemanager.connect.max-wait.ms", 0);
+  await expect(job.status()).rejects.toThrow(/no ResourceManager is active/);
+});
+
+test("tasks that failed or were killed are no progress", async () => {
+  const job = {
+    ...{ mapsTotal: 4, mapsCompleted: 4, mapProgress: 100, successfulMapAttempts: 1, runningMapAttempts: 0 },
+    ...{ reducesTotal: 1, reducesCompleted: 1, reduceProgress: 100 },
+    ...{ successfulReduceAttempts: 0, runningReduceAttempts: 0 },
+  };
+  const { runner } = await cluster({
+    [APP]: [app({ state: "RUNNING" })],
+    [`GET /proxy/application_1700000000000_0001/ws/v1/mapreduce/jobs/${ID}`]: [[200, { job }]],
+  });
+  expect(await (await runner.attach(ID)).status()).toMatchObject({
+    maps: { completed: 1, progress: 0.25 },
+    reduces: { completed: 0, progress: 0 },
+  });
+});
+
+test("jobs are listed newest first, by their own state and by any queue above theirs", async () => {
+  const listed = (id: number, queue: string, finalStatus: string) => {
+    return {
+      id: `application_1_000${id}`,
+      state: "FINISHED",
+      finalStatus,
+      queue,
+      startedTime: id,
+      progress: 100,
+    };
+  };
+  const apps = [
+    listed(1, "root.etl.a", "FAILED"),
+    listed(2, "root.etl.b", "SUCCEEDED"),
+    listed(3, "root.etl2", "FAILED"),
+  ];
+  const { conf } = await cluster({ "GET /ws/v1/cluster/apps": [[200, { apps: { app: apps } }]] });
+  const ids = async (queue?: string) =>
+    (await listJobs(conf, { states: ["FAILED"], queue }, {})).map(({ id }) => id);
+  expect(await ids()).toEqual(["job_1_0003", "job_1_0001"]);
+  expect(await ids("etl")).toEqual(["job_1_0001"]);
 });

@@ -1,10 +1,18 @@
 import { describe, expect, test } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
-import { historyServerUrl, resourceManagerUrls } from "../../../src/runner/yarn/yarn-addresses.js";
-import { masterEnvironment } from "../../../src/runner/yarn/master-environment.js";
+import {
+  historyServerUrl,
+  resourceManagerAddresses,
+  resourceManagerUrls,
+} from "../../../src/runner/yarn/yarn-addresses.js";
+import {
+  checkMasterEnvironment,
+  masterCommand,
+  masterEnvironment,
+} from "../../../src/runner/yarn/master-launch.js";
 import { checkScheduling } from "../../../src/runner/yarn/scheduler-checks.js";
 import { checkSharedPaths } from "../../../src/runner/yarn/staging.js";
-import { masterCommand, priorityOf } from "../../../src/runner/yarn/submission.js";
+import { keyThatNeedsRpc, priorityOf, refuseBadSettings } from "../../../src/runner/yarn/submission.js";
 import { configureTasks, findStreamingJar } from "../../../src/runner/yarn/task-launch.js";
 import { scratch } from "../../support/cli.js";
 
@@ -40,6 +48,14 @@ test.each([
   ).toBe(expected);
 });
 
+test.each([
+  [{ [`${RM}.hostname`]: "rm" }, "rm:8032"],
+  [{ [`${RM}.address`]: "0.0.0.0:8050", [`${RM}.webapp.address`]: "rm:8088" }, "rm:8050"],
+  [{ [`${RM}.ha.enabled`]: "true", [`${RM}.ha.rm-ids`]: "a", [`${RM}.address.a`]: "[::1]:80" }, "[::1]:80"],
+])("the RPC address of %j is %s", (settings, name) => {
+  expect(resourceManagerAddresses(confOf(settings))).toMatchObject([{ name }]);
+});
+
 test("the history server is beside the ResourceManager unless it is named", () => {
   expect(historyServerUrl(confOf({ [`${RM}.hostname`]: "rm" })).host).toBe("rm:19888");
   expect(historyServerUrl(confOf({ "mapreduce.jobhistory.address": "hs:10020" })).host).toBe("hs:19888");
@@ -49,6 +65,11 @@ test.each([
   [`${RM}.webapp.address`, "rm:8088/cluster?x", resourceManagerUrls],
   [`${RM}.webapp.address`, "rm:99999", resourceManagerUrls],
   ["yarn.app.mapreduce.am.log.level", "INFO; id", masterCommand],
+  ["mapreduce.job.log4j-properties-file", "/etc/$(id).properties", masterCommand],
+  ["yarn.app.mapreduce.am.resource.memory-mb", "2 GB", refuseBadSettings],
+  ["mapreduce.job.am.strict-locality", "/a/b/c", refuseBadSettings],
+  ["mapreduce.job.reservation.id", "tomorrow", refuseBadSettings],
+  ["mapreduce.job.send-token-conf", "dfs.(", refuseBadSettings],
   ["mapreduce.job.priority", "URGENT", priorityOf],
   ["mapreduce.application.framework.path", "/apps/mr.tgz#framework", masterEnvironment],
 ])("%s=%s is refused by name", (key, value, read) => {
@@ -58,6 +79,44 @@ test.each([
 test("a job's name, queue and paths stay out of the master's command line", () => {
   const keys = ["name", "queuename", "tags", "jar", "dir"].map((name) => [`mapreduce.job.${name}`, "$(id)"]);
   expect(masterCommand(confOf(Object.fromEntries(keys)))).toBe(masterCommand(confOf({})));
+});
+
+test.each([
+  ["2.10.2", false, true],
+  ["3.1.1.7.1.9.0-387", false, true],
+  ["3.3.6-amzn-2", false, true],
+  ["3.4.0", true, false],
+  ["3.5.0", false, false],
+  ["3.10.1", false, false],
+  [undefined, false, true],
+])("Hadoop %s gets the marker for --add-opens: %s, or the variable: %s", (version, marker, variable) => {
+  expect(masterCommand(confOf({}), version).includes("<ADD_OPENS>")).toBe(marker);
+  expect(masterEnvironment(confOf({}), version).has("JDK_JAVA_OPTIONS")).toBe(variable);
+  expect(masterCommand(confOf({ "mapreduce.jvm.add-opens-as-default": "true" }), version)).toContain(
+    "<ADD_OPENS>",
+  );
+});
+
+test("a variable that this machine lacks is left for the worker", () => {
+  const settings = { "yarn.app.mapreduce.am.env": "A=$HADOOP_HOME/a,B=$HERE/b,C=${env.THERE}/c" };
+  const conf = confOf(settings, { HERE: "/here" });
+  expect(Object.fromEntries(masterEnvironment(conf))).toMatchObject({
+    A: "$HADOOP_HOME/a",
+    B: "/here/b",
+    C: "${THERE}/c",
+  });
+  expect(checkMasterEnvironment(conf)).toMatchObject([
+    { message: expect.stringContaining("uses $HADOOP_HOME, which") },
+  ]);
+  expect(checkMasterEnvironment(confOf(settings, { HERE: "/here", HADOOP_HOME: "/h" }))).toEqual([]);
+});
+
+test.each([
+  ["yarn.app.mapreduce.am.resource.yarn.io/gpu", true],
+  ["mapreduce.job.am.strict-locality", true],
+  ["yarn.app.mapreduce.am.resource.vcores", false],
+])("%s needs RPC: %s", (key, needs) => {
+  expect(keyThatNeedsRpc(confOf({ [key]: 1 }))).toBe(needs ? key : undefined);
 });
 
 describe("the Streaming jar", () => {
@@ -101,15 +160,23 @@ describe("queues", () => {
   test.each([
     ["etl", /^$/],
     ["root.b.dev", /^$/],
-    ["dev", /^error.*several/],
-    ["a", /^error.*only holds other queues/],
-    ["ETL", /^error.*does not exist/],
+    ["dev", /^warning.*several/],
+    ["a", /^warning.*only holds other queues/],
+    ["ETL", /^warning.*does not exist/],
     [undefined, /^warning.*"default" does not exist/],
   ])("%s", (queue, expected) => expect(verdict(queue)).toMatch(expected));
 
-  test("a scheduler that makes queues on demand stops no job", () => {
-    expect(verdict("new", { ...scheduler, autoCreationEligibility: "flexible" })).toMatch(/^warning/);
-    expect(verdict("new", { type: "fairScheduler" })).toBe("");
+  test("a container is an error only if no queue could grant it", () => {
+    const limited = (name: string, memory: number) => ({
+      ...leaf(name),
+      maximumAllocation: { memory, vCores: 4 },
+    });
+    const root = (most: number) => ({
+      ...scheduler,
+      ...parent("root", limited("default", 1024), limited("big", most)),
+    });
+    expect(verdict(undefined, root(4096))).toMatch(/^warning: .*1536 MB.* root\.default grants has 1024\.$/);
+    expect(verdict(undefined, root(1200))).toMatch(/^error: .*1536 MB.* 1200\.$/);
   });
 
   test("nodes bound the containers", () => {

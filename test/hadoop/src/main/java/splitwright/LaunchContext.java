@@ -40,7 +40,7 @@ final class LaunchContext implements Oracle.Operation {
           "visibility", file.getVisibility(), "size", file.getSize(), "timestamp", file.getTimestamp()));
     }
     Resource size = application.getAMContainerResourceRequests().get(0).getCapability();
-    return Map.of(
+    Map<String, Object> answer = new HashMap<>(Map.of(
         "name", application.getApplicationName(),
         "queue", application.getQueue(),
         "priority", application.getPriority() == null ? 0 : application.getPriority().getPriority(),
@@ -50,6 +50,10 @@ final class LaunchContext implements Oracle.Operation {
         "resources", resources,
         "environment", launch.getEnvironment(),
         "command", String.join(" ", launch.getCommands()).trim().replaceAll(" +", " "),
-        "acls", launch.getApplicationACLs());
+        "acls", launch.getApplicationACLs()));
+    answer.put("places", application.getAMContainerResourceRequests().stream()
+        .map(request -> Map.of("name", request.getResourceName(), "relaxLocality", request.getRelaxLocality()))
+        .toList());
+    return answer;
   }
 }
