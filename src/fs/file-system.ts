@@ -178,6 +178,9 @@ export interface FileSystem {
    */
   keyProvider?(signal?: AbortSignal): Promise<string | undefined>;
 
+  /** @internal Has new files in a directory replicated, whatever erasure coding it inherits. */
+  disableErasureCoding?(directory: Path): Promise<void>;
+
   /** Drops connections. */
   close(): Promise<void>;
 }

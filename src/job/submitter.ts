@@ -47,7 +47,7 @@ export async function submitJob(job: StageableJob, context: RunnerContext): Prom
     );
     await runner.configure(conf, job.kind);
     await step(`upload to ${directory}`, async () => {
-      await fileSystem.mkdirs(directory, DIRECTORY_MODE);
+      await makeJobDirectory(fileSystem, directory, conf);
       await new Uploader(context, fileSystem, directory).uploadAll(await bundlesOf(job), runner.traits);
     });
     await step(`write ${plural(splits.count, "split")}`, async () => {
@@ -92,6 +92,14 @@ async function secureStagingRoot(fileSystem: FileSystem, root: Path, conf: Confi
     );
   }
   if ((status.permission & 0o777) !== DIRECTORY_MODE) await fileSystem.setPermission(root, DIRECTORY_MODE);
+}
+
+/** Every node reads the job's few small files, which suits replicas and not stripes. */
+async function makeJobDirectory(fileSystem: FileSystem, directory: Path, conf: Configuration): Promise<void> {
+  await fileSystem.mkdirs(directory, DIRECTORY_MODE);
+  if (conf.getBoolean("yarn.app.mapreduce.am.staging-dir.erasurecoding.enabled", false)) return;
+  if ((await fileSystem.status(directory))?.isErasureCoded)
+    await fileSystem.disableErasureCoding?.(directory);
 }
 
 /** A history server shows job.xml to others, and a killed client leaves it on disk. Local tasks get the token in memory. */

@@ -78,6 +78,10 @@ class HdfsFileSystem implements FileSystem {
     return (await this.web()).setAttributes!(path, like);
   }
 
+  async disableErasureCoding(directory: Path): Promise<void> {
+    return (await this.web()).disableErasureCoding!(directory);
+  }
+
   async *read(path: Path, options?: ReadOptions): AsyncIterable<Uint8Array> {
     yield* (await this.web()).read(path, options);
   }

@@ -120,6 +120,11 @@ class ViewFileSystem implements FileSystem {
     await (await this.open(target)).setAttributes?.(target, like);
   }
 
+  async disableErasureCoding(directory: Path): Promise<void> {
+    const { target } = this.require(directory);
+    await (await this.open(target)).disableErasureCoding?.(target);
+  }
+
   async allows(path: Path, access: "read" | "write"): Promise<boolean> {
     const target = this.find(path)?.target;
     return target ? ((await (await this.open(target)).allows?.(target, access)) ?? true) : access === "read";

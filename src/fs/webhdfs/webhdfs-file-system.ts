@@ -141,6 +141,11 @@ class WebHdfsFileSystem implements FileSystem {
     await this.change(`set the permission of ${path}`, { path, op: "SETPERMISSION", parameters });
   }
 
+  async disableErasureCoding(path: Path): Promise<void> {
+    const parameters = { ecpolicy: "replication" };
+    await this.change(`switch erasure coding off for ${path}`, { path, op: "SETECPOLICY", parameters });
+  }
+
   async setAttributes(path: Path, like: FileStatus): Promise<void> {
     const times = { modificationtime: like.modificationTime, accesstime: like.accessTime };
     await this.change(`set the times of ${path}`, { path, op: "SETTIMES", parameters: times });

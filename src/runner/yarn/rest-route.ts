@@ -133,7 +133,8 @@ export class RestRoute implements Route {
   private fact(path: string, holder: string, name: string, signal?: AbortSignal): Promise<string | null> {
     return this.ask(path, { signal }, ({ status, text }) => {
       if (status === 404) return null;
-      const value = member<Record<string, unknown>>(text, holder)?.[name];
+      // Whether the holder is there depends on the release.
+      const value = member<Record<string, unknown>>(text, holder)?.[name] ?? member(text, name);
       return value === undefined ? undefined : String(value);
     });
   }

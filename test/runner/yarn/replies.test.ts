@@ -30,7 +30,7 @@ const FORGOTTEN: Reply = [404, { RemoteException: { exception: "NotFoundExceptio
 
 /** One server plays every service. A route gives its replies in turn, and then repeats the last. */
 async function cluster(given: Record<string, Reply[]>) {
-  const routes: typeof given = { [USER_INFO]: [[200, { clusterUserInfo: { requestedUser: ME } }]], ...given };
+  const routes: typeof given = { [USER_INFO]: [[200, { requestedUser: ME }]], ...given };
   const requests: string[] = [];
   const server = createServer((request, response) => {
     const route = `${request.method} ${request.url!.split("?")[0]}`;
