@@ -77,12 +77,6 @@ test("ranges read as they do from a file", async () => {
   await expect(read(s3, "in/none")).rejects.toMatchObject({ code: "NOT_FOUND" });
 });
 
-test("writing is refused", async () => {
-  const s3 = await open(bucket);
-  await expect(s3.create(at(s3, "out"), new Uint8Array(1))).rejects.toMatchObject({ code: "READ_ONLY" });
-  await expect(s3.delete(at(s3, "in/a"))).rejects.toMatchObject({ code: "READ_ONLY" });
-});
-
 test("a missing bucket is named, and not taken for a missing path", async () => {
   const s3 = await open("no-such-bucket");
   const message = `s3a://no-such-bucket/in: 127.0.0.1:${server.port} has no such bucket`;

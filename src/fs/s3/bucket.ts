@@ -38,14 +38,19 @@ export interface Call {
   readonly signal?: AbortSignal;
 }
 
+interface Target {
+  readonly Bucket: string;
+  readonly RequestPayer?: "requester";
+}
+
 const MAX_PAUSE_MS = 10_000;
 
-/** The three requests that reading a bucket takes, with time-outs, retries and errors in our words. */
+/** Requests to one bucket, with time-outs, retries and errors in our words. */
 export class Bucket {
   private readonly client: S3Client;
   private readonly server: string;
   private readonly limit: Limiter;
-  private readonly target: { Bucket: string; RequestPayer?: "requester" };
+  private readonly target: Target;
 
   constructor(
     name: string,
@@ -89,6 +94,16 @@ export class Bucket {
   read(key: string, { start = 0, end = Infinity }: ReadOptions, call: Call): AsyncIterable<Uint8Array> {
     const version: { etag?: string } = {};
     return resuming(this.retryOptions(call), (skip) => this.range(key, start + skip, end, version, call));
+  }
+
+  /** Any other request, which must be safe to repeat. */
+  request<T>(
+    call: Call,
+    send: (client: S3Client, target: Target, options: { abortSignal: AbortSignal }) => Promise<T>,
+  ): Promise<T> {
+    return this.retried(call, () =>
+      this.send(call, (abortSignal) => send(this.client, this.target, { abortSignal })),
+    );
   }
 
   close(): void {
@@ -230,6 +245,8 @@ function createClient({ endpoint, region, pathStyle, credentials }: S3Settings):
     forcePathStyle: pathStyle,
     followRegionRedirects: endpoint === undefined,
     maxAttempts: 1,
+    // Many servers know none of the newer checksums. The signature covers the body.
+    requestChecksumCalculation: "WHEN_REQUIRED",
     responseChecksumValidation: "WHEN_REQUIRED",
     requestHandler: { httpAgent: agent, httpsAgent: agent },
     ...(credentials === "anonymous"

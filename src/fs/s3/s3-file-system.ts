@@ -13,6 +13,7 @@ import type {
 } from "../file-system.js";
 import type { Path } from "../path.js";
 import { Bucket, type Call, type S3Object } from "./bucket.js";
+import { S3Writer } from "./s3-writer.js";
 import { s3Settings, type S3Settings } from "./settings.js";
 
 /** The directory marker of the old s3n client and of EMR. */
@@ -31,6 +32,7 @@ export function createS3FileSystem(root: Path, conf: Configuration, observer: Ob
 /** A bucket seen as S3A shows it: a tree of directories, in which each file is one block on "localhost". */
 class S3FileSystem implements FileSystem {
   private readonly bucket: Bucket;
+  private readonly writer: S3Writer;
   /** Keys that a listing showed to be directories, so that descending takes one request for each. */
   private readonly directories = new Set([""]);
 
@@ -40,6 +42,7 @@ class S3FileSystem implements FileSystem {
     private readonly observer: Observer,
   ) {
     this.bucket = new Bucket(root.authority, settings, observer);
+    this.writer = new S3Writer(this, this.bucket, settings);
   }
 
   async status(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined> {
@@ -104,11 +107,13 @@ class S3FileSystem implements FileSystem {
     return this.bucket.read(keyOf(path), options, this.call("read", path, options.signal));
   }
 
-  create = refuseWriting;
-  mkdirs = refuseWriting;
-  rename = refuseWriting;
-  delete = refuseWriting;
-  setPermission = refuseWriting;
+  create: FileSystem["create"] = (path, data, options) => this.writer.create(path, data, options);
+  mkdirs: FileSystem["mkdirs"] = (path) => this.writer.mkdirs(path);
+  rename: FileSystem["rename"] = (from, to) => this.writer.rename(from, to);
+  delete: FileSystem["delete"] = (path, options) => this.writer.delete(path, options);
+
+  /** S3 keeps no permissions, and S3A too passes them over. */
+  async setPermission(): Promise<void> {}
 
   async close(): Promise<void> {
     this.bucket.close();
@@ -172,10 +177,4 @@ function keyOf(path: Path): string {
 
 function prefixOf(key: string): string {
   return key === "" ? "" : `${key}/`;
-}
-
-async function refuseWriting(path: Path): Promise<never> {
-  throw new SplitwrightError("READ_ONLY", `cannot write ${path}: S3 serves as input only.`, {
-    cure: "Write to HDFS or a local directory.",
-  });
 }

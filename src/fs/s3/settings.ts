@@ -1,3 +1,4 @@
+import type { PutObjectRequest } from "@aws-sdk/client-s3";
 import type { Configuration } from "../../config/configuration.js";
 import { SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
@@ -23,6 +24,11 @@ export interface S3Settings {
   readonly timeoutMs: number;
   readonly attempts: number;
   readonly retryIntervalMs: number;
+  readonly copyPartBytes: number;
+  readonly newObjects: Pick<
+    PutObjectRequest,
+    "ServerSideEncryption" | "SSEKMSKeyId" | "ACL" | "StorageClass"
+  >;
 }
 
 /** More requests than this at once gain nothing: one thread parses all the replies. */
@@ -66,7 +72,24 @@ export function s3Settings(bucket: string, conf: Configuration, observer: Observ
     timeoutMs: atLeast(0, "connection.timeout", (name) => conf.getTimeDuration(name, 60_000)) || Infinity,
     attempts: 1 + atLeast(0, "retry.limit", (name) => conf.getInt(name, 4)),
     retryIntervalMs: atLeast(0, "retry.interval", (name) => conf.getTimeDuration(name, 500)),
+    copyPartBytes: Math.max(5 * 2 ** 20, conf.getLongBytes(key("multipart.size"), 64 * 2 ** 20)),
+    newObjects: newObjectsOf(conf, key),
   };
+}
+
+/** The server judges the values, and only when something is written. */
+function newObjectsOf(conf: Configuration, key: KeyOf): S3Settings["newObjects"] {
+  const get = (option: string): string | undefined => conf.getTrimmed(key(option)) || undefined;
+  const algorithm = get("encryption.algorithm") ?? get("server-side-encryption-algorithm");
+  const kms = { "SSE-KMS": "aws:kms", "DSSE-KMS": "aws:kms:dsse" }[algorithm?.toUpperCase() ?? ""];
+  return {
+    ServerSideEncryption: kms ?? algorithm?.toUpperCase(),
+    SSEKMSKeyId: kms && (get("encryption.key") ?? get("server-side-encryption.key")),
+    ACL: get("acl.default")
+      ?.replace(/(?<=[a-z])(?=[A-Z])/g, "-")
+      .toLowerCase(),
+    StorageClass: get("create.storage.class")?.toUpperCase(),
+  } as S3Settings["newObjects"];
 }
 
 function badSetting(conf: Configuration, key: string, cure: string): SplitwrightError {

@@ -1,3 +1,4 @@
+import { traitsOfScheme } from "../../config/store-traits.js";
 import { randomUUID } from "node:crypto";
 import type { Finding } from "../../advice/finding.js";
 import type { FileSystem } from "../../fs/file-system.js";
@@ -13,20 +14,20 @@ export async function checkOutput(
   { stores, observer }: RunnerContext,
 ): Promise<Finding[]> {
   if (output === undefined) return [];
-  // We never write to S3. The local runner refuses it, and a cluster writes there with its own keys.
-  const isOnS3 = /^s3/i.test(output.scheme);
+  // The local runner refuses an object store, and a cluster writes there with its own keys.
+  const isObjectStore = !traitsOfScheme(output.scheme).atomicRename;
   const isLocal = runner.traits.runsHere;
-  if (isOnS3 && isLocal) return [];
+  if (isObjectStore && isLocal) return [];
   try {
     const fileSystem = await stores.of(output);
     if (await fileSystem.status(output, observer.signal)) {
       const cure = "Name a new directory, or remove this one. A job never touches existing output.";
       return [jobError("OUTPUT_EXISTS", `Output directory ${output} already exists.`, cure)];
     }
-    return isOnS3 ? [] : await tryWriting(fileSystem, output, observer.signal);
+    return isObjectStore ? [] : await tryWriting(fileSystem, output, observer.signal);
   } catch (error) {
     const { problem, cure } = curable(error);
-    if (!isLocal && (isOnS3 || codeOf(error) === "UNKNOWN_SCHEME")) {
+    if (!isLocal && (isObjectStore || codeOf(error) === "UNKNOWN_SCHEME")) {
       const message = `cannot check ${output} from this machine: ${problem}`;
       return [
         jobWarning(

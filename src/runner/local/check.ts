@@ -1,3 +1,4 @@
+import { traitsOfScheme } from "../../config/store-traits.js";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
 import { qualify } from "../../fs/qualify.js";
@@ -44,7 +45,7 @@ export function checkLocalJob(conf: Configuration, kind: JobKind): Finding[] {
 
 function refuseS3Output(conf: Configuration): void {
   const output = conf.get(TaskKey.outputDir);
-  if (!output || !/^s3[an]?$/i.test(qualify(output, conf).scheme)) return;
+  if (!output || traitsOfScheme(qualify(output, conf).scheme).atomicRename) return;
   throw new SplitwrightError(
     "OUTPUT_ON_S3",
     `cannot write to ${conf.getMasked(TaskKey.outputDir)}: committing output takes an atomic rename, which S3 lacks.`,
