@@ -163,6 +163,9 @@ export interface FileSystem {
   /** @internal From a mount table: where a path leads. For a "change" it refuses the table's own paths. */
   resolve?(path: Path, purpose?: "change"): Path;
 
+  /** @internal From a mount table: every directory that it leads to. */
+  readonly mountTargets?: readonly Path[];
+
   /** @internal For copies that preserve them. */
   setAttributes?(path: Path, like: FileStatus): Promise<void>;
 

@@ -58,7 +58,6 @@ export async function submitJob(job: StageableJob, context: RunnerContext): Prom
     });
     conf.set(Key.maps, splits.count);
     conf.set(`mapred.queue.${conf.get(JobKey.queue, "default")}.acl-administer-jobs`, "*");
-    conf.unset("mapreduce.job.credentials.binary");
     await step("write job.xml", () =>
       fileSystem.create(directory.child("job.xml"), Buffer.from(jobXml(conf)), {
         permission: FILE_MODE,
@@ -104,7 +103,10 @@ async function makeJobDirectory(fileSystem: FileSystem, directory: Path, conf: C
 
 /** A history server shows job.xml to others, and a killed client leaves it on disk. Local tasks get the token in memory. */
 function jobXml(conf: Configuration): string {
-  return new Configuration(conf).unset(DELEGATION_TOKEN_KEY).toXml();
+  return new Configuration(conf)
+    .unset(DELEGATION_TOKEN_KEY)
+    .unset("mapreduce.job.credentials.binary")
+    .toXml();
 }
 
 function recordSubmitHost(conf: Configuration): void {

@@ -1,12 +1,14 @@
+import { readFile } from "node:fs/promises";
 import type { Configuration } from "../config/configuration.js";
 import { credentialsOf, type Credentials } from "../security/credentials.js";
 import { GssContext } from "../security/gssapi.js";
 import { ticketRefused } from "../security/kerberos-failures.js";
-import { codeOf, type SplitwrightError } from "../support/errors.js";
+import { codeOf, SplitwrightError, systemCause } from "../support/errors.js";
 import { HttpClient, type HttpReply, type HttpRequest } from "../support/http.js";
 import { quoteServer } from "../support/quote-server.js";
 import { TransientError } from "../support/retry.js";
 
+const CA_FILE_KEY = "splitwright.webhdfs.ca.file";
 const COOKIE = /^hadoop\.auth=("?)([^;]*)\1(?:;|$)/;
 const CHALLENGE = /(?:^|,\s*)negotiate(?: +([\w+/=]+))?/i;
 
@@ -98,4 +100,18 @@ async function unlessTicketRefused(reply: HttpReply): Promise<HttpReply> {
   if (reason !== undefined || reply.status === 401)
     throw ticketRefused(reply.server, quoteServer(reason ?? text));
   return { ...reply, text: async () => text };
+}
+
+/** The certificates that the configuration says to trust in place of Node's own. */
+export async function trustedCertificates(conf: Configuration): Promise<string | undefined> {
+  const file = conf.getTrimmed(CA_FILE_KEY);
+  if (!file) return undefined;
+  const refuse = (cause: string): never => {
+    throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(CA_FILE_KEY)}: ${cause}.`);
+  };
+  const pem = await readFile(file, "utf8").catch((error: unknown) => refuse(systemCause(error)));
+  if (pem.includes("-----BEGIN CERTIFICATE-----")) return pem;
+  return refuse(
+    "it holds no PEM certificate. `keytool -list -rfc -keystore FILE` prints a trust store as PEM",
+  );
 }

@@ -38,6 +38,16 @@
       <artifactId>hadoop-hdfs-httpfs</artifactId>
       <version>${hadoop.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs-rbf</artifactId>
+      <version>${hadoop.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-kms</artifactId>
+      <version>${hadoop.version}</version>
+    </dependency>
     <!-- Lz4Codec needs it, but Hadoop leaves it to the installation. -->
     <dependency>
       <groupId>org.lz4</groupId>

@@ -52,6 +52,10 @@ class ViewFileSystem implements FileSystem {
     private readonly storeOf: (path: Path) => Promise<FileSystem>,
   ) {}
 
+  get mountTargets(): readonly Path[] {
+    return this.table.targets;
+  }
+
   resolve(path: Path, purpose?: "change"): Path {
     return purpose ? this.changeable(path).target : (this.find(path)?.target ?? path);
   }

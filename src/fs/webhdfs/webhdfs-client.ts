@@ -1,10 +1,9 @@
-import { readFile } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.js";
 import type { Address } from "../../remote/address.js";
 import { timeoutOf } from "../../remote/failover.js";
 import { badReply, remoteError } from "../../remote/remote-errors.js";
-import { ServiceHttp } from "../../remote/service-http.js";
+import { ServiceHttp, trustedCertificates } from "../../remote/service-http.js";
 import { downgradeRefused } from "../../security/credentials.js";
 import {
   TOKEN_CURE,
@@ -13,7 +12,7 @@ import {
   type JobToken,
   type Token,
 } from "../../security/tokens.js";
-import { codeOf, SplitwrightError, systemCause } from "../../support/errors.js";
+import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { HttpReply, HttpRequest } from "../../support/http.js";
 import type { Observer } from "../../support/observer.js";
 import { quoteServer } from "../../support/quote-server.js";
@@ -23,7 +22,6 @@ import { findToken, NameService } from "../hdfs/name-service.js";
 import type { Path } from "../path.js";
 import { tokenIn } from "./replies.js";
 
-const CA_FILE_KEY = "splitwright.webhdfs.ca.file";
 const CANCEL_MS = 5000;
 const NOT_ACTIVE = 405;
 
@@ -301,17 +299,4 @@ function remoteExceptionIn(text: string): { exception: string; message: string }
   } catch {
     return undefined;
   }
-}
-
-async function trustedCertificates(conf: Configuration): Promise<string | undefined> {
-  const file = conf.getTrimmed(CA_FILE_KEY);
-  if (!file) return undefined;
-  const refuse = (cause: string): never => {
-    throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(CA_FILE_KEY)}: ${cause}.`);
-  };
-  const pem = await readFile(file, "utf8").catch((error: unknown) => refuse(systemCause(error)));
-  if (pem.includes("-----BEGIN CERTIFICATE-----")) return pem;
-  return refuse(
-    "it holds no PEM certificate. `keytool -list -rfc -keystore FILE` prints a trust store as PEM",
-  );
 }

@@ -2,10 +2,11 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { hadoopHome, LIGHT_JVM, packJar, spawnJava } from "./java.js";
-import { siteFiles } from "./site-files.js";
+import { Kdc, REALM } from "./kdc.js";
+import { federationSiteFiles, secureSiteFiles, siteFiles } from "./site-files.js";
 
 export interface Cluster {
   confDir: string;
@@ -22,17 +23,44 @@ export function javaHome(): string {
   return /java\.home = (.*)/.exec(settings)![1];
 }
 
-/** Starts HDFS and YARN on loopback, in a temporary directory. `settings` override the site files' own. */
-export async function startCluster(
-  options: { jvmFlags?: string[]; settings?: Record<string, string>; yarn?: boolean } = {},
-): Promise<Cluster> {
+export interface ClusterOptions {
+  jvmFlags?: string[];
+  /** They override the site files' own. */
+  settings?: Record<string, string>;
+  /** False starts HDFS alone. */
+  yarn?: boolean;
+  /** Adds a KDC and a KMS, and has every daemon demand Kerberos. /zone is then an encryption zone. */
+  secure?: boolean;
+  /** Makes the second NameNode an observer, and adds a Router that mounts /real/a at /sales and /real/b at /web/logs. */
+  federated?: boolean;
+}
+
+/** The KDC of a secure cluster. */
+export function kdcOf(confDir: string): Kdc {
+  return new Kdc(join(dirname(confDir), "kdc"));
+}
+
+/** Starts HDFS and YARN on loopback, in a temporary directory. */
+export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
   const root = fs.mkdtempSync(join(tmpdir(), "splitwright-cluster-"));
   const [confDir, dataDir, logFile] = ["conf", "data", "cluster.log"].map((name) => join(root, name));
   fs.mkdirSync(confDir);
+  const kdc = options.secure ? kdcOf(confDir) : undefined;
+  const stopKdc = await kdc?.start().catch((error: unknown) => {
+    fs.rmSync(root, { recursive: true });
+    throw error;
+  });
   const manifest = "Premain-Class: splitwright.LoopbackAgent\nCan-Retransform-Classes: true\n";
-  const agentFlag = `-javaagent:${packJar(join(root, "loopback.jar"), "splitwright/LoopbackAgent", manifest)}`;
-  for (const [name, settings] of Object.entries(await siteFiles(dataDir, agentFlag))) {
-    const properties = Object.entries({ ...settings, ...options.settings }).map(
+  const agent = `-javaagent:${packJar(join(root, "loopback.jar"), "splitwright/LoopbackAgent", manifest)}`;
+  const everyJvm = kdc ? [`${agent}=secure`, `-Djava.security.krb5.conf=${kdc.config}`] : [agent];
+  const layers = [
+    await siteFiles(dataDir, everyJvm.join(" ")),
+    kdc ? await secureSiteFiles(dataDir, REALM, kdc.serviceKeytab) : {},
+    options.federated ? await federationSiteFiles(dataDir) : {},
+  ];
+  for (const name of new Set(layers.flatMap(Object.keys))) {
+    const settings = Object.assign({}, ...layers.map((layer) => layer[name]), options.settings);
+    const properties = Object.entries(settings).map(
       ([key, value]) => `  <property><name>${key}</name><value>${value}</value></property>\n`,
     );
     fs.writeFileSync(join(confDir, name), `<configuration>\n${properties.join("")}</configuration>\n`);
@@ -42,10 +70,11 @@ export async function startCluster(
   const child = spawnJava("splitwright.Cluster", [dataDir, options.yarn === false ? "hdfs" : "yarn"], {
     confDir,
     cwd: root,
+    extraServers: options.secure || options.federated,
     jvmFlags: [
       ...(options.jvmFlags ?? LIGHT_JVM),
       "-Xmx3g",
-      agentFlag,
+      ...everyJvm,
       `-Djava.io.tmpdir=${root}`,
       "-Dhadoop.root.logger=WARN",
     ],
@@ -56,6 +85,7 @@ export async function startCluster(
   const stop = async () => {
     child.stdin.destroy();
     await ended;
+    await stopKdc?.();
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 3 });
   };
   for await (const line of createInterface({ input: child.stdout })) {

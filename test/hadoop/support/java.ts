@@ -9,6 +9,9 @@ import { fileURLToPath } from "node:url";
 const project = fileURLToPath(new URL("..", import.meta.url));
 const target = join(project, "target");
 
+/** The Router and the KMS bring defaults of their own, which no other JVM is to see. */
+const EXTRA_SERVERS = "servers";
+
 /** Less compiling and collecting: right for short runs, wrong for benchmarks. */
 export const LIGHT_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"];
 
@@ -58,15 +61,17 @@ export function hadoopHome(release?: string): string {
         ? "tools/lib"
         : name.startsWith("hadoop-mapreduce")
           ? "mapreduce"
-          : "common/lib";
+          : /^hadoop-(kms|hdfs-rbf)/.test(name)
+            ? EXTRA_SERVERS
+            : "common/lib";
       fs.mkdirSync(join(home, "share/hadoop", folder), { recursive: true });
       fs.symlinkSync(jar, join(home, "share/hadoop", folder, name));
     }
   });
 }
 
-function hadoopJars(release?: string): string[] {
-  return ["mapreduce", "common/lib", "tools/lib"].map((folder) =>
+function hadoopJars({ release, extraServers }: JavaOptions): string[] {
+  return ["mapreduce", "common/lib", "tools/lib", ...(extraServers ? [EXTRA_SERVERS] : [])].map((folder) =>
     join(hadoopHome(release), "share/hadoop", folder, "*"),
   );
 }
@@ -86,7 +91,14 @@ export function classes(): string {
     .map((name) => join(root, name));
   return cached("classes", [join(project, "pom.xml"), ...sources], (directory) => {
     const flags = [...LIGHT_JVM.map((flag) => `-J${flag}`), "-proc:none", "-encoding", "UTF-8"];
-    tool("javac", [...flags, "-cp", hadoopJars().join(delimiter), "-d", directory, ...sources]);
+    tool("javac", [
+      ...flags,
+      "-cp",
+      hadoopJars({ extraServers: true }).join(delimiter),
+      "-d",
+      directory,
+      ...sources,
+    ]);
   });
 }
 
@@ -111,6 +123,8 @@ export interface JavaOptions {
   cwd?: string;
   /** Another Hadoop release to run on, such as "2.7.7". Our classes stay compiled against the usual one. */
   release?: string;
+  /** Adds the jars of the Router and the KMS. */
+  extraServers?: boolean;
 }
 
 /** The arguments of `java` that run a main class of ours or of Hadoop's. */
@@ -119,7 +133,7 @@ export function javaArguments(mainClass: string, args: string[], options: JavaOp
     options.confDir ?? [],
     classes(),
     join(project, "src/main/resources"),
-    hadoopJars(options.release),
+    hadoopJars(options),
     hadoopHome(options.release),
   ];
   return [

@@ -121,3 +121,98 @@ export async function siteFiles(dataDir: string, agentFlag: string): Promise<Rec
     },
   };
 }
+
+/** What Kerberos and a KMS add to `siteFiles`. One keytab holds the keys of all the daemons. */
+export async function secureSiteFiles(
+  dataDir: string,
+  realm: string,
+  keytab: string,
+): Promise<Record<string, Settings>> {
+  const kmsPort = await freePort();
+  const principal = (service: string, host = "localhost") => `${service}/${host}@${realm}`;
+  const spnego = (prefix: string) => ({
+    [`${prefix}.authentication.type`]: "kerberos",
+    [`${prefix}.authentication.kerberos.principal`]: principal("HTTP"),
+    [`${prefix}.authentication.kerberos.keytab`]: keytab,
+  });
+  const proxy = (prefix: string, user: string, users: string) => ({
+    [`${prefix}.proxyuser.${user}.hosts`]: "*",
+    [`${prefix}.proxyuser.${user}.users`]: users,
+  });
+  return {
+    "core-site.xml": {
+      "hadoop.security.authentication": "kerberos",
+      "hadoop.rpc.protection": "authentication,integrity,privacy",
+      "hadoop.http.filter.initializers": "org.apache.hadoop.security.AuthenticationFilterInitializer",
+      ...spnego("hadoop.http"),
+      ...proxy("hadoop", "gateway", "bob"),
+      // The cluster's own JVM tells the ResourceManagers which is active, and must know their principal.
+      "hadoop.security.service.user.name.key": principal("yarn"),
+      // No user needs an account on this machine.
+      "hadoop.user.group.static.mapping.overrides":
+        "hdfs=supergroup;yarn=supergroup;mapred=supergroup;alice=users;bob=users;gateway=users",
+      "hadoop.security.key.provider.path": `kms://http@localhost:${kmsPort}/kms`,
+    },
+    "hdfs-site.xml": {
+      "dfs.namenode.kerberos.principal": principal("hdfs", "_HOST"),
+      "dfs.namenode.keytab.file": keytab,
+      "dfs.datanode.kerberos.principal": principal("hdfs"),
+      "dfs.datanode.keytab.file": keytab,
+      "dfs.web.authentication.kerberos.principal": principal("HTTP"),
+      "dfs.block.access.token.enable": true,
+      // Otherwise DataNodes insist on TLS or on ports below 1024.
+      "ignore.secure.ports.for.testing": true,
+    },
+    "yarn-site.xml": {
+      "yarn.resourcemanager.principal": principal("yarn", "_HOST"),
+      "yarn.resourcemanager.keytab": keytab,
+      "yarn.nodemanager.principal": principal("yarn"),
+      "yarn.nodemanager.keytab": keytab,
+    },
+    "mapred-site.xml": {
+      "mapreduce.jobhistory.principal": principal("mapred"),
+      "mapreduce.jobhistory.keytab": keytab,
+    },
+    "kms-site.xml": {
+      "hadoop.kms.http.host": "localhost",
+      "hadoop.kms.http.port": kmsPort,
+      "hadoop.kms.key.provider.uri": `jceks://file@${dataDir}/keys.jceks`,
+      ...spnego("hadoop.kms"),
+      // A DataNode decrypts for WebHDFS, on the user's behalf.
+      ...proxy("hadoop.kms", "hdfs", "*"),
+      ...proxy("hadoop.kms", "gateway", "bob"),
+    },
+    "kms-acls.xml": Object.fromEntries(
+      ["MANAGEMENT", "GENERATE_EEK", "DECRYPT_EEK", "READ"].map((right) => [`default.key.acl.${right}`, "*"]),
+    ),
+  };
+}
+
+/** What a Router and an observer NameNode add to `siteFiles`. An observer follows the edits through a JournalNode. */
+export async function federationSiteFiles(dataDir: string): Promise<Record<string, Settings>> {
+  const router = "dfs.federation.router";
+  const journal = await addresses(["rpc", "http"].map((kind) => `dfs.journalnode.${kind}-address`));
+  return {
+    "hdfs-site.xml": {
+      ...journal,
+      "dfs.journalnode.edits.dir": `${dataDir}/journal`,
+      "dfs.namenode.shared.edits.dir": `qjournal://${journal["dfs.journalnode.rpc-address"]}/testcluster`,
+      "dfs.namenode.state.context.enabled": true,
+      "dfs.ha.tail-edits.in-progress": true,
+      "dfs.ha.tail-edits.period": "50ms",
+      "dfs.ls.limit": 5,
+    },
+    "hdfs-rbf-site.xml": {
+      ...(await addresses(["rpc", "http", "admin"].map((kind) => `${router}.${kind}-address`))),
+      [`${router}.store.driver.class`]:
+        "org.apache.hadoop.hdfs.server.federation.store.driver.impl.StateStoreFileImpl",
+      [`${router}.store.driver.file.directory`]: `${dataDir}/router`,
+      [`${router}.monitor.namenode`]: "testcluster.nn1,testcluster.nn2",
+      [`${router}.monitor.localnamenode.enable`]: false,
+      [`${router}.default.nameservice.enable`]: false,
+      [`${router}.heartbeat.interval`]: 500,
+      [`${router}.cache.ttl`]: "500ms",
+      [`${router}.safemode.enable`]: false,
+    },
+  };
+}

@@ -6,6 +6,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.commons.io.FileUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
@@ -23,6 +24,7 @@ import org.apache.hadoop.hdfs.server.namenode.NameNode;
 import org.apache.hadoop.mapreduce.v2.hs.JobHistoryServer;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 import org.apache.hadoop.net.AbstractDNSToSwitchMapping;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.client.RMHAServiceTarget;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.nodemanager.NodeManager;
@@ -63,7 +65,17 @@ public final class Cluster {
       DefaultMetricsSystem.setMiniClusterMode(true);
       EditLogFileOutputStream.setShouldSkipFsyncForTesting(true);
       Cluster cluster = new Cluster(new File(args[0]));
+      Configuration site = new HdfsConfiguration();
+      boolean secure = UserGroupInformation.isSecurityEnabled();
+      boolean federated = site.get("dfs.namenode.shared.edits.dir") != null;
+      if (secure) ExtraServers.startKms(cluster.data);
+      if (federated) ExtraServers.startJournal();
       cluster.startHdfs();
+      if (secure) ExtraServers.createZone(cluster.fs, "/zone");
+      if (federated) {
+        cluster.nameNodes[1].transitionToObserver(BY_HAND);
+        ExtraServers.startRouter(Map.of("/sales", "/real/a", "/web/logs", "/real/b"));
+      }
       if (args[1].equals("yarn")) cluster.startYarn();
       cluster.serveControl();
       return null;
@@ -74,7 +86,7 @@ public final class Cluster {
     Configuration conf = new HdfsConfiguration();
     conf.set("dfs.ha.namenode.id", "nn" + (index + 1));
     conf.set("dfs.namenode.name.dir", new File(data, "name" + index).toURI().toString());
-    conf.set("dfs.namenode.shared.edits.dir", new File(data, "edits").toURI().toString());
+    conf.setIfUnset("dfs.namenode.shared.edits.dir", new File(data, "edits").toURI().toString());
     conf.set("net.topology.node.switch.mapping.impl", Racks.class.getName());
     return conf;
   }

@@ -26,6 +26,32 @@ public final class LoopbackAgent implements ClassFileTransformer, Opcodes {
     instrumentation.retransformClasses(net);
     instrumentation.removeTransformer(agent);
     if (!patched) throw new IllegalStateException("cannot confine this JDK's sockets to loopback");
+    if ("secure".equals(arguments)) instrumentation.addTransformer(new PlainFileAccess());
+  }
+
+  /**
+   * Under Kerberos, the shuffle and the log aggregation check a file's owner with Hadoop's native library, which
+   * Maven does not have. This makes the one class that does so believe that security is off.
+   */
+  private static final class PlainFileAccess implements ClassFileTransformer {
+    @Override
+    public byte[] transform(ClassLoader loader, String name, Class<?> type, ProtectionDomain domain, byte[] bytes) {
+      if (!"org/apache/hadoop/io/SecureIOUtils".equals(name)) return null;
+      ClassWriter writer = new ClassWriter(0);
+      new ClassReader(bytes).accept(new ClassVisitor(ASM9, writer) {
+        @Override
+        public MethodVisitor visitMethod(int access, String method, String descriptor, String signature, String[] thrown) {
+          return new MethodVisitor(ASM9, super.visitMethod(access, method, descriptor, signature, thrown)) {
+            @Override
+            public void visitMethodInsn(int opcode, String owner, String called, String shape, boolean onInterface) {
+              if (called.equals("isSecurityEnabled")) visitInsn(ICONST_0);
+              else super.visitMethodInsn(opcode, owner, called, shape, onInterface);
+            }
+          };
+        }
+      }, 0);
+      return writer.toByteArray();
+    }
   }
 
   @Override
