@@ -5,6 +5,7 @@ import tseslint from "typescript-eslint";
 /** The folders of src/, lowest first. Each may import only from those before it. */
 const layers = [
   "support",
+  "compression",
   "config",
   "security",
   "remote",

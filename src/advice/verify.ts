@@ -1,3 +1,4 @@
+import type { DataWarning } from "../compression/transcoding.js";
 import { Configuration } from "../config/configuration.js";
 import { Path } from "../fs/path.js";
 import { qualify } from "../fs/qualify.js";
@@ -6,10 +7,10 @@ import type { Inventory } from "../inventory/inventory.js";
 import type { PlanOptions } from "../plan/plan-splits.js";
 import type { SplitPlan } from "../plan/split-plan.js";
 import { MAX_LINE_LENGTH_KEY, type RecordBatch } from "../records/line-splitter.js";
-import { readRecords, recordFormat } from "../records/read-records.js";
+import { lineBatches, recordFormat } from "../records/read-records.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatCount, plural } from "../support/format.js";
-import type { Observer, Warning } from "../support/observer.js";
+import type { Observer } from "../support/observer.js";
 import { FileSet } from "./file-set.js";
 import { hasErrors, sortFindings, type Finding } from "./finding.js";
 import { delimiterFindings } from "./findings/settings.js";
@@ -20,7 +21,7 @@ import { countsLines } from "./sizing.js";
 export type VerifyOptions = Observer & Pick<PlanOptions, "conf" | "fileSystems">;
 
 export interface Verification {
-  /** Every file could be read, and gave the same records both ways. */
+  /** Every file could be read, and gave the same records both ways, as it would to Hadoop. */
   readonly ok: boolean;
   readonly files: number;
   readonly splits: number;
@@ -47,6 +48,9 @@ const FILE_FAULTS = new Set([
   "UNSUPPORTED_CODEC",
 ]);
 
+/** Warnings that mean that a cluster would not get the records that were counted here. */
+const HADOOP_DIFFERS = new Set(["HADOOP_CANNOT_READ", "HADOOP_LOSES_RECORDS"]);
+
 /** Reads the plan's files in one pass and then split by split, and compares the records. */
 export async function verifyPlan(plan: SplitPlan, options: VerifyOptions = {}): Promise<Verification> {
   const { inventory } = plan;
@@ -69,9 +73,8 @@ export async function verifyPlan(plan: SplitPlan, options: VerifyOptions = {}): 
     ...failureFindings(reader.failures),
     ...differenceFindings(inventory, whole, pieces, reader.failures),
     ...delimiterFindings({ plan, conf }),
-    ...notTextFindings(reader.notText),
+    ...readerFindings(reader.warnings, inventory, conf),
     ...quoteFindings(inventory, openQuotes),
-    ...longRecordFindings(reader.withLongRecords, inventory, conf),
     ...doubledByHadoop(plan),
   ]);
   const totals = { bySplits: pieces.total(), inOnePass: whole.total() };
@@ -95,8 +98,8 @@ function* plannedParts(plan: SplitPlan): Generator<Range> {
 class RangeReader {
   readonly stores: Stores;
   readonly failures = new Map<number, string>();
-  readonly notText = new Map<number, string>();
-  readonly withLongRecords = new Set<number>();
+  /** What the readers warned of, by code and then by file. */
+  readonly warnings = new Map<string, Map<number, DataWarning>>();
   private done = 0;
 
   constructor(
@@ -121,12 +124,12 @@ class RangeReader {
     const read = async ({ file, start, length }: Range, signal?: AbortSignal): Promise<void> => {
       const path = qualify(new Path(inventory.path(file)), this.conf);
       const range = { path: path.toString(), start, length, fileLength: inventory.length(file) };
-      const onWarning = ({ code, message }: Warning): void => {
-        if (code === "NOT_TEXT") this.notText.set(file, message);
-        else this.withLongRecords.add(file);
+      const onWarning = (warning: DataWarning): void => {
+        const files = this.warnings.get(warning.code) ?? new Map<number, DataWarning>();
+        this.warnings.set(warning.code, files.set(file, warning));
       };
       const watcher = { signal, onBytesRead, onWarning };
-      for await (const batch of readRecords(await this.stores.of(path), range, format, watcher))
+      for await (const batch of lineBatches(await this.stores.of(path), range, format, watcher))
         visit(file, batch);
     };
     // A worker that throws closes the shared generator, which stops the others.
@@ -180,16 +183,24 @@ function* differenceFindings(
   };
 }
 
-function* notTextFindings(messages: ReadonlyMap<number, string>): Generator<Finding> {
-  const [first] = messages.values();
-  if (first === undefined) return;
-  yield {
-    code: "NOT_TEXT",
-    severity: "warning",
-    message:
-      first + (messages.size > 1 ? ` The same goes for ${plural(messages.size - 1, "more file")}.` : ""),
-    cure: "Convert text to UTF-8, give a compressed file its codec's suffix, or use an input format that knows the data.",
-  };
+/** One finding for each kind of warning. It names the first file, and counts the others. */
+function* readerFindings(
+  warnings: RangeReader["warnings"],
+  inventory: Inventory,
+  conf: Configuration,
+): Generator<Finding> {
+  for (const [code, files] of warnings) {
+    if (code === "LONG_RECORDS_SKIPPED") {
+      yield longRecordFinding(
+        FileSet.where(inventory, (file) => files.has(file)),
+        conf,
+      );
+      continue;
+    }
+    const { problem, cure } = files.get([...files.keys()].reduce((a, b) => Math.min(a, b)))!;
+    const others = files.size > 1 ? ` The same goes for ${plural(files.size - 1, "more file")}.` : "";
+    yield { code, severity: HADOOP_DIFFERS.has(code) ? "error" : "warning", message: problem + others, cure };
+  }
 }
 
 function* quoteFindings(inventory: Inventory, offsets: ReadonlyMap<number, number>): Generator<Finding> {
@@ -203,16 +214,11 @@ function* quoteFindings(inventory: Inventory, offsets: ReadonlyMap<number, numbe
   };
 }
 
-function* longRecordFindings(
-  rows: ReadonlySet<number>,
-  inventory: Inventory,
-  conf: Configuration,
-): Generator<Finding> {
-  if (rows.size === 0) return;
-  yield {
+function longRecordFinding(files: FileSet, conf: Configuration): Finding {
+  return {
     code: "LONG_RECORDS_SKIPPED",
     severity: "warning",
-    message: `records that reach ${conf.describe(MAX_LINE_LENGTH_KEY)} are skipped in ${FileSet.where(inventory, (file) => rows.has(file))}. Where a split ends in one, Hadoop's reader may pass on its tail as a record.`,
+    message: `records that reach ${conf.describe(MAX_LINE_LENGTH_KEY)} are skipped in ${files}. Where a split ends in one, Hadoop's reader may pass on its tail as a record.`,
     cure: "Raise the limit, or remove the records.",
   };
 }

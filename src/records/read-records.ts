@@ -1,22 +1,34 @@
+import { loadCodec } from "../compression/codecs.js";
+import { bufferSizeKey, dataWarning } from "../compression/transcoding.js";
 import type { Configuration } from "../config/configuration.js";
 import type { FileSystem } from "../fs/file-system.js";
 import { Path } from "../fs/path.js";
 import { formatCount, plural } from "../support/format.js";
-import type { Observer } from "../support/observer.js";
+import { SplitwrightError } from "../support/errors.js";
 import { codecFor, configuredCodecs, type CodecInfo } from "./codec-suffixes.js";
-import { splitData } from "./decompress.js";
 import { leadIn } from "./delimiter.js";
 import { LineSplitter, MAX_LINE_LENGTH_KEY, type LineFormat, type RecordBatch } from "./line-splitter.js";
 import { foreignFormat } from "./signatures.js";
-import { InputFile, inputChanged, SPLIT_END, type ReadWatcher } from "./split-data.js";
+import {
+  InputFile,
+  inputChanged,
+  plainData,
+  SPLIT_END,
+  type ReadWatcher,
+  type SplitData,
+} from "./split-data.js";
 
 export const DELIMITER_KEY = "textinputformat.record.delimiter";
 
 /** One decompressed block can hold 45 MB; batches stay small whatever the codec. */
 const BATCH_BYTES = 1 << 20;
+/** Hadoop's readers of these codecs take a file of no bytes for one that is cut short. */
+const NEVER_EMPTY = ["gzip", "deflate", "zstd"];
 
 export interface RecordFormat extends LineFormat {
   readonly codecs: readonly CodecInfo[];
+  /** The sizes of Hadoop's buffers for Snappy and LZ4, by codec, where the configuration sets them. */
+  readonly bufferBytes?: Readonly<Record<string, number | undefined>>;
 }
 
 export interface RecordRange {
@@ -28,33 +40,36 @@ export interface RecordRange {
   readonly fileLength?: number;
 }
 
-export type ReadRecordsOptions = ReadWatcher & Pick<Observer, "onWarning">;
-
 export function recordFormat(conf: Configuration): RecordFormat {
   const delimiter = conf.get(DELIMITER_KEY);
   return {
     delimiter: delimiter ? Buffer.from(delimiter) : undefined,
     maxLineLength: conf.getSize(MAX_LINE_LENGTH_KEY, 2 ** 31 - 1),
     codecs: configuredCodecs(conf),
+    bufferBytes: { snappy: codecBufferBytes(conf, "snappy"), lz4: codecBufferBytes(conf, "lz4") },
   };
 }
 
+export function codecBufferBytes(conf: Configuration, codec: string): number | undefined {
+  return conf.getInt(bufferSizeKey(codec), 0) || undefined;
+}
+
 /** The line records that Hadoop gives to one range of a file, in batches that are never empty. */
-export async function* readRecords(
+export async function* lineBatches(
   fileSystem: FileSystem,
   range: RecordRange,
   format: RecordFormat,
-  options: ReadRecordsOptions = {},
+  options: ReadWatcher = {},
 ): AsyncGenerator<RecordBatch> {
   const file = await openUnchanged(fileSystem, range, options);
+  const codec = codecFor(range.path, format.codecs);
+  if (file.length === 0 && codec !== undefined && NEVER_EMPTY.includes(codec.name)) {
+    const problem = `${range.path} has no bytes, and Hadoop fails the task that reads such a ${codec.name} file.`;
+    options.onWarning?.(dataWarning("HADOOP_CANNOT_READ", problem, "Remove the file."));
+  }
   // An empty range owns nothing, but NLineInputFormat gives nothing else for a file of one byte.
   if (range.length === 0 && !(range.start === 0 && file.length === 1)) return;
-  const data = await splitData(
-    file,
-    range.start,
-    range.start + range.length,
-    codecFor(range.path, format.codecs),
-  );
+  const data = await splitData(file, range, codec?.name, format);
   const lead = format.delimiter === undefined ? Buffer.alloc(0) : await leadIn(data, format.delimiter);
   const splitter = new LineSplitter({
     ...format,
@@ -69,8 +84,10 @@ export async function* readRecords(
     else {
       const foreign = splitter.position === 0 && data.offset === 0 ? foreignFormat(chunk) : undefined;
       if (foreign !== undefined) {
-        const message = `${range.path} looks like ${foreign}, and is read as lines of text all the same.`;
-        options.onWarning?.({ code: "NOT_TEXT", message });
+        const problem = `${range.path} looks like ${foreign}, and is read as lines of text all the same.`;
+        const cure =
+          "Convert text to UTF-8, give a compressed file its codec's suffix, or use an input format that knows the data.";
+        options.onWarning?.(dataWarning("NOT_TEXT", problem, cure));
       }
       for (let at = 0; at < chunk.length && !splitter.done; at += BATCH_BYTES) {
         options.signal?.throwIfAborted();
@@ -83,18 +100,37 @@ export async function* readRecords(
   const last = splitter.finish();
   if (last.count > 0) yield last;
   if (splitter.skipped > 0) {
-    options.onWarning?.({
-      code: "LONG_RECORDS_SKIPPED",
-      message: `skipped ${plural(splitter.skipped, "record")} of ${range.path} for reaching ${MAX_LINE_LENGTH_KEY}.`,
-    });
+    const problem = `skipped ${plural(splitter.skipped, "record")} of ${range.path} for reaching ${MAX_LINE_LENGTH_KEY}.`;
+    options.onWarning?.(
+      dataWarning("LONG_RECORDS_SKIPPED", problem, "Raise the limit, or remove the records."),
+    );
   }
+}
+
+/** The text of a range of a file, and what surrounds it. */
+async function splitData(
+  file: InputFile,
+  { start, length }: RecordRange,
+  codec: string | undefined,
+  { bufferBytes }: RecordFormat,
+): Promise<SplitData> {
+  if (codec === undefined) return plainData(file, start, start + length);
+  if (codec === "bzip2") return (await import("./bzip2-splits.js")).bzip2Data(file, start, start + length);
+  const source = file.source(bufferBytes?.[codec]);
+  const { decompress } = await loadCodec(codec, source.name);
+  if (start === 0) return { offset: 0, forward: () => decompress(file.read(0, file.length), source) };
+  throw new SplitwrightError(
+    "UNSPLITTABLE_INPUT",
+    `a split begins at byte ${start} of ${file.path}, but ${codec} data can only be read from its start.`,
+    { cure: "Decompress the file, or use a planner that keeps it whole." },
+  );
 }
 
 /** Fails unless the file still holds the range that was planned. */
 export async function openUnchanged(
   fileSystem: FileSystem,
   { path: spelling, start, length, fileLength }: RecordRange,
-  options: ReadRecordsOptions,
+  options: ReadWatcher,
 ): Promise<InputFile> {
   const path = new Path(spelling);
   const status = await fileSystem.status(path, options.signal);

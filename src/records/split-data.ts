@@ -1,3 +1,4 @@
+import type { DataWarning, Source } from "../compression/transcoding.js";
 import type { FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
 import { SplitwrightError } from "../support/errors.js";
@@ -23,6 +24,7 @@ export interface ReadWatcher {
   readonly signal?: AbortSignal;
   /** Told the size of each chunk that comes from the store. */
   readonly onBytesRead?: (bytes: number) => void;
+  readonly onWarning?: (warning: DataWarning) => void;
 }
 
 /** A file of known length, whose reads are never short. */
@@ -33,6 +35,10 @@ export class InputFile {
     readonly length: number,
     private readonly watcher: ReadWatcher,
   ) {}
+
+  source(bufferBytes?: number): Source {
+    return { name: this.path.toString(), onWarning: this.watcher.onWarning, bufferBytes };
+  }
 
   async *read(start: number, end: number): AsyncGenerator<Uint8Array> {
     end = Math.min(end, this.length);

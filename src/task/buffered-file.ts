@@ -1,6 +1,6 @@
 import { closeSync, openSync, writeSync } from "node:fs";
 import { codeOf, SplitwrightError, systemCause } from "../support/errors.js";
-import { ByteBuilder } from "./bytes.js";
+import { ByteBuilder } from "../support/bytes.js";
 
 const FLUSH_BYTES = 1 << 17;
 

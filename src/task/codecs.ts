@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import { SplitwrightError } from "../support/errors.js";
-import { decodeUtf8, hashBytes, int32At, type ByteBuilder } from "./bytes.js";
+import { decodeUtf8, hashBytes, int32At, type ByteBuilder } from "../support/bytes.js";
 import type { Codec, CodecName } from "./job-module.js";
 
 /** A codec as tasks use it: in place, with no buffer made for a record. */

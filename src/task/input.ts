@@ -1,6 +1,6 @@
 import { Path } from "../fs/path.js";
 import type { RecordBatch } from "../records/line-splitter.js";
-import { readRecords, recordFormat, type RecordRange } from "../records/read-records.js";
+import { lineBatches, recordFormat, type RecordRange } from "../records/read-records.js";
 import { TaskKey } from "./keys.js";
 import { INPUT_COUNTERS } from "./reporter.js";
 import type { Task } from "./task.js";
@@ -22,7 +22,7 @@ export async function* readLines(task: Task, parts: readonly RecordRange[]): Asy
   reporter.fraction = () => Math.min(bytes / (total + 1), 1);
   for (const part of parts) {
     setInputKeys(task, part);
-    const batches = readRecords(await task.stores.of(new Path(part.path)), part, format, {
+    const batches = lineBatches(await task.stores.of(new Path(part.path)), part, format, {
       onWarning: task.warn,
       onBytesRead(count) {
         bytes += count;

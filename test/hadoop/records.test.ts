@@ -3,10 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { findMarkers } from "../../src/records/codecs/bzip2-bits.js";
+import { findMarkers } from "../../src/compression/bzip2-bits.js";
 import {
   bytes,
   BZIP2_PIECES,
+  compressed,
   cutsEvery,
   fixture,
   keyedRecords,
@@ -155,6 +156,54 @@ test.each(["gz", "deflate", "bz2", "snappy", "lz4"])(
     }
   },
 );
+
+const CODECS = Object.entries({
+  gzip: "f.gz",
+  deflate: "f.deflate",
+  bzip2: "f.bz2",
+  snappy: "f.snappy",
+  lz4: "f.lz4",
+});
+
+async function hadoopLines(data: Buffer, name: string) {
+  return (await hadoopReads(data, rangesBetween([], data.length), { name }))[0].map(([, text]) => text);
+}
+
+test.each(CODECS)("Hadoop reads what we write as %s", async (codec, name) => {
+  for (const lines of [[], ["a"], numberedLines(60_000)]) {
+    const read = await hadoopLines(await compressed(codec, bytes(lines.join("\n"))), name);
+    expect(read.join() === lines.join()).toBe(true);
+  }
+});
+
+test.each(CODECS)(
+  "an odd %s file gives Hadoop's records, or we say that it does not",
+  async (codec, name) => {
+    const [some, none] = [await compressed(codec, bytes("a\nb\n")), await compressed(codec, bytes(""))];
+    const endings = ["\0\0\0\0", "\0".repeat(512), "\n"].map(bytes);
+    // After Snappy or LZ4 data these look like a block that was cut short, which is an error here.
+    if (!/snappy|lz4/.test(codec)) endings.push(bytes("\0"), bytes("x".repeat(20)));
+    const files = [[], [none], [some, some], [some, none, some], [none, some], [some, none]];
+    for (const parts of [...files, ...endings.map((ending) => [some, ending])]) {
+      const data = Buffer.concat(parts);
+      const warnings: string[] = [];
+      const ours = await recordsOf(data, { name, warnings }).catch(() => undefined);
+      const hadoop = await hadoopLines(data, name).catch(() => undefined);
+      const place = data.subarray(0, 80).toString("hex");
+      if (warnings.includes("HADOOP_CANNOT_READ")) expect.soft(hadoop, place).toBeUndefined();
+      else if (warnings.includes("HADOOP_LOSES_RECORDS"))
+        expect.soft(hadoop?.length, place).toBeLessThan(ours!.length);
+      else expect.soft(ours, place).toEqual(hadoop);
+    }
+  },
+);
+
+test.each(["snappy", "lz4"])("Hadoop takes a cut in a %s file for its end, and we do not", async (codec) => {
+  const some = await compressed(codec, bytes("a\nb\n"));
+  const data = Buffer.concat([some, some.subarray(0, -1)]);
+  expect(await hadoopLines(data, `f.${codec}`)).toEqual(["a", "b"]);
+  await expect(recordsOf(data, { name: `f.${codec}` })).rejects.toThrow("cut short");
+});
 
 test("Hadoop finds no records in a frame of the lz4 command, and reports no error", async () => {
   const data = fixture("frame.lz4");

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
+import { loadCodec } from "../../src/compression/codecs.js";
 import type { FileSystem } from "../../src/fs/file-system.js";
 import { BUNDLED_CODECS } from "../../src/records/codec-suffixes.js";
-import { readRecords, type RecordRange } from "../../src/records/read-records.js";
+import { lineBatches, type RecordRange } from "../../src/records/read-records.js";
 
 export interface Reading {
   name?: string;
@@ -9,6 +10,8 @@ export interface Reading {
   maxLineLength?: number;
   /** How many bytes the store hands over at a time. */
   chunkSize?: number;
+  /** Gathers the codes of the reader's warnings. */
+  warnings?: string[];
 }
 
 export const bytes = (text: string) => Buffer.from(text, "latin1");
@@ -39,7 +42,7 @@ export function storeOf(data: Buffer, chunkSize = 1 << 16): FileSystem {
 /** `[offset, text]` for each record, with a character for each byte. */
 export async function keyedRecords(data: Buffer, range: Partial<RecordRange>, reading: Reading = {}) {
   const { name = "f", delimiter, maxLineLength, chunkSize } = reading;
-  const batches = readRecords(
+  const batches = lineBatches(
     storeOf(data, chunkSize),
     { path: `file:/in/${name}`, start: 0, length: data.length, ...range },
     {
@@ -47,6 +50,7 @@ export async function keyedRecords(data: Buffer, range: Partial<RecordRange>, re
       delimiter: delimiter === undefined ? undefined : bytes(delimiter),
       maxLineLength,
     },
+    { onWarning: ({ code }) => reading.warnings?.push(code) },
   );
   const records: [number, string][] = [];
   for await (const { data, count, starts, ends, offsets } of batches) {
@@ -85,4 +89,16 @@ export function onePass(text: string, { delimiter, maxLineLength = Infinity }: R
   return fields.filter(
     (field, at) => at % 2 === 0 && field.length + (fields[at + 1] ?? "").length < maxLineLength,
   );
+}
+
+const int32 = (value: number) => Buffer.from(value.toString(16).padStart(8, "0"), "hex");
+
+/** One block in Hadoop's framing of Snappy and LZ4. */
+export function framedBlock(plainLength: number, ...pieces: Uint8Array[]) {
+  return Buffer.concat([int32(plainLength), ...pieces.flatMap((piece) => [int32(piece.length), piece])]);
+}
+
+export async function compressed(codec: string, plain: Uint8Array, bufferBytes?: number) {
+  const compressor = await (await loadCodec(codec, "")).loadCompressor!(bufferBytes);
+  return Buffer.from(compressor.compressWhole(plain));
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ByteBuilder } from "../../src/task/bytes.js";
+import { ByteBuilder } from "../../src/support/bytes.js";
 import { BUILT_IN_CODECS, textSize } from "../../src/task/codecs.js";
 import type { CodecName } from "../../src/task/job-module.js";
 import { WireWriter } from "../../src/support/wire.js";

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { packageFile } from "../../src/support/package-file.js";
 import { WireReader, WireWriter } from "../../src/support/wire.js";
-import { hashBytes, partitionOfHash } from "../../src/task/bytes.js";
+import { hashBytes, partitionOfHash } from "../../src/support/bytes.js";
 import { scratch } from "../support/cli.js";
 
 // test/hadoop/local-runner.test.ts runs the launcher under the real Hadoop Streaming.

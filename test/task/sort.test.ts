@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { hashBytes, partitionOfHash } from "../../src/task/bytes.js";
+import { hashBytes, partitionOfHash } from "../../src/support/bytes.js";
 import { bufferedOutput } from "../../src/task/sort/map-output.js";
 import { mergeSpills } from "../../src/task/sort/merge.js";
 import type { Groups } from "../../src/task/sort/records.js";

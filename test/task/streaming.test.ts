@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ByteBuilder } from "../../src/task/bytes.js";
+import { ByteBuilder } from "../../src/support/bytes.js";
 import { splitCommand } from "../../src/task/streaming/command.js";
 import { KeyFields, parseKeySpecs } from "../../src/task/streaming/key-fields.js";
 

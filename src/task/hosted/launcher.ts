@@ -4,7 +4,7 @@ import { writeSync } from "node:fs";
 import { resolve } from "node:path";
 import { SplitwrightError } from "../../support/errors.js";
 import { BufferedFile } from "../buffered-file.js";
-import { hashBytes, int32At, partitionOfHash } from "../bytes.js";
+import { hashBytes, int32At, partitionOfHash } from "../../support/bytes.js";
 import type { AnyJobModule, Context, TaskContext } from "../job-module.js";
 import { TaskKey } from "../keys.js";
 import { loadJobModule } from "../load-module.js";

@@ -1,7 +1,7 @@
 import { readSync } from "node:fs";
 import { SplitwrightError } from "../../support/errors.js";
 import type { BufferedFile } from "../buffered-file.js";
-import { ByteBuilder, int32At, sameBytes } from "../bytes.js";
+import { ByteBuilder, int32At, sameBytes } from "../../support/bytes.js";
 import type { Groups, RecordSink } from "../sort/records.js";
 
 // Hadoop Streaming's "rawbytes": each key and each value follows its length, so any bytes can pass.

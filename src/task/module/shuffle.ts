@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import { SplitwrightError } from "../../support/errors.js";
-import { ByteBuilder, hashBytes, partitionOfHash, sameBytes } from "../bytes.js";
+import { ByteBuilder, hashBytes, partitionOfHash, sameBytes } from "../../support/bytes.js";
 import { wireCodec, type WireCodec } from "../codecs.js";
 import type { AnyJobModule, Context, TaskContext } from "../job-module.js";
 import type { Reporter } from "../reporter.js";

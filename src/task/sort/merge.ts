@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { ByteBuilder, sameBytes } from "../bytes.js";
+import { ByteBuilder, sameBytes } from "../../support/bytes.js";
 import type { Groups } from "./records.js";
 import { findSegment, SegmentReader, SpillWriter, type Segment } from "./spill-file.js";
 

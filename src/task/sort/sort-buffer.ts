@@ -1,4 +1,4 @@
-import { copyBytes, hashBytes, partitionOfHash, sameBytes } from "../bytes.js";
+import { copyBytes, hashBytes, partitionOfHash, sameBytes } from "../../support/bytes.js";
 import {
   bytesOf,
   KEY_LENGTH,

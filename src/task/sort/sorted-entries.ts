@@ -1,4 +1,4 @@
-import { sameBytes } from "../bytes.js";
+import { sameBytes } from "../../support/bytes.js";
 import { bytesOf, KEY_LENGTH, NEXT_VALUE, REPEATS, VALUE_LENGTH, wordsFor, type Arena } from "./entries.js";
 import type { Groups } from "./records.js";
 

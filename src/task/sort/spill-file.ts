@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { SplitwrightError } from "../../support/errors.js";
 import { BufferedFile } from "../buffered-file.js";
-import { copyBytes, int32At } from "../bytes.js";
+import { copyBytes, int32At } from "../../support/bytes.js";
 import type { Groups, RecordSink } from "./records.js";
 
 // A spill holds one segment of sorted groups for each partition, then the segments' offsets as doubles.

@@ -1,5 +1,5 @@
 import { SplitwrightError } from "../../support/errors.js";
-import { hashBytes, type ByteBuilder } from "../bytes.js";
+import { hashBytes, type ByteBuilder } from "../../support/bytes.js";
 import { findSeparator } from "./lines.js";
 
 /** One `-k` option. Fields and characters count from 1; 0 stands for the end. */

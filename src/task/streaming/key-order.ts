@@ -1,4 +1,4 @@
-import { ByteBuilder, int32At } from "../bytes.js";
+import { ByteBuilder, int32At } from "../../support/bytes.js";
 import type { Groups, RecordSink } from "../sort/records.js";
 import type { KeyFields } from "./key-fields.js";
 

@@ -1,5 +1,5 @@
 import { BufferedFile } from "../buffered-file.js";
-import { sameBytes, type ByteBuilder } from "../bytes.js";
+import { sameBytes, type ByteBuilder } from "../../support/bytes.js";
 import type { RecordSink } from "../sort/records.js";
 import type { LineConsumer } from "./pipe.js";
 

@@ -1,6 +1,6 @@
 import type { RecordBatch } from "../../records/line-splitter.js";
 import type { RecordRange } from "../../records/read-records.js";
-import { ByteBuilder, hashBytes, partitionOfHash } from "../bytes.js";
+import { ByteBuilder, hashBytes, partitionOfHash } from "../../support/bytes.js";
 import { textSize } from "../codecs.js";
 import { readLines } from "../input.js";
 import { TaskKey } from "../keys.js";

@@ -1,12 +1,14 @@
 /** A stretch of a byte stream that slides forward, addressed by offsets in the file. */
 export class ByteWindow {
+  private readonly chunks: AsyncIterator<Uint8Array>;
   private bytes = Buffer.alloc(0);
   private keptFrom: number;
 
   constructor(
-    private readonly chunks: AsyncGenerator<Uint8Array>,
+    chunks: AsyncIterable<Uint8Array>,
     private start: number,
   ) {
+    this.chunks = chunks[Symbol.asyncIterator]();
     this.keptFrom = start;
   }
 
@@ -32,6 +34,6 @@ export class ByteWindow {
   }
 
   async close(): Promise<void> {
-    await this.chunks.return(undefined);
+    await this.chunks.return?.();
   }
 }

@@ -64,3 +64,46 @@ export function streamOfBlock(bytes: Uint8Array, shift: number, count: number): 
   putBits(stream, end + MARKER_BITS, CHECKSUM_BITS, bitsAt(bytes, shift + MARKER_BITS, CHECKSUM_BITS));
   return stream;
 }
+
+/** A stream's checksum so far, after one more block. */
+export function addChecksum(stream: number, block: number): number {
+  return (((stream << 1) | (stream >>> 31)) ^ block) >>> 0;
+}
+
+/** Joins streams of one block each into a single stream, which some readers insist on. */
+export class StreamJoiner {
+  /** What has not been handed out: the header at first, then the bits that do not fill a byte. */
+  private held = Buffer.from("BZh9");
+  private heldBits = HEADER_BYTES * 8;
+  private checksum = 0;
+
+  add(stream: Buffer): Buffer {
+    const tail = stream.length - MARKER_SPAN_BYTES - CHECKSUM_BITS / 8;
+    const end = findMarkers(stream.subarray(tail), MARKER_SPAN_BYTES, tail).at(-1)!.bit;
+    const block = stream.subarray(HEADER_BYTES);
+    this.checksum = addChecksum(this.checksum, bitsAt(block, MARKER_BITS, CHECKSUM_BITS));
+    return this.append(block, end - HEADER_BYTES * 8);
+  }
+
+  finish(): Buffer {
+    const trailer = Buffer.alloc((MARKER_BITS + CHECKSUM_BITS) / 8);
+    putBits(trailer, 0, MARKER_BITS, Number(END_MARKER));
+    putBits(trailer, MARKER_BITS, CHECKSUM_BITS, this.checksum);
+    return Buffer.concat([this.append(trailer, trailer.length * 8), this.held]);
+  }
+
+  /** Returns the bytes that are whole by now. */
+  private append(bytes: Buffer, count: number): Buffer {
+    const [first, shift, total] = [this.heldBits >> 3, this.heldBits & 7, this.heldBits + count];
+    const joined = Buffer.alloc((total >> 3) + 2);
+    this.held.copy(joined);
+    for (let at = 0; at * 8 < count; at++) {
+      joined[first + at] |= bytes[at] >> shift;
+      joined[first + at + 1] = bytes[at] << (8 - shift);
+    }
+    putBits(joined, total, 8, 0);
+    this.heldBits = total & 7;
+    this.held = joined.subarray(total >> 3, Math.ceil(total / 8));
+    return joined.subarray(0, total >> 3);
+  }
+}
