@@ -8,8 +8,8 @@ import { hadoopHome, LIGHT_JVM, packJar, spawnJava, streamingJar } from "./java.
 import { addresses, freePort, type Settings } from "./site-files.js";
 
 export interface SmallClusterOptions {
-  /** Such as "3.3.6". */
-  release: string;
+  /** Such as "3.3.6"; the usual Hadoop by default. */
+  release?: string;
   /** False starts HDFS alone. */
   yarn?: boolean;
   /** False leaves the NodeManager to `startWorker`. */
