@@ -7,7 +7,7 @@ import { quoteServer } from "../support/quote-server.js";
 import { TransientError } from "../support/retry.js";
 import { addressOf, tokenServiceOf, type Address } from "./address.js";
 import { Failover } from "./failover.js";
-import { badReply } from "./remote-errors.js";
+import { badReply, remoteError } from "./remote-errors.js";
 import { ServiceHttp, trustedCertificates } from "./service-http.js";
 
 // Hadoop's key management server, which holds the keys of HDFS's encryption zones.
@@ -85,6 +85,7 @@ export class Kms {
       const url = new URL(`${protocol}://${server.name}${this.prefix}/v1/?${new URLSearchParams(query)}`);
       const reply = await http.send(url, { method, signal, addressCure });
       const body = await reply.text();
+      if (body.includes("InvalidToken")) throw remoteError(server.name, "InvalidToken", body);
       if (reply.status !== 200) {
         const shown = quoteServer(query.token ? body.replaceAll(query.token, "***") : body);
         const said = `${server.name} answered HTTP ${reply.status}: ${shown || "no reason given"}`;

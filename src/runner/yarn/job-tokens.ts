@@ -9,7 +9,7 @@ import { Kms } from "../../remote/kms.js";
 import { credentialsOf } from "../../security/credentials.js";
 import { withHost } from "../../security/principals.js";
 import { readTokenFile, type JobToken, type Token, type TokenStorage } from "../../security/tokens.js";
-import { messageOf, SplitwrightError, systemCause } from "../../support/errors.js";
+import { codeOf, messageOf, SplitwrightError, systemCause } from "../../support/errors.js";
 import { readCacheList } from "../cache-list.js";
 import type { RunnerContext } from "../runner.js";
 import { resourceManagerUrls } from "./yarn-addresses.js";
@@ -52,6 +52,8 @@ export async function jobTokens(
       const cancel = fetched.get(token);
       fetched.delete(token);
       await cancel?.(signal).catch((error: unknown) => {
+        // The ResourceManager may have cancelled it first.
+        if (codeOf(error) === "BAD_TOKEN") return;
         const message = `the delegation token for ${token.service} stays valid until it expires: ${messageOf(error)}`;
         observer.onWarning?.({ code: "TOKEN_NOT_CANCELLED", message });
       });

@@ -14,6 +14,7 @@ import {
   type Place,
   type Submission,
 } from "./application.js";
+import type { JobTokens } from "./job-tokens.js";
 import { masterCommand, masterEnvironment } from "./master-launch.js";
 
 const RESOURCE_PREFIX = "yarn.app.mapreduce.am.resource.";
@@ -33,7 +34,12 @@ export interface Need {
 }
 
 /** `version` is the cluster's Hadoop version, where it is known. */
-export async function submissionOf(job: StagedJob, stores: Stores, version?: string): Promise<Submission> {
+export async function submissionOf(
+  job: StagedJob,
+  stores: Stores,
+  version?: string,
+  tokens?: JobTokens,
+): Promise<Submission> {
   const { conf } = job;
   const { memory, vCores } = masterNeeds(conf);
   return {
@@ -49,10 +55,10 @@ export async function submissionOf(job: StagedJob, stores: Stores, version?: str
       VIEW_APP: conf.get("mapreduce.job.acl-view-job", " "),
       MODIFY_APP: conf.get("mapreduce.job.acl-modify-job", " "),
     },
-    tokens: new Map(),
-    cancelTokensWhenComplete: conf.getBoolean("mapreduce.job.complete.cancel.delegation.tokens", true),
+    tokens: tokens?.tokens ?? new Map(),
+    cancelTokensWhenComplete: tokens?.cancelWhenComplete ?? true,
     renewalSettings: renewalSettingsOf(conf),
-    secrets: new Map([["MapReduceShuffleToken", randomBytes(8)]]),
+    secrets: new Map([["MapReduceShuffleToken", randomBytes(8)], ...(tokens?.secrets ?? [])]),
     master: {
       resources: { memory: memory.amount, vCores: vCores.amount },
       customResources: customResourcesOf(conf),

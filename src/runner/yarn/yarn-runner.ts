@@ -3,7 +3,7 @@ import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
 import type { Path } from "../../fs/path.js";
 import { defaultFileSystem } from "../../fs/qualify.js";
-import { shortUserName } from "../../security/credentials.js";
+import { shortUserName, usesKerberos } from "../../security/credentials.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import { packageFile } from "../../support/package-file.js";
@@ -11,6 +11,7 @@ import { quoteServer } from "../../support/quote-server.js";
 import type { JobJars, JobKind, Runner, RunnerContext, RunningJob, StagedJob } from "../runner.js";
 import { applicationIdOf, isOlder, jobIdOf, type Application, type Submission } from "./application.js";
 import { checkClasses } from "./class-checks.js";
+import { jobTokens, renewerFor } from "./job-tokens.js";
 import { checkMasterEnvironment } from "./master-launch.js";
 import { PROTOCOL_KEY, ResourceManager } from "./resource-manager.js";
 import { checkScheduling } from "./scheduler-checks.js";
@@ -43,6 +44,7 @@ class YarnRunner implements Runner {
   async check(conf: Configuration, kind: JobKind, jars: JobJars): Promise<Finding[]> {
     const { stores, observer } = this.context;
     refuseBadSettings(conf);
+    if (usesKerberos(conf)) renewerFor(defaultFileSystem(conf), conf);
     const manager = this.manager.with({ observer, unprovenRounds: PREFLIGHT_ROUNDS });
     const scheduling = async (): Promise<Finding[]> => {
       await manager.reach();
@@ -79,15 +81,22 @@ class YarnRunner implements Runner {
   }
 
   async submit(job: StagedJob): Promise<RunningJob> {
-    const submission = await submissionOf(job, this.context.stores, await this.manager.version());
-    const application = await this.offer(job.id, submission).catch((error: unknown) =>
-      this.withdraw(job.id, error),
-    );
-    if (application.state === "FAILED" && !application.hadContainer) {
-      throw new SplitwrightError(
-        "JOB_REJECTED",
-        `the ResourceManager rejected ${job.id}: ${quoteServer(application.diagnostics ?? "")}.`,
+    const version = await this.manager.version();
+    const tokens = await jobTokens(job.conf, job.directory, this.context);
+    try {
+      const submission = await submissionOf(job, this.context.stores, version, tokens);
+      const application = await this.offer(job.id, submission).catch((error: unknown) =>
+        this.withdraw(job.id, error),
       );
+      if (application.state === "FAILED" && !application.hadContainer) {
+        throw new SplitwrightError(
+          "JOB_REJECTED",
+          `the ResourceManager rejected ${job.id}: ${quoteServer(application.diagnostics ?? "")}.`,
+        );
+      }
+    } catch (error) {
+      await tokens.cancelUnused();
+      throw error;
     }
     return new YarnJob(job.id, this.context, this.manager, job);
   }
