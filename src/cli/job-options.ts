@@ -148,14 +148,15 @@ const OPTIONS: Record<string, readonly JobOption[]> = {
     },
     {
       flags: "--io <protocol>",
-      help: "text by default; YARN also has rawbytes and typedbytes",
+      help: "text (the default), keyonlytext, rawbytes or typedbytes",
       apply: (_job, io, conf) => PROTOCOL_KEYS.forEach((key) => conf.set(key, io)),
     },
     { flags: "--cacheFile <uris...>", repeats: true, apply: appendTo(JobKey.cacheFiles) },
     { flags: "--cacheArchive <uris...>", repeats: true, apply: appendTo(JobKey.cacheArchives) },
     {
       flags: "--inputreader <spec>",
-      apply: refuse("inputreader", "For other record boundaries, set textinputformat.record.delimiter."),
+      help: "such as StreamXmlRecordReader,begin=<page>,end=</page>",
+      apply: (job, spec) => job.setInputReader(spec),
     },
     {
       flags: "--mapdebug <script>",

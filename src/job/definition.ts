@@ -16,6 +16,8 @@ export interface JobDefinition {
   readonly classes: Partial<Record<ClassRole, string>>;
   /** The local files of Streaming's -file, by whose paths a command may call them. */
   packagedFiles?: readonly string[];
+  /** As Streaming's -inputreader takes it. */
+  inputReader?: string;
   api?: HadoopApi;
   lazyOutput?: boolean;
   planner?: PlannerName;

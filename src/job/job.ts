@@ -174,6 +174,11 @@ export class Job {
     return this.setClass("inputFormat", className);
   }
 
+  /** A record reader and its properties, as in `StreamXmlRecordReader,begin=<page>,end=</page>`. */
+  setInputReader(inputReader: string): this {
+    return this.define({ inputReader });
+  }
+
   setOutputFormatClass(className: string): this {
     return this.setClass("outputFormat", className);
   }

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import type { Configuration } from "../config/configuration.js";
 import { listEntries } from "../fs/contents.js";
+import type { FileStatus } from "../fs/file-system.js";
 import { Path } from "../fs/path.js";
 import { localPath, qualify } from "../fs/qualify.js";
 import type { Stores } from "../fs/stores.js";
@@ -75,6 +76,16 @@ async function expandWildcard(entry: CacheEntry, stores: Stores): Promise<CacheE
     /\.jar$/i.test(path.name),
   );
   return jars.length === 0 ? [entry] : jars.map(({ path }) => ({ ...entry, path }));
+}
+
+/** The file at a path, or every file below it. */
+export async function* filesUnder(path: Path, context: RunnerContext): AsyncGenerator<FileStatus> {
+  const { signal } = context.observer;
+  const fileSystem = await context.stores.of(path);
+  const status = await fileSystem.status(path, signal);
+  if (status === undefined) return;
+  if (!status.isDirectory) return yield status;
+  for (const child of await listEntries(fileSystem, path, signal)) yield* filesUnder(child.path, context);
 }
 
 /** Why the file's first byte cannot be read, if it cannot. */

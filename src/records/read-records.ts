@@ -108,7 +108,7 @@ export async function* lineBatches(
 }
 
 /** The text of a range of a file, and what surrounds it. */
-async function splitData(
+export async function splitData(
   file: InputFile,
   { start, length }: RecordRange,
   codec: string | undefined,

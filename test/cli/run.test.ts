@@ -100,7 +100,6 @@ test("--verbose traces the steps, the input paths and the task count", () => {
 });
 
 test.each([
-  ["-inputreader StreamXmlRecord,begin=a,end=b", "-inputreader is not supported"],
   ["-mapdebug x", "-mapdebug is not supported"],
   ["-frobnicate", "'-frobnicate'"],
   ["-mapper python m.py", '"m.py" belongs to no option'],

@@ -202,7 +202,7 @@ describe("streaming commands", () => {
   });
 
   test("a program given by its full path must be executable", async () => {
-    const job = jobIn(scripts).setReducerCommand(resolve("ok.sh"));
+    const job = jobIn(scripts).setMapperCommand("cat").setReducerCommand(resolve("ok.sh"));
     expect(await problems(job)).toEqual(like(/^error COMMAND_NOT_RUNNABLE: the reducer/));
     chmodSync("ok.sh", 0o755);
     expect(await problems(job)).toEqual([]);
@@ -385,7 +385,7 @@ describe("modules", () => {
     ["my.Order", (job) => job.setSortComparatorClass("my.Order"), 1],
   ])("%s is refused, where its tasks would ignore it", async (name, choose, refusalsOnYarn) => {
     const job = choose(jobIn({ "job.ts": "export function map() {}" }).setModule("job.ts"));
-    expect(await problems(job)).toEqual(like(new RegExp(`^error UNSUPPORTED_CLASS: .*${name}`)));
+    expect(await problems(job)).toContainEqual(expect.stringMatching(`^error UNSUPPORTED_CLASS: .*${name}`));
     const onYarn = await problems(job.setRunner("yarn"));
     expect(onYarn.filter((line) => line.includes("UNSUPPORTED_CLASS"))).toHaveLength(refusalsOnYarn);
   });

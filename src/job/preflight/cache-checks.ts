@@ -1,13 +1,11 @@
 import type { Finding } from "../../advice/finding.js";
-import { listEntries } from "../../fs/contents.js";
 import type { FileStatus } from "../../fs/file-system.js";
-import type { Path } from "../../fs/path.js";
 import type { RunnerContext } from "../../runner/runner.js";
 import { formatBytes, plural } from "../../support/format.js";
 import { failsOnHadoop, jobWarning } from "../job-findings.js";
 import { aliasCure } from "../resolve/locate-shipped.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
-import { linkName } from "../shipped-files.js";
+import { filesUnder, linkName } from "../shipped-files.js";
 
 /** What YARN and MapReduce put into a container's working directory. */
 const CONTAINER_NAMES = ["job.xml", "job.jar", "jobSubmitDir", "tmp"];
@@ -71,13 +69,4 @@ async function limitFindings(
       ? over("max-single-resource-mb", `${formatBytes(tooLarge.length)} in ${tooLarge.path}`)
       : [],
   ].flat();
-}
-
-async function* filesUnder(path: Path, context: RunnerContext): AsyncGenerator<FileStatus> {
-  const { signal } = context.observer;
-  const fileSystem = await context.stores.of(path);
-  const status = await fileSystem.status(path, signal);
-  if (status === undefined) return;
-  if (!status.isDirectory) return yield status;
-  for (const child of await listEntries(fileSystem, path, signal)) yield* filesUnder(child.path, context);
 }

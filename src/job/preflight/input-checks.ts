@@ -3,23 +3,21 @@ import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
 import { maskText } from "../../config/secrets.js";
 import { Path } from "../../fs/path.js";
-import type { Inventory } from "../../inventory/inventory.js";
 import { qualifyPattern } from "../../plan/input-paths.js";
 import type { RunnerContext } from "../../runner/runner.js";
-import { systemCause, type SplitwrightError } from "../../support/errors.js";
+import { systemCause, type ErrorCode, type SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
 import { jobError, jobWarning, someOf } from "../job-findings.js";
 import type { JobInput } from "../resolve/job-input.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
-import { readProblem } from "../shipped-files.js";
 
-/** Opening a remote file costs a round trip or two, so only so many are tried. */
-const REMOTE_SAMPLE = 16;
+/** A file with one of these could be opened. The checks of the data speak of them. */
+const DATA_FAULTS: readonly ErrorCode[] = ["DAMAGED_INPUT", "UNSUPPORTED_CODEC", "INPUT_CHANGED"];
 
 /** Checks that the input paths hold data, each file once, and that the files can be opened. */
-export async function checkInput({ input, conf }: ResolvedJob, context: RunnerContext): Promise<Finding[]> {
+export function checkInput({ input, conf }: ResolvedJob, context: RunnerContext): Finding[] {
   if (input === undefined) return [];
-  const unreadable = input.isLive ? await checkReadable(input.listed.inventory, context) : [];
+  const unreadable = input.isLive ? checkReadable(input, context) : [];
   return [...checkContents(input, conf), ...unreadable];
 }
 
@@ -63,25 +61,22 @@ function checkContents({ listed, paths, isLive }: JobInput, conf: Configuration)
   return findings;
 }
 
-async function checkReadable(inventory: Inventory, context: RunnerContext): Promise<Finding[]> {
-  const problems: Promise<Pick<SplitwrightError, "problem" | "cure"> | undefined>[] = [];
-  const stride = Math.ceil(inventory.fileCount / REMOTE_SAMPLE);
-  const isReplaced = context.stores.supplied.some(({ root }) => root.scheme === "file");
+/** Asks of every local file whether it may be read. Of the others, only the sampled ones were opened. */
+function checkReadable({ listed: { inventory }, samples }: JobInput, { stores }: RunnerContext): Finding[] {
+  const isReplaced = stores.supplied.some(({ root }) => root.scheme === "file");
+  const isOnDisk = (path: string): boolean => path.startsWith("file:") && !isReplaced;
+  const problems: Pick<SplitwrightError, "problem" | "cure">[] = samples.flatMap(({ path, problem }) =>
+    problem === undefined || isOnDisk(path) || DATA_FAULTS.includes(problem.code) ? [] : problem,
+  );
   for (let file = 0; file < inventory.fileCount; file++) {
     const path = inventory.path(file);
-    if (path.startsWith("file:") && !isReplaced) {
-      try {
-        accessSync(new Path(path).pathname, constants.R_OK);
-      } catch (error) {
-        problems.push(
-          Promise.resolve({ problem: `cannot read ${path}: ${systemCause(error)}.`, cure: undefined }),
-        );
-      }
-    } else if (file % stride === 0) {
-      problems.push(readProblem(new Path(path), inventory.length(file), context));
+    try {
+      if (isOnDisk(path)) accessSync(new Path(path).pathname, constants.R_OK);
+    } catch (error) {
+      problems.push({ problem: `cannot read ${path}: ${systemCause(error)}.`, cure: undefined });
     }
   }
-  const [first, ...more] = (await Promise.all(problems)).filter((problem) => problem !== undefined);
+  const [first, ...more] = problems;
   if (first === undefined) return [];
   const message =
     first.problem + (more.length > 0 ? ` ${plural(more.length, "more file")} cannot be read either.` : "");

@@ -6,11 +6,15 @@ import { FindingLog, jobError } from "../job-findings.js";
 import { resolveJob, type PlannedJob, type ResolvedJob } from "../resolve/resolve-job.js";
 import { checkShipped } from "./cache-checks.js";
 import { checkCommands } from "./command-checks.js";
+import { checkData } from "./data-checks.js";
 import { checkInput } from "./input-checks.js";
+import { checkImports } from "./job-code.js";
 import { checkModule } from "./module-checks.js";
 import { checkOutput } from "./output-checks.js";
 import { checkPlan } from "./plan-checks.js";
 import { checkMemory, checkSettings } from "./setting-checks.js";
+import { checkStockClasses } from "./stock-classes.js";
+import { checkUnhonouredKeys } from "./unhonoured-keys.js";
 
 type Check = (job: ResolvedJob, context: RunnerContext) => Finding[] | Promise<Finding[]>;
 
@@ -18,12 +22,16 @@ type Check = (job: ResolvedJob, context: RunnerContext) => Finding[] | Promise<F
 const CHECKS: Readonly<Record<string, Check>> = {
   settings: checkSettings,
   "shipped files": checkShipped,
+  "unhonoured keys": checkUnhonouredKeys,
   commands: checkCommands,
+  imports: checkImports,
+  classes: checkStockClasses,
   module: checkModule,
   output: checkOutput,
   memory: checkMemory,
   runner: checkRunner,
   input: checkInput,
+  data: checkData,
   plan: checkPlan,
 };
 

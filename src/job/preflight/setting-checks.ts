@@ -3,8 +3,9 @@ import type { Configuration } from "../../config/configuration.js";
 import { parseBytes } from "../../config/values.js";
 import type { RunnerTraits } from "../../runner/runner.js";
 import { TaskKey } from "../../task/keys.js";
-import { errorFinding, failsOnHadoop, jobError, jobWarning } from "../job-findings.js";
-import { JobKey } from "../job-keys.js";
+import { curable, errorFinding, failsOnHadoop, jobError, jobWarning } from "../job-findings.js";
+import { ClassKey, JobKey } from "../job-keys.js";
+import { LAZY_FORMAT_KEY } from "../resolve/class-keys.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
 
 const MIB = 2 ** 20;
@@ -12,8 +13,69 @@ const MIB = 2 ** 20;
 const HEAP_SHARE = 0.8;
 const CONTAINER_MB = 1024;
 
+const COMPRESSION_TYPE_KEY = "mapreduce.output.fileoutputformat.compress.type";
+const SINGLE_SHUFFLE_KEY = "mapreduce.reduce.shuffle.memory.limit.percent";
+const MERGE_KEY = "mapreduce.reduce.shuffle.merge.percent";
+const SHUFFLE_DEFAULTS: Readonly<Record<string, number>> = { [SINGLE_SHUFFLE_KEY]: 0.25, [MERGE_KEY]: 0.66 };
+
+/** How Hadoop reads a number, and which ones it takes. */
+interface NumberRule {
+  readonly read: "getInt" | "getLong" | "getFloat";
+  readonly allows?: (value: number) => boolean;
+  readonly range?: string;
+}
+
+const WHOLE: NumberRule = { read: "getInt" };
+const POSITIVE: NumberRule = { read: "getInt", allows: (value) => value > 0, range: "1 or more" };
+const SHARE: NumberRule = {
+  read: "getFloat",
+  allows: (value) => value >= 0 && value <= 1,
+  range: "a share from 0 to 1",
+};
+const SOME_SHARE: NumberRule = {
+  ...SHARE,
+  allows: (value) => value > 0 && value <= 1,
+  range: "a share above 0, and 1 at most",
+};
+
+const TASK_NUMBERS: Readonly<Record<string, NumberRule>> = {
+  [TaskKey.timeout]: { read: "getLong" },
+  [TaskKey.committerVersion]: {
+    read: "getInt",
+    allows: (value) => value === 1 || value === 2,
+    range: "1 or 2",
+  },
+  "io.file.buffer.size": POSITIVE,
+  "mapreduce.map.maxattempts": WHOLE,
+  "mapreduce.reduce.maxattempts": WHOLE,
+  "mapreduce.job.counters.max": WHOLE,
+  "mapreduce.job.reduce.slowstart.completedmaps": { read: "getFloat" },
+  "stream.num.map.output.key.fields": WHOLE,
+  "stream.num.reduce.output.key.fields": WHOLE,
+  "stream.jobconf.truncate.limit": WHOLE,
+  "stream.joindelay.milli": { read: "getLong" },
+};
+
+/** Read only by a job that has reducers. */
+const SHUFFLE_NUMBERS: Readonly<Record<string, NumberRule>> = {
+  [TaskKey.sortMegabytes]: {
+    read: "getInt",
+    allows: (value) => value > 0 && value < 2048,
+    range: "1 to 2047",
+  },
+  [TaskKey.sortFactor]: { read: "getInt", allows: (value) => value > 1, range: "2 or more" },
+  "mapreduce.map.sort.spill.percent": SOME_SHARE,
+  "mapreduce.map.combine.minspills": WHOLE,
+  "mapreduce.reduce.shuffle.parallelcopies": POSITIVE,
+  "mapreduce.reduce.shuffle.input.buffer.percent": SOME_SHARE,
+  "mapreduce.reduce.input.buffer.percent": SHARE,
+  [SINGLE_SHUFFLE_KEY]: SHARE,
+  [MERGE_KEY]: { read: "getFloat" },
+};
+
 /** Checks the settings that every runner reads. */
-export function checkSettings({ kind, conf }: ResolvedJob): Finding[] {
+export function checkSettings(job: ResolvedJob): Finding[] {
+  const { kind, conf } = job;
   const findings: Finding[] = [];
   // Streaming and modules hand every key to their tasks, so a cycle of variables in any of them stops the job.
   for (const [key] of conf) {
@@ -28,7 +90,47 @@ export function checkSettings({ kind, conf }: ResolvedJob): Finding[] {
       jobError("BAD_SETTING", `${conf.describe(TaskKey.reduces)} is negative.`, "Write 0 or more."),
     );
   }
-  return findings;
+  return [...findings, ...refusedByHadoop(job)];
+}
+
+/** Hadoop takes any value at submission, and its tasks throw on a bad one. */
+function* refusedByHadoop({ conf, runner: { traits } }: ResolvedJob): Generator<Finding> {
+  const hasReducers = conf.getInt(TaskKey.reduces, 1) > 0;
+  const refusal = (message: string, cure: string): Finding =>
+    failsOnHadoop(traits, "BAD_SETTING", message, cure);
+  for (const [key, { read, allows, range }] of Object.entries({
+    ...TASK_NUMBERS,
+    ...(hasReducers && SHUFFLE_NUMBERS),
+  })) {
+    if (!conf.isSetByUser(key)) continue;
+    try {
+      if (allows?.(conf[read](key, 0)) !== false) continue;
+      yield refusal(`Hadoop's tasks refuse ${conf.describe(key)}.`, `Write ${range}.`);
+    } catch (error) {
+      const { problem, cure } = curable(error);
+      yield refusal(`Hadoop's tasks ${problem}`, cure ?? "Write a number.");
+    }
+  }
+  const type = conf.get(COMPRESSION_TYPE_KEY, "RECORD");
+  const writesSequences = [
+    ClassKey.mapred.outputFormat,
+    ClassKey.mapreduce.outputFormat,
+    LAZY_FORMAT_KEY,
+  ].some((key) => /(?:Sequence|Map)File\w*OutputFormat$/.test(conf.getTrimmed(key, "")));
+  if (writesSequences && conf.getBoolean(TaskKey.compress, false) && !/^(?:NONE|RECORD|BLOCK)$/.test(type))
+    yield refusal(
+      `Hadoop's tasks refuse ${conf.describe(COMPRESSION_TYPE_KEY)}.`,
+      "Write NONE, RECORD or BLOCK, in capitals.",
+    );
+
+  if (!hasReducers) return;
+  const [single, merge] = [SINGLE_SHUFFLE_KEY, MERGE_KEY].map((key) =>
+    Number(conf.getTrimmed(key) ?? SHUFFLE_DEFAULTS[key]),
+  );
+  if (single >= merge && single <= 1) {
+    const message = `Hadoop's reducers refuse ${conf.describe(SINGLE_SHUFFLE_KEY)} unless it is below ${conf.describe(MERGE_KEY)}.`;
+    yield refusal(message, "Leave both at their defaults, 0.25 and 0.66.");
+  }
 }
 
 /** Checks each JVM's heap against its container, and a map's sort buffer against its heap. */

@@ -22,7 +22,7 @@ const PACKAGES = new Map([
   ["KeyFieldBasedPartitioner", ["mapred.lib", "mapreduce.lib.partition"]],
 ]);
 
-const LAZY_FORMAT_KEY = "mapreduce.output.lazyoutputformat.outputformat";
+export const LAZY_FORMAT_KEY = "mapreduce.output.lazyoutputformat.outputformat";
 
 /** Sets the keys of every class but the input format, and says which API the tasks use. */
 export function configureClasses(conf: Configuration, definition: JobDefinition, api: HadoopApi): Finding[] {

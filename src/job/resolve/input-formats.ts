@@ -11,24 +11,30 @@ import { ClassKey } from "../job-keys.js";
 interface KnownFormat {
   /** How the format cuts its input. */
   readonly cuts: InputFormatKind["cuts"];
-  /** Its package under org.apache.hadoop.mapred; the new API keeps all in mapreduce.lib.input. */
-  readonly oldPackage: "" | "lib.";
-  readonly minSplitBytes?: number;
+  /** What it expects files to hold. A record reader named by -inputreader gets their bytes as they are. */
+  readonly reads: "lines" | "sequence" | "bytes";
+  /** Its package for the old API, after `org.apache.hadoop.`. The new API keeps all in mapreduce.lib.input. */
+  readonly oldPackage: string;
 }
 
-/** A SequenceFile's sync interval: a shorter split might hold no record boundary. */
-const SEQUENCE_FILE: KnownFormat = { cuts: "blocks", oldPackage: "", minSplitBytes: 102_400 };
+const SEQUENCE_FILE: KnownFormat = { cuts: "blocks", reads: "sequence", oldPackage: "mapred" };
 
 const FORMATS = new Map<string, KnownFormat>([
-  ["TextInputFormat", { cuts: "blocks", oldPackage: "" }],
-  ["KeyValueTextInputFormat", { cuts: "blocks", oldPackage: "" }],
-  ["NLineInputFormat", { cuts: "lines", oldPackage: "lib." }],
-  ["CombineTextInputFormat", { cuts: "packs", oldPackage: "lib." }],
+  ["TextInputFormat", { cuts: "blocks", reads: "lines", oldPackage: "mapred" }],
+  ["KeyValueTextInputFormat", { cuts: "blocks", reads: "lines", oldPackage: "mapred" }],
+  ["NLineInputFormat", { cuts: "lines", reads: "lines", oldPackage: "mapred.lib" }],
+  ["CombineTextInputFormat", { cuts: "packs", reads: "lines", oldPackage: "mapred.lib" }],
   ["SequenceFileInputFormat", SEQUENCE_FILE],
   ["SequenceFileAsTextInputFormat", SEQUENCE_FILE],
   ["SequenceFileAsBinaryInputFormat", SEQUENCE_FILE],
-  ["CombineSequenceFileInputFormat", { cuts: "packs", oldPackage: "lib." }],
+  ["CombineSequenceFileInputFormat", { cuts: "packs", reads: "sequence", oldPackage: "mapred.lib" }],
+  ["StreamInputFormat", { cuts: "blocks", reads: "bytes", oldPackage: "streaming" }],
 ]);
+
+const READER = "stream.recordreader.";
+/** Given one of these beside -inputreader, Streaming uses the reader. Any other format wins over it. */
+const YIELDS_TO_READER =
+  /^(?:org\.apache\.hadoop\.(?:mapred|streaming)\.)?(?:KeyValueText|SequenceFile|Stream)InputFormat$/;
 
 /** How a job reads its input. */
 export interface Planning {
@@ -36,7 +42,10 @@ export interface Planning {
   readonly planner?: PlannerName;
   /** The planners under which the job's mapper gets the same records as it does now. */
   readonly alternatives?: readonly PlannerName[];
-  readonly minSplitBytes?: number;
+  /** Absent if the format is not one of Hadoop's that we know. */
+  readonly reads?: KnownFormat["reads"];
+  /** Files are cut whatever their suffix, not below the sync interval, and a sub-directory is a MapFile. */
+  readonly cutsAsSequenceFile?: boolean;
   readonly findings: Finding[];
 }
 
@@ -55,7 +64,12 @@ export function configureInputFormat(
     return { findings: [jobError("PLANNER_MISMATCH", message, "Use --planner combine or balanced.")] };
   }
 
-  let given = definition.classes.inputFormat ?? conf.getTrimmed(key) ?? "TextInputFormat";
+  const { inputReader, classes } = definition;
+  const usesReader =
+    inputReader !== undefined && YIELDS_TO_READER.test(classes.inputFormat ?? "StreamInputFormat");
+  let given = usesReader
+    ? "StreamInputFormat"
+    : (classes.inputFormat ?? conf.getTrimmed(key) ?? "TextInputFormat");
   const followsPlanner = given === "TextInputFormat" || given === fullName("TextInputFormat", api);
   if (followsPlanner) {
     given = descriptor?.inputFormat?.text ?? "TextInputFormat";
@@ -83,16 +97,45 @@ export function configureInputFormat(
     const alternatives = followsPlanner
       ? PLANNER_NAMES.filter((name) => PLANNERS[name].inputFormat)
       : readable;
-    return { planner, alternatives, minSplitBytes: format.minSplitBytes, findings: [] };
+    const readsLines =
+      format.reads === "bytes" && conf.get(`${READER}class`, "LineRecordReader").includes("LineRecordReader");
+    const reads = readsLines ? "lines" : format.reads;
+    return { planner, alternatives, reads, cutsAsSequenceFile: format === SEQUENCE_FILE, findings: [] };
   }
   const message = `the splits of the ${planner} planner do not suit ${simpleName}.`;
   const cure = `Leave out one of the two, or use --planner ${readable.join(" or ")}.`;
   return { findings: [jobError("PLANNER_MISMATCH", message, cure)] };
 }
 
+/** Sets the keys of Streaming's `-inputreader CLASS,name=value,…`. */
+export function configureInputReader(
+  conf: Configuration,
+  { inputReader, classes }: JobDefinition,
+): Finding[] {
+  if (inputReader === undefined) return [];
+  const [name, ...properties] = inputReader.split(",");
+  conf.set(`${READER}class`, name.includes(".") ? name : `org.apache.hadoop.streaming.${name}`);
+  for (const property of properties.filter(Boolean)) {
+    const [key, ...value] = property.split("=");
+    conf.set(READER + key, value.join("="));
+  }
+  if (classes.inputFormat !== undefined && !YIELDS_TO_READER.test(classes.inputFormat)) {
+    const message = `-inputreader has no effect beside -inputformat ${classes.inputFormat}, as on Hadoop.`;
+    return [jobWarning("INPUT_READER_IGNORED", message, "Leave out one of the two.")];
+  }
+  const cure = 'For XML, write -inputreader "StreamXmlRecordReader,begin=<page>,end=</page>".';
+  if (!name.endsWith("StreamXmlRecordReader")) {
+    const message = `Hadoop Streaming has no record reader ${name}.`;
+    return name.includes(".") ? [] : [jobError("CLASS_NOT_FOUND", message, cure)];
+  }
+  const missing = ["begin", "end"].filter((mark) => !conf.get(READER + mark));
+  if (missing.length === 0) return [];
+  return [jobError("BAD_SETTING", `StreamXmlRecordReader is given no ${missing.join(" and no ")}.`, cure)];
+}
+
 function fullName(simpleName: string, api: HadoopApi): string {
-  const folder = api === "mapred" ? `mapred.${FORMATS.get(simpleName)?.oldPackage}` : "mapreduce.lib.input.";
-  return `org.apache.hadoop.${folder}${simpleName}`;
+  const folder = api === "mapred" ? FORMATS.get(simpleName)?.oldPackage : "mapreduce.lib.input";
+  return `org.apache.hadoop.${folder}.${simpleName}`;
 }
 
 function unknownFormat(className: string, planner: PlannerName | undefined): Planning {

@@ -2,16 +2,21 @@ import type { Finding } from "../../advice/finding.js";
 import { withoutRepeats } from "../../advice/plan-findings.js";
 import { Configuration } from "../../config/configuration.js";
 import { maskText } from "../../config/secrets.js";
-import type { Path } from "../../fs/path.js";
+import { Path } from "../../fs/path.js";
 import { getInputPaths, setInputPaths } from "../../plan/input-paths.js";
 import { Key } from "../../plan/keys.js";
 import { listInput, planListed, type ListedInput, type PlanOptions } from "../../plan/plan-splits.js";
 import { PLANNERS } from "../../plan/planners/planner-list.js";
 import type { HadoopApi, PlannerName, SplitPlan } from "../../plan/split-plan.js";
+import { IGNORE_SUFFIXES_KEY } from "../../records/codec-suffixes.js";
 import { RunnerKey, type RunnerContext } from "../../runner/runner.js";
 import type { JobDefinition } from "../definition.js";
 import { curable, errorFinding, jobError } from "../job-findings.js";
 import type { Planning } from "./input-formats.js";
+import { sampleInput, type InputSample } from "./input-samples.js";
+
+/** A SequenceFile's sync points are this far apart, so a shorter split might hold no record. */
+const SYNC_INTERVAL = 102_400;
 
 /** As much of a job's input as could be listed. */
 export interface JobInput {
@@ -26,6 +31,16 @@ export interface JobInput {
   readonly planConf: Configuration;
   /** The planners that the job's input format can change to. */
   readonly alternatives: readonly PlannerName[];
+  readonly reads?: Planning["reads"];
+  /** Empty for a saved listing. */
+  readonly samples: readonly InputSample[];
+}
+
+interface Listing {
+  readonly listed?: ListedInput;
+  /** Those of the paths that could be listed. */
+  readonly paths: readonly Path[];
+  readonly failures: Finding[];
 }
 
 type Options = PlanOptions & { readonly conf: Configuration };
@@ -33,7 +48,7 @@ type Options = PlanOptions & { readonly conf: Configuration };
 /** Lists the input once, and plans it. The submitter stages this very plan. */
 export async function resolveInput(
   { inventory, engine }: JobDefinition,
-  { planner, alternatives = [], minSplitBytes = 0 }: Planning,
+  { planner, alternatives = [], reads, cutsAsSequenceFile }: Planning,
   api: HadoopApi,
   context: RunnerContext,
   findings: Finding[],
@@ -50,10 +65,12 @@ export async function resolveInput(
   observer.onTrace?.(`input paths: ${maskText(conf.get(Key.inputDir, "every file of the saved listing"))}`);
 
   const options: Options = { ...withoutRepeats(observer), conf, inventory, engine, planner, api };
-  const { listed, paths, failures } = await listWhatIsThere(asked, options, context);
+  const list = cutsAsSequenceFile && isLive ? listWithMapFiles : listWhatIsThere;
+  const { listed, paths, failures } = await list(asked, options, context);
   findings.push(...failures);
   if (listed === undefined) return undefined;
-  const unplanned = { paths, listed, isLive, planConf: conf, alternatives };
+  const samples = isLive ? await sampleInput(listed.inventory, reads === "lines", context) : [];
+  const unplanned = { paths, listed, isLive, planConf: conf, alternatives, reads, samples };
   if (planner === undefined || failures.length > 0) return unplanned;
 
   conf.set(RunnerKey.planner, planner);
@@ -62,7 +79,10 @@ export async function resolveInput(
   }
   try {
     const planConf = new Configuration(conf);
-    if (minSplitBytes > conf.getSize(Key.minSize, 0)) planConf.set(Key.minSize, minSplitBytes);
+    if (cutsAsSequenceFile) {
+      planConf.set(IGNORE_SUFFIXES_KEY, true);
+      if (SYNC_INTERVAL > conf.getSize(Key.minSize, 0)) planConf.set(Key.minSize, SYNC_INTERVAL);
+    }
     const plan = await planListed(listed, { ...options, conf: planConf }, isLive ? stores : undefined);
     return { ...unplanned, plan, planConf };
   } catch (error) {
@@ -72,12 +92,29 @@ export async function resolveInput(
   }
 }
 
+/** SequenceFileInputFormat takes each sub-directory for a MapFile, and reads the file `data` in it. */
+async function listWithMapFiles(
+  paths: readonly Path[],
+  options: Options,
+  context: RunnerContext,
+): Promise<Listing> {
+  const skipping = { ...options, conf: new Configuration(options.conf).set(Key.ignoreSubdirs, true) };
+  const first = await listWhatIsThere(paths, skipping, context);
+  const dataFiles = (first.listed?.skipped ?? [])
+    .filter(({ rule }) => rule === "subdirectory")
+    .map(({ path }) => new Path(`${path.replace(/[*?[\]{}\\]/g, "\\$&")}/data`));
+  if (dataFiles.length === 0) return first;
+  const second = await listWhatIsThere([...paths, ...dataFiles], skipping, context);
+  const cure = `A sub-directory is taken for a MapFile. To read all of its files, set ${Key.recursive}=true.`;
+  return { ...second, failures: second.failures.map((failure) => ({ ...failure, cure })) };
+}
+
 /** After a failure, lists path by path, so that one bad input does not hide what is wrong with the others. */
 async function listWhatIsThere(
   paths: readonly Path[],
   options: Options,
   context: RunnerContext,
-): Promise<{ listed?: ListedInput; paths: readonly Path[]; failures: Finding[] }> {
+): Promise<Listing> {
   try {
     return { listed: await listInput({ ...options, paths }, context.stores), paths, failures: [] };
   } catch (error) {

@@ -15,7 +15,7 @@ import { resolveModule, type ResolvedModule } from "../module/resolve-module.js"
 import { openRunner, runnerNameOf } from "../runners.js";
 import { configureClasses, javaApi, needsOutputDirectory } from "./class-keys.js";
 import { linksOf, resolveCommands, withPackagedNames, type StreamingCommand } from "./command-lines.js";
-import { configureInputFormat } from "./input-formats.js";
+import { configureInputFormat, configureInputReader } from "./input-formats.js";
 import { resolveInput, type JobInput } from "./job-input.js";
 import { locateShipped, NOTHING_SHIPPED, type Shipped } from "./locate-shipped.js";
 import { configureStreaming } from "./streaming-keys.js";
@@ -85,11 +85,14 @@ export async function resolveJob(definition: JobDefinition, context: RunnerConte
     needsOutputDirectory(conf, api, module?.shape) ? resolveOutput(conf, findings) : undefined,
   );
   const input = await resolve("input", (findings) => {
+    findings.push(...configureInputReader(conf, definition));
     const planning = configureInputFormat(conf, definition, kind, api);
     findings.push(...planning.findings);
+    // Only the module knows what its own reader expects of a file.
+    const reads = module?.shape?.parts.includes("inputFormat") ? undefined : planning.reads;
     return module?.shape?.makesSplits
       ? undefined
-      : resolveInput(definition, planning, api, context, findings);
+      : resolveInput(definition, { ...planning, reads }, api, context, findings);
   });
   const splits = await resolve("splits", () =>
     module?.splits === undefined ? input?.plan : new CustomSplits(module.splits, conf),

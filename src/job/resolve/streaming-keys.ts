@@ -96,6 +96,12 @@ export function configureStreaming(
   return findings;
 }
 
+/** The classes of the keys and values that Hadoop makes of a command's output. `end` is "map" or "reduce". */
+export function typesReadBy(conf: Configuration, end: string): [key?: string, value?: string] {
+  const protocol = PROTOCOLS.get(conf.getTrimmed(`stream.${end}.output`, "text").toLowerCase());
+  return [protocol?.key, protocol?.value];
+}
+
 /** Encodes the line as Java's URLEncoder does. */
 export function setCommandLine(conf: Configuration, stage: StreamingStage, line: string): void {
   conf.set(`stream.${stage}.streamprocessor`, new URLSearchParams({ "": line }).toString().slice(1));
