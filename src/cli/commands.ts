@@ -51,6 +51,14 @@ export const COMMANDS: Readonly<Record<string, { summary: string; load: () => Pr
     summary: "list the cluster's jobs",
     load: () => import("./commands/jobs.js"),
   },
+  jar: {
+    summary: "run a Hadoop Streaming job, as `hadoop jar` does",
+    load: () => import("./commands/jar.js"),
+  },
+  version: {
+    summary: "print the Hadoop release that is followed, as `hadoop version` does",
+    load: () => import("./commands/version.js"),
+  },
   status: {
     summary: "show the state, progress and counters of a submitted job",
     load: () => import("./commands/status.js"),

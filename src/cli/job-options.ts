@@ -3,7 +3,7 @@ import type { Configuration } from "../config/configuration.js";
 import { appendToList } from "../job/shipped-files.js";
 import { isClassName } from "../job/definition.js";
 import { FileOutputFormat } from "../job/file-formats.js";
-import { Job } from "../job/job.js";
+import { Job, type JobOptions } from "../job/job.js";
 import { JobKey } from "../job/job-keys.js";
 import { PROTOCOL_KEYS } from "../job/resolve/streaming-keys.js";
 import { parsePathList } from "../plan/input-paths.js";
@@ -11,7 +11,6 @@ import { Key } from "../plan/keys.js";
 import type { RunnerName } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
 import { addPlanOptions, choiceOption, collect, define, type PlanFlags, type Session } from "./options.js";
-import { printStatus } from "./terminal.js";
 
 type Apply = (job: Job, value: string, conf: Configuration) => unknown;
 
@@ -74,7 +73,7 @@ const OPTIONS: Record<string, readonly JobOption[]> = {
     {
       flags: "--output <dir>",
       help: "the output directory, which must not exist",
-      apply: FileOutputFormat.setOutputPath,
+      apply: setOutput,
     },
     { flags: "--name <text>", help: "the job's name", apply: (job, name) => job.setJobName(name) },
     {
@@ -240,13 +239,13 @@ export function addJobOptions(command: Command): Command {
   return command;
 }
 
-export function jobOfFlags(paths: readonly string[], flags: JobFlags, session: Session): Job {
+export function jobOfFlags(paths: readonly string[], flags: JobFlags, session: Session & JobOptions): Job {
   if (flags.input !== undefined && paths.length > 0) {
     throw new SplitwrightError("BAD_OPTION", `"${paths[0]}" belongs to no option.`, {
       cure: "Put quotes around a command that has arguments, and commas between -files.",
     });
   }
-  const job = Job.getInstance(session.conf, { ...session, engine: flags.engine, print: printStatus });
+  const job = Job.getInstance(session.conf, { ...session, engine: flags.engine });
   const conf = job.getConfiguration();
   for (const { flags: spelling, apply } of Object.values(OPTIONS).flat()) {
     for (const value of [flags[new Option(spelling).attributeName()] ?? []].flat())
@@ -265,6 +264,17 @@ export function jobOfFlags(paths: readonly string[], flags: JobFlags, session: S
 function once(value: string, earlier: unknown): unknown {
   if (earlier === undefined || earlier === value) return value;
   throw new InvalidArgumentError("The option is given twice; keep one.");
+}
+
+function setOutput(job: Job, directory: string): void {
+  if (directory !== "-") return FileOutputFormat.setOutputPath(job, directory);
+  throw new SplitwrightError(
+    "BAD_OPTION",
+    "-output - does not mean standard output: a job writes a directory.",
+    {
+      cure: "Name one, and print it with `splitwright fs -cat 'DIRECTORY/part-*'`. For a directory named -, write ./-",
+    },
+  );
 }
 
 function setReducers(job: Job, text: string): void {

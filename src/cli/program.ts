@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { maskText } from "../config/secrets.js";
 import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
-import { packageFile } from "../support/package-file.js";
+import { packageVersion } from "../support/package-file.js";
 import { COMMANDS } from "./commands.js";
 import { acceptSharedOptions, addExamples } from "./options.js";
 import { interruptedStatus, printMessage } from "./terminal.js";
@@ -38,7 +37,7 @@ export async function runProgram(args: readonly string[]): Promise<void> {
 }
 
 function printVersion(): never {
-  const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8")) as { version: string };
+  const version = packageVersion();
   console.log(version);
   throw new CommanderError(0, "commander.version", version);
 }

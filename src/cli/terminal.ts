@@ -1,6 +1,6 @@
 import type { Ora } from "ora";
 import { codeOf, SplitwrightError, systemCause } from "../support/errors.js";
-import { formatBytes, formatCount, printable } from "../support/format.js";
+import { formatBytes, formatCount, indented, printable } from "../support/format.js";
 import type { Observer, Progress } from "../support/observer.js";
 
 // Results go to standard output; everything else goes to standard error.
@@ -62,7 +62,7 @@ export function printStatus(text: string): void {
 }
 
 export function printMessage(kind: "error" | "warning", message: string): void {
-  printStatus(`${kind}: ${message}`);
+  printStatus(`${kind}: ${kind === "warning" ? printable(message) : indented(message)}`);
 }
 
 /** Runs a command's work with warnings, traces and progress on standard error, and Ctrl-C as its abort signal. */

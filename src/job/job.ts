@@ -37,11 +37,15 @@ export interface JobOptions extends Observer {
   readonly engine?: EngineName;
   /** Takes what `waitForCompletion(true)` prints, in place of standard error. */
   readonly print?: (text: string) => void;
+  /** @internal Words the counters for `print`. */
+  readonly countersText?: (counters: Counters) => string;
 }
 
 /** A MapReduce job: defined, checked, submitted and followed, with the names that Hadoop's Job has. */
 export class Job {
   private readonly definition: JobDefinition = { commands: {}, classes: {} };
+  /** @internal What `waitForCompletion(true)` saw last. Asking a cluster again might fail. */
+  outcome?: Pick<JobStatus, "state" | "diagnostics"> & { counters?: Counters };
   private isSubmitting = false;
   private submitted?: { readonly job: RunningJob; readonly stores: Stores };
 
@@ -251,17 +255,20 @@ export class Job {
       ? this.conf.getInt("mapreduce.client.progressmonitor.pollinterval", 1000)
       : this.conf.getInt("mapreduce.client.completion.pollinterval", 5000);
     try {
-      const { state } = await monitor(
+      const { state, diagnostics } = await monitor(
         job,
         Math.max(intervalMs, 10),
         this.options,
         verbose ? print : undefined,
       );
-      // The job's outcome stands even if its counters have gone with the history server.
-      if (verbose)
-        print(
-          await job.counters().then(countersText, (error: unknown) => `No counters: ${messageOf(error)}`),
-        );
+      if (verbose) {
+        // The job's outcome stands even if its counters have gone with the history server.
+        const counters = await job
+          .counters()
+          .catch((error) => void print(`No counters: ${messageOf(error)}`));
+        if (counters !== undefined) print((this.options.countersText ?? countersText)(counters));
+        this.outcome = { state, diagnostics, counters };
+      }
       return state === "SUCCEEDED";
     } catch (error) {
       if (job.ended !== undefined) await job.kill();

@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { isComplete, type Counters, type JobStatus, type RunningJob } from "../runner/runner.js";
-import { printable } from "../support/format.js";
+import { indented, printable } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
 
 /** Polls until the job has ended, and gives `print` a line for each change. */
@@ -20,7 +20,12 @@ export async function monitor(
     const status = await job.status();
     const { maps, reduces, state, trackingUrl, diagnostics } = status;
     printIfNew("url", trackingUrl ? `The url to track the job: ${trackingUrl}` : "");
-    if (state !== "PREP")
+    // While a job is failing, Hadoop counts the reducers that it kills as done.
+    const isFailing =
+      state === "FAILED" ||
+      state === "KILLED" ||
+      (reduces.progress === 1 && maps.progress < 1 && reduces.total > 0);
+    if (state !== "PREP" && !isFailing)
       printIfNew("progress", ` map ${percent(maps.progress)} reduce ${percent(reduces.progress)}`);
     const [done, total] = [maps.completed + reduces.completed, maps.total + reduces.total];
     onProgress?.({ step: "running", done, total, unit: "tasks" });
@@ -28,7 +33,7 @@ export async function monitor(
       print?.(state === "SUCCEEDED" ? `Job ${job.id} completed successfully` : failureText(status));
       return status;
     }
-    printIfNew("diagnostics", diagnostics);
+    printIfNew("diagnostics", indented(diagnostics));
     await pause(intervalMs, job.ended, signal);
   }
 }
@@ -51,7 +56,7 @@ export function percent(fraction: number): string {
 }
 
 function failureText({ id, state, diagnostics }: JobStatus): string {
-  return `Job ${id} failed with state ${state}${diagnostics && ` due to: ${diagnostics.trimEnd()}`}`;
+  return `Job ${id} failed with state ${state}${diagnostics && ` due to: ${indented(diagnostics.trimEnd())}`}`;
 }
 
 export function countersText(counters: Counters): string {

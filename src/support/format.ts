@@ -26,6 +26,11 @@ export function printable(text: string): string {
   );
 }
 
+/** Indents the lines after the first, so that none can pass for a message of its own. */
+export function indented(text: string): string {
+  return text.replace(/\n(?! )/g, "\n  ");
+}
+
 /** The text as one word of a POSIX shell's command line, with quotes only where it needs them. */
 export function shellWord(text: string): string {
   return /^[\w.,:=/@%+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
