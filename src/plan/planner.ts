@@ -1,4 +1,5 @@
 import type { Configuration } from "../config/configuration.js";
+import type { Environment } from "../config/substitution.js";
 import type { Stores } from "../fs/stores.js";
 import type { EngineName } from "../kernel/wasm.js";
 import { SplitwrightError } from "../support/errors.js";
@@ -22,6 +23,10 @@ export interface Planner {
   readonly sizeKey: string;
   /** The keys that `explain` shows even when they are unset. */
   readonly shownKeys: readonly string[];
+  /** The engine's own defaults, for `explain` to show beside keys that are unset. */
+  readonly defaults?: Readonly<Record<string, string>>;
+  /** The engine's own files of settings, as the environment names them. The command reads those that exist. */
+  siteFiles?(env: Environment): string[];
   /** What a task's size is counted in. */
   readonly sizedBy: "bytes" | "lines";
 
@@ -32,9 +37,12 @@ export interface Planner {
   /** `conf` is the configuration that the plan was made with. */
   sizing(plan: SplitPlan, conf: Configuration): Sizing;
   /** The settings that make it aim at one size, whatever the block sizes and the other settings are. */
-  settingsForSize(size: number, totalBytes: number): Record<string, string>;
+  settingsForSize(size: number, totalBytes: number, basis?: SizeBasis): Record<string, string>;
   readonly advice: PlannerAdvice;
 }
+
+/** What the settings for a size will be used on, where that is known. */
+export type SizeBasis = Pick<PlanRequest, "conf" | "api" | "inventory">;
 
 export interface InputFormatKind {
   /** Formats that cut alike can read each other's splits. */
@@ -106,4 +114,13 @@ export function badSetting(
   cure: string,
 ): SplitwrightError {
   return new SplitwrightError("BAD_CONF_VALUE", `${conf.describe(key)} ${problem}`, { cure });
+}
+
+/** The error for asking a planner that only predicts `engine` for its split files. */
+export function planningOnly(planner: string, engine: string): SplitwrightError {
+  return new SplitwrightError(
+    "PLANNING_ONLY",
+    `the ${planner} planner only shows what ${engine} would do, and ${engine} has no split files.`,
+    { cure: "To write splits or run a job, choose the balanced or combine planner." },
+  );
 }

@@ -1,7 +1,7 @@
 import type { Inventory } from "../inventory/inventory.js";
 import type { UnitTable } from "../units/unit-table.js";
 
-export type PlannerName = "file" | "mapred" | "nline" | "combine" | "spark" | "balanced";
+export type PlannerName = "file" | "mapred" | "nline" | "combine" | "spark" | "tez" | "balanced";
 
 /** Which of Hadoop's two APIs will read the splits. It decides the class names in job.split. */
 export type HadoopApi = "mapreduce" | "mapred";

@@ -22,7 +22,8 @@ export function peerClassPath(peer: string): string {
     .readdirSync(folder)
     .filter((name) => name.endsWith(".java"))
     .sort()
-    .map((name) => join(folder, name));
+    .map((name) => join(folder, name))
+    .concat(join(here, "ListedFiles.java"));
   const classes = cached(`${peer}-classes`, [pom, ...sources], (directory) => {
     const flags = [...LIGHT_JVM.map((flag) => `-J${flag}`), "-proc:none", "-encoding", "UTF-8"];
     tool("javac", [...flags, "-cp", jars, "-d", directory, ...sources]);

@@ -53,11 +53,16 @@ function exactTotal(inventory: Inventory): bigint {
   return total;
 }
 
-export function cutAtBlocks(request: PlanRequest, bounds: SizeBounds, ranked: boolean): BlockCut {
+export function cutAtBlocks(
+  request: PlanRequest,
+  bounds: SizeBounds,
+  ranked: boolean,
+  limit: number = MAX_SPLITS,
+): BlockCut {
   const { conf, engine, inventory, observer } = request;
   const rule = { ...bounds, unsplittableSuffixes: unsplittableSuffixes(conf, observer) };
   const count = countSplits(inventory.columns, rule, engine);
-  if (count.splits > MAX_SPLITS) throw tooManySplits(request, bounds, count);
+  if (count.splits > limit) throw tooManySplits(request, bounds, count, limit);
   return { runs: cutRuns(inventory.columns, rule, count, engine), count: count.splits, ranked };
 }
 
@@ -70,6 +75,7 @@ function tooManySplits(
   { conf, inventory }: PlanRequest,
   bounds: SizeBounds,
   count: SplitCount,
+  limit: number,
 ): SplitwrightError {
   const blockSize = inventory.blockSize(count.worstFile);
   const size = Math.max(bounds.least, Math.min(bounds.most, blockSize));
@@ -79,7 +85,7 @@ function tooManySplits(
       : [`its block size is ${formatCount(blockSize)}`, "the block size"];
   return new SplitwrightError(
     "TOO_MANY_SPLITS",
-    `the plan would have ${formatCount(count.splits)} splits, and the limit is ${formatCount(MAX_SPLITS)}. ` +
+    `the plan would have ${formatCount(count.splits)} splits, and the limit is ${formatCount(limit)}. ` +
       `${inventory.path(count.worstFile)} alone gives ${formatCount(count.worstSplits)} of ${plural(size, "byte")} ` +
       `because ${cause}.`,
     { cure: `Correct ${culprit}, or raise ${Key.minSize}.` },

@@ -6,6 +6,7 @@ import { filePlanner } from "./file/file-planner.js";
 import { mapredPlanner } from "./mapred/mapred-planner.js";
 import { nlinePlanner } from "./nline/nline-planner.js";
 import { sparkPlanner } from "./spark/spark-planner.js";
+import { tezPlanner } from "./tez/tez-planner.js";
 
 /** Every planner. Of those that one input format can read, the first is that format's own. */
 export const PLANNERS: Readonly<Record<PlannerName, Planner>> = {
@@ -14,6 +15,7 @@ export const PLANNERS: Readonly<Record<PlannerName, Planner>> = {
   nline: nlinePlanner,
   combine: combinePlanner,
   spark: sparkPlanner,
+  tez: tezPlanner,
   balanced: balancedPlanner,
 };
 

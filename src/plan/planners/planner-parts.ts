@@ -54,3 +54,11 @@ export function blockSizes(inventory: Inventory): { commonest: number; largest: 
   }
   return { commonest, largest, kinds: bytesBySize.size };
 }
+
+/** What java.net.URI escapes in a path: it keeps letters outside ASCII, but not spaces or controls. */
+const ESCAPED = /["#%<>?[\\\]^`{|}\p{Cc}\p{Z}]/gu;
+
+/** A path as Hadoop compares and hashes it. */
+export function asUri(path: string): string {
+  return path.replace(ESCAPED, encodeURIComponent);
+}

@@ -1,9 +1,8 @@
 import type { Configuration } from "../../../config/configuration.js";
 import { packForSpark, type SparkRule } from "../../../kernel/packing/spark.js";
-import { SplitwrightError } from "../../../support/errors.js";
 import { formatCount, plural } from "../../../support/format.js";
 import { PackedPlan, packingRule } from "../../packed-plan.js";
-import { asGrouped, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
+import { asGrouped, planningOnly, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import { estimateLine, hadoopSelection, packingSizing, sizeText } from "../planner-parts.js";
 import { SparkKey, sparkSettings } from "./spark-settings.js";
@@ -31,11 +30,7 @@ export const sparkPlanner: Planner = {
 
 class SparkPlan extends PackedPlan {
   override encode(): never {
-    throw new SplitwrightError(
-      "PLANNING_ONLY",
-      "the spark planner only shows what Spark would do, and Spark has no split files.",
-      { cure: "To write splits or run a job, choose the balanced or combine planner." },
-    );
+    throw planningOnly(this.planner, "Spark");
   }
 }
 

@@ -1,0 +1,294 @@
+import type { Configuration } from "../../../config/configuration.js";
+import type { BlockLocation, Inventory } from "../../../inventory/inventory.js";
+import { SplitwrightError } from "../../../support/errors.js";
+import { formatCount, plural } from "../../../support/format.js";
+import type { FileUnits } from "../../../units/file-units.js";
+import { UnitTable } from "../../../units/unit-table.js";
+import { Key } from "../../keys.js";
+import { badSetting, type PlanRequest } from "../../planner.js";
+import { MAX_PARTS } from "../../split-format.js";
+import { blockCutSizing } from "../block-cut.js";
+import { asUri, MAX_INT, MIB, sizeText } from "../planner-parts.js";
+import {
+  blockSplits,
+  byDescendingLength,
+  reordered,
+  SplitColumnsBuilder,
+  type FormatCut,
+  type SplitColumns,
+} from "./split-columns.js";
+import { HiveKey, isHive, tezSettings } from "./tez-settings.js";
+
+// What Hive does before Tez groups: its own least split size, its own cuts of ORC, and its own order.
+
+/** What is known of an ORC table. */
+export interface OrcFacts {
+  /** By file: 1 if it is cut at its stripes (ETL), 0 if at its blocks (BI). */
+  readonly isEtl: Uint8Array;
+  readonly units: UnitTable;
+}
+
+const STRATEGIES = ["BI", "ETL", "HYBRID"];
+/** HiveConf's own value of the greatest split size. */
+const DEFAULT_MAX_SIZE = 256_000_000;
+/** HYBRID reads the footers of this many files when no number of splits is asked for. */
+const DEFAULT_ETL_FILES = 100;
+/** A split that spans blocks lists each host with this share of what the best host holds. */
+const HOST_SHARE = 0.8;
+
+/** Tuning plans one listing many times, and a footer is read only once. */
+const footersRead = new WeakMap<Inventory, UnitTable>();
+
+/** Undefined unless this is Hive on an ORC table. It reads the footers that the strategy needs. */
+export async function readOrcFacts(request: PlanRequest): Promise<OrcFacts | undefined> {
+  const { conf, inventory, stores, observer } = request;
+  if (!isHive(conf)) return undefined;
+  const strategy = strategyOf(conf);
+  const units = request.units ?? footersRead.get(inventory) ?? new UnitTable(inventory.fileCount);
+  if (stores !== undefined) footersRead.set(inventory, units);
+  const open = async (files: readonly number[]): Promise<void> => {
+    const unread = files.filter((file) => !units.isOpened(file));
+    if (stores === undefined || unread.length === 0) return;
+    const { readUnits } = await import("../../../units/read-units.js");
+    await readUnits(inventory, stores, { ...observer, conf, files: unread, into: units, walkBytes: 0 });
+  };
+
+  // A table has one format, and Hive's files have no suffix.
+  let first = 0;
+  while (first < inventory.fileCount && inventory.length(first) === 0) first++;
+  if (first === inventory.fileCount) return undefined;
+  await open([first]);
+  const isAssumed = !units.isOpened(first) && conf.get(HiveKey.strategy) !== undefined;
+  if (units.formatOf(first) !== "orc" && !isAssumed && !/\.orc$/i.test(inventory.path(first))) {
+    if (!units.isOpened(first)) {
+      const message = `a saved listing does not show a table's format, and this one is taken not to be ORC. If it is, set ${HiveKey.strategy}; Hive's default is HYBRID.`;
+      observer.onWarning?.({ code: "HIVE_ESTIMATED", message });
+    }
+    return undefined;
+  }
+  const isEtl = chooseStrategies(request, strategy);
+  const etlFiles: number[] = [];
+  for (let file = -1; (file = isEtl.indexOf(1, file + 1)) >= 0;) etlFiles.push(file);
+  await open(etlFiles);
+  return { isEtl, units };
+}
+
+function strategyOf(conf: Configuration): string {
+  const strategy = conf.getTrimmed(HiveKey.strategy, "HYBRID").toUpperCase();
+  if (STRATEGIES.includes(strategy)) return strategy;
+  throw badSetting(conf, HiveKey.strategy, "is no strategy.", `Choose one of ${STRATEGIES.join(", ")}.`);
+}
+
+/** Each directory that holds files is taken for a partition. */
+interface Partitions {
+  readonly ofFile: Uint32Array;
+  readonly files: readonly number[];
+  readonly bytes: readonly number[];
+}
+
+function partitionsOf(inventory: Inventory): Partitions {
+  const numbers = new Map<string, number>();
+  const partitions = {
+    ofFile: new Uint32Array(inventory.fileCount),
+    files: [] as number[],
+    bytes: [] as number[],
+  };
+  for (let file = 0; file < inventory.fileCount; file++) {
+    const path = inventory.path(file);
+    const directory = path.slice(0, path.lastIndexOf("/"));
+    const number = numbers.get(directory) ?? numbers.size;
+    numbers.set(directory, (partitions.ofFile[file] = number));
+    partitions.files[number] = (partitions.files[number] ?? 0) + 1;
+    partitions.bytes[number] = (partitions.bytes[number] ?? 0) + inventory.length(file);
+  }
+  return partitions;
+}
+
+/** How many splits Hive asks the format for: the slots times the whole waves, rounded down to equal shares. */
+function splitsAsked(conf: Configuration, partitions: number): number {
+  const { slots = 0, waves } = tezSettings(conf);
+  return partitions * Math.floor((slots * Math.trunc(waves)) / (partitions || 1));
+}
+
+function chooseStrategies({ conf, inventory, observer }: PlanRequest, strategy: string): Uint8Array {
+  const isEtl = new Uint8Array(inventory.fileCount);
+  if (strategy !== "HYBRID") return isEtl.fill(Number(strategy === "ETL"));
+  const { ofFile, files, bytes } = partitionsOf(inventory);
+  const mostFiles = splitsAsked(conf, files.length) || DEFAULT_ETL_FILES;
+  const maxSize = conf.getSize(Key.maxSize, DEFAULT_MAX_SIZE);
+  const hasLargeFiles = files.map((count, partition) => Math.floor(bytes[partition] / count) > maxSize);
+  let seen = 0;
+  const readsFooters = files.map(
+    (count, partition) => (seen += count) <= mostFiles || hasLargeFiles[partition],
+  );
+  if (
+    files.length > 1 &&
+    seen > mostFiles &&
+    files.some((count, at) => count <= mostFiles && !hasLargeFiles[at])
+  ) {
+    const message = `HYBRID cuts the first ${plural(mostFiles, "file")} that Hive's threads happen to list at their stripes, so its splits vary from run to run. Set ${HiveKey.strategy} to BI or ETL for splits that repeat.`;
+    observer.onWarning?.({ code: "HIVE_ESTIMATED", message });
+  }
+  return isEtl.map((_, file) => Number(readsFooters[ofFile[file]]));
+}
+
+/** Hive takes a least split size of 0 or 1 for a mistake, and puts its own in place. */
+function leastSize(conf: Configuration): number {
+  const given = conf.getSize(Key.minSize, 1);
+  if (given > 1) return given;
+  return Math.min(Math.floor(conf.getLongBytes("dfs.blocksize", 128 * MIB) / 2), tezSettings(conf).minSize);
+}
+
+/** The splits that Hive hands to Tez: longest first, then by path and start. */
+export function cutAsHive(request: PlanRequest, orc: OrcFacts | undefined): FormatCut {
+  const { inventory } = request;
+  const { splits, formula } = orc ? cutOrc(request, orc) : cutOtherFormats(request);
+  const { file, start } = splits;
+  const keys: string[] = [];
+  const keyOf = (row: number): string => (keys[row] ??= asUri(inventory.path(row)));
+  const order = byDescendingLength(splits.length, (a, b) =>
+    file[a] === file[b] ? start[a] - start[b] : keyOf(file[a]) < keyOf(file[b]) ? -1 : 1,
+  );
+  // Hive takes a lone localhost for no host at all.
+  return { splits: reordered(splits, order, inventory.nodes.names.indexOf("localhost")), formula };
+}
+
+/** Hive counts an empty split as 2 GiB, so that it gets a task to itself. */
+export function hiveWeights({ length }: SplitColumns): Float64Array {
+  return length.includes(0) ? length.map((bytes) => bytes || MAX_INT) : length;
+}
+
+function cutOtherFormats(request: PlanRequest): FormatCut {
+  const { conf, inventory } = request;
+  const asked = splitsAsked(conf, partitionsOf(inventory).files.length) || 1;
+  const bounds = {
+    least: Math.max(1, leastSize(conf)),
+    most: Math.floor(inventory.totalBytes / asked),
+    mostKey: Key.maps,
+  };
+  const goal = `goal = total / splits that Hive asks for = ${sizeText(inventory.totalBytes)} / ${formatCount(asked)} = ${sizeText(bounds.most)}`;
+  return {
+    splits: blockSplits(request, bounds, true),
+    formula: blockCutSizing(inventory, bounds, [goal]).formula,
+  };
+}
+
+function cutOrc({ conf, inventory, observer }: PlanRequest, { isEtl, units }: OrcFacts): FormatCut {
+  const cutter = new OrcCutter(conf, inventory);
+  let [byStripes, byBlocks, unknown] = [0, 0, 0];
+  for (let file = 0; file < inventory.fileCount; file++) {
+    if (inventory.length(file) === 0) continue;
+    const stripes = isEtl[file] && units.formatOf(file) === "orc" ? units.unitsOf(file) : undefined;
+    if (stripes !== undefined) {
+      cutter.cutAtStripes(file, stripes);
+      byStripes++;
+    } else {
+      cutter.cutAtBlocks(file);
+      byBlocks++;
+      unknown += isEtl[file];
+    }
+  }
+  const warn = (message: string): void => observer.onWarning?.({ code: "HIVE_ESTIMATED", message });
+  if (unknown > 0) {
+    warn(
+      `Hive would cut ${plural(unknown, "file")} at stripes that could not be read here, so blocks stood in. Plan from the store, or from a snapshot made with --rows; explain --rows names damaged files.`,
+    );
+  }
+  if (byStripes + unknown > 0) {
+    warn(
+      "Hive weighs a split that it cut at stripes by the uncompressed size of the columns that the query reads. Bytes on disk stood in, so the groups are an estimate.",
+    );
+  }
+  const sizes = `past minsize = ${sizeText(cutter.minSize)} at a new block, or at maxsize = ${sizeText(cutter.maxSize)}`;
+  const formula = [
+    ...(byStripes > 0 ? [`ETL cuts ${plural(byStripes, "ORC file")} between stripes: ${sizes}`] : []),
+    ...(byBlocks > 0
+      ? [
+          `BI cuts ${plural(byBlocks, "ORC file")} at blocks, or every ${sizeText(cutter.blobSize)} on an object store`,
+        ]
+      : []),
+  ];
+  return { splits: cutter.splits.finish(), formula };
+}
+
+/** The two cuts of Hive's OrcInputFormat. */
+class OrcCutter {
+  readonly splits: SplitColumnsBuilder;
+  readonly minSize: number;
+  readonly maxSize: number;
+  readonly blobSize: number;
+  private readonly blobSchemes: readonly string[];
+  private readonly hostIds: ReadonlyMap<string, number>;
+
+  constructor(
+    conf: Configuration,
+    private readonly inventory: Inventory,
+  ) {
+    this.splits = new SplitColumnsBuilder(inventory.fileCount);
+    this.minSize = leastSize(conf);
+    this.maxSize = conf.getSize(Key.maxSize, DEFAULT_MAX_SIZE);
+    this.blobSize = conf.getSize(HiveKey.blobSplitSize, 128 * MIB);
+    if (this.blobSize <= 0) throw badSetting(conf, HiveKey.blobSplitSize, "must be 1 or more.", "Raise it.");
+    this.blobSchemes = conf.getTrimmedStrings(HiveKey.blobSchemes, ["s3", "s3a", "s3n"]);
+    this.hostIds = new Map(inventory.nodes.names.map((name, id) => [name, id]));
+  }
+
+  cutAtBlocks(file: number): void {
+    const { inventory } = this;
+    const end = inventory.length(file);
+    const isBlob = this.blobSchemes.includes(inventory.path(file).split(":", 1)[0]);
+    for (let start = 0, length; start < end; start += length) {
+      const block = isBlob ? undefined : inventory.blockAt(file, start);
+      length = Math.min(
+        end - start,
+        block?.length ?? (isBlob ? this.blobSize : inventory.blockSize(file) || end),
+      );
+      this.add(file, start, length, block?.hosts ?? []);
+    }
+  }
+
+  cutAtStripes(file: number, { starts, lengths }: FileUnits): void {
+    const blockOf = (offset: number): number => Math.floor(offset / this.inventory.blockSize(file));
+    let [start, end] = [-1, 0];
+    const close = (): void => {
+      if (start >= 0) this.add(file, start, end - start, this.hostsOf(file, start, end));
+      start = -1;
+    };
+    for (let stripe = 0; stripe < starts.length; stripe++) {
+      if (end - start > this.minSize && blockOf(start) !== blockOf(starts[stripe])) close();
+      if (start < 0) start = starts[stripe];
+      end = starts[stripe] + lengths[stripe];
+      if (end - start >= this.maxSize) close();
+    }
+    close();
+  }
+
+  private hostsOf(file: number, start: number, end: number): string[] {
+    const held = new Map<string, number>();
+    let block: BlockLocation | undefined;
+    for (
+      let at = start;
+      at < end && (block = this.inventory.blockAt(file, at));
+      at = block.offset + block.length
+    ) {
+      const bytes = Math.min(end, block.offset + block.length) - at;
+      for (const host of block.hosts) held.set(host, (held.get(host) ?? 0) + bytes);
+    }
+    const least = Math.floor(Math.max(...held.values()) * HOST_SHARE);
+    return [...held].filter(([, bytes]) => bytes >= least).map(([host]) => host);
+  }
+
+  private add(file: number, start: number, length: number, hosts: readonly string[]): void {
+    if (this.splits.count === MAX_PARTS) {
+      throw new SplitwrightError(
+        "TOO_MANY_SPLITS",
+        `Hive would cut more than ${formatCount(MAX_PARTS)} splits.`,
+        {
+          cure: `Plan fewer paths, or raise ${HiveKey.blobSplitSize} or the block size.`,
+        },
+      );
+    }
+    this.splits.addSplit(file, start, length);
+    for (const host of hosts) this.splits.addHost(this.hostIds.get(host) as number);
+  }
+}

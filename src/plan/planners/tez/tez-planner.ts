@@ -1,0 +1,141 @@
+import type { Configuration } from "../../../config/configuration.js";
+import type { Inventory } from "../../../inventory/inventory.js";
+import { formatCount, plural } from "../../../support/format.js";
+import { Key } from "../../keys.js";
+import type { Planner, PlanRequest, SizeBasis, Sizing } from "../../planner.js";
+import type { SplitPlan } from "../../split-plan.js";
+import { blockCutSizing, fileBounds, mapredBounds } from "../block-cut.js";
+import { blockSizes, hadoopSelection, MAX_INT, packingSizing, sizeText } from "../planner-parts.js";
+import { GroupedPlan, type Grouping } from "./grouped-plan.js";
+import { cutAsHive, hiveWeights, readOrcFacts, type OrcFacts } from "./hive-splits.js";
+import { blockSplits, type FormatCut, type SplitColumns } from "./split-columns.js";
+import { groupSplits, sumOf, type Topology } from "./tez-grouper.js";
+import { aimOf, askedByHive, askedTasks, HiveKey, isHive, TezKey, tezSettings } from "./tez-settings.js";
+
+/** The tasks that Tez, or Hive on Tez, would make by grouping an input format's splits. */
+export const tezPlanner: Planner = {
+  origin: "Tez's grouping of splits",
+  taskNoun: "task",
+  api: "mapred",
+  keys: [...Object.values(TezKey), ...Object.values(HiveKey), Key.minSize, Key.maxSize, Key.maps],
+  sizeKey: TezKey.maxSize,
+  shownKeys: [TezKey.slots, TezKey.waves, TezKey.minSize, TezKey.maxSize],
+  defaults: { [TezKey.waves]: "1.7", [TezKey.minSize]: "52428800", [TezKey.maxSize]: "1073741824" },
+  sizedBy: "bytes",
+  siteFiles: ({ TEZ_CONF_DIR: directory }) => (directory ? [`${directory}/tez-site.xml`] : []),
+  // Hive reads every partition of a table, and whatever lies beneath each.
+  select: (conf) => (isHive(conf) ? { subdirectories: "enter" } : hadoopSelection(conf)),
+  stages: { enrich: readOrcFacts, cut, group, order },
+  sizing,
+  settingsForSize,
+  advice: {
+    byteSkewCure: `Tez never divides a split. Make the splits smaller than a task, or raise ${TezKey.minSize}.`,
+    fileSkewCure: `Compact the small files, or set ${TezKey.byCount}=true, so that a task has a limit on its splits too.`,
+    localityCure: `Set ${TezKey.nodeLocalOnly}=true, which makes more and smaller tasks, or keep splits within a block.`,
+  },
+};
+
+function cut(request: PlanRequest, orc: OrcFacts | undefined): FormatCut {
+  const { conf, api, inventory, observer } = request;
+  if (isHive(conf)) return cutAsHive(request, orc);
+  const isOldApi = api === "mapred";
+  if (isOldApi && conf.isSetByUser(Key.maxSize)) {
+    const message = `the old API, whose splits Tez groups here, never reads ${Key.maxSize}. Set ${Key.maps} for smaller splits, or add --api mapreduce.`;
+    observer.onWarning?.({ code: "KEY_NOT_READ", message });
+  }
+  const bounds = isOldApi ? mapredBounds(conf, inventory) : fileBounds(conf);
+  return {
+    splits: blockSplits(request, bounds, isOldApi),
+    formula: blockCutSizing(inventory, bounds).formula,
+  };
+}
+
+function group({ conf, inventory, observer }: PlanRequest, { splits, formula }: FormatCut): Grouping {
+  const settings = tezSettings(conf);
+  const weights = isHive(conf) ? hiveWeights(splits) : splits.length;
+  const load = {
+    splits: splits.count,
+    weight: sumOf(weights),
+    isAllOnLocalhost: isAllOnLocalhost(splits, inventory),
+  };
+  const asked = isHive(conf) ? askedByHive(settings, sumOf(splits.length)) : askedTasks(settings);
+  const aim = aimOf(settings, asked, load);
+  const groups = groupSplits(splits, weights, topologyOf(inventory), { ...settings, wanted: aim.wanted });
+  const fewest = aimOf(settings, 1, load).wanted;
+  if (settings.slots === undefined && fewest < Math.min(aim.wanted || Infinity, splits.count)) {
+    const message =
+      `Tez's tasks depend on the room in its queue, which was taken to be ample. With little room it would aim at ` +
+      `${plural(fewest, "task")}. Set ${TezKey.slots} to the queue's free memory divided by a task's.`;
+    observer.onWarning?.({ code: "SLOTS_ASSUMED", message });
+  }
+  return { splits, groups, load, aim, cutFormula: formula };
+}
+
+/** Tez starts the longest groups first. Hive has sorted the splits instead, and leaves the groups as they come. */
+function order(request: PlanRequest, grouping: Grouping): SplitPlan {
+  return new GroupedPlan(request, grouping, !isHive(request.conf));
+}
+
+function isAllOnLocalhost({ count, firstHost, hosts }: SplitColumns, { nodes }: Inventory): boolean {
+  const isLocalhost = nodes.names.map((name) => name.toLowerCase() === "localhost");
+  for (let split = 0; split < count; split++) if (firstHost[split] === firstHost[split + 1]) return false;
+  return hosts.every((host) => isLocalhost[host]);
+}
+
+/** The old API names a host by its address where a split spans blocks, so both names lead to the rack. */
+export function topologyOf({ nodes }: Inventory): Topology {
+  const rackIds = new Map(nodes.racks.map((rack, id) => [rack, id]));
+  const rackOfName = new Map<string, number | undefined>();
+  for (let node = nodes.count - 1; node >= 0; node--) {
+    const rack = rackIds.get(nodes.rack(node));
+    rackOfName.set(nodes.addresses[node].split(":", 1)[0], rack).set(nodes.host(node), rack);
+  }
+  const rackOfHost = nodes.names.map((name) => rackOfName.get(name) ?? 0);
+  return { hostNames: nodes.names, rackNames: nodes.racks, rackOfHost };
+}
+
+function sizing(plan: SplitPlan, conf: Configuration): Sizing {
+  const { load, aim, cutFormula } = (plan as GroupedPlan).grouping;
+  const { slots, waves, minSize, maxSize } = tezSettings(conf);
+  const wanted = formatCount(aim.wanted);
+  const isGrouped = aim.wanted > 0 && aim.wanted < load.splits;
+  const size = Math.ceil(load.weight / (isGrouped ? aim.wanted : load.splits || 1));
+  const bounded = (name: string, bound: number): string =>
+    `that passes ${name}, so tasks wanted = total / ${name} + 1 = ${sizeText(load.weight)} / ${sizeText(bound)} + 1 = ${wanted}`;
+  const asked =
+    slots === undefined
+      ? `tasks wanted = as many as there are splits, since ${TezKey.slots} is not set`
+      : `tasks wanted = slots x split-waves = ${formatCount(slots)} x ${waves} = ${formatCount(aim.asked)}`;
+  const withinBounds = load.isAllOnLocalhost
+    ? `that keeps a task within max-size = ${sizeText(maxSize)}; min-size does not apply, as every split is on localhost`
+    : `that keeps a task between min-size = ${sizeText(minSize)} and max-size = ${sizeText(maxSize)}`;
+  const reasons: Record<string, string[]> = {
+    [TezKey.count]: [`tasks wanted = split-count = ${wanted}`],
+    [TezKey.maxSize]: [asked, bounded("max-size", maxSize)],
+    [TezKey.minSize]: [asked, bounded("min-size", minSize)],
+    [TezKey.slots]: [asked, withinBounds],
+  };
+  return packingSizing(size, aim.key, [
+    ...cutFormula,
+    ...reasons[aim.key],
+    isGrouped
+      ? `${plural(load.splits, "split")} are grouped up to total / tasks wanted = ${sizeText(size)}: by host, then by rack`
+      : `there are only ${plural(load.splits, "split")}, so each is a task`,
+  ]);
+}
+
+/** Tez only joins splits, so a size below theirs needs the input format's setting too. */
+function settingsForSize(size: number, totalBytes: number, basis?: SizeBasis): Record<string, string> {
+  const count = `${Math.min(MAX_INT, Math.max(1, Math.ceil(totalBytes / size)))}`;
+  const sizes = { [TezKey.minSize]: `${size}`, [TezKey.maxSize]: `${size}` };
+  if (basis === undefined) return sizes;
+  const { conf, api, inventory } = basis;
+  const { names } = inventory.nodes;
+  const ignoresMinSize = !isHive(conf) && names.some((name) => name.toLowerCase() === "localhost");
+  const grouping = ignoresMinSize || tezSettings(conf).fixedCount > 0 ? { [TezKey.count]: count } : sizes;
+  if (size >= blockSizes(inventory).commonest) return grouping;
+  return {
+    ...grouping,
+    ...(api === "mapred" && !isHive(conf) ? { [Key.maps]: count } : { [Key.maxSize]: `${size}` }),
+  };
+}

@@ -1,0 +1,100 @@
+// The values here are worked by hand. test/engines/tez.test.ts holds the planner against Tez and Hive themselves.
+import { readFileSync } from "node:fs";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { explainPlan } from "../../../src/advice/explain.js";
+import { MemoryFileSystem } from "../../../src/fs/memory/memory-file-system.js";
+import { HiveKey, TezKey } from "../../../src/plan/planners/tez/tez-settings.js";
+import { confOf, encoded, expectEveryByteOnce, fileOf, listings, MAX, planned } from "./support.js";
+
+const sizes = (least: number, most: number) => ({ [TezKey.minSize]: least, [TezKey.maxSize]: most });
+const equalFiles = (count: number, host = "h1") =>
+  Array.from({ length: count }, (_, index) => fileOf(`t/f${index}`, 100, 128, () => [host]));
+const codes = ({ warnings }) => warnings.map(({ code }) => code);
+
+test.each([
+  ["slots times waves", { [TezKey.slots]: 3, ...sizes(1, 1000) }, 5],
+  ["the greatest size", { [TezKey.slots]: 1, ...sizes(1, 450) }, 5],
+  ["the least size", { [TezKey.slots]: 100, ...sizes(1500, 9000) }, 2],
+  ["a fixed count", { [TezKey.count]: 4 }, 4],
+])("%s decides the number of tasks", async (_, settings, count) => {
+  const { splits, warnings } = await planned("tez", equalFiles(20), settings);
+  expect([splits.map(({ length }) => length), warnings]).toEqual([Array(count).fill(2000 / count), []]);
+});
+
+test("the least size does not apply on localhost, except under Hive", async () => {
+  const settings = { [TezKey.slots]: 100, [TezKey.waves]: 0.5, ...sizes(1500, 9000) };
+  const files = equalFiles(20, "localhost");
+  expect((await planned("tez", files, settings)).splits).toHaveLength(20);
+  expect((await planned("tez", files, { ...settings, [HiveKey.engine]: "tez" })).splits).toHaveLength(2);
+});
+
+test("warns of unknown slots only where they could change the plan", async () => {
+  expect(codes(await planned("tez", equalFiles(20), sizes(100, 1000)))).toEqual(["SLOTS_ASSUMED"]);
+  expect(codes(await planned("tez", equalFiles(20), sizes(9000, 9000)))).toEqual([]);
+});
+
+test("every byte is in one task, on both engines", () =>
+  fc.assert(
+    fc.asyncProperty(listings, fc.integer({ min: 1, max: 30 }), fc.boolean(), async (files, count, hive) => {
+      const settings = { [TezKey.count]: count, [HiveKey.engine]: hive ? "tez" : undefined };
+      const { splits } = await planned("tez", files, settings);
+      expectEveryByteOnce(splits, files);
+      expect((await planned("tez", files, settings, { engine: "ts" })).splits).toEqual(splits);
+    }),
+    { seed: 14, numRuns: 25 },
+  ));
+
+test("explains itself with the user's numbers, and has no split files", async () => {
+  const settings = { [TezKey.slots]: 1, ...sizes(1, 450) };
+  const { plan } = await planned("tez", equalFiles(20), settings);
+  expect(explainPlan(plan, confOf(settings)).formula.slice(-3)).toEqual([
+    "tasks wanted = slots x split-waves = 1 x 1.7 = 1",
+    "that passes max-size, so tasks wanted = total / max-size + 1 = 2 KiB / 450 B + 1 = 5",
+    "20 splits are grouped up to total / tasks wanted = 400 B: by host, then by rack",
+  ]);
+  expect(() => encoded(plan)).toThrow("Tez has no split files");
+});
+
+test("Hive tells ORC by its content, and cuts it at stripes or at blocks", async () => {
+  const bytes = readFileSync("test/fixtures/tables/zlib.orc");
+  const store = new MemoryFileSystem("hdfs://nn", { blockSize: Math.ceil(bytes.length / 2) });
+  store.addFile("/t/d=1/000000_0", bytes);
+  const under = (strategy?: string) =>
+    planned(
+      "tez",
+      undefined,
+      { [HiveKey.engine]: "tez", [HiveKey.strategy]: strategy, [MAX]: 1, [TezKey.count]: 99 },
+      { paths: "hdfs://nn/t", fileSystems: [store], rows: strategy === "ETL" },
+    );
+  const [bi, etl, hybrid] = [await under("BI"), await under("ETL"), await under()];
+  expect([bi.splits.length, codes(bi)]).toEqual([2, []]);
+  const starts = ({ splits }) => splits.map(({ parts }) => parts[0].start).sort((a, b) => a - b);
+  expect(starts(etl)).toEqual([...etl.plan.units.unitsOf(0).starts]);
+  expect([starts(hybrid), codes(hybrid)]).toEqual([starts(etl), ["HIVE_ESTIMATED"]]);
+});
+
+test("says what a saved listing cannot tell of a Hive table", async () => {
+  const messages = async (settings) =>
+    (await planned("tez", equalFiles(2), { [TezKey.slots]: 9, ...settings })).warnings.map(
+      ({ message }) => message,
+    );
+  expect(await messages({ [HiveKey.engine]: "tez" })).toEqual([
+    expect.stringContaining("taken not to be ORC"),
+  ]);
+  expect((await messages({ [HiveKey.strategy]: "etl" }))[0]).toContain(
+    "2 files at stripes that could not be read",
+  );
+});
+
+test.each([
+  [TezKey.slots, "-1"],
+  [TezKey.waves, "-2"],
+  [TezKey.minSize, "0"],
+  [TezKey.maxSize, "1000"],
+  [TezKey.byLength, "false"],
+  [HiveKey.strategy, "FAST"],
+  [HiveKey.engine, "mr"],
+])("refuses %s=%s by name", async (key, value) => {
+  await expect(planned("tez", equalFiles(2), { [key]: value })).rejects.toThrow(`${key}="${value}"`);
+});
