@@ -30,7 +30,7 @@ export type { FilePart, FileSplit, PackedSplit, SkippedEntry, Split, SplitPlan }
 
 export { explainPlan, type Explanation } from "./advice/explain.js";
 export type { Finding } from "./advice/finding.js";
-export { htmlReport } from "./advice/report/report.js";
+export { htmlReport } from "./advice/report/plan-report.js";
 export { tuneSplits, type Tuning } from "./advice/tune.js";
 export { verifyPlan, type Verification } from "./advice/verify.js";
 

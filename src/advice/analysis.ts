@@ -1,101 +1,209 @@
 import type { Configuration } from "../config/configuration.js";
-import type { Inventory } from "../inventory/inventory.js";
-import { markUnsplittable } from "../kernel/suffixes.js";
-import type { SplitCursor, SplitPlan } from "../plan/split-plan.js";
-import { configuredCodecs, type CodecInfo } from "../records/codec-suffixes.js";
+import { fileLengths } from "../inventory/file-scans.js";
+import type { Sizing } from "../plan/planner.js";
+import { PLANNERS } from "../plan/planners/planner-list.js";
+import type { PlannerName, SplitCursor, SplitPlan } from "../plan/split-plan.js";
+import type { CodecInfo } from "../records/codec-suffixes.js";
+import type { TableFormat } from "../units/file-units.js";
+import type { UnitTable } from "../units/unit-table.js";
 import { LocalityMeter, type Locality } from "./locality.js";
-import { sizingOf, type Sizing } from "./sizing.js";
+import { NameKinds } from "./name-kinds.js";
+import { SizeHistogram } from "./summary.js";
 
-export interface TaskFigures {
-  readonly totalBytes: number;
-  readonly largest: number;
-  /** The file that gives the largest split most of its bytes. */
-  readonly largestFile: number;
-  /** Summed over the splits: a file counts once in each split that holds some of it. */
-  readonly totalFiles: number;
-  readonly mostFiles: number;
-  /** Splits longer than `Sizing.cap`, other than those with a part that is longer by itself. */
-  readonly overCap: number;
-  readonly largestOverCap: number;
+/** What advice may go by, besides the plan. */
+export interface AdviceOptions {
+  /** The layouts of a sample of the files, for a plan that was made without `rows`. */
+  readonly sample?: UnitTable;
+  /** Why no sample could be read, where one was tried. */
+  readonly sampleFailure?: string;
+  /** The planners under which the job gets the same records. A cure names no other. */
+  readonly planners?: readonly PlannerName[];
 }
 
-/** What the explanation, the findings and the report are all made from: one walk over the plan. */
-export interface Analysis {
+/** One task, by what it really reads: whole units where a file's layout is known, and else its part of the file. */
+export interface TaskLoad {
+  bytes: number;
+  /** NaN unless the layout of each of its files is known. */
+  rows: number;
+  /** The file that gives it most of its bytes. */
+  file: number;
+  /** The bytes of the largest row group, stripe or sync block that it reads from that file; 0 if unknown. */
+  unitBytes: number;
+}
+
+export interface TaskFigures {
+  /** The lengths of the splits, added up. */
+  totalBytes: number;
+  /** What the tasks really read, added up. It leaves out the footers of table files. */
+  readBytes: number;
+  /** The task that reads most bytes. */
+  readonly heaviest: TaskLoad;
+  /** Summed over the splits: a file counts once in each split that holds some of it. */
+  totalFiles: number;
+  mostFiles: number;
+  /** Splits longer than `Sizing.cap`, other than those with a part that is longer by itself. */
+  overCap: number;
+  largestOverCap: number;
+}
+
+/** The tasks whose rows are known. */
+export interface RowFigures {
+  tasks: number;
+  total: number;
+  /** The task with most rows. */
+  readonly fullest: TaskLoad;
+  /** Tasks that were given bytes and find no row in them. */
+  emptyTasks: number;
+  /** By file: 1 if it gives such a task most of its bytes. */
+  readonly leavesEmpty: Uint8Array;
+  /** All tasks, by what they really read. */
+  readonly sizes: SizeHistogram;
+}
+
+/** What the explanation, the findings and the reports are all made from: one walk over the plan. */
+export interface Analysis extends AdviceOptions {
   readonly plan: SplitPlan;
   readonly conf: Configuration;
   readonly sizing: Sizing;
   readonly tasks: TaskFigures;
   readonly locality: Locality;
+  /** The layouts that were read, of all files or of a sample. */
+  readonly units?: UnitTable;
+  /** Absent unless some file's layout is known. */
+  readonly rows?: RowFigures;
+  readonly names: NameKinds;
+  /** By file: its length. */
+  readonly lengths: Float64Array;
   /** By file: into how many splits, or parts of splits, it went. */
   readonly pieces: Uint32Array;
-  /** The codec that keeps a file whole, if one does. */
+  /** The codec for whose suffix the plan keeps a file whole, if there is one. */
   readonly wholeFileCodec: (file: number) => CodecInfo | undefined;
+  /** A file's table format: by its content if it was opened, and else by its name. */
+  readonly formatOf: (file: number) => TableFormat | undefined;
 }
 
-export function analyse(plan: SplitPlan, conf: Configuration): Analysis {
+/** `conf` is the configuration that the plan was made with. */
+export function analyse(plan: SplitPlan, conf: Configuration, options: AdviceOptions = {}): Analysis {
   const { inventory } = plan;
-  const sizing = sizingOf(plan, conf);
-  const codecs = configuredCodecs(conf).filter(({ splittable }) => !splittable);
-  const codecIndex = suffixIndex(
-    inventory,
-    codecs.map(({ suffix }) => suffix),
-  );
-  const pieces = new Uint32Array(inventory.fileCount);
-  const lastSplitOf = new Uint32Array(inventory.fileCount);
+  const sizing = PLANNERS[plan.planner].sizing(plan, conf);
+  const units = plan.units ?? options.sample;
+  const names = new NameKinds(inventory, conf);
+  const tally = new TaskTally(plan, sizing.cap ?? Infinity, units?.knownFiles ? units : undefined);
   const meter = new LocalityMeter(inventory, plan.maxHosts);
-  const tasks = {
+  for (const split = plan.cursor(); split.next();) {
+    tally.add(split);
+    meter.add(split);
+  }
+  return {
+    ...options,
+    plan,
+    conf,
+    sizing,
+    units,
+    names,
+    tasks: tally.tasks,
+    rows: tally.rows,
+    pieces: tally.pieces,
+    locality: meter.result(),
+    lengths: fileLengths(inventory),
+    wholeFileCodec(file) {
+      const { codec } = names.of(file);
+      return codec === undefined || codec.splittable ? undefined : codec;
+    },
+    formatOf: (file) => (units?.isOpened(file) ? units.formatOf(file) : names.of(file).format),
+  };
+}
+
+function noLoad(): TaskLoad {
+  return { bytes: 0, rows: NaN, file: 0, unitBytes: 0 };
+}
+
+/** Adds up the figures of the tasks, split by split. */
+class TaskTally {
+  readonly tasks: TaskFigures = {
     totalBytes: 0,
-    largest: 0,
-    largestFile: 0,
+    readBytes: 0,
+    heaviest: noLoad(),
     totalFiles: 0,
     mostFiles: 0,
     overCap: 0,
     largestOverCap: 0,
   };
-  const cap = sizing.cap ?? Infinity;
-  for (let split = plan.cursor(), number = 1; split.next(); number++) {
+  readonly rows?: RowFigures;
+  readonly pieces: Uint32Array;
+  /** By file: the number of the last split that held some of it. Only a packed split can hold a file twice. */
+  private readonly lastSplitOf: Uint32Array;
+  private splits = 0;
+  private readonly load = noLoad();
+
+  constructor(
+    { inventory: { fileCount }, packed }: SplitPlan,
+    private readonly cap: number,
+    private readonly units?: UnitTable,
+  ) {
+    this.pieces = new Uint32Array(fileCount);
+    this.lastSplitOf = new Uint32Array(packed ? fileCount : 0);
+    this.rows = units && {
+      tasks: 0,
+      total: 0,
+      fullest: { ...noLoad(), rows: 0 },
+      emptyTasks: 0,
+      leavesEmpty: new Uint8Array(fileCount),
+      sizes: new SizeHistogram(),
+    };
+  }
+
+  add(split: SplitCursor): void {
+    const { tasks, load, pieces, lastSplitOf } = this;
     const { length, partCount } = split;
-    tasks.totalBytes += length;
-    if (length > tasks.largest) {
-      tasks.largest = length;
-      tasks.largestFile = split.partFile(longestPart(split));
-    }
-    if (length > cap && split.partLength(longestPart(split)) <= cap) {
-      tasks.overCap++;
-      tasks.largestOverCap = Math.max(tasks.largestOverCap, length);
-    }
-    let files = 0;
+    let files = partCount;
+    let longest = 0;
+    this.splits++;
     for (let part = 0; part < partCount; part++) {
       const file = split.partFile(part);
       pieces[file]++;
-      if (lastSplitOf[file] !== number) files++;
-      lastSplitOf[file] = number;
+      if (partCount === 1) break;
+      if (lastSplitOf[file] === this.splits) files--;
+      lastSplitOf[file] = this.splits;
+      if (split.partLength(part) > split.partLength(longest)) longest = part;
     }
+    load.bytes = length;
+    load.file = split.partFile(longest);
+    if (this.units && this.rows) this.addRows(split, this.units, this.rows);
+    tasks.totalBytes += length;
+    tasks.readBytes += load.bytes;
     tasks.totalFiles += files;
     if (files > tasks.mostFiles) tasks.mostFiles = files;
-    meter.add(split);
+    if (load.bytes > tasks.heaviest.bytes) Object.assign(tasks.heaviest, load);
+    if (length > this.cap && split.partLength(longest) <= this.cap) {
+      tasks.overCap++;
+      tasks.largestOverCap = Math.max(tasks.largestOverCap, length);
+    }
   }
-  const wholeFileCodec = (file: number): CodecInfo | undefined =>
-    codecIndex[file] === 0 ? undefined : codecs[codecIndex[file] - 1];
-  return { plan, conf, sizing, tasks, locality: meter.result(), pieces, wholeFileCodec };
-}
 
-function longestPart(split: SplitCursor): number {
-  let longest = 0;
-  for (let part = 1; part < split.partCount; part++) {
-    if (split.partLength(part) > split.partLength(longest)) longest = part;
+  /** Corrects `load` by the layouts of the split's files. */
+  private addRows(split: SplitCursor, units: UnitTable, rows: RowFigures): void {
+    const { load } = this;
+    load.bytes = load.rows = load.unitBytes = 0;
+    for (let part = 0, most = 0; part < split.partCount; part++) {
+      const file = split.partFile(part);
+      const length = split.partLength(part);
+      const owned = units.ownedBy(file, split.partStart(part), length);
+      const bytes = owned?.bytes ?? length;
+      load.bytes += bytes;
+      load.rows += owned?.rows ?? (length === 0 ? 0 : NaN);
+      if (bytes <= most) continue;
+      most = bytes;
+      load.file = file;
+      load.unitBytes = owned?.largest ?? 0;
+    }
+    rows.sizes.add(load.bytes);
+    if (Number.isNaN(load.rows)) return;
+    rows.tasks++;
+    rows.total += load.rows;
+    if (load.rows > rows.fullest.rows) Object.assign(rows.fullest, load);
+    if (load.rows > 0 || split.length === 0) return;
+    rows.emptyTasks++;
+    rows.leavesEmpty[load.file] = 1;
   }
-  return longest;
-}
-
-/** By file: one more than the index of the suffix that its name ends in, or 0. */
-export function suffixIndex(inventory: Inventory, suffixes: readonly string[]): Uint8Array {
-  const index = new Uint8Array(inventory.fileCount);
-  suffixes.forEach((suffix, position) => {
-    const column = markUnsplittable(inventory.columns, [suffix], "ts");
-    const marks = column.view();
-    for (let file = -1; (file = marks.indexOf(1, file + 1)) >= 0;) index[file] = position + 1;
-    column.release();
-  });
-  return index;
 }

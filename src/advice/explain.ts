@@ -4,9 +4,8 @@ import { Key } from "../plan/keys.js";
 import { PLANNERS } from "../plan/planners/planner-list.js";
 import type { PlannerName, SkippedEntry, SplitPlan } from "../plan/split-plan.js";
 import { analyse, type Analysis } from "./analysis.js";
-import { fileGroups, type FileGroup } from "./file-groups.js";
 import type { Finding } from "./finding.js";
-import { isSetForThisJob, SIZING_KEYS } from "./findings/settings.js";
+import { isSetForThisJob, SIZING_KEYS } from "./findings/setting-findings.js";
 import { hotHosts, type HostLoad } from "./locality.js";
 import { findingsOf } from "./plan-findings.js";
 
@@ -17,6 +16,23 @@ export interface ExplainedSetting {
   readonly source: string | null;
   /** Whether the planner reads the key at all. */
   readonly read: boolean;
+}
+
+/** The files whose splits one rule decided. */
+export interface FileGroup {
+  readonly rule: string;
+  readonly files: number;
+  readonly bytes: number;
+  /** Splits, or parts of splits for a planner that packs. */
+  readonly pieces: number;
+  readonly largestFile: string;
+}
+
+/** The rows of the tasks whose files' layouts were all read. */
+export interface RowSpread extends Spread {
+  /** How many such tasks there are, and how many of them get no rows. */
+  readonly tasks: number;
+  readonly emptyTasks: number;
 }
 
 export interface Spread {
@@ -35,7 +51,10 @@ export interface Explanation {
   readonly groups: readonly FileGroup[];
   readonly settings: readonly ExplainedSetting[];
   readonly skipped: readonly SkippedEntry[];
+  /** By what tasks really read: whole row groups, stripes and sync blocks, where those are known. */
   readonly bytesPerTask: Spread;
+  /** Null if no task's rows are known. */
+  readonly rowsPerTask: RowSpread | null;
   readonly filesPerTask: Spread;
   /** From 0 to 1; null where there is no real locality. */
   readonly localShare: number | null;
@@ -68,7 +87,7 @@ export function explainPlan(plan: SplitPlan, conf: Configuration): Explanation {
 }
 
 export function explanationOf(analysis: Analysis): Explanation {
-  const { plan, tasks, locality } = analysis;
+  const { plan, tasks, rows, locality } = analysis;
   const perTask = (total: number): number => total / Math.max(1, plan.count);
   return {
     planner: plan.planner,
@@ -80,12 +99,67 @@ export function explanationOf(analysis: Analysis): Explanation {
     groups: fileGroups(analysis),
     settings: explainedSettings(analysis),
     skipped: plan.skipped,
-    bytesPerTask: { mean: perTask(tasks.totalBytes), largest: tasks.largest },
+    bytesPerTask: { mean: perTask(tasks.readBytes), largest: tasks.heaviest.bytes },
+    rowsPerTask: rows?.tasks
+      ? {
+          mean: rows.total / rows.tasks,
+          largest: rows.fullest.rows,
+          tasks: rows.tasks,
+          emptyTasks: rows.emptyTasks,
+        }
+      : null,
     filesPerTask: { mean: perTask(tasks.totalFiles), largest: tasks.mostFiles },
     localShare: locality.real && tasks.totalBytes > 0 ? locality.localBytes / tasks.totalBytes : null,
     hosts: locality.hosts.length,
     hotHosts: hotHosts(locality),
     findings: findingsOf(analysis),
+  };
+}
+
+/** Most pieces first. */
+function fileGroups(analysis: Analysis): FileGroup[] {
+  const { plan, lengths, pieces } = analysis;
+  const ruleFor = ruleFinder(analysis);
+  const groups: { rule: string; files: number; bytes: number; pieces: number; largest: number }[] = [];
+  for (let file = 0; file < lengths.length; file++) {
+    const rule = ruleFor(file);
+    let at = 0;
+    while (at < groups.length && groups[at].rule !== rule) at++;
+    const group = (groups[at] ??= { rule, files: 0, bytes: 0, pieces: 0, largest: file });
+    group.files++;
+    group.bytes += lengths[file];
+    group.pieces += pieces[file];
+    if (lengths[file] > lengths[group.largest]) group.largest = file;
+  }
+  return groups
+    .map(({ largest, ...group }) => ({ ...group, largestFile: plan.inventory.path(largest) }))
+    .sort((a, b) => b.pieces - a.pieces);
+}
+
+/** Gives the words for the rule that decided a file's splits. Each wording is made once, not for each file. */
+export function ruleFinder({
+  plan,
+  lengths,
+  pieces,
+  sizing,
+  wholeFileCodec,
+}: Analysis): (file: number) => string {
+  const worded = (words: (subject: string) => string): ((subject: string) => string) => {
+    const made: Record<string, string> = {};
+    return (subject) => (made[subject] ??= words(subject));
+  };
+  const cutBy = worded((cause) => `cut by ${cause}`);
+  const wholeFor = worded((codec) => `whole: ${codec} cannot be split`);
+  return (file) => {
+    if (lengths[file] === 0) return "empty";
+    const blockSize = plan.inventory.blockSize(file);
+    if (pieces[file] > 1) return plan.packed ? "packed in parts" : cutBy(sizing.decidedBy(blockSize));
+    const codec = wholeFileCodec(file);
+    if (codec !== undefined) return wholeFor(codec.name);
+    if (plan.packed) return "packed whole";
+    return lengths[file] > sizing.sizeFor(blockSize)
+      ? "whole: within 10% of a split"
+      : "whole: fits in one split";
   };
 }
 

@@ -1,8 +1,7 @@
 import { PLANNERS } from "../plan/planners/planner-list.js";
-import { formatBytes, formatCount, plural, printable } from "../support/format.js";
+import { formatBytes, formatCount, percent, plural, printable, times } from "../support/format.js";
 import type { Explanation, Spread } from "./explain.js";
 import { findingsAsText } from "./finding.js";
-import { percent, times } from "./ratios.js";
 import { SKIP_REASONS } from "./summary.js";
 
 const SHOWN_PER_SKIP_RULE = 3;
@@ -73,13 +72,20 @@ export function explanationText(explanation: Explanation, everything: boolean = 
   );
 }
 
-function balanceLines({ bytesPerTask, filesPerTask, localShare, hosts, hotHosts }: Explanation): string[] {
+function balanceLines(explanation: Explanation): string[] {
+  const { splits, bytesPerTask, rowsPerTask: rows, filesPerTask, localShare, hosts, hotHosts } = explanation;
   const spread = ({ mean, largest }: Spread, format: (value: number) => string): string =>
     `mean ${format(mean)}, largest ${format(largest)}${mean > 0 ? ` (skew ${times(largest / mean)})` : ""}`;
   const hot = hotHosts.slice(0, 3).map(({ host, bytes }) => `${printable(host)} (${formatBytes(bytes)})`);
   if (hotHosts.length > hot.length) hot.push(`and ${formatCount(hotHosts.length - hot.length)} more`);
   return [
     `Bytes per task  ${spread(bytesPerTask, formatBytes)}`,
+    ...(rows === null
+      ? []
+      : [
+          `Rows per task   ${spread(rows, (count) => formatCount(Math.round(count)))}; ${formatCount(rows.emptyTasks)} empty` +
+            (rows.tasks < splits ? `, of the ${plural(rows.tasks, "task")} whose rows are known` : ""),
+        ]),
     `Files per task  ${spread(filesPerTask, (count) => `${Number(count.toFixed(1))}`)}`,
     localShare === null
       ? "Locality        no real locality"

@@ -1,5 +1,6 @@
 import type { Inventory } from "../inventory/inventory.js";
 import { formatBytes, plural } from "../support/format.js";
+import type { Finding } from "./finding.js";
 
 /** Counts files without keeping them, apart from the largest few. */
 export class FileSet {
@@ -7,11 +8,15 @@ export class FileSet {
   bytes = 0;
   /** Rows, largest first. */
   readonly largest: number[] = [];
+  /** The length that a file must pass to be kept. */
+  private threshold: number;
 
   constructor(
     private readonly inventory: Inventory,
     private readonly kept: number = 3,
-  ) {}
+  ) {
+    this.threshold = kept > 0 ? -1 : Infinity;
+  }
 
   static where(inventory: Inventory, test: (file: number) => boolean, kept?: number): FileSet {
     const files = new FileSet(inventory, kept);
@@ -19,16 +24,25 @@ export class FileSet {
     return files;
   }
 
-  add(file: number): void {
-    const { inventory, largest } = this;
-    const length = inventory.length(file);
+  add(file: number, length: number = this.inventory.length(file)): void {
     this.count++;
     this.bytes += length;
+    if (length <= this.threshold) return;
+    const { inventory, largest, kept } = this;
     let place = largest.length;
     while (place > 0 && inventory.length(largest[place - 1]) < length) place--;
-    if (place === this.kept) return;
     largest.splice(place, 0, file);
-    largest.length = Math.min(largest.length, this.kept);
+    if (largest.length < kept) return;
+    largest.length = kept;
+    this.threshold = inventory.length(largest[kept - 1]);
+  }
+
+  /** The members of a finding about these files. */
+  facts(more: Finding["figures"] = {}): Pick<Finding, "figures" | "paths"> {
+    return {
+      figures: { files: this.count, bytes: this.bytes, ...more },
+      paths: this.largest.map((file) => this.inventory.path(file)),
+    };
   }
 
   /** Such as "/a (2 GiB), /b (1 GiB) and 40 more files". */

@@ -25,7 +25,8 @@ export interface Finding {
   readonly paths?: readonly string[];
 }
 
-const SEVERITIES: readonly Severity[] = ["error", "warning", "info"];
+/** Gravest first. */
+export const SEVERITIES: readonly Severity[] = ["error", "warning", "info"];
 
 /** Errors first, then by cost; equals keep their order. */
 export function sortFindings(findings: readonly Finding[]): Finding[] {
@@ -35,6 +36,14 @@ export function sortFindings(findings: readonly Finding[]): Finding[] {
 
 export function hasErrors(findings: readonly Finding[]): boolean {
   return findings.some(({ severity }) => severity === "error");
+}
+
+/** The findings that `--fail-on` stops at. Each of `terms` is a code, or a severity that takes in graver ones. */
+export function failingFindings(findings: readonly Finding[], terms: readonly string[]): Finding[] {
+  const mildest = SEVERITIES.findLastIndex((severity) => terms.includes(severity));
+  return findings.filter(
+    ({ code, severity }) => terms.includes(code) || SEVERITIES.indexOf(severity) <= mildest,
+  );
 }
 
 /** `-D key=value …`, quoted for a POSIX shell where needed. */

@@ -1,16 +1,18 @@
 import type { Configuration } from "../config/configuration.js";
 import type { SplitPlan } from "../plan/split-plan.js";
 import type { Observer } from "../support/observer.js";
-import { analyse, type Analysis } from "./analysis.js";
-import { sortFindings, type Finding } from "./finding.js";
-import { fileFindings } from "./findings/files.js";
-import { limitFindings } from "./findings/limits.js";
-import { settingFindings } from "./findings/settings.js";
-import { taskFindings } from "./findings/tasks.js";
+import { analyse, type AdviceOptions, type Analysis } from "./analysis.js";
+import { withAgreedCures } from "./cures.js";
+import type { Finding } from "./finding.js";
+import { fileFindings } from "./findings/file-findings.js";
+import { hadoopLimits } from "./findings/limit-findings.js";
+import { rowFindings } from "./findings/row-findings.js";
+import { settingFindings } from "./findings/setting-findings.js";
+import { taskFindings } from "./findings/task-findings.js";
 
 /** Everything that a plan and its settings show to be wrong or wasteful, worst first. It reads no data. */
-export function planFindings(plan: SplitPlan, conf: Configuration): Finding[] {
-  return findingsOf(analyse(plan, conf));
+export function planFindings(plan: SplitPlan, conf: Configuration, options?: AdviceOptions): Finding[] {
+  return findingsOf(analyse(plan, conf, options));
 }
 
 /** The planners' warnings that a finding repeats, with a cure. */
@@ -27,7 +29,11 @@ export function withoutRepeats<T extends Observer>(
   return { ...observer, onWarning };
 }
 
-export function findingsOf(analysis: Analysis): Finding[] {
-  const checks = [limitFindings, settingFindings, fileFindings, taskFindings];
-  return sortFindings(checks.flatMap((check) => [...check(analysis)]));
+/** `more` are findings from elsewhere, to be sorted in. */
+export function findingsOf(analysis: Analysis, more: readonly Finding[] = []): Finding[] {
+  const { findings, mostTasks } = hadoopLimits(analysis);
+  const drafts = [settingFindings, fileFindings, rowFindings, taskFindings].flatMap((check) => [
+    ...check(analysis),
+  ]);
+  return withAgreedCures([...findings, ...drafts, ...more], { ...analysis, mostTasks });
 }

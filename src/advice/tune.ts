@@ -7,12 +7,12 @@ import type { PlannerName, SplitPlan } from "../plan/split-plan.js";
 import { codeOf, SplitwrightError } from "../support/errors.js";
 import { formatBytes, formatCount, plural } from "../support/format.js";
 import { analyse, type Analysis } from "./analysis.js";
+import { UNPACK_CURE } from "./cures.js";
 import { FileSet } from "./file-set.js";
 import type { Finding } from "./finding.js";
-import { oversizeWholeFiles, UNPACK_CURE } from "./findings/files.js";
+import { oversizeWholeFiles } from "./findings/file-findings.js";
 import { findingsOf } from "./plan-findings.js";
 import { searchSizes, TOLERANCE, UNBOUNDED_SIZE, type Trial } from "./size-search.js";
-import { settingsForSize } from "./sizing.js";
 
 /** A number of map tasks, or the bytes of one. */
 export type TuneTarget = { readonly maps: number } | { readonly splitSize: number };
@@ -43,7 +43,7 @@ export async function tuneSplits(target: TuneTarget, options: PlanOptions = {}):
     let plans = 0;
     const planAt = async <T>(size: number, look: (plan: SplitPlan, conf: Configuration) => T): Promise<T> => {
       const tuned = new Configuration(conf);
-      for (const [key, value] of Object.entries(settingsForSize(planner, size, totalBytes)))
+      for (const [key, value] of Object.entries(PLANNERS[planner].settingsForSize(size, totalBytes)))
         tuned.set(key, value, "tune");
       options.onProgress?.({ step: "tuning", done: ++plans, unit: "plans" });
       // Planning never waits, and Ctrl-C needs a turn of the event loop.
@@ -60,7 +60,7 @@ export async function tuneSplits(target: TuneTarget, options: PlanOptions = {}):
       planAt(size, (plan, tuned) => {
         const analysis = analyse(plan, tuned);
         const blocked = obstacle(analysis);
-        const settings = settingsForSize(planner, size, totalBytes);
+        const settings = PLANNERS[planner].settingsForSize(size, totalBytes);
         const others = findingsOf(analysis)
           .filter(({ code, severity }) => severity !== "info" && !isSaid(code, blocked))
           .map((finding) => keepingTarget(finding, settings));

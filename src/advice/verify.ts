@@ -13,10 +13,10 @@ import { formatCount, plural } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
 import { FileSet } from "./file-set.js";
 import { hasErrors, sortFindings, type Finding } from "./finding.js";
-import { delimiterFindings } from "./findings/settings.js";
+import { delimiterFindings } from "./findings/setting-findings.js";
 import { findOpenQuote, looksLikeCsv } from "./quoted-lines.js";
 import { RecordTally, type RecordDigest } from "./record-tally.js";
-import { countsLines } from "./sizing.js";
+import { countsLines } from "./cures.js";
 
 export type VerifyOptions = Observer & Pick<PlanOptions, "conf" | "fileSystems">;
 

@@ -1,10 +1,46 @@
-import type { Option } from "commander";
-import { findingsAsJson, type Finding } from "../advice/finding.js";
+import { Option } from "commander";
+import { FINDING_CODES } from "../advice/finding-codes.js";
+import { failingFindings, findingsAsJson, SEVERITIES, type Finding } from "../advice/finding.js";
+import { SplitwrightError } from "../support/errors.js";
 import { choiceOption, type PlanFlags } from "./options.js";
-import { print } from "./terminal.js";
+import { print, printStatus } from "./terminal.js";
 
 export interface AdviceFlags extends PlanFlags {
   readonly format: "text" | "json";
+  readonly failOn?: readonly string[];
+}
+
+export function failOnOption(): Option {
+  return new Option(
+    "--fail-on <levels or codes>",
+    "exit with 1 on such a finding: error, warning, info or codes, with commas; a level takes in graver ones",
+  ).argParser((list, earlier: readonly string[] = []) => [...earlier, ...list.split(",").map(failOnTerm)]);
+}
+
+/** A misspelt code is refused, because it would let every run pass. */
+function failOnTerm(text: string): string {
+  const term = [...SEVERITIES, ...FINDING_CODES].find(
+    (known) => known.toLowerCase() === text.trim().toLowerCase(),
+  );
+  if (term !== undefined) return term;
+  throw new SplitwrightError(
+    "BAD_OPTION",
+    `--fail-on names "${text}", which is no level and no finding's code.`,
+    {
+      cure: "Write error, warning, info, or a code from docs/findings.md.",
+    },
+  );
+}
+
+/** Sets the exit status by `--fail-on`, and says why, since the text may not show every finding. */
+export function applyFailOn(
+  findings: readonly Finding[],
+  { failOn = [] }: Pick<AdviceFlags, "failOn">,
+): void {
+  const codes = new Set(failingFindings(findings, failOn).map(({ code }) => code));
+  if (codes.size === 0) return;
+  printStatus(`--fail-on ${failOn.join(",")}: found ${[...codes].join(", ")}`);
+  process.exitCode = 1;
 }
 
 export function textOrJsonOption(): Option {

@@ -1,11 +1,20 @@
-import { htmlReport } from "../advice/report/report.js";
-import type { SplitPlan } from "../plan/split-plan.js";
 import { SplitwrightError, systemCause } from "../support/errors.js";
 import { replaceFile } from "../support/replace-file.js";
-import type { Session } from "./options.js";
+import type { InputFlags, Session } from "./options.js";
 
-export async function writeReport(plan: SplitPlan, file: string, session: Session): Promise<void> {
-  await replaceFile(file, htmlReport(plan, session.conf)).catch((error: unknown) => {
+export { planReport } from "../advice/report/plan-report.js";
+
+/** The input as the command line named it; undefined if the configuration did. */
+export function inputName(
+  paths: readonly string[],
+  { input = [], inventory }: InputFlags,
+): string | undefined {
+  const listing = inventory === "-" ? "a listing on standard input" : inventory;
+  return [[...input, ...paths].join(", "), listing].filter(Boolean).join(" in ") || undefined;
+}
+
+export async function writeReport(page: string, file: string, session: Session): Promise<void> {
+  await replaceFile(file, page).catch((error: unknown) => {
     const cure = "Name a file in a directory that you can write to.";
     throw new SplitwrightError("IO_ERROR", `cannot write the report to '${file}': ${systemCause(error)}.`, {
       cure,

@@ -18,6 +18,15 @@ export function plural(count: number, noun: string, nouns: string = `${noun}s`):
   return `${formatCount(count)} ${count === 1 ? noun : nouns}`;
 }
 
+/** Rounded down, so that 100% means all. */
+export function percent(share: number): string {
+  return `${Math.floor(share * 100 + 1e-9)}%`;
+}
+
+export function times(ratio: number): string {
+  return `${Number(ratio.toFixed(1))}x`;
+}
+
 /** Spells out control characters, so that a file name cannot steer the terminal or forge a line. */
 export function printable(text: string): string {
   return text.replace(

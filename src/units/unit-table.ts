@@ -21,6 +21,8 @@ export interface OwnedUnits {
   readonly end: number;
   readonly rows: number;
   readonly bytes: number;
+  /** The bytes of the largest of them. */
+  readonly largest: number;
 }
 
 /** What is known of a file. A table format whose units were read is `KNOWN` plus its place in TABLE_FORMATS. */
@@ -106,12 +108,13 @@ export class UnitTable {
   ownedBy(file: number, start: number, length: number): OwnedUnits | undefined {
     if (!this.isKnown(file)) return undefined;
     const [first, end] = [this.unitsBefore(file, start), this.unitsBefore(file, start + length)];
-    let [rows, bytes] = [0, 0];
+    let [rows, bytes, largest] = [0, 0, 0];
     for (let unit = this.firstUnit[file] + first; unit < this.firstUnit[file] + end; unit++) {
       rows += this.rows[unit];
       bytes += this.lengths[unit];
+      largest = Math.max(largest, this.lengths[unit]);
     }
-    return { first, end, rows, bytes };
+    return { first, end, rows, bytes, largest };
   }
 
   /** NaN if unknown, so that a sum over several ranges is unknown too. An empty range has no rows in any format. */

@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { explainPlan } from "../../src/advice/explain.js";
+import { SIZING_KEYS } from "../../src/advice/findings/setting-findings.js";
+import { planFindings } from "../../src/advice/plan-findings.js";
 import { tuneSplits } from "../../src/advice/tune.js";
 import { Key } from "../../src/plan/keys.js";
 import { confOf, file, inventoryOf, many, MIB, mixedFiles, planned, type Settings } from "./support.js";
@@ -9,49 +11,89 @@ const DELIMITER = "textinputformat.record.delimiter";
 const onTwelveHosts = (index: number) => (block: number) =>
   [0, 1, 5].map((step) => `h${(index * 7 + block * 5 + step) % 12}`);
 
-test("the options that come with a finding cure it", async () => {
-  const size = fc.constantFrom(MIB, 40 * MIB, 128 * MIB, 300 * MIB, 1024 * MIB);
-  const seen = new Set<string>();
-  const property = fc.asyncProperty(
-    fc.integer({ min: 1, max: 1e6 }),
-    fc.constantFrom(0, 0, 300),
-    fc.constantFrom("file", "mapred", "combine", "balanced", "spark"),
-    fc.record(
-      {
-        [Key.maxSize]: size,
-        [Key.minSize]: size,
-        [Key.maps]: fc.integer({ min: 1, max: 5000 }),
-        [Key.maxLocations]: fc.constant(2),
-        [Key.maxMaps]: fc.constant(50),
-        [DELIMITER]: fc.constant("++"),
-      },
-      { requiredKeys: [] },
-    ),
-    async (seed, smallFiles, planner, drawn) => {
-      const small = many(smallFiles, (index) =>
-        file(`s${index}`, index * 99, 128 * MIB, onTwelveHosts(index)),
-      );
-      const files = [...mixedFiles(seed, 1 + (seed % 30)), ...small];
-      const settings = { ...drawn } as Settings;
-      for (const finding of Object.values((await planned(files, settings, planner)).found)) {
-        // An unread key is replaced, not added to.
-        if (finding.code === "UNREAD_SETTING" || !(finding.settings ?? finding.planner)) continue;
-        seen.add(finding.code);
-        const { found } = await planned(
-          files,
-          { ...settings, ...finding.settings },
-          finding.planner ?? planner,
-        );
-        // What is left of it is no warning, or has nothing more to paste.
-        const { settings: again, planner: other } = found[finding.code] ?? {};
-        expect({ code: finding.code, again, other }).toEqual({ code: finding.code });
-      }
+const size = fc.constantFrom(MIB, 40 * MIB, 128 * MIB, 300 * MIB, 1024 * MIB);
+const anyJob = fc.record({
+  files: fc
+    .tuple(fc.integer({ min: 1, max: 1e6 }), fc.constantFrom(0, 0, 300))
+    .map(([seed, smallFiles]) => [
+      ...mixedFiles(seed, 1 + (seed % 30)),
+      ...many(smallFiles, (index) => file(`s${index}`, index * 99, 128 * MIB, onTwelveHosts(index))),
+    ]),
+  planner: fc.constantFrom("file", "mapred", "combine", "balanced", "spark"),
+  settings: fc.record(
+    {
+      [Key.maxSize]: size,
+      [Key.minSize]: size,
+      [Key.maps]: fc.integer({ min: 1, max: 5000 }),
+      [Key.maxLocations]: fc.constant(2),
+      [Key.maxMaps]: fc.constantFrom(50, 400),
+      [Key.maxMetaInfoSize]: fc.constant(4000),
+      [DELIMITER]: fc.constantFrom("++", "|", "|", "|"),
     },
-  );
-  await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 60) });
-  expect([...seen]).toEqual(
+    { requiredKeys: [] },
+  ),
+});
+
+test("all the options of a report can be pasted at once, bring no error, and never lead in a circle", async () => {
+  const cured = new Set<string>();
+  const property = fc.asyncProperty(anyJob, async ({ files, planner, settings: drawn }) => {
+    let settings = { ...drawn } as Settings;
+    const states: string[] = [];
+    for (let errors: string[] | undefined; ;) {
+      const { plan, conf } = await planned(files, settings, planner);
+      const findings = planFindings(plan, conf);
+      const now = findings.filter(({ severity }) => severity === "error").map(({ code }) => code);
+      expect(now.filter((code) => errors !== undefined && !errors.includes(code))).toEqual([]);
+      errors = now;
+      const cures = findings.filter((finding) => finding.settings ?? finding.planner);
+      if (cures.length === 0) return;
+      const state = JSON.stringify([planner, Object.entries(settings).sort()]);
+      expect(states).not.toContain(state);
+      expect(states.push(state)).toBeLessThan(6);
+
+      const pasted = Object.assign({}, ...cures.map((finding) => finding.settings));
+      for (const finding of cures) expect(pasted).toMatchObject(finding.settings ?? {});
+      const sizing = cures.filter((finding) => SIZING_KEYS.some((key) => finding.settings?.[key]));
+      expect(new Set(sizing.map((finding) => finding.planner)).size).toBeLessThan(2);
+      if (settings[DELIMITER] === "++")
+        expect(sizing.filter(({ code }) => code !== "AMBIGUOUS_DELIMITER")).toEqual([]);
+      if (planner === "spark") expect(cures.filter((finding) => finding.planner)).toEqual([]);
+      for (const { code } of cures) cured.add(code);
+      // An unread key is replaced, not added to.
+      const isUnread = (key: string) =>
+        findings.some(({ code, message }) => code === "UNREAD_SETTING" && message.includes(`${key}=`));
+      settings = {
+        ...Object.fromEntries(Object.entries(settings).filter(([key]) => !isUnread(key))),
+        ...pasted,
+      };
+      planner = (cures.find((finding) => finding.planner)?.planner ?? planner) as typeof planner;
+    }
+  });
+  await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 80) });
+  expect([...cured]).toEqual(
     expect.arrayContaining(["TINY_TASKS", "BYTE_SKEW", "FILE_SKEW", "LOW_LOCALITY", "OVERRULED_SETTING"]),
   );
+});
+
+test("no cure changes the planner of a job whose input format rules that out, nor of table files", async () => {
+  const small = (suffix: string) => [
+    ...many(100, (index) => file(`s${index}${suffix}`, 1000)),
+    file(`large${suffix}`, 128 * MIB),
+  ];
+  const { plan, conf, found } = await planned(small(""));
+  expect([found.TINY_TASKS.planner, found.BYTE_SKEW.planner]).toEqual(["balanced", "balanced"]);
+  expect(found.BYTE_SKEW.settings).toEqual(found.TINY_TASKS.settings);
+  expect(found.TINY_TASKS.cure).toContain("name of its input file");
+  const tables = Object.values((await planned(small(".parquet"))).found);
+  for (const findings of [planFindings(plan, conf, { planners: ["file", "mapred"] }), tables]) {
+    expect(findings.map(({ code }) => code)).toEqual(["TINY_TASKS", "BYTE_SKEW"]);
+    expect(JSON.stringify(findings)).not.toContain("balanced");
+  }
+});
+
+test("the cap that is offered to combine lies above its minimum sizes", async () => {
+  const { found } = await planned([file("a", 900 * MIB)], { [Key.minSizePerNode]: 300 * MIB }, "combine");
+  expect(found.NO_SIZE_CAP.settings).toEqual({ [Key.maxSize]: `${300 * MIB}` });
 });
 
 test("tune does not find fault with its own settings, nor offer a line that undoes them", async () => {

@@ -3,12 +3,14 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import {
+  failingFindings,
   findingsAsJson,
   findingsAsText,
   settingsLine,
   sortFindings,
   type Finding,
 } from "../../src/advice/finding.js";
+import { FINDING_CODES } from "../../src/advice/finding-codes.js";
 import { packageFile } from "../../src/support/package-file.js";
 
 const finding = (fields: Partial<Finding>): Finding => ({
@@ -27,6 +29,23 @@ test("findings are ordered by severity, then by cost", () => {
     finding({ code: "ERROR", severity: "error" }),
   ];
   expect(sortFindings(findings).map(({ code }) => code)).toEqual(["ERROR", "DEAR", "CHEAP", "INFO"]);
+});
+
+test.each([
+  [["error"], ["E"]],
+  [["warning"], ["E", "W"]],
+  [["info"], ["E", "W", "I"]],
+  [["I"], ["I"]],
+  [
+    ["error", "I", "OTHER"],
+    ["E", "I"],
+  ],
+  [[], []],
+])("failing on %j stops at %j", (terms, codes) => {
+  const findings = (["error", "warning", "info"] as const).map((severity) =>
+    finding({ severity, code: severity[0].toUpperCase() }),
+  );
+  expect(failingFindings(findings, terms).map(({ code }) => code)).toEqual(codes);
 });
 
 test("a name in a finding cannot steer the terminal or forge a line", () => {
@@ -50,7 +69,7 @@ test("JSON has every field", () => {
 test("docs/findings.md lists every code that the source gives to a finding, and none that it lacks", () => {
   const source = packageFile("src");
   const code = readdirSync(source, { recursive: true, encoding: "utf8" })
-    .filter((name) => name.endsWith(".ts"))
+    .filter((name) => name.endsWith(".ts") && !name.endsWith("finding-codes.ts"))
     .map((name) => readFileSync(join(source, name), "utf8"))
     .join("\n");
   const codesIn = (text: string, pattern: RegExp) => Array.from(text.matchAll(pattern), (match) => match[1]);
@@ -63,4 +82,5 @@ test("docs/findings.md lists every code that the source gives to a finding, and 
   expect(given).toEqual(expect.arrayContaining(["TINY_TASKS", "OUTPUT_EXISTS", "QUEUE_UNKNOWN"]));
   expect(given.filter((name) => !documented.includes(name))).toEqual([]);
   expect(documented.filter((name) => !code.includes(`"${name}"`))).toEqual([]);
+  expect(FINDING_CODES).toEqual([...new Set(documented)].sort());
 });

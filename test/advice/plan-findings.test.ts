@@ -151,6 +151,33 @@ describe("files", () => {
     expect((await planned([file("a.LZO", 9)], codecs)).found).toEqual({});
   });
 
+  test("LZO files are told of indexes, and their indexes are not taken for data in silence", async () => {
+    expect((await planned([file("a.lzo_deflate", 9)])).found.UNKNOWN_COMPRESSION).toBeDefined();
+    const codecs = { "io.compression.codecs": "com.hadoop.compression.lzo.LzopCodec" };
+    const { found } = await planned([file("a.lzo", 900 * MIB), file("a.lzo.index", 99)], codecs);
+    expect(found.UNSPLITTABLE_FILES.cure).toContain("LzoTextInputFormat");
+    expect(found.LZO_INDEXES.paths).toEqual(["hdfs://nn:8020/in/a.lzo.index"]);
+  });
+
+  test.each(["file", "balanced"] as const)(
+    "%s names the empty files that Hadoop fails on",
+    async (planner) => {
+      const files = [
+        ...["a.GZ", "b.deflate", "c.bz2", "d.snappy", "e"].map((name) => file(name, 0)),
+        file("f.gz", 9),
+      ];
+      expect((await planned(files, {}, planner)).found.EMPTY_COMPRESSED_FILE).toMatchObject({
+        figures: { files: 2, bytes: 0 },
+        paths: [files[0].path, files[1].path],
+      });
+    },
+  );
+
+  test("files that are named as unfinished are pointed out", async () => {
+    const files = [file("a.log._COPYING_", 9), file("b.tmp", 5), file("tmp", 9), file("c.tmp/d", 9)];
+    expect((await planned(files)).found.FILES_IN_FLIGHT.paths).toEqual([files[0].path, files[1].path]);
+  });
+
   test("flags and notes of the listing become findings", async () => {
     const flags = [FileFlag.corrupt, FileFlag.open, FileFlag.erasureCoded];
     const { plan, conf } = await planned(flags.map((flags) => ({ ...file(`f${flags}`, 9), flags })));

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { settingsForSize } from "../../src/advice/sizing.js";
+import { PLANNERS } from "../../src/plan/planners/planner-list.js";
 import { tuneSplits, type TuneTarget } from "../../src/advice/tune.js";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
 import { Key } from "../../src/plan/keys.js";
@@ -34,7 +34,11 @@ test.each(["file", "mapred", "combine", "balanced", "spark"] as const)(
         const files = mixedFiles(seed, 1 + (seed % 40));
         const total = files.reduce((sum, { length }) => sum + length, 0);
         const maps = (
-          await planned(files, settingsForSize(planner, Math.round(2 ** (power / 10)), total), planner)
+          await planned(
+            files,
+            PLANNERS[planner].settingsForSize(Math.round(2 ** (power / 10)), total),
+            planner,
+          )
         ).plan.count;
         const earlier = { [Key.minSize]: 7, [Key.maxSize]: 300 * MIB, [Key.maps]: 5 };
         const { settings, splits, reached } = await tuned(files, { maps }, planner, earlier);

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { chromium, type Browser, type BrowserContextOptions } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { generate } from "../../bench/datasets.js";
-import { htmlReport } from "../../src/advice/report/report.js";
+import { htmlReport } from "../../src/advice/report/plan-report.js";
 import { Key } from "../../src/plan/keys.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { packageFile } from "../../src/support/package-file.js";

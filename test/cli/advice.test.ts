@@ -20,6 +20,23 @@ test("explain says that the old API never reads maxsize, as text and as JSON", (
   });
 });
 
+test("--fail-on turns a level or a code into the exit status, and refuses a misspelt one", () => {
+  const cwd = scratch({ "in/a": TEXT, "in/b.tmp": TEXT });
+  const explain = (terms: string) => splitwright(["explain", "in", "--fail-on", terms], { cwd });
+  expect(explain("error,TINY_TASKS")).toMatchObject({ status: 0, stderr: "" });
+  expect(explain("Warning")).toMatchObject({ status: 1, stdout: expect.stringContaining("2 map tasks") });
+  expect(explain("TINY_TASK")).toMatchObject({
+    status: 2,
+    stdout: "",
+    stderr: expect.stringContaining("TINY_TASK"),
+  });
+  const check = ["check", "-input", "in", "-output", "out", "-mapper", "cat", "--fail-on", "files_in_flight"];
+  expect(splitwright(check, { cwd })).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("FILES_IN_FLIGHT"),
+  });
+});
+
 test("the line that tune prints can be pasted into plan", () => {
   const input = scratch({ a: TEXT });
   const pasted = /-D .*/.exec(splitwright(["tune", input, "--maps", "7"]).stdout)![0].split(" ");

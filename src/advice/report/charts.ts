@@ -1,6 +1,6 @@
-import type { SplitPlan } from "../../plan/split-plan.js";
 import { formatBytes, formatCount, plural } from "../../support/format.js";
-import { TINY_TASK_BYTES } from "../findings/costs.js";
+import type { Analysis } from "../analysis.js";
+import { TINY_TASK_BYTES } from "../cures.js";
 import { hotHosts, type HostLoad, type Locality } from "../locality.js";
 import { SizeHistogram } from "../summary.js";
 import { markup, share, type Markup } from "./markup.js";
@@ -24,9 +24,9 @@ function bars(rows: readonly Bar[]): Markup {
   )}</table>`;
 }
 
-export function sizeChart(plan: SplitPlan): Markup {
+export function sizeChart({ plan, rows: known }: Analysis): Markup {
   if (plan.count === 0) return markup`<p class="note">There are no splits.</p>`;
-  const rows = SizeHistogram.of(plan)
+  const rows = (known?.sizes ?? SizeHistogram.of(plan))
     .buckets(MAX_SIZE_ROWS)
     .map(({ low, high, splits }) => ({
       label: high === 1 ? "empty" : `${formatBytes(low)} to < ${formatBytes(high)}`,
@@ -34,7 +34,7 @@ export function sizeChart(plan: SplitPlan): Markup {
       text: formatCount(splits),
       alert: high <= TINY_TASK_BYTES,
     }));
-  return markup`<p class="note">Tasks by the bytes that they read.${rows.some(({ alert }) => alert) && " Orange: too small to be worth starting."}</p>${bars(rows)}`;
+  return markup`<p class="note">Tasks by the bytes that they read${known !== undefined && ", in whole row groups or stripes where those are known"}.${rows.some(({ alert }) => alert) && " Orange: too small to be worth starting."}</p>${bars(rows)}`;
 }
 
 export function hostChart(locality: Locality): Markup {

@@ -1,19 +1,22 @@
 import type { Inventory } from "../../inventory/inventory.js";
 import { formatBytes, formatCount, plural } from "../../support/format.js";
+import { FORMAT_WORDS, type FileUnits } from "../../units/file-units.js";
 import type { Analysis } from "../analysis.js";
-import { ruleFor } from "../file-groups.js";
+import { ruleFinder } from "../explain.js";
 import { FileSet } from "../file-set.js";
 import { markup, share, type Markup } from "./markup.js";
 
 const FILES = 6;
 /** Of a file with more blocks or pieces than this, only the start is drawn, so that each can still be seen. */
 const MAX_BOXES = 96;
+const ROW_HEIGHT = 18;
 
 interface Box {
   readonly start: number;
   readonly length: number;
   readonly title: string;
-  readonly kind: "block" | "piece" | "piece alert";
+  /** Its CSS classes. */
+  readonly kind: string;
 }
 
 interface Drawing {
@@ -23,37 +26,34 @@ interface Drawing {
   readonly pieces: Box[];
 }
 
-/** The largest files, each as a row of blocks above the row of splits that it was cut into. */
+/** The largest files, each as a row of blocks, a row of the splits cut from it, and a row of its units if known. */
 export function fileCuts(analysis: Analysis): Markup {
-  const { plan, pieces } = analysis;
+  const { plan, pieces, lengths, units } = analysis;
   const { inventory } = plan;
-  const files = FileSet.where(inventory, (file) => inventory.length(file) > 0, FILES).largest;
+  const files = FileSet.where(inventory, (file) => lengths[file] > 0, FILES).largest;
   if (files.length === 0) return markup`<p class="note">No file has any bytes.</p>`;
   const drawings = new Map(files.map((file) => [file, drawBlocks(inventory, file, pieces[file])]));
-  let task = 0;
-  for (const split = plan.cursor(); split.next(); task++) {
-    for (let part = 0; part < split.partCount; part++) {
-      const drawing = drawings.get(split.partFile(part));
-      const start = split.partStart(part);
-      if (drawing === undefined || start >= drawing.extent || drawing.pieces.length >= 2 * MAX_BOXES)
-        continue;
-      const length = split.partLength(part);
-      const spans = drawing.blocks.some((block) => block.start > start && block.start < start + length);
-      const title = `task ${task}: ${formatBytes(length)} from byte ${formatCount(start)}`;
-      drawing.pieces.push({ start, length, title, kind: spans ? "piece alert" : "piece" });
-    }
-  }
+  drawPieces(analysis, drawings);
   const noun = plan.packed ? "part" : "split";
-  return markup`<p class="note">Blocks in grey, above the ${noun}s cut from them. Orange ${noun}s span blocks. Point at a box for its hosts or its task.</p>${Array.from(
-    drawings,
-    ([file, { extent, blocks, pieces: boxes }]) => {
-      const length = inventory.length(file);
-      const facts = `${formatBytes(length)} in ${plural(pieces[file], noun)}${plan.packed && pieces[file] > 1 ? "" : `, ${ruleFor(analysis, file)}`}`;
-      return markup`
-<figure><figcaption><code>${inventory.path(file)}</code> <span class="note">${facts}${extent < length && `; the first ${formatBytes(extent)} shown`}</span></figcaption>
-<svg class="cuts" role="img" aria-label="${facts}">${[...blocks, ...boxes].map((box) => rectangle(box, extent))}</svg></figure>`;
-    },
-  )}`;
+  const ruleFor = ruleFinder(analysis);
+  const figures = Array.from(drawings, ([file, { extent, blocks, pieces: boxes }]) => {
+    const layout = units?.unitsOf(file);
+    const facts = [
+      `${formatBytes(lengths[file])} in ${plural(pieces[file], noun)}`,
+      !(plan.packed && pieces[file] > 1) && ruleFor(file),
+      layout && plural(layout.starts.length, FORMAT_WORDS[layout.format].unit),
+    ]
+      .filter(Boolean)
+      .join(", ");
+    const rows = layout ? [blocks, boxes, drawUnits(layout, extent)] : [blocks, boxes];
+    return markup`
+<figure><figcaption><code>${inventory.path(file)}</code> <span class="note">${facts}${extent < lengths[file] && `; the first ${formatBytes(extent)} shown`}</span></figcaption>
+<svg class="cuts" height="${rows.length * ROW_HEIGHT}" role="img" aria-label="${facts}">${rows.map((row, index) => row.map((box) => rectangle(box, index, extent)))}</svg></figure>`;
+  });
+  const ofUnits =
+    files.some((file) => units?.isKnown(file)) &&
+    ` Below them in green are row groups, stripes or sync blocks; each goes whole to one ${noun}, and pale ${noun}s get none.`;
+  return markup`<p class="note">Blocks in grey, above the ${noun}s cut from them. Orange ${noun}s span blocks.${ofUnits} Point at a box for its hosts or its task.</p>${figures}`;
 }
 
 function drawBlocks(inventory: Inventory, file: number, pieces: number): Drawing {
@@ -72,7 +72,52 @@ function drawBlocks(inventory: Inventory, file: number, pieces: number): Drawing
   return { extent: Math.min(start, limit), blocks, pieces: [] };
 }
 
-function rectangle({ start, length, title, kind }: Box, extent: number): Markup {
+/** Walks the plan in task order, for the tasks' numbers, until it has met every piece of the drawn files. */
+function drawPieces({ plan, pieces, units }: Analysis, drawings: ReadonlyMap<number, Drawing>): void {
+  const isDrawn = new Uint8Array(pieces.length);
+  let left = 0;
+  for (const file of drawings.keys()) {
+    isDrawn[file] = 1;
+    left += pieces[file];
+  }
+  for (let split = plan.cursor(), task = 0; left > 0 && split.next(); task++) {
+    for (let part = 0; part < split.partCount; part++) {
+      const file = split.partFile(part);
+      if (!isDrawn[file]) continue;
+      left--;
+      const drawing = drawings.get(file) as Drawing;
+      const start = split.partStart(part);
+      if (start >= drawing.extent || drawing.pieces.length >= 2 * MAX_BOXES) continue;
+      const length = split.partLength(part);
+      const owned = units?.ownedBy(file, start, length);
+      const reads = owned ? `; reads ${plural(owned.rows, "row")} in ${formatBytes(owned.bytes)}` : "";
+      const title = `task ${task}: ${formatBytes(length)} from byte ${formatCount(start)}${reads}`;
+      const spans = drawing.blocks.some((block) => block.start > start && block.start < start + length);
+      const kind = `piece${spans ? " alert" : ""}${owned?.rows === 0 ? " idle" : ""}`;
+      drawing.pieces.push({ start, length, title, kind });
+    }
+  }
+}
+
+/** Units that are too narrow to see are joined with those that follow. */
+function drawUnits({ format, starts, lengths, rows }: FileUnits, extent: number): Box[] {
+  const { unit } = FORMAT_WORDS[format];
+  const boxes: Box[] = [];
+  for (let next = 0; next < starts.length && starts[next] < extent && boxes.length < 3 * MAX_BOXES;) {
+    const first = next;
+    let [length, count] = [0, 0];
+    do {
+      length = starts[next] + lengths[next] - starts[first];
+      count += rows[next++];
+    } while (next < starts.length && length + lengths[next] < extent / MAX_BOXES);
+    const which = next - first > 1 ? `${unit}s ${first} to ${next - 1}` : `${unit} ${first}`;
+    const title = `${which}: ${plural(count, "row")} in ${formatBytes(length)}`;
+    boxes.push({ start: starts[first], length: Math.max(0, length), title, kind: "unit" });
+  }
+  return boxes;
+}
+
+function rectangle({ start, length, title, kind }: Box, row: number, extent: number): Markup {
   const width = share(Math.min(length, extent - start), extent);
-  return markup`<rect class="${kind}" x="${share(start, extent)}" width="${width}" y="${kind === "block" ? 0 : 18}" height="18"><title>${title}</title></rect>`;
+  return markup`<rect class="${kind}" x="${share(start, extent)}" width="${width}" y="${row * ROW_HEIGHT}" height="${ROW_HEIGHT}"><title>${title}</title></rect>`;
 }

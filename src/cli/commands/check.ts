@@ -1,13 +1,20 @@
 import { Option, type Command } from "commander";
 import { findingsAsText, hasErrors, type Finding } from "../../advice/finding.js";
 import { plural } from "../../support/format.js";
-import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
+import {
+  applyFailOn,
+  failOnOption,
+  printAdvice,
+  textOrJsonOption,
+  type AdviceFlags,
+} from "../advice-output.js";
 import { addJobOptions, jobOfFlags, type JobFlags } from "../job-options.js";
 import { addExamples, inSession } from "../options.js";
 
 export function define(command: Command): void {
   addJobOptions(command)
     .addOption(textOrJsonOption())
+    .addOption(failOnOption())
     // Accepted, so that any line of `run` can be checked as it stands.
     .addOption(new Option("--detach").hideHelp())
     .addOption(new Option("--background").hideHelp())
@@ -17,6 +24,7 @@ export function define(command: Command): void {
         const ok = !hasErrors(findings);
         if (!ok) process.exitCode = 1;
         await printAdvice({ ok, findings }, flags, () => `${findingsAsText(findings)}${verdict(findings)}\n`);
+        applyFailOn(findings, flags);
       }),
     );
   addExamples(command, "splitwright check -input examples/data -output lines -mapper cat -reducer 'wc -l'");

@@ -1,9 +1,17 @@
 import type { Command } from "commander";
-import { explainPlan } from "../../advice/explain.js";
+import { analyse } from "../../advice/analysis.js";
+import { explanationOf } from "../../advice/explain.js";
 import { explanationText } from "../../advice/explanation-text.js";
+import { sampleLayouts } from "../../advice/layout-sample.js";
 import { withoutRepeats } from "../../advice/plan-findings.js";
 import { planSplits } from "../../plan/plan-splits.js";
-import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
+import {
+  applyFailOn,
+  failOnOption,
+  printAdvice,
+  textOrJsonOption,
+  type AdviceFlags,
+} from "../advice-output.js";
 import {
   addExamples,
   addPlanOptions,
@@ -23,6 +31,7 @@ export function define(command: Command): void {
     .argument("[paths...]", "files, directories and globs; commas separate them too")
     .addOption(rowsOption())
     .addOption(textOrJsonOption())
+    .addOption(failOnOption())
     .option("--all", "show every finding and skipped entry, past one screen")
     .option("--html <file>", "also write a report as one web page")
     .action(explain);
@@ -37,8 +46,19 @@ function explain(paths: string[], flags: Flags): Promise<void> {
   return inSession(flags, async (session) => {
     if (flags.html !== undefined) await refuseToOverwrite("--html", flags.html, flags);
     const plan = await planSplits(planOptions(paths, flags, withoutRepeats(session)));
-    if (flags.html !== undefined)
-      await (await import("../report-file.js")).writeReport(plan, flags.html, session);
-    await printAdvice(explainPlan(plan, session.conf), flags, (result) => explanationText(result, flags.all));
+    // A saved listing may describe a store that is far away, or gone.
+    const sample = flags.inventory === undefined ? await sampleLayouts(plan, session) : {};
+    const analysis = analyse(plan, session.conf, sample);
+    const explanation = explanationOf(analysis);
+    if (flags.html !== undefined) {
+      const { inputName, planReport, writeReport } = await import("../report-file.js");
+      await writeReport(
+        planReport(analysis, { input: inputName(paths, flags) }, explanation),
+        flags.html,
+        session,
+      );
+    }
+    await printAdvice(explanation, flags, (result) => explanationText(result, flags.all));
+    applyFailOn(explanation.findings, flags);
   });
 }

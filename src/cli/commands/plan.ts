@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { summarize } from "../../advice/summary.js";
-import { tinyTaskWarning } from "../../advice/tiny-tasks.js";
+import { tinyTaskWarning } from "../../advice/findings/task-findings.js";
 import { planSplits } from "../../plan/plan-splits.js";
 import {
   addExamples,
@@ -47,8 +47,12 @@ function plan(paths: string[], flags: Flags): Promise<void> {
       await writeSplits(result, flags.writeSplits, session);
       session.onTrace?.(`split files written to ${flags.writeSplits}`);
     }
-    if (flags.html !== undefined)
-      await (await import("../report-file.js")).writeReport(result, flags.html, session);
+    if (flags.html !== undefined) {
+      const { inputName, planReport, writeReport } = await import("../report-file.js");
+      const { analyse } = await import("../../advice/analysis.js");
+      const page = planReport(analyse(result, session.conf), { input: inputName(paths, flags) });
+      await writeReport(page, flags.html, session);
+    }
     if (flags.format === "summary") return print(summarize(result, session.conf, flags.engine));
     const { planner, inventory, count, skipped } = result;
     for (const note of inventory.notes) session.onWarning?.(note);

@@ -2,14 +2,15 @@ import type { Configuration } from "../../config/configuration.js";
 import { currentName } from "../../config/deprecated-keys.js";
 import { Key } from "../../plan/keys.js";
 import { PLANNERS } from "../../plan/planners/planner-list.js";
+import { blockSizes } from "../../plan/planners/planner-parts.js";
 import { SparkKey } from "../../plan/planners/spark/spark-settings.js";
 import { confusesHadoop } from "../../records/delimiter.js";
 import { DELIMITER_KEY, recordFormat } from "../../records/read-records.js";
 import { formatBytes, plural } from "../../support/format.js";
 import type { Analysis } from "../analysis.js";
+import { countsLines, resized, type Draft } from "../cures.js";
 import { FileSet } from "../file-set.js";
 import type { Finding } from "../finding.js";
-import { blockSizes, countsLines, settingsForSize } from "../sizing.js";
 
 /** Every key that some planner reads to size its splits. */
 export const SIZING_KEYS: readonly string[] = [
@@ -23,7 +24,7 @@ export function isSetForThisJob(conf: Configuration, key: string): boolean {
   );
 }
 
-export function* settingFindings(analysis: Analysis): Generator<Finding> {
+export function* settingFindings(analysis: Analysis): Generator<Draft> {
   yield* misspeltSettings(analysis);
   yield* unreadSettings(analysis);
   yield* overruledSettings(analysis);
@@ -41,7 +42,7 @@ function gistOf(key: string): string {
 }
 
 /** Hadoop takes any key without a word, so a slip leaves the plan as it was. */
-function* misspeltSettings({ conf }: Analysis): Generator<Finding> {
+function* misspeltSettings({ conf }: Analysis): Generator<Draft> {
   const known = new Map(PLANNING_KEYS.map((key) => [gistOf(key), key]));
   for (const [key] of conf) {
     const meant = known.get(gistOf(key));
@@ -52,27 +53,34 @@ function* misspeltSettings({ conf }: Analysis): Generator<Finding> {
       message: `no planner reads ${conf.describe(key)}; keys must match to the letter.`,
       cure: "Put this in its place:",
       settings: { [meant]: conf.getMasked(key) ?? "" },
+      ...(SIZING_KEYS.includes(meant) && { size: NaN, isAskedFor: true, otherwise: "Remove the setting." }),
     };
   }
 }
 
-function* unreadSettings({ plan, conf, tasks, wholeFileCodec }: Analysis): Generator<Finding> {
+function* unreadSettings({ plan, conf, tasks, wholeFileCodec }: Analysis): Generator<Draft> {
   const { keys, sizeKey } = PLANNERS[plan.planner];
   const canBeSized = (): boolean =>
-    plan.packed ||
-    (!countsLines(plan) &&
-      FileSet.where(plan.inventory, (file) => wholeFileCodec(file) === undefined, 0).bytes > 0);
+    // A packer's own key, once set, is the later word: a cure that changed the planner has left the other behind.
+    plan.packed
+      ? !isSetForThisJob(conf, sizeKey)
+      : !countsLines(plan) &&
+        FileSet.where(plan.inventory, (file) => wholeFileCodec(file) === undefined, 0).bytes > 0;
   for (const key of SIZING_KEYS.filter((key) => !keys.includes(key) && isSetForThisJob(conf, key))) {
     const size = canBeSized() ? intendedSize(conf, key, tasks.totalBytes) : undefined;
     yield {
       code: "UNREAD_SETTING",
       severity: "warning",
       message: `the ${plan.planner} planner never reads ${conf.describe(key)}; it goes by ${sizeKey}.`,
-      cure:
-        size === undefined
-          ? "Remove the setting."
-          : `For splits of ${formatBytes(size)} (\`splitwright tune\` can aim at a count), put this in its place:`,
-      settings: size === undefined ? undefined : settingsForSize(plan.planner, size, tasks.totalBytes),
+      ...(size === undefined
+        ? { cure: "Remove the setting." }
+        : resized(
+            plan,
+            size,
+            `For splits of ${formatBytes(size)} (\`splitwright tune\` can aim at a count), put this in its place:`,
+          )),
+      isAskedFor: true,
+      otherwise: "Remove the setting.",
     };
   }
 }
@@ -87,7 +95,7 @@ function intendedSize(conf: Configuration, key: string, totalBytes: number): num
     : undefined;
 }
 
-function* overruledSettings({ plan, conf, tasks, sizing }: Analysis): Generator<Finding> {
+function* overruledSettings({ plan, conf, tasks, sizing }: Analysis): Generator<Draft> {
   if (plan.packed || countsLines(plan) || tasks.totalBytes === 0) return;
   const key = PLANNERS[plan.planner].sizeKey;
   const asked = isSetForThisJob(conf, key) ? intendedSize(conf, key, tasks.totalBytes) : undefined;
@@ -97,15 +105,16 @@ function* overruledSettings({ plan, conf, tasks, sizing }: Analysis): Generator<
   // A count of maps stands for a range of sizes, and the old API rounds its goal down.
   const meetsCount = key === Key.maps && Math.ceil(tasks.totalBytes / actual) === conf.getInt(key, 0);
   const isMet = meetsCount || Math.abs(actual - asked) <= Number(key === Key.maps);
-  if (isMet || (asked > actual && tasks.largest < actual)) return;
+  if (isMet || (asked > actual && tasks.heaviest.bytes < actual)) return;
   yield {
     code: "OVERRULED_SETTING",
     severity: "warning",
     message:
       `${conf.describe(key)} asks for splits of ${formatBytes(asked)}, but ${sizing.decidedBy(blockSize)} ` +
       `makes them ${formatBytes(actual)}, in ${plural(plan.count, "task")}.`,
-    cure: "To get that size:",
-    settings: settingsForSize(plan.planner, asked, tasks.totalBytes),
+    ...resized(plan, asked, "To get that size:"),
+    isAskedFor: true,
+    figures: { askedBytes: asked, actualBytes: actual, tasks: plan.count },
   };
 }
 
@@ -131,14 +140,16 @@ export function* delimiterFindings({ plan, conf }: Pick<Analysis, "plan" | "conf
   }
   const readsMinSize = PLANNERS[plan.planner].keys.includes(Key.minSize);
   if (!confusesHadoop(delimiter) || (readsMinSize && conf.getSize(Key.minSize, 0) >= KEEP_WHOLE)) return;
+  const cure = "Choose a delimiter whose first byte does not recur in it";
   yield {
     code: "AMBIGUOUS_DELIMITER",
     severity: "warning",
     message:
       `${conf.describe(DELIMITER_KEY)} overlaps itself or repeats its first byte. Where a split ends inside ` +
       "one, Hadoop's reader may double records or join them. The local runner does neither.",
-    cure: "Choose a delimiter whose first byte does not recur in it, or keep every file whole:",
-    planner: readsMinSize ? undefined : "mapred",
-    settings: { [Key.minSize]: `${KEEP_WHOLE}` },
+    // A change of planner would be a cure too, but not one that every job's input format can take.
+    ...(readsMinSize && !plan.packed
+      ? { cure: `${cure}, or keep every file whole:`, settings: { [Key.minSize]: `${KEEP_WHOLE}` } }
+      : { cure: `${cure}.` }),
   };
 }

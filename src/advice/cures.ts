@@ -1,0 +1,129 @@
+// Findings are written one by one, but their cures are pasted together. This file holds the cures that change the
+// size or the planner, and the rule that lets only one such change stand in a report.
+import { Configuration } from "../config/configuration.js";
+import { PLANNERS } from "../plan/planners/planner-list.js";
+import type { SplitPlan } from "../plan/split-plan.js";
+import { confusesHadoop } from "../records/delimiter.js";
+import { recordFormat } from "../records/read-records.js";
+import { SplitwrightError } from "../support/errors.js";
+import { sortFindings, type Finding } from "./finding.js";
+
+// Round figures for ranking findings against each other. They are typical of YARN, and measure no cluster.
+export const TASK_START_SECONDS = 2;
+export const FILE_OPEN_SECONDS = 0.02;
+
+export function readingSeconds(bytes: number): number {
+  return bytes / (50 * 2 ** 20);
+}
+
+/** Below this, starting a task takes longer than reading its input. */
+export const TINY_TASK_BYTES = 8 * 2 ** 20;
+/** A good size for a task when nothing suggests another. */
+export const USUAL_TASK_BYTES = 128 * 2 ** 20;
+/** Fewer tiny tasks than this start in one wave on any cluster. */
+export const MANY_TASKS = 32;
+
+export const COMPACT_CURE = "Compact the small files; `splitwright survey` lists their directories.";
+export const UNPACK_CURE = "Decompress the files, compress them with bzip2, or write more and smaller ones.";
+
+/** A finding before its cure has been weighed against the others. */
+export interface Draft extends Finding {
+  /** The split size that its options aim at. NaN if they bear on the size in some other way. */
+  readonly size?: number;
+  /** Set where the options give the user what they had asked for, which goes before any advice of ours. */
+  readonly isAskedFor?: boolean;
+  /** The cure in words alone, for where the options must be left out. */
+  readonly otherwise?: string;
+}
+
+export type Cure = Pick<Draft, "cure" | "planner" | "settings" | "size" | "otherwise">;
+
+/** Whether the plan's tasks are sized in lines, so that their bytes say nothing about their work. */
+export function countsLines({ planner }: SplitPlan): boolean {
+  return PLANNERS[planner].sizedBy === "lines";
+}
+
+/** The cure that is another size under the same planner. */
+export function resized({ planner, inventory }: SplitPlan, size: number, cure: string): Cure {
+  return { cure, size, settings: PLANNERS[planner].settingsForSize(size, inventory.totalBytes) };
+}
+
+/** The cure that is a change to the balanced planner. `purpose` begins a sentence. */
+export function repacked(size: number, purpose: string): Cure {
+  return {
+    cure:
+      `${purpose}, pack them with the balanced planner. A task then reads several files, ` +
+      "so keep your planner if the mapper asks for the name of its input file:",
+    size,
+    planner: "balanced",
+    settings: PLANNERS.balanced.settingsForSize(size, 0),
+  };
+}
+
+export interface CureContext {
+  readonly plan: SplitPlan;
+  readonly conf: Configuration;
+  /** The most tasks that Hadoop's limits allow this job. */
+  readonly mostTasks: number;
+}
+
+/** The findings, worst first, with cures that can all be pasted at once and that break nothing. */
+export function withAgreedCures(drafts: readonly Draft[], context: CureContext): Finding[] {
+  const sorted: readonly Draft[] = sortFindings(drafts);
+  const sizing = sorted.filter(({ size }) => size !== undefined);
+  const cures = new Map<Draft, Cure>();
+  let chosen: Draft | undefined;
+  for (const draft of sizing.toSorted((a, b) => Number(b.isAskedFor ?? 0) - Number(a.isAskedFor ?? 0))) {
+    const harm = harmOf(draft, context);
+    if (harm !== undefined) cures.set(draft, { cure: `${harm} ${draft.otherwise ?? ""}`.trimEnd() });
+    else if (chosen === undefined) chosen = draft;
+    else cures.set(draft, cureBeside(chosen, draft));
+  }
+  return sorted.map((draft) => {
+    const { size, isAskedFor, otherwise, ...finding } = draft;
+    const { cure, planner, settings, ...facts } = finding;
+    const agreed = cures.get(draft) ?? draft;
+    return {
+      ...facts,
+      cure: agreed.cure,
+      ...(agreed.planner && { planner: agreed.planner }),
+      ...(agreed.settings && { settings: agreed.settings }),
+    };
+  });
+}
+
+function cureBeside(chosen: Draft, draft: Draft): Cure {
+  // Two keys that are merely spelled right, or one change that two findings ask for.
+  if (draft.planner === chosen.planner && Object.is(draft.size, chosen.size)) return draft;
+  if (draft.planner !== undefined && draft.planner === chosen.planner) {
+    return { ...chosen, cure: `The options for ${chosen.code} help here too:` };
+  }
+  if (draft.isAskedFor && draft.otherwise !== undefined) return { cure: draft.otherwise };
+  return { cure: `Apply the cure for ${chosen.code} first, and then look again.` };
+}
+
+/** Why a cure's options must not be offered, if they would change the records or stop the job. */
+function harmOf(draft: Draft, { plan, conf, mostTasks }: CureContext): string | undefined {
+  const { delimiter } = recordFormat(conf);
+  if (delimiter !== undefined && confusesHadoop(delimiter)) {
+    return "Choose another record delimiter first: with this one, other splits can give other records.";
+  }
+  const cured = new Configuration(conf);
+  for (const [key, value] of Object.entries(draft.settings ?? {})) cured.set(key, value, "the cure");
+  const planner = PLANNERS[draft.planner ?? plan.planner];
+  try {
+    planner.sizing(plan, cured);
+  } catch (error) {
+    if (!(error instanceof SplitwrightError)) throw error;
+    return `Another setting stands in the way of the cure: ${error.problem}`;
+  }
+  const { totalBytes, fileCount } = plan.inventory;
+  const full = totalBytes / (draft.size ?? NaN);
+  // A packer leaves some room in its tasks, and any other planner leaves a short task at the end of each file.
+  const tasks = planner.inputFormat?.cuts === "packs" ? 1.25 * full + fileCount / 128 + 1 : full + fileCount;
+  const mayGrow = draft.planner !== undefined || full > plan.count - fileCount;
+  if (mayGrow && tasks > Math.max(mostTasks, plan.count)) {
+    return "The size that would cure this may give more tasks than Hadoop's limits allow this job.";
+  }
+  return undefined;
+}

@@ -1,0 +1,222 @@
+import { fileFlags, forEachName } from "../../inventory/file-scans.js";
+import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import { Key } from "../../plan/keys.js";
+import { configuredCodecs } from "../../records/codec-suffixes.js";
+import { formatBytes, plural } from "../../support/format.js";
+import type { Analysis } from "../analysis.js";
+import { countsLines, readingSeconds, TASK_START_SECONDS, UNPACK_CURE, USUAL_TASK_BYTES } from "../cures.js";
+import { FileSet } from "../file-set.js";
+import type { Finding } from "../finding.js";
+import type { NameKind } from "../name-kinds.js";
+import { isSetForThisJob, SIZING_KEYS } from "./setting-findings.js";
+
+/** What jobs and tools leave beside their output. */
+const BOOKKEEPING_NAME =
+  /\/(_(SUCCESS|temporary|logs|(common_|spark_)?metadata|delta_log|(started|committed)_\d+)|\.[^/]*\.crc|\.DS_Store)$/;
+const COLON = 0x3a;
+const NAMED_PATHS = 3;
+
+export function* fileFindings(analysis: Analysis): Generator<Finding> {
+  yield* unsplittableFiles(analysis);
+  yield* misreadFiles(analysis);
+  yield* riskyFiles(analysis);
+  yield* flaggedFiles(analysis.plan.inventory);
+  yield* idleFiles(analysis);
+  for (const { message } of analysis.plan.inventory.notes) {
+    yield {
+      code: "LISTING_NOTE",
+      severity: "info",
+      message,
+      cure: "If that matters, plan from the live file system or a snapshot of it.",
+    };
+  }
+}
+
+/** Whether only its codec keeps a file from being cut to size. */
+export function isOversizeWhole({ plan, sizing, lengths, wholeFileCodec }: Analysis, file: number): boolean {
+  return (
+    wholeFileCodec(file) !== undefined && lengths[file] > 1.1 * sizing.sizeFor(plan.inventory.blockSize(file))
+  );
+}
+
+function hasCodec({ codec }: NameKind): boolean {
+  return codec !== undefined;
+}
+
+export function oversizeWholeFiles(analysis: Analysis): FileSet {
+  return analysis.names.files(hasCodec, (file) => isOversizeWhole(analysis, file));
+}
+
+function* unsplittableFiles(analysis: Analysis): Generator<Finding> {
+  const { plan, conf, sizing, names, wholeFileCodec, formatOf } = analysis;
+  if (countsLines(plan)) return;
+  const wantsMore = isSetForThisJob(conf, Key.maps) && Number(conf.get(Key.maps)) > plan.count;
+  const isInTheWay = (file: number): boolean =>
+    wantsMore ? wholeFileCodec(file) !== undefined : isOversizeWhole(analysis, file);
+  const tables = new FileSet(plan.inventory);
+  const files = names.files(hasCodec, (file) => {
+    if (!isInTheWay(file)) return false;
+    if (formatOf(file) !== undefined) tables.add(file);
+    return formatOf(file) === undefined;
+  });
+  if (tables.count > 0) {
+    yield {
+      code: "TABLE_KEPT_WHOLE",
+      severity: "warning",
+      message: `the plan keeps table files whole for their suffix, as a reader of text would, but their own reader cuts them: ${tables}.`,
+      cure: "Add --rows to plan them by their content, or rename them without the codec's suffix.",
+      ...tables.facts(),
+    };
+  }
+  if (files.count === 0) return;
+  const [largest] = files.largest;
+  const length = plan.inventory.length(largest);
+  const codecs = new Set(files.largest.map((file) => wholeFileCodec(file)?.name));
+  const matters = length > USUAL_TASK_BYTES || SIZING_KEYS.some((key) => isSetForThisJob(conf, key));
+  yield {
+    code: "UNSPLITTABLE_FILES",
+    severity: matters ? "warning" : "info",
+    message: `${[...codecs].join(" and ")} cannot be split, so one task reads all of each: ${files}.`,
+    cure: codecs.has("lzop")
+      ? `${UNPACK_CURE} Or index the .lzo files, so that hadoop-lzo's LzoTextInputFormat can cut them.`
+      : `No setting changes this. ${UNPACK_CURE}`,
+    cost: readingSeconds(Math.max(0, length - sizing.sizeFor(plan.inventory.blockSize(largest)))),
+    ...files.facts({ largestBytes: length }),
+  };
+}
+
+function* misreadFiles({ conf, names, formatOf }: Analysis): Generator<Finding> {
+  const unknown = names.files(
+    ({ lacksCodec }) => lacksCodec,
+    (file) => formatOf(file) === undefined,
+  );
+  if (unknown.count > 0) {
+    const known = configuredCodecs(conf).map(({ suffix }) => suffix);
+    yield {
+      code: "UNKNOWN_COMPRESSION",
+      severity: "warning",
+      message: `no codec of Hadoop's has the suffix of ${unknown}, so its reader would take compressed bytes for text.`,
+      cure: `Rename or recompress to one of ${known.join(" ")}, or add the codec to io.compression.codecs.`,
+      cost: readingSeconds(unknown.bytes),
+      ...unknown.facts(),
+    };
+  }
+  const indexes = names.files(({ isLzoIndex }) => isLzoIndex);
+  if (indexes.count > 0) {
+    yield {
+      code: "LZO_INDEXES",
+      severity: "warning",
+      message: `the plan reads LZO indexes as data, as TextInputFormat does: ${indexes}.`,
+      cure: "hadoop-lzo's LzoTextInputFormat skips them and cuts the indexed files, which this plan does not show. Under any other format, leave them out with a glob.",
+      ...indexes.facts(),
+    };
+  }
+}
+
+/** Files on which a task may fail, as their names and lengths show. */
+function* riskyFiles({ plan: { inventory }, names, lengths, pieces }: Analysis): Generator<Finding> {
+  const headless = names.files(
+    ({ codec }) => codec?.name === "gzip" || codec?.name === "deflate",
+    (file) => lengths[file] === 0 && pieces[file] > 0,
+  );
+  if (headless.count > 0) {
+    yield {
+      code: "EMPTY_COMPRESSED_FILE",
+      severity: "warning",
+      message: `a gzip or deflate file of 0 bytes fails its task on Hadoop, with "Unexpected end of input stream": ${headless}.`,
+      cure: "Delete such files, or write them again. Packing does not help, and the local runner takes them as empty.",
+      ...headless.facts(),
+    };
+  }
+  const inFlight = names.files(({ isInFlight }) => isInFlight);
+  if (inFlight.count > 0) {
+    yield {
+      code: "FILES_IN_FLIGHT",
+      severity: "warning",
+      message: `the input has files that are named as unfinished, and may be cut short or be renamed before their tasks start: ${inFlight}.`,
+      cure: "Wait for their writers, delete them if they were abandoned, or leave them out with a glob.",
+      ...inFlight.facts(),
+    };
+  }
+  const withColon = new FileSet(inventory);
+  forEachName(inventory, (file, bytes, start, end) => {
+    while (start < end && bytes[start] !== COLON) start++;
+    if (start < end) withColon.add(file);
+  });
+  if (withColon.count > 0) {
+    yield {
+      code: "COLON_IN_NAME",
+      severity: "warning",
+      message: `Hadoop fails on a name with a colon, when a wildcard meets it or it is read from a local disk: ${withColon}.`,
+      cure: "Rename the files before a Java job reads them. The local runner is not affected.",
+      ...withColon.facts(),
+    };
+  }
+}
+
+function* flaggedFiles(inventory: Inventory): Generator<Finding> {
+  const flags = fileFlags(inventory);
+  const [corrupt, open, striped] = Array.from({ length: 3 }, () => new FileSet(inventory));
+  for (let file = 0; file < flags.length; file++) {
+    if (flags[file] === 0) continue;
+    if (flags[file] & FileFlag.corrupt) corrupt.add(file);
+    if (flags[file] & FileFlag.open) open.add(file);
+    if (flags[file] & FileFlag.erasureCoded) striped.add(file);
+  }
+  if (corrupt.count > 0) {
+    yield {
+      code: "MISSING_BLOCKS",
+      severity: "error",
+      message: `blocks are missing or corrupt in ${corrupt}, and the tasks that read them would fail.`,
+      cure: "Bring back the DataNodes that hold them, or restore the files, or leave them out of the input.",
+      ...corrupt.facts(),
+    };
+  }
+  if (open.count > 0) {
+    yield {
+      code: "OPEN_FILES",
+      severity: "warning",
+      message: `still being written, so that the plan may miss the end: ${open}.`,
+      cure: "Wait for the writers, or have them write under names that begin with _ and rename when done.",
+      ...open.facts(),
+    };
+  }
+  if (striped.count > 0) {
+    yield {
+      code: "ERASURE_CODED",
+      severity: "info",
+      message: `${plural(striped.count, "file")} (${formatBytes(striped.bytes)}) of the input is striped over many hosts, so less is local than is reported.`,
+      cure: "Nothing to set: erasure coding trades locality for space.",
+      ...striped.facts(),
+    };
+  }
+}
+
+function* idleFiles({ plan, lengths, pieces }: Analysis): Generator<Finding> {
+  const empty = new FileSet(plan.inventory, 1);
+  for (let file = -1; !plan.packed && (file = lengths.indexOf(0, file + 1)) >= 0;) {
+    if (pieces[file] > 0) empty.add(file);
+  }
+  if (empty.count > 0) {
+    yield {
+      code: "EMPTY_FILES",
+      severity: "info",
+      message: `an empty file still gets a split of length 0, and so a task: ${empty}.`,
+      cure: "Delete the empty files.",
+      cost: empty.count * TASK_START_SECONDS,
+      ...empty.facts(),
+    };
+  }
+  const hidden = plan.skipped.filter(({ path, rule }) => rule === "hidden" && !BOOKKEEPING_NAME.test(path));
+  if (hidden.length > 0) {
+    const more = hidden.length > 1 ? ` and ${plural(hidden.length - 1, "more entry", "more entries")}` : "";
+    yield {
+      code: "HIDDEN_INPUT",
+      severity: "info",
+      message: `the input leaves out hidden names, such as those that begin with _ or a dot: ${hidden[0].path}${more}.`,
+      cure: "If any of these is data, rename it.",
+      figures: { entries: hidden.length },
+      paths: hidden.slice(0, NAMED_PATHS).map(({ path }) => path),
+    };
+  }
+}

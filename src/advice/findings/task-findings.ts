@@ -1,0 +1,242 @@
+import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../plan/keys.js";
+import { PLANNERS } from "../../plan/planners/planner-list.js";
+import { blockSizes } from "../../plan/planners/planner-parts.js";
+import type { SplitPlan } from "../../plan/split-plan.js";
+import { formatBytes, formatCount, percent, plural, times } from "../../support/format.js";
+import type { Warning } from "../../support/observer.js";
+import { hasTableSuffix } from "../../units/table-names.js";
+import type { Analysis } from "../analysis.js";
+import {
+  COMPACT_CURE,
+  countsLines,
+  FILE_OPEN_SECONDS,
+  MANY_TASKS,
+  readingSeconds,
+  repacked,
+  resized,
+  TASK_START_SECONDS,
+  TINY_TASK_BYTES,
+  UNPACK_CURE,
+  USUAL_TASK_BYTES,
+  withAgreedCures,
+  type Cure,
+  type Draft,
+} from "../cures.js";
+import { cureText } from "../finding.js";
+import { hotHosts } from "../locality.js";
+import { isOversizeWhole } from "./file-findings.js";
+import { rewriteCure, SKEW } from "./row-findings.js";
+
+const MANY_FILES = 20;
+const LOW_LOCAL_SHARE = 0.75;
+
+export function* taskFindings(analysis: Analysis): Generator<Draft> {
+  if (analysis.plan.count === 0) return;
+  yield* tinyTasks(analysis.plan, analysis.conf, mayPack(analysis));
+  yield* combineFindings(analysis);
+  yield* byteSkew(analysis);
+  yield* fileSkew(analysis);
+  yield* localityFindings(analysis);
+}
+
+/** Whether a cure may change to the balanced planner. Spark and Tez cannot, nor can the readers of table formats. */
+export function mayPack({ plan, planners, names, units }: Analysis): boolean {
+  if (planners !== undefined) return planners.includes("balanced");
+  const holdsTables = Boolean(units?.knownFiles) || names.count(({ format }) => format) > 0;
+  return PLANNERS[plan.planner].inputFormat !== undefined && !holdsTables;
+}
+
+/** The TINY_TASKS finding for `plan`, which cannot afford a whole analysis. */
+export function tinyTaskWarning(plan: SplitPlan, conf: Configuration): Warning | undefined {
+  const { inventory, planner } = plan;
+  if (inventory.fileCount === 0) return undefined;
+  const canPack = PLANNERS[planner].inputFormat !== undefined && !hasTableSuffix(inventory.path(0));
+  const [found] = withAgreedCures([...tinyTasks(plan, conf, canPack)], { plan, conf, mostTasks: Infinity });
+  return found && { code: found.code, message: `${found.message} ${cureText(found)}` };
+}
+
+function* tinyTasks(plan: SplitPlan, conf: Configuration, canPack: boolean): Generator<Draft> {
+  // NLineInputFormat is for tasks whose work has nothing to do with their bytes.
+  if (plan.count < MANY_TASKS || countsLines(plan)) return;
+  let tiny = 0;
+  plan.forEachLength((length, splits) => (tiny += length < TINY_TASK_BYTES ? splits : 0));
+  if (tiny < MANY_TASKS || tiny < plan.count / 4) return;
+  // A packer that has room left and still makes small tasks has charged for the files that they open.
+  if (plan.packed && PLANNERS[plan.planner].sizing(plan, conf).sizeFor(0) >= USUAL_TASK_BYTES) return;
+  // Larger splits would leave each small file its own task, so only a packer helps once there are many.
+  const { inventory } = plan;
+  let smallFiles = 0;
+  for (let file = 0; !plan.packed && file < inventory.fileCount && smallFiles < MANY_TASKS; file++) {
+    if (inventory.length(file) < TINY_TASK_BYTES) smallFiles++;
+  }
+  yield {
+    code: "TINY_TASKS",
+    severity: "warning",
+    message:
+      `${formatCount(tiny)} of ${plural(plan.count, "task")} are tiny: each reads less than ` +
+      `${formatBytes(TINY_TASK_BYTES)}, and spends longer starting than working.`,
+    ...(smallFiles < MANY_TASKS
+      ? resized(plan, USUAL_TASK_BYTES, "Make the splits larger:")
+      : canPack
+        ? {
+            ...repacked(USUAL_TASK_BYTES, "To save each small file a task of its own"),
+            otherwise: COMPACT_CURE,
+          }
+        : { cure: `Every small file gets a task of its own. ${COMPACT_CURE}` }),
+    cost: tiny * TASK_START_SECONDS,
+    figures: { tinyTasks: tiny, tasks: plan.count },
+  };
+}
+
+function* combineFindings(analysis: Analysis): Generator<Draft> {
+  const { plan, conf, tasks } = analysis;
+  const { cap = Infinity } = analysis.sizing;
+  if (!PLANNERS[plan.planner].advice.overshootsCap) return;
+  if (cap === Infinity) {
+    const minimums = [Key.minSizePerNode, Key.minSizePerRack].map((key) => conf.getSize(key, 0));
+    yield {
+      code: "NO_SIZE_CAP",
+      severity: "warning",
+      message: `${Key.maxSize} is not set, so a combined split has no cap: the largest holds ${formatBytes(tasks.heaviest.bytes)} of ${formatBytes(tasks.totalBytes)}.`,
+      ...resized(plan, Math.max(USUAL_TASK_BYTES, ...minimums), "Give the most that one task should read:"),
+      isAskedFor: true,
+      cost: readingSeconds(Math.max(0, tasks.heaviest.bytes - USUAL_TASK_BYTES)),
+      figures: { largestBytes: tasks.heaviest.bytes, bytes: tasks.totalBytes },
+    };
+  } else if (tasks.overCap > 0) {
+    yield {
+      code: "COMBINE_OVERSHOOT",
+      severity: "info",
+      message:
+        `maxsize is ${formatBytes(cap)}, and is overshot by ${plural(tasks.overCap, "split")}, up to ` +
+        `${formatBytes(tasks.largestOverCap)}: a split is closed only after the block that takes it to maxsize or beyond.`,
+      ...(mayPack(analysis)
+        ? repacked(cap, "To give splits a true cap")
+        : { cure: "Allow for one block more." }),
+      cost: readingSeconds(tasks.largestOverCap - cap),
+      figures: { tasks: tasks.overCap, largestBytes: tasks.largestOverCap, limit: cap },
+    };
+  }
+}
+
+function* byteSkew(analysis: Analysis): Generator<Draft> {
+  const { plan, tasks, rows } = analysis;
+  const { heaviest } = tasks;
+  const mean = tasks.readBytes / plan.count;
+  if (countsLines(plan) || heaviest.bytes <= SKEW * mean || isOversizeWhole(analysis, heaviest.file)) return;
+  const rewrite = rewriteCure(analysis, heaviest);
+  const { evensOutCost, byteSkewCure } = PLANNERS[plan.planner].advice;
+  if (evensOutCost && rewrite === undefined) return;
+  const evenSize = 2 ** Math.ceil(Math.log2(Math.max(mean, 2 * TINY_TASK_BYTES)));
+  const words =
+    rewrite ?? byteSkewCure ?? (mayPack(analysis) ? undefined : "Rewrite the input as files of like size.");
+  const path = plan.inventory.path(heaviest.file);
+  const hasRows = !Number.isNaN(heaviest.rows);
+  const ofAll = rows?.tasks === plan.count ? ` of ${formatCount(rows.total)}` : "";
+  yield {
+    code: "BYTE_SKEW",
+    severity: rewrite !== undefined || heaviest.bytes - mean > USUAL_TASK_BYTES ? "warning" : "info",
+    message:
+      `the largest task reads ${formatBytes(heaviest.bytes)}${hasRows ? ` (${formatCount(heaviest.rows)}${ofAll} rows)` : ""}, ` +
+      `${times(heaviest.bytes / mean)} the mean, most of all from ${path}. The job waits for it.`,
+    ...(words === undefined ? repacked(evenSize, "To even the tasks out") : { cure: words }),
+    cost: readingSeconds(heaviest.bytes - mean),
+    figures: {
+      largestBytes: heaviest.bytes,
+      meanBytes: mean,
+      skew: heaviest.bytes / mean,
+      ...(hasRows && { largestRows: heaviest.rows }),
+    },
+    paths: [path],
+  };
+}
+
+function* fileSkew(analysis: Analysis): Generator<Draft> {
+  const { plan, tasks } = analysis;
+  const mean = tasks.totalFiles / plan.count;
+  if (tasks.mostFiles < MANY_FILES || tasks.mostFiles <= 2 * mean) return;
+  const { evensOutCost, fileSkewCure } = PLANNERS[plan.planner].advice;
+  const words = fileSkewCure ?? (mayPack(analysis) ? undefined : COMPACT_CURE);
+  yield {
+    code: "FILE_SKEW",
+    severity: evensOutCost ? "info" : "warning",
+    message: `one task opens ${plural(tasks.mostFiles, "file")}, ${times(tasks.mostFiles / mean)} the mean, and opening a file takes time however small it is.`,
+    ...(words === undefined
+      ? repacked(presentSize(analysis), "To count files as well as their bytes")
+      : { cure: words }),
+    cost: (tasks.mostFiles - mean) * FILE_OPEN_SECONDS,
+    figures: { mostFiles: tasks.mostFiles, meanFiles: mean, skew: tasks.mostFiles / mean },
+  };
+}
+
+/** The size that the plan aims at, for a cure that should keep it. */
+function presentSize({ plan, sizing, tasks }: Analysis): number {
+  const size = sizing.sizeFor(blockSizes(plan.inventory).commonest);
+  return size > tasks.totalBytes ? USUAL_TASK_BYTES : size;
+}
+
+function localityCure(analysis: Analysis): Cure {
+  const { plan, tasks, sizing, names, lengths, wholeFileCodec } = analysis;
+  const { inventory, planner } = plan;
+  const { commonest } = blockSizes(inventory);
+  const spread = names.files(
+    ({ codec }) => codec,
+    (file) => wholeFileCodec(file) !== undefined && lengths[file] > inventory.blockSize(file),
+  );
+  if (spread.bytes > (tasks.totalBytes - analysis.locality.localBytes) / 2) {
+    return { cure: `Unsplittable files span blocks on several hosts. ${UNPACK_CURE}` };
+  }
+  const { localityCure: cure } = PLANNERS[planner].advice;
+  if (cure !== undefined) return { cure };
+  // Splits of a block must be neither tiny nor smaller than the units that they are to read.
+  const suitsBlocks = commonest >= TINY_TASK_BYTES || tasks.totalBytes / commonest < MANY_TASKS;
+  const fitsUnits = tasks.heaviest.unitBytes <= commonest;
+  if (!plan.packed && commonest > 0 && sizing.sizeFor(commonest) > commonest && suitsBlocks && fitsUnits) {
+    return resized(plan, commonest, "Each split spans blocks on different hosts. To cut at blocks:");
+  }
+  return mayPack(analysis)
+    ? repacked(presentSize(analysis), "To give each task the blocks of one host")
+    : { cure: "Tasks read blocks from several hosts. Write the files with blocks as large as the splits." };
+}
+
+function* localityFindings(analysis: Analysis): Generator<Draft> {
+  const { plan, tasks, locality } = analysis;
+  if (tasks.totalBytes === 0) return;
+  if (!locality.real || countsLines(plan)) {
+    yield {
+      code: "NO_LOCALITY",
+      severity: "info",
+      message: `${locality.hosts.length > 0 ? "the only host is localhost" : "no split names a host"}, so there is no real locality.`,
+      cure: "That is normal for local files, S3 and the nline planner. For HDFS, plan from a listing with block locations.",
+    };
+    return;
+  }
+  const localShare = locality.localBytes / tasks.totalBytes;
+  const remoteBytes = tasks.totalBytes - locality.localBytes;
+  if (localShare < LOW_LOCAL_SHARE) {
+    yield {
+      code: "LOW_LOCALITY",
+      severity: "warning",
+      message: `the input is at best ${percent(localShare)} local: ${formatBytes(remoteBytes)} must cross the network.`,
+      ...localityCure(analysis),
+      cost: readingSeconds(remoteBytes) / 4,
+      figures: { localShare, remoteBytes },
+    };
+  }
+  const hot = hotHosts(locality);
+  if (hot.length > 0) {
+    const hosts = locality.hosts.length;
+    const share = hot[0].bytes / tasks.totalBytes;
+    const more =
+      hot.length > 1 ? `, and ${plural(hot.length - 1, "more host is", "more hosts are")} hot too` : "";
+    yield {
+      code: "HOT_HOSTS",
+      severity: "warning",
+      message: `${hot[0].host} is asked for ${percent(share)} of the bytes, as one of ${formatCount(hosts)} hosts${more}.`,
+      cure: "Its tasks will queue or read remotely. Raise the input's replication, or run the HDFS balancer.",
+      cost: readingSeconds(hot[0].bytes - tasks.totalBytes / hosts) / 4,
+      figures: { hotHosts: hot.length, hosts, largestShare: share },
+    };
+  }
+}

@@ -1,0 +1,50 @@
+import type { Configuration } from "../config/configuration.js";
+import { Stores } from "../fs/stores.js";
+import { PLANNERS } from "../plan/planners/planner-list.js";
+import type { SplitPlan } from "../plan/split-plan.js";
+import { SplitwrightError } from "../support/errors.js";
+import type { Observer } from "../support/observer.js";
+import { UnitTable } from "../units/unit-table.js";
+import type { AdviceOptions } from "./analysis.js";
+import { countsLines } from "./cures.js";
+import { FileSet } from "./file-set.js";
+
+const SAMPLE_FILES = 32;
+/** Avro files and SequenceFiles have no footer, and must be walked from end to end. */
+const WALK_BYTES = 64 * 2 ** 20;
+const SAMPLE_SECONDS = 10;
+
+/**
+ * Reads the layouts of the largest files that the plan cuts, or that outweigh its tasks. An explanation does not
+ * depend on them, so a store that is slow or refuses to be read is reported and is no failure.
+ */
+export async function sampleLayouts(
+  plan: SplitPlan,
+  options: Observer & { readonly conf: Configuration },
+): Promise<AdviceOptions> {
+  const { inventory } = plan;
+  if (plan.units !== undefined || countsLines(plan)) return {};
+  const { sizeFor } = PLANNERS[plan.planner].sizing(plan, options.conf);
+  const heavy = (2 * inventory.totalBytes) / plan.count;
+  const isWanted = (file: number): boolean =>
+    inventory.length(file) > Math.min(heavy, sizeFor(inventory.blockSize(file)));
+  const files = FileSet.where(inventory, isWanted, SAMPLE_FILES).largest;
+  if (files.length === 0) return {};
+
+  const { readUnits } = await import("../units/read-units.js");
+  const sample = new UnitTable(inventory.fileCount, true);
+  const deadline = AbortSignal.timeout(SAMPLE_SECONDS * 1000);
+  const signal = options.signal ? AbortSignal.any([options.signal, deadline]) : deadline;
+  const stores = new Stores(options.conf, { ...options, signal });
+  try {
+    await readUnits(inventory, stores, { ...options, signal, files, into: sample, walkBytes: WALK_BYTES });
+    return { sample };
+  } catch (error) {
+    options.signal?.throwIfAborted();
+    if (deadline.aborted) return { sample, sampleFailure: `it took more than ${SAMPLE_SECONDS} seconds.` };
+    if (error instanceof SplitwrightError) return { sample, sampleFailure: error.problem };
+    throw error;
+  } finally {
+    await stores.close();
+  }
+}

@@ -1,0 +1,55 @@
+// Passes over every file of an inventory that make no string. The bytes that a visitor is handed are only lent.
+import type { Inventory } from "./inventory.js";
+
+const SLASH = 0x2f;
+
+/** The length of each file. */
+export function fileLengths(inventory: Inventory): Float64Array {
+  return inventory.columns.fileLength.view().slice();
+}
+
+/** The FileFlag bits of each file. */
+export function fileFlags(inventory: Inventory): Uint8Array {
+  return inventory.columns.fileFlags.view().slice();
+}
+
+/** Visits the name of each file, without its directory. */
+export function forEachName(
+  { columns, fileCount }: Inventory,
+  visit: (file: number, bytes: Uint8Array, start: number, end: number) => void,
+): void {
+  const [bytes, starts] = [columns.pathBytes.array, columns.pathStart.array];
+  for (let file = 0; file < fileCount; file++) {
+    let start = starts[file + 1];
+    while (start > starts[file] && bytes[start - 1] !== SLASH) start--;
+    visit(file, bytes, start, starts[file + 1]);
+  }
+}
+
+/**
+ * By file: one more than the index of the longest suffix that its name ends in, or 0. Suffixes are lower-case
+ * ASCII and match in any case. As in Hadoop, a name that is nothing but the suffix does not match.
+ */
+export function suffixIndex(inventory: Inventory, suffixes: readonly string[]): Uint8Array {
+  // A tree of the suffixes spelled backwards, with 256 steps from each state. State 0 is the root and the dead end.
+  const states = 1 + suffixes.join("").length;
+  const steps = new Uint16Array(states * 256);
+  const matchAt = new Uint8Array(states);
+  let used = 0;
+  suffixes.forEach((suffix, position) => {
+    let state = 0;
+    for (const letter of [...suffix].reverse()) {
+      const next = (steps[state * 256 + letter.charCodeAt(0)] ||= ++used);
+      steps[state * 256 + letter.toUpperCase().charCodeAt(0)] = next;
+      state = next;
+    }
+    matchAt[state] ||= position + 1;
+  });
+  const index = new Uint8Array(inventory.fileCount);
+  forEachName(inventory, (file, bytes, start, end) => {
+    for (let at = end - 1, state = 0; at > start && (state = steps[state * 256 + bytes[at]]) !== 0; at--) {
+      if (matchAt[state] !== 0) index[file] = matchAt[state];
+    }
+  });
+  return index;
+}
