@@ -17,16 +17,23 @@ export function defaultFileSystem(conf: Configuration): Path {
   return new Path(text.includes("/") ? text : `hdfs://${text}`).withPathname("/");
 }
 
+/** True of viewfs, and of a scheme whose `fs.SCHEME.impl` puts a mount table in front of it. */
+export function takesMountTable(scheme: string, conf: Configuration): boolean {
+  const implementation = conf.getTrimmed(`fs.${scheme}.impl`, "");
+  return (
+    scheme === "viewfs" || /\.(ViewDistributedFileSystem|ViewFileSystemOverloadScheme)$/.test(implementation)
+  );
+}
+
 /** The user's home on the store that holds a qualified path. */
 export function homeDirectory(on: Path, conf: Configuration): Path {
   const scheme = on.scheme.toLowerCase();
   if (scheme === "file") return localPath(homedir());
-  const key =
-    scheme === "viewfs"
-      ? `fs.viewfs.mounttable.${on.authority.replace(/:\d+$/, "") || conf.get("fs.viewfs.mounttable.default.name.key", "default")}.homedir`
-      : scheme === "hdfs"
-        ? "dfs.user.home.dir.prefix"
-        : undefined;
+  const name =
+    on.authority.replace(/:\d+$/, "") || conf.get("fs.viewfs.mounttable.default.name.key", "default");
+  const table = `fs.viewfs.mounttable.${name}.`;
+  const isMounted = takesMountTable(scheme, conf) && [...conf].some(([key]) => key.startsWith(table));
+  const key = isMounted ? `${table}homedir` : scheme === "hdfs" ? "dfs.user.home.dir.prefix" : undefined;
   const prefix = (key && conf.getTrimmed(key)) || "/user";
   return on.withPathname(new Path(`/./${prefix}/${shortUserName(conf)}`).pathname);
 }

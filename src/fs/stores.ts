@@ -3,7 +3,7 @@ import { SplitwrightError } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
 import type { FileSystem, FileSystemFactory } from "./file-system.js";
 import type { Path } from "./path.js";
-import { qualify } from "./qualify.js";
+import { qualify, takesMountTable } from "./qualify.js";
 
 /** By scheme. Each store is loaded on first use, so a local plan pays for none of the others. */
 const FACTORIES = new Map<string, () => Promise<FileSystemFactory>>([
@@ -14,9 +14,6 @@ const FACTORIES = new Map<string, () => Promise<FileSystemFactory>>([
   ["webhdfs", loadWebHdfs],
   ["swebhdfs", loadWebHdfs],
 ]);
-
-/** Values of `fs.SCHEME.impl` that put a mount table in front of a scheme. */
-const MOUNTING_CLASSES = /\.(ViewDistributedFileSystem|ViewFileSystemOverloadScheme)$/;
 
 /** Opens each file system once, and closes them together. */
 export class Stores {
@@ -32,9 +29,7 @@ export class Stores {
   /** The file system that holds a qualified path. */
   async of(path: Path): Promise<FileSystem> {
     const scheme = path.scheme.toLowerCase();
-    const isView =
-      scheme === "viewfs" || MOUNTING_CLASSES.test(this.conf.getTrimmed(`fs.${scheme}.impl`, ""));
-    if (!isView) return this.unmounted(path);
+    if (!takesMountTable(scheme, this.conf)) return this.unmounted(path);
     return this.once(path, "view of ", async () => {
       const { createViewFileSystem } = await import("./viewfs/view-file-system.js");
       const storeOf = (target: Path): Promise<FileSystem> =>

@@ -61,3 +61,33 @@ test.each([
   ["hdfs://nn/a/./b/../c d%20?#", "hdfs://nn/a/c d%20?#"],
   ["../a/t_10:00", "../a/t_10:00"],
 ])("the path %s is spelled %s", (text, spelled) => expect(String(new Path(text))).toBe(spelled));
+
+test("a store that a user implements is listed and planned, with its hosts", async () => {
+  const root = new Path("mine://rack/");
+  const common = { blockSize: 10, modificationTime: 0, owner: "", permission: 0o644 };
+  const blocks = [
+    { offset: 0, length: 10, hosts: ["a"] },
+    { offset: 10, length: 5, hosts: ["b"] },
+  ];
+  const entries = [
+    { ...common, path: root.child("in"), isDirectory: true, length: 0 },
+    { ...common, path: root.child("in").child("one"), isDirectory: false, length: 15, blocks },
+    { ...common, path: root.child("in").child("two"), isDirectory: false, length: 3 },
+  ];
+  const store = {
+    root,
+    status: async (path) => entries.find((entry) => `${entry.path}` === `${path}`),
+    async *list(path) {
+      for (const entry of entries)
+        if (`${entry.path.parent}` === `${path}` || (!entry.isDirectory && `${entry.path}` === `${path}`))
+          yield [entry];
+    },
+  };
+  for (const paths of ["mine://rack/in", "mine://rack/i*/*"]) {
+    expect([...(await planSplits({ paths, fileSystems: [store] }))]).toMatchObject([
+      { path: "mine://rack/in/one", start: 0, length: 10, hosts: ["a"] },
+      { path: "mine://rack/in/one", start: 10, length: 5, hosts: ["b"] },
+      { path: "mine://rack/in/two", start: 0, length: 3, hosts: ["localhost"] },
+    ]);
+  }
+});

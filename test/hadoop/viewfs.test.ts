@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { currentUser } from "../../src/fs/qualify.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { shell } from "../support/shell.js";
 import { clusterConfDir } from "./support/cluster.js";
@@ -100,6 +101,21 @@ describe.each<[string, string, Record<string, string>]>([
     expect(paths).toEqual(
       expect.arrayContaining([`${root}/file`, `${root}/data/sub/three`, `${root}/years/may/f`]),
     );
+  });
+
+  test("the home directory is the table's", async () => {
+    const table = `fs.viewfs.mounttable.${root.split("//")[1]}`;
+    const atHome = {
+      ...settings,
+      "fs.defaultFS": root,
+      [`${table}.homedir`]: "/home",
+      [`${table}.link./home/${currentUser()}`]: `${real}/b`,
+    };
+    const args = ["-stat", "%n %b", "one"];
+    expect(await oracle.ask("Shell", { args, settings: atHome, input: "" })).toMatchObject({
+      stdout: "one 500\n",
+    });
+    expect((await shell(args, clusterConf(atHome))).stdout).toBe("one 500\n");
   });
 
   test("the file shell writes through a mount point, and leaves the table's own paths alone", async () => {
