@@ -60,12 +60,6 @@ export interface StagedJob {
   readonly conf: Configuration;
 }
 
-/** Those of a job's jars that exist, where they lie before the upload. */
-export interface JobJars {
-  readonly jobJar?: Path;
-  readonly libJars: readonly Path[];
-}
-
 /** What follows from where a runner's tasks run. Code that must tell runners apart asks these, and not the name. */
 export interface RunnerTraits {
   /** Tasks run on this machine: they see its files and programs, use our stores, and end with this process. */
@@ -84,7 +78,7 @@ export interface Runner {
   readonly moduleLauncher?: string;
 
   /** What would stop the job on this runner in particular. Writes nothing, and changes no key. */
-  check(conf: Configuration, kind: JobKind, jars: JobJars): Promise<Finding[]>;
+  check(conf: Configuration, kind: JobKind): Promise<Finding[]>;
 
   /** The user's `.staging` directory, qualified. The submitter makes it, or checks its owner and mode. */
   stagingRoot(): Promise<Path>;

@@ -56,7 +56,7 @@ function failsItsTask({ conf, runner }: ResolvedJob, ...finding: Parameters<type
 
 function* emptyCompressed(job: ResolvedJob, { listed, plan, reads }: JobInput): Generator<Finding> {
   // A planner that counts lines gives an empty file no task.
-  if (reads !== "lines" || plan === undefined || plan.planner === "nline") return;
+  if (reads === "bytes" || plan === undefined || plan.planner === "nline") return;
   const codecs = configuredCodecs(job.conf);
   const paths = emptyFiles(listed.inventory).filter((path) =>
     NEEDS_A_HEADER.includes(codecFor(path, codecs)?.name ?? ""),
@@ -64,7 +64,7 @@ function* emptyCompressed(job: ResolvedJob, { listed, plan, reads }: JobInput): 
   if (paths.length === 0) return;
   const message = `Hadoop fails on a compressed file of 0 bytes, with "Unexpected end of input stream": ${someOf(paths)}.`;
   const cure = "Delete such files, or leave them out with a glob. Packing them does not help.";
-  yield { ...failsItsTask(job, "EMPTY_COMPRESSED_FILES", message, cure), paths: paths.slice(0, 3) };
+  yield { ...failsItsTask(job, "EMPTY_COMPRESSED_FILE", message, cure), paths: paths.slice(0, 3) };
 }
 
 function* undecodable({ runner }: ResolvedJob, { samples }: JobInput): Generator<Finding> {
@@ -83,8 +83,10 @@ function* undecodable({ runner }: ResolvedJob, { samples }: JobInput): Generator
   yield jobWarning("UNREADABLE_RECORDS", message, failed[0].cure ?? "Mend the file, or leave it out.");
 }
 
-function* notText({ samples }: JobInput): Generator<Finding> {
-  const foreign = samples.filter(({ head }) => foreignFormat(head) !== undefined);
+function* notText({ samples, reads }: JobInput): Generator<Finding> {
+  const foreign = samples.filter(
+    (sample) => foreignFormat(sample.head) !== undefined && !(reads === "either" && sequenceHeaderOf(sample)),
+  );
   if (foreign.length === 0) return;
   const [{ path, head }] = foreign;
   const message = `${path} looks like ${foreignFormat(head)}, and is read as lines of text all the same.${likewise(foreign.length)}`;

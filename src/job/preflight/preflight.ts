@@ -5,6 +5,7 @@ import type { JobDefinition } from "../definition.js";
 import { FindingLog, jobError } from "../job-findings.js";
 import { resolveJob, type PlannedJob, type ResolvedJob } from "../resolve/resolve-job.js";
 import { checkShipped } from "./cache-checks.js";
+import { checkClasses } from "./class-checks.js";
 import { checkCommands } from "./command-checks.js";
 import { checkData } from "./data-checks.js";
 import { checkInput } from "./input-checks.js";
@@ -13,7 +14,6 @@ import { checkModule } from "./module-checks.js";
 import { checkOutput } from "./output-checks.js";
 import { checkPlan } from "./plan-checks.js";
 import { checkMemory, checkSettings } from "./setting-checks.js";
-import { checkStockClasses } from "./stock-classes.js";
 import { checkUnhonouredKeys } from "./unhonoured-keys.js";
 
 type Check = (job: ResolvedJob, context: RunnerContext) => Finding[] | Promise<Finding[]>;
@@ -25,7 +25,7 @@ const CHECKS: Readonly<Record<string, Check>> = {
   "unhonoured keys": checkUnhonouredKeys,
   commands: checkCommands,
   imports: checkImports,
-  classes: checkStockClasses,
+  classes: checkClasses,
   module: checkModule,
   output: checkOutput,
   memory: checkMemory,
@@ -67,8 +67,8 @@ class SealedConfiguration extends Configuration {
   }
 }
 
-async function checkRunner({ kind, runner, conf, shipped }: ResolvedJob): Promise<Finding[]> {
-  if (kind !== "java" || runner.traits.runsJava) return runner.check(conf, kind, shipped.jars);
+async function checkRunner({ kind, runner, conf }: ResolvedJob): Promise<Finding[]> {
+  if (kind !== "java" || runner.traits.runsJava) return runner.check(conf, kind);
   const message = "the job runs Java classes, and the local runner has no JVM.";
   return [jobError("JAVA_NEEDS_YARN", message, "Add --runner yarn.")];
 }

@@ -2,12 +2,13 @@ import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
 import { plannerNamed } from "../../plan/planners/planner-list.js";
 import type { HadoopApi } from "../../plan/split-plan.js";
-import type { JobJars } from "../../runner/runner.js";
 import { TaskKey } from "../../task/keys.js";
 import type { JobDefinition } from "../definition.js";
+import { apiByPackage, apiOfClass } from "../java/class-path.js";
 import { jobError } from "../job-findings.js";
 import { ClassKey, JobKey, type ClassRole } from "../job-keys.js";
 import type { ModuleShape } from "../module/inspect-module.js";
+import type { JobJars } from "./locate-shipped.js";
 
 const HADOOP = "org.apache.hadoop.";
 const APIS = ["mapred", "mapreduce"] as const;
@@ -16,6 +17,8 @@ const APIS = ["mapred", "mapreduce"] as const;
 const PACKAGES = new Map([
   ["TextOutputFormat", ["mapred", "mapreduce.lib.output"]],
   ["SequenceFileOutputFormat", ["mapred", "mapreduce.lib.output"]],
+  ["SequenceFileAsBinaryOutputFormat", ["mapred", "mapreduce.lib.output"]],
+  ["BinaryPartitioner", ["mapred.lib", "mapreduce.lib.partition"]],
   ["NullOutputFormat", ["mapred.lib", "mapreduce.lib.output"]],
   ["LazyOutputFormat", ["mapred.lib", "mapreduce.lib.output"]],
   ["HashPartitioner", ["mapred.lib", "mapreduce.lib.partition"]],
@@ -63,7 +66,6 @@ export async function javaApi(
   for (const api of APIS) {
     if ((conf.getRaw(ClassKey[api].mapper) ?? conf.getRaw(ClassKey[api].reducer)) !== undefined) return api;
   }
-  const { apiOfClass } = await import("../../runner/yarn/jar.js");
   const localJars = [jars.jobJar ?? [], jars.libJars].flat().filter(({ scheme }) => scheme === "file");
   const { mapper, reducer, inputFormat } = definition.classes;
   for (const name of [mapper, reducer, inputFormat].filter((name) => name !== undefined)) {
@@ -85,8 +87,4 @@ export function needsOutputDirectory(conf: Configuration, api: HadoopApi, shape?
 function fullName(name: string, api: HadoopApi): string {
   const packages = PACKAGES.get(name);
   return packages === undefined ? name : `${HADOOP}${packages[api === "mapred" ? 0 : 1]}.${name}`;
-}
-
-function apiByPackage(className: string | undefined): HadoopApi | undefined {
-  return APIS.find((api) => className?.startsWith(`${HADOOP}${api}.`));
 }

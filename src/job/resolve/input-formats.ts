@@ -12,7 +12,7 @@ interface KnownFormat {
   /** How the format cuts its input. */
   readonly cuts: InputFormatKind["cuts"];
   /** What it expects files to hold. A record reader named by -inputreader gets their bytes as they are. */
-  readonly reads: "lines" | "sequence" | "bytes";
+  readonly reads: "lines" | "sequence" | "either" | "bytes";
   /** Its package for the old API, after `org.apache.hadoop.`. The new API keeps all in mapreduce.lib.input. */
   readonly oldPackage: string;
 }
@@ -28,6 +28,7 @@ const FORMATS = new Map<string, KnownFormat>([
   ["SequenceFileAsTextInputFormat", SEQUENCE_FILE],
   ["SequenceFileAsBinaryInputFormat", SEQUENCE_FILE],
   ["CombineSequenceFileInputFormat", { cuts: "packs", reads: "sequence", oldPackage: "mapred.lib" }],
+  ["AutoInputFormat", { cuts: "blocks", reads: "either", oldPackage: "streaming" }],
   ["StreamInputFormat", { cuts: "blocks", reads: "bytes", oldPackage: "streaming" }],
 ]);
 
@@ -70,7 +71,10 @@ export function configureInputFormat(
   let given = usesReader
     ? "StreamInputFormat"
     : (classes.inputFormat ?? conf.getTrimmed(key) ?? "TextInputFormat");
-  const followsPlanner = given === "TextInputFormat" || given === fullName("TextInputFormat", api);
+  // This mapper counts the offset as a field under any format but TextInputFormat itself.
+  const selectsFields = /\.FieldSelectionMap(?:Reduce|per)$/.test(conf.getTrimmed(ClassKey[api].mapper, ""));
+  const followsPlanner =
+    !selectsFields && (given === "TextInputFormat" || given === fullName("TextInputFormat", api));
   if (followsPlanner) {
     given = descriptor?.inputFormat?.text ?? "TextInputFormat";
     // Streaming drops the offset key for TextInputFormat alone, and a change of planner must not change the lines.

@@ -69,7 +69,9 @@ export async function resolveInput(
   const { listed, paths, failures } = await list(asked, options, context);
   findings.push(...failures);
   if (listed === undefined) return undefined;
-  const samples = isLive ? await sampleInput(listed.inventory, reads === "lines", context) : [];
+  const samples = isLive
+    ? await sampleInput(listed.inventory, reads === "lines" || reads === "either", context)
+    : [];
   const unplanned = { paths, listed, isLive, planConf: conf, alternatives, reads, samples };
   if (planner === undefined || failures.length > 0) return unplanned;
 

@@ -1,16 +1,16 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Path } from "../../fs/path.js";
-import {
-  LAUNCHER_FILE,
-  MODULE_FILE,
-  type JobJars,
-  type RunnerContext,
-  type RunnerTraits,
-} from "../../runner/runner.js";
+import { LAUNCHER_FILE, MODULE_FILE, type RunnerContext, type RunnerTraits } from "../../runner/runner.js";
 import { shellWord } from "../../support/format.js";
 import { errorFinding, jobError } from "../job-findings.js";
 import { JobKey } from "../job-keys.js";
 import { cacheEntries, linkName, readProblem, shippedPath, type CacheEntry } from "../shipped-files.js";
+
+/** Those of a job's jars that exist, where they lie before the upload. */
+export interface JobJars {
+  readonly jobJar?: Path;
+  readonly libJars: readonly Path[];
+}
 
 /** All that a job ships. */
 export interface Shipped {

@@ -8,9 +8,8 @@ import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import { packageFile } from "../../support/package-file.js";
 import { quoteServer } from "../../support/quote-server.js";
-import type { JobJars, JobKind, Runner, RunnerContext, RunningJob, StagedJob } from "../runner.js";
+import type { JobKind, Runner, RunnerContext, RunningJob, StagedJob } from "../runner.js";
 import { applicationIdOf, isOlder, jobIdOf, type Application, type Submission } from "./application.js";
-import { checkClasses } from "./class-checks.js";
 import { jobTokens, renewerFor } from "./job-tokens.js";
 import { checkMasterEnvironment } from "./master-launch.js";
 import { PROTOCOL_KEY, ResourceManager } from "./resource-manager.js";
@@ -41,7 +40,7 @@ class YarnRunner implements Runner {
     this.manager = new ResourceManager(conf, new WebServices(conf), { observer });
   }
 
-  async check(conf: Configuration, kind: JobKind, jars: JobJars): Promise<Finding[]> {
+  async check(conf: Configuration, kind: JobKind): Promise<Finding[]> {
     const { stores, observer } = this.context;
     refuseBadSettings(conf);
     if (usesKerberos(conf)) renewerFor(defaultFileSystem(conf), conf);
@@ -54,7 +53,6 @@ class YarnRunner implements Runner {
       ...(await orUnavailable(scheduling())),
       ...(await orUnavailable(checkStaging(conf, stores, observer.signal))),
       ...(await orUnavailable(checkTasks(conf, kind, stores))),
-      ...(await checkClasses(conf, jars, this.context)),
       ...checkSharedPaths(conf),
       ...checkMasterEnvironment(conf),
     ];

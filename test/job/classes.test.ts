@@ -1,15 +1,18 @@
 import { readFileSync } from "node:fs";
 import { crc32, deflateRawSync } from "node:zlib";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
-import { Configuration } from "../../../src/config/configuration.js";
-import { localPath } from "../../../src/fs/qualify.js";
-import { Stores } from "../../../src/fs/stores.js";
-import { checkClasses } from "../../../src/runner/yarn/class-checks.js";
-import { readClassFile } from "../../../src/runner/yarn/class-file.js";
-import { apiOfClass, ClassPath } from "../../../src/runner/yarn/jar.js";
-import { SplitwrightError } from "../../../src/support/errors.js";
-import { scratch } from "../../support/cli.js";
+import { describe, expect, test, vi } from "vitest";
+import { Configuration } from "../../src/config/configuration.js";
+import { localPath } from "../../src/fs/qualify.js";
+import { Stores } from "../../src/fs/stores.js";
+import { checkOwnClasses } from "../../src/job/preflight/class-checks.js";
+import { readClassFile } from "../../src/job/java/class-file.js";
+import { apiOfClass, ClassPath } from "../../src/job/java/class-path.js";
+import { SplitwrightError } from "../../src/support/errors.js";
+import { scratch } from "../support/cli.js";
+import { jobIn, problems } from "./support.js";
+
+vi.mock("../../src/runner/yarn/yarn-runner.js", () => import("./idle-cluster.js"));
 
 const NAMES = ["Base", "Split", "OldSplit", "OldSum", "NeedsArgument", "NotStatic"];
 const compiled = (name: string) => readFileSync(`test/fixtures/java/${name}.class`);
@@ -77,6 +80,10 @@ describe("class files", () => {
       supertypes: ["org.apache.hadoop.mapred.MapReduceBase", "org.apache.hadoop.mapred.Mapper"],
       isAbstract: false,
       hasDefaultConstructor: true,
+      stageTypes: [
+        "java.lang.Object",
+        ...["Text", "Text", "IntWritable"].map((name) => `org.apache.hadoop.io.${name}`),
+      ],
     });
     expect(readClassFile(compiled("Base"), "x")).toMatchObject({
       name: "sample.Words$Base",
@@ -123,7 +130,7 @@ describe("the classes that a job names", () => {
       jobJar: jars.job && localPath(`${directory}/job`),
       libJars: jars.lib ? [localPath(`${directory}/lib`)] : [],
     };
-    const findings = await checkClasses(conf, paths, { conf, stores: new Stores(conf), observer: {} });
+    const { findings } = await checkOwnClasses(conf, paths, { conf, stores: new Stores(conf), observer: {} });
     return findings
       .map(({ severity, code, message, cure }) => `${severity} ${code}: ${message} ${cure}`)
       .join("\n");
@@ -146,9 +153,36 @@ describe("the classes that a job names", () => {
     ["sample.Words$NeedsArgument", /^error CLASS_NOT_CONSTRUCTIBLE.*no constructor without arguments/],
     ["sample.Words$NotStatic", /^error CLASS_NOT_CONSTRUCTIBLE.*must be static/],
     ["sample.Words$OldSplit", /^error API_MISMATCH.*--api mapred/],
+    ["sample.Words$OldSum", /^error CLASS_WRONG_KIND.*is no Mapper/],
+    ["org.apache.hadoop.hbase.mapreduce.TableMapper", /^warning CLASS_NOT_FOUND/],
     ["org.apache.hadoop.mapreduce.lib.map.TokenCounterMapper", /^$/],
   ])("%s as a mapper", async (name, expected) => {
     expect(await check({ [MAPPER]: name }, { job: words })).toMatch(expected);
+  });
+
+  test("a slip in the name of one of Apache's classes is an error if its package is in the jar", async () => {
+    const job = zip({ "org/apache/hadoop/examples/WordCount.class": compiled("Split") });
+    expect(await check({ [MAPPER]: "org.apache.hadoop.examples.WordCount$Typo" }, { job })).toMatch(
+      /^error CLASS_NOT_FOUND/,
+    );
+  });
+
+  test("a job is told to declare the types that its mapper gives", async () => {
+    const job = jobIn({ "words.jar": words })
+      .setRunner("yarn")
+      .setJar("words.jar")
+      .setMapperClass("sample.Words$OldSplit");
+    const [mismatch, ...others] = (await job.init()).filter(({ severity }) => severity !== "info");
+    expect([mismatch.code, others]).toEqual(["TYPE_MISMATCH", []]);
+    for (const [key, value] of Object.entries(mismatch.settings!)) job.getConfiguration().set(key, value);
+    expect(await problems(job)).toEqual([]);
+  });
+
+  test("a jar with no mapper draws a warning that its main never runs", async () => {
+    const job = jobIn({ "words.jar": words }).setRunner("yarn").setJar("words.jar");
+    expect(await problems(job)).toEqual([
+      expect.stringMatching(/^warning NO_MAPPER.*main method of words.jar/),
+    ]);
   });
 
   test("may be on the cluster if the job has no jar", async () => {

@@ -50,18 +50,31 @@ export class ClassPath {
     return this.loaders.get(className)?.();
   }
 
+  /** The types outside these jars that a class derives from, directly or through classes inside them. */
+  async foreignAncestors(className: string): Promise<string[]> {
+    const types = new Set([className]);
+    const foreign: string[] = [];
+    for (const type of types) {
+      if (types.size > MAX_SUPERTYPES) return [className];
+      // A fat jar may hold Hadoop's own classes too.
+      const found = apiByPackage(type) === undefined ? await this.find(type) : undefined;
+      if (found === undefined) foreign.push(type);
+      else for (const parent of found.supertypes) types.add(parent);
+    }
+    return foreign;
+  }
+
   /** Which of Hadoop's two APIs a class is written for, judging by the types of Hadoop's that it derives from. */
   async apiOf(className: string): Promise<Api | undefined> {
-    const types = new Set([className]);
-    const apis = new Set<Api>();
-    for (const type of types) {
-      if (types.size > MAX_SUPERTYPES) return undefined;
-      const api = /^org\.apache\.hadoop\.(mapreduce|mapred)\./.exec(type)?.[1];
-      if (api !== undefined) apis.add(api as Api);
-      else for (const parent of (await this.find(type))?.supertypes ?? []) types.add(parent);
-    }
+    const apis = new Set(
+      (await this.foreignAncestors(className)).flatMap((type) => apiByPackage(type) ?? []),
+    );
     return apis.size === 1 ? [...apis][0] : undefined;
   }
+}
+
+export function apiByPackage(className: string): Api | undefined {
+  return /^org\.apache\.hadoop\.(mapreduce|mapred)\./.exec(className)?.[1] as Api | undefined;
 }
 
 /** Undefined where the jar cannot tell; the preflight reports a jar that is missing or damaged. */
@@ -88,6 +101,8 @@ async function unzipping<T>(source: string, work: () => Promise<T>): Promise<T> 
     return await work();
   } catch (error) {
     const cause = printable(messageOf(error)).replace(/\.$/, "");
-    throw new SplitwrightError("DAMAGED_DATA", `cannot unpack ${source}: ${cause}. Build or copy it again.`);
+    throw new SplitwrightError("DAMAGED_DATA", `cannot unpack ${source}: ${cause}.`, {
+      cure: "Build or copy it again.",
+    });
   }
 }

@@ -9,10 +9,14 @@ export interface ClassFile {
   readonly isAbstract: boolean;
   /** Of any visibility: Hadoop calls private constructors too. */
   readonly hasDefaultConstructor: boolean;
+  /** The four type arguments of the Mapper or Reducer that it directly extends, if it is just one of the two. */
+  readonly stageTypes?: readonly string[];
 }
 
 const MAGIC = 0xcafebabe | 0;
 const ABSTRACT = 0x0400;
+/** In a generic signature, an argument is a class (`Lname;`) or a type variable (`Tname;`). */
+const STAGE_SIGNATURE = /Lorg\/apache\/hadoop\/mapred(?:uce)?\/(?:Mapper|Reducer)<((?:[LT][^;<]+;){4})>;/g;
 const UTF8 = 1;
 const CLASS = 7;
 /** The size of each other kind of constant, by tag. Those of eight bytes take two slots. */
@@ -69,7 +73,9 @@ export function readClassFile(bytes: Uint8Array, source: string): ClassFile {
   const supertypes = new Set([parent, ...table(uint16)].filter((slot) => slot !== 0).map(className));
   table(isDefaultConstructor); // The fields, which are laid out as methods are.
   const hasDefaultConstructor = table(isDefaultConstructor).includes(true);
-  skipAttributes();
+  const attributes = table(() => ({ name: text(uint16()), body: reader.bytes(reader.int32()) }));
+  const signature = attributes.find(({ name, body }) => name === "Signature" && body.length === 2)?.body;
+  const stages = [...(signature ? text(signature.readUInt16BE()) : "").matchAll(STAGE_SIGNATURE)];
   if (reader.remaining > 0) throw reader.damaged("bytes follow its end");
   const dotted = (name: string): string => name.replaceAll("/", ".");
   return {
@@ -77,5 +83,7 @@ export function readClassFile(bytes: Uint8Array, source: string): ClassFile {
     supertypes: [...supertypes].slice(0, 256).map(dotted),
     isAbstract: (flags & ABSTRACT) !== 0,
     hasDefaultConstructor,
+    stageTypes:
+      stages.length === 1 ? stages[0][1].split(";", 4).map((type) => dotted(type.slice(1))) : undefined,
   };
 }
