@@ -154,16 +154,22 @@ export class Configuration implements Iterable<[string, string]> {
     return this.find(key)?.value;
   }
 
+  /** The value with its variables expanded, or undefined if the key is not set. */
   get(key: string): string | undefined;
+  /** The same, with a value for a key that is not set. */
   get(key: string, defaultValue: string): string;
+  /** The same, with a default that may itself be missing. */
   get(key: string, defaultValue?: string): string | undefined;
   get(key: string, defaultValue?: string): string | undefined {
     const raw = this.getRaw(key) ?? defaultValue;
     return raw === undefined ? undefined : this.expand(key, raw);
   }
 
+  /** As `get`, without the white space around the value. */
   getTrimmed(key: string): string | undefined;
+  /** The same, with a value for a key that is not set. */
   getTrimmed(key: string, defaultValue: string): string;
+  /** The same, with a default that may itself be missing. */
   getTrimmed(key: string, defaultValue?: string): string | undefined;
   getTrimmed(key: string, defaultValue?: string): string | undefined {
     const value = this.get(key);
@@ -191,6 +197,7 @@ export class Configuration implements Iterable<[string, string]> {
     return raw !== "" && this.isSecret(storedName(key)) ? MASK : maskText(this.substitute(raw) ?? raw);
   }
 
+  /** A 32-bit whole number, decimal or hexadecimal. Any other value is an error. */
   getInt(key: string, defaultValue: number): number {
     const cure = "Write a whole number from -2147483648 to 2147483647";
     return this.getWhole(key, (text) => parseInteger(text, 32), cure) ?? defaultValue;
@@ -221,6 +228,7 @@ export class Configuration implements Iterable<[string, string]> {
     return this.getWhole(key, (text) => parseDuration(text, unit), cure) ?? defaultValue;
   }
 
+  /** A number that may have a fraction. Any other value is an error. */
   getFloat(key: string, defaultValue: number): number {
     return this.getParsed(key, parseReal, "Write a number with a decimal point, such as 0.8") ?? defaultValue;
   }
@@ -256,6 +264,7 @@ export class Configuration implements Iterable<[string, string]> {
     return setting !== undefined && setting.sources.at(-1) !== DEFAULTS_SOURCE;
   }
 
+  /** Whether a file has locked the key against later files. */
   isFinal(key: string): boolean {
     return this.finalKeys.has(storedName(key));
   }

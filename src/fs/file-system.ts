@@ -146,6 +146,7 @@ export interface FileSystem {
   /** False if nothing was there. Without `recursive`, a directory must be empty. */
   delete(path: Path, options?: { readonly recursive?: boolean }): Promise<boolean>;
 
+  /** Takes a mode such as 0o644. A store without permissions does nothing. */
   setPermission(path: Path, permission: number): Promise<void>;
 
   /** @internal Undefined where the caller has to walk the tree itself. */

@@ -49,14 +49,17 @@ export class Path {
     return this.withPathname(this.pathname + separator + name);
   }
 
+  /** Another path on the same store. */
   withPathname(pathname: string): Path {
     return new Path({ scheme: this.scheme, authority: this.authority, pathname });
   }
 
+  /** The path as Hadoop prints it, such as `hdfs://namenode/data` or `file:/data`. */
   toString(): string {
     return spellPath(this);
   }
 
+  /** In JSON, a path is its text. */
   toJSON(): string {
     return this.toString();
   }

@@ -17,11 +17,16 @@ export const FileInputFormat = {
   addInputPath: (job: Job, path: InputPath): void => addInputPath(job.definableConf(), path),
   /** Adds paths with commas between. */
   addInputPaths: (job: Job, paths: string): void => addInputPaths(job.definableConf(), paths),
+  /** Replaces the input paths. */
   setInputPaths: (job: Job, ...paths: InputPath[]): void => setInputPaths(job.definableConf(), ...paths),
+  /** The input paths, qualified, with globs unexpanded. */
   getInputPaths: (job: Job): Path[] => getInputPaths(job.getConfiguration()),
+  /** Whether sub-directories are read too. */
   setInputDirRecursive: (job: Job, recursive: boolean): void =>
     void job.definableConf().set(Key.recursive, recursive),
+  /** Sets `mapreduce.input.fileinputformat.split.minsize`. */
   setMinInputSplitSize: (job: Job, bytes: number): void => void job.definableConf().set(Key.minSize, bytes),
+  /** Sets `mapreduce.input.fileinputformat.split.maxsize`. */
   setMaxInputSplitSize: (job: Job, bytes: number): void => void job.definableConf().set(Key.maxSize, bytes),
 };
 
@@ -32,10 +37,12 @@ export const FileOutputFormat = {
     const conf = job.definableConf();
     conf.set(TaskKey.outputDir, qualify(path, conf).toString());
   },
+  /** Undefined until one is set. */
   getOutputPath(job: Job): Path | undefined {
     const text = job.getConfiguration().get(TaskKey.outputDir);
     return text ? new Path(text) : undefined;
   },
+  /** Whether part files are compressed; with deflate, unless a codec is named. */
   setCompressOutput: (job: Job, compress: boolean): void =>
     void job.definableConf().set(TaskKey.compress, compress),
   /** Turns compression on, with a codec such as `org.apache.hadoop.io.compress.GzipCodec`. */

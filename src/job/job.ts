@@ -90,10 +90,12 @@ export class Job {
     return this.conf;
   }
 
+  /** Empty if the job has none. */
   getJobName(): string {
     return this.conf.get(JobKey.name, "");
   }
 
+  /** 1 unless it was set. */
   getNumReduceTasks(): number {
     return this.conf.getInt(TaskKey.reduces, 1);
   }
@@ -103,14 +105,17 @@ export class Job {
     return this.submitted?.job.id;
   }
 
+  /** The name that the cluster shows. */
   setJobName(name: string): this {
     return this.set(JobKey.name, name);
   }
 
+  /** With 0, what the maps write is the output. */
   setNumReduceTasks(count: number): this {
     return this.set(TaskKey.reduces, count);
   }
 
+  /** Where the job runs. By default `mapreduce.framework.name` decides. */
   setRunner(name: RunnerName): this {
     return this.set(JobKey.framework, name);
   }
@@ -130,15 +135,17 @@ export class Job {
     return this.define({ module: file instanceof URL ? fileURLToPath(file) : resolve(file) });
   }
 
-  /** A command, as Hadoop Streaming's -mapper takes it; likewise the next two. */
+  /** A command, as Hadoop Streaming's -mapper takes it. */
   setMapperCommand(map: string): this {
     return this.define({ commands: { ...this.definition.commands, map } });
   }
 
+  /** A command, as Hadoop Streaming's -combiner takes it. */
   setCombinerCommand(combine: string): this {
     return this.define({ commands: { ...this.definition.commands, combine } });
   }
 
+  /** A command, as Hadoop Streaming's -reducer takes it. */
   setReducerCommand(reduce: string): this {
     return this.define({ commands: { ...this.definition.commands, reduce } });
   }
@@ -158,22 +165,27 @@ export class Job {
     return this.define({ api });
   }
 
+  /** The Java class that maps. Classes are given by their full names. */
   setMapperClass(className: string): this {
     return this.setClass("mapper", className);
   }
 
+  /** The Java class that combines a map's output before the shuffle. */
   setCombinerClass(className: string): this {
     return this.setClass("combiner", className);
   }
 
+  /** The Java class that reduces. */
   setReducerClass(className: string): this {
     return this.setClass("reducer", className);
   }
 
+  /** The Java class that chooses each key's reducer. */
   setPartitionerClass(className: string): this {
     return this.setClass("partitioner", className);
   }
 
+  /** The Java class that reads the input. It also decides the planner. */
   setInputFormatClass(className: string): this {
     return this.setClass("inputFormat", className);
   }
@@ -183,6 +195,7 @@ export class Job {
     return this.define({ inputReader });
   }
 
+  /** The Java class that writes the output. */
   setOutputFormatClass(className: string): this {
     return this.setClass("outputFormat", className);
   }
@@ -192,26 +205,32 @@ export class Job {
     return this.define({ lazyOutput });
   }
 
+  /** The Writable class of the output's keys. */
   setOutputKeyClass(className: string): this {
     return this.set(SharedClassKey.outputKey, className);
   }
 
+  /** The Writable class of the output's values. */
   setOutputValueClass(className: string): this {
     return this.set(SharedClassKey.outputValue, className);
   }
 
+  /** The class of the maps' keys, if it is not the output's. */
   setMapOutputKeyClass(className: string): this {
     return this.set(SharedClassKey.mapOutputKey, className);
   }
 
+  /** The class of the maps' values, if it is not the output's. */
   setMapOutputValueClass(className: string): this {
     return this.set(SharedClassKey.mapOutputValue, className);
   }
 
+  /** The Java class that orders keys for the reducers. */
   setSortComparatorClass(className: string): this {
     return this.set(SharedClassKey.sortComparator, className);
   }
 
+  /** The Java class that says which keys go to one call of the reducer. */
   setGroupingComparatorClass(className: string): this {
     return this.set(SharedClassKey.groupingComparator, className);
   }
@@ -278,22 +297,27 @@ export class Job {
     }
   }
 
+  /** Asks the runner for the job's state and progress. */
   async getStatus(): Promise<JobStatus> {
     return this.running().status();
   }
 
+  /** Whether the job has ended, in any way. */
   async isComplete(): Promise<boolean> {
     return isComplete((await this.getStatus()).state);
   }
 
+  /** False also while the job runs. */
   async isSuccessful(): Promise<boolean> {
     return (await this.getStatus()).state === "SUCCEEDED";
   }
 
+  /** The job's counters, by group and name. */
   async getCounters(): Promise<Counters> {
     return this.running().counters();
   }
 
+  /** What the tasks logged. */
   getLogs(): AsyncIterable<TaskLog> {
     return this.running().logs();
   }
