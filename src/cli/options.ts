@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import { Option, type Command } from "commander";
 import { Configuration } from "../config/configuration.js";
+import { keysSetBy } from "../config/spark-properties.js";
 import type { EngineName } from "../kernel/wasm.js";
 import { Key } from "../plan/keys.js";
 import type { PlanOptions } from "../plan/plan-splits.js";
-import { PLANNER_NAMES } from "../plan/planners/planner-list.js";
+import { PLANNER_NAMES, plannerNamed } from "../plan/planners/planner-list.js";
 import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
 import { SplitwrightError } from "../support/errors.js";
 import { isSameFile } from "../support/local-files.js";
@@ -58,7 +60,7 @@ export function addExamples(command: Command, ...lines: readonly string[]): Comm
 export function addConfOptions(command: Command): Command {
   return command
     .option("-D <key=value>", "set a configuration key; beats every file", collect)
-    .option("--conf <file>", "add a Hadoop XML configuration file", collect)
+    .option("--conf <file>", "add a Hadoop XML file, a spark-defaults.conf, or one spark.key=value", collect)
     .option("--fs <uri>", "the default file system (fs.defaultFS)")
     .option("--verbose", "trace each step on standard error");
 }
@@ -119,15 +121,24 @@ export function acceptSharedOptions(command: Command): void {
 }
 
 /** Builds the configuration that the flags describe, and runs the command's work under the terminal's eye. */
-export function inSession<T>(flags: InputFlags, work: (session: Session) => Promise<T>): Promise<T> {
+export function inSession<T>(flags: PlanFlags, work: (session: Session) => Promise<T>): Promise<T> {
   return observed(flags.verbose ?? false, (observer) => {
     const conf = new Configuration(observer);
-    for (const file of flags.conf ?? []) conf.addResource(file);
+    const siteFiles = plannerNamed(flags.planner)?.siteFiles?.(conf.env) ?? [];
+    for (const file of siteFiles.filter((name) => existsSync(name))) conf.addResource(file);
+    for (const given of flags.conf ?? []) addConf(conf, given);
     if (flags.fs !== undefined) conf.set("fs.defaultFS", flags.fs, "from -fs command line option");
     if (flags.recursive) conf.set(Key.recursive, true, COMMAND_LINE);
     for (const setting of flags.D ?? []) define(conf, setting);
     return work({ ...observer, conf });
   });
+}
+
+/** `--conf` names a file, as in Hadoop, or gives one setting, as in spark-submit. */
+function addConf(conf: Configuration, given: string): void {
+  const [, sparkKey, value] = /^(spark\.[^=/]+)=(.*)$/s.exec(given) ?? [];
+  if (sparkKey === undefined) conf.addResource(given);
+  else for (const key of keysSetBy(sparkKey)) conf.set(key, value, COMMAND_LINE);
 }
 
 /** Sets one `key=value` from the command line. */

@@ -7,6 +7,7 @@ import { messageOf, SplitwrightError, systemCause } from "../support/errors.js";
 import { formatBytes } from "../support/format.js";
 import type { Property } from "./property.js";
 import { maskText } from "./secrets.js";
+import { isSparkProperties, readSparkProperties } from "./spark-properties.js";
 import { javaTrim } from "./values.js";
 
 /** For one resource with all that it includes and all that its entities expand to. */
@@ -69,6 +70,11 @@ class Document {
     const whole = typeof content === "string" ? content : decode(content, this.file);
     const xml = whole.trimStart();
     this.blankLines = whole.slice(0, whole.length - xml.length).split("\n").length - 1;
+    if (!xml.startsWith("<") && this.includedFrom.length === 0 && isSparkProperties(this.file, xml)) {
+      const { properties, warn } = this.loading;
+      for (const property of readSparkProperties(this.file, xml, warn)) properties.push(property);
+      return;
+    }
     if (!xml.startsWith("<")) {
       throw this.error(
         `${xml === "" ? "it is empty" : "it does not start as XML"}`,

@@ -45,15 +45,41 @@ describe.each(["wasm", "ts"])("on %s", (engine) => {
 test.each([
   [{ "spark.master": "yarn", "spark.executor.instances": 10, "spark.executor.cores": 4 }, 40],
   [{ "spark.executor.instances": 1 }, 2],
+  [{ "spark.master": "spark://m:7077", "spark.cores.max": 400, "spark.executor.instances": 3 }, 400],
+  [{ "spark.cores.max": 10, "spark.executor.cores": 4 }, 8],
   [{ "spark.master": "local[*]" }, availableParallelism()],
 ])("%o gives %i cores", (settings, cores) => {
   expect(sparkSettings(confOf(settings), inventoryOf([])).cores).toBe(cores);
 });
 
-test("says so when this machine's cores decided the plan", async () => {
-  const files = [fileOf("f", 10 * MIB, 128 * MIB)];
-  expect((await planned("spark", files)).warnings).toMatchObject([{ code: "CORES_ASSUMED" }]);
-  expect((await planned("spark", files, { [MAX_BYTES]: "1m" })).warnings).toEqual([]);
+const GIB = 2 ** 30;
+
+test.each([
+  ["this machine's cores decide the size", 10 * MIB, {}, "stood in. Give"],
+  ["more cores would lower the size", 1024 * GIB, {}, "holds for up to 8,192 cores"],
+  [
+    "a standalone master decides",
+    GIB,
+    { "spark.master": "spark://m:1", "spark.executor.instances": 3 },
+    "stood in",
+  ],
+  [
+    "executors come and go",
+    GIB,
+    { "spark.executor.instances": 3, "spark.dynamicAllocation.enabled": true },
+    "3 is a guess",
+  ],
+])("warns of assumed cores where %s", async (_, length, settings, words) => {
+  const { warnings } = await planned("spark", [{ path: "hdfs://nn/f", length }], settings);
+  expect(warnings).toEqual([{ code: "CORES_ASSUMED", message: expect.stringContaining(words) }]);
+});
+
+test.each([
+  [10 * MIB, { [MAX_BYTES]: "1m" }],
+  [10 * MIB, { "spark.default.parallelism": 8 }],
+  [MIB, {}],
+])("no number of cores changes the plan of %i bytes under %o", async (length, settings) => {
+  expect((await planned("spark", [{ path: "hdfs://nn/f", length }], settings)).warnings).toEqual([]);
 });
 
 test("has no split files", async () => {

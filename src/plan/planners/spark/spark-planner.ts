@@ -1,11 +1,13 @@
 import type { Configuration } from "../../../config/configuration.js";
+import type { Inventory } from "../../../inventory/inventory.js";
 import { packForSpark, type SparkRule } from "../../../kernel/packing/spark.js";
 import { formatCount, plural } from "../../../support/format.js";
+import type { Observer } from "../../../support/observer.js";
 import { PackedPlan, packingRule } from "../../packed-plan.js";
 import { asGrouped, planningOnly, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
-import { estimateLine, hadoopSelection, packingSizing, sizeText } from "../planner-parts.js";
-import { SparkKey, sparkSettings } from "./spark-settings.js";
+import { hadoopSelection, packingSizing, sizeText } from "../planner-parts.js";
+import { SparkKey, sparkSettings, splitSizeOf, type SparkSettings } from "./spark-settings.js";
 
 /** The partitions that Spark's file scan would make. */
 export const sparkPlanner: Planner = {
@@ -15,6 +17,11 @@ export const sparkPlanner: Planner = {
   keys: Object.values(SparkKey),
   sizeKey: SparkKey.maxPartitionBytes,
   shownKeys: [SparkKey.maxPartitionBytes, SparkKey.openCost, SparkKey.minPartitions],
+  defaults: { [SparkKey.maxPartitionBytes]: "128MB", [SparkKey.openCost]: "4MB" },
+  siteFiles: ({ SPARK_CONF_DIR, SPARK_HOME }) => {
+    const directory = SPARK_CONF_DIR || (SPARK_HOME && `${SPARK_HOME}/conf`);
+    return directory ? [`${directory}/spark-defaults.conf`] : [];
+  },
   sizedBy: "bytes",
   select: hadoopSelection,
   stages: { cut, group, order: asGrouped },
@@ -38,11 +45,8 @@ class SparkPlan extends PackedPlan {
 function cut(request: PlanRequest): SparkRule {
   const { conf, inventory, observer } = request;
   const settings = sparkSettings(conf, inventory);
-  const { cores, coresKey, splitSize, maxPartitionBytes } = settings;
-  if (coresKey === undefined && splitSize < maxPartitionBytes) {
-    const message = `Spark's partitions depend on its cores; this machine's ${plural(cores, "core")} stood in. Set ${SparkKey.parallelism} to the cluster's number.`;
-    observer.onWarning?.({ code: "CORES_ASSUMED", message });
-  }
+  const { splitSize, maxPartitionBytes } = settings;
+  warnOfCores(settings, inventory, observer);
   const sizeKey = splitSize < maxPartitionBytes ? SparkKey.openCost : SparkKey.maxPartitionBytes;
   const localhost = inventory.nodes.names.indexOf("localhost");
   return {
@@ -53,17 +57,37 @@ function cut(request: PlanRequest): SparkRule {
   };
 }
 
+/** No job has more cores than this. */
+const MOST_CORES = 100_000;
+
+/** More cores make smaller partitions, down to the cost of opening a file. */
+function warnOfCores(settings: SparkSettings, inventory: Inventory, observer: Observer): void {
+  const { doubt, totalCost, openCost, maxPartitionBytes, splitSize } = settings;
+  const sizeWith = (cores: number): number => splitSizeOf(settings, cores);
+  const isOneSmallFile = totalCost - inventory.totalBytes <= openCost && inventory.totalBytes <= openCost;
+  if (doubt === undefined || isOneSmallFile || sizeWith(1) === sizeWith(MOST_CORES)) return;
+  const reach =
+    splitSize === maxPartitionBytes
+      ? ` The plan holds for up to ${plural(Math.floor(totalCost / splitSize), "core")}.`
+      : "";
+  const message = `Spark's partitions depend on its cores, and ${doubt}.${reach} Give the job's number with --conf ${SparkKey.parallelism}=N.`;
+  observer.onWarning?.({ code: "CORES_ASSUMED", message });
+}
+
 function group(request: PlanRequest, rule: SparkRule): SplitPlan {
   return new SparkPlan(request, (space) => packForSpark(space, rule));
 }
 
-function sizing({ inventory }: SplitPlan, conf: Configuration): Sizing {
+function sizing({ inventory, count }: SplitPlan, conf: Configuration): Sizing {
   const spark = sparkSettings(conf, inventory);
   return packingSizing(spark.splitSize, "the partition size", [
     "partition size = min(maxPartitionBytes, max(openCost, (bytes + files x openCost) / cores))",
     `               = min(${sizeText(spark.maxPartitionBytes)}, max(${sizeText(spark.openCost)}, ` +
       `${sizeText(spark.totalCost)} / ${formatCount(spark.cores)})) = ${sizeText(spark.splitSize)}`,
-    estimateLine("total cost / partition size", spark.totalCost, spark.splitSize),
+    `parts fill partitions largest first, each adding openCost, which makes ${plural(count, "partition")}` +
+      (spark.maxPartitions < Infinity
+        ? `; past maxPartitionNum = ${formatCount(spark.maxPartitions)} they are packed again`
+        : ""),
     `cores come from ${spark.coresKey ?? `this machine; set ${SparkKey.parallelism} to the cluster's`}`,
   ]);
 }

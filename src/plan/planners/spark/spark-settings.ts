@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import type { Configuration } from "../../../config/configuration.js";
 import type { Inventory } from "../../../inventory/inventory.js";
+import { formatCount, plural } from "../../../support/format.js";
 import { badSetting } from "../../planner.js";
 
 export const SparkKey = {
@@ -13,6 +14,16 @@ export const SparkKey = {
   master: "spark.master",
   executors: "spark.executor.instances",
   executorCores: "spark.executor.cores",
+  maxCores: "spark.cores.max",
+  dynamicAllocation: "spark.dynamicAllocation.enabled",
+  ignoreInvalidPartitions: "spark.sql.files.ignoreInvalidPartitionPaths",
+} as const;
+
+/** Options of `spark.read`, which are given here as keys. */
+export const SparkOption = {
+  recursive: "recursiveFileLookup",
+  basePath: "basePath",
+  nameFilter: "pathGlobFilter",
 } as const;
 
 export interface SparkSettings {
@@ -23,6 +34,8 @@ export interface SparkSettings {
   readonly cores: number;
   /** The key that gave `cores`; absent when they are this machine's. */
   readonly coresKey?: string;
+  /** Why Spark may have other cores than these; absent when the settings fix them. */
+  readonly doubt?: string;
   /** The bytes of the files that are not empty, plus `openCost` for each. */
   readonly totalCost: number;
   /** Where files are cut, and partitions close. */
@@ -40,12 +53,12 @@ export function sparkSettings(conf: Configuration, inventory: Inventory): SparkS
       "Give a size like 128m.",
     );
   }
-  const { cores, coresKey } = coreCount(conf);
+  const { cores, coresKey, doubt } = coreCount(conf);
   const lengths = inventory.columns.fileLength.view();
   let totalCost = 0;
   for (let file = 0; file < lengths.length; file++)
     if (lengths[file] > 0) totalCost += lengths[file] + openCost;
-  const splitSize = Math.min(maxPartitionBytes, Math.max(openCost, Math.floor(totalCost / cores)));
+  const splitSize = splitSizeOf({ maxPartitionBytes, openCost, totalCost }, cores);
   if (splitSize === 0 && totalCost > 0) {
     throw badSetting(
       conf,
@@ -55,23 +68,50 @@ export function sparkSettings(conf: Configuration, inventory: Inventory): SparkS
     );
   }
   const maxPartitions = positive(conf, SparkKey.maxPartitions) ?? Infinity;
-  return { maxPartitionBytes, openCost, maxPartitions, cores, coresKey, totalCost, splitSize };
+  return { maxPartitionBytes, openCost, maxPartitions, cores, coresKey, doubt, totalCost, splitSize };
 }
 
-function coreCount(conf: Configuration): { cores: number; coresKey?: string } {
+export function splitSizeOf(
+  {
+    maxPartitionBytes,
+    openCost,
+    totalCost,
+  }: Pick<SparkSettings, "maxPartitionBytes" | "openCost" | "totalCost">,
+  cores: number,
+): number {
+  return Math.min(maxPartitionBytes, Math.max(openCost, Math.floor(totalCost / cores)));
+}
+
+function coreCount(conf: Configuration): Pick<SparkSettings, "cores" | "coresKey" | "doubt"> {
   for (const coresKey of [SparkKey.minPartitions, SparkKey.leafParallelism, SparkKey.parallelism]) {
     const cores = positive(conf, coresKey);
     if (cores !== undefined) return { cores, coresKey };
   }
-  const local = /^local(?:\[([1-9]\d*|\*)(?:\s*,\s*\d+)?\])?$/.exec(conf.getTrimmed(SparkKey.master, ""));
+  const master = conf.getTrimmed(SparkKey.master, "");
+  const local = /^local(?:\[([1-9]\d*|\*)(?:\s*,\s*\d+)?\])?$/.exec(master);
   if (local !== null) {
     const threads = local[1] ?? "1";
     return { cores: threads === "*" ? availableParallelism() : Number(threads), coresKey: SparkKey.master };
   }
-  const executors = positive(conf, SparkKey.executors);
-  if (executors === undefined) return { cores: availableParallelism() };
-  const cores = Math.max(2, executors * (positive(conf, SparkKey.executorCores) ?? 1));
-  return { cores, coresKey: SparkKey.executors };
+  const granted = grantedCores(conf, master);
+  if (granted === undefined) {
+    const cores = availableParallelism();
+    return { cores, doubt: `this machine's ${plural(cores, "core")} stood in` };
+  }
+  const cores = Math.max(2, granted.cores);
+  const isDynamic = conf.getBoolean(SparkKey.dynamicAllocation, false);
+  const doubt = `under ${SparkKey.dynamicAllocation} they come and go, so ${formatCount(cores)} is a guess`;
+  return { ...granted, cores, doubt: isDynamic ? doubt : undefined };
+}
+
+/** A standalone master grants cores up to `spark.cores.max`. YARN and Kubernetes grant a number of executors. */
+function grantedCores(conf: Configuration, master: string): { cores: number; coresKey: string } | undefined {
+  const each = positive(conf, SparkKey.executorCores) ?? 1;
+  const isStandalone = master.startsWith("spark://");
+  const executors = isStandalone ? undefined : positive(conf, SparkKey.executors);
+  if (executors !== undefined) return { cores: executors * each, coresKey: SparkKey.executors };
+  const most = isStandalone || master === "" ? positive(conf, SparkKey.maxCores) : undefined;
+  return most === undefined ? undefined : { cores: most - (most % each), coresKey: SparkKey.maxCores };
 }
 
 function positive(conf: Configuration, key: string): number | undefined {
