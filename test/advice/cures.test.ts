@@ -91,6 +91,14 @@ test("no cure changes the planner of a job whose input format rules that out, no
   }
 });
 
+test("packing small files does not cut the large ones finer", async () => {
+  const files = [
+    ...many(100, (index) => file(`s${index}`, 9, 512 * MIB)),
+    file("large", 9000 * MIB, 512 * MIB),
+  ];
+  expect((await planned(files)).found.TINY_TASKS.settings).toEqual({ [Key.maxSize]: `${512 * MIB}` });
+});
+
 test("the cap that is offered to combine lies above its minimum sizes", async () => {
   const { found } = await planned([file("a", 900 * MIB)], { [Key.minSizePerNode]: 300 * MIB }, "combine");
   expect(found.NO_SIZE_CAP.settings).toEqual({ [Key.maxSize]: `${300 * MIB}` });

@@ -62,14 +62,17 @@ function* tinyTasks(plan: SplitPlan, conf: Configuration, canPack: boolean): Gen
   let tiny = 0;
   plan.forEachLength((length, splits) => (tiny += length < TINY_TASK_BYTES ? splits : 0));
   if (tiny < MANY_TASKS || tiny < plan.count / 4) return;
+  const size = PLANNERS[plan.planner].sizing(plan, conf).sizeFor(blockSizes(plan.inventory).commonest);
   // A packer that has room left and still makes small tasks has charged for the files that they open.
-  if (plan.packed && PLANNERS[plan.planner].sizing(plan, conf).sizeFor(0) >= USUAL_TASK_BYTES) return;
+  if (plan.packed && size >= USUAL_TASK_BYTES) return;
   // Larger splits would leave each small file its own task, so only a packer helps once there are many.
   const { inventory } = plan;
   let smallFiles = 0;
   for (let file = 0; !plan.packed && file < inventory.fileCount && smallFiles < MANY_TASKS; file++) {
     if (inventory.length(file) < TINY_TASK_BYTES) smallFiles++;
   }
+  // Packing small files is no reason to cut the large ones finer.
+  const packedSize = size > inventory.totalBytes ? USUAL_TASK_BYTES : Math.max(size, USUAL_TASK_BYTES);
   yield {
     code: "TINY_TASKS",
     severity: "warning",
@@ -80,7 +83,7 @@ function* tinyTasks(plan: SplitPlan, conf: Configuration, canPack: boolean): Gen
       ? resized(plan, USUAL_TASK_BYTES, "Make the splits larger:")
       : canPack
         ? {
-            ...repacked(USUAL_TASK_BYTES, "To save each small file a task of its own"),
+            ...repacked(packedSize, "To save the small files a task each"),
             otherwise: COMPACT_CURE,
           }
         : { cure: `Every small file gets a task of its own. ${COMPACT_CURE}` }),
