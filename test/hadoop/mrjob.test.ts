@@ -58,7 +58,7 @@ test.each(["local", "yarn"] as const)("mrjob runs two steps and reads their coun
   // mrjob leaves our lines of counters out of its log, and prints what it has parsed of them.
   const [first, second] = stderr.split("Running step 2 of 2");
   expect(first).toMatch(/^\twords\n\t\tcombined=[56]\n\t\tseen=8$/m);
-  expect(first).toMatch(/^\tMap-Reduce Framework\n\t\tCombine input records=8$/m);
+  expect(first).toMatch(/^\tMap-Reduce Framework\n(?:\t\t.*\n)*\t\tCombine input records=8$/m);
   expect(second).toMatch(/^\twords\n\t\tgroups=3$/m);
   expect(await space.read(runner)).toEqual({});
 });

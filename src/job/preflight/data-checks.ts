@@ -2,32 +2,22 @@
 import type { Finding } from "../../advice/finding.js";
 import { findOpenQuote, looksLikeCsv } from "../../advice/quoted-lines.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { codecFor, configuredCodecs } from "../../records/codec-suffixes.js";
 import { LineSplitter } from "../../records/line-splitter.js";
 import { recordFormat } from "../../records/read-records.js";
 import { parseSequenceHeader, type SequenceHeader } from "../../records/sequence-header.js";
 import { foreignFormat } from "../../records/signatures.js";
 import { plural } from "../../support/format.js";
-import { curable, failsOnHadoop, jobError, jobWarning, someOf } from "../job-findings.js";
+import { curable, jobError, jobWarning, someOf } from "../job-findings.js";
 import type { InputSample } from "../resolve/input-samples.js";
 import type { JobInput } from "../resolve/job-input.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
 
-/** Hadoop's streams for these throw if the file ends before it begins. The other codecs give no records. */
-const NEEDS_A_HEADER = ["gzip", "deflate", "zstd"];
-const TOLERANCE_KEY = "mapreduce.map.failures.maxpercent";
-
-/** Checks the empty files of the listing, and the beginnings of the sampled ones. */
+/** Checks the beginnings of the sampled files. */
 export function checkData(job: ResolvedJob): Finding[] {
   const { input } = job;
   if (input?.reads === undefined) return [];
   if (input.reads === "sequence") return [...sequenceFindings(job, input)];
-  return [
-    ...emptyCompressed(job, input),
-    ...undecodable(job, input),
-    ...notText(input),
-    ...quotes(job, input),
-  ];
+  return [...undecodable(job, input), ...notText(input), ...quotes(job, input)];
 }
 
 /** Undefined unless the sample is of a SequenceFile that we can read. */
@@ -47,24 +37,13 @@ function emptyFiles(inventory: Inventory): string[] {
   return paths;
 }
 
-/** For a file whose task fails on Hadoop. A job that tolerates failed maps goes on without it. */
-function failsItsTask({ conf, runner }: ResolvedJob, ...finding: Parameters<typeof jobError>): Finding {
-  return conf.getInt(TOLERANCE_KEY, 0) > 0
-    ? jobWarning(...finding)
-    : failsOnHadoop(runner.traits, ...finding);
-}
-
-function* emptyCompressed(job: ResolvedJob, { listed, plan, reads }: JobInput): Generator<Finding> {
-  // A planner that counts lines gives an empty file no task.
-  if (reads === "bytes" || plan === undefined || plan.planner === "nline") return;
-  const codecs = configuredCodecs(job.conf);
-  const paths = emptyFiles(listed.inventory).filter((path) =>
-    NEEDS_A_HEADER.includes(codecFor(path, codecs)?.name ?? ""),
+/** Whether a file on which Hadoop's reader fails will surely end this job. */
+export function failedMapEndsJob({ conf, runner, input }: ResolvedJob): boolean {
+  // A record reader of the user's own may take such a file.
+  const usesStockReader = input?.reads !== undefined && input.reads !== "bytes";
+  return (
+    runner.traits.runsJava && usesStockReader && conf.getInt("mapreduce.map.failures.maxpercent", 0) <= 0
   );
-  if (paths.length === 0) return;
-  const message = `Hadoop fails on a compressed file of 0 bytes, with "Unexpected end of input stream": ${someOf(paths)}.`;
-  const cure = "Delete such files, or leave them out with a glob. Packing them does not help.";
-  yield { ...failsItsTask(job, "EMPTY_COMPRESSED_FILE", message, cure), paths: paths.slice(0, 3) };
 }
 
 function* undecodable({ runner }: ResolvedJob, { samples }: JobInput): Generator<Finding> {
@@ -118,14 +97,13 @@ function* sequenceFindings(job: ResolvedJob, { listed, samples }: JobInput): Gen
   );
   if (others.length > 0) {
     const message = `the input format reads SequenceFiles, and these are none: ${someOf(others.map(({ path }) => path))}.`;
-    const report =
-      job.runner.traits.runsJava && job.conf.getInt(TOLERANCE_KEY, 0) > 0 ? jobWarning : jobError;
+    const report = job.runner.traits.runsJava && !failedMapEndsJob(job) ? jobWarning : jobError;
     yield report("NOT_SEQUENCE_FILE", message, cure);
   }
   const empty = emptyFiles(listed.inventory);
   if (empty.length > 0) {
     const message = `Hadoop fails on a file of 0 bytes, which lacks a SequenceFile's header: ${someOf(empty)}.`;
-    yield failsItsTask(job, "NOT_SEQUENCE_FILE", message, cure);
+    yield (failedMapEndsJob(job) ? jobError : jobWarning)("NOT_SEQUENCE_FILE", message, cure);
   }
 }
 

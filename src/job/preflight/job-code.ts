@@ -23,7 +23,9 @@ const MODULE_INPUT = /\binputFile\b/;
 
 /** The usual ways to drop or read a header: with tail, sed and awk, and in Python. */
 const HEADER_IDIOMS =
-  /\btail +(?:-n *)?\+2\b|\bsed +(?:-e +)?['"]?1d\b|\bF?NR *(?:>=?|==|!=) *[12]\b|\bDictReader\b|\bread[._]csv\b|\bnext\((?:sys\.stdin|reader)\b/;
+  /\btail +(?:-n *)?\+2\b|\bsed +(?:-e +)?['"]?1d\b|\bNR *(?:>|!=) *1\b|\b(?:next|DictReader|read_csv)\(sys\.stdin\)/;
+/** These may as well be about a table that the mapper looks things up in. */
+const HEADER_HINTS = /\bF?NR *(?:>=?|==|!=) *[12]\b|\bDictReader\b|\bread[._]csv\b|\bnext\(reader\b/;
 
 /** Where in the job's code something was found, and by which word. */
 export interface Mention {
@@ -35,6 +37,8 @@ export interface Mention {
 export interface FileHabits {
   readonly asksForFile?: Mention;
   readonly skipsHeader?: Mention;
+  /** A weaker sign of the same, anywhere in the shipped files. */
+  readonly maySkipHeader?: Mention;
   /** Whether all of the job's code could be read, so that finding nothing means something. */
   readonly isCertain: boolean;
 }
@@ -49,9 +53,12 @@ export async function fileHabits(job: ResolvedJob, context: RunnerContext): Prom
     return undefined;
   };
   const scripts = texts.filter(([, text]) => !text.includes("\0"));
+  const line = job.commands.find(({ stage }) => stage === "map")?.line ?? "";
+  const calledByMapper = scripts.filter(([place, text]) => text === line || line.includes(place));
   return {
     asksForFile: (job.kind === "module" ? find(MODULE_INPUT) : undefined) ?? find(INPUT_KEYS),
-    skipsHeader: find(HEADER_IDIOMS, scripts),
+    skipsHeader: find(HEADER_IDIOMS, calledByMapper),
+    maySkipHeader: find(HEADER_IDIOMS, scripts) ?? find(HEADER_HINTS, scripts),
     isCertain,
   };
 }

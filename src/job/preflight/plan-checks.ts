@@ -1,35 +1,58 @@
 // The findings about a job's splits, with only the cures that this job can take.
 import type { Finding } from "../../advice/finding.js";
 import { planFindings } from "../../advice/plan-findings.js";
+import { Key } from "../../plan/keys.js";
 import { PLANNERS } from "../../plan/planners/planner-list.js";
 import type { PlannerName, SplitPlan } from "../../plan/split-plan.js";
 import type { RunnerContext } from "../../runner/runner.js";
+import { plural } from "../../support/format.js";
+import { simpleName } from "../java/stock-classes.js";
 import { jobWarning } from "../job-findings.js";
 import { ClassKey } from "../job-keys.js";
 import { CustomSplits } from "../module/custom-splits.js";
 import type { JobInput } from "../resolve/job-input.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
-import { fileHabits, type FileHabits } from "./job-code.js";
+import { failedMapEndsJob } from "./data-checks.js";
+import { fileHabits, type FileHabits, type Mention } from "./job-code.js";
 
-/** These go by a file's suffix, which only the readers of lines do. */
-const ABOUT_LINES = ["UNKNOWN_COMPRESSION", "ESCAPED_DELIMITER", "AMBIGUOUS_DELIMITER"];
+/** These speak of how lines are read, and mean nothing for SequenceFiles. */
+const ABOUT_LINES = [
+  "UNKNOWN_COMPRESSION",
+  "EMPTY_COMPRESSED_FILE",
+  "ESCAPED_DELIMITER",
+  "AMBIGUOUS_DELIMITER",
+];
 
 /** What is wrong or wasteful in the job's splits. */
 export async function checkPlan(job: ResolvedJob, context: RunnerContext): Promise<Finding[]> {
   const { input, splits, conf } = job;
   if (splits instanceof CustomSplits) return splits.limitFindings(conf);
   if (input?.plan === undefined) return [];
-  const { plan } = input;
-  const findings = planFindings(plan, input.planConf).filter(
-    ({ code }) => input.reads !== "sequence" || !ABOUT_LINES.includes(code),
-  );
-  const habits =
-    plan.packed || findings.some(({ planner }) => packs(planner))
-      ? await fileHabits(job, context)
-      : undefined;
+  const { plan, planConf } = input;
+  let findings = planFindings(plan, planConf);
+  const isFilePerTask = !plan.packed && plan.count <= plan.inventory.fileCount;
+  const mayChange = findings.some(({ planner, settings }) => planner ?? settings);
+  const habits = isFilePerTask && !mayChange ? undefined : await fileHabits(job, context);
+  const obstacle = (planner?: PlannerName): string | undefined =>
+    planner && obstacleTo(planner, job, input, plan.packed ? undefined : habits);
+  const reasons = new Map(findings.map(({ code, planner }) => [code, obstacle(planner)]));
+  if ([...reasons.values()].some(Boolean)) {
+    const planners = input.alternatives.filter((planner) => obstacle(planner) === undefined);
+    findings = planFindings(plan, planConf, { planners }).map((finding) => ({
+      ...finding,
+      cure: `${reasons.get(finding.code) ?? ""} ${finding.cure}`.trimStart(),
+    }));
+  }
   return [
     ...(plan.packed && habits ? packedInputFile(job, plan, habits) : []),
-    ...findings.map((finding) => withSafeCure(finding, job, input, plan.packed ? undefined : habits)),
+    ...(habits?.skipsHeader ? headerPerTask(plan, habits.skipsHeader) : []),
+    ...findings
+      .filter(({ code }) => input.reads !== "sequence" || !ABOUT_LINES.includes(code))
+      .map((finding) =>
+        finding.code === "EMPTY_COMPRESSED_FILE" && failedMapEndsJob(job)
+          ? { ...finding, severity: "error" as const }
+          : finding,
+      ),
   ];
 }
 
@@ -55,25 +78,32 @@ function* packedInputFile({ kind }: ResolvedJob, plan: SplitPlan, habits: FileHa
   }
 }
 
-/** A change of planner is offered only where the input format can follow it, and the mapper would not notice. */
-function withSafeCure(finding: Finding, job: ResolvedJob, input: JobInput, habits?: FileHabits): Finding {
-  const { planner } = finding;
-  if (planner === undefined) return finding;
-  const instead = (cure: string): Finding => ({ ...finding, cure, planner: undefined, settings: undefined });
-  const rewrite = packs(planner) ? "Rewrite the input as fewer files of like size" : "Change the input";
+function* headerPerTask({ count, inventory }: SplitPlan, { place, word }: Mention): Generator<Finding> {
+  if (count === inventory.fileCount) return;
+  const effect = count > inventory.fileCount ? "rows are taken for headers" : "headers are taken for rows";
+  const message = `${place} takes the first line of its task for a header (${word}), and the plan has ${plural(count, "task")} for ${plural(inventory.fileCount, "file")}, so ${effect}.`;
+  const cure = `Tell a header by its text, or give each file one task: use the file or mapred planner, with ${Key.minSize} above the largest file.`;
+  yield jobWarning("HEADER_PER_TASK", message, cure);
+}
+
+/** Why a cure must not change to this planner: the input format could not follow, or the mapper would notice. */
+function obstacleTo(
+  planner: PlannerName,
+  job: ResolvedJob,
+  input: JobInput,
+  habits?: FileHabits,
+): string | undefined {
   if (!input.alternatives.includes(planner)) {
-    const format = job.conf.getTrimmed(ClassKey[job.api].inputFormat, "").replace(/.*\./, "");
-    return instead(`${rewrite}: ${format} cannot read the splits of a planner that would cure this.`);
+    const format = simpleName(job.conf.getTrimmed(ClassKey[job.api].inputFormat, ""));
+    return `This job's ${format} cannot read the splits of the ${planner} planner.`;
   }
-  if (!packs(planner) || habits === undefined) return finding;
-  const habit = habits.asksForFile ?? habits.skipsHeader;
+  if (!packs(planner) || habits === undefined) return undefined;
+  const habit = habits.asksForFile ?? habits.maySkipHeader;
   if (habit !== undefined) {
     const what =
-      habit === habits.asksForFile ? "asks for its input file" : "takes its first line for a header";
-    return instead(`${rewrite}. Do not pack them: ${habit.place} ${what} (${habit.word}).`);
+      habit === habits.asksForFile ? "asks for its input file" : "may take its first line for a header";
+    return `Do not pack the files: ${habit.place} ${what} (${habit.word}).`;
   }
-  if (habits.isCertain) return finding;
-  return instead(
-    `${rewrite}. If the mapper neither asks for its input file nor expects a header, the ${planner} planner can pack them instead.`,
-  );
+  if (habits.isCertain) return undefined;
+  return `If the mapper neither asks for its input file nor expects a header, the ${planner} planner can pack the files.`;
 }
