@@ -1,50 +1,56 @@
-import { GatheredRun, keepWarm, LOOKAHEAD } from "./gather";
+import { OVERSIZE, Slot } from "./gather";
 import {
   blockEnd,
+  fileNames,
+  fileNameStart,
   firstReplica,
-  nameBytes,
-  nameStart,
+  hostBytes,
+  hostStart,
   NODE_MASK,
-  nodeAddress,
-  nodeHost,
-  replicas,
 } from "./inventory";
-import { f64At, setU32, u32At } from "./memory";
-import { rankedNodes, rankHosts } from "./rank-hosts";
-import { copyBytes, writeInt64, writeText, writeVLong } from "./wire";
+import { nodeAddress, nodeHost, prefixBytes, prefixStart, replicas, sizeAt } from "./inventory";
+import { f64At, u32At } from "./memory";
+import { bindRanking, rankedNodes, rankHosts } from "./rank-hosts";
+import { copyBytes, writeInt64, writeJoined, writeVLong } from "./wire";
 
-/** An encoding under way. src/kernel/encode-runs.ts sets it up, and names the same fields. */
+/** An encoding under way. */
 @unmanaged
-class Encoding {
-  /** How many runs are done, how many splits of the next one, and the block that it has reached. */
-  position: f64;
-  within: f64;
-  block: f64;
+export class Encoding {
+  /** How many slots of the batch are done, how many splits of the next one, and the block that it has reached. */
+  position!: f64;
+  within!: f64;
+  block!: f64;
   /** The size of job.split so far. */
-  offset: f64;
-  done: f64;
+  offset!: f64;
+  done!: f64;
   /** How many splits lost hosts to the cap. */
-  capped: f64;
-  /** What the last call wrote. */
-  splitBytes: f64;
-  metaBytes: f64;
+  capped!: f64;
+  /** How much of each buffer is filled. */
+  splitBytes!: f64;
+  metaBytes!: f64;
 }
 
 /** Three vlongs. */
 const META_NUMBER_BYTES: usize = 27;
+/** A path's length, a start and a length. */
+const SPLIT_NUMBER_BYTES: usize = 21;
+/** Reading the directories of this many slots ahead lets their cache misses overlap. */
+const LOOKAHEAD: u32 = 64;
 
-function warmUp(order: usize, from: u32, to: u32, tileShift: u32, tiles: usize, batch: usize): void {
+/** Takes the sum of what was read ahead, which keeps the compiler from dropping the reads. */
+export let warmth: u32 = 0;
+
+function warmUp(slot: usize, end: usize, slotBytes: u32): void {
   let sum: u32 = 0;
-  for (let at = from; at < to; at++) {
-    const run = batch + u32At(tiles, u32At(order, at) >> tileShift);
-    sum += load<u8>(run, 63) + load<u8>(run, 127);
+  for (; slot < end; slot += slotBytes) {
+    sum += load<u8>(prefixBytes + u32At(prefixStart, changetype<Slot>(slot).prefix));
   }
-  keepWarm(sum);
+  warmth += sum;
 }
 
 function writeHosts(out: usize, nodes: usize, count: u32, nameOfNode: usize): usize {
-  const names = nameBytes;
-  const starts = nameStart;
+  const names = hostBytes;
+  const starts = hostStart;
   out = inline.always(writeVLong(out, count));
   for (const end = nodes + ((<usize>count) << 2); nodes < end; nodes += 4) {
     const name = u32At(nameOfNode, load<u32>(nodes) & NODE_MASK);
@@ -61,53 +67,61 @@ function repeatRecord(record: usize, size: usize, total: usize): void {
   }
 }
 
-/** Encodes splits until the gathered runs end, at `batchEnd`, or a buffer is full. Both take `capacity` bytes. */
 export function encodeRuns(
-  state: usize,
-  order: usize,
-  batchEnd: u32,
-  tileShift: u32,
-  tiles: usize,
+  encoding: Encoding,
   batch: usize,
+  slots: u32,
+  slotBytes: u32,
   className: usize,
   classBytes: usize,
   ranked: bool,
+  ranking: usize,
+  nodeCount: u32,
   maxHosts: u32,
-  longestName: usize,
+  longestHost: usize,
   splitOut: usize,
   metaOut: usize,
   capacity: usize,
 ): void {
-  const encoding = changetype<Encoding>(state);
+  bindRanking(ranking, nodeCount);
   const splitEnd = splitOut + capacity;
   const metaEnd = metaOut + capacity;
-  const splitToFile = <i64>encoding.offset - <i64>splitOut;
-  let split = splitOut;
-  let meta = metaOut;
+  let split = splitOut + <usize>encoding.splitBytes;
+  let meta = metaOut + <usize>encoding.metaBytes;
+  const splitToFile = <i64>encoding.offset - <i64>split;
   let position = <u32>encoding.position;
   let within = <u32>encoding.within;
   let block = <u32>encoding.block;
   let done: u32 = 0;
   let warmed = position;
 
-  for (; position < batchEnd; position++) {
+  for (; position < slots; position++) {
+    const slot = changetype<Slot>(batch + position * slotBytes);
     if (position == warmed) {
-      warmed = min(position + LOOKAHEAD, batchEnd);
-      warmUp(order, position, warmed, tileShift, tiles, batch);
+      warmed = min(position + LOOKAHEAD, slots);
+      warmUp(changetype<usize>(slot), batch + warmed * slotBytes, slotBytes);
     }
-    const tile = u32At(order, position) >> tileShift;
-    const run = changetype<GatheredRun>(batch + u32At(tiles, tile));
-    const count = run.count;
-    const pathSize = run.pathSize;
-    const length = <i64>run.length;
-    let start = <i64>run.start + <i64>within * length;
-    let nodes = changetype<usize>(run) + offsetof<GatheredRun>();
-    let hosts = run.hosts;
-    if (within == 0) block = run.block;
+    const count = slot.count;
+    const blockLimit = slot.blockLimit;
+    const length = <i64>slot.length;
+    let start = <i64>slot.start + <i64>within * length;
+    let nodes = changetype<usize>(slot) + offsetof<Slot>();
+    let hosts: u32 = slot.hosts;
+    let name = nodes + (hosts << 2);
+    let nameSize: u32 = slot.nameSize;
+    const isOversize = hosts == OVERSIZE;
+    if (isOversize) {
+      name = fileNames + u32At(fileNameStart, load<u32>(nodes));
+      nameSize = sizeAt(fileNameStart, load<u32>(nodes));
+    }
+    if (within == 0) block = slot.block;
 
-    if (classBytes + pathSize + 21 > splitEnd - split) break;
+    const directory = slot.prefix;
+    const prefix = prefixBytes + u32At(prefixStart, directory);
+    const prefixSize = inline.always(sizeAt(prefixStart, directory));
+    if (classBytes + prefixSize + nameSize + SPLIT_NUMBER_BYTES > splitEnd - split) break;
     let at = inline.always(copyBytes(split, className, classBytes));
-    at = inline.always(writeText(at, nodes + (hosts << 2), pathSize));
+    at = inline.always(writeJoined(at, prefix, prefixSize, name, nameSize));
     const recordSize = inline.always(writeInt64(at + 8, length)) - split;
     let limit = count;
     if (count > 1) {
@@ -117,19 +131,19 @@ export function encodeRuns(
 
     for (; within < limit; within++) {
       let nameOfNode = nodeHost;
-      if (within > 0) {
-        while (block < run.blockLimit && f64At(blockEnd, block) <= <f64>start) block++;
+      if (within > 0 || isOversize) {
+        if (within > 0) while (block < blockLimit && f64At(blockEnd, block) <= <f64>start) block++;
         const first = u32At(firstReplica, block);
-        hosts = block < run.blockLimit ? u32At(firstReplica, block + 1) - first : 0;
+        hosts = block < blockLimit ? u32At(firstReplica, block + 1) - first : 0;
         nodes = replicas + ((<usize>first) << 2);
       }
-      if (ranked && block + 1 < run.blockLimit && f64At(blockEnd, block) < <f64>(start + length)) {
-        hosts = rankHosts(block, run.blockLimit, <f64>start, <f64>(start + length));
+      if (ranked && block + 1 < blockLimit && f64At(blockEnd, block) < <f64>(start + length)) {
+        hosts = rankHosts(block, blockLimit, <f64>start, <f64>(start + length));
         nodes = rankedNodes();
         nameOfNode = nodeAddress;
       }
       const kept = min(hosts, maxHosts);
-      if (<u64>kept * longestName + META_NUMBER_BYTES > <u64>(metaEnd - meta)) break;
+      if (<u64>kept * longestHost + META_NUMBER_BYTES > <u64>(metaEnd - meta)) break;
       if (kept < hosts) encoding.capped++;
 
       meta = inline.always(writeHosts(meta, nodes, kept, nameOfNode));
@@ -142,13 +156,12 @@ export function encodeRuns(
     }
     if (within < count) break;
     within = 0;
-    setU32(tiles, tile, u32At(tiles, tile) + run.size);
   }
 
   encoding.position = position;
   encoding.within = within;
   encoding.block = block;
-  encoding.offset += split - splitOut;
+  encoding.offset = <f64>(splitToFile + <i64>split);
   encoding.done += done;
   encoding.splitBytes = split - splitOut;
   encoding.metaBytes = meta - metaOut;

@@ -1,127 +1,99 @@
-import { firstReplica, pathBytes, pathStart, replicas } from "./inventory";
-import { setU32, u32At } from "./memory";
-import { runAt } from "./run";
-import { copyBytes } from "./wire";
+import { runAt, TAIL } from "./cut";
+import { fileLength, fileNames, fileNameStart, filePrefix, findBlock, firstBlock } from "./inventory";
+import { firstReplica, replicas, rowOf, sizeAt } from "./inventory";
+import { f64At, setU32, u32At } from "./memory";
+import { copyShort } from "./wire";
 
-// Sorted runs lie all over the inventory, and reading them in that order misses the cache and the TLB
-// five times a run. So a batch of them is first copied out one tile of the inventory at a time. Each tile
-// gives a stream in sorted order, and the encoder takes each run from the front of its tile's stream.
+// Sorted runs lie all over the inventory, and reading them in that order waits for memory six times a run.
+// So the inventory is swept in its own order, once for each batch of the sorted order, and each run of the
+// batch is copied into the slot of its rank. Scattered writes overlap, where dependent reads cannot.
 
-export const TILES: u32 = 512;
-/** Reading this many runs ahead lets their cache misses overlap. */
-export const LOOKAHEAD: u32 = 64;
-
-/** A run, followed by the replicas of its first block and then its path. src/kernel/encoding.ts has the same. */
+/** What the encoder needs of a run. The replicas of its first block follow, and then its file's name. */
 @unmanaged
-export class GatheredRun {
-  length: f64;
-  start: f64;
-  count: u32;
-  block: u32;
-  blockLimit: u32;
-  hosts: u32;
-  pathSize: u32;
-  /** Of all three, rounded up to 8. */
-  size: u32;
+export class Slot {
+  length!: f64;
+  start!: f64;
+  count!: u32;
+  /** The block that holds `start`; `blockLimit`, one past the file's last, if none does. */
+  block!: u32;
+  blockLimit!: u32;
+  prefix!: u32;
+  hosts!: u16;
+  nameSize!: u16;
 }
 
-/** Takes the sum of what was read ahead, which keeps the compiler from dropping the reads. */
-export let warmth: u32 = 0;
+/** In `hosts`: the replicas and the name did not fit, and the file's row follows in their place. */
+export const OVERSIZE: u16 = 0xffff;
+/** How many ranks are sifted at a time; `picked` takes a u32 for each. */
+export const SIEVE: u32 = 1024;
 
-export function keepWarm(sum: u32): void {
-  warmth += sum;
+/** Where the splits of runs start. */
+const FROM_COUNTS: u32 = 0;
+const LISTED_WITHOUT_HOSTS: u32 = 2;
+
+export function rankRuns(order: usize, count: u32, ranks: usize): void {
+  for (let rank: u32 = 0; rank < count; rank++) setU32(ranks, u32At(order, rank), rank);
 }
 
-function warmUp(runs: usize, grouped: usize, from: u32, to: u32): void {
-  let sum: u32 = 0;
-  for (let at = from; at < to; at++) sum += runAt(runs, u32At(grouped, at)).file;
-  for (let at = from; at < to; at++) {
-    const run = runAt(runs, u32At(grouped, at));
-    sum += u32At(pathStart, run.file) + u32At(firstReplica, run.block);
+/** Lists the runs of [from, to) whose rank is in the batch, without a branch to mispredict. */
+function sift(ranks: usize, from: u32, to: u32, firstRank: u32, slots: u32, picked: usize): u32 {
+  let count: u32 = 0;
+  for (let run = from; run < to; run++) {
+    setU32(picked, count, run);
+    count += u32(u32At(ranks, run) - firstRank < slots);
   }
-  for (let at = from; at < to; at++) {
-    const run = runAt(runs, u32At(grouped, at));
-    sum += load<u8>(pathBytes + u32At(pathStart, run.file));
-    sum += load<u8>(pathBytes + u32At(pathStart, run.file + 1));
-    sum += u32At(replicas, u32At(firstReplica, run.block));
-  }
-  keepWarm(sum);
+  return count;
 }
 
-/** A stable counting sort. Leaves where each tile ends in `tiles`. */
-function groupByTile(order: usize, count: u32, tileShift: u32, tiles: usize, grouped: usize): void {
-  memory.fill(tiles, 0, TILES << 2);
-  for (let at: u32 = 0; at < count; at++) {
-    const tile = u32At(order, at) >> tileShift;
-    setU32(tiles, tile, u32At(tiles, tile) + 1);
-  }
-  for (let tile: u32 = 0, next: u32 = 0; tile < TILES; tile++) {
-    const size = u32At(tiles, tile);
-    setU32(tiles, tile, next);
-    next += size;
-  }
-  for (let at: u32 = 0; at < count; at++) {
-    const run = u32At(order, at);
-    const place = u32At(tiles, run >> tileShift);
-    setU32(tiles, run >> tileShift, place + 1);
-    setU32(grouped, place, run);
-  }
-}
-
-/** Returns the address after the copies, or 0 if they would pass `end`. */
-function copyRuns(runs: usize, grouped: usize, from: u32, to: u32, out: usize, end: usize): usize {
-  for (let at = from; at < to; at++) {
-    const run = runAt(runs, u32At(grouped, at));
-    const path = u32At(pathStart, run.file);
-    const pathSize = u32At(pathStart, run.file + 1) - path;
-    const first = u32At(firstReplica, run.block);
-    const hosts = run.block < run.blockLimit ? u32At(firstReplica, run.block + 1) - first : 0;
-    const size = (<u32>offsetof<GatheredRun>() + (hosts << 2) + pathSize + 7) & ~7;
-    if (<usize>size > end - out) return 0;
-    const copy = changetype<GatheredRun>(out);
-    copy.length = run.length;
-    copy.start = run.start;
-    copy.count = run.count;
-    copy.block = run.block;
-    copy.blockLimit = run.blockLimit;
-    copy.hosts = hosts;
-    copy.pathSize = pathSize;
-    copy.size = size;
-    const nodes = out + offsetof<GatheredRun>();
-    const afterNodes = inline.always(copyBytes(nodes, replicas + ((<usize>first) << 2), hosts << 2));
-    inline.always(copyBytes(afterNodes, pathBytes + path, pathSize));
-    out += size;
-  }
-  return out;
-}
-
-/**
- * Copies the `count` runs that `order` names into `batch`, and leaves in `tiles` the offset at which each
- * stream starts. A run's tile is `run >> tileShift`. `grouped` is scratch, a u32 for each run.
- * Returns false if `capacity` is too small.
- */
 export function gatherRuns(
   runs: usize,
-  order: usize,
-  count: u32,
-  tileShift: u32,
-  tiles: usize,
-  grouped: usize,
+  starts: usize,
+  startKind: u32,
+  ranks: usize,
+  runCount: u32,
+  firstRank: u32,
+  slots: u32,
+  slotBytes: u32,
+  picked: usize,
   batch: usize,
-  capacity: usize,
-): bool {
-  groupByTile(order, count, tileShift, tiles, grouped);
-  let out = batch;
-  for (let tile: u32 = 0, at: u32 = 0; tile < TILES; tile++) {
-    const tileEnd = u32At(tiles, tile);
-    setU32(tiles, tile, <u32>(out - batch));
-    while (at < tileEnd) {
-      const to = min(at + LOOKAHEAD, tileEnd);
-      warmUp(runs, grouped, at, to);
-      out = copyRuns(runs, grouped, at, to, out, batch + capacity);
-      if (out == 0) return false;
-      at = to;
+): void {
+  const room = slotBytes - <u32>offsetof<Slot>();
+  for (let from: u32 = 0; from < runCount; from += SIEVE) {
+    const count = sift(ranks, from, min(from + SIEVE, runCount), firstRank, slots, picked);
+    for (let at: u32 = 0; at < count; at++) {
+      const index = u32At(picked, at);
+      const run = runAt(runs, index);
+      const file = run.file;
+      const row = inline.always(rowOf(file));
+      const length = run.length;
+      let start: f64 = 0;
+      if (startKind != FROM_COUNTS) start = f64At(starts, index);
+      else if (run.count == TAIL) start = f64At(fileLength, row) - length;
+      const blockLimit = u32At(firstBlock, row + 1);
+      let block = u32At(firstBlock, row);
+      if (length == 0 || startKind == LISTED_WITHOUT_HOSTS) block = blockLimit;
+      else if (start > 0) block = findBlock(block, blockLimit, start);
+      const hosts = block < blockLimit ? inline.always(sizeAt(firstReplica, block)) : 0;
+      const nameSize = inline.always(sizeAt(fileNameStart, row));
+
+      const slot = changetype<Slot>(batch + <usize>(u32At(ranks, index) - firstRank) * slotBytes);
+      const nodes = changetype<usize>(slot) + offsetof<Slot>();
+      slot.length = length;
+      slot.start = start;
+      slot.count = max(run.count, 1);
+      slot.block = block;
+      slot.blockLimit = blockLimit;
+      slot.prefix = u32At(filePrefix, row);
+      // The copies round up to 16 bytes, and must stay inside the slot.
+      if ((hosts << 2) + ((nameSize + 15) & ~15) > room || ((hosts + 3) & ~3) << 2 > room) {
+        slot.hosts = OVERSIZE;
+        store<u32>(nodes, row);
+        continue;
+      }
+      slot.hosts = <u16>hosts;
+      slot.nameSize = <u16>nameSize;
+      inline.always(copyShort(nodes, replicas + ((<usize>u32At(firstReplica, block)) << 2), hosts << 2));
+      inline.always(copyShort(nodes + (hosts << 2), fileNames + u32At(fileNameStart, row), nameSize));
     }
   }
-  return true;
 }

@@ -1,13 +1,12 @@
-export { bindBlocks, bindFiles, bindNodes } from "./inventory";
-export { markSuffixes } from "./suffixes";
-export { countRuns, cutRuns } from "./cut";
+export { bind } from "./inventory";
+export { countRuns, cutRuns, markSuffixes } from "./cut";
 export { sortDescending } from "./sort";
-export { bindRanking } from "./rank-hosts";
-export { encodeRuns } from "./encode-runs";
+export { encodeRuns, warmth } from "./encode-runs";
 export { addInterned, findInterned } from "./interner";
 export { decodeFsck } from "./listings/fsck";
 export { decodeJsonLines } from "./listings/json-lines";
 export { decodeListing } from "./hdfs/listing";
 export { allBelow, areSizes, blocksCover, noneFall } from "./column-checks";
 export * from "./packing";
-export { gatherRuns, warmth } from "./gather";
+export { gatherRuns, rankRuns } from "./gather";
+export { mergeRecords } from "./merge";

@@ -15,11 +15,11 @@ let nodeShares: usize = 0;
 let rackShares: usize = 0;
 let met: usize = 0;
 
-/** The tables take 16 zero bytes for each node and each rack; `list` takes a u32 for each node. */
-export function bindRanking(nodes: usize, racks: usize, list: usize): void {
-  nodeShares = nodes;
-  rackShares = racks;
-  met = list;
+/** `scratch` takes 36 zero bytes for each node: there are no more racks than nodes. */
+export function bindRanking(scratch: usize, nodes: usize): void {
+  nodeShares = scratch;
+  rackShares = scratch + nodes * offsetof<Share>();
+  met = rackShares + nodes * offsetof<Share>();
 }
 
 /** Where `rankHosts` leaves its nodes. */

@@ -1,7 +1,17 @@
 import { findInterned } from "./interner";
+import { copyShort } from "./wire";
+
+export const FLAG_DIRECTORY: u8 = 1;
+export const FLAG_ERASURE_CODED: u8 = 2;
+export const FLAG_OPEN: u8 = 4;
+export const FLAG_CORRUPT: u8 = 8;
+/** Set in a replica whose DataNode holds the block in memory. */
+export const CACHED: u32 = 0x80000000;
+
+const SLASH: u8 = 0x2f;
 
 /**
- * Appends to an inventory's columns; src/kernel/rows.ts fills these fields in, in this order. Every method
+ * The one way in which a decoder appends to a segment; src/kernel/rows.ts fills these fields in. Every method
  * returns false rather than write past a column's capacity.
  */
 @unmanaged
@@ -9,18 +19,25 @@ export class Rows {
   files!: u32;
   blocks!: u32;
   replicaCount!: u32;
-  pathLength!: u32;
+  nameLength!: u32;
+  prefixes!: u32;
+  prefixLength!: u32;
 
   fileCapacity!: u32;
   blockCapacity!: u32;
   replicaCapacity!: u32;
-  pathCapacity!: u32;
+  nameCapacity!: u32;
+  prefixCapacity!: u32;
+  prefixLengthCapacity!: u32;
 
   replicas!: usize;
   blockEnd!: usize;
   firstReplica!: usize;
-  pathBytes!: usize;
-  pathStart!: usize;
+  prefixBytes!: usize;
+  prefixStart!: usize;
+  filePrefix!: usize;
+  fileNames!: usize;
+  fileNameStart!: usize;
   fileLength!: usize;
   blockSize!: usize;
   firstBlock!: usize;
@@ -35,7 +52,7 @@ export class Rows {
     return v128.load(changetype<usize>(this));
   }
 
-  /** Undoes all that was added since `counts` were taken. */
+  /** Undoes what was added since `counts` were taken. A new prefix stays, and does no harm unused. */
   @inline
   restore(counts: v128): void {
     v128.store(changetype<usize>(this), counts);
@@ -64,20 +81,42 @@ export class Rows {
     return true;
   }
 
-  /** Adds to the path of the file that the next `endFile` closes. */
+  /** Gives the path of the file that the next `endFile` closes. */
+  setPath(at: usize, length: usize): bool {
+    let name = at + length;
+    while (name > at && load<u8>(name - 1) != SLASH) name--;
+    return this.setPrefix(at, name - at) && this.setName(name, at + length - name);
+  }
+
+  /** Gives the directory, with its last slash, of the files that follow. */
   @inline
-  addToPath(at: usize, length: usize): bool {
-    if (length > this.pathCapacity - this.pathLength) return false;
-    const to = this.pathBytes + this.pathLength;
-    for (let done: usize = 0; done < length; done += 16) v128.store(to + done, v128.load(at + done));
-    this.pathLength += u32(length);
+  setPrefix(at: usize, length: usize): bool {
+    if (this.prefixes > 0) {
+      const last = load<u32>(this.prefixStart + usize(this.prefixes - 1) * 4);
+      if (this.prefixLength - last == u32(length) && sameBytes(this.prefixBytes + last, at, length))
+        return true;
+    }
+    if (this.prefixes >= this.prefixCapacity || length > this.prefixLengthCapacity - this.prefixLength)
+      return false;
+    copyShort(this.prefixBytes + this.prefixLength, at, length);
+    this.prefixLength += u32(length);
+    store<u32>(this.prefixStart + usize(++this.prefixes) * 4, this.prefixLength);
+    return true;
+  }
+
+  @inline
+  setName(at: usize, length: usize): bool {
+    if (length > this.nameCapacity - this.nameLength) return false;
+    copyShort(this.fileNames + this.nameLength, at, length);
+    this.nameLength += u32(length);
     return true;
   }
 
   endFile(length: f64, blockSize: f64, flags: u8): bool {
     if (this.files >= this.fileCapacity) return false;
     const file = usize(this.files++);
-    store<u32>(this.pathStart + file * 4, this.pathLength, 4);
+    store<u32>(this.filePrefix + file * 4, this.prefixes - 1);
+    store<u32>(this.fileNameStart + file * 4, this.nameLength, 4);
     store<f64>(this.fileLength + file * 8, length);
     store<f64>(this.blockSize + file * 8, blockSize);
     store<u8>(this.fileFlags + file, flags);
@@ -89,4 +128,12 @@ export class Rows {
   extendLastFile(): void {
     store<u32>(this.firstBlock + usize(this.files) * 4, this.blocks);
   }
+}
+
+function sameBytes(left: usize, right: usize, length: usize): bool {
+  for (let done: usize = 0; done < length; done += 16) {
+    const differing = i8x16.bitmask(i8x16.ne(v128.load(left + done), v128.load(right + done)));
+    if (differing != 0) return done + ctz(differing) >= length;
+  }
+  return true;
 }

@@ -6,11 +6,11 @@ const DIGIT_BITS: u32 = 11;
 const MAX_PASSES: u32 = 3;
 
 function keyAt(keys: usize, stride: usize, row: u32): u64 {
-  return <u64>(<i64>load<f64>(keys + <usize>row * stride));
+  return <u64>(<i64>load<f64>(keys + ((<usize>row * stride) << 3)));
 }
 
 /**
- * Fills `order` with the rows by descending key. Keys are whole f64 from 0 to 2^53, `stride` bytes apart.
+ * Fills `order` with the rows by descending key. Keys are whole f64 from 0 to 2^53, `stride` elements apart.
  * `scratch` takes 16 bytes a row, and `counts` 3 x 2048 u32.
  */
 export function sortDescending(

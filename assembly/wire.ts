@@ -40,6 +40,13 @@ export function writeVLong(out: usize, value: u64): usize {
   return out + 1 + bytes;
 }
 
-export function writeText(out: usize, from: usize, count: usize): usize {
-  return inline.always(copyBytes(inline.always(writeVLong(out, count)), from, count));
+/** Copies in steps of 16 bytes, and so scribbles on at most 15. */
+export function copyShort(out: usize, from: usize, count: usize): void {
+  for (let done: usize = 0; done < count; done += 16) v128.store(out + done, v128.load(from + done));
+}
+
+/** A Hadoop Text made of two parts. */
+export function writeJoined(out: usize, head: usize, headSize: usize, tail: usize, tailSize: usize): usize {
+  out = inline.always(writeVLong(out, headSize + tailSize));
+  return inline.always(copyBytes(inline.always(copyBytes(out, head, headSize)), tail, tailSize));
 }

@@ -1,4 +1,5 @@
-import { Inventory } from "../src/inventory/inventory.js";
+import { InventoryBuilder } from "../src/inventory/builder.js";
+import { type Inventory } from "../src/inventory/inventory.js";
 
 export const BLOCK_BYTES = 128 * 2 ** 20;
 const HOSTS = 1000;
@@ -41,7 +42,7 @@ export function seededRandom(seed: number): () => number {
 /** Every file ends in a block of random length, so that the sort has real work and scatters the files. */
 export function generate(shape: Shape): Inventory {
   const random = seededRandom(2463534242);
-  const inventory = new Inventory();
+  const inventory = new InventoryBuilder();
   for (let host = 0; host < HOSTS; host++) {
     inventory.nodes.intern(
       `dn${String(host).padStart(4, "0")}.example.com`,
@@ -63,8 +64,7 @@ export function generate(shape: Shape): Inventory {
       }
     }
   }
-  inventory.columns.arena.trim();
-  return inventory;
+  return inventory.seal();
 }
 
 /** The inventory as JSON Lines, a line at a time. */

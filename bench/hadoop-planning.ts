@@ -5,7 +5,10 @@ import { totalmem } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+import { InventoryBuilder } from "../src/inventory/builder.js";
 import type { Inventory } from "../src/inventory/inventory.js";
+import { Arena } from "../src/kernel/arena.js";
+import { batchOf, forEachRange } from "../src/kernel/row-writer.js";
 import { classes, spawnJava } from "../test/hadoop/support/java.js";
 import { timingOf, type Timing } from "./measure.js";
 
@@ -21,6 +24,25 @@ export function hasJava(): boolean {
   return ["javac", "mvn"].every((tool) => spawnSync(tool, ["--version"]).status === 0);
 }
 
+/** The files in one set of arrays, with whole paths. */
+function columnsOf(inventory: Inventory): Record<string, NodeJS.TypedArray> {
+  const copy = new InventoryBuilder("ts");
+  const paths = new Arena("ts").column(Uint8Array);
+  const pathStart = new Uint32Array(inventory.fileCount + 1);
+  const stretch = inventory.whole();
+  forEachRange(stretch, (from, to) => copy.writer.appendAll(batchOf(stretch.columns), from, to));
+  for (let file = 0; file < inventory.fileCount; file++) {
+    paths.append(inventory.pathBytes(file));
+    pathStart[file + 1] = paths.length;
+  }
+  const names = ["fileLength", "blockSize", "firstBlock", "blockEnd", "firstReplica", "replicas"] as const;
+  return {
+    ...Object.fromEntries(names.map((name) => [name, copy.writer.columns[name].view()])),
+    pathBytes: paths.view(),
+    pathStart,
+  };
+}
+
 /** Has Hadoop plan the inventory into `output`: once cold, then `rounds` more times. */
 export async function timeHadoop(
   inventory: Inventory,
@@ -29,9 +51,7 @@ export async function timeHadoop(
 ): Promise<HadoopResult> {
   const input = `${output}-columns`;
   mkdirSync(input);
-  for (const [name, column] of Object.entries(inventory.columns)) {
-    if ("view" in column) writeFileSync(join(input, name), column.view());
-  }
+  for (const [name, values] of Object.entries(columnsOf(inventory))) writeFileSync(join(input, name), values);
   const { nodes } = inventory;
   writeFileSync(
     join(input, "hosts"),

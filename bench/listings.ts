@@ -24,7 +24,7 @@ const directory = mkdtempSync(join(tmpdir(), "splitwright-bench-"));
 
 /** The inventory as Hadoop 3's fsck -files -blocks -locations prints it. */
 function* fsckOf(inventory: Inventory): Iterable<string> {
-  const { firstBlock, blockEnd, firstReplica, replicas } = inventory.columns;
+  const { firstBlock, blockEnd, firstReplica, replicas } = inventory.whole().columns;
   const storages = inventory.nodes.addresses.map((_, node) => {
     const storage = `DS-${node.toString(16).padStart(8, "0")}-7142-4dc4-a4ba-f75a787f3c57`;
     return `DatanodeInfoWithStorage[10.12.${node >> 6}.${node & 63}:9866,${storage},DISK]`;

@@ -1,4 +1,5 @@
-import { Inventory } from "../src/inventory/inventory.js";
+import { InventoryBuilder } from "../src/inventory/builder.js";
+import { type Inventory } from "../src/inventory/inventory.js";
 import type { StubFile } from "../test/hadoop/support/oracle.js";
 import { BLOCK_BYTES, seededRandom } from "./datasets.js";
 
@@ -31,7 +32,7 @@ export type LayoutName = keyof typeof LAYOUTS;
 export function layout(name: LayoutName, files: number, hosts: number, seed: number = 1): Inventory {
   const random = seededRandom(Math.imul(seed, 0x9e3779b1));
   const pick = (count: number): number => Math.floor(random() * count);
-  const inventory = new Inventory();
+  const inventory = new InventoryBuilder();
   const racks = Math.max(2, Math.floor(hosts / HOSTS_PER_RACK));
   const rackSize = Math.floor(hosts / racks);
   for (let host = 0; host < racks * rackSize; host++) {
@@ -50,7 +51,7 @@ export function layout(name: LayoutName, files: number, hosts: number, seed: num
       inventory.addReplica(other * rackSize + ((second + 1 + pick(rackSize - 1)) % rackSize));
     }
   }
-  return inventory;
+  return inventory.seal();
 }
 
 /** The inventory as Hadoop's side of a comparison takes it, racks included. */

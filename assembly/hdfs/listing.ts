@@ -1,18 +1,18 @@
-import { findInterned } from "../interner";
-import { blockEnd, blockSize, fileLength, firstBlock, firstReplica } from "../inventory";
-import { NODE_MASK, pathBytes, pathStart, replicas } from "../inventory";
-import { setF64, setU32 } from "../memory";
+import { CACHED, FLAG_CORRUPT, FLAG_DIRECTORY, FLAG_ERASURE_CODED, FLAG_OPEN, Rows } from "../rows";
+import { setU32 } from "../memory";
 import { begin, cursor, damaged, DELIMITED, hasField, readTag, refuse, seek, skip, span } from "./protobuf";
 import { VARINT, varint } from "./protobuf";
 
 // Decodes a NameNode's DirectoryListing into the rows after the inventory's last.
-// src/fs/hdfs/plain-page.ts is the same in TypeScript.
+// The twin is src/kernel/baseline/hdfs-page.ts.
 
 const LISTING_ENTRY = (1 << 3) | DELIMITED;
 const LISTING_REMAINING = (2 << 3) | VARINT;
 const ENTRY_TYPE = (1 << 3) | VARINT;
 const ENTRY_NAME = (2 << 3) | DELIMITED;
 const ENTRY_LENGTH = (3 << 3) | VARINT;
+const ENTRY_OWNER = (5 << 3) | DELIMITED;
+const ENTRY_MODIFIED = (7 << 3) | VARINT;
 const ENTRY_BLOCK_SIZE = (11 << 3) | VARINT;
 const ENTRY_LOCATIONS = (12 << 3) | DELIMITED;
 const ENTRY_EC_POLICY = (17 << 3) | DELIMITED;
@@ -28,83 +28,89 @@ const NODE_ID = (1 << 3) | DELIMITED;
 
 const TYPE_DIRECTORY: u64 = 1;
 const TYPE_LINK: u64 = 3;
-const FLAG_DIRECTORY: u32 = 1;
-const FLAG_ERASURE_CODED: u32 = 2;
-const FLAG_OPEN: u32 = 4;
-const FLAG_CORRUPT: u32 = 8;
 
 const ABSENT: u64 = u64.MAX_VALUE;
 const FIRST_INEXACT: u64 = 1 << 53;
 const SLASH: u8 = 0x2f;
 const DOT: u8 = 0x2e;
 
-/** Mirrored by `Field` in src/kernel/hdfs-listing.ts. The counts go in as they are, and come out grown. */
+/** One reply being decoded. Places in it are given back as offsets from `start`. */
 @unmanaged
-class Page {
+export class Page {
+  rows!: Rows;
   start!: usize;
   end!: usize;
-  /** The directory's path follows the listing, up to here. */
+  /** The listed path and a slash follow the reply, up to here. */
+  prefixEnd!: usize;
+  /** The listed path alone ends here; the root's own slash is part of it. */
   pathEnd!: usize;
-  table!: usize;
-  keys!: usize;
-  fileFlags!: usize;
-  /** Receives the start and end of each DatanodeInfo that `table` lacks. */
+  /** Receives a Description for each entry. */
+  descriptions!: usize;
+  /** Receives the start and end of each DatanodeInfo whose node is not known yet. */
   strangers!: usize;
+  /** How many descriptions fit, and how many strangers. */
+  room!: u32;
+  entries!: u32;
   strangerCount!: u32;
-  strangerLimit!: u32;
-  files!: u32;
-  fileLimit!: u32;
-  pathLength!: u32;
-  pathLimit!: u32;
-  blocks!: u32;
-  blockLimit!: u32;
-  replicas!: u32;
-  replicaLimit!: u32;
   isFull!: u32;
   hasMore!: u32;
-  lastName!: usize;
-  lastNameEnd!: usize;
-  /** A symbolic link's row plus one, if there is one. */
+  lastName!: u32;
+  lastNameEnd!: u32;
+  /** One more than the entry that is a symbolic link, if there is one. */
   link!: u32;
 }
 
+@unmanaged
+export class Description {
+  /** NaN if the entry has none. */
+  modified!: f64;
+  owner!: u32;
+  ownerEnd!: u32;
+}
+
 /** False if the listing is damaged, or if `isFull` says that a column has run out of room. */
-export function decodeListing(address: usize): bool {
-  const page = changetype<Page>(address);
+export function decodeListing(page: Page): bool {
   const end = page.end;
   let remaining = ABSENT;
-  let entries = 0;
   let nameless = false;
   for (begin(page.start); hasField(end);) {
     const tag = readTag(end);
     if (tag == LISTING_ENTRY) {
       decodeEntry(page, span(end));
-      entries++;
       nameless = nameless || page.lastName == page.lastNameEnd;
     } else if (tag == LISTING_REMAINING) remaining = varint(end);
     else skip(tag, end);
   }
   page.hasMore = u32(remaining > 0);
-  return !damaged && remaining < FIRST_INEXACT && !(nameless && entries > 1);
+  return !damaged && remaining < FIRST_INEXACT && !(nameless && page.entries > 1);
 }
 
 function decodeEntry(page: Page, end: usize): void {
   let type: u64 = 0;
   let length = ABSENT;
   let size: u64 = 0;
-  let flags: u32 = 0;
+  let flags: u8 = 0;
   let locations = end;
   let locationsEnd = end;
-  page.lastName = page.lastNameEnd = end;
+  let name = end;
+  let nameEnd = end;
+  let owner = end;
+  let ownerEnd = end;
+  let modified = ABSENT;
   while (hasField(end)) {
     const tag = readTag(end);
     if (tag == ENTRY_TYPE) type = varint(end);
     else if (tag == ENTRY_LENGTH) length = varint(end);
     else if (tag == ENTRY_BLOCK_SIZE) size = varint(end);
-    else if (tag == ENTRY_NAME) {
-      page.lastNameEnd = span(end);
-      page.lastName = cursor;
-      seek(page.lastNameEnd);
+    else if (tag == ENTRY_MODIFIED) modified = varint(end);
+    else if (tag == ENTRY_OWNER) {
+      ownerEnd = span(end);
+      owner = cursor;
+      seek(ownerEnd);
+    } else if (tag == ENTRY_NAME) {
+      nameEnd = span(end);
+      name = cursor;
+      seek(nameEnd);
     } else if (tag == ENTRY_LOCATIONS) {
       locationsEnd = span(end);
       locations = cursor;
@@ -115,46 +121,41 @@ function decodeEntry(page: Page, end: usize): void {
     }
   }
   if (type < TYPE_DIRECTORY || type > TYPE_LINK || length >= FIRST_INEXACT || size >= FIRST_INEXACT) refuse();
-  if (damaged || !hasRoom(page, page.files < page.fileLimit)) return;
+  if (!isName(name, nameEnd - name)) refuse();
+  if (damaged || !hasRoom(page, page.entries < page.room && setPath(page, name, nameEnd - name))) return;
 
-  appendPath(page);
   seek(locations);
   flags = type == TYPE_DIRECTORY ? FLAG_DIRECTORY : flags | decodeLocations(page, locationsEnd);
   seek(end);
-  const row = page.files++;
-  if (type == TYPE_LINK) page.link = row + 1;
-  setF64(fileLength, row, f64(length));
-  setF64(blockSize, row, f64(size));
-  setU32(pathStart, row + 1, page.pathLength);
-  setU32(firstBlock, row + 1, page.blocks);
-  store<u8>(page.fileFlags + row, flags);
+  if (!hasRoom(page, page.rows.endFile(f64(length), f64(size), flags))) return;
+  const description = changetype<Description>(page.descriptions + page.entries++ * offsetof<Description>());
+  description.modified = modified < FIRST_INEXACT ? f64(modified) : NaN;
+  description.owner = u32(owner - page.start);
+  description.ownerEnd = u32(ownerEnd - page.start);
+  page.lastName = u32(name - page.start);
+  page.lastNameEnd = u32(nameEnd - page.start);
+  if (type == TYPE_LINK) page.link = page.entries;
+}
+
+/** Neither `.` nor `..`, and without a slash. */
+function isName(name: usize, size: usize): bool {
+  for (let index: usize = 0; index < size; index++) if (load<u8>(name + index) == SLASH) return false;
+  return size == 0 || size > 2 || load<u8>(name) != DOT || load<u8>(name + size - 1) != DOT;
 }
 
 /** A file that is listed by its own path has no name. */
-function appendPath(page: Page): void {
-  const name = page.lastName;
-  const nameLength = page.lastNameEnd - name;
-  const directoryLength = page.pathEnd - page.end;
-  if (!hasRoom(page, directoryLength + nameLength < page.pathLimit - page.pathLength)) return;
-  let at = pathBytes + page.pathLength;
-  memory.copy(at, page.end, directoryLength);
-  at += directoryLength;
-  if (nameLength > 0 && load<u8>(at - 1) != SLASH) store<u8>(at++, SLASH);
-  for (let index: usize = 0; index < nameLength; index++) {
-    const byte = load<u8>(name + index);
-    if (byte == SLASH) refuse();
-    store<u8>(at++, byte);
-  }
-  if (nameLength - 1 < 2 && load<u8>(name) == DOT && load<u8>(name + nameLength - 1) == DOT) refuse();
-  page.pathLength = u32(at - pathBytes);
+function setPath(page: Page, name: usize, size: usize): bool {
+  const rows = page.rows;
+  if (size == 0) return rows.setPath(page.end, page.pathEnd - page.end);
+  return rows.setPrefix(page.end, page.prefixEnd - page.end) && rows.setName(name, size);
 }
 
 /** Where the file's blocks so far end. */
 let covered: u64 = 0;
 
 /** Returns the file's flags. */
-function decodeLocations(page: Page, end: usize): u32 {
-  let flags: u32 = 0;
+function decodeLocations(page: Page, end: usize): u8 {
+  let flags: u8 = 0;
   let isOpen = false;
   for (covered = 0; hasField(end);) {
     const tag = readTag(end);
@@ -165,8 +166,9 @@ function decodeLocations(page: Page, end: usize): u32 {
   return isOpen ? flags | FLAG_OPEN : flags;
 }
 
-function decodeBlock(page: Page, end: usize): u32 {
-  const first = page.replicas;
+function decodeBlock(page: Page, end: usize): u8 {
+  const rows = page.rows;
+  const first = rows.replicaCount;
   let offset = ABSENT;
   let corrupt = false;
   let extent = end;
@@ -193,17 +195,16 @@ function decodeBlock(page: Page, end: usize): u32 {
   seek(end);
   if (offset != covered || length >= FIRST_INEXACT - covered) refuse();
   // An open file's newest block has no bytes yet.
-  if (length == 0) page.replicas = first;
-  if (length == 0 || damaged || !hasRoom(page, page.blocks < page.blockLimit)) return 0;
+  if (length == 0) rows.replicaCount = first;
+  if (length == 0 || damaged) return 0;
 
-  for (let replica = first; replica < page.replicas && cached < cachedEnd; replica++) {
-    const at = replicas + (usize(replica) << 2);
-    if (load<u8>(cached++) != 0) store<u32>(at, load<u32>(at) | ~NODE_MASK);
+  for (let replica = first; replica < rows.replicaCount && cached < cachedEnd; replica++) {
+    const at = rows.replicas + (usize(replica) << 2);
+    if (load<u8>(cached++) != 0) store<u32>(at, load<u32>(at) | CACHED);
   }
   covered += length;
-  setF64(blockEnd, page.blocks++, f64(covered));
-  setU32(firstReplica, page.blocks, page.replicas);
-  return corrupt || page.replicas == first ? FLAG_CORRUPT : 0;
+  hasRoom(page, rows.endBlock(f64(covered)));
+  return corrupt || rows.replicaCount == first ? FLAG_CORRUPT : 0;
 }
 
 function decodeExtent(end: usize): u64 {
@@ -223,13 +224,13 @@ function decodeReplica(page: Page, end: usize): void {
   for (; tag != NODE_ID && !damaged; tag = readTag(end)) skip(tag, end);
   const idEnd = span(end);
   if (idEnd == cursor) refuse();
-  if (damaged || !hasRoom(page, page.replicas < page.replicaLimit)) return;
-  const node = findInterned(page.table, page.keys, cursor, u32(idEnd - cursor));
-  if (node < 0 && hasRoom(page, page.strangerCount < page.strangerLimit)) {
+  if (damaged) return;
+  const node = page.rows.findNode(cursor, idEnd - cursor);
+  if (node < 0 && hasRoom(page, page.strangerCount < page.room)) {
     setU32(page.strangers, page.strangerCount * 2, u32(start - page.start));
     setU32(page.strangers, page.strangerCount++ * 2 + 1, u32(end - page.start));
   }
-  setU32(replicas, page.replicas++, node);
+  hasRoom(page, page.rows.addReplica(node));
   seek(end);
 }
 

@@ -1,7 +1,7 @@
 // Decodes the regular lines of an fsck report: directories, healthy replicated files, and blocks on nodes seen
 // before. Its twin, src/inventory/listings/fsck.ts, takes the rest and words every error.
 
-import { Rows } from "../rows";
+import { FLAG_DIRECTORY, Rows } from "../rows";
 import {
   after,
   afterLineEnd,
@@ -24,10 +24,10 @@ import {
   UNKNOWN_BLOCK_SIZE,
 } from "./scan";
 
-const DIRECTORY_FLAG: u8 = 1;
 const MAX_BLOCKS: f64 = 1e9;
 
-// Paths are not escaped, so a file's line is read from the right. It starts with a slash, which stops these.
+// Paths are not escaped, so a file's line is read from the right. The line starts with a slash, so a
+// scan to the left over digits cannot leave it.
 
 function before(start: usize, end: usize, literal: string): usize {
   const length = usize(lengthOf(literal));
@@ -36,7 +36,7 @@ function before(start: usize, end: usize, literal: string): usize {
     : FAILED;
 }
 
-/** Also reads the digits. */
+/** Where the digits that end at `end` begin. Their value is left in `digitsValue`. */
 function beforeDigits(end: usize): usize {
   if (end == FAILED) return FAILED;
   while (isDigit(load<u8>(end - 1))) end--;
@@ -44,7 +44,7 @@ function beforeDigits(end: usize): usize {
 }
 
 function addEntry(rows: Rows, path: usize, end: usize, length: f64, blockSize: f64, flags: u8): bool {
-  return isTidyPath(path, end) && rows.addToPath(path, end - path) && rows.endFile(length, blockSize, flags);
+  return isTidyPath(path, end) && rows.setPath(path, end - path) && rows.endFile(length, blockSize, flags);
 }
 
 /** `/d <dir>` or `/d/f 10 bytes, replicated: replication=3, 1 block(s):  OK` */
@@ -53,7 +53,7 @@ function readEntry(rows: Rows, progress: Progress, start: usize): usize {
   const end = load<u8>(lineFeed - 1) == CR ? lineFeed - 1 : lineFeed;
   let at = beforeDigits(inline.always(before(start, end, " block(s):  OK")));
   if (at == FAILED) {
-    return addEntry(rows, start, before(start, end, " <dir>"), 0, 0, DIRECTORY_FLAG) ? lineFeed + 1 : FAILED;
+    return addEntry(rows, start, before(start, end, " <dir>"), 0, 0, FLAG_DIRECTORY) ? lineFeed + 1 : FAILED;
   }
   const blocks = digitsValue;
   at = inline.always(before(start, at, ", "));

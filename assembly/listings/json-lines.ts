@@ -1,7 +1,7 @@
 // Decodes the usual lines of a JSON Lines inventory: known keys in any order, plain whole numbers, strings
 // without escapes, and hosts seen before. Its twin, src/inventory/listings/json-lines.ts, takes the rest.
 
-import { Rows } from "../rows";
+import { CACHED, Rows } from "../rows";
 import {
   after,
   afterLineEnd,
@@ -23,7 +23,6 @@ const QUOTE: u8 = 0x22;
 const BACKSLASH: u8 = 0x5c;
 const OPEN_BRACE: u8 = 0x7b;
 const CLOSE_BRACE: u8 = 0x7d;
-const CACHED: u32 = 0x80000000;
 const ABSENT: f64 = -1;
 
 const MAX_NAMES = 32;
@@ -178,7 +177,7 @@ function readFile(rows: Rows, at: usize): usize {
   for (at = afterMark(at, OPEN_BRACE); at != FAILED; at = inline.always(afterMark(end, COMMA))) {
     if (!hasPath && (value = inline.always(valueOf(at, '"path"'))) != FAILED) {
       end = readString(value);
-      hasPath = end != FAILED && isTidyPath(value + 1, end - 1) && rows.addToPath(value + 1, end - value - 2);
+      hasPath = end != FAILED && isTidyPath(value + 1, end - 1) && rows.setPath(value + 1, end - value - 2);
       if (!hasPath) return FAILED;
     } else if (length == ABSENT && (value = inline.always(valueOf(at, '"length"'))) != FAILED) {
       end = readNumber(value);

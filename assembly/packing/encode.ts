@@ -1,11 +1,12 @@
-import { nameBytes, nameStart, pathBytes, pathStart } from "../inventory";
+import { fileNames, fileNameStart, filePrefix, hostBytes, hostStart } from "../inventory";
+import { prefixBytes, prefixStart, rowOf, sizeAt } from "../inventory";
 import { u32At } from "../memory";
-import { copyBytes, writeInt32, writeInt64, writeText, writeVLong } from "../wire";
+import { copyBytes, writeInt32, writeInt64, writeJoined, writeVLong } from "../wire";
 import { F64s, Pieces, U32s } from "./columns";
 
-/** An encoding under way. src/kernel/packing/layout.ts names the same fields. */
+/** An encoding under way. */
 @unmanaged
-class PackedEncoding {
+export class PackedEncoding {
   /** How many splits are done. */
   position: f64;
   /** One split can outgrow any buffer, so it goes in steps: its head, then each length, path and offset. */
@@ -51,12 +52,16 @@ export function encodePacked(
     if (step == 0) {
       const firstHost = placeStart[splitPlace[split]];
       const hosts = min(placeStart[splitPlace[split] + 1] - firstHost, maxHosts);
-      let hostBytes: usize = 0;
-      for (let at = firstHost; at < firstHost + hosts; at++) hostBytes += nameLength(placeHosts[at]);
-      if (out + classNameBytes > outLimit || meta + hostBytes > metaLimit) break;
+      let listBytes: usize = 0;
+      for (let at = firstHost; at < firstHost + hosts; at++) listBytes += sizeAt(hostStart, placeHosts[at]);
+      if (out + classNameBytes > outLimit || meta + listBytes > metaLimit) break;
       meta = writeVLong(meta, hosts);
       for (let at = firstHost; at < firstHost + hosts; at++) {
-        meta = copyBytes(meta, nameBytes + u32At(nameStart, placeHosts[at]), nameLength(placeHosts[at]));
+        meta = copyBytes(
+          meta,
+          hostBytes + u32At(hostStart, placeHosts[at]),
+          sizeAt(hostStart, placeHosts[at]),
+        );
       }
       meta = writeVLong(meta, <u64>state.offset + (out - splitBuffer));
       meta = writeVLong(meta, <u64>splitLength[split]);
@@ -68,12 +73,14 @@ export function encodePacked(
       out = writeInt64(out, <u64>pieces[parts[first + step - 1]].length);
     }
     for (; step > count && step <= 2 * count; step++) {
-      const file = pieces[parts[first + step - 1 - count]].file;
-      const from = u32At(pathStart, file);
-      const bytes = u32At(pathStart, file + 1) - from;
-      if (out + bytes > outLimit) break;
+      const row = rowOf(pieces[parts[first + step - 1 - count]].file);
+      const prefix = u32At(filePrefix, row);
+      const prefixSize = sizeAt(prefixStart, prefix);
+      const nameSize = sizeAt(fileNameStart, row);
+      if (out + prefixSize + nameSize > outLimit) break;
       if (step == count + 1) out = writeInt32(out, count);
-      out = writeText(out, pathBytes + from, bytes);
+      const name = fileNames + u32At(fileNameStart, row);
+      out = writeJoined(out, prefixBytes + u32At(prefixStart, prefix), prefixSize, name, nameSize);
     }
     for (; step > 2 * count && step <= 3 * count && out <= outLimit; step++) {
       if (step == 2 * count + 1) out = writeInt32(out, count);
@@ -86,8 +93,4 @@ export function encodePacked(
   state.offset += <f64>(out - splitBuffer);
   state.splitBytes = <f64>(out - splitBuffer);
   state.metaBytes = <f64>(meta - metaBuffer);
-}
-
-function nameLength(name: u32): u32 {
-  return u32At(nameStart, name + 1) - u32At(nameStart, name);
 }

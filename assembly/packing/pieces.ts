@@ -1,4 +1,5 @@
 import { blockEnd, blockSize, fileLength, firstBlock, firstReplica, NODE_MASK, replicas } from "../inventory";
+import { rowOf } from "../inventory";
 import { f64At, u32At } from "../memory";
 import { F64s, NONE, Pieces, U32s } from "./columns";
 
@@ -7,7 +8,7 @@ let pieces: Pieces = changetype<Pieces>(0);
 let counting = false;
 let maxLength: f64 = 0;
 let count: f64 = 0;
-let listings: f64 = 0;
+let entries: f64 = 0;
 
 export function setPiece(into: Pieces, index: u32, file: u32, start: f64, length: f64, block: u32): void {
   const piece = into[index];
@@ -22,7 +23,7 @@ export function setPiece(into: Pieces, index: u32, file: u32, start: f64, length
 function tally(added: f64, block: u32): void {
   const copies = block == NONE ? 0 : u32At(firstReplica, block + 1) - u32At(firstReplica, block);
   count += added;
-  listings += added * <f64>max(copies, 1);
+  entries += added * <f64>max(copies, 1);
 }
 
 function piecesIn(length: f64): f64 {
@@ -46,7 +47,8 @@ function cutBlock(file: u32, start: f64, end: f64, block: u32): void {
 }
 
 function cutUnlocated(file: u32, start: f64, end: f64): void {
-  const size = f64At(blockSize, file) > 0 ? f64At(blockSize, file) : end;
+  const listed = f64At(blockSize, rowOf(file));
+  const size = listed > 0 ? listed : end;
   if (counting) {
     const whole = floor((end - start) / size);
     tally(whole * piecesIn(size), NONE);
@@ -67,11 +69,12 @@ export function cutBlocks(
   pieces = into;
   counting = onlyCount;
   maxLength = most;
-  count = listings = 0;
+  count = entries = 0;
   for (let file: u32 = 0; file < files; file++) {
-    const length = f64At(fileLength, file);
-    const first = u32At(firstBlock, file);
-    const limit = u32At(firstBlock, file + 1);
+    const row = rowOf(file);
+    const length = f64At(fileLength, row);
+    const first = u32At(firstBlock, row);
+    const limit = u32At(firstBlock, row + 1);
     if (load<u8>(unsplittable + file) != 0 || (length == 0 && (first == limit || !trustBlocks))) {
       addPiece(file, 0, length, first < limit ? first : NONE);
       continue;
@@ -85,7 +88,7 @@ export function cutBlocks(
     if (start < length) cutUnlocated(file, start, length);
   }
   totals[0] = count;
-  totals[1] = listings;
+  totals[1] = entries;
 }
 
 export function nodeOf(replica: u32): u32 {

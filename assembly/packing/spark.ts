@@ -1,13 +1,13 @@
-import { blockEnd, fileLength, findBlock, firstBlock } from "../inventory";
+import { blockEnd, fileLength, findBlock, firstBlock, rowOf } from "../inventory";
 import { f64At, u32At } from "../memory";
 import { NONE, Pieces, U32s } from "./columns";
 import { setPiece } from "./pieces";
 
-function mostOverlapping(file: u32, start: f64, end: f64): u32 {
-  const limit = u32At(firstBlock, file + 1);
+function mostOverlapping(row: u32, start: f64, end: f64): u32 {
+  const limit = u32At(firstBlock, row + 1);
   let best = NONE;
   let most: f64 = 0;
-  for (let block = findBlock(u32At(firstBlock, file), limit, start); block < limit && start < end; block++) {
+  for (let block = findBlock(u32At(firstBlock, row), limit, start); block < limit && start < end; block++) {
     const overlap = min(f64At(blockEnd, block), end) - start;
     if (overlap > most) {
       best = block;
@@ -27,14 +27,14 @@ export function cutFiles(
 ): f64 {
   let count: f64 = 0;
   for (let file: u32 = 0; file < files; file++) {
-    const length = f64At(fileLength, file);
+    const length = f64At(fileLength, rowOf(file));
     if (length == 0) continue;
     const size = load<u8>(unsplittable + file) != 0 ? length : splitSize;
     if (onlyCount) count += ceil(length / size);
     else {
       for (let start: f64 = 0; start < length; start += size) {
         const end = min(start + size, length);
-        setPiece(pieces, <u32>count, file, start, end - start, mostOverlapping(file, start, end));
+        setPiece(pieces, <u32>count, file, start, end - start, mostOverlapping(rowOf(file), start, end));
         count += 1;
       }
     }

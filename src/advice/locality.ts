@@ -1,6 +1,4 @@
 import type { Inventory } from "../inventory/inventory.js";
-import { findBlock } from "../kernel/baseline/blocks.js";
-import { NODE_MASK } from "../kernel/columns.js";
 import type { SplitCursor } from "../plan/split-plan.js";
 
 export interface HostLoad {
@@ -82,21 +80,13 @@ export class LocalityMeter {
   }
 
   private creditHolders(file: number, start: number, end: number): void {
-    const { columns } = this.inventory;
-    const blockEnd = columns.blockEnd.array;
-    const firstReplica = columns.firstReplica.array;
-    const limit = columns.firstBlock.array[file + 1];
-    let block = findBlock(blockEnd, columns.firstBlock.array[file], limit, start);
-    for (; block < limit && start < end; start = blockEnd[block++]) {
-      const bytes = Math.min(end, blockEnd[block]) - start;
-      this.visits++;
-      for (let replica = firstReplica[block]; replica < firstReplica[block + 1]; replica++) {
-        const node = columns.replicas.array[replica] & NODE_MASK;
-        this.credit(columns.nodeHost.array[node], bytes);
-        // The old API names a node by its address when a split spans blocks.
-        this.credit(columns.nodeAddress.array[node], bytes);
-      }
-    }
+    const { hostOf, addressOf } = this.inventory.nodes;
+    this.inventory.forEachHolder(file, start, end, (node, bytes, isFirstOfBlock) => {
+      if (isFirstOfBlock) this.visits++;
+      this.credit(hostOf[node], bytes);
+      // The old API names a node by its address when a split spans blocks.
+      this.credit(addressOf[node], bytes);
+    });
   }
 
   private credit(name: number, bytes: number): void {

@@ -1,6 +1,4 @@
 import type { Configuration } from "../config/configuration.js";
-import { markUnsplittable } from "../kernel/suffixes.js";
-import type { EngineName } from "../kernel/wasm.js";
 import type { SkippedEntry, SplitPlan } from "../plan/split-plan.js";
 import { codecFor, configuredCodecs, unsplittableSuffixes } from "../records/codec-suffixes.js";
 import { formatBytes, formatCount, plural, printable } from "../support/format.js";
@@ -97,32 +95,30 @@ export const SKIP_REASONS: Readonly<Record<SkippedEntry["rule"], string>> = {
 };
 
 /** A plan for people, on one screen. */
-export function summarize(plan: SplitPlan, conf: Configuration, engine: EngineName = "wasm"): string {
+export function summarize(plan: SplitPlan, conf: Configuration): string {
   const lines = [
     summaryRow("Planner", plan.planner),
     summaryRow("Files", formatCount(plan.inventory.fileCount)),
     ...sizeLines(SizeHistogram.of(plan)),
     "",
-    ...unsplittableLines(plan, conf, engine),
+    ...unsplittableLines(plan, conf),
     summaryRow(
       "Skipped",
-      plan.skipped.length === 0 ? "none" : plural(plan.skipped.length, "entry", "entries"),
+      plan.skippedList.length === 0 ? "none" : plural(plan.skippedList.length, "entry", "entries"),
     ),
     ...examples(
-      plan.skipped.length,
-      plan.skipped.slice(0, EXAMPLES).map(({ path, rule }) => `${path} (${SKIP_REASONS[rule]})`),
+      plan.skippedList.length,
+      plan.skippedList.slice(0, EXAMPLES).map(({ path, rule }) => `${path} (${SKIP_REASONS[rule]})`),
     ),
     ...plan.inventory.notes.map(({ message }) => summaryRow("Note", printable(message))),
   ];
   return `${lines.join("\n").replace(/\n{3,}/g, "\n\n")}\n`;
 }
 
-function unsplittableLines({ inventory }: SplitPlan, conf: Configuration, engine: EngineName): string[] {
-  const marks = markUnsplittable(inventory.columns, unsplittableSuffixes(conf), engine);
-  const marked = marks.view();
+function unsplittableLines({ inventory }: SplitPlan, conf: Configuration): string[] {
+  const marked = inventory.markSuffixes(unsplittableSuffixes(conf));
   const files = new FileSet(inventory, EXAMPLES);
   for (let file = marked.indexOf(1); file >= 0; file = marked.indexOf(1, file + 1)) files.add(file);
-  marks.release();
   if (files.count === 0) return [summaryRow("Unsplittable", "none")];
   const codecs = configuredCodecs(conf);
   return [

@@ -1,5 +1,6 @@
 import { traitsOfScheme, type StoreTraits } from "../config/store-traits.js";
-import { FileFlag, Inventory } from "../inventory/inventory.js";
+import { InventoryBuilder } from "../inventory/builder.js";
+import { FileFlag, type Inventory } from "../inventory/inventory.js";
 import { codeOf, SplitwrightError } from "../support/errors.js";
 import type { ByteSource, DirectoryEntry, FileBlock, FileSystem, ListOptions } from "./file-system.js";
 import type { Path } from "./path.js";
@@ -25,17 +26,28 @@ export async function listEntries(
 }
 
 /** `FileSystem.listInto`, also for a store that has only `list`. */
-export async function appendListing(
+export function appendListing(
   fileSystem: FileSystem,
   path: Path,
-  inventory: Inventory,
+  inventory: InventoryBuilder,
   options: ListOptions = {},
 ): Promise<number[] | undefined> {
-  if (fileSystem.listInto) return fileSystem.listInto(path, inventory, options);
+  return fileSystem.listInto?.(path, inventory, options) ?? appendPages(fileSystem, path, inventory, options);
+}
+
+/** What `listInto` does, by way of `list`. */
+export async function appendPages(
+  fileSystem: FileSystem,
+  path: Path,
+  inventory: InventoryBuilder,
+  { signal, under }: ListOptions,
+): Promise<number[] | undefined> {
+  const shown = (entry: Path): Path =>
+    !under ? entry : entry.pathname === path.pathname ? under : under.child(entry.name);
   const rows: number[] = [];
   try {
-    for await (const page of fileSystem.list(path, { locations: true, signal: options.signal })) {
-      for (const entry of page) rows.push(appendEntry(inventory, entry));
+    for await (const page of fileSystem.list(path, { locations: true, signal })) {
+      for (const entry of page) rows.push(appendEntry(inventory, shown(entry.path), entry));
     }
   } catch (error) {
     if (codeOf(error) === "NOT_FOUND" && rows.length === 0) return undefined;
@@ -44,8 +56,8 @@ export async function appendListing(
   return rows;
 }
 
-function appendEntry(inventory: Inventory, entry: DirectoryEntry): number {
-  const { path, length, blockSize } = entry;
+function appendEntry(inventory: InventoryBuilder, path: Path, entry: DirectoryEntry): number {
+  const { length, blockSize } = entry;
   if (entry.isDirectory) return inventory.addFile(path.toString(), 0, 0, FileFlag.directory);
   const blocks = entry.blocks ?? [{ offset: 0, length, hosts: ["localhost"] }];
   const covered = blocks.reduce((end, block) => (block.offset === end ? end + block.length : NaN), 0);
@@ -62,6 +74,10 @@ function appendEntry(inventory: Inventory, entry: DirectoryEntry): number {
     );
   }
   const row = inventory.addFile(path.toString(), length, blockSize);
+  inventory.describeLast(
+    entry.modificationTime > 0 && entry.modificationTime < Infinity ? entry.modificationTime : NaN,
+    entry.owner,
+  );
   for (const { offset, length, hosts, racks } of blocks) {
     if (length === 0) continue;
     inventory.addBlock(offset + length);
@@ -77,7 +93,7 @@ export async function* withBlocks(
   pages: AsyncIterable<readonly DirectoryEntry[]>,
   signal?: AbortSignal,
 ): AsyncGenerator<DirectoryEntry[]> {
-  const inventory = new Inventory();
+  const inventory = new InventoryBuilder("ts");
   const rows = (await appendListing(fileSystem, path, inventory, { signal })) ?? [];
   const rowOf = new Map(rows.map((row) => [inventory.path(row), row]));
   for await (const page of pages) {

@@ -1,7 +1,6 @@
 import type { Configuration } from "../config/configuration.js";
 import type { StoreTraits } from "../config/store-traits.js";
-import type { Inventory } from "../inventory/inventory.js";
-import type { EngineName } from "../kernel/wasm.js";
+import type { InventoryBuilder } from "../inventory/builder.js";
 import type { JobToken } from "../security/tokens.js";
 import type { Observer } from "../support/observer.js";
 import type { Path } from "./path.js";
@@ -72,8 +71,8 @@ export interface ContentSummary {
 
 export interface ListOptions {
   readonly signal?: AbortSignal;
-  /** For stores whose replies the kernel decodes. */
-  readonly engine?: EngineName;
+  /** The rows spell this path in place of the one that is listed, as beneath a mount point. */
+  readonly under?: Path;
   /**
    * Says, by name, which files need their block locations. A store that gets locations for free may
    * ignore it; either way every entry gets a row.
@@ -129,7 +128,7 @@ export interface FileSystem {
    * authority of `path`, and directories get `FileFlag.directory`. Many calls run at once on one inventory:
    * each store bounds its own concurrency, and adds a file and its blocks without awaiting in between.
    */
-  listInto?(path: Path, inventory: Inventory, options?: ListOptions): Promise<number[] | undefined>;
+  listInto?(path: Path, inventory: InventoryBuilder, options?: ListOptions): Promise<number[] | undefined>;
 
   /** The chunks are the caller's to keep. A transfer that breaks off is an error, never a short read. */
   read(path: Path, options?: ReadOptions): AsyncIterable<Uint8Array>;

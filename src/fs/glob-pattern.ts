@@ -8,7 +8,15 @@ const MAX_PATTERN_LENGTH = 1_000_000;
 const MAX_BRACE_DEPTH = 100;
 
 /** One component of a glob: a plain name, or a test on names. */
-export type NamePattern = string | ((name: string) => boolean);
+export type NamePattern = string | Wildcard;
+
+export interface Wildcard {
+  (name: string): boolean;
+  /** As it was written. */
+  readonly text: string;
+  /** What every name that matches starts with. */
+  readonly head: string;
+}
 
 export function escapeGlob(text: string): string {
   return text.replace(/[\\*?[\]{}]/g, "\\$&");
@@ -77,7 +85,13 @@ function firstGroupWithSlash(pattern: string, refuse: Refuse): number[] | undefi
 
 /** Hadoop hands a near-literal translation to RE2, whose corner cases thereby become the glob's. So do we. */
 function compileName(component: string, refuse: Refuse): NamePattern {
-  if (component === "*") return () => true;
+  // The commonest globs need no regular expression, nor the time to load their library.
+  const [, head, tail] = /^([\w=.-]*)\*([\w=.-]*)$/.exec(component) ?? [];
+  if (head !== undefined) {
+    const accepts = (name: string): boolean =>
+      name.length >= head.length + tail.length && name.startsWith(head) && name.endsWith(tail);
+    return Object.assign(accepts, { text: component, head });
+  }
   let braces = 0;
   let inSet = false;
   let wild = false;
@@ -120,7 +134,11 @@ function compileName(component: string, refuse: Refuse): NamePattern {
   try {
     const re2 = (createRequire(import.meta.url)("re2js") as { RE2JS: typeof RE2JS }).RE2JS;
     const expression = re2.compile(source, re2.DOTALL);
-    return (name) => expression.matches(name);
+    // Plain text before the first set, brace or escape must be in the name, and is much quicker to look for.
+    const [start, ...middles] = (/^[\w=.*?-]*/.exec(component) as RegExpExecArray)[0].split(/[*?]/);
+    const accepts = (name: string): boolean =>
+      name.startsWith(start) && middles.every((middle) => name.includes(middle)) && expression.matches(name);
+    return Object.assign(accepts, { text: component, head: start });
   } catch (error) {
     throw refuse(messageOf(error).slice(0, 200));
   }

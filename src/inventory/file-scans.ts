@@ -1,28 +1,27 @@
 // Passes over every file of an inventory that make no string. The bytes that a visitor is handed are only lent.
 import type { Inventory } from "./inventory.js";
 
-const SLASH = 0x2f;
-
 /** The length of each file. */
 export function fileLengths(inventory: Inventory): Float64Array {
-  return inventory.columns.fileLength.view().slice();
+  return inventory.lengths().slice();
 }
 
 /** The FileFlag bits of each file. */
 export function fileFlags(inventory: Inventory): Uint8Array {
-  return inventory.columns.fileFlags.view().slice();
+  return inventory.flags().slice();
 }
 
 /** Visits the name of each file, without its directory. */
 export function forEachName(
-  { columns, fileCount }: Inventory,
+  inventory: Inventory,
   visit: (file: number, bytes: Uint8Array, start: number, end: number) => void,
 ): void {
-  const [bytes, starts] = [columns.pathBytes.array, columns.pathStart.array];
-  for (let file = 0; file < fileCount; file++) {
-    let start = starts[file + 1];
-    while (start > starts[file] && bytes[start - 1] !== SLASH) start--;
-    visit(file, bytes, start, starts[file + 1]);
+  for (const { columns, rows, first, count } of inventory.stretches()) {
+    const [bytes, starts] = [columns.fileNames.array, columns.fileNameStart.array];
+    for (let file = 0; file < count; file++) {
+      const row = rows ? rows[file] : file;
+      visit(first + file, bytes, starts[row], starts[row + 1]);
+    }
   }
 }
 

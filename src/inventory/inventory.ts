@@ -1,18 +1,20 @@
-import { findBlock } from "../kernel/baseline/blocks.js";
-import { CACHED, InventoryColumns, NODE_MASK } from "../kernel/columns.js";
+import { asBuffer, type ArrayType, type EngineName, type NumberArray } from "../kernel/arena.js";
+import { CACHED, FileFlag, findBlock, InventoryColumns, NODE_MASK } from "../kernel/columns.js";
+import {
+  NO_LIMITS,
+  SEGMENT_LIMITS,
+  type ColumnName,
+  type SegmentLimits,
+  type Stretch,
+} from "../kernel/columns.js";
+import { batchOf, RowWriter, forEachRange } from "../kernel/row-writer.js";
+import { Workspace } from "../kernel/workspace.js";
 import type { Warning } from "../support/observer.js";
-import { Nodes } from "./nodes.js";
+import type { Nodes } from "./nodes.js";
 
-/** Bits of the `fileFlags` column. Snapshots store them, so their values are fixed. */
-export const FileFlag = {
-  directory: 1,
-  erasureCoded: 2,
-  /** Still being written: its length may lag behind its data. */
-  open: 4,
-  /** Has a missing or corrupt block. */
-  corrupt: 8,
-} as const;
+export { FileFlag };
 
+/** One block of a file, and the hosts that hold it. */
 export interface BlockLocation {
   readonly offset: number;
   readonly length: number;
@@ -22,59 +24,131 @@ export interface BlockLocation {
   readonly racks: readonly string[];
 }
 
-const encoder = new TextEncoder();
-const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+/** @internal What an inventory shares with the selections that are made of it. */
+export interface InventoryBase {
+  /** The engine that was asked for. */
+  readonly engine: EngineName;
+  readonly nodes: Nodes;
+  /** By id. The first is empty, and stands for an unknown owner. */
+  readonly owners: readonly string[];
+  readonly notes: Warning[];
+}
 
-/** Files, their blocks and where those lie, in columns. A file is known by its row number. */
+/** Each stretch costs buffers and a step of the merge, so a selection with more than this for a segment is copied. */
+const STRETCHES_PER_SEGMENT = 4;
+const UNDERSCORE = 0x5f;
+const DOT = 0x2e;
+
+/**
+ * Files, their blocks and where those lie. A file is known by its number, counting from 0 in listing order.
+ * An inventory never changes, so any number of plans and snapshots can be made of it at once.
+ */
 export class Inventory {
-  /** @internal */
-  readonly columns = new InventoryColumns();
-  /** @internal */
-  readonly nodes = new Nodes(this.columns);
   /** What the listing lacked, and what was assumed instead. */
-  readonly notes: Warning[] = [];
+  readonly notes: Warning[];
+  /** @internal */
+  readonly engine: EngineName;
+  /** @internal */
+  readonly nodes: Nodes;
+  /** @internal */
+  readonly owners: readonly string[];
+  /** @internal What a snapshot kept for the layers above, about the files of `source`. */
+  attachments: Readonly<Record<string, Uint8Array>> = {};
+  /** @internal The inventory that this one was selected from, or else itself. */
+  readonly source: Inventory;
+  /** @internal The stretch that was last asked about. */
+  protected current: Stretch;
+  private readonly sourceFiles?: Uint32Array;
+  private readonly copies = new Map<string, readonly Stretch[]>();
+  private bytes?: number;
+  private blocks?: number;
 
+  /** @internal `parts` holds at least one stretch. */
+  constructor(
+    base: InventoryBase,
+    /** @internal */
+    protected readonly parts: Stretch[],
+    selection?: { readonly source: Inventory; readonly files: Uint32Array },
+  ) {
+    ({ engine: this.engine, nodes: this.nodes, owners: this.owners, notes: this.notes } = base);
+    this.current = parts[0];
+    this.source = selection?.source ?? this;
+    this.sourceFiles = selection?.files;
+  }
+
+  /** How many files there are. In an inventory as it was read, directories count too. */
   get fileCount(): number {
-    return this.columns.fileLength.length;
+    const { first, count } = this.parts[this.parts.length - 1];
+    return first + count;
   }
 
+  /** How many blocks the listing shows. */
   get blockCount(): number {
-    return this.columns.blockEnd.length;
+    return (this.blocks ??= this.parts.reduce((sum, stretch) => {
+      const firstBlock = stretch.columns.firstBlock.array;
+      forEachRange(stretch, (from, to) => (sum += firstBlock[to] - firstBlock[from]));
+      return sum;
+    }, 0));
   }
 
+  /** The sum of the files' lengths. */
   get totalBytes(): number {
-    const lengths = this.columns.fileLength.view();
-    let total = 0;
-    for (let file = 0; file < lengths.length; file++) total += lengths[file];
-    return total;
+    return (this.bytes ??= this.parts.reduce(addLengths, 0));
   }
 
+  /** As the split files spell it. */
   path(file: number): string {
-    return decoder.decode(this.pathBytes(file));
+    const row = this.rowOf(file);
+    const { prefixBytes, prefixStart, filePrefix, fileNames, fileNameStart } = this.current.columns;
+    return (
+      textAt(prefixBytes.array, prefixStart.array, filePrefix.array[row]) +
+      textAt(fileNames.array, fileNameStart.array, row)
+    );
   }
 
+  /** In bytes. */
   length(file: number): number {
-    return this.columns.fileLength.array[file];
+    const row = this.rowOf(file);
+    return this.current.columns.fileLength.array[row];
   }
 
+  /** In bytes. */
   blockSize(file: number): number {
-    return this.columns.blockSize.array[file];
+    const row = this.rowOf(file);
+    return this.current.columns.blockSize.array[row];
+  }
+
+  /** Milliseconds since 1970; undefined if the listing does not tell. */
+  modificationTime(file: number): number | undefined {
+    const row = this.rowOf(file);
+    const { array, length } = this.current.columns.modified;
+    return row < length && !Number.isNaN(array[row]) ? array[row] : undefined;
+  }
+
+  /** Undefined if the listing does not tell. */
+  owner(file: number): string | undefined {
+    const row = this.rowOf(file);
+    const { array, length } = this.current.columns.owner;
+    return (row < length && this.owners[array[row]]) || undefined;
   }
 
   /** Which of the file's blocks holds the byte at `offset`, counting from 0; -1 if none does. */
   blockIndex(file: number, offset: number): number {
     if (!(Number.isInteger(file) && file >= 0 && file < this.fileCount && offset >= 0)) return -1;
-    const firstBlock = this.columns.firstBlock.array;
-    const block = findBlock(this.columns.blockEnd.array, firstBlock[file], firstBlock[file + 1], offset);
-    return block < firstBlock[file + 1] ? block - firstBlock[file] : -1;
+    const row = this.rowOf(file);
+    const { columns } = this.current;
+    const firstBlock = columns.firstBlock.array;
+    const block = findBlock(columns.blockEnd.array, firstBlock[row], firstBlock[row + 1], offset);
+    return block < firstBlock[row + 1] ? block - firstBlock[row] : -1;
   }
 
   /** The block that holds the byte at `offset`, if the listing has one. */
   blockAt(file: number, offset: number): BlockLocation | undefined {
     const index = this.blockIndex(file, offset);
     if (index < 0) return undefined;
-    const { blockEnd, firstBlock, firstReplica, replicas } = this.columns;
-    const block = firstBlock.array[file] + index;
+    const row = this.rowOf(file);
+    const { blockEnd, firstBlock, firstReplica, replicas } = this.current.columns;
+    const block = firstBlock.array[row] + index;
     const start = index === 0 ? 0 : blockEnd.array[block - 1];
     const held = [...replicas.array.subarray(firstReplica.array[block], firstReplica.array[block + 1])];
     const hostOf = (replica: number): string => this.nodes.host(replica & NODE_MASK);
@@ -87,48 +161,259 @@ export class Inventory {
     };
   }
 
-  /** @internal A view, valid until the next allocation. */
+  /** @internal The path's last component. */
+  name(file: number): string {
+    const row = this.rowOf(file);
+    const { fileNames, fileNameStart } = this.current.columns;
+    return textAt(fileNames.array, fileNameStart.array, row);
+  }
+
+  /** @internal A view. */
+  nameBytes(file: number): Uint8Array {
+    const row = this.rowOf(file);
+    const { fileNames, fileNameStart } = this.current.columns;
+    return fileNames.array.subarray(fileNameStart.array[row], fileNameStart.array[row + 1]);
+  }
+
+  /** @internal A copy. */
   pathBytes(file: number): Uint8Array {
-    const { pathBytes, pathStart } = this.columns;
-    return pathBytes.array.subarray(pathStart.array[file], pathStart.array[file + 1]);
+    const row = this.rowOf(file);
+    const { prefixBytes, prefixStart, filePrefix } = this.current.columns;
+    const prefix = filePrefix.array[row];
+    return Buffer.concat([
+      prefixBytes.array.subarray(prefixStart.array[prefix], prefixStart.array[prefix + 1]),
+      this.nameBytes(file),
+    ]);
+  }
+
+  /** @internal */
+  isNamed(file: number, name: Uint8Array): boolean {
+    const row = this.rowOf(file);
+    const bytes = this.current.columns.fileNames.array;
+    const starts = this.current.columns.fileNameStart.array;
+    if (starts[row + 1] - starts[row] !== name.length) return false;
+    for (let at = 0; at < name.length; at++) if (bytes[starts[row] + at] !== name[at]) return false;
+    return true;
+  }
+
+  /** @internal Whether the name starts with `_` or `.`. */
+  isHidden(file: number): boolean {
+    const row = this.rowOf(file);
+    const starts = this.current.columns.fileNameStart.array;
+    const first = this.current.columns.fileNames.array[starts[row]];
+    return (first === UNDERSCORE || first === DOT) && starts[row] < starts[row + 1];
   }
 
   /** @internal */
   hasFlag(file: number, flag: number): boolean {
-    return (this.columns.fileFlags.array[file] & flag) !== 0;
+    const row = this.rowOf(file);
+    return (this.current.columns.fileFlags.array[row] & flag) !== 0;
   }
 
-  /** @internal Appends a file and returns its row. Its blocks must follow before any other file does. */
-  addFile(path: string, length: number, blockSize: number, flags: number = 0): number {
-    const { pathBytes } = this.columns;
-    pathBytes.reserve(path.length * 3);
-    pathBytes.length += encoder.encodeInto(path, pathBytes.array.subarray(pathBytes.length)).written;
-    return this.addFileWithPendingPath(length, blockSize, flags);
+  /** @internal */
+  anyHasFlag(flag: number): boolean {
+    const flags = this.flags();
+    let seen = 0;
+    for (let file = 0; file < flags.length; file++) seen |= flags[file];
+    return (seen & flag) !== 0;
   }
 
-  /** @internal As `addFile`, for a path whose bytes the caller has appended to `columns.pathBytes`. */
-  addFileWithPendingPath(length: number, blockSize: number, flags: number = 0): number {
-    const { columns } = this;
-    columns.pathStart.push(columns.pathBytes.length);
-    columns.blockSize.push(blockSize);
-    columns.fileFlags.push(flags);
-    columns.firstBlock.push(this.blockCount);
-    columns.fileLength.push(length);
-    return this.fileCount - 1;
+  /** @internal */
+  blockCountOf(file: number): number {
+    const row = this.rowOf(file);
+    const firstBlock = this.current.columns.firstBlock.array;
+    return firstBlock[row + 1] - firstBlock[row];
   }
 
-  /** @internal Appends a block to the last file, ending at offset `end` of that file. */
-  addBlock(end: number): void {
-    const { blockEnd, firstBlock, firstReplica, replicas } = this.columns;
-    blockEnd.push(end);
-    firstReplica.push(replicas.length);
-    firstBlock.array[firstBlock.length - 1] = blockEnd.length;
+  /** @internal Where the file's block of this index ends; 0 for the index -1. */
+  blockEnd(file: number, index: number): number {
+    const row = this.rowOf(file);
+    const { blockEnd, firstBlock } = this.current.columns;
+    return index < 0 ? 0 : blockEnd.array[firstBlock.array[row] + index];
   }
 
-  /** @internal Appends a replica to the last block. */
-  addReplica(node: number, cached: boolean = false): void {
-    const { firstReplica, replicas } = this.columns;
-    replicas.push(cached ? node + CACHED : node);
-    firstReplica.array[firstReplica.length - 1] = replicas.length;
+  /** @internal Reports each replica of the blocks that a range touches, with the bytes of the range in that block. */
+  forEachHolder(
+    file: number,
+    start: number,
+    end: number,
+    visit: (node: number, bytes: number, isFirstOfBlock: boolean) => void,
+  ): void {
+    const row = this.rowOf(file);
+    const { columns } = this.current;
+    const blockEnd = columns.blockEnd.array;
+    const firstReplica = columns.firstReplica.array;
+    const limit = columns.firstBlock.array[row + 1];
+    let block = findBlock(blockEnd, columns.firstBlock.array[row], limit, start);
+    for (; block < limit && start < end; start = blockEnd[block++]) {
+      const bytes = Math.min(end, blockEnd[block]) - start;
+      for (let replica = firstReplica[block]; replica < firstReplica[block + 1]; replica++) {
+        visit(columns.replicas.array[replica] & NODE_MASK, bytes, replica === firstReplica[block]);
+      }
+    }
   }
+
+  /** @internal By file, as are the next four. Each may be a view, and must not be written to. */
+  lengths(): Float64Array {
+    return this.byFile("fileLength", Float64Array);
+  }
+
+  /** @internal */
+  blockSizes(): Float64Array {
+    return this.byFile("blockSize", Float64Array);
+  }
+
+  /** @internal */
+  flags(): Uint8Array {
+    return this.byFile("fileFlags", Uint8Array);
+  }
+
+  /** @internal NaN where unknown. */
+  modificationTimes(): Float64Array {
+    return this.byFile("modified", Float64Array, NaN);
+  }
+
+  /** @internal Indexes into `owners`. */
+  ownerIds(): Uint32Array {
+    return this.byFile("owner", Uint32Array);
+  }
+
+  /** @internal By file: 1 if its name ends in one of these lower-case suffixes, in any case. */
+  markSuffixes(suffixes: readonly string[]): Uint8Array {
+    const marks = new Uint8Array(this.fileCount);
+    for (const stretch of this.parts) {
+      Workspace.run(stretch, (space) => {
+        marks.set(space.markUnsplittable({ unsplittableSuffixes: suffixes }).view(), stretch.first);
+        return marks;
+      });
+    }
+    return marks;
+  }
+
+  /** @internal The file's number in `source`. */
+  sourceFile(file: number): number {
+    return this.sourceFiles ? this.sourceFiles[file] : file;
+  }
+
+  /** @internal These files, in this order, sharing this inventory's columns. `files` is kept. */
+  select(files: Uint32Array): Inventory {
+    if (countsUp(files, 0, this.fileCount)) return this;
+    const { source, sourceFiles } = this;
+    if (sourceFiles) return source.select(files.map((file) => sourceFiles[file]));
+    const parts: Stretch[] = [];
+    for (let start = 0, end = 0; start < files.length; start = end) {
+      this.rowOf(files[start]);
+      const { columns, first, count } = this.current;
+      while (end < files.length && files[end] >= first && files[end] < first + count) end++;
+      const chosen = files.subarray(start, end);
+      const rows = countsUp(chosen, first, count)
+        ? undefined
+        : first === 0
+          ? chosen
+          : chosen.map((file) => file - first);
+      parts.push({ columns, rows, first: start, count: end - start });
+    }
+    if (parts.length === 0) parts.push({ columns: this.parts[0].columns, rows: files, first: 0, count: 0 });
+    const isScattered = parts.length > STRETCHES_PER_SEGMENT * this.parts.length;
+    return new Inventory(this, isScattered ? this.copy(parts, this.engine, SEGMENT_LIMITS) : parts, {
+      source,
+      files,
+    });
+  }
+
+  /** @internal The files as the kernel takes them. Another engine than the inventory's own works on a copy. */
+  stretches(engine: EngineName = this.engine): readonly Stretch[] {
+    return engine === this.engine ? this.parts : this.keptCopy(engine, SEGMENT_LIMITS);
+  }
+
+  /** @internal All the files in one stretch, for work that cannot be done segment by segment. */
+  whole(engine: EngineName = this.engine): Stretch {
+    return (
+      engine === this.engine && this.parts.length === 1 ? this.parts : this.keptCopy(engine, NO_LIMITS)
+    )[0];
+  }
+
+  /** @internal Makes `current` the file's stretch, and returns its row there. */
+  protected rowOf(file: number): number {
+    let stretch = this.current;
+    if (file < stretch.first || file - stretch.first >= stretch.count) stretch = this.seek(file);
+    return stretch.rows ? stretch.rows[file - stretch.first] : file - stretch.first;
+  }
+
+  private seek(file: number): Stretch {
+    const { parts } = this;
+    let low = 0;
+    for (let high = parts.length - 1; low < high;) {
+      const middle = (low + high + 1) >> 1;
+      if (parts[middle].first <= file) low = middle;
+      else high = middle - 1;
+    }
+    return (this.current = parts[low]);
+  }
+
+  private byFile<T extends NumberArray>(name: ColumnName, type: ArrayType<T>, unknown: number = 0): T {
+    const [{ columns, rows, count }] = this.parts;
+    if (this.parts.length === 1 && !rows && columns[name].length === count) return columns[name].view() as T;
+    const values = new type(new ArrayBuffer(this.fileCount * type.BYTES_PER_ELEMENT), 0, this.fileCount);
+    for (const { columns, rows, first, count } of this.parts) {
+      const column = columns[name].view();
+      if (column.length === 0) values.fill(unknown, first, first + count);
+      else if (rows) for (let file = 0; file < count; file++) values[first + file] = column[rows[file]];
+      else values.set(column, first);
+    }
+    return values;
+  }
+
+  private keptCopy(engine: EngineName, limits: SegmentLimits): readonly Stretch[] {
+    const key = `${engine} ${limits.files}`;
+    if (!this.copies.has(key)) this.copies.set(key, this.copy(this.parts, engine, limits));
+    return this.copies.get(key) as readonly Stretch[];
+  }
+
+  private copy(stretches: readonly Stretch[], engine: EngineName, limits: SegmentLimits): Stretch[] {
+    const writers = [new RowWriter(new InventoryColumns(engine, limits))];
+    const next = (): RowWriter => {
+      if (writers[writers.length - 1].columns.isFull)
+        writers.push(new RowWriter(new InventoryColumns(engine, limits)));
+      return writers[writers.length - 1];
+    };
+    for (const stretch of stretches) {
+      const batch = batchOf(stretch.columns);
+      forEachRange(stretch, (from, to) => {
+        while (from < to) from = next().appendSome(batch, from, to);
+      });
+    }
+    for (const writer of writers) writer.finish();
+    return sealSegments(
+      writers.map(({ columns }) => columns),
+      this.nodes,
+    );
+  }
+}
+
+/** @internal Completes finished segments with the tables of nodes, and numbers their files. */
+export function sealSegments(segments: readonly InventoryColumns[], nodes: Nodes): Stretch[] {
+  nodes.writeTo(segments);
+  let end = 0;
+  return segments.map((columns) => {
+    const count = columns.fileLength.length;
+    return { columns, rows: undefined, first: (end += count) - count, count };
+  });
+}
+
+function textAt(bytes: Uint8Array, starts: Uint32Array, index: number): string {
+  return index + 1 < starts.length ? asBuffer(bytes).toString("utf8", starts[index], starts[index + 1]) : "";
+}
+
+function addLengths(total: number, { columns, rows, count }: Stretch): number {
+  const lengths = columns.fileLength.array;
+  if (rows) for (let file = 0; file < count; file++) total += lengths[rows[file]];
+  else for (let row = 0; row < count; row++) total += lengths[row];
+  return total;
+}
+
+function countsUp(files: Uint32Array, first: number, count: number): boolean {
+  if (files.length !== count) return false;
+  for (let index = 0; index < count; index++) if (files[index] !== first + index) return false;
+  return true;
 }

@@ -10,15 +10,17 @@ export class Nodes {
   readonly racks: string[] = [];
   /** By node, as given to `intern`. */
   readonly addresses: string[] = [];
+  /** By node: the name id of its host, that of its address less the port, and its rack's id. */
+  readonly hostOf: number[] = [];
+  readonly addressOf: number[] = [];
+  readonly rackOf: number[] = [];
   private readonly nameIds = new Map<string, number>();
   private readonly rackIds = new Map<string, number>();
   private readonly firstNodeOfHost = new Map<string, number>();
   private readonly otherNodes = new Map<string, number>();
 
-  constructor(private readonly columns: InventoryColumns) {}
-
   get count(): number {
-    return this.columns.nodeHost.length;
+    return this.hostOf.length;
   }
 
   /**
@@ -37,32 +39,37 @@ export class Nodes {
     if (node < this.count) return node;
     nodes.set(key, node);
     this.addresses.push(address);
-    this.columns.nodeHost.push(this.nameId(host));
-    this.columns.nodeAddress.push(this.nameId(address.split(":", 1)[0]));
-    this.columns.nodeRack.push(idOf(rack, this.rackIds, this.racks));
+    this.hostOf.push(idOf(host, this.nameIds, this.names));
+    this.addressOf.push(idOf(address.split(":", 1)[0], this.nameIds, this.names));
+    this.rackOf.push(idOf(rack, this.rackIds, this.racks));
     return node;
   }
 
   host(node: number): string {
-    return this.names[this.columns.nodeHost.array[node]];
+    return this.names[this.hostOf[node]];
   }
 
   rack(node: number): string {
-    return this.racks[this.columns.nodeRack.array[node]];
+    return this.racks[this.rackOf[node]];
   }
 
-  nameId(name: string): number {
-    const { nameBytes, nameStart } = this.columns;
-    const id = idOf(name, this.nameIds, this.names);
-    if (id === nameStart.length - 1) {
-      nameBytes.append(new WireWriter().text(name).finish());
-      nameStart.push(nameBytes.length);
+  /** Gives each segment its own copy of the tables, which is what the kernel reads. */
+  writeTo(segments: readonly InventoryColumns[]): void {
+    const texts = this.names.map((name) => new WireWriter().text(name).finish());
+    const bytes = Buffer.concat(texts);
+    let end = 0;
+    const ends = texts.map(({ length }) => (end += length));
+    for (const columns of segments) {
+      columns.nodeHost.append(this.hostOf);
+      columns.nodeAddress.append(this.addressOf);
+      columns.nodeRack.append(this.rackOf);
+      columns.hostBytes.append(bytes);
+      columns.hostStart.append(ends);
     }
-    return id;
   }
 }
 
-function idOf(text: string, ids: Map<string, number>, texts: string[]): number {
+export function idOf(text: string, ids: Map<string, number>, texts: string[]): number {
   let id = ids.get(text);
   if (id === undefined) ids.set(text, (id = texts.push(text) - 1));
   return id;

@@ -17,7 +17,6 @@ export async function readInventory(file: string, options: InventoryOptions = {}
     const inventory = isSnapshot(source.head)
       ? await readSnapshot(source, options.engine)
       : await readListing(source, options);
-    inventory.columns.arena.trim();
     options.onTrace?.(
       `read ${plural(inventory.fileCount, "entry", "entries")} and ${plural(inventory.blockCount, "block")} from ${source.name}`,
     );
@@ -36,5 +35,5 @@ async function readListing(source: Source, options: InventoryOptions): Promise<I
   options.onTrace?.(`reading ${source.name} as ${format.name}`);
   const listing = new Listing(source.name, options);
   await (await format.load()).read(source, listing);
-  return listing.inventory;
+  return listing.inventory.seal();
 }

@@ -4,25 +4,26 @@ import { formatBytes } from "../support/format.js";
 
 export type NumberArray = Uint8Array | Int32Array | Uint32Array | Float64Array;
 
-interface ArrayType<T> {
+/** `wasm` is the kernel compiled from assembly/; `ts` is its twin in TypeScript, which needs no WebAssembly. */
+export type EngineName = "wasm" | "ts";
+
+export interface ArrayType<T> {
   new (buffer: ArrayBuffer, byteOffset: number, length: number): T;
   readonly BYTES_PER_ELEMENT: number;
 }
 
 const PAGE_BYTES = 65536;
 /** The kernel's own constants live below this address. */
-const FIRST_ADDRESS = PAGE_BYTES;
+export const FIRST_ADDRESS = PAGE_BYTES;
 /** Follows every column, so that the kernel may copy in whole vectors without minding the end. */
 const SLACK_BYTES = 64;
 const ADDRESS_SPACE_BYTES = 2 ** 32 - PAGE_BYTES;
-/** Doubling is fastest, but spare capacity that has been moved through stays resident. */
-const GENTLE_GROWTH_FROM_BYTES = 64 * 2 ** 20;
+/** From this size on, a column that has a ceiling sets all of its addresses aside. */
+const RESERVE_FROM_BYTES = 256 * 1024;
 
 /**
- * A growable array of numbers in the kernel's memory.
- *
- * Any allocation in the arena may move every column, so read `array` and `address` afresh after one.
- * Elements past `length` hold garbage.
+ * A growable array of numbers in an arena. It moves only when it is itself made larger, so `array` and `address`
+ * outlast any other allocation. Elements past `length` hold garbage.
  */
 export class Column<T extends NumberArray> {
   /** Spans the whole capacity. */
@@ -30,12 +31,16 @@ export class Column<T extends NumberArray> {
   address = 0;
   length = 0;
   capacity = 0;
+  /** For the arena: how many bytes from `address` on are this column's. */
+  room = 0;
 
   constructor(
-    private readonly arena: Arena,
+    public arena: Arena,
     readonly type: ArrayType<T>,
+    /** The length that a growing column is expected to stay under. */
+    readonly ceiling: number = Infinity,
   ) {
-    this.array = new type(new ArrayBuffer(0), 0, 0);
+    this.array = new type(NO_BYTES, 0, 0);
   }
 
   /** The elements in use. */
@@ -44,150 +49,186 @@ export class Column<T extends NumberArray> {
   }
 
   push(value: number): void {
-    if (this.length === this.capacity) this.arena.grow(this, this.length + 1);
+    if (this.length === this.capacity) this.reserve(1);
     this.array[this.length++] = value;
   }
 
   append(values: ArrayLike<number>): void {
     this.reserve(values.length);
-    this.array.set(values, this.length);
+    if (values instanceof this.type) {
+      copyBytes(bytesOf(this.array), this.length * this.type.BYTES_PER_ELEMENT, bytesOf(values));
+    } else this.array.set(values, this.length);
     this.length += values.length;
+  }
+
+  /** Adds `count` elements, which hold garbage, and returns the array to fill them in. */
+  extend(count: number): T {
+    if (this.length + count > this.capacity) this.reserve(count);
+    this.length += count;
+    return this.array;
   }
 
   /** Makes room for `extra` more elements, with some to spare. */
   reserve(extra: number): void {
-    if (this.length + extra > this.capacity) this.arena.grow(this, this.length + extra);
+    const needed = this.length + extra;
+    if (needed <= this.capacity) return;
+    const wanted = Math.max(256, Math.ceil(1.5 * this.length));
+    this.arena.place(
+      this,
+      Math.max(needed, needed > this.ceiling ? wanted : Math.min(wanted, this.ceiling)),
+      true,
+    );
   }
 
   /** Sets the length, allocating exactly that much if need be. New elements hold garbage. */
   resize(length: number): this {
-    if (length > this.capacity) this.arena.arrange(new Map([[this, length]]));
+    if (length > this.capacity) this.arena.place(this, length, false);
     this.length = length;
     return this;
   }
 
+  zero(): this {
+    asBuffer(bytesOf(this.view())).fill(0);
+    return this;
+  }
+
+  /** Gives back the spare capacity of a column that has stopped growing. */
+  trim(): void {
+    this.array = this.view();
+    this.capacity = this.length;
+    this.room = Math.min(this.room, footprint(this, this.length));
+  }
+
   release(): void {
-    this.arena.release(this);
+    this.arena.forget(this);
+    this.array = new this.type(NO_BYTES, 0, 0);
+    this.address = this.length = this.capacity = this.room = 0;
   }
 }
 
-type AnyColumn = Column<NumberArray>;
+export type AnyColumn = Column<NumberArray>;
+
+const NO_BYTES = new ArrayBuffer(SLACK_BYTES);
+const abandoned = new FinalizationRegistry<() => void>((release) => release());
 
 /**
- * One WebAssembly memory, holding columns end to end. A column grows by sliding its neighbours along,
- * so there are no holes, and nearly all of the 4 GiB can hold data.
+ * Where columns live. For the `wasm` engine it is one WebAssembly memory of at most 4 GiB. That memory is shared,
+ * so it grows without detaching any view, and threads can work on it. For `ts`, each column is an ArrayBuffer.
  */
 export class Arena {
-  readonly memory = new WebAssembly.Memory({ initial: 4, maximum: 65536 });
-  private columns: AnyColumn[] = [];
-  private readonly growing = new Set<AnyColumn>();
-  private results: readonly AnyColumn[] = [];
+  /** `ts` also when the system has no room for a WebAssembly memory. */
+  readonly engine: EngineName;
+  readonly memory: WebAssembly.Memory | undefined;
+  /** The columns in `memory`, by address. */
+  private readonly placed: AnyColumn[] = [];
+  private holdsPlan = false;
+
+  constructor(engine: EngineName = "wasm") {
+    this.memory = engine === "wasm" ? newMemory() : undefined;
+    this.engine = this.memory ? "wasm" : "ts";
+  }
 
   /** A new column of `length` elements, which hold garbage. */
-  column<T extends NumberArray>(type: ArrayType<T>, length: number = 0): Column<T> {
-    const column = new Column(this, type);
-    this.admit(column, length);
+  column<T extends NumberArray>(type: ArrayType<T>, length: number = 0, ceiling?: number): Column<T> {
+    const column = new Column(this, type, ceiling);
+    this.place(column, length, false);
     column.length = length;
     return column;
   }
 
-  /** A new column with a copy of `values`, which must not be a view of this arena. */
+  /** A new column with a copy of `values`. */
   columnOf<T extends NumberArray>(type: ArrayType<T>, values: ArrayLike<number>): Column<T> {
-    const column = this.column(type, values.length);
-    column.array.set(values);
+    const column = this.column(type, values.length).resize(0);
+    column.append(values);
     return column;
   }
 
-  release(column: AnyColumn): void {
-    this.columns = this.columns.filter((other) => other !== column);
-    this.results = this.results.filter((other) => other !== column);
-    this.growing.delete(column);
-  }
-
   /**
-   * Declares the columns of the plan in use, and brings them back if they were parked. The former plan's
-   * columns are parked on the JavaScript heap, where they stay readable and the collector can free them.
-   * So callers may plan one inventory any number of times, and need not dispose of plans.
+   * Keeps a plan's columns for as long as `owner` lives, or until the returned function is called. The collector
+   * cannot see how full this memory is, so only one plan stays in it; any other is moved to plain arrays now.
    */
-  holdResults(results: readonly AnyColumn[]): void {
-    for (const column of this.results) {
-      if (results.includes(column)) continue;
-      column.array = column.view().slice();
-      this.release(column);
+  keep(owner: object, columns: readonly AnyColumn[]): () => void {
+    if (this.memory === undefined) return () => {};
+    if (this.holdsPlan) {
+      const plain = new Arena("ts");
+      for (const column of columns) {
+        const copy = plain.columnOf(column.type, column.view());
+        column.release();
+        Object.assign(column, copy);
+      }
+      return () => {};
     }
-    for (const column of results) {
-      if (this.columns.includes(column)) continue;
-      const parked = column.view();
-      this.admit(column, parked.length);
-      column.array.set(parked);
+    const release = this.hold(columns);
+    abandoned.register(owner, release);
+    return release;
+  }
+
+  /** For Column alone. Gives a column a larger capacity, where it is if that can be done. */
+  place(column: AnyColumn, capacity: number, isGrowing: boolean): void {
+    const bytes = footprint(column, capacity);
+    countTowardsLimit((capacity - column.capacity) * column.type.BYTES_PER_ELEMENT);
+    const former = bytesOf(column.array.subarray(0, Math.min(column.length, column.capacity)));
+    const formerAddress = column.address;
+    if (this.memory === undefined) column.array = new column.type(newBuffer(bytes), 0, capacity);
+    else {
+      // Addresses cost nothing until they are written to, and a column that has them all never moves again.
+      const reserves =
+        isGrowing && column.ceiling < Infinity && bytes >= RESERVE_FROM_BYTES && capacity <= column.ceiling;
+      const fits =
+        bytes <= column.room ||
+        (reserves && this.findRoom(this.memory, column, footprint(column, column.ceiling))) ||
+        this.findRoom(this.memory, column, bytes);
+      if (!fits) {
+        const needed = this.placed.reduce((sum, { room }) => sum + room, bytes);
+        const isFull = this.endOf(this.placed.length - 1) + bytes > ADDRESS_SPACE_BYTES;
+        throw tooBig(
+          needed,
+          isFull ? "one step can use at most 4 GiB" : "the system would not give that much",
+        );
+      }
+      column.array = new column.type(this.memory.buffer, column.address, capacity);
     }
-    this.results = results;
+    column.capacity = capacity;
+    if (this.memory === undefined || column.address !== formerAddress)
+      copyBytes(bytesOf(column.array), 0, former);
   }
 
-  /** Gives back the spare capacity of columns that have stopped growing. */
-  trim(): void {
-    this.arrange(new Map([...this.growing].map((column) => [column, column.length])));
-    this.growing.clear();
+  /** For Column alone. */
+  forget(column: AnyColumn): void {
+    const index = this.placed.indexOf(column);
+    if (index >= 0) this.placed.splice(index, 1);
   }
 
-  /** For Column alone. Columns that fill side by side grow together, which saves most of the sliding. */
-  grow(full: AnyColumn, needed: number): void {
-    this.growing.add(full);
-    const used = this.bytesFor(new Map());
-    const wanted = used < GENTLE_GROWTH_FROM_BYTES ? 2 : 1.25;
-    const factor = Math.max(1, Math.min(wanted, (1 + memoryLimit() / used) / 2));
-    const capacities = new Map<AnyColumn, number>();
-    for (const column of this.growing) {
-      const least = column === full ? Math.max(needed, 256) : column.capacity;
-      capacities.set(column, Math.max(least, Math.ceil(column.length * factor)));
+  /** A method of its own, so that the function returned cannot hold on to the owner. */
+  private hold(columns: readonly AnyColumn[]): () => void {
+    let isHeld = (this.holdsPlan = true);
+    return () => {
+      if (!isHeld) return;
+      isHeld = this.holdsPlan = false;
+      for (const column of columns) column.release();
+    };
+  }
+
+  private findRoom(memory: WebAssembly.Memory, column: AnyColumn, room: number): boolean {
+    const { placed } = this;
+    const limitAt = (index: number): number => placed[index]?.address ?? ADDRESS_SPACE_BYTES;
+    const own = placed.indexOf(column);
+    if (own >= 0 && column.address + room <= limitAt(own + 1)) {
+      if (!reach(memory, column.address + room)) return false;
+    } else {
+      let next = 0;
+      while (next <= placed.length && this.endOf(next - 1) + room > limitAt(next)) next++;
+      if (next > placed.length || !reach(memory, this.endOf(next - 1) + room)) return false;
+      column.address = this.endOf(next - 1);
+      placed.splice(next, 0, column);
+      if (own >= 0) placed.splice(own < next ? own : own + 1, 1);
     }
-    this.arrange(capacities);
+    column.room = room;
+    return true;
   }
 
-  /** For Column alone. Lays all columns out again, some with a new capacity. */
-  arrange(capacities: ReadonlyMap<AnyColumn, number>): void {
-    this.ensureBytes(this.bytesFor(capacities));
-    const { buffer } = this.memory;
-    const bytes = new Uint8Array(buffer);
-    const upward: [to: number, from: number, end: number][] = [];
-    let address = FIRST_ADDRESS;
-    for (const column of this.columns) {
-      const from = column.address;
-      const end = from + Math.min(column.length, column.capacity) * column.type.BYTES_PER_ELEMENT;
-      if (address < from) bytes.copyWithin(address, from, end);
-      else if (address > from) upward.unshift([address, from, end]);
-      column.address = address;
-      column.capacity = capacities.get(column) ?? column.capacity;
-      column.array = new column.type(buffer, address, column.capacity);
-      address += footprint(column, column.capacity);
-    }
-    for (const move of upward) bytes.copyWithin(...move);
-  }
-
-  private admit(column: AnyColumn, capacity: number): void {
-    this.ensureBytes(this.bytesFor(new Map()) + footprint(column, capacity));
-    column.capacity = 0;
-    this.columns.push(column);
-    this.arrange(new Map([[column, capacity]]));
-  }
-
-  private bytesFor(capacities: ReadonlyMap<AnyColumn, number>): number {
-    return this.columns.reduce(
-      (sum, column) => sum + footprint(column, capacities.get(column) ?? column.capacity),
-      FIRST_ADDRESS,
-    );
-  }
-
-  private ensureBytes(needed: number): void {
-    const missing = needed - this.memory.buffer.byteLength;
-    if (missing <= 0) return;
-    const limit = memoryLimit();
-    if (needed > limit) throw tooBig(needed, `at most ${formatBytes(limit)} can be used here`);
-    try {
-      this.memory.grow(Math.ceil(missing / PAGE_BYTES));
-    } catch {
-      throw tooBig(needed, "the system would not give that much");
-    }
+  private endOf(index: number): number {
+    return index < 0 ? FIRST_ADDRESS : this.placed[index].address + this.placed[index].room;
   }
 }
 
@@ -195,15 +236,79 @@ function footprint(column: AnyColumn, capacity: number): number {
   return Math.ceil((capacity * column.type.BYTES_PER_ELEMENT) / 64) * 64 + SLACK_BYTES;
 }
 
-let limitBytes: number | undefined;
+/** Undefined until a memory has been asked for. */
+let memoriesWork: boolean | undefined;
 
-/** WebAssembly's 4 GiB, or most of what the machine or container has, so that we refuse before it swaps. */
-function memoryLimit(): number {
-  limitBytes ??= Math.min(
-    ADDRESS_SPACE_BYTES,
-    0.85 * Math.min(totalmem(), process.constrainedMemory() || Infinity),
-  );
-  return limitBytes;
+/** Each reserves some 10 GiB of addresses, which `ulimit -v` may forbid. */
+function newMemory(): WebAssembly.Memory | undefined {
+  if (memoriesWork === false) return undefined;
+  try {
+    const memory = new WebAssembly.Memory({ initial: 4, maximum: 65536, shared: true });
+    memoriesWork = true;
+    return memory;
+  } catch {
+    // A failure costs several collections, so after a first one there is no second attempt.
+    memoriesWork ??= false;
+    return undefined;
+  }
+}
+
+function reach(memory: WebAssembly.Memory, end: number): boolean {
+  const missing = end - memory.buffer.byteLength;
+  try {
+    if (missing > 0) memory.grow(Math.ceil(missing / PAGE_BYTES));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function newBuffer(bytes: number): ArrayBuffer {
+  if (bytes > ADDRESS_SPACE_BYTES) throw tooBig(bytes, "one step can use at most 4 GiB");
+  try {
+    return new ArrayBuffer(bytes);
+  } catch {
+    throw tooBig(
+      process.memoryUsage.rss() + bytes,
+      "the system would not give that much (see ulimit -v and -d)",
+    );
+  }
+}
+
+export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
+
+export function asBuffer({ buffer, byteOffset, byteLength }: Uint8Array): Buffer {
+  return Buffer.from(buffer, byteOffset, byteLength);
+}
+
+/** Like `target.set(source, at)`, which copies byte by byte when either is shared and they are not aligned. */
+export function copyBytes(target: Uint8Array, at: number, source: Uint8Array): void {
+  if (source.length < 64) target.set(source, at);
+  else asBuffer(target).fill(source, at, at + source.length);
+}
+
+/** Most of what the machine or container has, so that we refuse before it swaps. Tests lower it. */
+export const memoryLimit = { bytes: 0 };
+const CHECK_EVERY_BYTES = 16 * 2 ** 20;
+let uncheckedBytes = 0;
+
+/** Refuses work that would take `extraBytes` more than the process holds now, if the machine lacks them. */
+export function requireMemory(extraBytes: number): void {
+  if (extraBytes < CHECK_EVERY_BYTES) return;
+  memoryLimit.bytes ||= 0.85 * Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const needed = process.memoryUsage.rss() + extraBytes;
+  if (needed > memoryLimit.bytes)
+    throw tooBig(needed, `at most ${formatBytes(memoryLimit.bytes)} can be used here`);
+}
+
+function countTowardsLimit(bytes: number): void {
+  uncheckedBytes += bytes;
+  if (uncheckedBytes < CHECK_EVERY_BYTES) return;
+  const extraBytes = uncheckedBytes;
+  uncheckedBytes = 0;
+  requireMemory(extraBytes);
 }
 
 function tooBig(needed: number, cause: string): SplitwrightError {

@@ -1,57 +1,127 @@
-import * as baseline from "./baseline/cut.js";
-import { boundKernel } from "./bind.js";
-import type { InventoryColumns } from "./columns.js";
-import { RUN_DOUBLES, type Runs } from "./runs.js";
-import { suffixTable } from "./suffixes.js";
-import type { EngineName } from "./wasm.js";
-
-interface CutKernel {
-  countRuns(files: number, least: number, most: number, suffixes: number, totals: number): void;
-  cutRuns(files: number, least: number, most: number, suffixes: number, runs: number): void;
-}
+import type { Pace } from "../support/pace.js";
+import { requireMemory, type Column } from "./arena.js";
+import type { Stretch } from "./columns.js";
+import { Run, RUN_DOUBLES, RUN_WORDS, StartKind, wordsOf } from "./layouts.js";
+import { Workspace, type SplittingRule } from "./workspace.js";
 
 /** A file's split size is its block size, lowered to `most` and then raised to `least`, which is at least 1. */
-export interface CutRule {
+export interface CutRule extends SplittingRule {
   readonly least: number;
   readonly most: number;
-  readonly unsplittableSuffixes: readonly string[];
 }
 
 export interface SplitCount {
-  readonly runs: number;
+  /** By stretch. */
+  readonly runs: readonly number[];
   readonly splits: number;
   /** The file with the most splits, and how many it has. */
   readonly worstFile: number;
   readonly worstSplits: number;
 }
 
-/** Counts by arithmetic, so an absurd plan costs no more than a sane one. */
-export function countSplits(columns: InventoryColumns, rule: CutRule, engine: EngineName): SplitCount {
-  const suffixes = suffixTable(columns, rule.unsplittableSuffixes);
-  const totals = columns.arena.column(Float64Array, 4);
-  if (engine === "wasm") {
-    const kernel = boundKernel<CutKernel>(columns);
-    kernel.countRuns(columns.fileLength.length, rule.least, rule.most, suffixes.address, totals.address);
-  } else baseline.countRuns(columns, rule.least, rule.most, suffixes.array, totals.array);
-  const [runs, splits, worstSplits, worstFile] = totals.array;
-  totals.release();
-  suffixes.release();
-  return { runs, splits, worstFile, worstSplits };
+/** The splits of one stretch, in listing order. A run is consecutive splits of one file and one length. */
+export interface Runs {
+  readonly stretch: Stretch;
+  readonly runs: Column<Float64Array>;
+  readonly startKind: number;
+  /** By run, where they are listed; otherwise empty. */
+  readonly starts: Column<Float64Array>;
 }
 
-/** The runs in listing order. `count` is what `countSplits` gave for the same rule. */
-export function cutRuns(
-  columns: InventoryColumns,
+export interface SortedRuns extends Runs {
+  /** The runs by descending length. */
+  readonly order: Column<Uint32Array>;
+  /** Whether a split that spans blocks ranks their hosts, as the old API does. */
+  readonly ranked: boolean;
+}
+
+/** A run, its place in the order, and the sort's scratch. */
+const BYTES_PER_RUN = 36;
+
+/** Counts by arithmetic, so an absurd plan costs no more than a sane one. */
+export function countSplits(stretches: readonly Stretch[], rule: CutRule): SplitCount {
+  const count = { runs: [] as number[], splits: 0, worstFile: 0, worstSplits: 1 };
+  for (const stretch of stretches) {
+    const [runs, splits, worstSplits, worstFile] = Workspace.run(stretch, (space) => {
+      const totals = space.doubles(4);
+      space.kernel.countRuns(...cutArguments(space, rule), totals);
+      return [...totals.array];
+    });
+    count.runs.push(runs);
+    count.splits += splits;
+    if (worstSplits > count.worstSplits)
+      Object.assign(count, { worstSplits, worstFile: stretch.first + worstFile });
+  }
+  return count;
+}
+
+/** `count` is what `countSplits` gave for the same stretches and rule. */
+export async function cutRuns(
+  stretches: readonly Stretch[],
   rule: CutRule,
   count: SplitCount,
-  engine: EngineName,
-): Runs {
-  const runs = columns.arena.column(Float64Array, count.runs * RUN_DOUBLES);
-  const suffixes = suffixTable(columns, rule.unsplittableSuffixes);
-  if (engine === "wasm") {
-    const kernel = boundKernel<CutKernel>(columns);
-    kernel.cutRuns(columns.fileLength.length, rule.least, rule.most, suffixes.address, runs.address);
-  } else baseline.cutRuns(columns, rule.least, rule.most, suffixes.array, runs);
-  suffixes.release();
-  return runs;
+  pace: Pace,
+): Promise<Runs[]> {
+  requireMemory(count.runs.reduce((sum, runs) => sum + runs * BYTES_PER_RUN, 0));
+  const cut: Runs[] = [];
+  for (const [index, stretch] of stretches.entries()) {
+    if (pace.due()) await pace.turn();
+    cut.push(
+      Workspace.run(stretch, (space) => {
+        const runs = space.doubles(count.runs[index] * RUN_DOUBLES);
+        space.kernel.cutRuns(...cutArguments(space, rule), runs);
+        return { stretch, runs, startKind: StartKind.fromCounts, starts: space.doubles(0) };
+      }),
+    );
+  }
+  return cut;
+}
+
+function cutArguments(
+  space: Workspace,
+  { least, most, unsplittableSuffixes, splittable }: CutRule,
+): [number, number, number, Column<Uint8Array>, Column<Uint8Array>, number] {
+  const { first, count } = space.stretch;
+  const exempt = space.bytesOf(splittable?.subarray(first, first + count) ?? []);
+  return [count, least, most, space.suffixTable(unsplittableSuffixes), exempt, exempt.length];
+}
+
+/** Splits that are given one by one, in listing order. */
+export interface Ranges {
+  readonly files: ArrayLike<number>;
+  readonly starts: ArrayLike<number>;
+  readonly lengths: ArrayLike<number>;
+}
+
+/** `stretch` is the whole inventory. A `located` split has the hosts of the block where it starts; others have none. */
+export function listRanges(stretch: Stretch, { files, starts, lengths }: Ranges, located: boolean): Runs {
+  return Workspace.run(stretch, (space) => {
+    const runs = space.doubles(files.length * RUN_DOUBLES);
+    const words = wordsOf(runs.array);
+    for (let run = 0; run < files.length; run++) {
+      runs.array[run * RUN_DOUBLES + Run.length] = lengths[run];
+      words[run * RUN_WORDS + Run.file] = files[run];
+      words[run * RUN_WORDS + Run.count] = 1;
+    }
+    const startKind = located ? StartKind.listed : StartKind.listedWithoutHosts;
+    return { stretch, runs, startKind, starts: space.doublesOf(starts) };
+  });
+}
+
+export async function sortRuns(cut: readonly Runs[], ranked: boolean, pace: Pace): Promise<SortedRuns[]> {
+  const sorted: SortedRuns[] = [];
+  for (const runs of cut) {
+    if (pace.due()) await pace.turn();
+    const order = Workspace.run(runs.stretch, (space) => space.sortDescending(runs.runs, RUN_DOUBLES));
+    sorted.push({ ...runs, order, ranked });
+  }
+  return sorted;
+}
+
+/** Keeps the runs' columns for as long as anything uses them, or until the returned function is called. */
+export function keepRuns(sorted: readonly SortedRuns[]): () => void {
+  const releases = sorted.map((owner) =>
+    owner.stretch.columns.arena.keep(owner, [owner.runs, owner.starts, owner.order]),
+  );
+  return () => releases.forEach((release) => release());
 }

@@ -1,31 +1,32 @@
 import { WireWriter } from "../support/wire.js";
-import * as baseline from "./baseline/encode-runs.js";
-import { HostRanker } from "./baseline/rank-hosts.js";
-import { boundKernel } from "./bind.js";
-import type { InventoryColumns } from "./columns.js";
-import { State, type RunEncoding, type SortedRuns } from "./encoding.js";
-import { RunGatherer } from "./gather.js";
-import type { EngineName } from "./wasm.js";
-
-interface EncodeKernel {
-  bindRanking(nodes: number, racks: number, list: number): void;
-  encodeRuns(...addressesAndCounts: number[]): void;
-}
+import { copyBytes, type Column } from "./arena.js";
+import { InventoryColumns, type Stretch } from "./columns.js";
+import type { SortedRuns } from "./cut.js";
+import { ALL_DONE, Encoding, Feed, FEED_DOUBLES, fieldCount, OUTPUT_FULL } from "./layouts.js";
+import { SIEVE, SLOT_HEAD_BYTES, wordsOf } from "./layouts.js";
+import { Workspace } from "./workspace.js";
 
 /** Small enough for both buffers to stay in the processor's cache. */
 const CHUNK_BYTES = 256 * 1024;
-const SHARE_BYTES = 16;
+/** The scratch of `rankHosts` for each node. */
+const RANKING_BYTES = 36;
+/** With the ranks, this is what the sort has just given back, so a batch adds nothing to the peak. */
+const BATCH_BYTES_PER_RUN = 12;
+const LEAST_BATCH_BYTES = 2 ** 20;
+/** Each batch costs a sweep of the inventory. */
+const MOST_BATCHES = 8;
+const MOST_SLOT_BYTES = 1024;
+const SAMPLED_FILES = 200;
 
 export interface EncodeOptions {
   readonly className: string;
   readonly maxHosts: number;
   /** Where in job.split the first record will stand. */
   readonly firstOffset: number;
-  readonly engine: EngineName;
 }
 
 export interface EncodedChunk {
-  /** Views of the arena, valid until the next chunk or allocation. */
+  /** Valid until the next chunk. */
   readonly split: Uint8Array;
   readonly meta: Uint8Array;
   readonly done: number;
@@ -33,82 +34,169 @@ export interface EncodedChunk {
   readonly capped: number;
 }
 
-/** The records of job.split and job.splitmetainfo, without the files' headers. */
-export function* encodeRuns(
-  columns: InventoryColumns,
-  sorted: SortedRuns,
-  { className, maxHosts, firstOffset, engine }: EncodeOptions,
-): Generator<EncodedChunk> {
-  const { arena } = columns;
-  const nodes = columns.nodeRack.length;
-  const ranking = arena.column(Uint8Array, nodes * (2 * SHARE_BYTES + 4));
-  const batch = new RunGatherer(columns, sorted, engine);
-  const encoding: RunEncoding = {
-    ...sorted,
-    batch,
-    maxHosts,
-    longestName: longestName(columns),
-    state: arena.column(Float64Array, Object.keys(State).length),
-    className: arena.columnOf(Uint8Array, new WireWriter().text(className).finish()),
-    split: arena.column(Uint8Array, CHUNK_BYTES),
-    meta: arena.column(Uint8Array, CHUNK_BYTES),
-  };
-  const { runs, order, state, split, meta } = encoding;
-  ranking.array.fill(0);
-  state.array.fill(0)[State.offset] = firstOffset;
-  const ranker = new HostRanker(columns);
+/** The records of job.split and job.splitmetainfo, without the files' headers. A chunk holds whole records. */
+export function encodeRuns(sorted: readonly SortedRuns[], options: EncodeOptions): Generator<EncodedChunk> {
+  return sorted.length === 1 ? encodeStretch(sorted[0], options) : encodeMerged(sorted, options);
+}
 
-  const encodeInKernel = (): void => {
-    const kernel = boundKernel<EncodeKernel>(columns);
-    const shares = nodes * SHARE_BYTES;
-    kernel.bindRanking(ranking.address, ranking.address + shares, ranking.address + 2 * shares);
-    kernel.encodeRuns(
-      state.address,
-      order.address,
-      batch.end,
-      batch.tileShift,
-      batch.tiles.address,
-      batch.bytes.address,
-      encoding.className.address,
-      encoding.className.length,
-      +sorted.ranked,
-      maxHosts,
-      encoding.longestName,
-      split.address,
-      meta.address,
-      split.length,
-    );
-  };
+/** The two buffers of an encoding, and its state. */
+class Output {
+  readonly state: Column<Float64Array>;
+  readonly split: Column<Uint8Array>;
+  readonly meta: Column<Uint8Array>;
 
-  try {
-    while (state.array[State.position] < order.length) {
-      arena.holdResults([runs, order]);
-      if (state.array[State.position] === batch.end) batch.next();
-      if (engine === "wasm") encodeInKernel();
-      else baseline.encodeRuns(columns, encoding, ranker);
-      const fields = state.array;
-      if (fields[State.splitBytes] === 0) {
-        // One split's path or hosts outgrow a buffer.
-        split.resize(split.length * 2);
-        meta.resize(meta.length * 2);
-        continue;
-      }
+  constructor(space: Workspace, firstOffset: number) {
+    this.state = space.doubles(fieldCount(Encoding), 0);
+    this.state.array[Encoding.offset] = firstOffset;
+    this.split = space.bytes(CHUNK_BYTES);
+    this.meta = space.bytes(CHUNK_BYTES);
+  }
+
+  /** Yields what the buffers hold, and empties them. If they are full of nothing, one split has outgrown them. */
+  *flush(isFull: boolean, capped: number = this.state.array[Encoding.capped]): Generator<EncodedChunk> {
+    const { split, meta } = this;
+    const state = this.state.array;
+    if (state[Encoding.splitBytes] > 0) {
       yield {
-        split: split.array.subarray(0, fields[State.splitBytes]),
-        meta: meta.array.subarray(0, fields[State.metaBytes]),
-        done: fields[State.done],
-        capped: fields[State.capped],
+        split: split.array.subarray(0, state[Encoding.splitBytes]),
+        meta: meta.array.subarray(0, state[Encoding.metaBytes]),
+        done: state[Encoding.done],
+        capped,
       };
-    }
-  } finally {
-    for (const column of [meta, split, encoding.className, state, batch, ranking]) column.release();
+    } else if (isFull) for (const buffer of [split, meta]) buffer.resize(buffer.length * 2);
+    state[Encoding.splitBytes] = state[Encoding.metaBytes] = 0;
   }
 }
 
-function longestName(columns: InventoryColumns): number {
-  const starts = columns.nameStart.view();
+function* encodeStretch(
+  sorted: SortedRuns,
+  { className, maxHosts, firstOffset }: EncodeOptions,
+): Generator<EncodedChunk> {
+  const space = new Workspace(sorted.stretch);
+  try {
+    const { kernel, columns } = space;
+    const runCount = sorted.order.length;
+    const slotBytes = slotBytesFor(sorted.stretch);
+    const batchBytes = Math.max(LEAST_BATCH_BYTES, runCount * BATCH_BYTES_PER_RUN);
+    const batchSlots = Math.min(
+      runCount,
+      Math.ceil(Math.max(batchBytes / slotBytes, runCount / MOST_BATCHES)),
+    );
+    const batch = space.bytes(batchSlots * slotBytes);
+    const ranks = space.words(runCount);
+    kernel.rankRuns(space.borrow(sorted.order), runCount, ranks);
+    const source = [
+      space.borrow(sorted.runs),
+      space.borrow(sorted.starts),
+      sorted.startKind,
+      ranks,
+      runCount,
+    ] as const;
+    const picked = space.words(SIEVE);
+
+    const name = space.bytesOf(new WireWriter().text(className).finish());
+    const nodes = columns.nodeRack.length;
+    const ranking = space.bytes(sorted.ranked ? nodes * RANKING_BYTES : 0).zero();
+    const hosts = [sorted.ranked, ranking, nodes, maxHosts, longestHost(columns)] as const;
+    const output = new Output(space, firstOffset);
+    const { state, split, meta } = output;
+
+    for (let firstRank = 0; firstRank < runCount; firstRank += batchSlots) {
+      const slots = Math.min(batchSlots, runCount - firstRank);
+      kernel.gatherRuns(...source, firstRank, slots, slotBytes, picked, batch);
+      for (state.array[Encoding.position] = 0; ;) {
+        kernel.encodeRuns(
+          state,
+          batch,
+          slots,
+          slotBytes,
+          name,
+          name.length,
+          ...hosts,
+          split,
+          meta,
+          split.length,
+        );
+        if (state.array[Encoding.position] === slots) break;
+        yield* output.flush(true);
+      }
+    }
+    yield* output.flush(false);
+  } finally {
+    space.close();
+  }
+}
+
+/** A size that holds the name and first replicas of nine in ten files. The rest are read where they lie. */
+function slotBytesFor({ columns, rows, count }: Stretch): number {
+  const [nameStart, firstBlock, firstReplica] = [
+    columns.fileNameStart,
+    columns.firstBlock,
+    columns.firstReplica,
+  ].map(({ array }) => array);
+  const roundUp = (bytes: number): number => Math.ceil(bytes / 16) * 16;
+  const samples = Math.min(count, SAMPLED_FILES);
+  const needs = Uint32Array.from({ length: samples }, (_, sample) => {
+    const file = Math.floor((sample * count) / samples);
+    const row = rows ? rows[file] : file;
+    const block = firstBlock[row];
+    const hosts = block < firstBlock[row + 1] ? firstReplica[block + 1] - firstReplica[block] : 0;
+    return 4 * hosts + roundUp(nameStart[row + 1] - nameStart[row]);
+  }).sort();
+  return Math.min(MOST_SLOT_BYTES, roundUp(SLOT_HEAD_BYTES + (needs[Math.floor(0.9 * samples)] ?? 0)));
+}
+
+function longestHost({ hostStart }: InventoryColumns): number {
+  const starts = hostStart.view();
   let longest = 0;
   for (let name = 1; name < starts.length; name++)
     longest = Math.max(longest, starts[name] - starts[name - 1]);
   return longest;
+}
+
+/** Encodes each stretch in its own segment, and joins their records in a memory that holds nothing else. */
+function* encodeMerged(sorted: readonly SortedRuns[], options: EncodeOptions): Generator<EncodedChunk> {
+  const columns = new InventoryColumns(sorted[0].stretch.columns.arena.engine);
+  const space = new Workspace({ columns, first: 0, count: 0 });
+  const sources = sorted.map((runs) => encodeStretch(runs, { ...options, firstOffset: 0 }));
+  try {
+    const feeds = space.doubles(sources.length * FEED_DOUBLES, 0);
+    const words = wordsOf(feeds.array);
+    const input = space.bytes(0);
+    const bays = sources.map(() => ({ start: 0, bytes: 0, capped: 0 }));
+    const refill = (feed: number): void => {
+      const { value: chunk, done } = sources[feed].next();
+      feeds.array[feed * FEED_DOUBLES + Feed.length] = done ? -1 : 0;
+      if (done) return;
+      const bay = bays[feed];
+      const bytes = chunk.split.length + chunk.meta.length;
+      if (bytes > bay.bytes) {
+        Object.assign(bay, { start: input.length, bytes: 2 * bytes });
+        input.resize(input.length + bay.bytes);
+      }
+      bay.capped = chunk.capped;
+      const at = 2 * feed * FEED_DOUBLES;
+      words[at + Feed.split] = bay.start;
+      words[at + Feed.splitEnd] = words[at + Feed.meta] = bay.start + chunk.split.length;
+      words[at + Feed.recordSize] = 0;
+      copyBytes(input.array, bay.start, chunk.split);
+      copyBytes(input.array, bay.start + chunk.split.length, chunk.meta);
+    };
+    sources.forEach((_, feed) => refill(feed));
+
+    const output = new Output(space, options.firstOffset);
+    const { state, split, meta } = output;
+    for (let outcome; outcome !== ALL_DONE;) {
+      outcome = space.kernel.mergeRecords(state, feeds, sources.length, input, split, meta, split.length);
+      if (outcome >= 0) refill(outcome);
+      else
+        yield* output.flush(
+          outcome === OUTPUT_FULL,
+          bays.reduce((sum, { capped }) => sum + capped, 0),
+        );
+    }
+  } finally {
+    for (const source of sources) source.return(undefined);
+    space.close();
+  }
 }

@@ -1,115 +1,153 @@
 import { MalformedProto } from "../support/protobuf.js";
-import type { Column } from "./arena.js";
-import { boundKernel } from "./bind.js";
-import type { InventoryColumns } from "./columns.js";
-import type { Interner } from "./interner.js";
+import { copyBytes } from "./arena.js";
+import { PlainPage, type PageFacts } from "./baseline/hdfs-page.js";
+import { PlainInterner } from "./baseline/interner.js";
+import { Description, DESCRIPTION_DOUBLES, fieldCount, Page, wordsOf } from "./layouts.js";
+import type { RowWriter } from "./row-writer.js";
+import { KernelRows } from "./rows.js";
+import { kernelOn } from "./wasm.js";
 
 export interface DecodedPage {
   readonly hasMore: boolean;
   readonly lastName: Buffer;
-  /** The row of a symbolic link, or -1. */
+  /** Which of the page's entries is a symbolic link, or -1. */
   readonly link: number;
 }
 
-/** The DataNodes seen so far, by the bytes of their DatanodeID. */
-export interface KnownNodes {
-  readonly interner: Interner;
-  /** Enters the node that a DatanodeInfo describes. */
-  nodeOf(info: Buffer): number;
+/** Gives numbers to the names in a reply. */
+export interface PageNames {
+  /** The node that a DatanodeInfo describes, and the bytes of its DatanodeID. */
+  nodeOf(info: Buffer): { readonly node: number; readonly id: Uint8Array };
+  ownerId(name: string): number;
 }
 
-/** The words of `Page` in assembly/hdfs/listing.ts that the kernel writes. */
-const Field = {
-  strangerCount: 7,
-  files: 9,
-  pathLength: 11,
-  blocks: 13,
-  replicas: 15,
-  isFull: 17,
-  hasMore: 18,
-  lastName: 19,
-  lastNameEnd: 20,
-  link: 21,
-} as const;
-const PAGE_WORDS = 22;
 /** Real entries, blocks and replicas all take more than this, so one pass nearly always has room. */
 const REPLY_BYTES_PER_ROW = 64;
-const PATH_BYTES_PER_ROW = 128;
+const TEXT_BYTES_PER_ROW = 64;
+const SLASH = 0x2f;
 
-/** Appends the entries of a NameNode's DirectoryListing; a damaged one appends nothing, and throws. */
-export function decodeListing(
-  columns: InventoryColumns,
-  listing: Buffer,
-  directory: Uint8Array,
-  known: KnownNodes,
-): DecodedPage {
-  const input = columns.arena.column(Uint8Array, listing.length + directory.length);
-  const state = columns.arena.column(Uint32Array);
-  try {
-    input.array.set(listing);
-    input.array.set(directory, listing.length);
-    for (let room = Math.ceil((input.length + 1) / REPLY_BYTES_PER_ROW); ;) {
-      const isSound = runKernel(columns, input, listing.length, state, room, known.interner);
-      const page = state.array.slice(0, PAGE_WORDS + 2 * state.array[Field.strangerCount]);
-      if (page[Field.isFull]) room *= 4;
-      else if (!isSound) throw new MalformedProto();
-      else if (page.length === PAGE_WORDS) {
-        commit(columns, page);
-        const [start, end] = [page[Field.lastName], page[Field.lastNameEnd]];
-        const lastName = Buffer.from(listing.subarray(start - input.address, start && end - input.address));
-        return { hasMore: page[Field.hasMore] !== 0, lastName, link: page[Field.link] - 1 };
-      } else {
-        // Learning a node may move the columns, so the page is decoded afresh. That ends after the first pages.
-        for (let at = PAGE_WORDS; at < page.length; at += 2)
-          known.nodeOf(listing.subarray(page[at], page[at + 1]));
+/** Appends a NameNode's DirectoryListings to one segment, and remembers its DataNodes from page to page. */
+export class ListingDecoder {
+  private readonly rows: KernelRows | undefined;
+  private readonly plainNodes = new PlainInterner();
+
+  constructor(
+    readonly writer: RowWriter,
+    private readonly names: PageNames,
+  ) {
+    this.rows = writer.columns.arena.engine === "wasm" ? new KernelRows(writer) : undefined;
+  }
+
+  /** `directory` is the path that was listed. A damaged reply appends nothing, and throws. */
+  decode(reply: Buffer, directory: Buffer): DecodedPage {
+    const { writer, rows } = this;
+    const prefix = directory.at(-1) === SLASH ? directory : Buffer.concat([directory, Buffer.of(SLASH)]);
+    const before = writer.lengths();
+    try {
+      for (
+        let room = Math.ceil((reply.length + prefix.length) / REPLY_BYTES_PER_ROW);
+        ;
+        writer.restore(...before)
+      ) {
+        const facts = rows
+          ? runKernel(rows, reply, prefix, directory.length, room)
+          : new PlainPage(writer, this.plainNodes, reply, prefix, directory.length).decode();
+        if (facts === undefined) room *= 4;
+        else if (facts.strangers.length > 0) this.learn(reply, facts.strangers);
+        else {
+          this.describe(reply, before[0], facts.descriptions);
+          const { hasMore, lastName, lastNameEnd, link } = facts;
+          return { hasMore, lastName: Buffer.from(reply.subarray(lastName, lastNameEnd)), link };
+        }
       }
+    } catch (error) {
+      writer.restore(...before);
+      throw error;
     }
-  } finally {
-    input.release();
-    state.release();
+  }
+
+  release(): void {
+    this.rows?.release();
+  }
+
+  /** The page is then decoded afresh, which ends after the first pages. */
+  private learn(reply: Buffer, strangers: readonly number[]): void {
+    const learnt = new Set<string>();
+    for (let at = 0; at < strangers.length; at += 2) {
+      const { node, id } = this.names.nodeOf(reply.subarray(strangers[at], strangers[at + 1]));
+      const key = Buffer.from(id).toString("latin1");
+      if (!learnt.has(key)) (this.rows?.nodes ?? this.plainNodes).add(id, node);
+      learnt.add(key);
+    }
+  }
+
+  private describe(reply: Buffer, firstRow: number, descriptions: readonly number[]): void {
+    let [known, knownEnd, owner] = [0, 0, 0];
+    for (let at = 0, row = firstRow; at < descriptions.length; at += 3) {
+      const start = descriptions[at + 1];
+      const end = descriptions[at + 2];
+      // Neighbours mostly have one owner, and then no string is made.
+      let same = 0;
+      if (end - start === knownEnd - known)
+        while (start + same < end && reply[start + same] === reply[known + same]) same++;
+      if (same !== end - start || same !== knownEnd - known) {
+        [known, knownEnd, owner] = [start, end, this.names.ownerId(reply.toString("utf8", start, end))];
+      }
+      this.writer.describe(row++, descriptions[at], owner);
+    }
   }
 }
 
+/** Undefined if `room` rows of some kind were too few. */
 function runKernel(
-  columns: InventoryColumns,
-  input: Column<Uint8Array>,
-  listingBytes: number,
-  state: Column<Uint32Array>,
+  rows: KernelRows,
+  reply: Buffer,
+  prefix: Buffer,
+  pathBytes: number,
   room: number,
-  interner: Interner,
-): boolean {
-  const { fileLength, pathBytes, blockEnd, replicas } = columns;
-  for (const column of [...fileColumns(columns), blockEnd, columns.firstReplica, replicas])
-    column.reserve(room);
-  pathBytes.reserve(room * PATH_BYTES_PER_ROW);
-  state.resize(PAGE_WORDS + 2 * room);
-  const countAndLimit = ({ length }: { length: number }, extra: number): number[] => [length, length + extra];
-  state.array
-    .fill(0, 0, PAGE_WORDS)
-    .set([
-      ...[0, listingBytes, input.length].map((offset) => input.address + offset),
-      interner.table.address,
-      interner.keys.address,
-      columns.fileFlags.address,
-      state.address + PAGE_WORDS * Uint32Array.BYTES_PER_ELEMENT,
-      ...countAndLimit([], room),
-      ...countAndLimit(fileLength, room),
-      ...countAndLimit(pathBytes, room * PATH_BYTES_PER_ROW),
-      ...countAndLimit(blockEnd, room),
-      ...countAndLimit(replicas, room),
-    ]);
-  return boundKernel<{ decodeListing(page: number): number }>(columns).decodeListing(state.address) !== 0;
-}
+): PageFacts | undefined {
+  const { arena } = rows.writer.columns;
+  rows.reserve(room, room, room, room * TEXT_BYTES_PER_ROW);
+  const input = arena.column(Uint8Array, reply.length + prefix.length);
+  const state = arena.column(Uint32Array, fieldCount(Page)).zero();
+  const described = arena.column(Float64Array, room * DESCRIPTION_DOUBLES);
+  const strangers = arena.column(Uint32Array, 2 * room);
+  try {
+    copyBytes(input.array, 0, reply);
+    copyBytes(input.array, reply.length, prefix);
+    const page = state.array;
+    page[Page.start] = input.address;
+    page[Page.end] = input.address + reply.length;
+    page[Page.prefixEnd] = input.address + input.length;
+    page[Page.pathEnd] = page[Page.end] + pathBytes;
+    page[Page.descriptions] = described.address;
+    page[Page.strangers] = strangers.address;
+    page[Page.room] = room;
+    const isSound = rows.append((address) => {
+      page[Page.rows] = address;
+      return kernelOn<{ decodeListing(page: number): number }>(arena).decodeListing(state.address) !== 0;
+    }, Infinity);
+    if (page[Page.isFull]) return undefined;
+    if (!isSound) throw new MalformedProto();
 
-function commit(columns: InventoryColumns, page: Uint32Array): void {
-  const added = page[Field.files] - columns.fileLength.length;
-  for (const column of fileColumns(columns)) column.length += added;
-  columns.pathBytes.length = page[Field.pathLength];
-  columns.blockEnd.length = page[Field.blocks];
-  columns.firstReplica.length = page[Field.blocks] + 1;
-  columns.replicas.length = page[Field.replicas];
-}
-
-function fileColumns(columns: InventoryColumns): Pick<Column<Uint8Array>, "length" | "reserve">[] {
-  return [columns.fileLength, columns.blockSize, columns.fileFlags, columns.pathStart, columns.firstBlock];
+    const descriptions: number[] = [];
+    const words = wordsOf(described.array);
+    for (let at = 0; at < page[Page.entries] * DESCRIPTION_DOUBLES; at += DESCRIPTION_DOUBLES) {
+      descriptions.push(
+        described.array[at + Description.modified],
+        words[2 * at + Description.owner],
+        words[2 * at + Description.ownerEnd],
+      );
+    }
+    return {
+      hasMore: page[Page.hasMore] !== 0,
+      lastName: page[Page.lastName],
+      lastNameEnd: page[Page.lastNameEnd],
+      link: page[Page.link] - 1,
+      descriptions,
+      strangers: Array.from(strangers.array.subarray(0, 2 * page[Page.strangerCount])),
+    };
+  } finally {
+    for (const column of [input, state, described, strangers]) column.release();
+  }
 }

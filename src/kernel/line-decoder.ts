@@ -1,14 +1,24 @@
 import type { Column } from "./arena.js";
-import type { InventoryColumns } from "./columns.js";
+import { fieldCount, Progress } from "./layouts.js";
+import type { RowWriter } from "./row-writer.js";
 import { KernelRows } from "./rows.js";
 import { kernelOn } from "./wasm.js";
 
-type DecoderName = "decodeFsck" | "decodeJsonLines";
-type Decode = (rows: number, progress: number, at: number, end: number) => number;
+export type DecoderName = "decodeFsck" | "decodeJsonLines";
+
+/** A decoder at work on one segment. */
+export interface SegmentScanner {
+  readonly writer: RowWriter;
+  learnNode(key: Uint8Array, node: number): void;
+  load(wholeLines: Uint8Array): void;
+  /** Returns the offset at which it stopped. */
+  decode(from: number, progress: { lines: number; blocksDue: number }): number;
+  release(): void;
+}
 
 /**
- * The kernel's fast path through a text listing. It appends regular lines to the columns, and stops, with
- * nothing of that line kept, at one that is odd, names a new node, or needs a column to grow.
+ * The fast path through a text listing. It appends regular lines to the columns, and stops, with nothing of that
+ * line kept, at one that is odd, names a new node, or needs a column to grow or a new segment.
  */
 export class LineDecoder {
   /** How many lines the last `decode` took. */
@@ -16,40 +26,84 @@ export class LineDecoder {
   /** For fsck, read and updated by `decode`: how many block lines of the last file are still to come. */
   blocksDue = 0;
 
+  private readonly nodes: [key: Uint8Array, node: number][] = [];
+  private text: Uint8Array = Buffer.from("\n");
+  private scanner?: SegmentScanner;
+
+  constructor(
+    private readonly builder: { readonly writer: RowWriter },
+    private readonly name: DecoderName,
+  ) {}
+
+  /** Says which node the listing means by `key`. */
+  learnNode(key: string, node: number): void {
+    this.nodes.push([Buffer.from(key), node]);
+    this.scanner?.learnNode(Buffer.from(key), node);
+  }
+
+  load(wholeLines: Uint8Array): void {
+    if (wholeLines.at(-1) !== 0x0a) throw new RangeError("the scans need a final line feed to stop at");
+    this.text = wholeLines;
+    this.scanner?.load(wholeLines);
+  }
+
+  /** Decodes the loaded text from offset `from`, and returns the offset at which it stopped. */
+  decode(from: number): number {
+    const { writer } = this.builder;
+    this.lines = 0;
+    if (writer.columns.arena.engine !== "wasm") return from;
+    if (this.scanner?.writer !== writer) {
+      this.release();
+      this.scanner = new KernelScanner(writer, this.name);
+      for (const [key, node] of this.nodes) this.scanner.learnNode(key, node);
+      this.scanner.load(this.text);
+    }
+    return this.scanner.decode(from, this);
+  }
+
+  release(): void {
+    this.scanner?.release();
+    this.scanner = undefined;
+  }
+}
+
+type Decode = (rows: number, progress: number, at: number, end: number) => number;
+
+class KernelScanner implements SegmentScanner {
   private readonly rows: KernelRows;
   private readonly progress: Column<Int32Array>;
   private readonly text: Column<Uint8Array>;
   private readonly kernel: Decode;
 
-  constructor(columns: InventoryColumns, name: DecoderName) {
-    this.rows = new KernelRows(columns);
-    this.progress = columns.arena.column(Int32Array, 2);
-    this.text = columns.arena.column(Uint8Array);
-    this.kernel = kernelOn<Record<DecoderName, Decode>>(columns.arena)[name];
+  constructor(
+    readonly writer: RowWriter,
+    name: DecoderName,
+  ) {
+    const { arena } = writer.columns;
+    this.rows = new KernelRows(writer);
+    this.progress = arena.column(Int32Array, fieldCount(Progress));
+    this.text = arena.column(Uint8Array);
+    this.kernel = kernelOn<Record<DecoderName, Decode>>(arena)[name];
   }
 
-  /** Says which node the listing means by `key`. */
-  learnNode(key: string, node: number): void {
-    this.rows.nodes.add(Buffer.from(key), node);
+  learnNode(key: Uint8Array, node: number): void {
+    this.rows.nodes.add(key, node);
   }
 
   load(wholeLines: Uint8Array): void {
-    if (wholeLines.at(-1) !== 0x0a)
-      throw new RangeError("the kernel's scans need a final line feed to stop at");
     this.text.length = 0;
     this.text.append(wholeLines);
   }
 
-  /** Decodes the loaded text from offset `from`, and returns the offset at which it stopped. */
-  decode(from: number): number {
+  decode(from: number, progress: { lines: number; blocksDue: number }): number {
     const { address, length } = this.text;
-    const progress = this.progress.array;
-    progress[1] = this.blocksDue;
+    const fields = this.progress.array;
+    fields[Progress.blocksDue] = progress.blocksDue;
     const stop = this.rows.append((rows) =>
       this.kernel(rows, this.progress.address, address + from, address + length),
     );
-    this.lines = progress[0];
-    this.blocksDue = progress[1];
+    progress.lines = fields[Progress.lines];
+    progress.blocksDue = fields[Progress.blocksDue];
     return (stop >>> 0) - address;
   }
 

@@ -1,67 +1,87 @@
 import type { Column } from "./arena.js";
-import type { InventoryColumns } from "./columns.js";
 import { Interner } from "./interner.js";
+import { APPENDED_COLUMNS, fieldCount, Rows } from "./layouts.js";
+import type { RowWriter } from "./row-writer.js";
 
-const FIELDS = 19;
-
-/** Lets a decoder in the kernel append files, blocks and replicas: the other half of assembly/rows.ts. */
+/** Lets a decoder in the kernel append to one segment: the other half of assembly/rows.ts. */
 export class KernelRows {
   /** From the bytes that name a node, as the decoder meets them, to that node. */
   readonly nodes: Interner;
   private readonly fields: Column<Uint32Array>;
 
-  constructor(private readonly columns: InventoryColumns) {
-    this.nodes = new Interner(columns.arena);
-    this.fields = columns.arena.column(Uint32Array, FIELDS);
+  constructor(readonly writer: RowWriter) {
+    this.nodes = new Interner(writer.columns.arena);
+    this.fields = writer.columns.arena.column(Uint32Array, fieldCount(Rows));
   }
 
-  /** Calls `decode` with the address of a `Rows`, and keeps what it appended. It must not allocate. */
-  append<T>(decode: (rows: number) => T): T {
-    const { replicas, blockEnd, firstReplica, pathBytes, pathStart } = this.columns;
-    const { fileLength, blockSize, firstBlock, fileFlags } = this.columns;
+  /** Makes room for at least this much more. */
+  reserve(files: number, blocks: number, replicas: number, textBytes: number): void {
+    const { columns } = this.writer;
+    const { prefixStart, filePrefix, fileNameStart, fileLength, blockSize, firstBlock, fileFlags } = columns;
+    for (const column of [
+      prefixStart,
+      filePrefix,
+      fileNameStart,
+      fileLength,
+      blockSize,
+      firstBlock,
+      fileFlags,
+    ])
+      column.reserve(files);
+    columns.blockEnd.reserve(blocks);
+    columns.firstReplica.reserve(blocks);
+    columns.replicas.reserve(replicas);
+    columns.prefixBytes.reserve(textBytes);
+    columns.fileNames.reserve(textBytes);
+  }
+
+  /**
+   * Calls `decode` with the address of a `Rows`, and keeps what it appended. The decoder gets the room that the
+   * columns have now, and no more files than `mostFiles` in all.
+   */
+  append<T>(decode: (rows: number) => T, mostFiles: number = this.filesAllowed()): T {
+    const { columns } = this.writer;
     const fields = this.fields.array;
-    fields.set([
-      fileLength.length,
-      blockEnd.length,
-      replicas.length,
-      pathBytes.length,
+    fields.set(this.writer.lengths(), Rows.files);
+    fields[Rows.prefixes] = columns.prefixStart.length - 1;
+    fields[Rows.prefixLength] = columns.prefixBytes.length;
+    fields[Rows.fileCapacity] = Math.min(
+      mostFiles,
+      columns.filePrefix.capacity,
+      columns.fileNameStart.capacity - 1,
+      columns.fileLength.capacity,
+      columns.blockSize.capacity,
+      columns.firstBlock.capacity - 1,
+      columns.fileFlags.capacity,
+    );
+    fields[Rows.blockCapacity] = Math.min(columns.blockEnd.capacity, columns.firstReplica.capacity - 1);
+    fields[Rows.replicaCapacity] = columns.replicas.capacity;
+    fields[Rows.nameCapacity] = columns.fileNames.capacity;
+    fields[Rows.prefixCapacity] = columns.prefixStart.capacity - 1;
+    fields[Rows.prefixLengthCapacity] = columns.prefixBytes.capacity;
+    for (const name of APPENDED_COLUMNS) fields[Rows[name]] = columns[name].address;
+    fields[Rows.nodeTable] = this.nodes.table.address;
+    fields[Rows.nodeKeys] = this.nodes.keys.address;
 
-      Math.min(
-        pathStart.capacity - 1,
-        fileLength.capacity,
-        blockSize.capacity,
-        firstBlock.capacity - 1,
-        fileFlags.capacity,
-      ),
-      Math.min(blockEnd.capacity, firstReplica.capacity - 1),
-      replicas.capacity,
-      pathBytes.capacity,
-
-      replicas.address,
-      blockEnd.address,
-      firstReplica.address,
-      pathBytes.address,
-      pathStart.address,
-      fileLength.address,
-      blockSize.address,
-      firstBlock.address,
-      fileFlags.address,
-
-      this.nodes.table.address,
-      this.nodes.keys.address,
-    ]);
     const result = decode(this.fields.address);
-    fileLength.length = blockSize.length = fileFlags.length = fields[0];
-    pathStart.length = firstBlock.length = fields[0] + 1;
-    blockEnd.length = fields[1];
-    firstReplica.length = fields[1] + 1;
-    replicas.length = fields[2];
-    pathBytes.length = fields[3];
+    this.writer.restore(
+      fields[Rows.files],
+      fields[Rows.blocks],
+      fields[Rows.replicaCount],
+      fields[Rows.nameLength],
+    );
+    columns.prefixStart.length = fields[Rows.prefixes] + 1;
+    columns.prefixBytes.length = fields[Rows.prefixLength];
     return result;
   }
 
   release(): void {
     this.nodes.release();
     this.fields.release();
+  }
+
+  private filesAllowed(): number {
+    const { columns } = this.writer;
+    return columns.isFull ? columns.fileLength.length : columns.limits.files;
   }
 }

@@ -1,29 +1,69 @@
-import { HostRanker } from "./baseline/rank-hosts.js";
-import { CACHED, NODE_MASK, type InventoryColumns } from "./columns.js";
-import type { SortedRuns } from "./encoding.js";
-import { BLOCK, BLOCK_LIMIT, COUNT, FILE, LENGTH, RUN_DOUBLES, RUN_WORDS, runWords, START } from "./runs.js";
+import { CACHED, findBlock, NODE_MASK, type InventoryColumns } from "./columns.js";
+import type { SortedRuns } from "./cut.js";
+import { HostRanker } from "./host-ranker.js";
+import { Run, RUN_DOUBLES, RUN_WORDS, StartKind, TAIL, wordsOf } from "./layouts.js";
 
-/** Steps through the splits of sorted runs. The arena may move between any two calls. */
+/** `task` is longest first, as Hadoop numbers the splits. `listing` is file by file, which reads much faster. */
+export type CursorOrder = "task" | "listing";
+
+/** One stretch's place in its runs. */
+class Lane {
+  position = 0;
+  ranker?: HostRanker;
+  readonly doubles: Float64Array;
+  readonly words: Uint32Array;
+  private readonly order?: Uint32Array;
+
+  constructor(
+    readonly sorted: SortedRuns,
+    order: CursorOrder,
+  ) {
+    this.doubles = sorted.runs.array;
+    this.words = wordsOf(this.doubles);
+    if (order === "task") this.order = sorted.order.array;
+  }
+
+  get isDone(): boolean {
+    return this.position === this.sorted.order.length;
+  }
+
+  get run(): number {
+    return this.order ? this.order[this.position] : this.position;
+  }
+
+  /** The length of the next run; -1 if there is none. */
+  get nextLength(): number {
+    return this.isDone ? -1 : this.doubles[this.run * RUN_DOUBLES + Run.length];
+  }
+}
+
+/** Steps through the splits of the runs of all stretches. */
 export class RunCursor {
   length = 0;
   readonly partCount = 1;
-  private position = 0;
+  private readonly lanes: Lane[];
+  /** With several lanes in task order: the `nextLength` of each. */
+  private readonly heads?: Float64Array;
+  private laneIndex = 0;
+  private lane: Lane;
+  private columns: InventoryColumns;
   private left = 0;
   private file = 0;
+  private row = 0;
   private start = 0;
+  /** The block that holds `start`, or an earlier one; -1 until the run is first located. */
   private block = 0;
-  private blockLimit = 0;
-  private doubles?: Float64Array;
-  private words: Uint32Array = new Uint32Array(0);
-  private ranker?: HostRanker;
   /** The located nodes if they were ranked; otherwise they are the replicas from `firstReplica` on. */
   private rankedNodes?: Uint32Array;
   private firstReplica = 0;
 
-  constructor(
-    private readonly columns: InventoryColumns,
-    private readonly sorted: SortedRuns,
-  ) {}
+  constructor(sorted: readonly SortedRuns[], order: CursorOrder = "task") {
+    this.lanes = sorted.map((runs) => new Lane(runs, order));
+    if (order === "task" && sorted.length > 1)
+      this.heads = Float64Array.from(this.lanes, (lane) => lane.nextLength);
+    this.lane = this.lanes[0];
+    this.columns = sorted[0].stretch.columns;
+  }
 
   next(): boolean {
     if (this.left > 0) {
@@ -31,17 +71,30 @@ export class RunCursor {
       this.start += this.length;
       return true;
     }
-    const { runs, order } = this.sorted;
-    if (this.position === order.length) return false;
-    if (this.doubles !== runs.array) this.words = runWords(runs);
-    this.doubles = runs.array;
-    const run = order.array[this.position++];
-    this.length = this.doubles[run * RUN_DOUBLES + LENGTH];
-    this.start = this.doubles[run * RUN_DOUBLES + START];
-    this.file = this.words[run * RUN_WORDS + FILE];
-    this.left = this.words[run * RUN_WORDS + COUNT] - 1;
-    this.block = this.words[run * RUN_WORDS + BLOCK];
-    this.blockLimit = this.words[run * RUN_WORDS + BLOCK_LIMIT];
+    const { lanes, heads } = this;
+    let index = heads ? 0 : this.laneIndex;
+    if (heads)
+      for (let other = 1; other < heads.length; other++) index = heads[other] > heads[index] ? other : index;
+    else while (lanes[index].isDone && index + 1 < lanes.length) index++;
+    const lane = lanes[index];
+    if (lane.isDone) return false;
+
+    const { run, words, sorted } = lane;
+    const { columns, rows, first } = sorted.stretch;
+    lane.position++;
+    if (heads) heads[index] = lane.nextLength;
+    const file = words[run * RUN_WORDS + Run.file];
+    const count = words[run * RUN_WORDS + Run.count];
+    this.laneIndex = index;
+    this.lane = lane;
+    this.columns = columns;
+    this.length = lane.doubles[run * RUN_DOUBLES + Run.length];
+    this.file = first + file;
+    this.row = rows ? rows[file] : file;
+    this.left = count === TAIL ? 0 : count - 1;
+    this.block = -1;
+    if (sorted.startKind !== StartKind.fromCounts) this.start = sorted.starts.array[run];
+    else this.start = count === TAIL ? columns.fileLength.array[this.row] - this.length : 0;
     return true;
   }
 
@@ -58,19 +111,26 @@ export class RunCursor {
   }
 
   locate(): number {
-    const blockEnd = this.columns.blockEnd.array;
-    const { start, blockLimit } = this;
-    while (this.block < blockLimit && blockEnd[this.block] <= start) this.block++;
-    const { block } = this;
+    const { start, length, columns, lane } = this;
     this.rankedNodes = undefined;
-    if (block === blockLimit) return 0;
-    if (this.sorted.ranked && block + 1 < blockLimit && blockEnd[block] < start + this.length) {
-      this.ranker ??= new HostRanker(this.columns);
-      this.rankedNodes = this.ranker.nodes;
-      return this.ranker.rank(block, blockLimit, start, start + this.length);
+    if (length === 0 || lane.sorted.startKind === StartKind.listedWithoutHosts) return 0;
+    const blockEnd = columns.blockEnd.array;
+    const blockLimit = columns.firstBlock.array[this.row + 1];
+    let { block } = this;
+    if (block >= 0) while (block < blockLimit && blockEnd[block] <= start) block++;
+    else {
+      block = columns.firstBlock.array[this.row];
+      if (start > 0) block = findBlock(blockEnd, block, blockLimit, start);
     }
-    this.firstReplica = this.columns.firstReplica.array[block];
-    return this.columns.firstReplica.array[block + 1] - this.firstReplica;
+    this.block = block;
+    if (block === blockLimit) return 0;
+    if (lane.sorted.ranked && block + 1 < blockLimit && blockEnd[block] < start + length) {
+      lane.ranker ??= new HostRanker(columns);
+      this.rankedNodes = lane.ranker.nodes;
+      return lane.ranker.rank(block, blockLimit, start, start + length);
+    }
+    this.firstReplica = columns.firstReplica.array[block];
+    return columns.firstReplica.array[block + 1] - this.firstReplica;
   }
 
   hostId(index: number): number {
@@ -81,5 +141,19 @@ export class RunCursor {
 
   hostIsCached(index: number): boolean {
     return !this.rankedNodes && (this.columns.replicas.array[this.firstReplica + index] & CACHED) !== 0;
+  }
+}
+
+/** Reports the length of every run, and how many splits it has. */
+export function forEachRun(
+  sorted: readonly SortedRuns[],
+  visit: (length: number, splits: number) => void,
+): void {
+  for (const { runs, order } of sorted) {
+    const doubles = runs.array;
+    const words = wordsOf(doubles);
+    for (let run = 0; run < order.length; run++) {
+      visit(doubles[run * RUN_DOUBLES + Run.length], Math.max(1, words[run * RUN_WORDS + Run.count]));
+    }
   }
 }

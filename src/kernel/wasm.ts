@@ -1,22 +1,24 @@
 import { readFileSync } from "node:fs";
 import { instantiateSync } from "@assemblyscript/loader";
 import { packageFile } from "../support/package-file.js";
-import type { Arena } from "./arena.js";
+import type { Arena, EngineName } from "./arena.js";
 
-/** `wasm` is the kernel; `ts` is its pure-TypeScript twin, on the same columns. */
-export type EngineName = "wasm" | "ts";
+export type { EngineName };
 
 let compiled: WebAssembly.Module | undefined;
 const instances = new WeakMap<Arena, unknown>();
 
+export function compiledKernel(): WebAssembly.Module {
+  return (compiled ??= new WebAssembly.Module(readFileSync(packageFile("dist/kernel.wasm"))));
+}
+
 /**
- * The kernel, instantiated on an arena's memory. `Exports` declares the functions that the caller uses.
- * An unsigned result past 2^31 arrives negative: take it through `>>> 0`.
+ * The compiled kernel, instantiated on the memory of a `wasm` arena. `Exports` declares the functions that the
+ * caller uses. An unsigned result past 2^31 arrives negative: take it through `>>> 0`.
  */
 export function kernelOn<Exports>(arena: Arena): Exports {
   if (!instances.has(arena)) {
-    compiled ??= new WebAssembly.Module(readFileSync(packageFile("dist/kernel.wasm")));
-    instances.set(arena, instantiateSync(compiled, { env: { memory: arena.memory } }).exports);
+    instances.set(arena, instantiateSync(compiledKernel(), { env: { memory: arena.memory } }).exports);
   }
   return instances.get(arena) as Exports;
 }

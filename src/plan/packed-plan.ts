@@ -1,8 +1,8 @@
 import { PackedCursor } from "../kernel/packing/cursor.js";
 import { encodePackedSplits } from "../kernel/packing/encode.js";
-import type { PackedColumns } from "../kernel/packing/layout.js";
+import { keepPacked, type PackedColumns } from "../kernel/packing/layout.js";
 import type { PackingRule } from "../kernel/packing/pieces.js";
-import { Workspace } from "../kernel/packing/workspace.js";
+import { Workspace } from "../kernel/workspace.js";
 import type { EngineName } from "../kernel/wasm.js";
 import { unsplittableSuffixes } from "../records/codec-suffixes.js";
 import { SplitwrightError } from "../support/errors.js";
@@ -16,7 +16,8 @@ import { SplitPlan, type SplitCursor, type SplitFileChunk } from "./split-plan.j
 export class PackedPlan extends SplitPlan {
   readonly packed = true;
   readonly count: number;
-  private readonly columns: PackedColumns;
+  readonly release: () => void;
+  private readonly packs: PackedColumns;
   private readonly engine: EngineName;
   private readonly className: string;
 
@@ -31,9 +32,9 @@ export class PackedPlan extends SplitPlan {
         { cure: "Plan fewer paths, or use the file planner." },
       );
     }
-    this.columns = Workspace.run(inventory.columns, engine, pack);
-    inventory.columns.arena.holdResults(Object.values(this.columns));
-    this.count = this.columns.order.length;
+    this.packs = Workspace.run(inventory.whole(engine), pack);
+    this.release = keepPacked(this.packs);
+    this.count = this.packs.order.length;
     this.engine = engine;
     this.className = COMBINE_SPLIT_CLASS[request.api];
 
@@ -46,18 +47,14 @@ export class PackedPlan extends SplitPlan {
   }
 
   cursor(): SplitCursor {
-    return new PackedCursor(this.columns);
+    return new PackedCursor(this.packs);
   }
 
   *encode(): Iterable<SplitFileChunk> {
     const { className, maxHosts, engine } = this;
     yield { split: SPLIT_HEADER, meta: metaHeader(this.count), done: 0 };
-    const options = { className, maxHosts, engine, firstOffset: SPLIT_HEADER.length };
-    yield* encodePackedSplits(this.inventory.columns, this.columns, options);
-  }
-
-  release(): void {
-    for (const column of Object.values(this.columns)) column.release();
+    const options = { className, maxHosts, firstOffset: SPLIT_HEADER.length };
+    yield* encodePackedSplits(this.inventory.whole(engine), this.packs, options);
   }
 }
 

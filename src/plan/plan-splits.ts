@@ -60,7 +60,7 @@ export async function planListed(
   options: PlanOptions & { readonly conf: Configuration },
   stores?: Stores,
 ): Promise<SplitPlan> {
-  const { conf, planner = DEFAULT_PLANNER, engine = "wasm" } = options;
+  const { conf, planner = DEFAULT_PLANNER, engine = inventory.engine } = options;
   const descriptor = chosenPlanner(options);
   const { api = descriptor.api } = options;
   options.signal?.throwIfAborted();
@@ -87,8 +87,8 @@ export async function planListed(
 }
 
 async function runStages({ stages }: Planner, request: PlanRequest): Promise<SplitPlan> {
-  const pieces = stages.cut(request, await stages.enrich?.(request));
-  return stages.order(request, stages.group ? stages.group(request, pieces) : pieces);
+  const pieces = await stages.cut(request, await stages.enrich?.(request));
+  return stages.order(request, stages.group ? await stages.group(request, pieces) : pieces);
 }
 
 /** The planner that the options name. It refuses an unknown engine or API too, before anything is listed. */

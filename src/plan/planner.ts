@@ -54,6 +54,8 @@ export interface InputFormatKind {
 export interface FileSelection {
   /** What becomes of a directory inside an input directory. */
   readonly subdirectories: "enter" | "skip" | "refuse";
+  /** Asked about each name that starts with `_` or `.`; true if it is input after all. */
+  readonly keeps?: (name: string) => boolean;
 }
 
 export interface PlanRequest extends PlanOrigin {
@@ -65,16 +67,16 @@ export interface PlanRequest extends PlanOrigin {
   readonly observer: Observer;
 }
 
-/** The stages from the selected files to a plan. Each is handed what the one before it returned. */
+/** The stages from the selected files to a plan. Each is handed what the one before it gave. */
 export interface Stages<Facts, Pieces, Tasks = Pieces> {
-  /** Reads what a listing does not hold. No other stage waits for anything. */
+  /** Reads what a listing does not hold. The other stages wait only for threads, and for the event loop to turn. */
   enrich?(request: PlanRequest): Promise<Facts>;
   /** Decides where files are cut. */
-  cut(request: PlanRequest, facts: Facts): Pieces;
+  cut(request: PlanRequest, facts: Facts): Pieces | Promise<Pieces>;
   /** Joins pieces into tasks. Without it, each piece is a task. */
-  group?(request: PlanRequest, pieces: Pieces): Tasks;
+  group?(request: PlanRequest, pieces: Pieces): Tasks | Promise<Tasks>;
   /** Puts the tasks in the order in which the engine numbers them. */
-  order(request: PlanRequest, tasks: Tasks): SplitPlan;
+  order(request: PlanRequest, tasks: Tasks): SplitPlan | Promise<SplitPlan>;
 }
 
 /** The `order` stage of a planner whose grouping leaves the tasks in order. */

@@ -39,6 +39,13 @@ export interface SkippedEntry {
   readonly rule: "hidden" | "filtered" | "subdirectory";
 }
 
+/** @internal Skipped entries that are spelled out only when asked for. */
+export interface SkippedList {
+  readonly length: number;
+  slice(start?: number, end?: number): SkippedEntry[];
+  firstWith(rule: SkippedEntry["rule"]): SkippedEntry | undefined;
+}
+
 /** Walks a plan in task order without making an object per split. Call `next` before reading. */
 export interface SplitCursor {
   next(): boolean;
@@ -68,7 +75,8 @@ export interface SplitFileChunk {
 export interface PlanOrigin {
   readonly planner: PlannerName;
   readonly inventory: Inventory;
-  readonly skipped: readonly SkippedEntry[];
+  /** @internal */
+  readonly skipped: SkippedList;
   readonly units?: UnitTable;
   /** `mapreduce.job.max.split.locations`. */
   readonly maxHosts: number;
@@ -79,7 +87,9 @@ export abstract class SplitPlan implements Iterable<Split> {
   readonly planner: PlannerName;
   /** The files that were planned, in listing order. */
   readonly inventory: Inventory;
-  readonly skipped: readonly SkippedEntry[];
+  /** @internal `skipped`, without an object for each entry. */
+  readonly skippedList: SkippedList;
+  private allSkipped?: readonly SkippedEntry[];
   /** @internal */
   readonly maxHosts: number;
   /** @internal The row groups, stripes and sync blocks of the files, if they were read. */
@@ -92,19 +102,24 @@ export abstract class SplitPlan implements Iterable<Split> {
   protected constructor(origin: PlanOrigin) {
     this.planner = origin.planner;
     this.inventory = origin.inventory;
-    this.skipped = origin.skipped;
+    this.skippedList = origin.skipped;
     this.maxHosts = origin.maxHosts;
     this.units = origin.units;
   }
 
-  /** @internal */
-  abstract cursor(): SplitCursor;
+  /** The listed entries that are no input, and why. */
+  get skipped(): readonly SkippedEntry[] {
+    return (this.allSkipped ??= this.skippedList.slice());
+  }
+
+  /** @internal `listing` asks for whatever order is quickest, which for FileSplits is file by file. */
+  abstract cursor(order?: "task" | "listing"): SplitCursor;
 
   /** @internal Both split files from their first byte. */
   abstract encode(): Iterable<SplitFileChunk>;
 
   /** @internal Frees the plan's columns at once, for callers that plan many times over. */
-  abstract release(): void;
+  abstract readonly release: () => void;
 
   /** @internal Reports every split's length once, in any order, equal ones perhaps together. */
   forEachLength(visit: (length: number, splits: number) => void): void {

@@ -1,7 +1,7 @@
 import type { Finding } from "../../src/advice/finding.js";
 import { planFindings } from "../../src/advice/plan-findings.js";
 import { Configuration } from "../../src/config/configuration.js";
-import { Inventory } from "../../src/inventory/inventory.js";
+import { InventoryBuilder } from "../../src/inventory/builder.js";
 import { planSplits, type PlanOptions } from "../../src/plan/plan-splits.js";
 import { seededRandom } from "../../bench/datasets.js";
 
@@ -53,7 +53,7 @@ export function mixedFiles(seed: number, count: number) {
 }
 
 export function inventoryOf(files: TestFile[]) {
-  const inventory = new Inventory();
+  const inventory = new InventoryBuilder();
   for (const { path, length, blockSize, blocks, flags } of files) {
     inventory.addFile(path, length, blockSize, flags);
     for (const block of blocks) {
@@ -61,7 +61,7 @@ export function inventoryOf(files: TestFile[]) {
       for (const host of block.hosts) inventory.addReplica(inventory.nodes.intern(host));
     }
   }
-  return inventory;
+  return inventory.seal();
 }
 
 export function confOf(settings: Settings = {}) {

@@ -5,7 +5,7 @@ import { collectBytes, listEntries } from "../../src/fs/contents.js";
 import type { FileSystem } from "../../src/fs/file-system.js";
 import { Path } from "../../src/fs/path.js";
 import { Stores } from "../../src/fs/stores.js";
-import { Inventory } from "../../src/inventory/inventory.js";
+import { InventoryBuilder } from "../../src/inventory/builder.js";
 import { failure } from "../support/failure.js";
 import { clusterConfDir, control } from "./support/cluster.js";
 import { nameNodes, withFileSystem } from "./support/hdfs.js";
@@ -48,7 +48,7 @@ describe.each(["hdfs", "webhdfs"])("%s://", (scheme) => {
       const read = await collectBytes(fs.read(file, { start, end }));
       expect(read.equals(data.subarray(start, end)), `${start}-${end}`).toBe(true);
     }
-    const inventory = new Inventory();
+    const inventory = new InventoryBuilder();
     expect(await fs.listInto(file, inventory)).toEqual([0]);
     expect([inventory.path(0), inventory.blockCount]).toEqual([`${file}`, 3]);
     expect(inventory.blockAt(0, 0)?.hosts).toHaveLength(2);
@@ -107,7 +107,7 @@ describe.each(["hdfs", "webhdfs"])("%s://", (scheme) => {
     await expect(fs.delete(from)).rejects.toMatchObject({ code: "NOT_EMPTY" });
     await expect(collectBytes(fs.read(nowhere))).rejects.toMatchObject(failure("NOT_FOUND", `${nowhere}`));
     for (const absent of [nowhere, from.child("f").child("below")]) {
-      expect([await fs.status(absent), await fs.listInto(absent, new Inventory())]).toEqual([
+      expect([await fs.status(absent), await fs.listInto(absent, new InventoryBuilder())]).toEqual([
         undefined,
         undefined,
       ]);

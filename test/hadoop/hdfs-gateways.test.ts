@@ -112,8 +112,6 @@ it.each(["NameNode", "HttpFS"])(
     expect(new Set(asked)).toEqual(
       new Set(["LISTSTATUS_BATCH", "LISTSTATUS", "GETFILEBLOCKLOCATIONS", "GET_BLOCK_LOCATIONS"]),
     );
-    expect(plan.inventory.columns.fileFlags.view().filter((flags) => flags === FileFlag.open)).toHaveLength(
-      1,
-    );
+    expect(plan.inventory.flags().filter((flags) => flags === FileFlag.open)).toHaveLength(1);
   },
 );

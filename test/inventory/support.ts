@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Configuration } from "../../src/config/configuration.js";
 import type { Inventory } from "../../src/inventory/inventory.js";
 import { readInventory, type InventoryOptions } from "../../src/inventory/read-inventory.js";
+import { CACHED, NODE_MASK } from "../../src/kernel/columns.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { SplitwrightError } from "../../src/support/errors.js";
 import { packageFile } from "../../src/support/package-file.js";
@@ -38,13 +39,35 @@ export async function readListing(data: string | Uint8Array, options: InventoryO
   }
 }
 
-/** Every column, as plain arrays. */
-export function columnsOf({ columns }: Inventory) {
-  return Object.fromEntries(
-    Object.entries(columns).flatMap(([name, column]) =>
-      "view" in column ? [[name, [...column.view()]]] : [],
-    ),
-  );
+/** All that an inventory holds, as plain arrays by file. Nodes are spelled out, since their numbers mean nothing. */
+export function columnsOf(inventory: Inventory) {
+  const { nodes } = inventory;
+  const blocks = inventory.stretches().flatMap(({ columns, rows, count }) => {
+    const { firstBlock, blockEnd, firstReplica, replicas } = columns;
+    const replicasOf = (block: number) =>
+      Array.from(
+        replicas.array.subarray(firstReplica.array[block], firstReplica.array[block + 1]),
+        (replica) => {
+          const node = replica & NODE_MASK;
+          return `${nodes.rack(node)}/${nodes.host(node)} ${nodes.addresses[node]} ${replica >= CACHED}`;
+        },
+      );
+    return Array.from({ length: count }, (_, file) => {
+      const [first, limit] = firstBlock.array.subarray(rows ? rows[file] : file);
+      return Array.from(blockEnd.array.subarray(first, limit), (end, index) =>
+        [end, ...replicasOf(first + index)].join(),
+      );
+    });
+  });
+  return {
+    paths: pathsOf(inventory),
+    lengths: [...inventory.lengths()],
+    blockSizes: [...inventory.blockSizes()],
+    flags: [...inventory.flags()],
+    modified: [...inventory.modificationTimes()],
+    owners: Array.from(inventory.ownerIds(), (id) => inventory.owners[id]),
+    blocks,
+  };
 }
 
 /** What reading gives, or the message that refuses it. Any other failure is thrown. */

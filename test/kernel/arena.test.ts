@@ -12,10 +12,10 @@ test("columns keep their contents through any run of growing, trimming and relea
     fc.property(fc.array(step, { maxLength: 20 }), (steps) => {
       const arena = new Arena();
       const types = [Uint8Array, Float64Array, Uint32Array, Float64Array];
-      const columns = types.map((type) => arena.column(type));
+      const columns = types.map((type) => arena.column(type, 0, 100_000));
       const model = types.map(() => []);
       for (const [action, index, count] of steps) {
-        if (action === "trim") arena.trim();
+        if (action === "trim") columns[index].trim();
         else if (action === "renew") {
           columns[index].release();
           [columns[index], model[index]] = [arena.column(types[index]), []];
@@ -39,15 +39,22 @@ test("a column past the limit is refused, and the arena stays usable", () => {
   expect([...kept.view()]).toEqual([1, 2, 3, 4]);
 });
 
-test("former results leave the arena, so planning again and again takes no more of it", () => {
+test("only one plan stays in the arena, so planning again and again takes no more of it", () => {
   const arena = new Arena();
   const results = [];
   const sizes = new Set();
   for (let round = 0; round < 6; round++) {
     results.push(arena.columnOf(Float64Array, new Array(100_000).fill(round)));
-    arena.holdResults([results[round]]);
+    arena.keep(results, [results[round]]);
     if (round > 0) sizes.add(arena.memory.buffer.byteLength);
   }
   expect(sizes.size).toBe(1);
   expect(results.map((column) => column.array[99_999])).toEqual([0, 1, 2, 3, 4, 5]);
+});
+
+test("a view outlasts the growth of the memory", () => {
+  const arena = new Arena();
+  const { array } = arena.columnOf(Uint32Array, [1, 2, 3]);
+  arena.column(Uint8Array, 2 ** 28);
+  expect([...array]).toEqual([1, 2, 3]);
 });

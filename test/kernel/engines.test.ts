@@ -2,9 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Path } from "../../src/fs/path.js";
-import { Arena } from "../../src/kernel/arena.js";
-import { sortDescending } from "../../src/kernel/sort.js";
-import { markUnsplittable } from "../../src/kernel/suffixes.js";
+import { BOUND_COLUMNS } from "../../src/kernel/layouts.js";
+import { Workspace } from "../../src/kernel/workspace.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { decodeSplitFiles } from "../../src/plan/read-split-files.js";
 import { confWith, encoded, inventoryOf, layouts, MAX_SIZE } from "../support/layouts.js";
@@ -73,11 +72,11 @@ test.each(ENGINES)("%s sorts stably, largest first, on keys of any width", (engi
   const keys = fc
     .constantFrom(3, 5000, 2 ** 32, 2 ** 53 - 1)
     .chain((max) => fc.array(fc.integer({ min: 0, max }), { maxLength: 200, size: "max" }));
-  const arena = new Arena();
+  const space = new Workspace(inventoryOf([], engine).whole());
   fc.assert(
     fc.property(keys, fc.constantFrom(1, 2 ** 20), (values, step) => {
       const rounded = values.map((value) => value - (value % step));
-      const order = sortDescending(arena, arena.columnOf(Float64Array, rounded), engine);
+      const order = space.sortDescending(space.doublesOf(rounded));
       expect([...order.view()]).toEqual([...rounded.keys()].sort((a, b) => rounded[b] - rounded[a]));
     }),
     seeded,
@@ -88,8 +87,11 @@ test.each(ENGINES)(
   "%s matches codec suffixes in any case, but not a name that is only the suffix",
   (engine) => {
     const paths = ["/a.gz", "/a.Gz", "/a.tgz", "/a.gz/b", "/.gz", "z", "/a.zst", "/a.zstd"];
-    const { columns } = inventoryOf(paths.map((path) => ({ path, blockSize: 1 })));
-    expect([...markUnsplittable(columns, [".gz", ".zst"], engine).view()]).toEqual([1, 1, 0, 0, 0, 0, 1, 0]);
+    const inventory = inventoryOf(
+      paths.map((path) => ({ path, blockSize: 1 })),
+      engine,
+    );
+    expect([...inventory.markSuffixes([".gz", ".zst"])]).toEqual([1, 1, 0, 0, 0, 0, 1, 0]);
   },
 );
 
@@ -112,12 +114,13 @@ test("plans stay whole while memory grows under them and other plans come and go
         const conf = confWith({ [MAX_SIZE]: maxSize });
         const first = await planSplits({ inventory, conf });
         const expected = encoded(await planSplits({ inventory, conf, engine: "ts" }));
-        const { memory } = inventory.columns.arena;
+        const { arena } = inventory.whole().columns;
+        const { memory } = arena;
         const before = memory.buffer.byteLength;
         const chunks = [];
         for (const { split } of first.encode()) {
           chunks.push(Buffer.from(split));
-          inventory.columns.replicas.reserve(chunks.length * 2 ** 20);
+          arena.column(Uint32Array, chunks.length * 2 ** 20);
           await planSplits({ inventory, planner: "mapred" });
         }
         expect(chunks.length).toBeGreaterThan(2);
@@ -161,15 +164,17 @@ test.each(ENGINES)(
   },
 );
 
-test.each(ENGINES)("%s works on columns that lie past 2 GiB", async (engine) => {
+test("the kernel works on columns that lie past 2 GiB", async () => {
   const files = [
     { path: "/a", blockSize: 4, blocks: [6, 7].map((length) => ({ length, hosts: [`/r/h${length}`] })) },
   ];
   const inventory = inventoryOf(files);
+  const { columns } = inventory.whole();
   // Never touched, so the space costs no memory.
-  inventory.columns.replicas.resize(2 ** 29 + 1000).resize(2);
-  expect(inventory.columns.pathBytes.address).toBeGreaterThan(2 ** 31);
-  const plan = await planSplits({ inventory, engine, planner: "mapred" });
+  columns.arena.column(Uint8Array, 2 ** 31);
+  for (const name of BOUND_COLUMNS) columns[name].reserve(2 ** 16);
+  expect(Math.min(...BOUND_COLUMNS.map((name) => columns[name].address))).toBeGreaterThan(2 ** 31);
+  const plan = await planSplits({ inventory, planner: "mapred" });
   expect(encoded(plan)).toEqual(
     encoded(await planSplits({ inventory: inventoryOf(files), planner: "mapred" })),
   );

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { Configuration } from "../../src/config/configuration.js";
-import { Inventory } from "../../src/inventory/inventory.js";
+import { InventoryBuilder } from "../../src/inventory/builder.js";
 
 export const MIN_SIZE = "mapreduce.input.fileinputformat.split.minsize";
 export const MAX_SIZE = "mapreduce.input.fileinputformat.split.maxsize";
@@ -12,8 +12,8 @@ export function confWith(settings = {}) {
 }
 
 /** Files as `{path, blockSize, blocks: [{length, hosts, cached?}]}`. A host may be spelled "/rack/host". */
-export function inventoryOf(files) {
-  const inventory = new Inventory();
+export function inventoryOf(files, engine?) {
+  const inventory = new InventoryBuilder(engine);
   for (const { path, blockSize, blocks = [], length } of files) {
     inventory.addFile(path, length ?? blocks.reduce((sum, block) => sum + block.length, 0), blockSize);
     let end = 0;
@@ -29,7 +29,7 @@ export function inventoryOf(files) {
       }
     }
   }
-  return inventory;
+  return inventory.seal();
 }
 
 export function encoded(plan) {

@@ -53,7 +53,7 @@ function plan(paths: string[], flags: Flags): Promise<void> {
       const page = planReport(analyse(result, session.conf), { input: inputName(paths, flags) });
       await writeReport(page, flags.html, session);
     }
-    if (flags.format === "summary") return print(summarize(result, session.conf, flags.engine));
+    if (flags.format === "summary") return print(summarize(result, session.conf));
     const { planner, inventory, count, skipped } = result;
     for (const note of inventory.notes) session.onWarning?.(note);
     const head = { planner, files: inventory.fileCount, bytes: inventory.totalBytes, count, skipped };

@@ -39,7 +39,7 @@ function snapshot(paths: string[], flags: Flags): Promise<void> {
     const listing = listInput(planOptions(paths, flags, session), stores);
     const { inventory, skipped } = await listing.finally(() => stores.close());
     for (const note of inventory.notes) session.onWarning?.(note);
-    const directory = skipped.find(({ rule }) => rule === "subdirectory");
+    const directory = skipped.firstWith("subdirectory");
     if (directory) {
       const message = `sub-directories such as ${directory.path} were not listed, so no plan can include them.`;
       inventory.notes.push({ code: "LISTING_NOT_RECURSIVE", message });

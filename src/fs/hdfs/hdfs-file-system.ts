@@ -1,5 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
-import type { Inventory } from "../../inventory/inventory.js";
+import type { InventoryBuilder } from "../../inventory/builder.js";
 import type { JobToken } from "../../security/tokens.js";
 import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
@@ -44,7 +44,11 @@ class HdfsFileSystem implements FileSystem {
     return this.metadata((source) => source.status(path, signal));
   }
 
-  listInto(path: Path, inventory: Inventory, options: ListOptions = {}): Promise<number[] | undefined> {
+  listInto(
+    path: Path,
+    inventory: InventoryBuilder,
+    options: ListOptions = {},
+  ): Promise<number[] | undefined> {
     return this.metadata((source) => source.listInto!(path, inventory, options));
   }
 

@@ -1,5 +1,6 @@
 import type { Configuration } from "../../config/configuration.js";
-import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import type { InventoryBuilder } from "../../inventory/builder.js";
+import { FileFlag } from "../../inventory/inventory.js";
 import type { Address } from "../../remote/address.js";
 import type { DecodedOf } from "../../remote/proto-schema.js";
 import { badReply, unlessAbsent } from "../../remote/remote-errors.js";
@@ -11,14 +12,13 @@ import type { Observer } from "../../support/observer.js";
 import { MalformedProto } from "../../support/protobuf.js";
 import { TransientError } from "../../support/retry.js";
 import type { FileStatus, ListDirectoryOptions, ListOptions } from "../file-system.js";
-import { Path } from "../path.js";
+import type { Path } from "../path.js";
 import { keySuffixes, nameNodeAddresses, nameServiceOf, tokenServiceFor } from "./addresses.js";
 import * as hdfs from "./client-protocol.js";
 import { findToken, NameService } from "./name-service.js";
 import { ObserverReads } from "./observer-reads.js";
-import { PageDecoder } from "./page-decoder.js";
+import { FileType, PageDecoder } from "./page-decoder.js";
 import { listPages, statusPages, symbolicLink, type ListedPage } from "./paging.js";
-import { FileType } from "./plain-page.js";
 
 type Invoke = <Argument, Result>(
   method: RpcMethod<Argument, Result>,
@@ -26,7 +26,7 @@ type Invoke = <Argument, Result>(
 ) => Promise<Result>;
 type Work<T> = (invoke: Invoke) => Promise<T>;
 
-const decoders = new WeakMap<Inventory, PageDecoder>();
+const decoders = new WeakMap<InventoryBuilder, PageDecoder>();
 
 /** The metadata calls of HDFS, over RPC. One call lists hundreds of files with their locations. */
 export class NameNodeClient {
@@ -114,20 +114,26 @@ export class NameNodeClient {
     return token && { token: { ...token, service }, cancel };
   }
 
-  listInto(path: Path, inventory: Inventory, { signal, engine }: ListOptions): Promise<number[] | undefined> {
+  listInto(
+    path: Path,
+    inventory: InventoryBuilder,
+    { signal, under = path }: ListOptions,
+  ): Promise<number[] | undefined> {
     const decoder = decoders.get(inventory) ?? new PageDecoder(inventory);
     decoders.set(inventory, decoder);
-    const directory = Buffer.from(path.toString());
+    const directory = Buffer.from(under.toString());
     const page = async (invoke: Invoke, cursor: Buffer): Promise<ListedPage | undefined> => {
       const request = { src: path.pathname, startAfter: cursor, needLocation: true };
       const { dirList } = await invoke(hdfs.getRawListing, request);
       if (dirList.length === 0) return undefined;
       const first = inventory.fileCount;
-      const { hasMore, lastName, link } = decoder.decode(dirList, directory, engine);
+      const { hasMore, lastName, link } = decoder.decode(dirList, directory);
       if (link >= 0) throw symbolicLink(inventory.path(link));
       const rows: number[] = [];
       for (let row = first; row < inventory.fileCount; row++) rows.push(requireBlocks(inventory, row));
-      await probeSafeMode(invoke, inventory, rows);
+      await probeSafeMode(invoke, inventory, rows, (row) =>
+        lastName.length > 0 ? path.child(inventory.name(row)) : path,
+      );
       return { rows, hasMore, lastName };
     };
     return listPages(path, this.service, (cursor) =>
@@ -193,10 +199,8 @@ function statusOf(path: Path, status: DecodedOf<typeof hdfs.HdfsFileStatus>): Fi
   };
 }
 
-function requireBlocks(inventory: Inventory, row: number): number {
-  const { blockEnd, firstBlock } = inventory.columns;
-  const end = firstBlock.array[row + 1];
-  const covered = end > firstBlock.array[row] ? blockEnd.array[end - 1] : 0;
+function requireBlocks(inventory: InventoryBuilder, row: number): number {
+  const covered = inventory.blockEnd(row, inventory.blockCountOf(row) - 1);
   if (covered >= inventory.length(row) || inventory.hasFlag(row, FileFlag.directory)) return row;
   throw new SplitwrightError(
     "BAD_REPLY",
@@ -209,10 +213,15 @@ function requireBlocks(inventory: Inventory, row: number): number {
  * A NameNode that is starting lists blocks that no DataNode has reported yet as if they were lost.
  * Only getBlockLocations tells the two apart, by raising safe mode.
  */
-async function probeSafeMode(invoke: Invoke, inventory: Inventory, rows: readonly number[]): Promise<void> {
+async function probeSafeMode(
+  invoke: Invoke,
+  inventory: InventoryBuilder,
+  rows: readonly number[],
+  pathOf: (row: number) => Path,
+): Promise<void> {
   const row = rows.find((row) => inventory.hasFlag(row, FileFlag.corrupt));
   if (row === undefined) return;
-  const argument = { src: new Path(inventory.path(row)).pathname, offset: 0, length: inventory.length(row) };
+  const argument = { src: pathOf(row).pathname, offset: 0, length: inventory.length(row) };
   await invoke(hdfs.getBlockLocations, argument).catch((error: unknown) => {
     if (error instanceof TransientError || codeOf(error) === "SAFE_MODE") throw error;
   });

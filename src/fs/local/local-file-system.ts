@@ -15,7 +15,8 @@ import {
 } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.js";
-import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import type { InventoryBuilder } from "../../inventory/builder.js";
+import { FileFlag } from "../../inventory/inventory.js";
 import { groupName, userName } from "../../support/account.js";
 import { limiter } from "../../support/concurrency.js";
 import { codeOf, SplitwrightError, systemCause, type ErrorCode } from "../../support/errors.js";
@@ -78,24 +79,30 @@ class LocalFileSystem implements FileSystem {
     }
   }
 
-  listInto(path: Path, inventory: Inventory, options: ListOptions = {}): Promise<number[] | undefined> {
+  listInto(
+    path: Path,
+    inventory: InventoryBuilder,
+    options: ListOptions = {},
+  ): Promise<number[] | undefined> {
     return this.oneAtATime(async () => {
+      const { under = path } = options;
       const stats = statOf(path);
       if (stats === undefined) return refuseGarbledName(path);
-      if (!stats.isDirectory()) return [this.addRow(inventory, path, stats, true)];
+      if (!stats.isDirectory()) return [this.addRow(inventory, under, stats, true)];
       refuseLoop(path, stats);
       const rows: number[] = [];
       for (const entry of entriesOf(path)) {
         if (rows.length % STATS_PER_TURN === 0) await setImmediate();
         options.signal?.throwIfAborted();
         const child = path.child(entry.name);
+        const shown = under === path ? child : under.child(entry.name);
         // Taking the directory's word for it means that one we cannot reach fails when entered, and is never passed over.
         if (entry.isDirectory()) {
-          rows.push(addDirectory(inventory, child));
+          rows.push(addDirectory(inventory, shown));
           continue;
         }
         const wanted = options.needsLocations?.(entry.name) ?? true;
-        rows.push(this.addRow(inventory, child, wanted ? requireStat(child) : quietStat(child), wanted));
+        rows.push(this.addRow(inventory, shown, wanted ? requireStat(child) : quietStat(child), wanted));
       }
       return rows;
     });
@@ -210,7 +217,7 @@ class LocalFileSystem implements FileSystem {
     };
   }
 
-  private addRow(inventory: Inventory, path: Path, stats: Stats | undefined, wanted: boolean): number {
+  private addRow(inventory: InventoryBuilder, path: Path, stats: Stats | undefined, wanted: boolean): number {
     if (stats?.isDirectory()) return addDirectory(inventory, path);
     if (wanted && !stats?.isFile()) {
       throw new SplitwrightError(
@@ -221,6 +228,7 @@ class LocalFileSystem implements FileSystem {
     }
     const length = stats?.size ?? 0;
     const row = inventory.addFile(path.toString(), length, this.blockSize);
+    if (stats) inventory.describeLast(Math.floor(stats.mtimeMs), userName(stats.uid));
     if (length > 0) {
       inventory.addBlock(length);
       inventory.addReplica(inventory.nodes.intern("localhost"));
@@ -229,7 +237,7 @@ class LocalFileSystem implements FileSystem {
   }
 }
 
-function addDirectory(inventory: Inventory, path: Path): number {
+function addDirectory(inventory: InventoryBuilder, path: Path): number {
   return inventory.addFile(path.toString(), 0, 0, FileFlag.directory);
 }
 

@@ -1,9 +1,10 @@
 import type { Configuration } from "../../config/configuration.js";
-import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import type { InventoryBuilder } from "../../inventory/builder.js";
+import { FileFlag } from "../../inventory/inventory.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
-import { nothingToList } from "../contents.js";
+import { appendPages, nothingToList } from "../contents.js";
 import type {
   FileStatus,
   FileSystem,
@@ -76,7 +77,12 @@ class S3FileSystem implements FileSystem {
     if (!exists) throw nothingToList(path);
   }
 
-  async listInto(path: Path, inventory: Inventory, options: ListOptions = {}): Promise<number[] | undefined> {
+  async listInto(
+    path: Path,
+    inventory: InventoryBuilder,
+    options: ListOptions = {},
+  ): Promise<number[] | undefined> {
+    if (options.under) return appendPages(this, path, inventory, options);
     const call = this.call("list", path, options.signal);
     const key = keyOf(path);
     const object = this.directories.has(key) ? undefined : await this.bucket.head(key, call);
@@ -144,8 +150,13 @@ class S3FileSystem implements FileSystem {
     return key === "";
   }
 
-  private addObject(inventory: Inventory, url: string, { length }: S3Object): number {
+  private addObject(
+    inventory: InventoryBuilder,
+    url: string,
+    { length, modificationTime }: S3Object,
+  ): number {
     const row = inventory.addFile(url, length, this.settings.blockSize);
+    inventory.describeLast(modificationTime || NaN);
     if (length > 0) {
       inventory.addBlock(length);
       inventory.addReplica(inventory.nodes.intern("localhost"));
@@ -153,7 +164,7 @@ class S3FileSystem implements FileSystem {
     return row;
   }
 
-  private addDirectory(inventory: Inventory, bucketUrl: string, prefix: string): number[] {
+  private addDirectory(inventory: InventoryBuilder, bucketUrl: string, prefix: string): number[] {
     const key = prefix.slice(0, -1);
     if (!this.hasPath(bucketUrl, key)) return [];
     this.directories.add(key);

@@ -1,7 +1,8 @@
 import type { Configuration } from "../../config/configuration.js";
+import type { InventoryBuilder } from "../../inventory/builder.js";
 import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
-import { listEntries, nothingToList } from "../contents.js";
+import { listEntries, appendListing, appendPages, nothingToList } from "../contents.js";
 import type {
   ByteSource,
   ContentSummary,
@@ -10,6 +11,7 @@ import type {
   FileStatus,
   FileSystem,
   ListDirectoryOptions,
+  ListOptions,
   ReadOptions,
 } from "../file-system.js";
 import type { Path } from "../path.js";
@@ -77,6 +79,19 @@ class ViewFileSystem implements FileSystem {
         path: entry.path.pathname === target.pathname ? path : path.child(entry.path.name),
       }));
     }
+  }
+
+  async listInto(
+    path: Path,
+    inventory: InventoryBuilder,
+    options: ListOptions = {},
+  ): Promise<number[] | undefined> {
+    if (this.isAboveMounts(path)) return appendPages(this, path, inventory, options);
+    const target = this.find(path)?.target;
+    return (
+      target &&
+      appendListing(await this.open(target), target, inventory, { ...options, under: options.under ?? path })
+    );
   }
 
   async *read(path: Path, options?: ReadOptions): AsyncIterable<Uint8Array> {

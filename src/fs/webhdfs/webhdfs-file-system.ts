@@ -1,5 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
-import type { Inventory } from "../../inventory/inventory.js";
+import type { InventoryBuilder } from "../../inventory/builder.js";
 import { unlessAbsent } from "../../remote/remote-errors.js";
 import type { JobToken } from "../../security/tokens.js";
 import { codeOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
@@ -92,7 +92,11 @@ class WebHdfsFileSystem implements FileSystem {
       });
   }
 
-  listInto(path: Path, inventory: Inventory, options: ListOptions = {}): Promise<number[] | undefined> {
+  listInto(
+    path: Path,
+    inventory: InventoryBuilder,
+    options: ListOptions = {},
+  ): Promise<number[] | undefined> {
     return this.lister.listInto(path, inventory, options);
   }
 

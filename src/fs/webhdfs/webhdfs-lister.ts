@@ -1,4 +1,5 @@
-import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import type { InventoryBuilder } from "../../inventory/builder.js";
+import { FileFlag } from "../../inventory/inventory.js";
 import { unlessAbsent } from "../../remote/remote-errors.js";
 import { limiter, type Limiter } from "../../support/concurrency.js";
 import { codeOf } from "../../support/errors.js";
@@ -23,7 +24,7 @@ export class WebHdfsLister {
     this.pagesInTurn = limiter(client.service.concurrency);
   }
 
-  listInto(path: Path, inventory: Inventory, options: ListOptions): Promise<number[] | undefined> {
+  listInto(path: Path, inventory: InventoryBuilder, options: ListOptions): Promise<number[] | undefined> {
     return listPages(path, this.client.service, (cursor) =>
       this.pagesInTurn(() => this.listPage(path, cursor, inventory, options)),
     );
@@ -51,7 +52,7 @@ export class WebHdfsLister {
   private async listPage(
     path: Path,
     cursor: Buffer,
-    inventory: Inventory,
+    inventory: InventoryBuilder,
     options: ListOptions,
   ): Promise<ListedPage | undefined> {
     const { signal, needsLocations = () => true } = options;
@@ -66,7 +67,10 @@ export class WebHdfsLister {
           : undefined,
       ),
     );
-    const rows = entries.map((entry, index) => addRow(inventory, paths[index], entry, located[index]));
+    const { under = path } = options;
+    const rows = entries.map((entry, index) =>
+      addRow(inventory, entry.name === "" ? under : under.child(entry.name), entry, located[index]),
+    );
     return { rows, hasMore, lastName: Buffer.from(entries.at(-1)?.name ?? "") };
   }
 
@@ -128,11 +132,12 @@ function unlocated(length: number, blockSize: number): Locations {
   return { blocks, isOpen: false };
 }
 
-function addRow(inventory: Inventory, path: Path, entry: Entry, locations?: Locations): number {
+function addRow(inventory: InventoryBuilder, path: Path, entry: Entry, locations?: Locations): number {
   const blocks = locations?.blocks ?? [];
   const open = locations?.isOpen ? FileFlag.open : 0;
   const corrupt = blocks.some((block) => block.corrupt) ? FileFlag.corrupt : 0;
   const row = inventory.addFile(path.toString(), entry.length, entry.blockSize, entry.flags | open | corrupt);
+  inventory.describeLast(entry.modificationTime, entry.owner);
   for (const { offset, length, replicas } of blocks) {
     inventory.addBlock(offset + length);
     for (const { host, rack, address, cached } of replicas) {

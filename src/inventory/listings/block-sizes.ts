@@ -33,31 +33,31 @@ interface Tally {
 export function settleBlocks(listing: Listing, hints: BlockSizeHints = {}): void {
   const { inventory } = listing;
   noteMissingLocations(listing);
-  const sizes = inventory.columns.blockSize.view();
-  if (!sizes.some((size) => size < 0)) return;
+  if (!inventory.segments.some(({ blockSize }) => anyNegative(blockSize.view()))) return;
+  const { fileCount } = inventory;
   const tallies = new Tallies(listing, hints);
 
   let shownFiles = 0;
   let contradicting = 0;
   let example = 0;
-  for (let file = 0; file < sizes.length; file++) {
-    const size = sizes[file] < 0 ? shownBlockSize(inventory, file, hints.granularity ?? 1) : 0;
+  for (let file = 0; file < fileCount; file++) {
+    const size = inventory.blockSize(file) < 0 ? shownBlockSize(inventory, file, hints.granularity ?? 1) : 0;
     if (size === 0) continue;
     const { rule, shown } = tallies.of(file);
-    sizes[file] = size;
+    inventory.setBlockSize(file, size);
     shown.set(size, (shown.get(size) ?? 0) + 1);
     shownFiles++;
     if (rule.isSet && size !== rule.bytes && contradicting++ === 0) example = file;
   }
   for (const tally of tallies.all()) if (!tally.rule.isSet) tally.fallback = commonest(tally);
 
-  for (let file = 0; file < sizes.length; file++) {
-    if (sizes[file] >= 0) continue;
+  for (let file = 0; file < fileCount; file++) {
+    if (inventory.blockSize(file) >= 0) continue;
     const tally = tallies.of(file);
     const least = tally.rule.keepsBlocks ? leastBlockSize(inventory, file) : 0;
     // A file that is empty, or lies in one block, is cut the same way at any block size that can hold it.
     if (least < inventory.length(file)) tally.guessed++;
-    sizes[file] = Math.max(tally.fallback, least);
+    inventory.setBlockSize(file, Math.max(tally.fallback, least));
   }
 
   if (shownFiles > 0) {
@@ -74,6 +74,11 @@ export function settleBlocks(listing: Listing, hints: BlockSizeHints = {}): void
     );
   }
   for (const tally of tallies.all()) if (tally.guessed > 0) noteGuess(listing, tally);
+}
+
+function anyNegative(sizes: Float64Array): boolean {
+  for (let row = 0; row < sizes.length; row++) if (sizes[row] < 0) return true;
+  return false;
 }
 
 function noteGuess({ name, inventory, options }: Listing, { rule, guessed, fallback }: Tally): void {
@@ -94,8 +99,6 @@ function commonest({ rule, shown }: Tally): number {
   return usual;
 }
 
-const SLASH = 0x2f;
-
 /** Finds each file's store. A path is parsed only where it begins otherwise than the one asked for before. */
 class Tallies {
   private readonly byKey = new Map<string, Tally>();
@@ -114,16 +117,11 @@ class Tallies {
 
   of(file: number): Tally {
     const { inventory } = this.listing;
-    const bytes = inventory.columns.pathBytes.array;
-    const start = inventory.columns.pathStart.array[file];
-    const { lastRoot } = this;
-    let same = 0;
-    while (same < lastRoot.length && bytes[start + same] === lastRoot[same]) same++;
-    if (this.last && same === lastRoot.length && bytes[start + same] === SLASH) return this.last;
+    if (this.last && inventory.pathStartsWith(file, this.lastRoot)) return this.last;
 
     const { scheme, authority } = parsePath(inventory.path(file));
     const root = scheme && `${scheme}:${authority && `//${authority}`}`;
-    this.lastRoot = Buffer.from(root);
+    this.lastRoot = Buffer.from(`${root}/`);
     this.last = this.byRoot.get(root) ?? this.tallyOf(scheme, authority);
     this.byRoot.set(root, this.last);
     return this.last;
@@ -151,29 +149,27 @@ class Tallies {
 
 /** The block size that a file of several blocks gives away, or 0. */
 function shownBlockSize(inventory: Inventory, file: number, granularity: number): number {
-  const firstBlock = inventory.columns.firstBlock.array;
-  if (firstBlock[file + 1] - firstBlock[file] < 2) return 0;
+  if (inventory.blockCountOf(file) < 2) return 0;
   const size = leastBlockSize(inventory, file);
   return size % granularity === 0 ? size : 0;
 }
 
 function leastBlockSize(inventory: Inventory, file: number): number {
-  const firstBlock = inventory.columns.firstBlock.array;
-  const blockEnd = inventory.columns.blockEnd.array;
   let largest = 0;
-  for (let block = firstBlock[file], start = 0; block < firstBlock[file + 1]; start = blockEnd[block++]) {
-    largest = Math.max(largest, blockEnd[block] - start);
+  for (let block = 0, blocks = inventory.blockCountOf(file); block < blocks; block++) {
+    largest = Math.max(largest, inventory.blockEnd(file, block) - inventory.blockEnd(file, block - 1));
   }
   const dataUnits = inventory.blockSize(file) / UNKNOWN_BLOCK_SIZE;
   return Math.ceil(largest / dataUnits);
 }
 
 function noteMissingLocations(listing: Listing): void {
-  const lengths = listing.inventory.columns.fileLength.view();
-  const firstBlock = listing.inventory.columns.firstBlock.array;
   let files = 0;
-  for (let file = 0; file < lengths.length; file++) {
-    if (firstBlock[file] === firstBlock[file + 1] && lengths[file] > 0) files++;
+  for (const columns of listing.inventory.segments) {
+    const lengths = columns.fileLength.view();
+    const firstBlock = columns.firstBlock.array;
+    for (let row = 0; row < lengths.length; row++)
+      if (firstBlock[row] === firstBlock[row + 1] && lengths[row] > 0) files++;
   }
   if (files === 0) return;
   listing.note(

@@ -1,6 +1,7 @@
 import { LineDecoder } from "../../kernel/line-decoder.js";
 import { plural, printable } from "../../support/format.js";
-import { FileFlag, type Inventory } from "../inventory.js";
+import type { InventoryBuilder } from "../builder.js";
+import { FileFlag } from "../inventory.js";
 import { normalizePath } from "../path-spelling.js";
 import type { Source } from "../source.js";
 import { settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
@@ -34,7 +35,7 @@ export async function read(source: Source, listing: Listing): Promise<void> {
 /** Reads one report, or several joined. The twin of assembly/listings/fsck.ts. */
 class FsckParser implements LineParser {
   readonly decoder?: LineDecoder;
-  private readonly inventory: Inventory;
+  private readonly inventory: InventoryBuilder;
   /** The decoder, when there is one, since it counts block lines too. */
   private readonly progress: { blocksDue: number };
   /** By `ip:port` or `/rack/ip:port`. */
@@ -50,7 +51,7 @@ class FsckParser implements LineParser {
 
   constructor(private readonly listing: Listing) {
     this.inventory = listing.inventory;
-    if (listing.options.engine !== "ts") this.decoder = new LineDecoder(this.inventory.columns, "decodeFsck");
+    if (listing.options.engine !== "ts") this.decoder = new LineDecoder(this.inventory, "decodeFsck");
     this.progress = this.decoder ?? { blocksDue: 0 };
   }
 
@@ -190,10 +191,9 @@ class FsckParser implements LineParser {
         RUN_AGAIN,
       );
     }
-    const { blockEnd } = inventory.columns;
     const length = inventory.length(inventory.fileCount - 1);
     const end =
-      (listed === 0 ? 0 : blockEnd.array[blockEnd.length - 1]) + listing.bytes(match[3], "the length");
+      inventory.blockEnd(inventory.fileCount - 1, listed - 1) + listing.bytes(match[3], "the length");
     if (progress.blocksDue > 0) progress.blocksDue--;
     if (!this.inOpenFile && (progress.blocksDue === 0 ? end !== length : end > length))
       throw this.uncovered(end);
@@ -274,7 +274,7 @@ class FsckParser implements LineParser {
     if (this.firstShortFile && inventory.blockCount > 0)
       throw listing.incomplete(this.firstShortFile, RUN_AGAIN);
     if (this.inOpenFile && this.blocksListed() > 0) {
-      inventory.columns.blockEnd.array[inventory.blockCount - 1] = inventory.length(inventory.fileCount - 1);
+      inventory.moveLastBlockEnd(inventory.length(inventory.fileCount - 1));
     }
     progress.blocksDue = 0;
     this.inOpenFile = false;
@@ -282,7 +282,7 @@ class FsckParser implements LineParser {
 
   private blocksListed(): number {
     const { inventory } = this;
-    return inventory.blockCount - inventory.columns.firstBlock.array[inventory.fileCount - 1];
+    return inventory.blockCountOf(inventory.fileCount - 1);
   }
 
   private lastPath(): string {
@@ -290,7 +290,7 @@ class FsckParser implements LineParser {
   }
 
   private markCorrupt(): void {
-    this.inventory.columns.fileFlags.array[this.inventory.fileCount - 1] |= FileFlag.corrupt;
+    this.inventory.flagLast(FileFlag.corrupt);
   }
 
   private uncovered(end: number): Error {

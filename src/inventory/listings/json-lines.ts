@@ -31,8 +31,7 @@ class JsonLinesParser implements LineParser {
   private readonly nodes = new Map<string, number>();
 
   constructor(private readonly listing: Listing) {
-    if (listing.options.engine !== "ts")
-      this.decoder = new LineDecoder(listing.inventory.columns, "decodeJsonLines");
+    if (listing.options.engine !== "ts") this.decoder = new LineDecoder(listing.inventory, "decodeJsonLines");
   }
 
   parse(line: string): void {

@@ -3,13 +3,13 @@ import type { EngineName } from "../../kernel/wasm.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
-import { Inventory } from "../inventory.js";
+import { InventoryBuilder } from "../builder.js";
 import { NoiseFilter } from "./noise.js";
 
 export interface InventoryOptions extends Observer {
   /** Supplies the block size where the listing has none. */
   readonly conf?: Configuration;
-  /** `ts` keeps the kernel's decoders out of it; the result is the same. */
+  /** `ts` does without WebAssembly; the result is the same. */
   readonly engine?: EngineName;
 }
 
@@ -24,7 +24,7 @@ export function quoted(text: string): string {
 
 /** One text listing being read: the inventory so far, and the place that errors blame. */
 export class Listing {
-  readonly inventory = new Inventory();
+  readonly inventory: InventoryBuilder;
   /** The line in hand, counting from 1. */
   line = 0;
   endsInLineFeed = true;
@@ -33,7 +33,9 @@ export class Listing {
   constructor(
     public name: string,
     readonly options: InventoryOptions,
-  ) {}
+  ) {
+    this.inventory = new InventoryBuilder(options.engine);
+  }
 
   /** `problem` says what is wrong with the line in hand. */
   bad(problem: string, cure: string): SplitwrightError {

@@ -1,3 +1,4 @@
+import { asBuffer } from "../../kernel/arena.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
 import { quoted, type Listing } from "./listing.js";
@@ -8,8 +9,8 @@ const SPACE = 0x20;
 
 /** Java and Python print a question mark for each character that its locale lacks. */
 export function noteLostCharacters(listing: Listing, program: string): void {
-  const paths = listing.inventory.columns.pathBytes.view();
-  if (!Buffer.from(paths.buffer, paths.byteOffset, paths.length).includes("??")) return;
+  const texts = listing.inventory.segments.flatMap(({ prefixBytes, fileNames }) => [prefixBytes, fileNames]);
+  if (!texts.some((text) => asBuffer(text.view()).includes("??"))) return;
   listing.note(
     "NAMES_MAY_BE_GARBLED",
     `names in ${listing.name} hold "??", which is how ${program} prints characters that its locale lacks. ` +
@@ -20,12 +21,15 @@ export function noteLostCharacters(listing: Listing, program: string): void {
 /** For a format whose lines end in a name, so that nothing but the line end shows where the name stops. */
 export function checkUnquotedNames(listing: Listing): void {
   const { inventory, name } = listing;
-  const bytes = inventory.columns.pathBytes.array;
-  const starts = inventory.columns.pathStart.array;
   let padded = 0;
   let example = 0;
-  for (let file = 0; file < inventory.fileCount; file++) {
-    if (bytes[starts[file + 1] - 1] <= SPACE && padded++ === 0) example = file;
+  let file = 0;
+  for (const { fileNames, fileNameStart } of inventory.segments) {
+    const starts = fileNameStart.view();
+    for (let row = 1; row < starts.length; row++, file++) {
+      if (starts[row] > starts[row - 1] && fileNames.array[starts[row] - 1] <= SPACE && padded++ === 0)
+        example = file;
+    }
   }
   if (padded > 0) {
     const finding = `${name} has white space at the end of ${plural(padded, "name")}, such as ${quoted(inventory.path(example))}`;

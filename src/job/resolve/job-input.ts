@@ -102,7 +102,7 @@ async function listWithMapFiles(
 ): Promise<Listing> {
   const skipping = { ...options, conf: new Configuration(options.conf).set(Key.ignoreSubdirs, true) };
   const first = await listWhatIsThere(paths, skipping, context);
-  const dataFiles = (first.listed?.skipped ?? [])
+  const dataFiles = (first.listed?.skipped.slice() ?? [])
     .filter(({ rule }) => rule === "subdirectory")
     .map(({ path }) => new Path(`${path.replace(/[*?[\]{}\\]/g, "\\$&")}/data`));
   if (dataFiles.length === 0) return first;

@@ -1,13 +1,48 @@
-import type { InventoryColumns } from "../columns.js";
-import * as Run from "../runs.js";
-import { findBlock } from "./blocks.js";
-import { hasSuffix } from "./suffixes.js";
+import type { SelectedColumns } from "../columns.js";
+import * as Layouts from "../layouts.js";
 
 // The twin of assembly/cut.ts, which explains the steps.
 
 const SPLIT_SLOP = 1.1;
 // Module-local constants fold into the optimised code; imported ones are loaded each time.
-const { LENGTH, START, FILE, COUNT, BLOCK, BLOCK_LIMIT, RUN_DOUBLES, RUN_WORDS } = Run;
+const { RUN_DOUBLES, RUN_WORDS, TAIL, wordsOf } = Layouts;
+const { length: LENGTH, file: FILE, count: COUNT } = Layouts.Run;
+
+function hasSuffix(names: Uint8Array, start: number, end: number, suffixes: Uint8Array): boolean {
+  for (let at = 0, size; (size = suffixes[at]) !== 0; at += size + 1) {
+    const before = end - size - 1;
+    if (before < start) continue;
+    let left = size;
+    while (left > 0 && lowerCase(names[before + left]) === suffixes[at + left]) left--;
+    if (left === 0) return true;
+  }
+  return false;
+}
+
+function lowerCase(byte: number): number {
+  return byte >= 0x41 && byte <= 0x5a ? byte | 0x20 : byte;
+}
+
+/** Marks each file whose name ends in one of the suffixes, and is more than that suffix. */
+export function markSuffixes(
+  columns: SelectedColumns,
+  files: number,
+  suffixes: Uint8Array,
+  marks: Uint8Array,
+): void {
+  const { rows } = columns;
+  const names = columns.fileNames.array;
+  const starts = columns.fileNameStart.array;
+  for (let file = 0; file < files; file++) {
+    const row = rows ? rows[file] : file;
+    marks[file] = +hasSuffix(names, starts[row], starts[row + 1], suffixes);
+  }
+}
+
+function staysWhole(columns: SelectedColumns, row: number, suffixes: Uint8Array): boolean {
+  const starts = columns.fileNameStart.array;
+  return hasSuffix(columns.fileNames.array, starts[row], starts[row + 1], suffixes);
+}
 
 function fullSplits(length: number, size: number): number {
   let count = Math.floor(length / size) - 1;
@@ -21,14 +56,21 @@ function splitSize(blockSize: number, least: number, most: number): number {
   return capped > least ? capped : least;
 }
 
+/**
+ * Writes four numbers to `totals`: runs, splits, the most splits of any one file, and that file. The first
+ * `exemptCount` files have a byte in `exempt`, which lets them be cut whatever their suffix.
+ */
 export function countRuns(
-  columns: InventoryColumns,
+  columns: SelectedColumns,
+  files: number,
   least: number,
   most: number,
   suffixes: Uint8Array,
+  exempt: Uint8Array,
+  exemptCount: number,
   totals: Float64Array,
 ): void {
-  const files = columns.fileLength.length;
+  const { rows } = columns;
   const fileLength = columns.fileLength.array;
   const blockSize = columns.blockSize.array;
   let extraRuns = 0;
@@ -36,9 +78,11 @@ export function countRuns(
   let worstSplits = 1;
   let worstFile = 0;
   for (let file = 0; file < files; file++) {
-    const length = fileLength[file];
-    const size = splitSize(blockSize[file], least, most);
-    if (length <= size || hasSuffix(columns, file, suffixes)) continue;
+    const row = rows ? rows[file] : file;
+    const length = fileLength[row];
+    const size = splitSize(blockSize[row], least, most);
+    if (length <= size || (staysWhole(columns, row, suffixes) && !(file < exemptCount && exempt[file])))
+      continue;
     const full = fullSplits(length, size);
     const hasTail = full * size < length;
     const splits = hasTail ? full + 1 : full;
@@ -52,44 +96,38 @@ export function countRuns(
   totals.set([files + extraRuns, files + extraSplits, worstSplits, worstFile]);
 }
 
+/** Each file becomes a run of full-size splits, a tail, or both. */
 export function cutRuns(
-  columns: InventoryColumns,
+  columns: SelectedColumns,
+  files: number,
   least: number,
   most: number,
   suffixes: Uint8Array,
-  runs: Run.Runs,
+  exempt: Uint8Array,
+  exemptCount: number,
+  runs: Float64Array,
 ): void {
-  const files = columns.fileLength.length;
+  const { rows } = columns;
   const fileLength = columns.fileLength.array;
   const blockSize = columns.blockSize.array;
-  const firstBlock = columns.firstBlock.array;
-  const blockEnd = columns.blockEnd.array;
-  const doubles = runs.array;
-  const words = Run.runWords(runs);
+  const words = wordsOf(runs);
   let run = 0;
   for (let file = 0; file < files; file++) {
-    const length = fileLength[file];
-    const size = splitSize(blockSize[file], least, most);
-    const blockLimit = firstBlock[file + 1];
-    let block = length > 0 ? firstBlock[file] : blockLimit;
-    let start = 0;
-    const full = length <= size || hasSuffix(columns, file, suffixes) ? 0 : fullSplits(length, size);
+    const row = rows ? rows[file] : file;
+    let length = fileLength[row];
+    const size = splitSize(blockSize[row], least, most);
+    const whole =
+      length <= size || (staysWhole(columns, row, suffixes) && !(file < exemptCount && exempt[file]));
+    const full = whole ? 0 : fullSplits(length, size);
     if (full > 0) {
-      doubles[run * RUN_DOUBLES + LENGTH] = size;
-      doubles[run * RUN_DOUBLES + START] = 0;
+      runs[run * RUN_DOUBLES + LENGTH] = size;
       words[run * RUN_WORDS + FILE] = file;
-      words[run * RUN_WORDS + COUNT] = full;
-      words[run * RUN_WORDS + BLOCK] = block;
-      words[run++ * RUN_WORDS + BLOCK_LIMIT] = blockLimit;
-      start = full * size;
-      if (start === length) continue;
-      block = findBlock(blockEnd, block, blockLimit, start);
+      words[run++ * RUN_WORDS + COUNT] = full;
+      length -= full * size;
+      if (length === 0) continue;
     }
-    doubles[run * RUN_DOUBLES + LENGTH] = length - start;
-    doubles[run * RUN_DOUBLES + START] = start;
+    runs[run * RUN_DOUBLES + LENGTH] = length;
     words[run * RUN_WORDS + FILE] = file;
-    words[run * RUN_WORDS + COUNT] = 1;
-    words[run * RUN_WORDS + BLOCK] = block;
-    words[run++ * RUN_WORDS + BLOCK_LIMIT] = blockLimit;
+    words[run++ * RUN_WORDS + COUNT] = full > 0 ? TAIL : 1;
   }
 }

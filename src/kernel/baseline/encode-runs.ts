@@ -1,27 +1,33 @@
 import * as Columns from "../columns.js";
-import * as Encoding from "../encoding.js";
-import { keepWarm } from "./gather.js";
-import type { HostRanker } from "./rank-hosts.js";
+import { HostRanker } from "../host-ranker.js";
+import * as Layouts from "../layouts.js";
 import * as Wire from "./wire.js";
 
 // The twin of assembly/encode-runs.ts, which explains the steps.
 
 const META_NUMBER_BYTES = 27;
-// Module-local constants fold into the optimised code; imported ones are loaded each time.
-const { Gathered, LOOKAHEAD, State } = Encoding;
+const SPLIT_NUMBER_BYTES = 21;
+const LOOKAHEAD = 64;
+const { Encoding, OVERSIZE, Slot, SLOT_HEAD_BYTES } = Layouts;
 const { copyText, viewOf, writeInt64, writeVLong } = Wire;
 const { NODE_MASK } = Columns;
 
-function warmUp(order: Uint32Array, from: number, to: number, batch: Encoding.RunBatch): void {
-  const { tileShift } = batch;
-  const tiles = batch.tiles.array;
-  const bytes = batch.bytes.array;
+const warmth = new Int32Array(1);
+/** The twin's ranker has arrays of its own. An encoding's scratch only stands for it. */
+const rankers = new WeakMap<Uint8Array, HostRanker>();
+
+function warmUp(
+  columns: Columns.SelectedColumns,
+  words: Uint32Array,
+  from: number,
+  to: number,
+  step: number,
+): void {
+  const bytes = columns.prefixBytes.array;
+  const starts = columns.prefixStart.array;
   let sum = 0;
-  for (let at = from; at < to; at++) {
-    const run = tiles[order[at] >>> tileShift];
-    sum ^= bytes[run + 63] ^ bytes[run + 127];
-  }
-  keepWarm(sum);
+  for (let word = from; word < to; word += step) sum ^= bytes[starts[words[word + Slot.prefix]]];
+  warmth[0] ^= sum;
 }
 
 function repeatRecord(bytes: Uint8Array, record: number, size: number, total: number): void {
@@ -30,70 +36,95 @@ function repeatRecord(bytes: Uint8Array, record: number, size: number, total: nu
   }
 }
 
+/**
+ * Adds the splits of a gathered batch to both buffers, from where `state` stands, until the batch ends or a buffer
+ * is full. Each buffer takes `capacity` bytes. `className` is a Hadoop Text, and `ranking` zeroed scratch.
+ */
 export function encodeRuns(
-  columns: Columns.InventoryColumns,
-  encoding: Encoding.RunEncoding,
-  ranker: HostRanker,
+  columns: Columns.SelectedColumns,
+  state: Float64Array,
+  batch: Uint8Array,
+  slots: number,
+  slotBytes: number,
+  className: Uint8Array,
+  classBytes: number,
+  ranked: boolean,
+  ranking: Uint8Array,
+  _nodeCount: number,
+  maxHosts: number,
+  longestHost: number,
+  splitBuffer: Uint8Array,
+  metaBuffer: Uint8Array,
+  capacity: number,
 ): void {
-  const { batch, ranked, maxHosts, longestName } = encoding;
-  const { end: batchEnd, tileShift } = batch;
-  const state = encoding.state.array;
-  const order = encoding.order.array;
-  const tiles = batch.tiles.array;
-  const { words, doubles, view: gathered } = Wire.viewsOf(batch.bytes.array);
-  const className = viewOf(encoding.className.array);
-  const classBytes = encoding.className.length;
-  const capacity = encoding.split.length;
-  const splitBytes = encoding.split.array;
-  const splitOut = viewOf(splitBytes);
-  const metaOut = viewOf(encoding.meta.array);
-  const names = viewOf(columns.nameBytes.array);
-  const nameStart = columns.nameStart.array;
+  if (!rankers.has(ranking)) rankers.set(ranking, new HostRanker(columns));
+  const ranker = rankers.get(ranking) as HostRanker;
+  const { halves, words, doubles, view: gathered } = Wire.viewsOf(batch);
+  const classView = viewOf(className);
+  const splitOut = viewOf(splitBuffer);
+  const metaOut = viewOf(metaBuffer);
+  const hostBytes = viewOf(columns.hostBytes.array);
+  const prefixBytes = viewOf(columns.prefixBytes.array);
+  const fileNames = viewOf(columns.fileNames.array);
+  const hostStart = columns.hostStart.array;
+  const prefixStart = columns.prefixStart.array;
+  const nameStart = columns.fileNameStart.array;
   const blockEnd = columns.blockEnd.array;
   const firstReplica = columns.firstReplica.array;
   const replicas = columns.replicas.array;
   const nodeHost = columns.nodeHost.array;
   const nodeAddress = columns.nodeAddress.array;
-  const offset = state[State.offset];
-  let split = 0;
-  let meta = 0;
-  let position = state[State.position] | 0;
-  let within = state[State.within] | 0;
-  let block = state[State.block] | 0;
+  const slotWords = slotBytes >>> 2;
+  let split = state[Encoding.splitBytes] | 0;
+  let meta = state[Encoding.metaBytes] | 0;
+  const offset = state[Encoding.offset] - split;
+  let position = state[Encoding.position] | 0;
+  let within = state[Encoding.within] | 0;
+  let block = state[Encoding.block] | 0;
   let done = 0;
   let warmed = position;
 
-  for (; position < batchEnd; position++) {
+  for (; position < slots; position++) {
+    const slot = position * slotWords;
     if (position === warmed) {
-      warmed = Math.min(position + LOOKAHEAD, batchEnd);
-      warmUp(order, position, warmed, batch);
+      warmed = Math.min(position + LOOKAHEAD, slots);
+      warmUp(columns, words, slot, warmed * slotWords, slotWords);
     }
-    const tile = order[position] >>> tileShift;
-    const run = tiles[tile] >>> 2;
-    const count = words[run + Gathered.count];
-    const blockLimit = words[run + Gathered.blockLimit];
-    const pathSize = words[run + Gathered.pathSize];
-    const length = doubles[(run >>> 1) + Gathered.length];
-    let start = doubles[(run >>> 1) + Gathered.start] + within * length;
+    const count = words[slot + Slot.count];
+    const blockLimit = words[slot + Slot.blockLimit];
+    const length = doubles[(slot >>> 1) + Slot.length];
+    let start = doubles[(slot >>> 1) + Slot.start] + within * length;
     let nodes = words;
-    let first = run + Gathered.words;
-    let hosts = words[run + Gathered.hosts];
-    if (within === 0) block = words[run + Gathered.block];
+    let first = slot + (SLOT_HEAD_BYTES >> 2);
+    let hosts = halves[2 * slot + Slot.hosts];
+    let names = gathered;
+    let name = 4 * (first + hosts);
+    let nameSize = halves[2 * slot + Slot.nameSize];
+    const isOversize = hosts === OVERSIZE;
+    if (isOversize) {
+      names = fileNames;
+      name = nameStart[words[first]];
+      nameSize = nameStart[words[first] + 1] - name;
+    }
+    if (within === 0) block = words[slot + Slot.block];
 
-    if (classBytes + pathSize + 21 > capacity - split) break;
-    let at = copyText(splitOut, split, className, 0, classBytes);
-    at = copyText(splitOut, writeVLong(splitOut, at, pathSize), gathered, (first + hosts) * 4, pathSize);
+    const prefix = prefixStart[words[slot + Slot.prefix]];
+    const prefixSize = prefixStart[words[slot + Slot.prefix] + 1] - prefix;
+    if (classBytes + prefixSize + nameSize + SPLIT_NUMBER_BYTES > capacity - split) break;
+    let at = copyText(splitOut, split, classView, 0, classBytes);
+    at = copyText(splitOut, writeVLong(splitOut, at, prefixSize + nameSize), prefixBytes, prefix, prefixSize);
+    at = copyText(splitOut, at, names, name, nameSize);
     const recordSize = writeInt64(splitOut, at + 8, length) - split;
     let limit = count;
     if (count > 1) {
       limit = Math.min(count, within + (((capacity - split) / recordSize) | 0));
-      repeatRecord(splitBytes, split, recordSize, (limit - within) * recordSize);
+      repeatRecord(splitBuffer, split, recordSize, (limit - within) * recordSize);
     }
 
     for (; within < limit; within++) {
       let nameOfNode = nodeHost;
-      if (within > 0) {
-        while (block < blockLimit && blockEnd[block] <= start) block++;
+      if (within > 0 || isOversize) {
+        if (within > 0) while (block < blockLimit && blockEnd[block] <= start) block++;
         first = firstReplica[block];
         hosts = block < blockLimit ? firstReplica[block + 1] - first : 0;
         nodes = replicas;
@@ -105,14 +136,14 @@ export function encodeRuns(
         nameOfNode = nodeAddress;
       }
       const kept = hosts < maxHosts ? hosts : maxHosts;
-      if (kept * longestName + META_NUMBER_BYTES > capacity - meta) break;
-      if (kept < hosts) state[State.capped]++;
+      if (kept * longestHost + META_NUMBER_BYTES > capacity - meta) break;
+      if (kept < hosts) state[Encoding.capped]++;
 
       meta = writeVLong(metaOut, meta, kept);
       for (let index = 0; index < kept; index++) {
-        const name = nameOfNode[nodes[first + index] & NODE_MASK];
-        const from = nameStart[name];
-        meta = copyText(metaOut, meta, names, from, nameStart[name + 1] - from);
+        const host = nameOfNode[nodes[first + index] & NODE_MASK];
+        const from = hostStart[host];
+        meta = copyText(metaOut, meta, hostBytes, from, hostStart[host + 1] - from);
       }
       meta = writeVLong(metaOut, meta, offset + split);
       meta = writeVLong(metaOut, meta, length);
@@ -123,14 +154,13 @@ export function encodeRuns(
     }
     if (within < count) break;
     within = 0;
-    tiles[tile] += words[run + Gathered.size];
   }
 
-  state[State.position] = position;
-  state[State.within] = within;
-  state[State.block] = block;
-  state[State.offset] = offset + split;
-  state[State.done] += done;
-  state[State.splitBytes] = split;
-  state[State.metaBytes] = meta;
+  state[Encoding.position] = position;
+  state[Encoding.within] = within;
+  state[Encoding.block] = block;
+  state[Encoding.offset] = offset + split;
+  state[Encoding.done] += done;
+  state[Encoding.splitBytes] = split;
+  state[Encoding.metaBytes] = meta;
 }

@@ -1,124 +1,103 @@
-import type { InventoryColumns } from "../columns.js";
-import * as Encoding from "../encoding.js";
-import * as Run from "../runs.js";
+import * as Columns from "../columns.js";
+import * as Layouts from "../layouts.js";
 import * as Wire from "./wire.js";
 
 // The twin of assembly/gather.ts, which explains the steps.
 
-// Module-local constants fold into the optimised code; imported ones are loaded each time.
-const { Gathered, LOOKAHEAD, TILES } = Encoding;
-const { LENGTH, START, FILE, COUNT, BLOCK, BLOCK_LIMIT, RUN_DOUBLES, RUN_WORDS } = Run;
+const { OVERSIZE, Run, RUN_DOUBLES, RUN_WORDS, SIEVE, Slot, SLOT_HEAD_BYTES, StartKind, TAIL } = Layouts;
+const { findBlock } = Columns;
 const { copyText } = Wire;
 
-const warmth = new Int32Array(1);
-
-export function keepWarm(sum: number): void {
-  warmth[0] ^= sum;
+/** Inverts `order`. */
+export function rankRuns(
+  _columns: Columns.SelectedColumns,
+  order: Uint32Array,
+  count: number,
+  ranks: Uint32Array,
+): void {
+  for (let rank = 0; rank < count; rank++) ranks[order[rank]] = rank;
 }
 
-/** What the loops read and write, taken from the columns once for a batch. */
-interface Views extends ReturnType<typeof Wire.viewsOf> {
-  readonly runDoubles: Float64Array;
-  readonly runWords: Uint32Array;
-  readonly grouped: Uint32Array;
-  readonly pathStart: Uint32Array;
-  readonly paths: DataView;
-  readonly firstReplica: Uint32Array;
-  readonly replicas: Uint32Array;
-  readonly capacity: number;
-}
-
-function viewsFor(columns: InventoryColumns, runs: Run.Runs, batch: Encoding.RunBatch): Views {
-  return {
-    runDoubles: runs.array,
-    runWords: Run.runWords(runs),
-    grouped: batch.grouped.array,
-    pathStart: columns.pathStart.array,
-    paths: Wire.viewOf(columns.pathBytes.array),
-    firstReplica: columns.firstReplica.array,
-    replicas: columns.replicas.array,
-    capacity: batch.bytes.length - Gathered.overreadBytes,
-    ...Wire.viewsOf(batch.bytes.array),
-  };
-}
-
-function warmUp(views: Views, from: number, to: number): void {
-  const { runWords, grouped, pathStart, paths, firstReplica, replicas } = views;
-  let sum = 0;
-  for (let at = from; at < to; at++) sum ^= runWords[grouped[at] * RUN_WORDS + FILE];
-  for (let at = from; at < to; at++) {
-    const run = grouped[at] * RUN_WORDS;
-    sum ^= pathStart[runWords[run + FILE]] ^ firstReplica[runWords[run + BLOCK]];
+function sift(
+  ranks: Uint32Array,
+  from: number,
+  to: number,
+  firstRank: number,
+  slots: number,
+  picked: Uint32Array,
+): number {
+  let count = 0;
+  for (let run = from; run < to; run++) {
+    picked[count] = run;
+    const slot = (ranks[run] - firstRank) | 0;
+    count += (~slot & (slot - slots)) >>> 31;
   }
-  for (let at = from; at < to; at++) {
-    const run = grouped[at] * RUN_WORDS;
-    const file = runWords[run + FILE];
-    sum ^= paths.getUint8(pathStart[file]) ^ paths.getUint8(pathStart[file + 1]);
-    sum ^= replicas[firstReplica[runWords[run + BLOCK]]];
-  }
-  keepWarm(sum);
+  return count;
 }
 
-function groupByTile(order: Uint32Array, tileShift: number, tiles: Uint32Array, grouped: Uint32Array): void {
-  tiles.fill(0);
-  for (let at = 0; at < order.length; at++) tiles[order[at] >>> tileShift]++;
-  for (let tile = 0, next = 0; tile < TILES; tile++) {
-    const size = tiles[tile];
-    tiles[tile] = next;
-    next += size;
-  }
-  for (let at = 0; at < order.length; at++) grouped[tiles[order[at] >>> tileShift]++] = order[at];
-}
-
-/** Returns the offset after the copies, or -1 if they do not fit. */
-function copyRuns(views: Views, from: number, to: number, out: number): number {
-  const { runDoubles, runWords, grouped, pathStart, paths, firstReplica, replicas } = views;
-  const { capacity, words, doubles, view } = views;
-  for (let at = from; at < to; at++) {
-    const run = grouped[at];
-    const file = runWords[run * RUN_WORDS + FILE];
-    const block = runWords[run * RUN_WORDS + BLOCK];
-    const blockLimit = runWords[run * RUN_WORDS + BLOCK_LIMIT];
-    const path = pathStart[file];
-    const pathSize = pathStart[file + 1] - path;
-    const first = firstReplica[block];
-    const hosts = block < blockLimit ? firstReplica[block + 1] - first : 0;
-    const size = (Gathered.bytes + 4 * hosts + pathSize + 7) & ~7;
-    if (size > capacity - out) return -1;
-    const copy = out >>> 2;
-    doubles[(out >>> 3) + Gathered.length] = runDoubles[run * RUN_DOUBLES + LENGTH];
-    doubles[(out >>> 3) + Gathered.start] = runDoubles[run * RUN_DOUBLES + START];
-    words[copy + Gathered.count] = runWords[run * RUN_WORDS + COUNT];
-    words[copy + Gathered.block] = block;
-    words[copy + Gathered.blockLimit] = blockLimit;
-    words[copy + Gathered.hosts] = hosts;
-    words[copy + Gathered.pathSize] = pathSize;
-    words[copy + Gathered.size] = size;
-    for (let host = 0; host < hosts; host++) words[copy + Gathered.words + host] = replicas[first + host];
-    copyText(view, out + Gathered.bytes + 4 * hosts, paths, path, pathSize);
-    out += size;
-  }
-  return out;
-}
-
+/** Fills `slots` slots of `batch` with the runs whose ranks start at `firstRank`. `picked` is scratch. */
 export function gatherRuns(
-  columns: InventoryColumns,
-  { runs, order }: Encoding.SortedRuns,
-  batch: Encoding.RunBatch,
-): boolean {
-  const views = viewsFor(columns, runs, batch);
-  const tiles = batch.tiles.array;
-  groupByTile(order.array.subarray(batch.start, batch.end), batch.tileShift, tiles, views.grouped);
-  for (let tile = 0, at = 0, out = 0; tile < TILES; tile++) {
-    const tileEnd = tiles[tile];
-    tiles[tile] = out;
-    while (at < tileEnd) {
-      const to = Math.min(at + LOOKAHEAD, tileEnd);
-      warmUp(views, at, to);
-      out = copyRuns(views, at, to, out);
-      if (out < 0) return false;
-      at = to;
+  columns: Columns.SelectedColumns,
+  runs: Float64Array,
+  starts: Float64Array,
+  startKind: number,
+  ranks: Uint32Array,
+  runCount: number,
+  firstRank: number,
+  slots: number,
+  slotBytes: number,
+  picked: Uint32Array,
+  batch: Uint8Array,
+): void {
+  const { rows } = columns;
+  const fileLength = columns.fileLength.array;
+  const filePrefix = columns.filePrefix.array;
+  const nameStart = columns.fileNameStart.array;
+  const names = Wire.viewOf(columns.fileNames.array);
+  const firstBlock = columns.firstBlock.array;
+  const blockEnd = columns.blockEnd.array;
+  const firstReplica = columns.firstReplica.array;
+  const replicas = columns.replicas.array;
+  const runWords = Layouts.wordsOf(runs);
+  const { halves, words, doubles, view } = Wire.viewsOf(batch);
+  const room = slotBytes - SLOT_HEAD_BYTES;
+  for (let from = 0; from < runCount; from += SIEVE) {
+    const count = sift(ranks, from, Math.min(from + SIEVE, runCount), firstRank, slots, picked);
+    for (let at = 0; at < count; at++) {
+      const run = picked[at];
+      const file = runWords[run * RUN_WORDS + Run.file];
+      const splits = runWords[run * RUN_WORDS + Run.count];
+      const row = rows ? rows[file] : file;
+      const length = runs[run * RUN_DOUBLES + Run.length];
+      let start = 0;
+      if (startKind !== StartKind.fromCounts) start = starts[run];
+      else if (splits === TAIL) start = fileLength[row] - length;
+      const blockLimit = firstBlock[row + 1];
+      let block = firstBlock[row];
+      if (length === 0 || startKind === StartKind.listedWithoutHosts) block = blockLimit;
+      else if (start > 0) block = findBlock(blockEnd, block, blockLimit, start);
+      const first = firstReplica[block];
+      const hosts = block < blockLimit ? firstReplica[block + 1] - first : 0;
+      const nameSize = nameStart[row + 1] - nameStart[row];
+
+      const slot = (ranks[run] - firstRank) * slotBytes;
+      const word = slot >>> 2;
+      const nodes = word + (SLOT_HEAD_BYTES >> 2);
+      doubles[(slot >>> 3) + Slot.length] = length;
+      doubles[(slot >>> 3) + Slot.start] = start;
+      words[word + Slot.count] = splits === TAIL ? 1 : splits;
+      words[word + Slot.block] = block;
+      words[word + Slot.blockLimit] = blockLimit;
+      words[word + Slot.prefix] = filePrefix[row];
+      if (4 * hosts + Math.max(nameSize, 8) > room) {
+        halves[(slot >>> 1) + Slot.hosts] = OVERSIZE;
+        words[nodes] = row;
+        continue;
+      }
+      halves[(slot >>> 1) + Slot.hosts] = hosts;
+      halves[(slot >>> 1) + Slot.nameSize] = nameSize;
+      for (let host = 0; host < hosts; host++) words[nodes + host] = replicas[first + host];
+      copyText(view, slot + SLOT_HEAD_BYTES + 4 * hosts, names, nameStart[row], nameSize);
     }
   }
-  return true;
 }

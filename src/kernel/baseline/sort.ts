@@ -1,18 +1,21 @@
+import type { SelectedColumns } from "../columns.js";
+
 // The twin of assembly/sort.ts. An item is two elements: its row, then 32 bits of its key.
 
 const DIGIT_BITS = 11;
 const TABLE = 1 << DIGIT_BITS;
-export const COUNTS = 3 * TABLE;
 const HIGH_WORD = 2 ** -32;
 
+/** Fills `order` with the rows by descending key, stably. `scratch` takes 4 elements a row, and `counts` 3 x 2,048. */
 export function sortDescending(
+  _columns: SelectedColumns,
   keys: Float64Array,
   stride: number,
+  rows: number,
   order: Uint32Array,
   scratch: Int32Array,
   counts: Int32Array,
 ): void {
-  const rows = order.length;
   if (rows === 0) return;
   const firstLow = keys[0] | 0;
   const firstHigh = (keys[0] * HIGH_WORD) | 0;

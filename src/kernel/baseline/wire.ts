@@ -9,9 +9,15 @@ export function viewOf(bytes: Uint8Array): DataView {
 }
 
 /** One column of bytes, for fields of every width. */
-export function viewsOf(bytes: Uint8Array): { words: Uint32Array; doubles: Float64Array; view: DataView } {
+export function viewsOf(bytes: Uint8Array): {
+  halves: Uint16Array;
+  words: Uint32Array;
+  doubles: Float64Array;
+  view: DataView;
+} {
   const { buffer, byteOffset, length } = bytes;
   return {
+    halves: new Uint16Array(buffer, byteOffset, length >>> 1),
     words: new Uint32Array(buffer, byteOffset, length >>> 2),
     doubles: new Float64Array(buffer, byteOffset, length >>> 3),
     view: viewOf(bytes),

@@ -1,8 +1,7 @@
-import { fillTasks, groupByOwner, rankPieces, weighPieces } from "../baseline/packing/balanced.js";
 import { withBestHosts } from "./hosts.js";
 import { PIECE_DOUBLES, type PackedColumns } from "./layout.js";
 import { byHost, cutIntoPieces, listByNode, type Cut, type PackingRule } from "./pieces.js";
-import type { Workspace } from "./workspace.js";
+import type { Workspace } from "../workspace.js";
 
 export interface BalancedRule extends PackingRule {
   readonly maxSize: number;
@@ -35,7 +34,7 @@ export function packBalanced(space: Workspace, rule: BalancedRule, spareTasks: n
 
   const small = limit - goal - fileCost;
   const keys = space.doubles(count);
-  const lumps = space.call("rankPieces", rankPieces, pieces, count, unsplittable, small, limit, keys);
+  const lumps = space.kernel.rankPieces(pieces, count, unsplittable, small, limit, keys);
   const sequence = space.sortDescending(keys);
   keys.release();
 
@@ -48,9 +47,9 @@ export function packBalanced(space: Workspace, rule: BalancedRule, spareTasks: n
   // After the hosts' lists and the hostless one comes a list of every piece.
   const grouping = byHost(space);
   const hosts = grouping.hostlessList;
-  const listed = space.words(cut.listings + count);
+  const listed = space.words(cut.entries + count);
   const listStart = listByNode(space, cut, sequence, grouping, listed);
-  listed.array.set(sequence.view(), cut.listings);
+  listed.array.set(sequence.view(), cut.entries);
   listStart.array[hosts + 2] = listed.length;
 
   const homes = space.words(mostTasks);
@@ -65,18 +64,7 @@ export function packBalanced(space: Workspace, rule: BalancedRule, spareTasks: n
   const perHost = [hosts, space.doubles(hosts, 0), space.words(hosts)] as const;
   const perTask = [space.doubles(mostTasks), space.doubles(mostTasks), homes] as const;
   const sizes = [maxSize, fileCost, goal, limit, small, budget] as const;
-  space.call(
-    "fillTasks",
-    fillTasks,
-    pieces,
-    count,
-    unsplittable,
-    ...lists,
-    ...perHost,
-    ...sizes,
-    ...perTask,
-    totals,
-  );
+  space.kernel.fillTasks(pieces, count, unsplittable, ...lists, ...perHost, ...sizes, ...perTask, totals);
   const [tasks, total, extraTasks] = totals.array;
   pieces.length = total * PIECE_DOUBLES;
   // Among few tasks, one more that holds a sliver would spoil the balance.
@@ -84,7 +72,7 @@ export function packBalanced(space: Workspace, rule: BalancedRule, spareTasks: n
 
   const firstPart = space.words(tasks + 2, 0);
   const parts = space.words(total);
-  space.call("groupByOwner", groupByOwner, pieces, total, tasks, firstPart, parts);
+  space.kernel.groupByOwner(pieces, total, tasks, firstPart, parts);
   firstPart.length = tasks + 1;
   const splits = withBestHosts(space, { pieces, parts, firstPart }, { homes, onlyTies: true });
   return { ...splits, order: space.sortDescending(splits.splitLength) };
@@ -97,7 +85,7 @@ function targetsFor(
   spareTasks: number,
 ): Targets {
   const totals = space.doubles(2);
-  space.call("weighPieces", weighPieces, cut.pieces, cut.count, cut.unsplittable, maxSize, totals);
+  space.kernel.weighPieces(cut.pieces, cut.count, cut.unsplittable, maxSize, totals);
   const [bytes, parts] = totals.array;
   const cost = bytes + parts * fileCost;
   const cap = maxSize + Math.max(fileCost, Math.floor(maxSize * HEADROOM));

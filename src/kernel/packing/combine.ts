@@ -1,9 +1,8 @@
-import { gatherSplits, orderNodes } from "../baseline/packing/combine.js";
 import { NODE_MASK } from "../columns.js";
 import { JavaHashSet } from "./java-hash-set.js";
 import { FIRST_REPLICA, NONE, PIECE_WORDS, pieceWords, REPLICA_LIMIT, type PackedColumns } from "./layout.js";
 import { byHost, cutIntoPieces, listByNode, type Cut, type Grouping, type PackingRule } from "./pieces.js";
-import type { Workspace } from "./workspace.js";
+import type { Workspace } from "../workspace.js";
 
 export interface CombineRule extends PackingRule {
   /** Infinity for no limit. */
@@ -37,7 +36,7 @@ export function packCombined(space: Workspace, rule: CombineRule): PackedColumns
   const splitLength = space.doubles(count);
   const splitPlace = space.words(count);
   const sequence = space.counting(count);
-  const listed = space.words(cut.listings);
+  const listed = space.words(cut.entries);
   firstPart.array[0] = 0;
 
   const pass = (byRack: boolean, grouping: Grouping, splits: number): number => {
@@ -49,9 +48,7 @@ export function packCombined(space: Workspace, rule: CombineRule): PackedColumns
     const firstPlace = byRack ? rule.names.length : 0;
     const lists = [turns, turns.length, listStart, listed, cursors] as const;
     const output = [splits, parts, firstPart, splitLength, splitPlace, overflow] as const;
-    return space.call(
-      "gatherSplits",
-      gatherSplits,
+    return space.kernel.gatherSplits(
       pieces,
       count,
       byRack,
@@ -87,7 +84,7 @@ function topologyOf(space: Workspace, { pieces, count }: Cut, rule: CombineRule)
   const { nodeHost, nodeRack } = space.columns;
   const nodes = nodeHost.length;
   const order = space.words(nodes + 1);
-  order.length = space.call("orderNodes", orderNodes, pieces, count, nodes, space.words(nodes + 1, 0), order);
+  order.length = space.kernel.orderNodes(pieces, count, nodes, space.words(nodes + 1, 0), order);
   const hosts = new JavaHashSet(rule.names);
   const racks = new JavaHashSet(rule.racks);
   const hostsOfRack = rule.racks.map(() => new JavaHashSet(rule.names));

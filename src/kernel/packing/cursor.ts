@@ -1,16 +1,17 @@
 import { FILE, LENGTH, PIECE_DOUBLES, PIECE_WORDS, pieceWords, START, type PackedColumns } from "./layout.js";
 
-/** Steps through packed splits in task order. The arena may move between any two calls. */
+/** Steps through packed splits in task order. */
 export class PackedCursor {
   length = 0;
   partCount = 0;
   private position = 0;
   private firstPart = 0;
   private place = 0;
-  private doubles?: Float64Array;
-  private words: Int32Array = new Int32Array(0);
+  private readonly words: Int32Array;
 
-  constructor(private readonly packed: PackedColumns) {}
+  constructor(private readonly packed: PackedColumns) {
+    this.words = pieceWords(packed.pieces.array);
+  }
 
   next(): boolean {
     const { order, firstPart, splitLength, splitPlace } = this.packed;
@@ -24,8 +25,6 @@ export class PackedCursor {
   }
 
   partFile(part: number): number {
-    const doubles = this.packed.pieces.array;
-    if (this.doubles !== doubles) this.words = pieceWords((this.doubles = doubles));
     return this.words[this.piece(part) * PIECE_WORDS + FILE];
   }
 

@@ -1,7 +1,6 @@
 import type { Column } from "../arena.js";
-import { BEST_HOSTS, describeSplits } from "../baseline/packing/hosts.js";
-import { NONE, type PackedColumns } from "./layout.js";
-import type { Workspace } from "./workspace.js";
+import { BEST_HOSTS, NONE, type PackedColumns } from "./layout.js";
+import type { Workspace } from "../workspace.js";
 
 export interface HostChoice {
   /** By split: the host that wins ties, or NONE. */
@@ -17,15 +16,13 @@ export function withBestHosts(
   { homes, onlyTies, ignored = NONE }: HostChoice,
 ): Omit<PackedColumns, "order"> {
   const splits = firstPart.length - 1;
-  const names = space.columns.nameStart.length - 1;
+  const names = space.columns.hostStart.length - 1;
   const splitLength = space.doubles(splits);
   const placeStart = space.words(splits + 1);
   const placeHosts = space.words(splits * BEST_HOSTS);
   const scratch = [space.doubles(names, 0), space.words(names, 0), space.words(names)] as const;
   const output = [splitLength, placeStart, placeHosts] as const;
-  space.call(
-    "describeSplits",
-    describeSplits,
+  space.kernel.describeSplits(
     pieces,
     parts,
     firstPart,

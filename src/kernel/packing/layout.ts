@@ -16,6 +16,9 @@ export const OWNER = 7;
 /** No block, split or host. It fits a small integer, which keeps the baseline off the heap. */
 export const NONE = 0x7fff_ffff;
 
+/** How many hosts a split of the balanced or the Spark planner names at most. */
+export const BEST_HOSTS = 3;
+
 /** The same memory as `pieces`, for the fields that are whole numbers. */
 export function pieceWords(pieces: Float64Array): Int32Array {
   return new Int32Array(pieces.buffer, pieces.byteOffset, pieces.length * 2);
@@ -34,6 +37,11 @@ export interface PackedColumns {
   readonly placeHosts: Column<Uint32Array>;
   /** The splits in task order. */
   readonly order: Column<Uint32Array>;
+}
+
+/** Keeps the columns for as long as anything uses them, or until the returned function is called. */
+export function keepPacked(packed: PackedColumns): () => void {
+  return packed.order.arena.keep(packed, Object.values(packed));
 }
 
 /** The fields of an encoding's state, as assembly/packing/encode.ts lays them out and explains them. */

@@ -1,18 +1,6 @@
-import type { Column } from "../arena.js";
-import { findGroupStarts } from "../baseline/packing/lines.js";
-import {
-  BLOCK,
-  BLOCK_LIMIT,
-  COUNT,
-  FILE,
-  LENGTH,
-  RUN_DOUBLES,
-  RUN_WORDS,
-  runWords,
-  START,
-  type Runs,
-} from "../runs.js";
-import type { Workspace } from "./workspace.js";
+import { Arena, copyBytes, type Column } from "../arena.js";
+import type { Ranges } from "../cut.js";
+import type { Workspace } from "../workspace.js";
 
 const WINDOW_BYTES = 64 * 1024;
 
@@ -41,17 +29,9 @@ export class LineGrouper {
       for (let at = 0; at < chunk.length; at += WINDOW_BYTES) {
         const bytes = chunk.subarray(at, at + WINDOW_BYTES);
         window.array[0] = lastByte;
-        window.array.set(bytes, 1);
+        copyBytes(window.array, 1, bytes);
         lines.array[0] = openLines;
-        const found = space.call(
-          "findGroupStarts",
-          findGroupStarts,
-          window,
-          bytes.length,
-          linesPerGroup,
-          lines,
-          starts,
-        );
+        const found = space.kernel.findGroupStarts(window, bytes.length, linesPerGroup, lines, starts);
         const offsets = new Float64Array(starts.array.subarray(0, found));
         for (let group = 0; group < found; group++) offsets[group] += offset;
         openLines = lines.array[0];
@@ -63,26 +43,27 @@ export class LineGrouper {
   }
 }
 
-/**
- * Adds a hostless split for each group of a file, given where the groups end. A reader skips its first line
- * and reads through its end, so, as in Hadoop, every boundary moves back by a byte.
- */
-export function appendGroups(runs: Runs, file: number, groupEnds: readonly Float64Array[]): void {
-  const added = groupEnds.reduce((sum, ends) => sum + ends.length, 0) * RUN_DOUBLES;
-  let run = runs.length / RUN_DOUBLES;
-  runs.reserve(added);
-  runs.length += added;
-  const doubles = runs.array;
-  const words = runWords(runs);
-  let start = 0;
-  for (const ends of groupEnds) {
-    for (let group = 0; group < ends.length; group++, run++) {
-      doubles[run * RUN_DOUBLES + START] = start;
-      doubles[run * RUN_DOUBLES + LENGTH] = ends[group] - 1 - start;
-      words[run * RUN_WORDS + FILE] = file;
-      words[run * RUN_WORDS + COUNT] = 1;
-      words[run * RUN_WORDS + BLOCK] = words[run * RUN_WORDS + BLOCK_LIMIT] = 0;
-      start = ends[group] - 1;
+/** Collects a split for each group of lines. */
+export class LineGroups {
+  private readonly arena = new Arena("ts");
+  private readonly files = this.arena.column(Uint32Array);
+  private readonly starts = this.arena.column(Float64Array);
+  private readonly lengths = this.arena.column(Float64Array);
+
+  /** A reader skips its first line and reads through its end, so, as in Hadoop, every boundary moves back by a byte. */
+  add(file: number, groupEnds: readonly Float64Array[]): void {
+    let start = 0;
+    for (const ends of groupEnds) {
+      for (const end of ends) {
+        this.files.push(file);
+        this.starts.push(start);
+        this.lengths.push(end - 1 - start);
+        start = end - 1;
+      }
     }
+  }
+
+  ranges(): Ranges {
+    return { files: this.files.view(), starts: this.starts.view(), lengths: this.lengths.view() };
   }
 }

@@ -1,10 +1,8 @@
 import type { Column } from "../arena.js";
-import { cutBlocks, listPieces } from "../baseline/packing/pieces.js";
 import { PIECE_DOUBLES } from "./layout.js";
-import type { Workspace } from "./workspace.js";
+import type { SplittingRule, Workspace } from "../workspace.js";
 
-export interface PackingRule {
-  readonly unsplittableSuffixes: readonly string[];
+export interface PackingRule extends SplittingRule {
   /** Told how many pieces there will be before any is allocated; it throws to refuse. */
   readonly admit: (pieces: number) => void;
 }
@@ -13,7 +11,7 @@ export interface Cut {
   readonly pieces: Column<Float64Array>;
   readonly count: number;
   /** How many entries the lists of all nodes take. */
-  readonly listings: number;
+  readonly entries: number;
   /** By file. */
   readonly unsplittable: Column<Uint8Array>;
 }
@@ -24,28 +22,18 @@ export function cutIntoPieces(
   maxLength: number,
   trustBlocks: boolean,
 ): Cut {
-  const unsplittable = space.markUnsplittable(rule.unsplittableSuffixes);
+  const unsplittable = space.markUnsplittable(rule);
   const totals = space.doubles(2);
   const pieces = space.doubles(0);
   const files = unsplittable.length;
   const cut = (onlyCount: boolean): void =>
-    space.call(
-      "cutBlocks",
-      cutBlocks,
-      files,
-      unsplittable,
-      maxLength,
-      trustBlocks,
-      pieces,
-      onlyCount,
-      totals,
-    );
+    space.kernel.cutBlocks(files, unsplittable, maxLength, trustBlocks, pieces, onlyCount, totals);
   cut(true);
-  const [count, listings] = totals.array;
+  const [count, entries] = totals.array;
   rule.admit(count);
   pieces.resize(count * PIECE_DOUBLES);
   cut(false);
-  return { pieces, count, listings, unsplittable };
+  return { pieces, count, entries, unsplittable };
 }
 
 /** Which list takes the pieces of each node, and the hostless ones. */
@@ -57,7 +45,7 @@ export interface Grouping {
 
 /** One list for each name, and a last one for hostless pieces. */
 export function byHost({ columns }: Workspace): Grouping {
-  const names = columns.nameStart.length - 1;
+  const names = columns.hostStart.length - 1;
   return { listOfNode: columns.nodeHost, hostlessList: names, listCount: names + 1 };
 }
 
@@ -70,17 +58,6 @@ export function listByNode(
   listed: Column<Uint32Array>,
 ): Column<Uint32Array> {
   const listStart = space.words(listCount + 2);
-  space.call(
-    "listPieces",
-    listPieces,
-    pieces,
-    sequence,
-    count,
-    listOfNode,
-    hostlessList,
-    listCount,
-    listStart,
-    listed,
-  );
+  space.kernel.listPieces(pieces, sequence, count, listOfNode, hostlessList, listCount, listStart, listed);
   return listStart;
 }

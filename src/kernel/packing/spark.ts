@@ -1,8 +1,7 @@
-import { cutFiles, fillPartitions } from "../baseline/packing/spark.js";
 import { withBestHosts } from "./hosts.js";
 import { NONE, PIECE_DOUBLES, type PackedColumns } from "./layout.js";
 import type { PackingRule } from "./pieces.js";
-import type { Workspace } from "./workspace.js";
+import type { Workspace } from "../workspace.js";
 
 export interface SparkRule extends PackingRule {
   readonly splitSize: number;
@@ -15,10 +14,10 @@ export interface SparkRule extends PackingRule {
 
 /** The partitions of Spark's file scan, in Spark's order. */
 export function packForSpark(space: Workspace, rule: SparkRule): PackedColumns {
-  const unsplittable = space.markUnsplittable(rule.unsplittableSuffixes);
+  const unsplittable = space.markUnsplittable(rule);
   const pieces = space.doubles(0);
   const cut = (onlyCount: boolean): number =>
-    space.call("cutFiles", cutFiles, unsplittable.length, unsplittable, rule.splitSize, pieces, onlyCount);
+    space.kernel.cutFiles(unsplittable.length, unsplittable, rule.splitSize, pieces, onlyCount);
   const count = cut(true);
   rule.admit(count);
   pieces.resize(count * PIECE_DOUBLES);
@@ -27,7 +26,7 @@ export function packForSpark(space: Workspace, rule: SparkRule): PackedColumns {
   const parts = space.sortDescending(pieces, PIECE_DOUBLES);
   const firstPart = space.words(count + 1);
   const fill = (size: number): number =>
-    space.call("fillPartitions", fillPartitions, pieces, parts, count, size, rule.openCost, firstPart);
+    space.kernel.fillPartitions(pieces, parts, count, size, rule.openCost, firstPart);
   let partitions = fill(rule.splitSize);
   if (partitions > rule.maxPartitions) {
     partitions = fill(Math.ceil((rule.totalBytes + count * rule.openCost) / rule.maxPartitions));

@@ -1,22 +1,23 @@
 import { setMaxListeners } from "node:events";
 import { Configuration } from "../../config/configuration.js";
 import { maskText } from "../../config/secrets.js";
+import { isHiddenName } from "../../fs/names.js";
 import { Path } from "../../fs/path.js";
 import type { Stores } from "../../fs/stores.js";
+import { readDirectories } from "../../inventory/directories.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
-import { selectRows } from "../../inventory/select.js";
 import type { EngineName } from "../../kernel/wasm.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
+import { Pace } from "../../support/pace.js";
 import { getInputPaths, parsePathList, qualifyPattern, type InputPath } from "../input-paths.js";
 import { Key } from "../keys.js";
 import { DEFAULT_PLANNER, PLANNERS } from "../planners/planner-list.js";
-import type { PlannerName, SkippedEntry } from "../split-plan.js";
-import { expandGlob, type GlobResult, type Match } from "./glob.js";
-import { rooted, SavedTree } from "./saved-tree.js";
-import { LiveTree, type Tree } from "./tree.js";
-import { rejectionOf, walk, type PathFilter, type WalkRules } from "./walk.js";
+import type { PlannerName, SkippedEntry, SkippedList } from "../split-plan.js";
+import { expandGlobs, type Glob, type GlobResult } from "./glob.js";
+import { LiveTree, SavedTree, type Tree } from "./tree.js";
+import { SkippedEntries, Walk, type PathFilter, type WalkRules } from "./walk.js";
 
 export interface InputOptions extends Observer {
   readonly conf?: Configuration;
@@ -29,15 +30,25 @@ export interface InputOptions extends Observer {
   readonly filter?: PathFilter;
   /** `file` by default. */
   readonly planner?: PlannerName;
-  /** `wasm` by default; both give the same plan. */
+  /** `wasm` by default, or else the engine that `inventory` was read with; both give the same plan. */
   readonly engine?: EngineName;
 }
 
 export interface ListedInput {
   /** Files only, in the order that Hadoop would list them. */
   readonly inventory: Inventory;
-  readonly skipped: readonly SkippedEntry[];
+  /** @internal */
+  readonly skipped: SkippedList;
+  /** What the input paths matched, in order. Absent if a saved listing was taken whole. */
+  readonly roots?: () => InputRoot[];
 }
+
+export interface InputRoot {
+  readonly path: string;
+  readonly isFile: boolean;
+}
+
+type Expand = (globs: readonly Glob[]) => Promise<GlobResult[]>;
 
 const FILTER_CLASS = "mapreduce.input.pathFilter.class";
 const PROGRESS_EVERY_MS = 200;
@@ -58,8 +69,8 @@ export async function listInput(
   if (options.inventory !== undefined) {
     const saved = await openInventory(options.inventory, options);
     if (paths.length === 0) return everyFile(saved, options);
-    const tree = new SavedTree(saved);
-    return select(tree, paths, (path) => matchSaved(tree, path, conf), options);
+    const tree = new SavedTree(saved, await readDirectories(saved, options.signal));
+    return select(tree, paths, (expand) => matchSaved(tree, paths, conf, expand), options);
   }
   if (paths.length === 0) {
     throw new SplitwrightError("NO_INPUT", "No input paths specified in job.", {
@@ -73,7 +84,7 @@ export async function listInput(
   // One directory may hold millions of files.
   const ticker = setInterval(() => tree.reportProgress(), PROGRESS_EVERY_MS);
   try {
-    return await select(tree, paths, (path) => expandGlob(tree, qualifyPattern(path, conf)), options);
+    return await select(tree, paths, (expand) => expand(liveGlobs(tree, paths, conf)), options);
   } catch (error) {
     failure.abort();
     throw error;
@@ -89,42 +100,81 @@ async function openInventory(source: Inventory | string, options: InputOptions):
 }
 
 function everyFile(saved: Inventory, { filter }: InputOptions): ListedInput {
-  const flags = saved.columns.fileFlags.view();
-  let anyFlags = 0;
-  for (let row = 0; row < flags.length; row++) anyFlags |= flags[row];
-  if (!filter && !(anyFlags & FileFlag.directory)) return { inventory: saved, skipped: [] };
-  const rows: number[] = [];
-  const skipped: SkippedEntry[] = [];
-  for (let row = 0; row < saved.fileCount; row++) {
-    if (saved.hasFlag(row, FileFlag.directory)) continue;
-    if (!filter || filter(new Path(saved.path(row)))) rows.push(row);
-    else skipped.push({ path: saved.path(row), rule: "filtered" });
+  const skipped = new SkippedEntries((file) => saved.path(file));
+  if (!filter && !saved.anyHasFlag(FileFlag.directory)) return { inventory: saved, skipped };
+  const flags = saved.flags();
+  const files = new Uint32Array(flags.length);
+  let count = 0;
+  for (let file = 0; file < flags.length; file++) {
+    if (flags[file] & FileFlag.directory) continue;
+    if (!filter || filter(new Path(saved.path(file)))) files[count++] = file;
+    else skipped.add(file, "filtered");
   }
-  return { inventory: selectRows(saved, rows), skipped };
+  return { inventory: saved.select(files.subarray(0, count)), skipped };
+}
+
+function liveGlobs(tree: LiveTree, paths: readonly Path[], conf: Configuration): Glob[] {
+  const roots = new Map<string, number>();
+  return paths.map((path) => {
+    const pattern = qualifyPattern(path, conf);
+    const top = pattern.withPathname("/");
+    const root = roots.get(top.toString()) ?? tree.root(top);
+    roots.set(top.toString(), root);
+    return { root, pattern };
+  });
+}
+
+async function matchSaved(
+  tree: SavedTree,
+  paths: readonly Path[],
+  conf: Configuration,
+  expand: Expand,
+): Promise<GlobResult[]> {
+  /** `pathnames` has the one to try for each path, if any. */
+  const under = async (pathnames: readonly (string | undefined)[]): Promise<GlobResult[]> => {
+    const globs = pathnames.map((pathname, index) =>
+      pathname === undefined
+        ? []
+        : rootsFor(tree, paths[index]).map(({ path, entry }) => ({
+            root: entry,
+            pattern: path.withPathname(pathname),
+          })),
+    );
+    const results = await expand(globs.flat());
+    let end = 0;
+    return globs.map(({ length }) => {
+      const own = results.slice(end, (end += length));
+      return length === 1
+        ? own[0]
+        : { matches: own.flatMap(({ matches }) => matches), literal: own[0]?.literal ?? true };
+    });
+  };
+  const qualified = await under(paths.map((path) => qualifyPattern(path, conf).pathname));
+  // The listing may come from another working directory, or hold relative paths itself.
+  const retries = paths.map((path, index) =>
+    path.isAbsolute || qualified[index].matches.length > 0 ? undefined : `/${path.pathname}`,
+  );
+  return (await under(retries)).map((result, index) =>
+    retries[index] === undefined ? qualified[index] : result,
+  );
 }
 
 /** Whatever of scheme, host and port the path or the listing leaves out matches anything. */
-async function matchSaved(tree: SavedTree, pattern: Path, conf: Configuration): Promise<GlobResult> {
+function rootsFor(tree: SavedTree, pattern: Path): SavedTree["roots"] {
   const agree = (a: string, b: string): boolean => a === "" || b === "" || a === b;
   const family = (scheme: string): string => scheme.toLowerCase().replace(/^s3[an]$/, "s3");
   const [host, port] = hostAndPort(pattern);
-  const fitting = tree.roots.filter((root) => {
+  const fitting = tree.roots.filter(({ path: root }) => {
     const [rootHost, rootPort] = hostAndPort(root);
     return (
       agree(family(root.scheme), family(pattern.scheme)) && agree(rootHost, host) && agree(rootPort, port)
     );
   });
-  const named = fitting.filter((root) => root.scheme !== "" && pattern.scheme !== "");
-  const exact = named.filter((root) => root.authority !== "" && root.authority === pattern.authority);
-  const roots = [exact, named].find((closer) => closer.length > 0) ?? fitting;
-  const under = async ({ pathname }: Path): Promise<GlobResult> => {
-    const results = await Promise.all(roots.map((root) => expandGlob(tree, root.withPathname(pathname))));
-    return { matches: results.flatMap(({ matches }) => matches), literal: results[0]?.literal ?? true };
-  };
-  const result = await under(qualifyPattern(pattern, conf));
-  // The listing may come from another working directory, or hold relative paths itself.
-  if (result.matches.length > 0 || pattern.isAbsolute) return result;
-  return under(rooted(pattern.pathname || "/"));
+  const named = fitting.filter(({ path: root }) => root.scheme !== "" && pattern.scheme !== "");
+  const exact = named.filter(
+    ({ path: root }) => root.authority !== "" && root.authority === pattern.authority,
+  );
+  return [exact, named].find((closer) => closer.length > 0) ?? fitting;
 }
 
 function hostAndPort({ authority }: Path): [host: string, port: string] {
@@ -135,7 +185,7 @@ function hostAndPort({ authority }: Path): [host: string, port: string] {
 async function select(
   tree: Tree,
   paths: readonly Path[],
-  expand: (path: Path) => Promise<GlobResult>,
+  match: (expand: Expand) => Promise<GlobResult[]>,
   options: InputOptions & { readonly conf: Configuration },
 ): Promise<ListedInput> {
   const { conf, recursive, planner = DEFAULT_PLANNER } = options;
@@ -143,25 +193,34 @@ async function select(
   const asked = recursive === undefined ? conf : new Configuration(conf).set(Key.recursive, recursive);
   const rules: WalkRules = { ...PLANNERS[planner].select(asked), filter: options.filter };
 
-  const problems: string[] = [];
-  const results = await Promise.all(paths.map(expand));
-  const matches = results.flatMap(({ matches, literal }, index) => {
-    const judged: (Match | SkippedEntry)[] = matches.map((match) => rejectionOf(match, rules) ?? match);
-    if (judged.every((item) => "rule" in item))
-      problems.push(describeMiss(paths[index], literal, judged, tree, conf));
-    return judged;
+  const isInput = (name: string): boolean => !isHiddenName(name) || rules.keeps?.(name) === true;
+  const pace = new Pace(options.signal);
+  const walk = new Walk(tree, rules, isInput, pace);
+
+  const results = await match((globs) => expandGlobs(tree, globs, isInput, pace));
+  const problems = results.flatMap(({ matches, literal }, index) => {
+    if (matches.some((entry) => !walk.rejectionOf(entry, true))) return [];
+    const rejected = matches
+      .slice(0, 1)
+      .map((entry) => ({ path: tree.pathOf(entry), rule: walk.rejectionOf(entry) ?? "hidden" }));
+    return describeMiss(paths[index], literal, rejected, tree, conf);
   });
   if (problems.length > 0) throw new SplitwrightError("INPUT_NOT_FOUND", problems.join("\n"));
 
-  const { rows, skipped } = await walk(tree, matches, rules);
-  const dropped = ignoring ? undefined : skipped.find(({ rule }) => rule === "subdirectory");
+  const matches = results.length === 1 ? results[0].matches : results.flatMap((result) => result.matches);
+  const files = await walk.run(matches);
+  const { skipped } = walk;
+  const dropped = ignoring ? undefined : skipped.firstWith("subdirectory");
   if (dropped) {
     const message = `directories inside the input, such as ${dropped.path}, are left out, as CombineFileInputFormat leaves them. Read them with --recursive (${Key.recursive}=true), or accept that with -D ${Key.ignoreSubdirs}=true.`;
     options.onWarning?.({ code: "SUBDIRECTORY_SKIPPED", message });
   }
-  options.onTrace?.(`${plural(rows.length, "input file")} found, ${skipped.length} skipped`);
-  if (tree instanceof LiveTree) tree.inventory.columns.arena.trim();
-  return { inventory: selectRows(tree.inventory, rows), skipped };
+  options.onTrace?.(`${plural(files.length, "input file")} found, ${skipped.length} skipped`);
+  const roots = (): InputRoot[] =>
+    matches
+      .filter((entry) => !walk.rejectionOf(entry))
+      .map((entry) => ({ path: tree.pathOf(entry), isFile: entry >= 0 }));
+  return { inventory: tree.seal().select(files), skipped, roots };
 }
 
 function describeMiss(
@@ -171,7 +230,7 @@ function describeMiss(
   tree: Tree,
   conf: Configuration,
 ): string {
-  const saved = tree instanceof SavedTree;
+  const saved = !tree.isLive;
   const path = saved ? given : qualifyPattern(given, conf);
   const shown = maskText(path.toString());
   const head = literal ? `Input path does not exist: ${shown}` : `Input Pattern ${shown} matches 0 files`;

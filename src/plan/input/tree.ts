@@ -1,69 +1,233 @@
 import { appendListing } from "../../fs/contents.js";
-import type { Path } from "../../fs/path.js";
+import { isHiddenName } from "../../fs/names.js";
+import { Path } from "../../fs/path.js";
 import type { Stores } from "../../fs/stores.js";
-import { FileFlag, Inventory } from "../../inventory/inventory.js";
+import { InventoryBuilder } from "../../inventory/builder.js";
+import { EntryLists, NONE, type DirectoryTable } from "../../inventory/directories.js";
+import { FileFlag, type Inventory } from "../../inventory/inventory.js";
 import type { EngineName } from "../../kernel/wasm.js";
+import { SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
 
-/** A file's row in `Tree.inventory`, or whatever number the tree gives a directory. */
+/** A file's number in `Tree.inventory`, or `~directory`, which is negative. */
 export type Entry = number;
+
+export type NameTest = (name: string) => boolean;
 
 /** What input selection needs of a namespace: live file systems, or a saved listing in their place. */
 export abstract class Tree {
-  constructor(readonly inventory: Inventory) {}
+  constructor(
+    readonly inventory: Inventory,
+    /** Of the directories that are open. */
+    readonly entries: EntryLists,
+  ) {}
 
-  /** A directory's entries, or the file itself; undefined if nothing is there. */
-  abstract list(path: Path, needsLocations: (name: string) => boolean): Promise<Entry[] | undefined>;
+  /** Whether directories have to be opened before their entries are read. */
+  abstract readonly isLive: boolean;
+
+  /** What goes by this name in a directory. A live tree takes it for a directory until it is opened. */
+  abstract child(directory: Entry, name: string): Entry | undefined;
+
+  /**
+   * Makes the entries of directories known, and returns what each turned out to be: an open directory, a file, or
+   * undefined if nothing is there. Only the files whose names pass `needsLocations` can be input.
+   */
+  abstract open(
+    directories: readonly Entry[],
+    needsLocations: NameTest,
+  ): Promise<readonly (Entry | undefined)[]>;
+
+  abstract isClosed(directory: Entry): boolean;
+
+  /** The inventory, once nothing more is to be opened. */
+  abstract seal(): Inventory;
 
   pathOf(entry: Entry): string {
-    return this.inventory.path(entry);
+    return entry < 0 ? this.directoryPath(~entry) : this.inventory.path(entry);
   }
 
-  isDirectory(entry: Entry): boolean {
-    return this.inventory.hasFlag(entry, FileFlag.directory);
+  nameOf(entry: Entry): string {
+    return entry < 0 ? this.directoryName(~entry) : this.inventory.name(entry);
   }
 
-  /** Reads the name's first byte in place, since most entries never need their path as a string. */
   isHidden(entry: Entry): boolean {
-    const { pathBytes, pathStart } = this.inventory.columns;
-    const bytes = pathBytes.array;
-    const start = pathStart.array[entry];
-    let name = pathStart.array[entry + 1];
-    while (name > start && bytes[name - 1] !== SLASH) name--;
-    return name < pathStart.array[entry + 1] && (bytes[name] === UNDERSCORE || bytes[name] === DOT);
+    return entry < 0 ? isHiddenName(this.directoryName(~entry)) : this.inventory.isHidden(entry);
   }
 
-  /** Whether `list(path)` answered with a file rather than with a directory's entries. */
-  isFileListing(path: Path, entries: readonly Entry[]): boolean {
-    return (
-      entries.length === 1 && !this.isDirectory(entries[0]) && this.pathOf(entries[0]) === path.toString()
-    );
+  protected abstract directoryPath(directory: number): string;
+  protected abstract directoryName(directory: number): string;
+}
+
+/** A saved listing as a namespace. Every directory is open. */
+export class SavedTree extends Tree {
+  readonly isLive = false;
+  /** One for each scheme and authority in the listing. */
+  readonly roots: { readonly path: Path; readonly entry: Entry }[];
+  private lastName = { text: "", bytes: Buffer.alloc(0) };
+  /** The directory in which a file was last looked for. A second search there indexes it. */
+  private searched?: { readonly directory: Entry; files?: Map<string, Entry> };
+
+  constructor(
+    inventory: Inventory,
+    private readonly directories: DirectoryTable,
+  ) {
+    super(inventory, directories.entries);
+    this.roots = directories.roots.map((root) => ({
+      path: new Path(directories.pathOf(root)),
+      entry: ~root,
+    }));
+  }
+
+  child(directory: Entry, name: string): Entry | undefined {
+    if (directory >= 0) return undefined;
+    if (name !== this.lastName.text) this.lastName = { text: name, bytes: Buffer.from(name) };
+    const { bytes } = this.lastName;
+    const below = this.directories.child(~directory, bytes);
+    if (below !== NONE) return ~below;
+    if (this.searched?.directory === directory) {
+      if (this.searched.files === undefined) {
+        const files = (this.searched.files = new Map());
+        this.forEachFile(directory, (file) => files.set(this.inventory.name(file), file));
+      }
+      return this.searched.files.get(name);
+    }
+    this.searched = { directory };
+    let found: Entry | undefined;
+    this.forEachFile(directory, (file) => (found = this.inventory.isNamed(file, bytes) ? file : found));
+    return found;
+  }
+
+  async open(directories: readonly Entry[]): Promise<readonly Entry[]> {
+    return directories;
+  }
+
+  isClosed(): boolean {
+    return false;
+  }
+
+  seal(): Inventory {
+    return this.inventory;
+  }
+
+  override isHidden(entry: Entry): boolean {
+    if (entry >= 0) return this.inventory.isHidden(entry);
+    const initial = this.directories.initial(~entry);
+    return initial === UNDERSCORE || initial === DOT;
+  }
+
+  protected directoryPath(directory: number): string {
+    return this.directories.pathOf(directory);
+  }
+
+  protected directoryName(directory: number): string {
+    return this.directories.name(directory);
+  }
+
+  private forEachFile(directory: Entry, visit: (file: Entry) => void): void {
+    const { entries } = this;
+    for (let link = entries.first(~directory); link !== NONE; link = entries.next(link)) {
+      for (let file = entries.start(link); file >= 0 && file < entries.end(link); file++) visit(file);
+    }
   }
 }
 
-export const SLASH = 0x2f;
 const UNDERSCORE = 0x5f;
 const DOT = 0x2e;
+/** More than any store serves at once. Each bounds its own calls. */
+const LISTINGS_AT_ONCE = 256;
 
+/** The file systems themselves. Opening a directory lists it, and gives it a new number. */
 export class LiveTree extends Tree {
+  readonly isLive = true;
+  declare readonly inventory: InventoryBuilder;
+  /** By directory: its row, if a listing has shown it, or else its path. */
+  private readonly places: (number | Path)[] = [];
+  private readonly opened: boolean[] = [];
+
   constructor(
     private readonly stores: Stores,
     private readonly options: Observer & { readonly engine?: EngineName },
   ) {
-    super(new Inventory());
+    super(new InventoryBuilder(options.engine), new EntryLists());
   }
 
-  async list(path: Path, needsLocations: (name: string) => boolean): Promise<Entry[] | undefined> {
-    const { signal, engine } = this.options;
-    signal?.throwIfAborted();
-    const fileSystem = await this.stores.of(path);
-    const entries = await appendListing(fileSystem, path, this.inventory, { signal, needsLocations, engine });
-    signal?.throwIfAborted();
-    this.reportProgress();
-    return entries;
+  root(path: Path): Entry {
+    return this.add(path, false);
+  }
+
+  child(directory: Entry, name: string): Entry | undefined {
+    return directory < 0 ? this.add(this.placeOf(~directory).child(name), false) : undefined;
+  }
+
+  async open(directories: readonly Entry[], needsLocations: NameTest): Promise<(Entry | undefined)[]> {
+    const found = new Array<Entry | undefined>(directories.length);
+    let next = 0;
+    const work = async (): Promise<void> => {
+      for (let index; (index = next++) < directories.length;) {
+        found[index] =
+          directories[index] < 0 ? await this.list(~directories[index], needsLocations) : directories[index];
+      }
+    };
+    await Promise.all(Array.from({ length: Math.min(directories.length, LISTINGS_AT_ONCE) }, work));
+    return found;
+  }
+
+  isClosed(directory: Entry): boolean {
+    return !this.opened[~directory];
+  }
+
+  seal(): Inventory {
+    return this.inventory.seal();
   }
 
   reportProgress(): void {
     this.options.onProgress?.({ step: "listing", done: this.inventory.fileCount, unit: "files" });
+  }
+
+  protected directoryPath(directory: number): string {
+    const place = this.places[directory];
+    return typeof place === "number" ? this.inventory.path(place) : place.toString();
+  }
+
+  protected directoryName(directory: number): string {
+    const place = this.places[directory];
+    return typeof place === "number" ? this.inventory.name(place) : place.name;
+  }
+
+  private async list(directory: number, needsLocations: NameTest): Promise<Entry | undefined> {
+    const { inventory, entries } = this;
+    const { signal } = this.options;
+    const path = this.placeOf(directory);
+    const wasSeen = typeof this.places[directory] === "number";
+    signal?.throwIfAborted();
+    const rows = await appendListing(await this.stores.of(path), path, inventory, { signal, needsLocations });
+    signal?.throwIfAborted();
+    this.reportProgress();
+    if (rows === undefined && wasSeen) {
+      throw new SplitwrightError("INPUT_CHANGED", `${path} vanished while the input was being listed.`, {
+        cure: "Plan again when the input is at rest.",
+      });
+    }
+    if (rows === undefined) return undefined;
+    const isDirectory = (row: number): boolean => inventory.hasFlag(row, FileFlag.directory);
+    if (rows.length === 1 && !isDirectory(rows[0]) && inventory.path(rows[0]) === path.toString())
+      return rows[0];
+    const opened = this.add(this.places[directory], true);
+    for (const row of rows) {
+      const entry = isDirectory(row) ? this.add(row, false) : row;
+      entries.add(~opened, entry, entry + 1);
+    }
+    return opened;
+  }
+
+  private add(place: number | Path, isOpen: boolean): Entry {
+    this.places.push(place);
+    this.opened.push(isOpen);
+    return ~this.entries.addDirectory();
+  }
+
+  private placeOf(directory: number): Path {
+    const place = this.places[directory];
+    return typeof place === "number" ? new Path(this.inventory.path(place)) : place;
   }
 }

@@ -1,91 +1,153 @@
-import { isHiddenName } from "../../fs/names.js";
 import { Path } from "../../fs/path.js";
+import { NONE, numberList } from "../../inventory/directories.js";
 import { SplitwrightError } from "../../support/errors.js";
+import type { Pace } from "../../support/pace.js";
 import { Key } from "../keys.js";
-import type { SkippedEntry } from "../split-plan.js";
-import { isInput, vanished, type Match } from "./glob.js";
-import type { Entry, Tree } from "./tree.js";
+import type { FileSelection } from "../planner.js";
+import type { SkippedEntry, SkippedList } from "../split-plan.js";
+import type { Entry, NameTest, Tree } from "./tree.js";
 
 /** Decides for each file and directory that is not hidden; a rejected directory is not entered. */
 export type PathFilter = (path: Path) => boolean;
 
-export interface WalkRules {
-  readonly subdirectories: "enter" | "skip" | "refuse";
+export interface WalkRules extends FileSelection {
   readonly filter?: PathFilter;
 }
 
-/** Directories are listed all at once; this nesting keeps their results in depth-first order. */
-type Found = Entry | SkippedEntry | Found[];
+const RULES = ["hidden", "filtered", "subdirectory"] as const;
+const ENTRIES_PER_TURN = 2 ** 14;
 
-export interface Selection {
-  readonly rows: Entry[];
-  readonly skipped: SkippedEntry[];
-}
+/** Holds numbers, and spells a path only when it is asked for: there may be a `_SUCCESS` in every directory. */
+export class SkippedEntries implements SkippedList {
+  private readonly entries = numberList();
+  private readonly rules = numberList();
 
-/** Why a glob's match is no input, if it is none. */
-export function rejectionOf({ path }: Match, { filter }: WalkRules): SkippedEntry | undefined {
-  if (isHiddenName(path.slice(path.lastIndexOf("/") + 1))) return { path, rule: "hidden" };
-  return filter && !filter(new Path(path)) ? { path, rule: "filtered" } : undefined;
-}
+  constructor(private readonly pathOf: (entry: Entry) => string) {}
 
-/** The files that the matches stand for, in Hadoop's order. */
-export async function walk(
-  tree: Tree,
-  matches: readonly (Match | SkippedEntry)[],
-  rules: WalkRules,
-): Promise<Selection> {
-  async function enter(path: string, listed?: Entry[]): Promise<Found[]> {
-    const entries = listed ?? (await tree.list(new Path(path), isInput));
-    if (entries === undefined) throw vanished(path);
-    return settle(entries, classify);
+  get length(): number {
+    return this.entries.length;
   }
 
-  function classify(entry: Entry): Found | Promise<Found> {
-    if (tree.isHidden(entry)) return { path: tree.pathOf(entry), rule: "hidden" };
-    if (rules.filter && !rules.filter(new Path(tree.pathOf(entry)))) {
-      return { path: tree.pathOf(entry), rule: "filtered" };
+  add(entry: Entry, rule: SkippedEntry["rule"]): void {
+    this.entries.push(entry);
+    this.rules.push(RULES.indexOf(rule));
+  }
+
+  slice(start: number = 0, end: number = this.length): SkippedEntry[] {
+    return Array.from(this.entries.view().subarray(start, end), (entry, index) => ({
+      path: this.pathOf(entry),
+      rule: RULES[this.rules.array[start + index]],
+    }));
+  }
+
+  firstWith(rule: SkippedEntry["rule"]): SkippedEntry | undefined {
+    const index = this.rules.view().indexOf(RULES.indexOf(rule));
+    return index < 0 ? undefined : this.slice(index, index + 1)[0];
+  }
+}
+
+/** Finds the files that the matches of globs stand for, in Hadoop's order. */
+export class Walk {
+  readonly skipped: SkippedEntries;
+  private readonly files = numberList();
+  /** What the filter said of the entries that are looked at twice, so that it is asked once. */
+  private readonly verdicts = new Map<Entry, boolean>();
+  /** What each closed directory became when it was opened. */
+  private readonly opened: (Entry | undefined)[] = [];
+  /** The next link of each directory on the way down to the one in hand. */
+  private readonly links: number[] = [];
+  private visited = 0;
+
+  constructor(
+    private readonly tree: Tree,
+    private readonly rules: WalkRules,
+    private readonly isInput: NameTest,
+    private readonly pace: Pace,
+  ) {
+    this.skipped = new SkippedEntries((entry) => tree.pathOf(entry));
+  }
+
+  /** Why an entry is no input, if it is none. */
+  rejectionOf(entry: Entry, remember: boolean = false): "hidden" | "filtered" | undefined {
+    const { tree, rules } = this;
+    if (tree.isHidden(entry) && !rules.keeps?.(tree.nameOf(entry))) return "hidden";
+    if (rules.filter === undefined) return undefined;
+    const passes = this.verdicts.get(entry) ?? Boolean(rules.filter(new Path(tree.pathOf(entry))));
+    if (remember) this.verdicts.set(entry, passes);
+    return passes ? undefined : "filtered";
+  }
+
+  async run(matches: readonly Entry[]): Promise<Uint32Array> {
+    if (this.tree.isLive) await this.openAll(matches);
+    for (let next = 0; next < matches.length || this.links.length > 0;) {
+      next = this.advance(matches, next);
+      if (this.pace.due()) await this.pace.turn();
     }
-    if (!tree.isDirectory(entry)) return entry;
-    const path = tree.pathOf(entry);
-    if (rules.subdirectories === "enter") return enter(path);
-    if (rules.subdirectories === "skip") return { path, rule: "subdirectory" };
-    throw new SplitwrightError(
-      "NOT_A_FILE",
-      `Not a file: ${path} is a directory inside the input. Read it with --recursive (${Key.recursive}=true), ` +
-        `or leave it out with -D ${Key.ignoreSubdirs}=true.`,
-    );
+    const { buffer, byteOffset, length } = this.files.view();
+    return new Uint32Array(buffer, byteOffset, length);
   }
 
-  const selection: Selection = { rows: [], skipped: [] };
-  flatten(
-    await settle(matches, (item) => ("rule" in item ? item : (item.file ?? enter(item.path, item.entries)))),
-    selection,
-  );
-  return selection;
-}
-
-/** Like Promise.all over a map, but with no promise for the items that are ready, which most are. */
-async function settle<T>(items: readonly T[], find: (item: T) => Found | Promise<Found>): Promise<Found[]> {
-  const found: Found[] = new Array(items.length);
-  const waiting: Promise<unknown>[] = [];
-  try {
-    items.forEach((item, index) => {
-      const result = find(item);
-      if (result instanceof Promise) waiting.push(result.then((value) => (found[index] = value)));
-      else found[index] = result;
-    });
-  } catch (error) {
-    // Through Promise.all, so that the listings under way keep a handler.
-    waiting.unshift(Promise.reject(error));
+  /** Lists all that the walk will enter, a level at a time, so that many listings are under way at once. */
+  private async openAll(matches: readonly Entry[]): Promise<void> {
+    const { tree } = this;
+    const { entries } = tree;
+    const isEntered = (entry: Entry): boolean => entry < 0 && !this.rejectionOf(entry, true);
+    for (let level = [...new Set(matches.filter(isEntered))]; level.length > 0;) {
+      const closed = level.filter((directory) => tree.isClosed(directory));
+      (await tree.open(closed, this.isInput)).forEach(
+        (entry, index) => (this.opened[~closed[index]] = entry),
+      );
+      if (this.rules.subdirectories !== "enter") return;
+      const below: Entry[] = [];
+      for (const directory of level.map((entry) => this.opened[~entry] ?? entry)) {
+        for (
+          let link = directory < 0 ? entries.first(~directory) : NONE;
+          link !== NONE;
+          link = entries.next(link)
+        ) {
+          if (isEntered(entries.start(link))) below.push(entries.start(link));
+        }
+      }
+      level = below;
+    }
   }
-  await Promise.all(waiting);
-  return found;
-}
 
-function flatten(found: readonly Found[], into: Selection): void {
-  for (const item of found) {
-    if (typeof item === "number") into.rows.push(item);
-    else if (Array.isArray(item)) flatten(item, into);
-    else into.skipped.push(item);
+  /** Walks on for a while, depth first, and returns the first match that it has not reached. */
+  private advance(matches: readonly Entry[], next: number): number {
+    const { links } = this;
+    const { entries } = this.tree;
+    for (this.visited = 0; this.visited < ENTRIES_PER_TURN;) {
+      const link = links.pop();
+      if (link === undefined) {
+        if (next === matches.length) break;
+        this.visit(matches[next++], true);
+        continue;
+      }
+      if (entries.next(link) !== NONE) links.push(entries.next(link));
+      for (let entry = entries.start(link), end = entries.end(link); entry < end; entry++)
+        this.visit(entry, false);
+    }
+    return next;
+  }
+
+  private visit(entry: Entry, isMatch: boolean): void {
+    this.visited++;
+    const { tree } = this;
+    const rejection = this.rejectionOf(entry);
+    if (rejection) this.skipped.add(entry, rejection);
+    else if (entry >= 0) this.files.push(entry);
+    else if (isMatch || this.rules.subdirectories === "enter") {
+      // A directory may have been replaced by a file since it was seen.
+      const found = tree.isLive ? (this.opened[~entry] ?? entry) : entry;
+      if (found >= 0) this.files.push(found);
+      else if (tree.entries.first(~found) !== NONE) this.links.push(tree.entries.first(~found));
+    } else if (this.rules.subdirectories === "skip") this.skipped.add(entry, "subdirectory");
+    else {
+      throw new SplitwrightError(
+        "NOT_A_FILE",
+        `Not a file: ${tree.pathOf(entry)} is a directory inside the input. Read it with --recursive (${Key.recursive}=true), ` +
+          `or leave it out with -D ${Key.ignoreSubdirs}=true.`,
+      );
+    }
   }
 }

@@ -1,10 +1,10 @@
 import type { Configuration } from "../../config/configuration.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { countSplits, cutRuns, type SplitCount } from "../../kernel/cut.js";
-import type { Runs } from "../../kernel/runs.js";
+import { countSplits, cutRuns, sortRuns, type Runs, type SplitCount } from "../../kernel/cut.js";
 import { unsplittableSuffixes } from "../../records/codec-suffixes.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { formatCount, plural } from "../../support/format.js";
+import { Pace } from "../../support/pace.js";
 import { FileSplitPlan } from "../file-split-plan.js";
 import { Key } from "../keys.js";
 import type { PlanRequest, Sizing } from "../planner.js";
@@ -24,7 +24,8 @@ export interface SizeBounds {
 
 /** Splits in listing order. */
 export interface BlockCut {
-  readonly runs: Runs;
+  /** For each stretch of the inventory. */
+  readonly runs: readonly Runs[];
   readonly count: number;
   /** Whether a split that spans blocks lists the hosts with most of it, and not those of its first byte. */
   readonly ranked: boolean;
@@ -53,22 +54,30 @@ function exactTotal(inventory: Inventory): bigint {
   return total;
 }
 
-export function cutAtBlocks(
+export async function cutAtBlocks(
   request: PlanRequest,
   bounds: SizeBounds,
   ranked: boolean,
   limit: number = MAX_SPLITS,
-): BlockCut {
+): Promise<BlockCut> {
   const { conf, engine, inventory, observer } = request;
   const rule = { ...bounds, unsplittableSuffixes: unsplittableSuffixes(conf, observer) };
-  const count = countSplits(inventory.columns, rule, engine);
+  const stretches = inventory.stretches(engine);
+  const count = countSplits(stretches, rule);
   if (count.splits > limit) throw tooManySplits(request, bounds, count, limit);
-  return { runs: cutRuns(inventory.columns, rule, count, engine), count: count.splits, ranked };
+  return {
+    runs: await cutRuns(stretches, rule, count, new Pace(observer.signal)),
+    count: count.splits,
+    ranked,
+  };
 }
 
 /** The `order` stage of Hadoop's job submitter: longest first, and equals as they were cut. */
-export function longestFirst(request: PlanRequest, { runs, count, ranked }: BlockCut): SplitPlan {
-  return new FileSplitPlan(request, runs, count, ranked);
+export async function longestFirst(
+  request: PlanRequest,
+  { runs, count, ranked }: BlockCut,
+): Promise<SplitPlan> {
+  return new FileSplitPlan(request, await sortRuns(runs, ranked, new Pace(request.observer.signal)), count);
 }
 
 function tooManySplits(

@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { PageDecoder } from "../../../src/fs/hdfs/page-decoder.js";
-import { FileFlag, Inventory } from "../../../src/inventory/inventory.js";
-import { CACHED, NODE_MASK } from "../../../src/kernel/columns.js";
+import { InventoryBuilder } from "../../../src/inventory/builder.js";
+import { FileFlag } from "../../../src/inventory/inventory.js";
 import type { EngineName } from "../../../src/kernel/wasm.js";
 import { encodeProto, MalformedProto } from "../../../src/support/protobuf.js";
+import { columnsOf } from "../../inventory/support.js";
 import { listing, type EntrySpec } from "./replies.js";
 
 /** FUZZ_RUNS=200000 makes a longer search. */
@@ -12,40 +13,23 @@ const runs = Number(process.env.FUZZ_RUNS ?? 1000);
 const CANARY: EntrySpec[] = [{ name: "before", blocks: [{ length: 7, nodes: [1, 2] }] }];
 
 function decodeAll(engine: EngineName, pages: Buffer[], directory = "hdfs://nn/d") {
-  const inventory = new Inventory();
+  const inventory = new InventoryBuilder(engine);
   const decoder = new PageDecoder(inventory);
   const results = pages.map((page) => {
     try {
-      return decoder.decode(page, Buffer.from(directory), engine);
+      return decoder.decode(page, Buffer.from(directory));
     } catch (error) {
       if (error instanceof MalformedProto) return "damaged";
       throw error;
     }
   });
-  return { inventory, results };
+  return { inventory: inventory.seal(), results };
 }
 
 /** Nodes are spelled out: a refused page may teach the two engines different ones, and shift the ids. */
 function outcome(engine: EngineName, pages: Buffer[], directory?: string) {
   const { inventory, results } = decodeAll(engine, pages, directory);
-  const { columns, nodes } = inventory;
-  const { pathBytes, pathStart, fileLength, blockSize, fileFlags, firstBlock, blockEnd, firstReplica } =
-    columns;
-  const replicas = Array.from(columns.replicas.view(), (replica) => {
-    const node = replica & NODE_MASK;
-    return [nodes.host(node), nodes.rack(node), nodes.addresses[node], replica >= CACHED];
-  });
-  const numbers = [
-    pathBytes,
-    pathStart,
-    fileLength,
-    blockSize,
-    fileFlags,
-    firstBlock,
-    blockEnd,
-    firstReplica,
-  ];
-  return JSON.stringify([results, replicas, numbers.map((column) => column.view().join())]);
+  return JSON.stringify([results, columnsOf(inventory)]);
 }
 
 describe.each(["wasm", "ts"] as const)("on %s", (engine) => {
@@ -70,7 +54,7 @@ describe.each(["wasm", "ts"] as const)("on %s", (engine) => {
       "hdfs://nn/sub",
       "hdfs://nn/lost",
     ]);
-    expect([...inventory.columns.fileFlags.view()]).toEqual([
+    expect([...inventory.flags()]).toEqual([
       FileFlag.open,
       FileFlag.directory,
       FileFlag.erasureCoded | FileFlag.corrupt,

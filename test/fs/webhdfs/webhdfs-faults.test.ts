@@ -6,7 +6,7 @@ import { Configuration } from "../../../src/config/configuration.js";
 import { collectBytes, listEntries } from "../../../src/fs/contents.js";
 import { Path } from "../../../src/fs/path.js";
 import { createWebHdfsFileSystem } from "../../../src/fs/webhdfs/webhdfs-file-system.js";
-import { Inventory } from "../../../src/inventory/inventory.js";
+import { InventoryBuilder } from "../../../src/inventory/builder.js";
 import { WireWriter } from "../../../src/support/wire.js";
 import { failure } from "../../support/failure.js";
 
@@ -91,7 +91,7 @@ it.each<[string, Handler, string, string]>([
   ],
 ])("refuses %s", async (_, handle, code, words) => {
   const { fs, path } = await serve(handle);
-  await expect(fs.listInto(path, new Inventory())).rejects.toMatchObject(failure(code, path, words));
+  await expect(fs.listInto(path, new InventoryBuilder())).rejects.toMatchObject(failure(code, path, words));
 });
 
 it("keeps a token that the server echoes out of the message", async () => {

@@ -77,7 +77,7 @@ describe("fsck", () => {
   test.each([0, 10, 512])("an open file whose last block has %i bytes is covered exactly", async (last) => {
     const head = "/a 600 bytes, 2 block(s), OPENFORWRITE:  OK";
     const inventory = await readListing(report(head, block(0, 512), block(1, last)));
-    expect([...inventory.columns.blockEnd.view()]).toEqual([512, 600]);
+    expect(inventory.stretches().flatMap(({ columns }) => [...columns.blockEnd.view()])).toEqual([512, 600]);
   });
 
   test("names that imitate the rest of the line are read from the right; links are left out", async () => {
@@ -86,7 +86,7 @@ describe("fsck", () => {
       report(...names.map((name) => `${name} 0 bytes, 0 block(s):  OK`), "/l <symlink>"),
     );
     expect(pathsOf(inventory)).toEqual(names);
-    expect([...inventory.columns.fileFlags.view()]).toEqual([0, 0, 0]);
+    expect([...inventory.flags()]).toEqual([0, 0, 0]);
     expect(noteCodes(inventory)).toEqual(["SYMLINKS_OMITTED"]);
   });
 
@@ -172,7 +172,7 @@ describe("ls", () => {
       `${row("/a 7 2026-01-02 10:00 b")}-rw-rw-rw-   1          5 2026-01-01 00:00 /c\n`,
     );
     expect(pathsOf(inventory)).toEqual(["/a 7 2026-01-02 10:00 b", "/c"]);
-    expect([...inventory.columns.fileLength.view()]).toEqual([10, 5]);
+    expect([...inventory.lengths()]).toEqual([10, 5]);
   });
 
   const MIB = 2 ** 20;
@@ -234,7 +234,7 @@ describe("oiv", () => {
 
   test("old output, without a header or a mark on directories, is read", async () => {
     const inventory = await readListing(row("/", 0, "0", "rwxr-xr-x") + row("/a", 512, "9", "rw-r--r--"));
-    expect([...inventory.columns.fileFlags.view()]).toEqual([FileFlag.directory, 0]);
+    expect([...inventory.flags()]).toEqual([FileFlag.directory, 0]);
     expect(inventory.blockSize(1)).toBe(512);
   });
 

@@ -41,10 +41,10 @@ describe.each(["wasm", "ts"] as const)("on %s", (engine) => {
       { path: "/none", length: 900, blocks: null },
     );
     const inferred = await readListing(text, { engine });
-    expect([...inferred.columns.blockSize.view()]).toEqual([7, 200, 900, 200]);
+    expect([...inferred.blockSizes()]).toEqual([7, 200, 900, 200]);
     expect(noteCodes(inferred)).toEqual(["NO_LOCATIONS", "BLOCK_SIZE_FROM_BLOCKS", "BLOCK_SIZE_ASSUMED"]);
     const set = await readListing(text, { engine, conf: confOf({ "dfs.blocksize": "1k" }) });
-    expect([...set.columns.blockSize.view()]).toEqual([7, 200, 1024, 1024]);
+    expect([...set.blockSizes()]).toEqual([7, 200, 1024, 1024]);
     await expect(readListing(text, { conf: confOf({ "dfs.blocksize": 0 }) })).rejects.toThrow(
       /dfs.blocksize="0".* is no block size/,
     );

@@ -39,7 +39,7 @@ export function testRecordings(recording: (name: string) => string) {
 
   test("fsck's flags, replicas and racks are kept", async () => {
     const inventory = await readListing(recording("fsck-racks.txt"));
-    const flagsOf = (name: string) => inventory.columns.fileFlags.array[rowOf(inventory, `/data/${name}`)];
+    const flagsOf = (name: string) => inventory.flags()[rowOf(inventory, `/data/${name}`)];
     const blockOf = (name: string, offset: number) =>
       inventory.blockAt(rowOf(inventory, `/data/${name}`), offset)!;
     expect(

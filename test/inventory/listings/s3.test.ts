@@ -78,7 +78,7 @@ describe("S3 Inventory", () => {
       "2026-01-01T01-00Z/3.csv": '"lake","%E6%97%A5/d","7","20"\n',
     });
     expect(pathsOf(inventory)).toEqual(["s3a://lake/a b+c", "s3a://lake/日/d"]);
-    expect([...inventory.columns.fileLength.view()]).toEqual([10, 20]);
+    expect([...inventory.lengths()]).toEqual([10, 20]);
     expect(noteCodes(inventory)).toEqual(["NO_LOCATIONS", "BLOCK_SIZE_ASSUMED"]);
   });
 
@@ -164,7 +164,7 @@ describe("S3 Inventory", () => {
 
   test("a header row names the columns", async () => {
     const inventory = await readListing("bucket;key;is_latest;size\nlake;a;TRUE;5\nlake;a;FALSE;4\n;;;\n");
-    expect([...inventory.columns.fileLength.view()]).toEqual([5]);
+    expect([...inventory.lengths()]).toEqual([5]);
   });
 
   test.each([

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
-import { Inventory } from "../../../src/inventory/inventory.js";
+import { InventoryBuilder } from "../../../src/inventory/builder.js";
 import { planSplits } from "../../../src/plan/plan-splits.js";
 import { partsOf } from "../../../src/plan/split-plan.js";
 
@@ -29,7 +29,7 @@ export function fileOf(name, length, blockSize = 128, hostsOf = (_block) => ["h1
 }
 
 export function inventoryOf(files) {
-  const inventory = new Inventory();
+  const inventory = new InventoryBuilder();
   for (const { path, length, blockSize = 2 ** 27, blocks = [] } of files) {
     inventory.addFile(path, length, blockSize);
     for (const { offset, length, hosts, racks } of blocks) {
@@ -37,7 +37,7 @@ export function inventoryOf(files) {
       hosts.forEach((host, replica) => inventory.addReplica(inventory.nodes.intern(host, racks?.[replica])));
     }
   }
-  return inventory;
+  return inventory.seal();
 }
 
 /** `files` may be an Inventory, or absent if the options name paths. */

@@ -5,7 +5,8 @@ import { Configuration } from "../../../src/config/configuration.js";
 import type { FileSystem } from "../../../src/fs/file-system.js";
 import { Path } from "../../../src/fs/path.js";
 import { Stores } from "../../../src/fs/stores.js";
-import { FileFlag, Inventory } from "../../../src/inventory/inventory.js";
+import { InventoryBuilder } from "../../../src/inventory/builder.js";
+import { FileFlag } from "../../../src/inventory/inventory.js";
 import { limiter } from "../../../src/support/concurrency.js";
 import type { Observer } from "../../../src/support/observer.js";
 
@@ -61,7 +62,7 @@ export const at = (fileSystem: FileSystem, key: string) => fileSystem.root.withP
 
 /** The keys listed, with a slash after each directory. */
 export async function list(fileSystem: FileSystem, key: string, signal?: AbortSignal) {
-  const inventory = new Inventory();
+  const inventory = new InventoryBuilder();
   const rows = await fileSystem.listInto(at(fileSystem, key), inventory, { signal });
   const start = fileSystem.root.toString().length;
   return rows?.map(

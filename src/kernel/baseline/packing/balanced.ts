@@ -1,4 +1,4 @@
-import { NODE_MASK, type InventoryColumns } from "../../columns.js";
+import { NODE_MASK, type SelectedColumns } from "../../columns.js";
 import {
   FILE,
   FIRST_REPLICA,
@@ -14,7 +14,7 @@ import {
 
 /** `totals` gets the bytes and the number of the pieces, apart from unsplittable ones past `maxSize`. */
 export function weighPieces(
-  _columns: InventoryColumns,
+  _columns: SelectedColumns,
   pieces: Float64Array,
   total: number,
   unsplittable: Uint8Array,
@@ -39,7 +39,7 @@ export function weighPieces(
  * Small pieces keep their order; the others go largest first. Returns the number of lumps.
  */
 export function rankPieces(
-  _columns: InventoryColumns,
+  _columns: SelectedColumns,
   pieces: Float64Array,
   total: number,
   unsplittable: Uint8Array,
@@ -66,7 +66,7 @@ export function rankPieces(
  * the steps. `totals` gets the numbers of tasks, of pieces, and of tasks past the budget.
  */
 export function fillTasks(
-  columns: InventoryColumns,
+  columns: SelectedColumns,
   pieces: Float64Array,
   total: number,
   unsplittable: Uint8Array,
@@ -251,7 +251,7 @@ export function fillTasks(
 
 /** Sorts the pieces by the task that owns them. `firstPart` starts as zeros, two more than there are tasks. */
 export function groupByOwner(
-  _columns: InventoryColumns,
+  _columns: SelectedColumns,
   pieces: Float64Array,
   total: number,
   tasks: number,

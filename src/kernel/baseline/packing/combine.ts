@@ -1,4 +1,4 @@
-import { NODE_MASK, type InventoryColumns } from "../../columns.js";
+import { NODE_MASK, type SelectedColumns } from "../../columns.js";
 import {
   FIRST_REPLICA,
   LENGTH,
@@ -12,7 +12,7 @@ import {
 
 /** Lists nodes as the pieces first mention them, with `nodes` for a hostless piece. `seen` starts as zeros. */
 export function orderNodes(
-  columns: InventoryColumns,
+  columns: SelectedColumns,
   pieces: Float64Array,
   total: number,
   nodes: number,
@@ -43,7 +43,7 @@ export function orderNodes(
  * Appends to the `splits` that exist, and returns their new number. Overflow splits get no place.
  */
 export function gatherSplits(
-  _columns: InventoryColumns,
+  _columns: SelectedColumns,
   pieces: Float64Array,
   total: number,
   byRack: boolean,

@@ -1,4 +1,4 @@
-import type { InventoryColumns } from "../../columns.js";
+import type { SelectedColumns } from "../../columns.js";
 import {
   FILE,
   LENGTH,
@@ -14,7 +14,7 @@ const NUMBER_BYTES = 32;
 
 /** Writes CombineFileSplits and their meta records, until the splits end or a buffer is full. */
 export function encodePacked(
-  columns: InventoryColumns,
+  columns: SelectedColumns,
   state: Float64Array,
   pieces: Float64Array,
   parts: Uint32Array,
@@ -33,14 +33,18 @@ export function encodePacked(
   capacity: number,
 ): void {
   const words = pieceWords(pieces);
-  const nameStart = columns.nameStart.array;
-  const pathStart = columns.pathStart.array;
-  const names = viewOf(columns.nameBytes.array);
-  const paths = viewOf(columns.pathBytes.array);
+  const hostStart = columns.hostStart.array;
+  const { rows } = columns;
+  const filePrefix = columns.filePrefix.array;
+  const prefixStart = columns.prefixStart.array;
+  const nameStart = columns.fileNameStart.array;
+  const hostNames = viewOf(columns.hostBytes.array);
+  const prefixes = viewOf(columns.prefixBytes.array);
+  const names = viewOf(columns.fileNames.array);
   const classView = viewOf(className);
   const outView = viewOf(splitBuffer);
   const metaView = viewOf(metaBuffer);
-  const nameLength = (name: number): number => nameStart[name + 1] - nameStart[name];
+  const nameLength = (name: number): number => hostStart[name + 1] - hostStart[name];
   const writeCount = (at: number, count: number): number => (outView.setInt32(at, count), at + 4);
   const limit = capacity - NUMBER_BYTES;
   let out = 0;
@@ -60,7 +64,7 @@ export function encodePacked(
       meta = writeVLong(metaView, meta, hosts);
       for (let at = firstHost; at < firstHost + hosts; at++) {
         const host = placeHosts[at];
-        meta = copyText(metaView, meta, names, nameStart[host], nameLength(host));
+        meta = copyText(metaView, meta, hostNames, hostStart[host], nameLength(host));
       }
       meta = writeVLong(metaView, meta, state[PackedState.offset] + out);
       meta = writeVLong(metaView, meta, splitLength[split]);
@@ -73,10 +77,14 @@ export function encodePacked(
     }
     for (; step > count && step <= 2 * count; step++) {
       const file = words[parts[first + step - 1 - count] * PIECE_WORDS + FILE];
-      const bytes = pathStart[file + 1] - pathStart[file];
-      if (out + bytes > limit) break;
+      const row = rows ? rows[file] : file;
+      const prefix = prefixStart[filePrefix[row]];
+      const prefixSize = prefixStart[filePrefix[row] + 1] - prefix;
+      const nameSize = nameStart[row + 1] - nameStart[row];
+      if (out + prefixSize + nameSize > limit) break;
       if (step === count + 1) out = writeCount(out, count);
-      out = copyText(outView, writeVLong(outView, out, bytes), paths, pathStart[file], bytes);
+      out = copyText(outView, writeVLong(outView, out, prefixSize + nameSize), prefixes, prefix, prefixSize);
+      out = copyText(outView, out, names, nameStart[row], nameSize);
     }
     for (; step > 2 * count && step <= 3 * count && out <= limit; step++) {
       if (step === 2 * count + 1) out = writeCount(out, count);

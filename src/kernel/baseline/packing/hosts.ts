@@ -1,4 +1,4 @@
-import { NODE_MASK, type InventoryColumns } from "../../columns.js";
+import { NODE_MASK, type SelectedColumns } from "../../columns.js";
 import {
   FIRST_REPLICA,
   LENGTH,
@@ -17,7 +17,7 @@ export const BEST_HOSTS = 3;
  * never listed. `held` and `lastPart` are by name and start as zeros; `met` is scratch.
  */
 export function describeSplits(
-  columns: InventoryColumns,
+  columns: SelectedColumns,
   pieces: Float64Array,
   parts: Uint32Array,
   firstPart: Uint32Array,

@@ -1,4 +1,4 @@
-import { NODE_MASK, type InventoryColumns } from "../../columns.js";
+import { NODE_MASK, type SelectedColumns } from "../../columns.js";
 import {
   FILE,
   FIRST_REPLICA,
@@ -14,7 +14,7 @@ import {
 
 export type PieceSetter = (index: number, file: number, start: number, length: number, block: number) => void;
 
-export function pieceSetter(columns: InventoryColumns, pieces: Float64Array): PieceSetter {
+export function pieceSetter(columns: SelectedColumns, pieces: Float64Array): PieceSetter {
   const firstReplica = columns.firstReplica.array;
   const words = pieceWords(pieces);
   return (index, file, start, length, block) => {
@@ -37,7 +37,7 @@ export function pieceSetter(columns: InventoryColumns, pieces: Float64Array): Pi
  * by arithmetic.
  */
 export function cutBlocks(
-  columns: InventoryColumns,
+  columns: SelectedColumns,
   files: number,
   unsplittable: Uint8Array,
   maxLength: number,
@@ -46,6 +46,7 @@ export function cutBlocks(
   onlyCount: boolean,
   totals: Float64Array,
 ): void {
+  const { rows } = columns;
   const fileLength = columns.fileLength.array;
   const firstBlock = columns.firstBlock.array;
   const blockEnd = columns.blockEnd.array;
@@ -73,7 +74,7 @@ export function cutBlocks(
     } while (start < end);
   };
   const cutUnlocated = (file: number, start: number, end: number): void => {
-    const size = columns.blockSize.array[file] > 0 ? columns.blockSize.array[file] : end;
+    const size = columns.blockSize.array[rows ? rows[file] : file] || end;
     if (onlyCount) {
       const whole = Math.floor((end - start) / size);
       tally(whole * piecesIn(size), NONE);
@@ -83,9 +84,10 @@ export function cutBlocks(
   };
 
   for (let file = 0; file < files; file++) {
-    const length = fileLength[file];
-    const first = firstBlock[file];
-    const limit = firstBlock[file + 1];
+    const row = rows ? rows[file] : file;
+    const length = fileLength[row];
+    const first = firstBlock[row];
+    const limit = firstBlock[row + 1];
     if (unsplittable[file] !== 0 || (length === 0 && (first === limit || !trustBlocks))) {
       addPiece(file, 0, length, first < limit ? first : NONE);
       continue;
@@ -105,7 +107,7 @@ export function cutBlocks(
  * `listStart` needs two more elements than there are lists.
  */
 export function listPieces(
-  columns: InventoryColumns,
+  columns: SelectedColumns,
   pieces: Float64Array,
   sequence: Uint32Array,
   total: number,

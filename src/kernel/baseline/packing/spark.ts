@@ -1,27 +1,27 @@
-import type { InventoryColumns } from "../../columns.js";
+import { findBlock, type SelectedColumns } from "../../columns.js";
 import { LENGTH, NONE, PIECE_DOUBLES } from "../../packing/layout.js";
-import { findBlock } from "../blocks.js";
 import { pieceSetter } from "./pieces.js";
 
 /** Cuts files every `splitSize` bytes, whatever their blocks. A piece lies where the block that holds most of it does. */
 export function cutFiles(
-  columns: InventoryColumns,
+  columns: SelectedColumns,
   files: number,
   unsplittable: Uint8Array,
   splitSize: number,
   pieces: Float64Array,
   onlyCount: boolean,
 ): number {
+  const { rows } = columns;
   const fileLength = columns.fileLength.array;
   const firstBlock = columns.firstBlock.array;
   const blockEnd = columns.blockEnd.array;
   const setPiece = pieceSetter(columns, pieces);
-  const mostOverlapping = (file: number, start: number, end: number): number => {
-    const limit = firstBlock[file + 1];
+  const mostOverlapping = (row: number, start: number, end: number): number => {
+    const limit = firstBlock[row + 1];
     let best = NONE;
     let most = 0;
     for (
-      let block = findBlock(blockEnd, firstBlock[file], limit, start);
+      let block = findBlock(blockEnd, firstBlock[row], limit, start);
       block < limit && start < end;
       block++
     ) {
@@ -37,14 +37,15 @@ export function cutFiles(
 
   let count = 0;
   for (let file = 0; file < files; file++) {
-    const length = fileLength[file];
+    const row = rows ? rows[file] : file;
+    const length = fileLength[row];
     if (length === 0) continue;
     const size = unsplittable[file] !== 0 ? length : splitSize;
     if (onlyCount) count += Math.ceil(length / size);
     else {
       for (let start = 0; start < length; start += size) {
         const end = Math.min(start + size, length);
-        setPiece(count++, file, start, end - start, mostOverlapping(file, start, end));
+        setPiece(count++, file, start, end - start, mostOverlapping(row, start, end));
       }
     }
   }
@@ -53,7 +54,7 @@ export function cutFiles(
 
 /** A partition closes when the next part would take it past `splitSize`. Returns how many there are. */
 export function fillPartitions(
-  _columns: InventoryColumns,
+  _columns: SelectedColumns,
   pieces: Float64Array,
   parts: Uint32Array,
   total: number,

@@ -22,7 +22,7 @@ export const filePlanner: Planner = {
   advice: {},
 };
 
-function cut(request: PlanRequest): BlockCut {
+function cut(request: PlanRequest): Promise<BlockCut> {
   const { conf, observer } = request;
   const bounds = fileBounds(conf);
   const splits = cutAtBlocks(request, bounds, false);

@@ -29,7 +29,7 @@ export const mapredPlanner: Planner = {
   advice: {},
 };
 
-function cut(request: PlanRequest): BlockCut {
+function cut(request: PlanRequest): Promise<BlockCut> {
   const { conf, inventory, observer } = request;
   if (conf.isSetByUser(Key.maxSize)) {
     const message = `the mapred planner never reads ${Key.maxSize}. It aims at ${Key.maps} tasks, so set that for smaller splits.`;

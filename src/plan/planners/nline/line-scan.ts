@@ -1,7 +1,8 @@
 import { Path } from "../../../fs/path.js";
 import type { Stores } from "../../../fs/stores.js";
-import { appendGroups, LineGrouper } from "../../../kernel/packing/lines.js";
-import { Workspace } from "../../../kernel/packing/workspace.js";
+import { listRanges } from "../../../kernel/cut.js";
+import { LineGrouper, LineGroups } from "../../../kernel/packing/lines.js";
+import { Workspace } from "../../../kernel/workspace.js";
 import { codecFor, configuredCodecs, type CodecInfo } from "../../../records/codec-suffixes.js";
 import { InputFile } from "../../../records/split-data.js";
 import { SplitwrightError } from "../../../support/errors.js";
@@ -23,20 +24,17 @@ export async function scanLines(request: PlanRequest, lines: number): Promise<Bl
       { cure: "Give it paths, without --inventory." },
     );
   }
-  const space = new Workspace(inventory.columns, engine);
-  const runs = inventory.columns.arena.column(Float64Array);
+  const space = new Workspace(inventory.whole(engine));
+  const groups = new LineGroups();
   try {
     const scan = new LineScan(request, stores, lines, space);
     for (let first = 0; first < inventory.fileCount; first += FILES_AT_ONCE) {
       const files = Math.min(FILES_AT_ONCE, inventory.fileCount - first);
       const ends = await scan.all(Array.from({ length: files }, (_, index) => first + index));
-      ends.forEach((groupEnds, index) => appendGroups(runs, first + index, groupEnds));
+      ends.forEach((groupEnds, index) => groups.add(first + index, groupEnds));
     }
     scan.warn();
-    return { runs, count: scan.groups, ranked: false };
-  } catch (error) {
-    runs.release();
-    throw error;
+    return { runs: [listRanges(space.stretch, groups.ranges(), false)], count: scan.groups, ranked: false };
   } finally {
     space.close();
   }

@@ -54,7 +54,7 @@ export function sparkSettings(conf: Configuration, inventory: Inventory): SparkS
     );
   }
   const { cores, coresKey, doubt } = coreCount(conf);
-  const lengths = inventory.columns.fileLength.view();
+  const lengths = inventory.lengths();
   let totalCost = 0;
   for (let file = 0; file < lengths.length; file++)
     if (lengths[file] > 0) totalCost += lengths[file] + openCost;

@@ -49,9 +49,8 @@ export class GroupedPlan extends SplitPlan {
     throw planningOnly(this.planner, "Tez");
   }
 
-  release(): void {
-    // Its columns are ordinary arrays, which the garbage collector frees.
-  }
+  /** Its columns are ordinary arrays, which the garbage collector frees. */
+  readonly release = (): void => {};
 }
 
 class GroupCursor implements SplitCursor {

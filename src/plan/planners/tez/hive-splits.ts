@@ -140,9 +140,9 @@ function leastSize(conf: Configuration): number {
 }
 
 /** The splits that Hive hands to Tez: longest first, then by path and start. */
-export function cutAsHive(request: PlanRequest, orc: OrcFacts | undefined): FormatCut {
+export async function cutAsHive(request: PlanRequest, orc: OrcFacts | undefined): Promise<FormatCut> {
   const { inventory } = request;
-  const { splits, formula } = orc ? cutOrc(request, orc) : cutOtherFormats(request);
+  const { splits, formula } = orc ? cutOrc(request, orc) : await cutOtherFormats(request);
   const { file, start } = splits;
   const keys: string[] = [];
   const keyOf = (row: number): string => (keys[row] ??= asUri(inventory.path(row)));
@@ -158,7 +158,7 @@ export function hiveWeights({ length }: SplitColumns): Float64Array {
   return length.includes(0) ? length.map((bytes) => bytes || MAX_INT) : length;
 }
 
-function cutOtherFormats(request: PlanRequest): FormatCut {
+async function cutOtherFormats(request: PlanRequest): Promise<FormatCut> {
   const { conf, inventory } = request;
   const asked = splitsAsked(conf, partitionsOf(inventory).files.length) || 1;
   const bounds = {
@@ -168,7 +168,7 @@ function cutOtherFormats(request: PlanRequest): FormatCut {
   };
   const goal = `goal = total / splits that Hive asks for = ${sizeText(inventory.totalBytes)} / ${formatCount(asked)} = ${sizeText(bounds.most)}`;
   return {
-    splits: blockSplits(request, bounds, true),
+    splits: await blockSplits(request, bounds, true),
     formula: blockCutSizing(inventory, bounds, [goal]).formula,
   };
 }

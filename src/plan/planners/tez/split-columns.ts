@@ -82,8 +82,12 @@ export class SplitColumnsBuilder {
 }
 
 /** The splits of Hadoop's FileInputFormat, file by file. */
-export function blockSplits(request: PlanRequest, bounds: SizeBounds, ranked: boolean): SplitColumns {
-  const plan = longestFirst(request, cutAtBlocks(request, bounds, ranked, MAX_PARTS));
+export async function blockSplits(
+  request: PlanRequest,
+  bounds: SizeBounds,
+  ranked: boolean,
+): Promise<SplitColumns> {
+  const plan = await longestFirst(request, await cutAtBlocks(request, bounds, ranked, MAX_PARTS));
   const builder = new SplitColumnsBuilder(plan.count);
   for (const cursor = plan.cursor(); cursor.next();) {
     builder.addSplit(cursor.partFile(0), cursor.partStart(0), cursor.length);

@@ -35,7 +35,7 @@ export const tezPlanner: Planner = {
   },
 };
 
-function cut(request: PlanRequest, orc: OrcFacts | undefined): FormatCut {
+async function cut(request: PlanRequest, orc: OrcFacts | undefined): Promise<FormatCut> {
   const { conf, api, inventory, observer } = request;
   if (isHive(conf)) return cutAsHive(request, orc);
   const isOldApi = api === "mapred";
@@ -45,7 +45,7 @@ function cut(request: PlanRequest, orc: OrcFacts | undefined): FormatCut {
   }
   const bounds = isOldApi ? mapredBounds(conf, inventory) : fileBounds(conf);
   return {
-    splits: blockSplits(request, bounds, isOldApi),
+    splits: await blockSplits(request, bounds, isOldApi),
     formula: blockCutSizing(inventory, bounds).formula,
   };
 }

@@ -1,4 +1,6 @@
-import { NODE_MASK, type InventoryColumns } from "../columns.js";
+import * as Columns from "./columns.js";
+
+const { NODE_MASK } = Columns;
 
 /** The twin of assembly/rank-hosts.ts, which explains the steps. Lazy iteration uses it on both engines. */
 export class HostRanker {
@@ -10,7 +12,7 @@ export class HostRanker {
   private readonly rackStamp: Uint32Array;
   private readonly rackArrival: Uint32Array;
 
-  constructor(private readonly columns: InventoryColumns) {
+  constructor(private readonly columns: Columns.SelectedColumns) {
     // There are no more racks than nodes.
     const count = columns.nodeRack.length;
     this.nodes = new Uint32Array(count);
