@@ -44,8 +44,17 @@ export function countsLines({ planner }: SplitPlan): boolean {
 }
 
 /** The cure that is another size under the same planner. */
-export function resized({ planner, inventory }: SplitPlan, size: number, cure: string): Cure {
-  return { cure, size, settings: PLANNERS[planner].settingsForSize(size, inventory.totalBytes) };
+export function resized(
+  { plan, conf }: Pick<CureContext, "plan" | "conf">,
+  size: number,
+  cure: string,
+): Cure {
+  const { planner, inventory } = plan;
+  return {
+    cure,
+    size,
+    settings: PLANNERS[planner].settingsForSize(size, inventory.totalBytes, { conf, inventory }),
+  };
 }
 
 /** The cure that is a change to the balanced planner. `purpose` begins a sentence. */

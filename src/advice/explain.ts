@@ -164,7 +164,7 @@ export function ruleFinder({
 }
 
 function explainedSettings({ plan, conf }: Analysis): ExplainedSetting[] {
-  const { keys, shownKeys } = PLANNERS[plan.planner];
+  const { keys, shownKeys, defaults = {} } = PLANNERS[plan.planner];
   const chosen = [...SIZING_KEYS, ...READ_BY_ALL].filter((key) => conf.isSetByUser(key));
   const blockKeys = [...BLOCK_SIZE_KEYS.keys()];
   const applies = (key: string): boolean => BLOCK_SIZE_KEYS.get(key)?.(plan.inventory) ?? false;
@@ -173,8 +173,8 @@ function explainedSettings({ plan, conf }: Analysis): ExplainedSetting[] {
   );
   return [...new Set([...shownKeys, ...chosen])].map((key) => ({
     key,
-    value: conf.getMasked(key) ?? null,
-    source: conf.getPropertySources(key).join(", ") || null,
+    value: conf.getMasked(key) ?? defaults[key] ?? null,
+    source: conf.getPropertySources(key).join(", ") || (key in defaults ? "the engine's default" : null),
     read: keys.includes(key) || READ_BY_ALL.includes(key) || applies(key),
   }));
 }

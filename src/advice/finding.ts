@@ -1,5 +1,5 @@
 import type { PlannerName } from "../plan/split-plan.js";
-import { printable } from "../support/format.js";
+import { printable, shellWord } from "../support/format.js";
 
 /** An error stops a job; a warning costs time or risks the result; info explains. */
 export type Severity = "error" | "warning" | "info";
@@ -46,11 +46,13 @@ export function failingFindings(findings: readonly Finding[], terms: readonly st
   );
 }
 
-/** `-D key=value …`, quoted for a POSIX shell where needed. */
+/** `-D key=value …`, quoted for a POSIX shell where needed. Spark's keys take `--conf`, as in spark-submit. */
 export function settingsLine(settings: Readonly<Record<string, string>>): string {
   return Object.entries(settings)
-    .map(([key, value]) => printable(`${key}=${value}`))
-    .map((word) => `-D ${/^[\w.,:=/@%+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`}`)
+    .map(
+      ([key, value]) =>
+        `${key.startsWith("spark.") ? "--conf" : "-D"} ${shellWord(printable(`${key}=${value}`))}`,
+    )
     .join(" ");
 }
 

@@ -1,9 +1,9 @@
 import type { Configuration } from "../config/configuration.js";
 import { Stores } from "../fs/stores.js";
+import type { PlanOptions } from "../plan/plan-splits.js";
 import { PLANNERS } from "../plan/planners/planner-list.js";
 import type { SplitPlan } from "../plan/split-plan.js";
 import { SplitwrightError } from "../support/errors.js";
-import type { Observer } from "../support/observer.js";
 import { UnitTable } from "../units/unit-table.js";
 import type { AdviceOptions } from "./analysis.js";
 import { countsLines } from "./cures.js";
@@ -20,7 +20,7 @@ const SAMPLE_SECONDS = 10;
  */
 export async function sampleLayouts(
   plan: SplitPlan,
-  options: Observer & { readonly conf: Configuration },
+  options: PlanOptions & { readonly conf: Configuration },
 ): Promise<AdviceOptions> {
   const { inventory } = plan;
   if (plan.units !== undefined || countsLines(plan)) return {};
@@ -35,7 +35,7 @@ export async function sampleLayouts(
   const sample = new UnitTable(inventory.fileCount, true);
   const deadline = AbortSignal.timeout(SAMPLE_SECONDS * 1000);
   const signal = options.signal ? AbortSignal.any([options.signal, deadline]) : deadline;
-  const stores = new Stores(options.conf, { ...options, signal });
+  const stores = new Stores(options.conf, { ...options, signal }, options.fileSystems);
   try {
     await readUnits(inventory, stores, { ...options, signal, files, into: sample, walkBytes: WALK_BYTES });
     return { sample };

@@ -54,3 +54,37 @@ export async function searchSizes(
   }
   return trials.sort((a, b) => miss(a) - miss(b) || a.splits - b.splits);
 }
+
+/** A packer's count is taken once it is this close, since each trial is a whole plan. */
+const CLOSE_FOR_A_PACKER = 0.005;
+const STEPS = 4;
+
+/**
+ * A packer's count is mostly near `a + b / size`, so a few plans, each corrected by those before it, find the target.
+ * Undefined if they do not.
+ */
+export async function aimBySteps(
+  countAt: CountAt,
+  target: number,
+  guess: number,
+): Promise<Trial | undefined> {
+  const leeway = Math.max(0.5 / target, CLOSE_FOR_A_PACKER / 4);
+  let earlier: Trial | undefined;
+  for (let step = 0; step < STEPS && guess >= 1 && guess < UNBOUNDED_SIZE; step++) {
+    const size = roundestBetween(guess, guess * (1 + leeway));
+    if (size === earlier?.size) break;
+    const trial = { size, splits: await countAt(size) };
+    if (Math.abs(trial.splits - target) <= target * CLOSE_FOR_A_PACKER) return trial;
+    const slope = earlier ? (trial.splits - earlier.splits) / (1 / size - 1 / earlier.size) : 0;
+    guess = slope > 0 ? 1 / (1 / size + (target - trial.splits) / slope) : (size * trial.splits) / target;
+    earlier = trial;
+  }
+  return undefined;
+}
+
+/** The multiple of the highest power of two from `low` to `high`, or else the next whole number. */
+function roundestBetween(low: number, high: number): number {
+  let unit = 2 ** Math.ceil(Math.log2(high));
+  while (unit > 1 && Math.ceil(low / unit) * unit > high) unit /= 2;
+  return Math.ceil(low / unit) * unit;
+}

@@ -1,22 +1,29 @@
 import { Configuration } from "../config/configuration.js";
 import { Stores } from "../fs/stores.js";
-import { chosenPlanner, listInput, planListed, type PlanOptions } from "../plan/plan-splits.js";
+import {
+  chosenPlanner,
+  listInput,
+  planListed,
+  planRequest,
+  type ListedInput,
+  type PlanOptions,
+} from "../plan/plan-splits.js";
 import type { Planner } from "../plan/planner.js";
-import { DEFAULT_PLANNER, PLANNERS } from "../plan/planners/planner-list.js";
+import { DEFAULT_PLANNER } from "../plan/planners/planner-list.js";
 import type { PlannerName, SplitPlan } from "../plan/split-plan.js";
 import { codeOf, SplitwrightError } from "../support/errors.js";
-import { formatBytes, formatCount, plural } from "../support/format.js";
+import type { Warning } from "../support/observer.js";
 import { analyse, type Analysis } from "./analysis.js";
-import { UNPACK_CURE } from "./cures.js";
-import { FileSet } from "./file-set.js";
 import type { Finding } from "./finding.js";
-import { oversizeWholeFiles } from "./findings/file-findings.js";
-import { findingsOf } from "./plan-findings.js";
-import { searchSizes, TOLERANCE, UNBOUNDED_SIZE, type Trial } from "./size-search.js";
+import { countObstacle, idleObstacle, SEVERAL_FILES, sizeObstacle } from "./findings/target-findings.js";
+import { sampleLayouts } from "./layout-sample.js";
+import { findingsOf, withoutRepeats } from "./plan-findings.js";
+import { aimBySteps, searchSizes, UNBOUNDED_SIZE, type Trial } from "./size-search.js";
 
 /** A number of map tasks, or the bytes of one. */
 export type TuneTarget = { readonly maps: number } | { readonly splitSize: number };
 
+/** The settings that meet a target, or come nearest to it. */
 export interface Tuning {
   readonly settings: Readonly<Record<string, string>>;
   /** How many splits the settings give. */
@@ -31,62 +38,146 @@ export interface Tuning {
 /** How planners refuse a size for being too small, once the largest has been planned. */
 const TOO_SMALL = ["TOO_MANY_SPLITS", "BAD_CONF_VALUE", "OUT_OF_MEMORY"];
 
-/** Lists the input once, and plans it again and again until the target is met. */
+/** Lists the input once, and tries sizes on that listing until the target is met. */
 export async function tuneSplits(target: TuneTarget, options: PlanOptions = {}): Promise<Tuning> {
   const { planner = DEFAULT_PLANNER, onWarning, onTrace } = options;
   checkTarget(target, planner, chosenPlanner(options));
-  const conf = options.conf ?? new Configuration({ onWarning, onTrace });
-  const stores = new Stores(conf, options, options.fileSystems);
+  const resolved = { ...options, conf: options.conf ?? new Configuration({ onWarning, onTrace }) };
+  const stores = new Stores(resolved.conf, options, options.fileSystems);
+  let tuner: Tuner | undefined;
   try {
-    const listed = await listInput({ ...options, conf }, stores);
-    const { totalBytes } = listed.inventory;
-    let plans = 0;
-    const planAt = async <T>(size: number, look: (plan: SplitPlan, conf: Configuration) => T): Promise<T> => {
-      const tuned = new Configuration(conf);
-      for (const [key, value] of Object.entries(PLANNERS[planner].settingsForSize(size, totalBytes)))
-        tuned.set(key, value, "tune");
-      options.onProgress?.({ step: "tuning", done: ++plans, unit: "plans" });
-      // Planning never waits, and Ctrl-C needs a turn of the event loop.
-      await new Promise(setImmediate);
-      const quietly = { ...options, conf: tuned, onWarning: undefined };
-      const plan = await planListed(listed, quietly, options.inventory === undefined ? stores : undefined);
-      try {
-        return look(plan, tuned);
-      } finally {
-        plan.release();
-      }
-    };
-    const conclude = (size: number, obstacle: (analysis: Analysis) => Finding | undefined): Promise<Tuning> =>
-      planAt(size, (plan, tuned) => {
-        const analysis = analyse(plan, tuned);
-        const blocked = obstacle(analysis);
-        const settings = PLANNERS[planner].settingsForSize(size, totalBytes);
-        const others = findingsOf(analysis)
-          .filter(({ code, severity }) => severity !== "info" && !isSaid(code, blocked))
-          .map((finding) => keepingTarget(finding, settings));
-        return {
-          settings,
-          splits: plan.count,
-          reached: !blocked,
-          planner,
-          findings: blocked ? [blocked, ...others] : others,
-        };
-      });
-
-    if ("splitSize" in target) return await conclude(target.splitSize, sizeObstacle);
-    const { count: fewest, packed } = await planAt(UNBOUNDED_SIZE, (plan) => plan);
-    const countAt = (size: number): Promise<number> =>
-      planAt(size, ({ count }) => count).catch((error: unknown) => {
-        if (TOO_SMALL.includes(codeOf(error) ?? "")) return Infinity;
-        throw error;
-      });
-    const aim = Math.max(target.maps, fewest);
-    const trials = await searchSizes(countAt, aim, totalBytes / aim, packed);
-    return await conclude(trials[0].size, (analysis) => countObstacle(analysis, target.maps, fewest, trials));
+    const listed = await listInput(resolved, stores);
+    tuner = new Tuner(listed, resolved, options.inventory === undefined ? stores : undefined);
+    return await ("maps" in target ? tuner.toCount(target.maps) : tuner.toSize(target.splitSize));
   } finally {
+    tuner?.release();
     await stores.close();
   }
 }
+
+interface Attempt {
+  readonly size: number;
+  readonly conf: Configuration;
+  readonly plan: SplitPlan;
+  readonly warnings: readonly Warning[];
+}
+
+class Tuner {
+  private readonly planner: Planner;
+  /** The last plan that was made. It is often the one that is chosen. */
+  private last?: Attempt;
+  private trials = 0;
+
+  constructor(
+    private readonly listed: ListedInput,
+    private readonly options: PlanOptions & { readonly conf: Configuration },
+    private readonly stores: Stores | undefined,
+  ) {
+    this.planner = chosenPlanner(options);
+  }
+
+  async toSize(size: number): Promise<Tuning> {
+    const analysis = await this.analyseAt(size);
+    return this.conclude(analysis, sizeObstacle(analysis, size));
+  }
+
+  async toCount(maps: number): Promise<Tuning> {
+    const { fewest, trials } = await this.search(maps);
+    const analysis = await this.analyseAt(trials[0].size);
+    const idle = idleObstacle(analysis, maps);
+    if (idle === undefined) return this.conclude(analysis, countObstacle(analysis, maps, fewest, trials));
+
+    // Tasks without rows only cost time, so larger splits are better if they keep as many tasks at work.
+    const busy = busyTasks(analysis);
+    const [larger] = (await this.search(Math.max(1, busy))).trials;
+    const leaner = await this.analyseAt(larger.size);
+    return this.conclude(busyTasks(leaner) >= busy ? leaner : await this.analyseAt(trials[0].size), idle);
+  }
+
+  release(): void {
+    this.last?.plan.release();
+    this.last = undefined;
+  }
+
+  /** The sizes that were tried, nearest first, and the fewest splits of any size, or 0 if that was not needed. */
+  private async search(maps: number): Promise<{ fewest: number; trials: Trial[] }> {
+    const { totalBytes } = this.listed.inventory;
+    const countOrInfinity = (size: number): Promise<number> =>
+      this.countAt(size).catch((error: unknown) => {
+        if (TOO_SMALL.includes(codeOf(error) ?? "")) return Infinity;
+        throw error;
+      });
+    const packs = this.planner.stages.group !== undefined;
+    const hit = packs ? await aimBySteps(countOrInfinity, maps, totalBytes / maps) : undefined;
+    if (hit !== undefined) return { fewest: 0, trials: [hit] };
+    const fewest = await this.countAt(UNBOUNDED_SIZE);
+    const aim = Math.max(maps, fewest);
+    return { fewest, trials: await searchSizes(countOrInfinity, aim, totalBytes / aim, packs) };
+  }
+
+  private async countAt(size: number): Promise<number> {
+    this.options.onProgress?.({ step: "tuning", done: ++this.trials, unit: "plans" });
+    // Counting never waits, and Ctrl-C needs a turn of the event loop.
+    await new Promise(setImmediate);
+    if (this.planner.count === undefined) return (await this.planAt(size)).plan.count;
+    const quietly = { ...this.options, conf: this.confAt(size), onWarning: undefined };
+    return this.planner.count(planRequest(this.listed, quietly));
+  }
+
+  private settingsAt(size: number): Record<string, string> {
+    const { inventory } = this.listed;
+    const { conf, api } = this.options;
+    return this.planner.settingsForSize(size, inventory.totalBytes, { conf, api, inventory });
+  }
+
+  private confAt(size: number): Configuration {
+    const conf = new Configuration(this.options.conf);
+    for (const [key, value] of Object.entries(this.settingsAt(size))) conf.set(key, value, "tune");
+    return conf;
+  }
+
+  private async planAt(size: number): Promise<Attempt> {
+    if (this.last?.size === size) return this.last;
+    this.release();
+    const conf = this.confAt(size);
+    const warnings: Warning[] = [];
+    const onWarning = (warning: Warning): void => void warnings.push(warning);
+    const plan = await planListed(
+      this.listed,
+      withoutRepeats({ ...this.options, conf, onWarning }),
+      this.stores,
+    );
+    return (this.last = { size, conf, plan, warnings });
+  }
+
+  private async analyseAt(size: number): Promise<Analysis> {
+    const { plan, conf } = await this.planAt(size);
+    const sample = this.stores && (await sampleLayouts(plan, { ...this.options, conf }));
+    return analyse(plan, conf, sample);
+  }
+
+  /** `analysis` is that of the last plan. */
+  private conclude(analysis: Analysis, obstacle: Finding | undefined): Tuning {
+    const { size, plan, warnings } = this.last as Attempt;
+    for (const warning of warnings) this.options.onWarning?.(warning);
+    const settings = this.settingsAt(size);
+    const others = findingsOf(analysis)
+      .filter(
+        ({ code, severity }) =>
+          (severity !== "info" || ALWAYS_SAID.includes(code)) && !isSaid(code, obstacle),
+      )
+      .map((finding) => keepingTarget(finding, settings));
+    const findings = obstacle ? [obstacle, ...others] : others;
+    return { settings, splits: plan.count, reached: !obstacle, planner: plan.planner, findings };
+  }
+}
+
+function busyTasks({ plan, rows }: Analysis): number {
+  return plan.count - (rows?.emptyTasks ?? 0);
+}
+
+/** These say that the tasks may not be what their bytes suggest. */
+const ALWAYS_SAID = ["LAYOUTS_UNKNOWN", "LAYOUTS_SAMPLED"];
 
 /** Unread keys are what the user is tuning to be rid of, and an obstacle names unsplittable files itself. */
 function isSaid(code: string, obstacle: Finding | undefined): boolean {
@@ -97,11 +188,14 @@ function isSaid(code: string, obstacle: Finding | undefined): boolean {
 function keepingTarget(finding: Finding, tuned: Tuning["settings"]): Finding {
   const { planner, settings = {}, ...rest } = finding;
   if (planner === undefined && !Object.keys(settings).some((key) => key in tuned)) return finding;
-  if (finding.code === "AMBIGUOUS_DELIMITER") return { ...rest, cure: "Choose another delimiter." };
-  const isTooSmall = finding.code === "TINY_TASKS" && planner === undefined;
+  if (finding.code === "AMBIGUOUS_DELIMITER") {
+    return { ...rest, cure: "Choose another delimiter before you use these settings." };
+  }
+  const otherwise =
+    finding.code === "LOW_LOCALITY" ? "Aim at splits of one block." : "Aim at fewer, larger tasks.";
   return {
     ...rest,
-    cure: isTooSmall ? "Aim at fewer, larger tasks." : "Tune with --planner balanced instead.",
+    cure: planner === undefined ? otherwise : `Tune with --planner ${planner} instead. ${SEVERAL_FILES}`,
   };
 }
 
@@ -118,65 +212,4 @@ function checkTarget(target: TuneTarget, planner: PlannerName, { sizedBy }: Plan
       cure: "Tune for a number of maps.",
     });
   }
-}
-
-function unreachable(message: string, cure: string): Finding {
-  return { code: "TARGET_UNREACHABLE", severity: "warning", message, cure };
-}
-
-const PACK_CURE = "Use --planner balanced, which packs small files and parts of large ones into tasks.";
-
-function sizeObstacle(analysis: Analysis): Finding | undefined {
-  const { plan, sizing, tasks } = analysis;
-  const size = sizing.sizeFor(0);
-  const whole = oversizeWholeFiles(analysis);
-  if (whole.count > 0) {
-    return unreachable(
-      `splits of ${formatBytes(size)} cannot be reached for files that are unsplittable: ${whole}.`,
-      UNPACK_CURE,
-    );
-  }
-  const small = FileSet.where(plan.inventory, (file) => plan.inventory.length(file) < size / 2);
-  if (plan.packed || small.count < 2 || tasks.totalBytes / plan.count >= size / 2) return undefined;
-  return unreachable(
-    `splits of ${formatBytes(size)} cannot be reached: the ${plan.planner} planner never joins files, and these are smaller: ${small}.`,
-    PACK_CURE,
-  );
-}
-
-function countObstacle(
-  analysis: Analysis,
-  maps: number,
-  fewest: number,
-  trials: readonly Trial[],
-): Finding | undefined {
-  const { plan, wholeFileCodec, pieces } = analysis;
-  const { inventory } = plan;
-  if (Math.abs(plan.count - maps) <= maps * TOLERANCE) return undefined;
-  const lead = `${plural(maps, "task")} cannot be reached`;
-  if (maps < fewest) {
-    const files = FileSet.where(inventory, (file) => pieces[file] > 0);
-    return unreachable(
-      `${lead}: the fewest is ${formatCount(fewest)}, since the ${plan.planner} planner keeps these apart: ${files}.`,
-      plan.packed ? "Lower or unset the minimum sizes per node and per rack." : PACK_CURE,
-    );
-  }
-  const beyond = trials.find(({ splits }) => splits !== Infinity && splits > maps !== plan.count > maps);
-  if (beyond !== undefined) {
-    const [below, above] = [plan.count, beyond.splits].sort((a, b) => a - b).map(formatCount);
-    return unreachable(
-      `${lead}: the count steps from ${below} to ${above}, because files or blocks of like size all gain a split at once.`,
-      PLANNERS[plan.planner].advice.hasFineSteps
-        ? "Take the nearest count."
-        : "Take the nearest count, or use --planner balanced, whose steps are finer.",
-    );
-  }
-  const whole = FileSet.where(inventory, (file) => wholeFileCodec(file) !== undefined);
-  const most = `${lead}: the most is ${formatCount(plan.count)}`;
-  return whole.count > 0
-    ? unreachable(`${most}, since these files are unsplittable: ${whole}.`, UNPACK_CURE)
-    : unreachable(
-        `${most}, for ${formatBytes(inventory.totalBytes)} in ${plural(inventory.fileCount, "file")}.`,
-        "Ask for fewer.",
-      );
 }

@@ -56,11 +56,27 @@ export async function planSplits(options: PlanOptions = {}): Promise<SplitPlan> 
 
 /** Plans input that has been listed already; one listing can be planned many times. */
 export async function planListed(
-  { inventory, skipped, units }: ListedInput,
+  listed: ListedInput,
   options: PlanOptions & { readonly conf: Configuration },
   stores?: Stores,
 ): Promise<SplitPlan> {
-  const { conf, planner = DEFAULT_PLANNER, engine = inventory.engine } = options;
+  const request = planRequest(listed, options, stores);
+  const { stages } = PLANNERS[request.planner];
+  const pieces = await stages.cut(request, await stages.enrich?.(request));
+  const plan = await stages.order(request, stages.group ? await stages.group(request, pieces) : pieces);
+  options.onTrace?.(
+    `${plural(plan.count, "split")} planned by ${request.planner} on the ${request.engine} engine`,
+  );
+  return plan;
+}
+
+/** What each stage of a planner is handed. */
+export function planRequest(
+  listed: ListedInput,
+  options: PlanOptions & { readonly conf: Configuration },
+  stores?: Stores,
+): PlanRequest {
+  const { conf, planner = DEFAULT_PLANNER, engine = listed.inventory.engine } = options;
   const descriptor = chosenPlanner(options);
   const { api = descriptor.api } = options;
   options.signal?.throwIfAborted();
@@ -70,25 +86,7 @@ export async function planListed(
       cure: "Write 0 or more.",
     });
   }
-  const result = await runStages(descriptor, {
-    planner,
-    inventory,
-    skipped,
-    units,
-    maxHosts,
-    conf,
-    engine,
-    api,
-    stores,
-    observer: options,
-  });
-  options.onTrace?.(`${plural(result.count, "split")} planned by ${planner} on the ${engine} engine`);
-  return result;
-}
-
-async function runStages({ stages }: Planner, request: PlanRequest): Promise<SplitPlan> {
-  const pieces = await stages.cut(request, await stages.enrich?.(request));
-  return stages.order(request, stages.group ? await stages.group(request, pieces) : pieces);
+  return { ...listed, planner, maxHosts, conf, engine, api, stores, observer: options };
 }
 
 /** The planner that the options name. It refuses an unknown engine or API too, before anything is listed. */

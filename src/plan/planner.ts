@@ -34,6 +34,9 @@ export interface Planner {
   select(conf: Configuration): FileSelection;
   readonly stages: Stages<unknown, unknown, unknown>;
 
+  /** The number of splits that the stages would give, where arithmetic can tell it. */
+  count?(request: PlanRequest): number;
+
   /** `conf` is the configuration that the plan was made with. */
   sizing(plan: SplitPlan, conf: Configuration): Sizing;
   /** The settings that make it aim at one size, whatever the block sizes and the other settings are. */
@@ -42,7 +45,7 @@ export interface Planner {
 }
 
 /** What the settings for a size will be used on, where that is known. */
-export type SizeBasis = Pick<PlanRequest, "conf" | "api" | "inventory">;
+export type SizeBasis = Pick<PlanRequest, "conf" | "inventory"> & { readonly api?: HadoopApi };
 
 export interface InputFormatKind {
   /** Formats that cut alike can read each other's splits. */
@@ -106,6 +109,8 @@ export interface PlannerAdvice {
   readonly byteSkewCure?: string;
   readonly fileSkewCure?: string;
   readonly localityCure?: string;
+  /** For when no size gives as few tasks as are wanted. */
+  readonly fewerTasksCure?: string;
 }
 
 /** The error for a value that a planner cannot work with. `problem` follows the key and its value. */

@@ -109,7 +109,7 @@ test("tune does not find fault with its own settings, nor offer a line that undo
   const tune = (splitSize: number) =>
     tuneSplits({ splitSize }, { planner: "mapred", conf: confOf(), inventory });
   const { findings } = await tune(1000 * MIB);
-  expect(findings).toMatchObject([{ code: "LOW_LOCALITY", cure: "Tune with --planner balanced instead." }]);
+  expect(findings).toMatchObject([{ code: "LOW_LOCALITY", cure: "Aim at splits of one block." }]);
   expect(findings[0].settings).toBeUndefined();
   expect((await tune(MIB)).findings).toMatchObject([
     { code: "TINY_TASKS", cure: "Aim at fewer, larger tasks." },

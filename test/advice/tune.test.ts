@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import { settingsLine } from "../../src/advice/finding.js";
 import { PLANNERS } from "../../src/plan/planners/planner-list.js";
 import { tuneSplits, type TuneTarget } from "../../src/advice/tune.js";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
@@ -24,7 +26,7 @@ const tuned = (
   settings: Settings = {},
 ) => tuneSplits(target, { planner, conf: confOf(settings), inventory: inventoryOf(files) });
 
-test.each(["file", "mapred", "combine", "balanced", "spark"] as const)(
+test.each(["file", "mapred", "combine", "balanced", "spark", "tez"] as const)(
   "%s lands within a fiftieth of any count that some size gives, and the settings give it again",
   async (planner) => {
     const property = fc.asyncProperty(
@@ -33,10 +35,11 @@ test.each(["file", "mapred", "combine", "balanced", "spark"] as const)(
       async (seed, power) => {
         const files = mixedFiles(seed, 1 + (seed % 40));
         const total = files.reduce((sum, { length }) => sum + length, 0);
+        const basis = { conf: confOf(), inventory: inventoryOf(files) };
         const maps = (
           await planned(
             files,
-            PLANNERS[planner].settingsForSize(Math.round(2 ** (power / 10)), total),
+            PLANNERS[planner].settingsForSize(Math.round(2 ** (power / 10)), total, basis),
             planner,
           )
         ).plan.count;
@@ -67,7 +70,7 @@ test("each API gets the keys that it reads, and a round size", async () => {
   });
 });
 
-test.each(["file", "mapred", "combine", "balanced", "spark"] as const)(
+test.each(["file", "mapred", "combine", "balanced", "spark", "tez"] as const)(
   "%s is tuned to a split size",
   async (planner) => {
     const { splits, reached } = await tuned([file("a", 10_240 * MIB)], { splitSize: 512 * MIB }, planner);
@@ -127,4 +130,51 @@ test("sizes that the minimum per node rules out are passed over", async () => {
 
 test.each([{ maps: 0 }, { maps: 1.5 }, { splitSize: -1 }])("%j is refused", async (target) => {
   await expect(tuned([], target)).rejects.toMatchObject({ code: "BAD_OPTION" });
+});
+
+test("a packer is tuned in a few plans, and Spark's settings are spelled as spark-submit takes them", async () => {
+  let plans = 0;
+  const { settings, reached } = await tuneSplits(
+    { maps: 3000 },
+    { planner: "spark", inventory: inventoryOf(mixedFiles(3, 2000)), onProgress: () => plans++ },
+  );
+  expect([reached, plans <= 4]).toEqual([true, true]);
+  expect(settingsLine(settings)).toMatch(/^--conf spark\S+=\d+ --conf spark\S+=1$/);
+});
+
+test("Tez is given a count on localhost, where it passes over its least size", async () => {
+  const files = many(100, (index) => file(`f${index}`, 10 * MIB, 128 * MIB, () => ["localhost"]));
+  expect(await tuned(files, { maps: 4 }, "tez")).toMatchObject({
+    settings: { "tez.grouping.split-count": "4" },
+    splits: 4,
+  });
+});
+
+test("the readers of tables are never sent to the balanced planner, and others are told its price", async () => {
+  const cureFor = async (suffix: string) =>
+    (
+      await tuned(
+        many(100, (index) => file(`f${index}${suffix}`, MIB)),
+        { maps: 10 },
+      )
+    ).findings[0].cure;
+  expect(await cureFor(".parquet")).toMatch(/^Compact/);
+  expect(await cureFor(".txt")).toMatch(/balanced.*name of its input file/);
+});
+
+describe.each([true, false])("what a task really reads decides, with rows: %s", (rows) => {
+  const memory = new MemoryFileSystem();
+  const paths = memory.addFile("/t/000000_0", readFileSync("test/fixtures/tables/none.orc"));
+  const options = { paths, rows, fileSystems: [memory] };
+
+  test("tasks without rows do not meet a count", async () => {
+    const { reached, splits, findings } = await tuneSplits({ maps: 40 }, options);
+    expect(findings[0].message).toMatch(/40 tasks cannot be kept at work.*each stripe is read whole/);
+    expect([reached, splits <= 40]).toEqual([false, true]);
+  });
+
+  test("a stripe that is larger than the size is in the way", async () => {
+    const { findings } = await tuneSplits({ splitSize: 50 }, options);
+    expect(findings[0].message).toMatch(/one task reads a whole stripe/);
+  });
 });

@@ -71,7 +71,7 @@ function* emptyTasks(analysis: Analysis, units: UnitTable, rows: RowFigures): Ge
       : unitBytes > size && isEven && plan.count - rows.emptyTasks > 1
         ? {
             ...resized(
-              plan,
+              analysis,
               2 ** Math.ceil(Math.log2(unitBytes)),
               `${rewrite}, or make the splits as large:`,
             ),

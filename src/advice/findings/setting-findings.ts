@@ -20,7 +20,8 @@ export const SIZING_KEYS: readonly string[] = [
 /** A site file speaks for every job on the cluster; anything else was meant for this one. */
 export function isSetForThisJob(conf: Configuration, key: string): boolean {
   return (
-    conf.isSetByUser(key) && !conf.getPropertySources(key).some((source) => source.endsWith("-site.xml"))
+    conf.isSetByUser(key) &&
+    !conf.getPropertySources(key).some((source) => /(-site\.xml|spark-defaults\.conf)$/.test(source))
   );
 }
 
@@ -75,7 +76,7 @@ function* unreadSettings({ plan, conf, tasks, wholeFileCodec }: Analysis): Gener
       ...(size === undefined
         ? { cure: "Remove the setting." }
         : resized(
-            plan,
+            { plan, conf },
             size,
             `For splits of ${formatBytes(size)} (\`splitwright tune\` can aim at a count), put this in its place:`,
           )),
@@ -112,7 +113,7 @@ function* overruledSettings({ plan, conf, tasks, sizing }: Analysis): Generator<
     message:
       `${conf.describe(key)} asks for splits of ${formatBytes(asked)}, but ${sizing.decidedBy(blockSize)} ` +
       `makes them ${formatBytes(actual)}, in ${plural(plan.count, "task")}.`,
-    ...resized(plan, asked, "To get that size:"),
+    ...resized({ plan, conf }, asked, "To get that size:"),
     isAskedFor: true,
     figures: { askedBytes: asked, actualBytes: actual, tasks: plan.count },
   };

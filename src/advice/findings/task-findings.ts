@@ -80,7 +80,7 @@ function* tinyTasks(plan: SplitPlan, conf: Configuration, canPack: boolean): Gen
       `${formatCount(tiny)} of ${plural(plan.count, "task")} are tiny: each reads less than ` +
       `${formatBytes(TINY_TASK_BYTES)}, and spends longer starting than working.`,
     ...(smallFiles < MANY_TASKS
-      ? resized(plan, USUAL_TASK_BYTES, "Make the splits larger:")
+      ? resized({ plan, conf }, USUAL_TASK_BYTES, "Make the splits larger:")
       : canPack
         ? {
             ...repacked(packedSize, "To save the small files a task each"),
@@ -102,7 +102,11 @@ function* combineFindings(analysis: Analysis): Generator<Draft> {
       code: "NO_SIZE_CAP",
       severity: "warning",
       message: `${Key.maxSize} is not set, so a combined split has no cap: the largest holds ${formatBytes(tasks.heaviest.bytes)} of ${formatBytes(tasks.totalBytes)}.`,
-      ...resized(plan, Math.max(USUAL_TASK_BYTES, ...minimums), "Give the most that one task should read:"),
+      ...resized(
+        analysis,
+        Math.max(USUAL_TASK_BYTES, ...minimums),
+        "Give the most that one task should read:",
+      ),
       isAskedFor: true,
       cost: readingSeconds(Math.max(0, tasks.heaviest.bytes - USUAL_TASK_BYTES)),
       figures: { largestBytes: tasks.heaviest.bytes, bytes: tasks.totalBytes },
@@ -196,7 +200,7 @@ function localityCure(analysis: Analysis): Cure {
   const suitsBlocks = commonest >= TINY_TASK_BYTES || tasks.totalBytes / commonest < MANY_TASKS;
   const fitsUnits = tasks.heaviest.unitBytes <= commonest;
   if (!plan.packed && commonest > 0 && sizing.sizeFor(commonest) > commonest && suitsBlocks && fitsUnits) {
-    return resized(plan, commonest, "Each split spans blocks on different hosts. To cut at blocks:");
+    return resized(analysis, commonest, "Each split spans blocks on different hosts. To cut at blocks:");
   }
   return mayPack(analysis)
     ? repacked(presentSize(analysis), "To give each task the blocks of one host")

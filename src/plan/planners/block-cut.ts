@@ -1,6 +1,13 @@
 import type { Configuration } from "../../config/configuration.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { countSplits, cutRuns, sortRuns, type Runs, type SplitCount } from "../../kernel/cut.js";
+import {
+  countSplits,
+  cutRuns,
+  sortRuns,
+  type CutRule,
+  type Runs,
+  type SplitCount,
+} from "../../kernel/cut.js";
 import { unsplittableSuffixes } from "../../records/codec-suffixes.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { formatCount, plural } from "../../support/format.js";
@@ -54,14 +61,24 @@ function exactTotal(inventory: Inventory): bigint {
   return total;
 }
 
+function cutRule({ conf, observer }: PlanRequest, bounds: SizeBounds): CutRule {
+  return { ...bounds, unsplittableSuffixes: unsplittableSuffixes(conf, observer) };
+}
+
+/** How many splits `cutAtBlocks` would make; Infinity if it would refuse so many. */
+export function countAtBlocks(request: PlanRequest, bounds: SizeBounds): number {
+  const { splits } = countSplits(request.inventory.stretches(request.engine), cutRule(request, bounds));
+  return splits > MAX_SPLITS ? Infinity : splits;
+}
+
 export async function cutAtBlocks(
   request: PlanRequest,
   bounds: SizeBounds,
   ranked: boolean,
   limit: number = MAX_SPLITS,
 ): Promise<BlockCut> {
-  const { conf, engine, inventory, observer } = request;
-  const rule = { ...bounds, unsplittableSuffixes: unsplittableSuffixes(conf, observer) };
+  const { engine, inventory, observer } = request;
+  const rule = cutRule(request, bounds);
   const stretches = inventory.stretches(engine);
   const count = countSplits(stretches, rule);
   if (count.splits > limit) throw tooManySplits(request, bounds, count, limit);

@@ -27,7 +27,7 @@ export const combinePlanner: Planner = {
   stages: { cut, group, order: asGrouped },
   sizing,
   settingsForSize: (size) => ({ [Key.maxSize]: `${size}` }),
-  advice: { overshootsCap: true },
+  advice: { overshootsCap: true, fewerTasksCure: "Lower or unset the minimum sizes per node and per rack." },
 };
 
 /** In bytes. */

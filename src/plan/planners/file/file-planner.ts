@@ -1,6 +1,13 @@
 import { Key } from "../../keys.js";
 import type { Planner, PlanRequest } from "../../planner.js";
-import { blockCutSizing, cutAtBlocks, fileBounds, longestFirst, type BlockCut } from "../block-cut.js";
+import {
+  blockCutSizing,
+  countAtBlocks,
+  cutAtBlocks,
+  fileBounds,
+  longestFirst,
+  type BlockCut,
+} from "../block-cut.js";
 import { hadoopSelection, withUsualKeys } from "../planner-parts.js";
 
 const KEYS = [Key.minSize, Key.maxSize];
@@ -17,6 +24,7 @@ export const filePlanner: Planner = {
   sizedBy: "bytes",
   select: hadoopSelection,
   stages: { cut, order: longestFirst },
+  count: (request) => countAtBlocks(request, fileBounds(request.conf)),
   sizing: ({ inventory }, conf) => blockCutSizing(inventory, fileBounds(conf)),
   settingsForSize: (size) => ({ [Key.minSize]: `${size}`, [Key.maxSize]: `${size}` }),
   advice: {},

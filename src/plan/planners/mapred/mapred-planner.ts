@@ -3,7 +3,14 @@ import { formatCount } from "../../../support/format.js";
 import { Key } from "../../keys.js";
 import type { Planner, PlanRequest, Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
-import { blockCutSizing, cutAtBlocks, longestFirst, mapredBounds, type BlockCut } from "../block-cut.js";
+import {
+  blockCutSizing,
+  countAtBlocks,
+  cutAtBlocks,
+  longestFirst,
+  mapredBounds,
+  type BlockCut,
+} from "../block-cut.js";
 import { hadoopSelection, MAX_INT, sizeText, withUsualKeys } from "../planner-parts.js";
 
 const KEYS = [Key.minSize, Key.maps];
@@ -20,6 +27,7 @@ export const mapredPlanner: Planner = {
   sizedBy: "bytes",
   select: hadoopSelection,
   stages: { cut, order: longestFirst },
+  count: (request) => countAtBlocks(request, mapredBounds(request.conf, request.inventory)),
   sizing,
   // Enough maps to bring the goal down to the size; minsize then holds it there.
   settingsForSize: (size, totalBytes) => ({

@@ -29,8 +29,10 @@ export const sparkPlanner: Planner = {
   settingsForSize: (size) => ({ [SparkKey.maxPartitionBytes]: `${size}`, [SparkKey.minPartitions]: "1" }),
   advice: {
     hasFineSteps: true,
-    byteSkewCure: `Lower ${SparkKey.openCost}, so that small files fill their partitions, or compact them.`,
-    fileSkewCure: `Raise ${SparkKey.openCost}, which is what a file counts for, or compact the small files.`,
+    // The cost of opening a file trades one skew for the other, so neither cure turns it.
+    byteSkewCure:
+      "Spark gives partitions of small files fewer bytes. Compact those files; `splitwright survey` lists their directories.",
+    fileSkewCure: "Compact the small files; `splitwright survey` lists their directories.",
     localityCure: "Spark packs by size, not by host. Files of about one block each stay local.",
   },
 };

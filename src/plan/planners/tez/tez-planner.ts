@@ -29,6 +29,7 @@ export const tezPlanner: Planner = {
   sizing,
   settingsForSize,
   advice: {
+    fewerTasksCure: "Tez groups by host and by rack, and never across racks. Take the nearest count.",
     byteSkewCure: `Tez never divides a split. Make the splits smaller than a task, or raise ${TezKey.minSize}.`,
     fileSkewCure: `Compact the small files, or set ${TezKey.byCount}=true, so that a task has a limit on its splits too.`,
     localityCure: `Set ${TezKey.nodeLocalOnly}=true, which makes more and smaller tasks, or keep splits within a block.`,
@@ -127,9 +128,11 @@ function sizing(plan: SplitPlan, conf: Configuration): Sizing {
 /** Tez only joins splits, so a size below theirs needs the input format's setting too. */
 function settingsForSize(size: number, totalBytes: number, basis?: SizeBasis): Record<string, string> {
   const count = `${Math.min(MAX_INT, Math.max(1, Math.ceil(totalBytes / size)))}`;
-  const sizes = { [TezKey.minSize]: `${size}`, [TezKey.maxSize]: `${size}` };
+  // Tez adds one task to the quotient, even to an exact one.
+  const bound = `${totalBytes > 0 && totalBytes % size === 0 ? size + 1 : size}`;
+  const sizes = { [TezKey.minSize]: bound, [TezKey.maxSize]: bound };
   if (basis === undefined) return sizes;
-  const { conf, api, inventory } = basis;
+  const { conf, api = tezPlanner.api, inventory } = basis;
   const { names } = inventory.nodes;
   const ignoresMinSize = !isHive(conf) && names.some((name) => name.toLowerCase() === "localhost");
   const grouping = ignoresMinSize || tezSettings(conf).fixedCount > 0 ? { [TezKey.count]: count } : sizes;
