@@ -26,6 +26,7 @@ export { writeSnapshot } from "./inventory/snapshot-writer.js";
 export { planSplits, type PlanOptions } from "./plan/plan-splits.js";
 export type { StoredSplit, StoredSplits } from "./plan/read-split-files.js";
 export { readSplits, writeSplits } from "./plan/split-directory.js";
+export { readRecords, type InputRecord, type ReadRecordsOptions } from "./plan/split-records.js";
 export type { FilePart, FileSplit, PackedSplit, SkippedEntry, Split, SplitPlan } from "./plan/split-plan.js";
 
 export { explainPlan, type Explanation } from "./advice/explain.js";

@@ -1,4 +1,5 @@
 import type { RecordBatch } from "../records/line-splitter.js";
+import { PairBatch } from "../records/pair-batch.js";
 
 /** Counts and digests records by file. The digest is a sum of hashes, so the order of records plays no part. */
 export class RecordTally {
@@ -11,7 +12,9 @@ export class RecordTally {
     this.sums = new Uint32Array(2 * files);
   }
 
-  add(file: number, { data, count, starts, ends }: RecordBatch): void {
+  add(file: number, batch: RecordBatch): void {
+    const { data, count, ends } = batch;
+    const starts = batch instanceof PairBatch ? batch.keyStarts : batch.starts;
     let [firstSum, secondSum] = [0, 0];
     for (let record = 0; record < count; record++) {
       let first = 0x811c9dc5 | 0;

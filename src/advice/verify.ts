@@ -7,7 +7,7 @@ import type { Inventory } from "../inventory/inventory.js";
 import type { PlanOptions } from "../plan/plan-splits.js";
 import type { SplitPlan } from "../plan/split-plan.js";
 import { MAX_LINE_LENGTH_KEY, type RecordBatch } from "../records/line-splitter.js";
-import { lineBatches, recordFormat } from "../records/read-records.js";
+import { batchesByContent, recordFormat } from "../records/read-records.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatCount, plural } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
@@ -40,6 +40,7 @@ const CONCURRENT_READS = 8;
 const NAMED_FAILURES = 10;
 /** Faults of one file. Any other error, such as a store that is down, ends the run. */
 const FILE_FAULTS = new Set([
+  "DAMAGED_DATA",
   "DAMAGED_INPUT",
   "INPUT_CHANGED",
   "PERMISSION_DENIED",
@@ -129,7 +130,7 @@ class RangeReader {
         this.warnings.set(warning.code, files.set(file, warning));
       };
       const watcher = { signal, onBytesRead, onWarning };
-      for await (const batch of lineBatches(await this.stores.of(path), range, format, watcher))
+      for await (const batch of batchesByContent(await this.stores.of(path), range, format, watcher))
         visit(file, batch);
     };
     // A worker that throws closes the shared generator, which stops the others.

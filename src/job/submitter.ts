@@ -38,6 +38,7 @@ export async function submitJob(job: StageableJob, context: RunnerContext): Prom
     throw new SplitwrightError("ALREADY_EXISTS", `the job directory ${directory} already exists.`, { cure });
   }
 
+  const release = runner.guardStaging?.(directory);
   try {
     conf.set(JobKey.workingDirectory, qualify(".", conf).toString());
     conf.set(JobKey.user, shortUserName(conf)).set(JobKey.directory, directory.toString());
@@ -70,6 +71,7 @@ export async function submitJob(job: StageableJob, context: RunnerContext): Prom
       const message = `the job directory ${directory} is left behind: ${messageOf(cause)}`;
       observer.onWarning?.({ code: "STAGING_LEFT_BEHIND", message });
     });
+    await release?.();
     throw error;
   }
 }

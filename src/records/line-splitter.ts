@@ -5,10 +5,10 @@ import { formatBytes } from "../support/format.js";
 export interface RecordBatch {
   readonly data: Buffer;
   readonly count: number;
-  readonly starts: Int32Array;
-  readonly ends: Int32Array;
+  readonly starts: ArrayLike<number>;
+  readonly ends: ArrayLike<number>;
   /** Where each record begins in its file, after decompression: Hadoop's key. */
-  readonly offsets: Float64Array;
+  readonly offsets: ArrayLike<number>;
 }
 
 export interface LineFormat {
@@ -30,7 +30,7 @@ export interface SplitterOptions extends LineFormat {
 
 export const MAX_LINE_LENGTH_KEY = "mapreduce.input.linerecordreader.line.maxlength";
 
-const MAX_RECORD_BYTES = 2 ** 30;
+export const MAX_RECORD_BYTES = 2 ** 30;
 const LF = 0x0a;
 const CR = 0x0d;
 const BOM = Buffer.from("\ufeff");

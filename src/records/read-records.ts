@@ -8,6 +8,7 @@ import { SplitwrightError } from "../support/errors.js";
 import { codecFor, configuredCodecs, type CodecInfo } from "./codec-suffixes.js";
 import { leadIn } from "./delimiter.js";
 import { LineSplitter, MAX_LINE_LENGTH_KEY, type LineFormat, type RecordBatch } from "./line-splitter.js";
+import { isSequenceFile, readSequenceHeader, sequenceBatches } from "./sequence-reader.js";
 import { foreignFormat } from "./signatures.js";
 import {
   InputFile,
@@ -61,7 +62,30 @@ export async function* lineBatches(
   format: RecordFormat,
   options: ReadWatcher = {},
 ): AsyncGenerator<RecordBatch> {
+  yield* linesOf(await openUnchanged(fileSystem, range, options), range, format, options);
+}
+
+/** The same, but a SequenceFile gives its own records, as PairBatches. */
+export async function* batchesByContent(
+  fileSystem: FileSystem,
+  range: RecordRange,
+  format: RecordFormat,
+  options: ReadWatcher,
+): AsyncGenerator<RecordBatch> {
   const file = await openUnchanged(fileSystem, range, options);
+  if (!(await isSequenceFile(file))) return yield* linesOf(file, range, format, options);
+  const { start, length } = range;
+  const { bufferBytes } = format;
+  const header = await readSequenceHeader(file);
+  yield* sequenceBatches(file, header, { start, end: start + length, bufferBytes });
+}
+
+export async function* linesOf(
+  file: InputFile,
+  range: RecordRange,
+  format: RecordFormat,
+  options: ReadWatcher,
+): AsyncGenerator<RecordBatch> {
   const codec = codecFor(range.path, format.codecs);
   if (file.length === 0 && codec !== undefined && NEVER_EMPTY.includes(codec.name)) {
     const problem = `${range.path} has no bytes, and Hadoop fails the task that reads such a ${codec.name} file.`;

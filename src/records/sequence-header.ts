@@ -19,7 +19,7 @@ export interface SequenceHeader {
 export const SYNC_MARKER_BYTES = 16;
 
 /** Every Hadoop release since 2007 writes this version. */
-const VERSION = 6;
+export const SEQUENCE_VERSION = 6;
 
 /** Tells a header that goes on past the bytes at hand from one that is damaged. */
 class MoreNeeded extends Error {}
@@ -42,10 +42,10 @@ export function parseSequenceHeader(
   try {
     const magic = take(4);
     if (magic.toString("latin1", 0, 3) !== "SEQ") throw reader.damaged("it does not begin with SEQ");
-    if (magic[3] !== VERSION) {
+    if (magic[3] !== SEQUENCE_VERSION) {
       throw new SplitwrightError(
         "DAMAGED_DATA",
-        `${name} is a SequenceFile of version ${magic[3]}, and only version ${VERSION} is read here.`,
+        `${name} is a SequenceFile of version ${magic[3]}, and only version ${SEQUENCE_VERSION} is read here.`,
         { cure: "Write it again with a current Hadoop." },
       );
     }

@@ -85,6 +85,12 @@ export interface Runner {
 
   newJobId(): Promise<string>;
 
+  /**
+   * Sees to it that the job's directory goes even if this process is killed. The submitter calls the function
+   * that this returns if the job does not start.
+   */
+  guardStaging?(directory: Path): () => Promise<void>;
+
   /** Adds the runner's own keys before anything is uploaded, so it may name a jar or cache files. */
   configure(conf: Configuration, kind: JobKind): Promise<void>;
 

@@ -9,10 +9,9 @@ import { TaskKey } from "./keys.js";
 export function committerVersion(conf: Configuration): 1 | 2 {
   const version = conf.getInt(TaskKey.committerVersion, 2);
   if (version === 1 || version === 2) return version;
-  throw new SplitwrightError(
-    "BAD_CONF_VALUE",
-    `cannot use ${conf.describe(TaskKey.committerVersion)}. Only 1 or 2 algorithm version is supported.`,
-  );
+  throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(TaskKey.committerVersion)}.`, {
+    cure: "Only 1 or 2 algorithm version is supported.",
+  });
 }
 
 /** Hadoop's FileOutputCommitter. It also owns the output directory, so a job that fails leaves nothing. */

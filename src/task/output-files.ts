@@ -1,30 +1,39 @@
 import { createReadStream, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { pipeline } from "node:stream/promises";
-import { createDeflate, createGzip } from "node:zlib";
+import { loadCodec } from "../compression/codecs.js";
+import type { Compressor } from "../compression/transcoding.js";
 import type { Configuration } from "../config/configuration.js";
 import type { Path } from "../fs/path.js";
 import type { Stores } from "../fs/stores.js";
 import { BUNDLED_CODECS, type CodecInfo } from "../records/codec-suffixes.js";
+import { codecBufferBytes } from "../records/read-records.js";
 import { SplitwrightError } from "../support/errors.js";
 import { BufferedFile } from "./buffered-file.js";
 import { TaskKey } from "./keys.js";
 import { OUTPUT_COUNTERS, type Reporter } from "./reporter.js";
 
-const COMPRESSORS = { gzip: createGzip, deflate: createDeflate };
+export interface OutputCodec extends CodecInfo {
+  /** The size of Hadoop's buffer for it, if the job sets one. */
+  readonly bufferBytes?: number;
+}
 
-export type OutputCodec = CodecInfo & { readonly name: keyof typeof COMPRESSORS };
-
-/** The codec of text output, if the job asks for one. */
+/** The codec of the output, if the job asks for one. */
 export function outputCodec(conf: Configuration): OutputCodec | undefined {
   if (!conf.getBoolean(TaskKey.compress, false)) return undefined;
   const codec = BUNDLED_CODECS.find(({ className }) => className === conf.getTrimmed(TaskKey.compressCodec));
-  if (codec !== undefined && codec.name in COMPRESSORS) return codec as OutputCodec;
+  if (codec !== undefined && codec.name !== "zstd")
+    return { ...codec, bufferBytes: codecBufferBytes(conf, codec.name) };
   throw new SplitwrightError(
     "UNSUPPORTED_CODEC",
     `the local runner cannot write ${conf.describe(TaskKey.compressCodec)}.`,
-    { cure: "Use org.apache.hadoop.io.compress.GzipCodec or DefaultCodec." },
+    {
+      cure: "Use org.apache.hadoop.io.compress.GzipCodec, DefaultCodec, BZip2Codec, SnappyCodec or Lz4Codec.",
+    },
   );
+}
+
+export async function loadCompressor({ name, bufferBytes }: OutputCodec): Promise<Compressor> {
+  return (await loadCodec(name, "the output")).loadCompressor!(bufferBytes);
 }
 
 /** `part-00003` in Hadoop's old API, which streaming uses, and `part-r-00003` in the new. */
@@ -84,15 +93,12 @@ export class OutputFiles {
 
   private async send(local: string, target: Path, codec: OutputCodec | undefined): Promise<void> {
     const fileSystem = await this.stores.of(target);
+    const compressor = codec && (await loadCompressor(codec));
     const source = createReadStream(local, { highWaterMark: 1 << 18 });
-    const upload = (chunks: AsyncIterable<Buffer>): Promise<void> =>
-      fileSystem.create(target, this.counted(chunks));
-    await (codec
-      ? pipeline(source, COMPRESSORS[codec.name]({ chunkSize: 1 << 16 }), upload)
-      : upload(source));
+    await fileSystem.create(target, this.counted(compressor?.compress(source) ?? source));
   }
 
-  private async *counted(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  private async *counted(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
     for await (const chunk of chunks) {
       this.reporter.count(OUTPUT_COUNTERS, "BYTES_WRITTEN", chunk.length);
       this.reporter.progress();

@@ -41,6 +41,8 @@ export class Reporter {
   status = "";
   /** How much of the task is done, from 0 to 1. */
   fraction: () => number = () => 0;
+  /** The last record that the mapper was given, which a failure names. */
+  lastRecord: { readonly path: string; offset: number } | undefined;
 
   private countdown = 1;
   private stride = 1;

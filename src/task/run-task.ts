@@ -1,16 +1,20 @@
+import { closeSync, openSync, rmSync } from "node:fs";
+import { devNull } from "node:os";
 import { join } from "node:path";
 import { setInputKeys } from "./input.js";
 import { TaskKey } from "./keys.js";
 import { TASK_COUNTERS } from "./reporter.js";
-import { bufferedOutput, type MapOutput } from "./sort/map-output.js";
-import { mergeSpills } from "./sort/merge.js";
+import { bufferedOutput } from "./sort/map-output.js";
+import { Merge, mergeSpills } from "./sort/merge.js";
 import type { Combiner } from "./sort/records.js";
 import type { SortBuffer } from "./sort/sort-buffer.js";
-import { SpillWriter } from "./sort/spill-file.js";
-import type { Program, Task, TaskInput } from "./task.js";
+import { findSegment, SpillWriter } from "./sort/spill-file.js";
+import type { Program, ShuffleOutput, Task, TaskInput } from "./task.js";
 
 /** Each open segment costs 64 KiB, so Hadoop's default of 10 would only add passes. */
 const MERGE_FACTOR = 200;
+/** Left unused by a merge, for the reducer's output and its command's pipes. */
+const SPARE_FILES = 24;
 
 /** Returns the spills in the order written, for the reducers to merge. `buffer` is absent without reducers. */
 export async function runMap(
@@ -20,28 +24,45 @@ export async function runMap(
   buffer: SortBuffer | undefined,
   spillDirectory: string,
 ): Promise<string[]> {
-  const spills: string[] = [];
-  let spilled = 0;
-  let combines = false;
-  const spilling = (full: SortBuffer, combiner?: Combiner): MapOutput =>
-    bufferedOutput(full, () => {
-      const path = join(spillDirectory, `${task.attemptId}-${spills.length}`);
-      const writer = new SpillWriter(path, task.reducers);
+  const spills: { path: string; records: number; isCombined: boolean }[] = [];
+  const spill = (full: SortBuffer, combiner?: Combiner): void => {
+    const path = join(spillDirectory, `${task.attemptId}-${spills.length}`);
+    const writer = new SpillWriter(path, task.reducers);
+    task.reporter.progress();
+    full.drain((partition, groups) => {
+      writer.startPartition(partition);
+      if (combiner === undefined) writer.writeGroups(groups);
+      else combiner(groups, writer);
       task.reporter.progress();
-      full.drain((partition, groups) => {
-        writer.startPartition(partition);
-        if (combiner === undefined) writer.writeGroups(groups);
-        else combiner(groups, writer);
-        task.reporter.progress();
-      });
-      writer.close();
-      spills.push(path);
-      spilled += writer.records;
-      combines = combiner !== undefined;
     });
+    writer.close();
+    spills.push({ path, records: writer.records, isCombined: combiner !== undefined });
+  };
+  const combineSpills: ShuffleOutput["combineSpills"] = async (combiner) => {
+    for (const plain of spills.filter(({ isCombined }) => !isCombined)) {
+      const path = `${plain.path}-combined`;
+      const writer = new SpillWriter(path, task.reducers);
+      for (let partition = 0; partition < task.reducers; partition++) {
+        const segment = findSegment(plain.path, partition, task.reducers);
+        if (segment.end === segment.start) continue;
+        const groups = new Merge([segment], task.reporter.tick);
+        writer.startPartition(partition);
+        await combiner(groups, writer);
+        groups.close();
+      }
+      writer.close();
+      rmSync(plain.path);
+      Object.assign(plain, { path, records: writer.records, isCombined: true });
+    }
+  };
   // A command starts before the first part is read, and takes its environment with it.
   if ("parts" in input && input.parts.length > 0) setInputKeys(task, input.parts[0]);
-  await program.map(input, buffer && ((combiner) => spilling(buffer, combiner)));
+  await program.map(
+    input,
+    buffer && ((combiner) => ({ ...bufferedOutput(buffer, () => spill(buffer, combiner)), combineSpills })),
+  );
+  const spilled = spills.reduce((sum, { records }) => sum + records, 0);
+  const combines = spills.some(({ isCombined }) => isCombined);
   const collected = task.reporter.counters.get(TASK_COUNTERS, "MAP_OUTPUT_RECORDS");
   if (buffer !== undefined) {
     task.reporter.countTask({
@@ -50,7 +71,7 @@ export async function runMap(
     });
   }
   task.reporter.countTask({ SPILLED_RECORDS: spilled });
-  return spills;
+  return spills.map(({ path }) => path);
 }
 
 export async function runReduce(task: Task, program: Program, spills: readonly string[]): Promise<void> {
@@ -59,7 +80,10 @@ export async function runReduce(task: Task, program: Program, spills: readonly s
     ? Math.max(conf.getInt(TaskKey.sortFactor, 0), 2)
     : MERGE_FACTOR;
   const merge = mergeSpills(spills, task.partition, task.reducers, {
-    factor,
+    factor: Math.max(
+      Math.min(factor, openableFiles(Math.min(factor, spills.length) + SPARE_FILES) - SPARE_FILES),
+      2,
+    ),
     scratch,
     onRecord: reporter.tick,
   });
@@ -71,4 +95,16 @@ export async function runReduce(task: Task, program: Program, spills: readonly s
     REDUCE_INPUT_RECORDS: merge.records,
     SPILLED_RECORDS: merge.records,
   });
+}
+
+/** How many more files `ulimit -n` lets this process open, up to `wanted`. Node has no call that tells. */
+function openableFiles(wanted: number): number {
+  const opened: number[] = [];
+  try {
+    while (opened.length < wanted) opened.push(openSync(devNull, "r"));
+  } catch {
+    // The limit has been reached.
+  }
+  for (const descriptor of opened) closeSync(descriptor);
+  return opened.length;
 }

@@ -6,7 +6,7 @@ import type { InputSplit } from "./job-module.js";
 import type { OutputFiles } from "./output-files.js";
 import type { Reporter } from "./reporter.js";
 import type { MapOutput } from "./sort/map-output.js";
-import type { Combiner, Groups } from "./sort/records.js";
+import type { Combiner, Groups, RecordSink } from "./sort/records.js";
 
 /** Ranges of files, or whatever a module's `getSplits` made. */
 export type TaskInput = { readonly parts: readonly RecordRange[] } | { readonly custom: InputSplit };
@@ -25,11 +25,21 @@ export interface Task {
   /** A local directory for the attempt's temporary files. */
   readonly scratch: string;
   warn(warning: Warning): void;
+  /** Adds to the attempt's log. */
+  log(text: string): void;
 }
+
+export interface ShuffleOutput extends MapOutput {
+  /** For a combiner that must be waited for: has it rewrite the spills since the last call. Add nothing meanwhile. */
+  combineSpills(combiner: (groups: Groups, sink: RecordSink) => Promise<void>): Promise<void>;
+}
+
+/** Opens a map's way to the reducers. The combiner runs whenever the sort buffer is spilled. */
+export type Shuffle = (combiner?: Combiner) => ShuffleOutput;
 
 /** The user's side of a job: a module, or streaming commands. */
 export interface Program {
   /** `shuffle` is absent when the job has no reducers, and the map writes the output itself. */
-  map(input: TaskInput, shuffle?: (combiner?: Combiner) => MapOutput): Promise<void>;
+  map(input: TaskInput, shuffle?: Shuffle): Promise<void>;
   reduce(groups: Groups): Promise<void>;
 }

@@ -61,9 +61,11 @@ test("a plan that leaves out a split fails, naming the file", async () => {
 
 test("a file rewritten between the passes fails on its digest alone", async () => {
   const { memory, verify } = await prepared({ a: "ab\ncd\n" });
-  vi.spyOn(memory, "read").mockImplementationOnce(async function* () {
+  const before = async function* () {
     yield Buffer.from("ab\nce\n");
-  });
+  };
+  // The first read only looks at how the file begins.
+  vi.spyOn(memory, "read").mockImplementationOnce(before).mockImplementationOnce(before);
   expect(await verify()).toMatchObject({ ok: false, bySplits: { records: 2 }, inOnePass: { records: 2 } });
 });
 

@@ -6,30 +6,19 @@ import { SplitwrightError } from "../../support/errors.js";
 import { committerVersion } from "../../task/committer.js";
 import { TaskKey } from "../../task/keys.js";
 import { outputCodec } from "../../task/output-files.js";
-import {
-  CLASS_KEYS,
-  classMeaning,
-  keepsLinesWhole,
-  keyComparator,
-  keyPartitioner,
-} from "../../task/streaming/settings.js";
+import { streamingChecks } from "../../task/streaming/streaming-program.js";
 import type { JobKind } from "../runner.js";
 import { localSettings } from "./settings.js";
 
 /** Reads each setting as the tasks will, so that what they would refuse is found before they start. */
 export function checkLocalJob(conf: Configuration, kind: JobKind): Finding[] {
-  const streaming = [
-    ...CLASS_KEYS.map((key) => () => classMeaning(conf, key)),
-    () => keepsLinesWhole(conf, conf.getInt(TaskKey.reduces, 1)),
-    keyComparator,
-    keyPartitioner,
-  ];
   const checks = [
+    refuseWindows,
     localSettings,
     committerVersion,
     outputCodec,
     refuseS3Output,
-    ...(kind === "streaming" ? streaming : []),
+    ...(kind === "streaming" ? streamingChecks(conf, conf.getInt(TaskKey.reduces, 1)) : []),
   ];
   const findings = new Map<string, Finding>();
   for (const check of checks) {
@@ -43,6 +32,17 @@ export function checkLocalJob(conf: Configuration, kind: JobKind): Finding[] {
   return [...findings.values()];
 }
 
+function refuseWindows(): void {
+  if (process.platform !== "win32") return;
+  throw new SplitwrightError(
+    "UNSUPPORTED_PLATFORM",
+    "the local runner needs /bin/sh and process groups, which Windows lacks.",
+    {
+      cure: "Run splitwright inside WSL, or use --runner yarn.",
+    },
+  );
+}
+
 function refuseS3Output(conf: Configuration): void {
   const output = conf.get(TaskKey.outputDir);
   if (!output || traitsOfScheme(qualify(output, conf).scheme).atomicRename) return;
@@ -53,8 +53,6 @@ function refuseS3Output(conf: Configuration): void {
   );
 }
 
-/** An error's last sentence is its cure. */
-function asFinding({ code, message }: SplitwrightError): Finding {
-  const cut = message.lastIndexOf(". ") + 1;
-  return { code, severity: "error", message: message.slice(0, cut), cure: message.slice(cut + 1) };
+function asFinding({ code, problem, cure = "" }: SplitwrightError): Finding {
+  return { code, severity: "error", message: problem, cure };
 }

@@ -24,6 +24,7 @@ import { beforeInterrupt } from "./interrupts.js";
 import type { Work } from "./messages.js";
 import { Reaper } from "./reaper.js";
 import { localSettings, type LocalSettings } from "./settings.js";
+import { namingLimit } from "./system-limits.js";
 import { JobRecord, TaskPool } from "./task-pool.js";
 
 const MAX_BEAT_MILLISECONDS = 250;
@@ -32,12 +33,15 @@ const MAX_BEAT_MILLISECONDS = 250;
 interface Staged extends StagedJob {
   readonly jobXml: Uint8Array;
   readonly splits: StoredSplits;
+  /** Ends the guard over the directory. */
+  readonly releaseStaging: () => Promise<void>;
 }
 
 /** Claims the output directory, which only one job can, and starts the tasks. */
 export async function startLocalJob(
   { id, directory, conf: submitted }: StagedJob,
   context: RunnerContext,
+  releaseStaging: () => Promise<void>,
 ): Promise<RunningJob> {
   const { stores, observer } = context;
   const staging = await stores.of(directory);
@@ -50,7 +54,7 @@ export async function startLocalJob(
   const output = outputName === undefined ? undefined : qualify(outputName, conf);
   const committer = output && new FileOutputCommitter(await stores.of(output), output, conf);
   await committer?.setupJob(id);
-  return new LocalJob({ id, directory, conf, jobXml, splits }, settings, committer, context);
+  return new LocalJob({ id, directory, conf, jobXml, splits, releaseStaging }, settings, committer, context);
 }
 
 class LocalJob implements RunningJob {
@@ -110,7 +114,7 @@ class LocalJob implements RunningJob {
       await this.run(this.killer.signal);
     } catch (error) {
       state = this.killer.signal.aborted ? "KILLED" : "FAILED";
-      this.diagnostics = state === "KILLED" ? "The job was killed." : messageOf(error);
+      this.diagnostics = state === "KILLED" ? "The job was killed." : messageOf(namingLimit(error));
       await this.tidy(async () => this.pool?.stopWorkers());
       await this.tidy(async () => this.committer?.abortJob());
       await this.tidy(async () => this.pool?.runStep("abortJob"));
@@ -119,7 +123,7 @@ class LocalJob implements RunningJob {
     await this.tidy(async () =>
       (await this.context.stores.of(directory)).delete(directory, { recursive: true }),
     );
-    await this.reaper?.finish();
+    await Promise.all([this.reaper?.finish(), this.staged.releaseStaging()]);
     this.state = state;
   }
 
@@ -147,11 +151,10 @@ class LocalJob implements RunningJob {
 
   private async preparePool(signal: AbortSignal): Promise<TaskPool> {
     const { settings, committer, record } = this;
-    const { conf, jobXml, directory } = this.staged;
+    const { conf, jobXml } = this.staged;
     const { stores, observer } = this.context;
     const scratch = await makeScratch(settings.localDirectory, this.id);
-    const stagedOnDisk = directory.scheme === "file" && !stores.supplied.includes(await stores.of(directory));
-    const reaper = (this.reaper = new Reaper(stagedOnDisk ? [scratch, directory.pathname] : [scratch]));
+    const reaper = (this.reaper = new Reaper([scratch]));
     await mkdir(join(scratch, "shared"));
     const links = await localizeCache(conf, stores, join(scratch, "cache"), signal);
     const { timeout, sortBytes } = settings;

@@ -1,13 +1,18 @@
-import { randomInt } from "node:crypto";
-import { tmpdir, userInfo } from "node:os";
+import { randomBytes, randomInt } from "node:crypto";
+import { tmpdir } from "node:os";
 import { localPath } from "../../fs/qualify.js";
+import { accountName } from "../../support/account.js";
 import { SplitwrightError } from "../../support/errors.js";
 import type { Runner, RunnerContext } from "../runner.js";
 import { checkLocalJob } from "./check.js";
 import { startLocalJob } from "./local-job.js";
+import { Reaper } from "./reaper.js";
 
 /** Runs a staged job on this machine, with a worker process for each core. */
 export function createLocalRunner(context: RunnerContext): Runner {
+  const sharedRoot = context.conf.getTrimmed("mapreduce.jobtracker.staging.root.dir");
+  let stagingReaper: Reaper | undefined;
+  const releaseStaging = async (): Promise<void> => stagingReaper?.finish();
   return {
     name: "local",
     traits: { runsHere: true, runsJava: false, hasContainers: false },
@@ -15,17 +20,23 @@ export function createLocalRunner(context: RunnerContext): Runner {
     check: async (conf, kind) => checkLocalJob(conf, kind),
 
     async stagingRoot() {
-      const { username } = userInfo();
-      const root = context.conf.getTrimmed("mapreduce.jobtracker.staging.root.dir");
-      // Directly under the shared directory, where no other user can move it.
-      return localPath(root ? `${root}/${username}/.staging` : `${tmpdir()}/splitwright-${username}.staging`);
+      if (sharedRoot) return localPath(`${sharedRoot}/${accountName()}/.staging`);
+      // The job's own, so that it can be removed. It lies directly in the temporary directory, where no other
+      // user can move it.
+      return localPath(`${tmpdir()}/splitwright-${randomBytes(8).toString("hex")}.staging`);
     },
 
     newJobId: async () => `job_local${randomInt(2 ** 31)}_0001`,
 
+    guardStaging(directory) {
+      if (!context.stores.supplied.some(({ root }) => root.scheme === "file"))
+        stagingReaper = new Reaper([(sharedRoot ? directory : directory.parent).pathname]);
+      return releaseStaging;
+    },
+
     async configure() {},
 
-    submit: (job) => startLocalJob(job, context),
+    submit: (job) => startLocalJob(job, context, releaseStaging),
 
     async attach(id) {
       throw new SplitwrightError(

@@ -1,5 +1,5 @@
 import type { Warning } from "../../support/observer.js";
-import type { CounterRow } from "../../task/reporter.js";
+import type { CounterRow, Reporter } from "../../task/reporter.js";
 import type { TaskInput } from "../../task/task.js";
 
 // What the runner and its worker processes say to each other.
@@ -69,5 +69,5 @@ export type FromWorker =
   | { readonly type: "beat"; readonly fraction: number; readonly status: string }
   | { readonly type: "warning"; readonly warning: Warning }
   | { readonly type: "done"; readonly result: AttemptResult }
-  | { readonly type: "failed"; readonly failure: Failure }
+  | { readonly type: "failed"; readonly failure: Failure; readonly lastRecord: Reporter["lastRecord"] }
   | StoreCall;

@@ -12,8 +12,16 @@ import { WorkerProcess, type WorkerOptions } from "./worker-process.js";
 
 const SHOWN_LOG_LINES = 20;
 const KEPT_LOGS = 1000;
-/** Another attempt would meet the same input. */
-const FATAL_CODES = ["INPUT_CHANGED"];
+/** Another attempt would meet the same input and settings. */
+const FATAL_CODES: readonly (string | undefined)[] = [
+  "CLASS_MISMATCH",
+  "DAMAGED_INPUT",
+  "INPUT_CHANGED",
+  "RECORD_TOO_LONG",
+  "UNSPLITTABLE_INPUT",
+  "UNSUPPORTED_CLASS",
+  "UNSUPPORTED_CODEC",
+] satisfies ErrorCode[];
 
 /** What a job shows of itself while it runs. */
 export class JobRecord {
@@ -105,10 +113,11 @@ export class TaskPool {
         result = await this.runAttempt(attempt, signal);
       } catch (error) {
         signal.throwIfAborted();
+        record.running[phase].delete(partition);
         record.counters.add(JOB_COUNTERS, `NUM_FAILED_${noun}`, 1);
         await committer?.abortTask(id);
         await this.runStep("abortTask", signal, attempt);
-        if (tries >= settings.maxAttempts[phase] || FATAL_CODES.includes(codeOf(error) ?? "")) {
+        if (tries >= settings.maxAttempts[phase] || FATAL_CODES.includes(codeOf(error))) {
           const task = `Task ${taskIdOf(id)}${describeInput(work)}`;
           throw new SplitwrightError(
             "TASK_FAILED",
@@ -147,9 +156,13 @@ export class TaskPool {
       const lines = this.keepLog(attempt, worker.takeLog()).slice(-SHOWN_LOG_LINES);
       await worker.stop();
       const log = lines.length === 0 ? "" : `\nThe end of its stderr:\n  ${lines.join("\n  ")}`;
+      const { lastRecord } = worker;
+      const place = lastRecord
+        ? `\nThe last record that the mapper was given is at byte ${lastRecord.offset} of ${printable(lastRecord.path)}.`
+        : "";
       throw new SplitwrightError(
         (codeOf(error) ?? "TASK_FAILED") as ErrorCode,
-        shown(messageOf(error)) + log,
+        shown(messageOf(error)) + place + log,
       );
     }
   }

@@ -1,18 +1,18 @@
 import { fork, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, fstatSync, ftruncateSync, openSync, readSync, rmSync } from "node:fs";
+import { closeSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Stores } from "../../fs/stores.js";
 import { messageOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
 import type { Warning } from "../../support/observer.js";
 import { packageFile } from "../../support/package-file.js";
 import { TaskKey } from "../../task/keys.js";
+import type { Reporter } from "../../task/reporter.js";
 import type { Attempt, AttemptResult, FromWorker, ToWorker, WorkerSetup } from "./messages.js";
 import type { Reaper } from "./reaper.js";
 import { StoreServer } from "./store-server.js";
-
-const LOG_TAIL_BYTES = 16 * 1024;
-const MAX_TIMER_MILLISECONDS = 2 ** 31 - 1;
+import { takeLogTail, TICK_MILLISECONDS, trimLog, Watchdog } from "./supervision.js";
+import { namingLimit } from "./system-limits.js";
 
 export interface WorkerOptions {
   readonly setup: WorkerSetup;
@@ -27,6 +27,8 @@ export type BeatListener = (fraction: number, status: string) => void;
 
 /** A worker, with whatever it starts, in a process group of its own, so that one signal ends them all. */
 export class WorkerProcess {
+  /** How far a map had read when it failed. */
+  lastRecord: Reporter["lastRecord"];
   private readonly child: ChildProcess;
   private readonly server: StoreServer;
   private readonly log: number;
@@ -52,7 +54,7 @@ export class WorkerProcess {
     this.exited = once(this.child, "exit")
       .then(
         ([status, signal]) => (signal ? `was killed by ${signal}` : `exited with status ${status}`),
-        (error: unknown) => `did not start: ${messageOf(error)}`,
+        (error: unknown) => `did not start: ${messageOf(namingLimit(error)).replace(/\.$/, "")}`,
       )
       .then((how) => {
         this.ending = how;
@@ -76,22 +78,29 @@ export class WorkerProcess {
     try {
       return await new Promise((resolve, reject) => {
         const fail = (code: ErrorCode, message: string): void => reject(new SplitwrightError(code, message));
-        const timedOut = (): void =>
+        const watchdog = new Watchdog(timeout);
+        timer = setInterval(() => {
+          try {
+            trimLog(this.log);
+          } catch (error) {
+            reject(namingLimit(error));
+          }
+          if (!watchdog.tick()) return;
           fail(
             "TASK_TIMED_OUT",
             `timed out after ${timeout / 1000} s without reading, writing or reporting anything. ` +
               `Have it report progress, or raise ${TaskKey.timeout}.`,
           );
+        }, TICK_MILLISECONDS);
         signal?.addEventListener("abort", (onAbort = () => reject(signal.reason)));
         this.listener = (message) => {
           if (message === undefined) fail("TASK_CRASHED", `its process ${this.ending}.`);
           else if (message.type === "done") resolve(message.result);
-          else if (message.type === "failed")
+          else if (message.type === "failed") {
+            this.lastRecord = message.lastRecord;
             fail((message.failure.code ?? "TASK_FAILED") as ErrorCode, message.failure.message);
-          else if (message.type === "beat") {
-            // The clock starts with the first beat, so a slow start is not held against the task.
-            if (timeout > 0)
-              timer = timer?.refresh() ?? setTimeout(timedOut, Math.min(timeout, MAX_TIMER_MILLISECONDS));
+          } else if (message.type === "beat") {
+            watchdog.beat();
             onBeat(message.fraction, message.status);
           }
         };
@@ -99,7 +108,7 @@ export class WorkerProcess {
         else this.listener(undefined);
       });
     } finally {
-      clearTimeout(timer);
+      clearInterval(timer);
       signal?.removeEventListener("abort", onAbort);
       this.listener = undefined;
     }
@@ -107,12 +116,7 @@ export class WorkerProcess {
 
   /** The end of what was printed since the last call. */
   takeLog(): string {
-    const { size } = fstatSync(this.log);
-    if (size === 0) return "";
-    const tail = Buffer.alloc(Math.min(size, LOG_TAIL_BYTES));
-    readSync(this.log, tail, 0, tail.length, size - tail.length);
-    ftruncateSync(this.log);
-    return tail.toString();
+    return takeLogTail(this.log).toString();
   }
 
   async stop(): Promise<void> {

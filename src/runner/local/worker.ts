@@ -18,6 +18,8 @@ import { StreamingProgram } from "../../task/streaming/streaming-program.js";
 import type { Task } from "../../task/task.js";
 import type { Attempt, AttemptResult, FromWorker, ToWorker, Work, WorkerSetup } from "./messages.js";
 import { RemoteFileSystem, StoreClient } from "./store-client.js";
+import { trimLog } from "./supervision.js";
+import { namingLimit } from "./system-limits.js";
 
 /** Node never unloads a module, so what one task's module holds stays until the process ends. */
 const SPARE_MEMORY_BYTES = 200 << 20;
@@ -29,6 +31,8 @@ const send = (message: FromWorker): void => void sendToRunner(message, () => {})
 const client = new StoreClient(send);
 
 class Worker {
+  /** The attempt that runs, or ran last. */
+  task: Task | undefined;
   private readonly conf: Configuration;
   private readonly stores: Stores;
   private readonly reducers: number;
@@ -44,6 +48,7 @@ class Worker {
   async run(attempt: Attempt): Promise<AttemptResult> {
     const scratch = join(this.setup.scratch, `${attempt.id}.${attempt.work.step}`);
     const task = this.newTask(attempt, scratch);
+    this.task = task;
     task.reporter.progress();
     this.enterDirectory(join(scratch, "work"));
     const spills = await this.perform(task, attempt.work);
@@ -105,6 +110,10 @@ class Worker {
         reporter,
       ),
       warn: (warning) => send({ type: "warning", warning }),
+      log(text) {
+        process.stderr.write(text);
+        trimLog(process.stderr.fd);
+      },
     };
   }
 
@@ -117,16 +126,18 @@ class Worker {
   }
 }
 
-function fail(error: unknown): void {
+function fail(thrown: unknown): void {
+  const error = namingLimit(thrown);
   if (!(error instanceof SplitwrightError)) console.error(error);
-  send({ type: "failed", failure: { code: codeOf(error), message: messageOf(error) } });
+  const failure = { code: codeOf(error), message: messageOf(error) };
+  send({ type: "failed", failure, lastRecord: worker?.task?.reporter.lastRecord });
 }
 
-let worker: Worker;
+let worker: Worker | undefined;
 process.setSourceMapsEnabled(true);
 process.on("uncaughtException", fail);
 process.on("message", (message: ToWorker) => {
   if (message.type === "reply") client.receive(message);
   else if (message.type === "setup") worker = new Worker(message.setup);
-  else worker.run(message.attempt).then((result) => send({ type: "done", result }), fail);
+  else worker!.run(message.attempt).then((result) => send({ type: "done", result }), fail);
 });

@@ -12,10 +12,9 @@ import type {
 } from "../job-module.js";
 import { TaskKey } from "../keys.js";
 import { outputCodec, partName } from "../output-files.js";
-import type { MapOutput } from "../sort/map-output.js";
-import type { Combiner, Groups } from "../sort/records.js";
+import type { Groups } from "../sort/records.js";
 import { storageContext } from "../storage-context.js";
-import type { Program, Task, TaskInput } from "../task.js";
+import type { Program, Shuffle, Task, TaskInput } from "../task.js";
 import { ModuleShuffle, runWithContext } from "./shuffle.js";
 import { lineDecoder, textWriter } from "./text.js";
 
@@ -50,7 +49,7 @@ export class ModuleProgram implements Program {
     this.shuffle = new ModuleShuffle(job, this.context, task.reporter);
   }
 
-  async map(input: TaskInput, shuffle?: (combiner?: Combiner) => MapOutput): Promise<void> {
+  async map(input: TaskInput, shuffle?: Shuffle): Promise<void> {
     const mapAll = (context: AnyContext): Promise<void> => this.mapAll(input, context);
     if (shuffle === undefined) return this.runToOutput("MAP_OUTPUT_RECORDS", mapAll);
     const output = shuffle(this.shuffle.combiner());
@@ -122,7 +121,9 @@ export class ModuleProgram implements Program {
     const { tick } = this.task.reporter;
     const decode = lineDecoder(job);
     for await (const { data, count, starts, ends, offsets } of readLines(this.task, parts)) {
+      const place = this.task.reporter.lastRecord!;
       for (let index = 0; index < count; index++) {
+        place.offset = offsets[index];
         const pending = job.map(offsets[index], decode(data, starts[index], ends[index]), context);
         if (pending) await pending;
         tick();

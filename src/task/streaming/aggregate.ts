@@ -1,5 +1,6 @@
 import { compareNames } from "../../fs/names.js";
 import { SplitwrightError } from "../../support/errors.js";
+import { javaDouble } from "../../support/java-text.js";
 import type { Groups, RecordSink } from "../sort/records.js";
 
 interface Aggregate {
@@ -86,13 +87,6 @@ function parseLong(text: string): bigint {
 function parseDouble(text: string): number {
   if (text.trim() === "" || Number.isNaN(Number(text))) throw refuse(text, "a number");
   return Number(text);
-}
-
-function javaDouble(value: number): string {
-  const size = Math.abs(value);
-  const plain = size === 0 || (size >= 1e-3 && size < 1e7);
-  const [digits, exponent] = (plain ? String(value) : value.toExponential()).split(/e\+?/);
-  return `${digits}${/^-?\d+$/.test(digits) ? ".0" : ""}${exponent === undefined ? "" : `E${exponent}`}`;
 }
 
 function refuse(text: string, wanted: string): SplitwrightError {

@@ -1,6 +1,6 @@
 import { SplitwrightError } from "../../support/errors.js";
 import { hashBytes, type ByteBuilder } from "../../support/bytes.js";
-import { findSeparator } from "./lines.js";
+import { findSeparator } from "./protocols.js";
 
 /** One `-k` option. Fields and characters count from 1; 0 stands for the end. */
 export interface KeySpec {
@@ -131,7 +131,7 @@ function writeText(key: Buffer, start: number, end: number, to: ByteBuilder): vo
 }
 
 /** The sign, how many whole digits, all significant digits, then the character that ended the number. */
-function writeNumber(key: Buffer, start: number, end: number, to: ByteBuilder): void {
+export function writeNumber(key: Buffer, start: number, end: number, to: ByteBuilder): void {
   const negative = start < end && key[start] === 0x2d;
   let whole = negative ? start + 1 : start;
   while (whole < end && key[whole] === 0x30) whole++;
@@ -154,6 +154,6 @@ function skipDigits(key: Buffer, at: number, end: number): number {
   return at;
 }
 
-function invert({ bytes, length }: ByteBuilder, from: number): void {
+export function invert({ bytes, length }: ByteBuilder, from: number): void {
   for (let at = from; at < length; at++) bytes[at] ^= 0xff;
 }

@@ -1,34 +1,35 @@
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync, readSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import type { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { maskText } from "../../config/secrets.js";
 import { LineSplitter, type RecordBatch } from "../../records/line-splitter.js";
 import { SplitwrightError } from "../../support/errors.js";
-import { BufferedFile } from "../buffered-file.js";
 import type { Task } from "../task.js";
 import { findProgram, splitCommand } from "./command.js";
 import { commandEnvironment } from "./environment.js";
+import type { OutputReader } from "./protocols.js";
 
 /**
  * Node connects a child by sockets, on which opening /dev/stdin or /dev/stderr fails, and scripts do open them.
- * So each stream passes through `cat`, which gives the command true pipes. The status is the last failure's.
+ * So each stream passes through `cat`, which gives the command true pipes. All four processes report their
+ * status on descriptor 3, since a `cat` that dies looks to its neighbours like the end of the data.
  */
 const WITH_PIPES = `exec 5>&1
-status=0$({ { command -p cat 2>/dev/null |
-  { (exec "$@" 2>&4 3>&- 4>&- 5>&-) || printf ' %s' $? >&3; } |
-  { command -p cat >&5 || printf ' %s' $? >&3; }
-} 4>&1 | command -p cat >&2; } 3>&1)
-exit \${status##* }`;
+{ { command -p cat 2>/dev/null; echo stdin $? >&3; } |
+  { (exec "$@" 2>&4 3>&- 4>&- 5>&-); echo command $? >&3; } |
+  { command -p cat >&5; echo stdout $? >&3; }
+} 4>&1 | { command -p cat >&2; echo stderr $? >&3; }`;
 
-const CHUNK_BYTES = 1 << 16;
-
-export type LineConsumer = (lines: RecordBatch) => void;
+/** The shell's status for a process that SIGPIPE ended: its reader had gone. */
+const BROKEN_PIPE = 128 + 13;
+/** Hadoop's buffer in front of a command. Input that fits it is dropped without an error. */
+const HADOOP_BUFFER_BYTES = 128 * 1024;
+const MAX_LOG_LINE_BYTES = 1 << 24;
 
 /** One of a job's streaming commands, run in the current directory. */
 export class Command {
-  private readonly name: string;
+  readonly name: string;
 
   constructor(
     private readonly task: Task,
@@ -38,29 +39,57 @@ export class Command {
     this.name = `the ${role} \`${maskText(line)}\``;
   }
 
-  /** Feeds the command, which may reuse its buffer for every chunk, while `consume` takes what it prints. */
-  async run(input: Iterable<Uint8Array> | AsyncIterable<Uint8Array>, consume: LineConsumer): Promise<void> {
-    const child = spawn("/bin/sh", this.shellArguments(), { env: commandEnvironment(this.task.conf) });
-    let stoppedReading = false;
+  /**
+   * Feeds the command while `reader` takes what it prints. The input may reuse its buffer for every chunk.
+   * Nothing more is read from the command until `afterChunk` has resolved.
+   */
+  async run(
+    input: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
+    reader: OutputReader,
+    afterChunk?: () => Promise<void>,
+  ): Promise<void> {
+    const [program, ...rest] = splitCommand(this.line);
+    const child = spawn(
+      "/bin/sh",
+      ["-c", WITH_PIPES, "sh", findProgram(program, ["."]) ?? program, ...rest],
+      {
+        env: commandEnvironment(this.task.conf),
+        stdio: ["pipe", "pipe", "pipe", "pipe"],
+      },
+    );
+    await once(child, "spawn");
+    let offered = 0;
+    let refused = false;
     // Each write hears of the failure too.
     child.stdin.on("error", () => {});
     const feed = async (): Promise<void> => {
       for await (const chunk of input) {
-        stoppedReading ||= Boolean(
-          await new Promise<unknown>((resolve) => child.stdin.write(chunk, resolve)),
-        );
-        if (stoppedReading) break;
+        offered += chunk.length;
+        refused ||= Boolean(await new Promise<unknown>((resolve) => child.stdin.write(chunk, resolve)));
+        if (refused && offered > HADOOP_BUFFER_BYTES) break;
       }
       child.stdin.end();
     };
-    const [[status, signal]] = await Promise.all([
+    const readOutput = async (): Promise<void> => {
+      for await (const chunk of child.stdout) {
+        reader.push(chunk);
+        this.task.reporter.progress();
+        if (afterChunk) await afterChunk();
+      }
+    };
+    const [reports] = await Promise.all([
+      text(child.stdio[3] as Readable),
       once(child, "close"),
       feed(),
-      this.readLines(child.stdout, consume),
-      this.readLines(child.stderr, (lines) => this.readLog(lines)),
+      readOutput(),
+      this.readLog(child.stderr),
     ]);
-    this.checkExit(status ?? signal);
-    if (stoppedReading) {
+    const statuses = new Map(
+      Array.from(reports.matchAll(/(\w+) (\d+)/g), ([, name, status]) => [name, Number(status)]),
+    );
+    this.checkStatuses(statuses);
+    reader.finish();
+    if ((refused || statuses.get("stdin") === BROKEN_PIPE) && offered > HADOOP_BUFFER_BYTES) {
       this.task.warn({
         code: "INPUT_NOT_READ",
         message: `${this.name} ended before it had read all its input. Hadoop would fail the task with a broken pipe.`,
@@ -68,51 +97,38 @@ export class Command {
     }
   }
 
-  /** The same through files, for a combiner: spills happen in the middle of a call that cannot wait. */
-  runBlocking(feed: (input: BufferedFile) => void, consume: LineConsumer): void {
-    const paths = ["in", "out", "err"].map((name) => join(this.task.scratch, `combiner.${name}`));
-    const input = new BufferedFile(paths[0]);
-    feed(input);
-    input.close();
-    const stdio = paths.map((path, index) => openSync(path, index === 0 ? "r" : "w+"));
-    const { status, signal, error } = spawnSync("/bin/sh", this.shellArguments(), {
-      env: commandEnvironment(this.task.conf),
-      stdio,
-    });
-    if (error) throw error;
-    this.readFileLines(stdio[2], (lines) => this.readLog(lines));
-    this.checkExit(status ?? signal);
-    this.readFileLines(stdio[1], consume);
-    for (const descriptor of stdio) closeSync(descriptor);
-    for (const path of paths) rmSync(path);
+  private checkStatuses(statuses: ReadonlyMap<string, number>): void {
+    for (const part of ["stdin", "stdout", "stderr", "command"]) {
+      const status = statuses.get(part);
+      if (status === 0 || (part === "stdin" && status === BROKEN_PIPE)) continue;
+      if (part !== "command" || status === undefined) {
+        const process =
+          part === "command" ? "the shell that runs" : `the process that carries the ${part} of`;
+        const how = status === undefined ? "was killed or did not start" : `ended with status ${status}`;
+        throw new SplitwrightError(
+          "TASK_CRASHED",
+          `${process} ${this.name} ${how}, so records may be missing.`,
+          {
+            cure: "See whether something kills processes on this machine, or whether ulimit -u is too low.",
+          },
+        );
+      }
+      if (this.task.conf.getBoolean("stream.non.zero.exit.is.failure", true))
+        throw new SplitwrightError("COMMAND_FAILED", `${this.name} failed with exit status ${status}.`);
+    }
   }
 
-  private shellArguments(): string[] {
-    const [program, ...rest] = splitCommand(this.line);
-    return ["-c", WITH_PIPES, "sh", findProgram(program, ["."]) ?? program, ...rest];
-  }
-
-  private async readLines(stream: Readable, consume: LineConsumer): Promise<void> {
-    const splitter = new LineSplitter({ name: `the output of ${this.name}` });
+  private async readLog(stream: Readable): Promise<void> {
+    const splitter = new LineSplitter({ name: `the log of ${this.name}`, maxLineLength: MAX_LOG_LINE_BYTES });
     for await (const chunk of stream) {
-      consume(splitter.push(chunk));
+      this.takeLogLines(splitter.push(chunk));
       this.task.reporter.progress();
     }
-    consume(splitter.finish());
-  }
-
-  private readFileLines(descriptor: number, consume: LineConsumer): void {
-    const splitter = new LineSplitter({ name: `the output of ${this.name}` });
-    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
-    for (let count; (count = readSync(descriptor, chunk, 0, chunk.length, splitter.position)) > 0;) {
-      consume(splitter.push(chunk.subarray(0, count)));
-      this.task.reporter.progress();
-    }
-    consume(splitter.finish());
+    this.takeLogLines(splitter.finish());
   }
 
   /** Obeys `reporter:` lines, and passes the others on to the task's log. */
-  private readLog({ data, count, starts, ends }: RecordBatch): void {
+  private takeLogLines({ data, count, starts, ends }: RecordBatch): void {
     const { conf, reporter } = this.task;
     const prefix = conf.get("stream.stderr.reporter.prefix", "reporter:");
     let log = "";
@@ -124,11 +140,6 @@ export class Command {
       else if (order.startsWith("status:")) reporter.setStatus(order.slice("status:".length).trim());
       else log += `${order === "" ? "" : "Cannot parse reporter line: "}${line}\n`;
     }
-    if (log !== "") process.stderr.write(log);
-  }
-
-  private checkExit(status: number | string | null): void {
-    if (status === 0 || !this.task.conf.getBoolean("stream.non.zero.exit.is.failure", true)) return;
-    throw new SplitwrightError("COMMAND_FAILED", `${this.name} failed with exit status ${status}.`);
+    if (log !== "") this.task.log(log);
   }
 }

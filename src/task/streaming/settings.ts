@@ -1,59 +1,88 @@
 import type { Configuration } from "../../config/configuration.js";
 import { SplitwrightError } from "../../support/errors.js";
-import { KeyFields, parseKeySpecs } from "./key-fields.js";
-import type { LineLayout } from "./lines.js";
+
+const REDUCERS = {
+  "mapred.lib.IdentityReducer": "identity",
+  "mapred.lib.LongSumReducer": "sum",
+  "mapred.lib.FieldSelectionMapReduce": "fields",
+  "mapred.lib.aggregate.ValueAggregatorReducer": "aggregate",
+  "mapred.lib.aggregate.ValueAggregatorCombiner": "aggregatePartly",
+} as const;
+
+const OUTPUT_FORMATS = {
+  "": "text",
+  "mapred.TextOutputFormat": "text",
+  "mapred.SequenceFileOutputFormat": "sequence",
+  "mapred.SequenceFileAsBinaryOutputFormat": "sequenceAsBinary",
+  "mapred.lib.NullOutputFormat": "null",
+} as const;
+
+const COMPARATORS = {
+  "": "natural",
+  "mapred.lib.KeyFieldBasedComparator": "fields",
+  "mapreduce.lib.partition.KeyFieldBasedComparator": "fields",
+  "io.LongWritable$DecreasingComparator": "decreasing",
+  "io.Text$Comparator": "ofItsClass",
+  "io.BytesWritable$Comparator": "ofItsClass",
+  "io.IntWritable$Comparator": "ofItsClass",
+  "io.LongWritable$Comparator": "ofItsClass",
+  "io.FloatWritable$Comparator": "ofItsClass",
+  "io.DoubleWritable$Comparator": "ofItsClass",
+} as const;
 
 /** What each of Hadoop's own classes comes to here, by key and by the class's name after `org.apache.hadoop.`. */
 const CLASSES = {
   "mapred.mapper.class": {
     "": "identity",
     "mapred.lib.IdentityMapper": "identity",
+    "mapred.lib.InverseMapper": "inverse",
+    "mapred.lib.TokenCountMapper": "tokens",
+    "mapred.lib.RegexMapper": "regex",
+    "mapred.lib.FieldSelectionMapReduce": "fields",
     "streaming.PipeMapper": "pipe",
   },
-  "mapred.combiner.class": {
-    "": "none",
-    "mapred.lib.IdentityReducer": "identity",
-    "streaming.PipeCombiner": "pipe",
-    "mapred.lib.aggregate.ValueAggregatorCombiner": "aggregate",
-  },
-  "mapred.reducer.class": {
-    "": "identity",
-    "mapred.lib.IdentityReducer": "identity",
-    "streaming.PipeReducer": "pipe",
-    "mapred.lib.aggregate.ValueAggregatorReducer": "aggregate",
-  },
+  "mapred.combiner.class": { "": "none", ...REDUCERS, "streaming.PipeCombiner": "pipe" },
+  "mapred.reducer.class": { "": "identity", ...REDUCERS, "streaming.PipeReducer": "pipe" },
   "mapred.input.format.class": {
     "": "text",
     "mapred.TextInputFormat": "text",
     "mapred.KeyValueTextInputFormat": "keyValue",
-    "mapred.lib.NLineInputFormat": "nline",
-    "mapred.lib.CombineTextInputFormat": "combine",
+    // Read as by TextInputFormat, but a command gets their keys too.
+    "mapred.lib.NLineInputFormat": "lines",
+    "mapred.lib.CombineTextInputFormat": "lines",
+    "mapred.SequenceFileInputFormat": "sequence",
+    "mapred.lib.CombineSequenceFileInputFormat": "sequence",
+    "mapred.SequenceFileAsTextInputFormat": "sequenceAsText",
+    "mapred.SequenceFileAsBinaryInputFormat": "sequenceAsBinary",
+    "streaming.AutoInputFormat": "auto",
+    "streaming.StreamInputFormat": "byReader",
   },
-  "mapred.output.format.class": {
-    "": "text",
-    "mapred.TextOutputFormat": "text",
-    "mapred.lib.NullOutputFormat": "null",
-    "mapred.lib.LazyOutputFormat": "lazy",
+  "stream.recordreader.class": {
+    "": "keyValue",
+    "mapred.LineRecordReader": "keyValue",
+    "mapred.KeyValueLineRecordReader": "keyValue",
+    "streaming.StreamXmlRecordReader": "xml",
   },
-  "mapreduce.output.lazyoutputformat.outputformat": { "": "text", "mapred.TextOutputFormat": "text" },
+  "mapred.output.format.class": { ...OUTPUT_FORMATS, "mapred.lib.LazyOutputFormat": "lazy" },
+  "mapreduce.output.lazyoutputformat.outputformat": OUTPUT_FORMATS,
   "mapred.partitioner.class": {
     "": "hash",
     "mapred.lib.HashPartitioner": "hash",
     "mapred.lib.KeyFieldBasedPartitioner": "fields",
+    "mapred.lib.BinaryPartitioner": "binary",
   },
-  "mapreduce.job.output.key.comparator.class": {
-    "": "bytes",
-    "mapred.lib.KeyFieldBasedComparator": "fields",
-    "mapreduce.lib.partition.KeyFieldBasedComparator": "fields",
-  },
-  "mapreduce.job.output.group.comparator.class": { "": "none" },
+  "mapreduce.job.output.key.comparator.class": COMPARATORS,
+  // Grouping asks only whether two keys are equal, on which all of these agree.
+  "mapreduce.job.output.group.comparator.class": COMPARATORS,
   "mapred.output.committer.class": { "": "file", "mapred.FileOutputCommitter": "file" },
 } as const;
 
 const HADOOP = "org.apache.hadoop.";
 
 export type ClassKey = keyof typeof CLASSES;
-type Meaning<Key extends ClassKey> = (typeof CLASSES)[Key][keyof (typeof CLASSES)[Key]];
+export type Meaning<Key extends ClassKey> = Key extends ClassKey
+  ? (typeof CLASSES)[Key][keyof (typeof CLASSES)[Key]]
+  : never;
 
 export const CLASS_KEYS = Object.keys(CLASSES) as ClassKey[];
 
@@ -66,62 +95,10 @@ export function classMeaning<Key extends ClassKey>(conf: Configuration, key: Key
   if (meaning !== undefined) return meaning as Meaning<Key>;
   const choices = known.slice(1).map(([name]) => name);
   throw new SplitwrightError("UNSUPPORTED_CLASS", `the local runner has no JVM for ${conf.describe(key)}.`, {
-    cure: `Use --runner yarn, or ${choices.length === 0 ? "unset the key" : `one of ${choices.join(", ")}`}.`,
+    cure: `Use --runner yarn, or one of ${choices.join(", ")}.`,
   });
 }
 
-export type Stage = "map" | "reduce";
-
-export function commandLine(conf: Configuration, stage: Stage | "combine"): string {
+export function commandLine(conf: Configuration, stage: "map" | "combine" | "reduce"): string {
   return decodeURIComponent(conf.get(`stream.${stage}.streamprocessor`, "").replaceAll("+", " "));
-}
-
-export function inputSeparator(conf: Configuration, stage: Stage): Buffer {
-  return Buffer.from(conf.get(`stream.${stage}.input.field.separator`, "\t"));
-}
-
-/** The combiner's is the reducer's, as on Hadoop. */
-export function outputLayout(conf: Configuration, stage: Stage): LineLayout {
-  return {
-    separator: Buffer.from(conf.get(`stream.${stage}.output.field.separator`, "\t")),
-    keyFields: conf.getInt(`stream.num.${stage}.output.key.fields`, 1),
-  };
-}
-
-/** Whether the job's last command prints lines that are written as they are. Binary protocols are refused. */
-export function keepsLinesWhole(conf: Configuration, reducers: number): boolean {
-  const last = reducers > 0 ? "stream.reduce.output" : "stream.map.output";
-  const protocol = (key: string): string => conf.getTrimmed(key, "text").toLowerCase();
-  for (const key of [
-    "stream.map.input",
-    "stream.map.output",
-    "stream.reduce.input",
-    "stream.reduce.output",
-  ]) {
-    if (protocol(key) === "text" || (key === last && protocol(key) === "keyonlytext")) continue;
-    throw new SplitwrightError("UNSUPPORTED_IO", `the local runner does not speak ${conf.describe(key)}.`, {
-      cure: "Use text, or --runner yarn.",
-    });
-  }
-  return protocol(last) === "keyonlytext";
-}
-
-export function keyComparator(conf: Configuration): KeyFields | undefined {
-  if (classMeaning(conf, "mapreduce.job.output.key.comparator.class") !== "fields") return undefined;
-  const key = "mapreduce.partition.keycomparator.options";
-  return conf.getTrimmed(key) ? keyFields(conf, conf.get(key, ""), key) : undefined;
-}
-
-export function keyPartitioner(conf: Configuration): KeyFields | undefined {
-  if (classMeaning(conf, "mapred.partitioner.class") !== "fields") return undefined;
-  const oldKey = "num.key.fields.for.partition";
-  const key = "mapreduce.partition.keypartitioner.options";
-  if (conf.get(oldKey) === undefined) return keyFields(conf, conf.get(key, ""), key);
-  const fields = conf.getInt(oldKey, 0);
-  return keyFields(conf, fields > 0 ? `-k1,${fields}` : "", oldKey);
-}
-
-function keyFields(conf: Configuration, options: string, key: string): KeyFields {
-  const separator = Buffer.from(conf.get("mapreduce.map.output.key.field.separator", "\t"));
-  return new KeyFields(parseKeySpecs(options, conf.describe(key)), separator);
 }

@@ -1,148 +1,156 @@
-import type { RecordBatch } from "../../records/line-splitter.js";
+import type { Configuration } from "../../config/configuration.js";
 import type { RecordRange } from "../../records/read-records.js";
-import { ByteBuilder, hashBytes, partitionOfHash } from "../../support/bytes.js";
-import { textSize } from "../codecs.js";
-import { readLines } from "../input.js";
-import { TaskKey } from "../keys.js";
-import { outputCodec, partName } from "../output-files.js";
-import type { MapOutput } from "../sort/map-output.js";
-import { copyGroups, type Combiner, type Groups, type RecordSink } from "../sort/records.js";
-import { BY_HASH } from "../sort/sort-buffer.js";
-import type { Program, Task, TaskInput } from "../task.js";
-import { aggregate } from "./aggregate.js";
-import { KeyFields, parseKeySpecs } from "./key-fields.js";
-import { withRealKeys, withSortKeys } from "./key-order.js";
-import { lineParser, lineWriter } from "./lines.js";
-import { Command, type LineConsumer } from "./pipe.js";
 import {
-  classMeaning,
-  commandLine,
-  inputSeparator,
-  keepsLinesWhole,
-  keyComparator,
-  keyPartitioner,
-  outputLayout,
-  type Stage,
-} from "./settings.js";
+  LONG,
+  TEXT,
+  writableNamed,
+  type Convert,
+  type PairTypes,
+  type Writable,
+} from "../../records/writables.js";
+import { ByteBuilder, partitionOfHash } from "../../support/bytes.js";
+import { SplitwrightError } from "../../support/errors.js";
+import { textSize } from "../codecs.js";
+import type { Groups, RecordSink } from "../sort/records.js";
+import { BY_HASH } from "../sort/sort-buffer.js";
+import type { Program, Shuffle, ShuffleOutput, Task, TaskInput } from "../task.js";
+import { feedInput, inputKind, lineTypes, openOutput, sequenceSettings } from "./job-formats.js";
+import {
+  COMPARATOR_KEY,
+  ignoresComparator,
+  keyHash,
+  keyOrder,
+  withRealKeys,
+  withSortKeys,
+} from "./key-order.js";
+import { Command } from "./pipe.js";
+import { commandOutputTypes, inputWriter, outputReader, protocolOf } from "./protocols.js";
+import { CLASS_KEYS, classMeaning, commandLine } from "./settings.js";
+import { stockMapper, stockReducer } from "./stock-steps.js";
+import { declaredClasses, requiringClasses, type SinkFor } from "./typed-sinks.js";
 
 const FEED_BYTES = 1 << 16;
-const NOTHING = Buffer.alloc(0);
 
-class CountingSink implements RecordSink {
-  records = 0;
-
-  constructor(private readonly sink: RecordSink) {}
-
-  write(
-    key: Buffer,
-    keyStart: number,
-    keyEnd: number,
-    value: Buffer,
-    valueStart: number,
-    valueEnd: number,
-  ): void {
-    this.records++;
-    this.sink.write(key, keyStart, keyEnd, value, valueStart, valueEnd);
-  }
+/** Each reads some of a job's settings as its tasks will, and throws what they would. */
+export function streamingChecks(conf: Configuration, reducers: number): (() => unknown)[] {
+  const ofMaps = [
+    ...CLASS_KEYS.map((key) => () => classMeaning(conf, key)),
+    ...(["map", "reduce"] as const).flatMap((stage) =>
+      (["input", "output"] as const).map((end) => () => protocolOf(conf, stage, end)),
+    ),
+    () => inputKind(conf),
+    () => stockMapper(conf),
+    () => sequenceSettings(conf),
+  ];
+  const ofShuffle = [
+    () => keyOrder(conf, shuffleTypes(conf).key),
+    () => keyHash(conf, shuffleTypes(conf).key),
+    () => stockReducer(conf, "combiner"),
+    () => stockReducer(conf, "reducer"),
+  ];
+  return reducers > 0 ? [...ofMaps, ...ofShuffle] : ofMaps;
 }
 
-/** A Hadoop Streaming job: its commands, and the few Java classes that such jobs commonly name. */
-export class StreamingProgram implements Program {
-  /** The identity mapper passes on each line's offset, which sorts and hashes as a number. */
-  private readonly keysAreOffsets: boolean;
-  private readonly comparator: KeyFields | undefined;
-  private readonly wholeLines: boolean;
-
-  constructor(private readonly task: Task) {
-    const { conf } = task;
-    this.keysAreOffsets =
-      classMeaning(conf, "mapred.mapper.class") === "identity" &&
-      classMeaning(conf, "mapred.input.format.class") !== "keyValue";
-    this.comparator = this.keysAreOffsets
-      ? new KeyFields(parseKeySpecs("-n", "offsets"), Buffer.from("\t"))
-      : keyComparator(conf);
-    this.wholeLines = keepsLinesWhole(conf, task.reducers);
-  }
-
-  async map(input: TaskInput, shuffle?: (combiner?: Combiner) => MapOutput): Promise<void> {
-    const { conf, reporter } = this.task;
-    const { parts } = input as { parts: readonly RecordRange[] };
-    const output = shuffle?.(this.combiner());
-    const toShuffle = output && this.shuffleSink(output);
-    const sink = new CountingSink(toShuffle ?? this.outputSink());
-    if (classMeaning(conf, "mapred.mapper.class") === "pipe") {
-      const mapper = new Command(this.task, "mapper", commandLine(conf, "map"));
-      await mapper.run(this.mapperInput(parts), this.outputParser("map", sink, output === undefined));
-    } else {
-      const consume = this.inputParser(sink);
-      for await (const lines of readLines(this.task, parts)) consume(lines);
+/** The classes of the map's output. Lines that pass the identity mapper keep theirs, whatever the job declares. */
+function shuffleTypes(conf: Configuration): PairTypes {
+  const mapper = classMeaning(conf, "mapred.mapper.class");
+  if (mapper === "pipe") return commandOutputTypes(conf, "map");
+  const { key, value } = declaredClasses(conf, "map output");
+  return (
+    (mapper === "identity" ? lineTypes(conf) : undefined) ?? {
+      key: writableNamed(key, "mapreduce.map.output.key.class"),
+      value: writableNamed(value, "mapreduce.map.output.value.class"),
     }
-    output?.close();
-    reporter.countTask({ MAP_OUTPUT_RECORDS: sink.records });
-    if (toShuffle) reporter.countTask({ MAP_OUTPUT_BYTES: toShuffle.bytes });
+  );
+}
+
+/** A Hadoop Streaming job: its commands, and the classes of Hadoop's own that stand in for them. */
+export class StreamingProgram implements Program {
+  private records = 0;
+
+  constructor(private readonly task: Task) {}
+
+  async map(input: TaskInput, shuffle?: Shuffle): Promise<void> {
+    const { task } = this;
+    const { parts } = input as { parts: readonly RecordRange[] };
+    const output: MapTarget = shuffle ? this.openShuffle(shuffle) : await openOutput(task);
+    const sinkFor = this.counted(output.sinkFor);
+    const mapper = stockMapper(task.conf);
+    if (mapper === undefined)
+      await this.runCommand("mapper", this.mapperInput(parts), sinkFor, output.combine);
+    else
+      for (const batches = feedInput(task, parts, mapper(sinkFor)); !(await batches.next()).done;)
+        await output.combine?.();
+    output.close();
+    await output.combine?.();
+    task.reporter.countTask({ MAP_OUTPUT_RECORDS: this.records });
   }
 
   async reduce(stored: Groups): Promise<void> {
     const { conf, reporter } = this.task;
-    const groups = withRealKeys(this.comparator, stored);
-    const sink = new CountingSink(this.outputSink());
-    const kind = classMeaning(conf, "mapred.reducer.class");
-    if (kind === "identity") copyGroups(groups, sink);
-    else if (kind === "aggregate") aggregate(groups, sink, "reduce");
-    else {
-      const reducer = new Command(this.task, "reducer", commandLine(conf, "reduce"));
-      // Hadoop starts a reducer that has no input, and drops what it prints.
-      if (groups.nextKey())
-        await reducer.run(this.reducerInput(groups), this.outputParser("reduce", sink, true));
-      else await reducer.run([], () => {});
-    }
-    reporter.countTask({ REDUCE_OUTPUT_RECORDS: sink.records });
+    const types = shuffleTypes(conf);
+    const groups = withRealKeys(keyOrder(conf, types.key), stored);
+    const output = await openOutput(this.task);
+    const sinkFor = this.counted(output.sinkFor);
+    const reducer = stockReducer(conf, "reducer");
+    if (reducer !== undefined) reducer(groups, types, sinkFor);
+    else await this.reduceByCommand("reducer", groups, types, sinkFor);
+    output.close();
+    reporter.countTask({ REDUCE_OUTPUT_RECORDS: this.records });
   }
 
-  /** Gives the input format's key and value for each line. */
-  private inputParser(sink: RecordSink): LineConsumer {
-    const { conf } = this.task;
-    if (classMeaning(conf, "mapred.input.format.class") === "keyValue") {
-      const separator = conf.get("mapreduce.input.keyvaluelinerecordreader.key.value.separator", "\t");
-      return lineParser({ separator: Buffer.of(separator.charCodeAt(0)), keyFields: 1 }, sink);
-    }
-    const offset = new ByteBuilder();
-    return ({ data, count, starts, ends, offsets }) => {
-      for (let index = 0; index < count; index++) {
-        offset.length = 0;
-        offset.text(String(offsets[index]));
-        sink.write(offset.bytes, 0, offset.length, data, starts[index], ends[index]);
-      }
+  private counted(sinkFor: SinkFor): SinkFor {
+    return (types) => {
+      const sink = sinkFor(types);
+      return {
+        write: (key, keyStart, keyEnd, value, valueStart, valueEnd) => {
+          this.records++;
+          sink.write(key, keyStart, keyEnd, value, valueStart, valueEnd);
+        },
+      };
     };
+  }
+
+  private runCommand(
+    role: "mapper" | "combiner" | "reducer",
+    input: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
+    sinkFor: SinkFor,
+    afterChunk?: () => Promise<void>,
+  ): Promise<void> {
+    const { conf } = this.task;
+    const stage = role === "mapper" ? "map" : "reduce";
+    const command = new Command(this.task, role, commandLine(conf, role === "combiner" ? "combine" : stage));
+    const sink = sinkFor(commandOutputTypes(conf, stage));
+    return command.run(input, outputReader(conf, stage, sink, `the output of ${command.name}`), afterChunk);
   }
 
   private async *mapperInput(parts: readonly RecordRange[]): AsyncIterable<Uint8Array> {
     const { conf } = this.task;
-    const format = classMeaning(conf, "mapred.input.format.class");
+    const ignoresKey =
+      protocolOf(conf, "map", "input") === "text" &&
+      conf.getBoolean("stream.map.input.ignoreKey", inputKind(conf) === "text");
     const chunk = new ByteBuilder();
-    const values = lineWriter(chunk, NOTHING);
-    const valuesOnly: RecordSink = {
-      write: (key, _start, _end, value, start, end) => values.write(key, 0, 0, value, start, end),
-    };
-    let consume = this.inputParser(lineWriter(chunk, inputSeparator(conf, "map")));
-    if (conf.getBoolean("stream.map.input.ignoreKey", format === "text")) {
-      consume = format === "keyValue" ? this.inputParser(valuesOnly) : wholeLines(values);
-    }
-    for await (const lines of readLines(this.task, parts)) {
+    const sinkFor: SinkFor = (types) => inputWriter(conf, "map", types, chunk, ignoresKey);
+    for await (const batch of feedInput(this.task, parts, sinkFor, !ignoresKey)) {
+      if (batch.count > 0) yield chunk.view();
       chunk.length = 0;
-      consume(lines);
-      yield chunk.view();
     }
   }
 
-  /** `groups` stands at its first key. */
-  private *reducerInput(groups: Groups): Iterable<Uint8Array> {
+  private reduceByCommand(
+    role: "combiner" | "reducer",
+    groups: Groups,
+    types: PairTypes,
+    sinkFor: SinkFor,
+  ): Promise<void> {
+    // Hadoop starts a reducer that has no input, and drops what it prints.
+    if (!groups.nextKey()) return this.runCommand(role, [], () => ({ write() {} }));
     const chunk = new ByteBuilder();
-    const lines = lineWriter(chunk, inputSeparator(this.task.conf, "reduce"));
+    const sink = inputWriter(this.task.conf, "reduce", types, chunk);
     const fill = (): boolean => {
       for (chunk.length = 0; chunk.length < FEED_BYTES;) {
         if (groups.nextValue()) {
-          lines.write(
+          sink.write(
             groups.key,
             groups.keyStart,
             groups.keyEnd,
@@ -154,82 +162,105 @@ export class StreamingProgram implements Program {
       }
       return true;
     };
-    while (fill()) yield chunk.view();
-    yield chunk.view();
+    function* chunks(): Iterable<Uint8Array> {
+      while (fill()) yield chunk.view();
+      yield chunk.view();
+    }
+    return this.runCommand(role, chunks(), sinkFor);
   }
 
-  private outputParser(stage: Stage, sink: RecordSink, isLast: boolean): LineConsumer {
-    return isLast && this.wholeLines
-      ? wholeLines(sink)
-      : lineParser(outputLayout(this.task.conf, stage), sink);
+  private openShuffle(shuffle: Shuffle): MapTarget {
+    const { conf, reporter } = this.task;
+    const types = shuffleTypes(conf);
+    const order = keyOrder(conf, types.key);
+    if (ignoresComparator(conf, types.key)) {
+      const message = `${conf.describe(COMPARATOR_KEY)} is passed over, since the keys are numbers. Hadoop would sort their bytes as if they were text.`;
+      this.task.warn({ code: "COMPARATOR_IGNORED", message });
+    }
+    const toSpill =
+      (spill: RecordSink): SinkFor =>
+      (given) =>
+        this.combinerSink(given, types, withSortKeys(order, spill));
+    const stock = stockReducer(conf, "combiner");
+    const output = shuffle(
+      stock && ((stored, spill) => stock(withRealKeys(order, stored), types, toSpill(spill))),
+    );
+    const sink = this.partitioning(output, types, order);
+    const wanted = { key: types.key.className, value: types.value.className };
+    return {
+      sinkFor: (given) => requiringClasses(given, wanted, "map output", sink),
+      combine:
+        classMeaning(conf, "mapred.combiner.class") === "pipe"
+          ? () =>
+              output.combineSpills((stored, spill) =>
+                this.reduceByCommand("combiner", withRealKeys(order, stored), types, toSpill(spill)),
+              )
+          : undefined,
+      close() {
+        output.close();
+        reporter.countTask({ MAP_OUTPUT_BYTES: sink.bytes });
+      },
+    };
   }
 
-  private shuffleSink(output: MapOutput): RecordSink & { readonly bytes: number } {
+  /** A combiner must write the classes that it reads. */
+  private combinerSink(given: PairTypes, wanted: PairTypes, sink: RecordSink): RecordSink {
+    if (given.key === wanted.key && given.value === wanted.value) return sink;
+    const names = ({ key, value }: PairTypes): string => `${key.className} and ${value.className}`;
+    const problem = `the combiner writes ${names(given)}, where the map wrote ${names(wanted)}.`;
+    // Numbers are held as text, so a line's offset can pass through a command here.
+    if (wanted.key === LONG && given.key === TEXT && given.value === wanted.value) {
+      this.task.warn({ code: "COMBINER_CHANGES_CLASS", message: `${problem} Hadoop would fail the task.` });
+      return sink;
+    }
+    throw new SplitwrightError("CLASS_MISMATCH", problem, {
+      cure: "Leave the combiner out, or have both write the same.",
+    });
+  }
+
+  private partitioning(
+    output: ShuffleOutput,
+    types: PairTypes,
+    order?: Convert,
+  ): RecordSink & { readonly bytes: number } {
     const { conf, reducers } = this.task;
-    const partitioner = keyPartitioner(conf);
-    const { keysAreOffsets, comparator } = this;
-    let partition = 0;
-    const stored = withSortKeys(comparator, {
+    const hash = keyHash(conf, types.key);
+    // The buffer hashes a key only when it first meets it, but can do so only if it is stored as it is.
+    const leavesHashing = hash === TEXT.hash && order === undefined;
+    let partition = leavesHashing && reducers > 1 ? BY_HASH : 0;
+    const stored = withSortKeys(order, {
       write: (key, keyStart, keyEnd, value, valueStart, valueEnd) =>
         output.add(partition, key, keyStart, keyEnd, value, valueStart, valueEnd),
     });
-    const choose = (key: Buffer, start: number, end: number): number => {
-      if (partitioner !== undefined) return partitionOfHash(partitioner.hash(key, start, end), reducers);
-      if (keysAreOffsets) return partitionOfHash(Number(key.toString("latin1", start, end)), reducers);
-      return comparator === undefined ? BY_HASH : partitionOfHash(hashBytes(key, start, end), reducers);
-    };
-    const sink = {
+    const [keySize, valueSize] = [serializedSize(types.key), serializedSize(types.value)];
+    const sink: RecordSink & { bytes: number } = {
       bytes: 0,
-      write(
-        key: Buffer,
-        keyStart: number,
-        keyEnd: number,
-        value: Buffer,
-        valueStart: number,
-        valueEnd: number,
-      ) {
-        if (reducers > 1) partition = choose(key, keyStart, keyEnd);
-        sink.bytes += (keysAreOffsets ? 8 : textSize(keyEnd - keyStart)) + textSize(valueEnd - valueStart);
+      write(key, keyStart, keyEnd, value, valueStart, valueEnd) {
+        if (reducers > 1 && !leavesHashing)
+          partition = partitionOfHash(hash(key, keyStart, keyEnd), reducers);
+        sink.bytes += keySize(key, keyStart, keyEnd) + valueSize(value, valueStart, valueEnd);
         stored.write(key, keyStart, keyEnd, value, valueStart, valueEnd);
       },
     };
     return sink;
   }
-
-  private combiner(): Combiner | undefined {
-    const { conf } = this.task;
-    const kind = classMeaning(conf, "mapred.combiner.class");
-    if (kind === "none") return undefined;
-    return (stored, spill) => {
-      const groups = withRealKeys(this.comparator, stored);
-      const sink = withSortKeys(this.comparator, spill);
-      if (kind === "identity") copyGroups(groups, sink);
-      else if (kind === "aggregate") aggregate(groups, sink, "combine");
-      else {
-        new Command(this.task, "combiner", commandLine(conf, "combine")).runBlocking(
-          (input) => copyGroups(groups, lineWriter(input, inputSeparator(conf, "reduce"))),
-          this.outputParser("reduce", sink, false),
-        );
-      }
-    };
-  }
-
-  private outputSink(): RecordSink {
-    const { conf, output, partition } = this.task;
-    const format = classMeaning(conf, "mapred.output.format.class");
-    if (format === "null") return { write() {} };
-    const separator = this.wholeLines ? NOTHING : Buffer.from(conf.get(TaskKey.separator, "\t"));
-    const open = (): RecordSink =>
-      lineWriter(output.create(partName(partition), outputCodec(conf)), separator);
-    if (format === "text") return open();
-    let lazy: RecordSink | undefined;
-    return { write: (...record) => (lazy ??= open()).write(...record) };
-  }
 }
 
-/** Each line as a key without a value. */
-function wholeLines(sink: RecordSink): LineConsumer {
-  return ({ data, count, starts, ends }: RecordBatch) => {
-    for (let index = 0; index < count; index++) sink.write(data, starts[index], ends[index], data, 0, 0);
+/** Where a map's records go: to the reducers, or to the job's output. */
+interface MapTarget {
+  readonly sinkFor: SinkFor;
+  /** Runs the combiner's command on what has been spilled since the last call. */
+  readonly combine?: () => Promise<void>;
+  close(): void;
+}
+
+function serializedSize(type: Writable): (bytes: Buffer, start: number, end: number) => number {
+  if (type === TEXT) return (_bytes, start, end) => textSize(end - start);
+  if (type === LONG) return () => 8;
+  const serialized = new ByteBuilder();
+  return (bytes, start, end) => {
+    serialized.length = 0;
+    type.serialize(bytes, start, end, serialized);
+    return serialized.length;
   };
 }

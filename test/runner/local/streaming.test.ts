@@ -125,10 +125,10 @@ test("the preflight names all that the local runner cannot do", () => {
     output: "s3a://bucket/out",
     settings: {
       "mapred.partitioner.class": "com.example.Mine",
-      "stream.map.output": "typedbytes",
+      "stream.map.output": "protobuf",
       "mapreduce.fileoutputcommitter.algorithm.version": 3,
       "mapreduce.output.fileoutputformat.compress": "true",
-      "mapreduce.output.fileoutputformat.compress.codec": "org.apache.hadoop.io.compress.Lz4Codec",
+      "mapreduce.output.fileoutputformat.compress.codec": "org.apache.hadoop.io.compress.ZStandardCodec",
     },
   });
   const findings = checkLocalJob(job.getConfiguration(), "streaming");
