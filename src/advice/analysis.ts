@@ -1,9 +1,10 @@
 import type { Configuration } from "../config/configuration.js";
-import { fileLengths } from "../inventory/file-scans.js";
 import type { Sizing } from "../plan/planner.js";
 import { PLANNERS } from "../plan/planners/planner-list.js";
 import type { PlannerName, SplitCursor, SplitPlan } from "../plan/split-plan.js";
 import type { CodecInfo } from "../records/codec-suffixes.js";
+import type { Observer } from "../support/observer.js";
+import { Pace } from "../support/pace.js";
 import type { TableFormat } from "../units/file-units.js";
 import type { UnitTable } from "../units/unit-table.js";
 import { LocalityMeter, type Locality } from "./locality.js";
@@ -84,15 +85,47 @@ export interface Analysis extends AdviceOptions {
 
 /** `conf` is the configuration that the plan was made with. */
 export function analyse(plan: SplitPlan, conf: Configuration, options: AdviceOptions = {}): Analysis {
+  const steps = analysisSteps(plan, conf, options);
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** As `analyse`, but it lets the event loop turn, so that a command hears Ctrl-C and shows progress. */
+export async function analyseInSteps(
+  plan: SplitPlan,
+  { conf, signal, onProgress }: Observer & { readonly conf: Configuration },
+  options: AdviceOptions = {},
+): Promise<Analysis> {
+  const steps = analysisSteps(plan, conf, options);
+  for (const pace = new Pace(signal); ;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+    if (!pace.due()) continue;
+    onProgress?.({ step: "analysing", done: step.value, total: plan.count, unit: "splits" });
+    await pace.turn();
+  }
+}
+
+const SPLITS_PER_STEP = 2 ** 15;
+
+/** Yields the number of splits done so far. */
+function* analysisSteps(
+  plan: SplitPlan,
+  conf: Configuration,
+  options: AdviceOptions,
+): Generator<number, Analysis> {
   const { inventory } = plan;
   const sizing = PLANNERS[plan.planner].sizing(plan, conf);
   const units = plan.units ?? options.sample;
   const names = new NameKinds(inventory, conf);
   const tally = new TaskTally(plan, sizing.cap ?? Infinity, units?.knownFiles ? units : undefined);
   const meter = new LocalityMeter(inventory, plan.maxHosts);
-  for (const split = plan.cursor(); split.next();) {
-    tally.add(split);
-    meter.add(split);
+  const split = plan.cursor("listing");
+  for (let done = 0; done < plan.count; done += SPLITS_PER_STEP) {
+    yield done;
+    addSplits(split, tally, meter);
   }
   return {
     ...options,
@@ -105,13 +138,20 @@ export function analyse(plan: SplitPlan, conf: Configuration, options: AdviceOpt
     rows: tally.rows,
     pieces: tally.pieces,
     locality: meter.result(),
-    lengths: fileLengths(inventory),
+    lengths: inventory.lengths(),
     wholeFileCodec(file) {
       const { codec } = names.of(file);
-      return codec === undefined || codec.splittable ? undefined : codec;
+      return codec === undefined || codec.splittable || plan.splittable?.[file] ? undefined : codec;
     },
     formatOf: (file) => (units?.isOpened(file) ? units.formatOf(file) : names.of(file).format),
   };
+}
+
+function addSplits(split: SplitCursor, tally: TaskTally, meter: LocalityMeter): void {
+  for (let left = SPLITS_PER_STEP; left > 0 && split.next(); left--) {
+    tally.add(split);
+    meter.add(split);
+  }
 }
 
 function noLoad(): TaskLoad {

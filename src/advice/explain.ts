@@ -1,4 +1,5 @@
 import type { Configuration } from "../config/configuration.js";
+import { directoriesOf, type DirectoryTable } from "../inventory/directories.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { Key } from "../plan/keys.js";
 import { PLANNERS } from "../plan/planners/planner-list.js";
@@ -8,6 +9,7 @@ import type { Finding } from "./finding.js";
 import { isSetForThisJob, SIZING_KEYS } from "./findings/setting-findings.js";
 import { hotHosts, type HostLoad } from "./locality.js";
 import { findingsOf } from "./plan-findings.js";
+import { Survey, type SurveyedDirectory } from "./survey.js";
 
 export interface ExplainedSetting {
   readonly key: string;
@@ -60,8 +62,12 @@ export interface Explanation {
   readonly localShare: number | null;
   readonly hosts: number;
   readonly hotHosts: readonly HostLoad[];
+  /** The few directories where compacting would save most tasks, worst first. */
+  readonly directories: readonly SurveyedDirectory[];
   readonly findings: readonly Finding[];
 }
+
+const WORST_DIRECTORIES = 3;
 
 const READ_BY_ALL: readonly string[] = [
   Key.recursive,
@@ -86,7 +92,11 @@ export function explainPlan(plan: SplitPlan, conf: Configuration): Explanation {
   return explanationOf(analyse(plan, conf));
 }
 
-export function explanationOf(analysis: Analysis): Explanation {
+export function explanationOf(
+  analysis: Analysis,
+  directories: DirectoryTable = directoriesOf(analysis.plan.inventory),
+): Explanation {
+  const survey = new Survey(analysis, directories);
   const { plan, tasks, rows, locality } = analysis;
   const perTask = (total: number): number => total / Math.max(1, plan.count);
   return {
@@ -112,7 +122,10 @@ export function explanationOf(analysis: Analysis): Explanation {
     localShare: locality.real && tasks.totalBytes > 0 ? locality.localBytes / tasks.totalBytes : null,
     hosts: locality.hosts.length,
     hotHosts: hotHosts(locality),
-    findings: findingsOf(analysis),
+    directories: [...survey.describe(survey.worst(WORST_DIRECTORIES))].filter(
+      ({ files, tasks, tasksIfCompacted }) => files > 1 && tasks > tasksIfCompacted,
+    ),
+    findings: findingsOf(analysis, survey.findings()),
   };
 }
 

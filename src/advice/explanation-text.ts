@@ -3,15 +3,23 @@ import { formatBytes, formatCount, percent, plural, printable, times } from "../
 import type { Explanation, Spread } from "./explain.js";
 import { findingsAsText } from "./finding.js";
 import { SKIP_REASONS } from "./summary.js";
+import type { Survey, SurveyedDirectory } from "./survey.js";
 
 const SHOWN_PER_SKIP_RULE = 3;
 const SHOWN_FINDINGS = 5;
 
-export function headline({ splits, files, bytes, planner }: Explanation): string {
+/** What a survey shares with an explanation. */
+export type Totals = Pick<Explanation, "planner" | "files" | "bytes" | "splits" | "findings">;
+
+export function headline({ splits, files, bytes, planner }: Totals): string {
   return `${plural(splits, PLANNERS[planner].taskNoun)} for ${plural(files, "file")}, ${formatBytes(bytes)}`;
 }
 
-export function plannerLine({ planner }: Explanation): string {
+export function surveyHeadline({ listed }: Survey, totals: Totals): string {
+  return `${headline(totals)}, in ${plural(listed.length, "directory", "directories")}`;
+}
+
+export function plannerLine({ planner }: Totals): string {
   return `planner: ${planner} (${PLANNERS[planner].origin})`;
 }
 
@@ -27,6 +35,34 @@ export function groupRows({ groups, packed }: Explanation): string[][] {
       largestFile,
     ]),
   ];
+}
+
+/** The columns of `directoryRows` that are aligned on the right. */
+export const DIRECTORY_NUMBERS = [1, 2, 3, 4, 5];
+
+/** Columns that nothing is known for are left out. */
+export function directoryRows(directories: readonly SurveyedDirectory[]): string[][] {
+  const columns: [string, (directory: SurveyedDirectory) => string | null][] = [
+    ["Directory", ({ path }) => path],
+    ["Files", ({ files }) => formatCount(files)],
+    ["Bytes", ({ bytes }) => formatBytes(bytes)],
+    ["Median", ({ medianBytes }) => formatBytes(medianBytes)],
+    ["Tasks", ({ tasks }) => formatCount(tasks)],
+    ["Compacted", ({ tasksIfCompacted }) => formatCount(tasksIfCompacted)],
+    ["Rows", ({ rows }) => (rows === null ? null : formatCount(rows))],
+    ["Age", ({ modified }) => modified && ageOf(modified)],
+    ["Owner", ({ owner }) => owner],
+  ];
+  const known = columns.filter(([, cell], at) => at === 0 || directories.some((row) => cell(row) !== null));
+  return [
+    known.map(([title]) => title),
+    ...directories.map((row) => known.map(([, cell]) => cell(row) ?? "")),
+  ];
+}
+
+function ageOf(modified: string): string {
+  const hours = Math.max(0, Math.floor((Date.now() - Date.parse(modified)) / 3_600_000));
+  return hours < 48 ? plural(hours, "hour") : plural(Math.floor(hours / 24), "day");
 }
 
 export function settingRows({ settings, planner }: Explanation): string[][] {
@@ -63,13 +99,41 @@ export function explanationText(explanation: Explanation, everything: boolean = 
     table(groupRows(explanation), [1, 2, 3]),
     table(settingRows(explanation)),
     table(skippedRows(explanation, everything ? Infinity : SHOWN_PER_SKIP_RULE)),
+    table(directoryRows(explanation.directories), DIRECTORY_NUMBERS),
     explanation.splits > 0 ? balanceLines(explanation) : [],
   ];
   return (
-    sections.map((lines) => (lines.length > 0 ? `${lines.join("\n")}\n\n` : "")).join("") +
+    paragraphs(sections) +
     (findings.length > 0 ? findingsAsText(shown) : "No findings.\n") +
     (hidden.length > 0 ? `and ${hidden.join(", ")}; --all shows them\n` : "")
   );
+}
+
+/** The `top` worst directories. Of the findings, it spells out those on directories and the errors. */
+export function surveyText(survey: Survey, totals: Totals, top: number): string {
+  const worst = [...survey.describe(survey.worst(top))];
+  const rest = survey.listed.length - worst.length;
+  const more =
+    rest > 0 ? [`and ${plural(rest, "more directory", "more directories")}; --top shows more`] : [];
+  const shown = totals.findings.filter(
+    ({ code, severity }) => code === "SMALL_FILES" || severity === "error",
+  );
+  const others = totals.findings.filter((finding) => !shown.includes(finding) && finding.severity !== "info");
+  const saved = Math.min(survey.tasksSaved, totals.splits);
+  return (
+    paragraphs([
+      [surveyHeadline(survey, totals), plannerLine(totals)],
+      [...table(directoryRows(worst), DIRECTORY_NUMBERS), ...more],
+    ]) +
+    `Compacting every directory would save about ${plural(saved, "task")}.\n${findingsAsText(shown)}` +
+    (others.length > 0
+      ? `\`splitwright explain\` describes ${others.map(({ code }) => code).join(", ")}\n`
+      : "")
+  );
+}
+
+function paragraphs(sections: readonly string[][]): string {
+  return sections.map((lines) => (lines.length > 0 ? `${lines.join("\n")}\n\n` : "")).join("");
 }
 
 function balanceLines(explanation: Explanation): string[] {

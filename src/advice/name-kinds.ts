@@ -1,5 +1,5 @@
 import type { Configuration } from "../config/configuration.js";
-import { suffixIndex } from "../inventory/file-scans.js";
+import { suffixIndex } from "../inventory/name-scans.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { codecFor, configuredCodecs, type CodecInfo } from "../records/codec-suffixes.js";
 import type { TableFormat } from "../units/file-units.js";

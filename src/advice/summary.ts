@@ -115,10 +115,12 @@ export function summarize(plan: SplitPlan, conf: Configuration): string {
   return `${lines.join("\n").replace(/\n{3,}/g, "\n\n")}\n`;
 }
 
-function unsplittableLines({ inventory }: SplitPlan, conf: Configuration): string[] {
+function unsplittableLines({ inventory, splittable }: SplitPlan, conf: Configuration): string[] {
   const marked = inventory.markSuffixes(unsplittableSuffixes(conf));
   const files = new FileSet(inventory, EXAMPLES);
-  for (let file = marked.indexOf(1); file >= 0; file = marked.indexOf(1, file + 1)) files.add(file);
+  for (let file = marked.indexOf(1); file >= 0; file = marked.indexOf(1, file + 1)) {
+    if (!splittable?.[file]) files.add(file);
+  }
   if (files.count === 0) return [summaryRow("Unsplittable", "none")];
   const codecs = configuredCodecs(conf);
   return [

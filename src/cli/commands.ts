@@ -19,6 +19,10 @@ export const COMMANDS: Readonly<Record<string, { summary: string; load: () => Pr
     summary: "say why there are this many tasks, and what to change",
     load: () => import("./commands/explain.js"),
   },
+  survey: {
+    summary: "find the directories whose small files cost the most tasks",
+    load: () => import("./commands/survey.js"),
+  },
   tune: {
     summary: "find the settings that reach a task count or a split size",
     load: () => import("./commands/tune.js"),

@@ -2,7 +2,8 @@ import { SplitwrightError, systemCause } from "../support/errors.js";
 import { replaceFile } from "../support/replace-file.js";
 import type { InputFlags, Session } from "./options.js";
 
-export { planReport } from "../advice/report/plan-report.js";
+export { inputOf, planReport } from "../advice/report/plan-report.js";
+export { surveyReport } from "../advice/report/survey-report.js";
 
 /** The input as the command line named it; undefined if the configuration did. */
 export function inputName(

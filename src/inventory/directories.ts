@@ -78,6 +78,13 @@ export async function readDirectories(inventory: Inventory, signal?: AbortSignal
   return table;
 }
 
+/** As `readDirectories`, for callers that cannot wait. */
+export function directoriesOf(inventory: Inventory): DirectoryTable {
+  const table = new DirectoryTable(inventory);
+  for (const stretch of inventory.stretches()) table.addFiles(stretch, 0, stretch.count);
+  return table;
+}
+
 /**
  * Directories by number, in columns; a parent comes before its children. There is a root for each scheme and
  * authority, and that is its name. A relative path hangs from the root without either.
@@ -138,6 +145,16 @@ export class DirectoryTable {
     );
   }
 
+  /** The directory with this path, as `pathOf` spells it; NONE if there is none. */
+  find(path: string): number {
+    const { scheme, authority, pathname } = parsePath(path);
+    let directory = this.child(NONE, Buffer.from(spellPath({ scheme, authority, pathname: "" })));
+    for (const name of pathname.split("/")) {
+      if (name !== "" && directory !== NONE) directory = this.child(directory, Buffer.from(name));
+    }
+    return directory;
+  }
+
   /** By file: the directory that holds it. A row that is itself a directory has 0. */
   ofFiles(): Uint32Array {
     const { entries } = this;
@@ -151,7 +168,7 @@ export class DirectoryTable {
     return directories;
   }
 
-  /** For `readDirectories` alone. */
+  /** For `readDirectories` and `directoriesOf` alone. */
   addFiles({ columns, rows, first }: Stretch, from: number, to: number): void {
     const filePrefix = columns.filePrefix.array;
     const flags = columns.fileFlags.array;

@@ -60,7 +60,7 @@ export class PackedPlan extends SplitPlan {
 
 /** `sizeKey` is the setting that decides how finely files are cut, and `size` its value. */
 export function packingRule(
-  { conf, observer, inventory }: PlanRequest,
+  { conf, observer, inventory, splittable }: PlanRequest,
   sizeKey: string,
   size: number,
 ): PackingRule {
@@ -76,5 +76,5 @@ export function packingRule(
       { cure },
     );
   };
-  return { unsplittableSuffixes: unsplittableSuffixes(conf, observer), admit };
+  return { unsplittableSuffixes: unsplittableSuffixes(conf, observer), splittable, admit };
 }

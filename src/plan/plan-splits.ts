@@ -3,7 +3,8 @@ import type { FileSystem } from "../fs/file-system.js";
 import { Stores } from "../fs/stores.js";
 import { SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
-import type { UnitTable } from "../units/unit-table.js";
+import { tableFiles } from "../units/table-names.js";
+import { UnitTable } from "../units/unit-table.js";
 import {
   listInput as listFiles,
   type InputOptions,
@@ -17,6 +18,8 @@ import type { HadoopApi, SplitPlan } from "./split-plan.js";
 export interface ListedInput extends ListedFiles {
   /** The row groups, stripes and sync blocks of the files, if they were asked for or a snapshot kept them. */
   readonly units?: UnitTable;
+  /** By file: not 0 for a table file, which its reader cuts whatever its suffix. */
+  readonly splittable?: Uint8Array;
 }
 
 export interface PlanOptions extends InputOptions {
@@ -24,7 +27,10 @@ export interface PlanOptions extends InputOptions {
   readonly api?: HadoopApi;
   /** File systems of your own, such as a MemoryFileSystem. Each serves the paths under its root. */
   readonly fileSystems?: readonly FileSystem[];
-  /** Reads the layout of every Parquet, ORC, Avro and SequenceFile, so that each split has its `rows`. */
+  /**
+   * Reads the layout of every Parquet, ORC, Avro and SequenceFile, so that each split has its `rows`. Layouts that a
+   * snapshot kept are used in place of reading, and also unasked, unless this is false.
+   */
   readonly rows?: boolean;
 }
 
@@ -34,9 +40,14 @@ export async function listInput(
   stores: Stores,
 ): Promise<ListedInput> {
   const listed = await listFiles(options, stores);
-  if (!options.rows) return listed;
-  const { readUnits } = await import("../units/read-units.js");
-  return { ...listed, units: await readUnits(listed.inventory, stores, options) };
+  const { inventory } = listed;
+  let units = options.rows === false ? undefined : UnitTable.keptWith(inventory);
+  if (options.rows)
+    units ??= await (await import("../units/read-units.js")).readUnits(inventory, stores, options);
+  // A name is enough for an engine that picks its reader by the table's format. Hadoop's planners stand for
+  // TextInputFormat until a file's content says otherwise.
+  const trustsNames = chosenPlanner(options).inputFormat === undefined;
+  return { ...listed, units, splittable: tableFiles(inventory, units, trustsNames) };
 }
 
 /** Lists the input and plans its splits as Hadoop would. */

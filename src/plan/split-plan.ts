@@ -78,6 +78,8 @@ export interface PlanOrigin {
   /** @internal */
   readonly skipped: SkippedList;
   readonly units?: UnitTable;
+  /** By file: not 0 for a table file, which its reader cuts whatever its suffix. */
+  readonly splittable?: Uint8Array;
   /** `mapreduce.job.max.split.locations`. */
   readonly maxHosts: number;
 }
@@ -94,6 +96,8 @@ export abstract class SplitPlan implements Iterable<Split> {
   readonly maxHosts: number;
   /** @internal The row groups, stripes and sync blocks of the files, if they were read. */
   readonly units?: UnitTable;
+  /** @internal */
+  readonly splittable?: Uint8Array;
   /** The number of splits, and so of map tasks. */
   abstract readonly count: number;
   /** Whether the splits are PackedSplits rather than FileSplits. */
@@ -105,6 +109,7 @@ export abstract class SplitPlan implements Iterable<Split> {
     this.skippedList = origin.skipped;
     this.maxHosts = origin.maxHosts;
     this.units = origin.units;
+    this.splittable = origin.splittable;
   }
 
   /** The listed entries that are no input, and why. */

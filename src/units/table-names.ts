@@ -1,5 +1,8 @@
 // What a file's name suggests of its format, where its content cannot be read. Content always has the last word.
+import type { Inventory } from "../inventory/inventory.js";
+import { suffixIndex } from "../inventory/name-scans.js";
 import type { TableFormat } from "./file-units.js";
+import type { UnitTable } from "./unit-table.js";
 
 const SUFFIXES: readonly (readonly [string, TableFormat])[] = [
   [".parquet", "parquet"],
@@ -16,6 +19,16 @@ const CODEC_SUFFIXES = [".gz", ".gzip", ".snappy", ".deflate", ".lz4", ".lzo", "
 export const TABLE_SUFFIXES: ReadonlyMap<string, TableFormat> = new Map(
   SUFFIXES.flatMap(([suffix, format]) => ["", ...CODEC_SUFFIXES].map((codec) => [suffix + codec, format])),
 );
+
+/** By file: not 0 for a table file, as told by `units`, or else by its name if names are to be trusted. */
+export function tableFiles(
+  inventory: Inventory,
+  units: UnitTable | undefined,
+  byName: boolean,
+): Uint8Array | undefined {
+  if (units === undefined) return byName ? suffixIndex(inventory, [...TABLE_SUFFIXES.keys()]) : undefined;
+  return new Uint8Array(inventory.fileCount).map((_, file) => (units.formatOf(file) === undefined ? 0 : 1));
+}
 
 export function hasTableSuffix(path: string): boolean {
   return [...TABLE_SUFFIXES.keys()].some((suffix) => path.toLowerCase().endsWith(suffix));

@@ -1,3 +1,5 @@
+import type { Inventory } from "../inventory/inventory.js";
+import { SplitwrightError } from "../support/errors.js";
 import {
   decidingOffset,
   TABLE_FORMATS,
@@ -31,11 +33,12 @@ const NO_TABLE = 1;
 const KNOWN = 16;
 const FORMAT_ONLY = 32;
 
+const ATTACHMENTS = ["units.states", "units.counts", "units.numbers", "units.problems"];
+
 /** The units of an inventory's files, by row. Files that were not opened, or are no table files, have none. */
 export class UnitTable {
   readonly problems: LayoutProblem[] = [];
-  /** How many files were looked into, and how many of those have known units. */
-  openedFiles = 0;
+  /** How many files have known units. */
   knownFiles = 0;
   private readonly states: Uint8Array;
   private readonly firstUnit: Uint32Array;
@@ -55,9 +58,64 @@ export class UnitTable {
     this.unitCounts = new Uint32Array(fileCount);
   }
 
+  /** The layouts that a snapshot kept for these files, if it kept any. */
+  static keptWith(inventory: Inventory): UnitTable | undefined {
+    const { attachments, fileCount } = inventory.source;
+    if (!ATTACHMENTS.every((name) => name in attachments)) return undefined;
+    const [states, counts, numbers, problems] = ATTACHMENTS.map((name) => attachments[name]);
+    const damaged = (): SplitwrightError =>
+      new SplitwrightError("DAMAGED_SNAPSHOT", "the layouts in the snapshot do not fit its files.", {
+        cure: "Take the snapshot again.",
+      });
+    if (states.length !== fileCount || counts.length !== 4 * fileCount) throw damaged();
+    // Copies, because an attachment may begin at any byte.
+    const unitCounts = new Uint32Array(new Uint8Array(counts).buffer);
+    const firstUnit = new Float64Array(fileCount + 1);
+    unitCounts.forEach((count, file) => (firstUnit[file + 1] = firstUnit[file] + count));
+    const total = firstUnit[fileCount];
+    if (numbers.length !== 3 * 8 * total) throw damaged();
+    const columns = new Float64Array(new Uint8Array(numbers).buffer);
+    const problemList: LayoutProblem[] = JSON.parse(Buffer.from(problems).toString());
+    const problemOf = new Map(problemList.map((problem) => [problem.file, problem]));
+
+    const table = new UnitTable(inventory.fileCount);
+    [table.starts, table.lengths, table.rows] = [0, 1, 2].map((at) =>
+      columns.subarray(at * total, (at + 1) * total),
+    );
+    table.unitCount = total;
+    for (let file = 0; file < inventory.fileCount; file++) {
+      const kept = inventory.sourceFile(file);
+      table.states[file] = states[kept];
+      table.firstUnit[file] = firstUnit[kept];
+      table.unitCounts[file] = unitCounts[kept];
+      if (table.isKnown(file)) table.knownFiles++;
+      const problem = problemOf.get(kept);
+      if (problem !== undefined) table.problems.push({ ...problem, file });
+    }
+    return table;
+  }
+
+  /** What a snapshot keeps; docs/inventories.md describes it. Units go in the order of their files. */
+  toAttachments(): Inventory["attachments"] {
+    const { firstUnit, unitCounts } = this;
+    const numbers = new Float64Array(3 * unitCounts.reduce((sum, count) => sum + count, 0));
+    let at = 0;
+    for (const column of [this.starts, this.lengths, this.rows]) {
+      unitCounts.forEach((count, file) => {
+        for (let unit = 0; unit < count; unit++) numbers[at++] = column[firstUnit[file] + unit];
+      });
+    }
+    const parts = [
+      this.states,
+      new Uint8Array(unitCounts.buffer),
+      new Uint8Array(numbers.buffer),
+      Buffer.from(JSON.stringify(this.problems)),
+    ];
+    return Object.fromEntries(ATTACHMENTS.map((name, index) => [name, parts[index]]));
+  }
+
   /** Records what opening a file showed: its units, only its format, or that it has no table format. */
   set(file: number, found: FileUnits | TableFormat | undefined): void {
-    this.openedFiles++;
     if (typeof found !== "object") {
       this.states[file] = found === undefined ? NO_TABLE : FORMAT_ONLY + TABLE_FORMATS.indexOf(found);
       return;

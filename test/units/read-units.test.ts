@@ -1,15 +1,17 @@
 import { appendFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Stores } from "../../src/fs/stores.js";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
+import { Key } from "../../src/plan/keys.js";
 import { listInput, planSplits } from "../../src/plan/plan-splits.js";
+import { partsOf } from "../../src/plan/split-plan.js";
 import { decidingOffset, MAX_FOOTER_BYTES, UnknownLayout } from "../../src/units/file-units.js";
 import { FILES_AT_ONCE_KEY, readFileUnits, readUnits } from "../../src/units/read-units.js";
 import { UnitTable } from "../../src/units/unit-table.js";
 import { confOf, many } from "../advice/support.js";
-import { scratch } from "../support/cli.js";
+import { scratch, splitwright } from "../support/cli.js";
 import { failure } from "../support/failure.js";
 import { hollowParquet, RECORDED_ROWS, tableFixture } from "./table-files.js";
 
@@ -115,6 +117,45 @@ describe("a layout that cannot be read", () => {
       expect([...outcomes]).toEqual(expect.arrayContaining([`${format} damaged`, `${format} read`]));
     }
   });
+});
+
+test("table files are cut whatever their suffix: by content, and for Spark by name too", async () => {
+  const table = hollowParquet([500, 1], [500, 1]);
+  const paths = scratch({ "000000_0.gz": table, "a.parquet.gz": table, "text.gz": "x".repeat(1000) });
+  const conf = confOf({ [Key.maxSize]: 600, "spark.sql.files.maxPartitionBytes": 600 });
+  const cutFiles = async (options) =>
+    [...(await planSplits({ conf, paths, ...options }))]
+      .flatMap(partsOf)
+      .flatMap(({ path, start }) => (start > 0 ? [basename(path)] : []))
+      .sort();
+  expect(await cutFiles({})).toEqual([]);
+  expect(await cutFiles({ planner: "spark" })).toEqual(["a.parquet.gz"]);
+  for (const planner of ["file", "spark", "balanced"]) {
+    expect(await cutFiles({ planner, rows: true })).toEqual(["000000_0.gz", "a.parquet.gz"]);
+  }
+});
+
+test("a snapshot keeps the layouts and their faults, for any choice of its files", async () => {
+  const cwd = scratch({
+    "t/a/text": "line\n",
+    "t/a/one": hollowParquet([900, 3]),
+    "t/b/secret": tableFixture("encrypted.parquet"),
+    "t/b/stripes": tableFixture("zlib.orc"),
+    "t/b/two": hollowParquet([400, 5], [400, 7]),
+  });
+  const options = { conf: confOf({ [Key.maxSize]: 500 }), paths: join(cwd, "t/b") };
+  const live = [...(await planSplits({ ...options, rows: true }))];
+  expect(splitwright(["snapshot", "t", "--recursive", "--rows", "--out", "s"], { cwd }).stdout).toContain(
+    "the layouts of 3 files kept",
+  );
+  rmSync(join(cwd, "t"), { recursive: true });
+  const inventory = join(cwd, "s");
+  for (const rows of [true, undefined]) {
+    const plan = await planSplits({ ...options, inventory, rows });
+    expect([...plan]).toEqual(live);
+    expect(plan.units!.problems).toMatchObject([{ file: 0, fault: "encrypted" }]);
+  }
+  expect((await planSplits({ ...options, inventory, rows: false })).units).toBeUndefined();
 });
 
 describe("many files", () => {

@@ -1,4 +1,4 @@
-import { fileFlags, forEachName } from "../../inventory/file-scans.js";
+import { forEachName } from "../../inventory/name-scans.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
 import { Key } from "../../plan/keys.js";
 import { configuredCodecs } from "../../records/codec-suffixes.js";
@@ -15,13 +15,15 @@ const BOOKKEEPING_NAME =
   /\/(_(SUCCESS|temporary|logs|(common_|spark_)?metadata|delta_log|(started|committed)_\d+)|\.[^/]*\.crc|\.DS_Store)$/;
 const COLON = 0x3a;
 const NAMED_PATHS = 3;
+const SKIPPED_PER_BATCH = 4096;
 
 export function* fileFindings(analysis: Analysis): Generator<Finding> {
   yield* unsplittableFiles(analysis);
   yield* misreadFiles(analysis);
   yield* riskyFiles(analysis);
   yield* flaggedFiles(analysis.plan.inventory);
-  yield* idleFiles(analysis);
+  yield* emptyFiles(analysis);
+  yield* hiddenEntries(analysis);
   for (const { message } of analysis.plan.inventory.notes) {
     yield {
       code: "LISTING_NOTE",
@@ -155,7 +157,7 @@ function* riskyFiles({ plan: { inventory }, names, lengths, pieces }: Analysis):
 }
 
 function* flaggedFiles(inventory: Inventory): Generator<Finding> {
-  const flags = fileFlags(inventory);
+  const flags = inventory.flags();
   const [corrupt, open, striped] = Array.from({ length: 3 }, () => new FileSet(inventory));
   for (let file = 0; file < flags.length; file++) {
     if (flags[file] === 0) continue;
@@ -192,7 +194,7 @@ function* flaggedFiles(inventory: Inventory): Generator<Finding> {
   }
 }
 
-function* idleFiles({ plan, lengths, pieces }: Analysis): Generator<Finding> {
+function* emptyFiles({ plan, lengths, pieces }: Analysis): Generator<Finding> {
   const empty = new FileSet(plan.inventory, 1);
   for (let file = -1; !plan.packed && (file = lengths.indexOf(0, file + 1)) >= 0;) {
     if (pieces[file] > 0) empty.add(file);
@@ -207,16 +209,29 @@ function* idleFiles({ plan, lengths, pieces }: Analysis): Generator<Finding> {
       ...empty.facts(),
     };
   }
-  const hidden = plan.skipped.filter(({ path, rule }) => rule === "hidden" && !BOOKKEEPING_NAME.test(path));
-  if (hidden.length > 0) {
-    const more = hidden.length > 1 ? ` and ${plural(hidden.length - 1, "more entry", "more entries")}` : "";
+}
+
+function* hiddenEntries({ plan: { skippedList } }: Analysis): Generator<Finding> {
+  const paths: string[] = [];
+  let entries = 0;
+  // Every directory of a warehouse may have a _SUCCESS, so they are spelled out a batch at a time.
+  for (let start = 0; start < skippedList.length; start += SKIPPED_PER_BATCH) {
+    for (const { path, rule } of skippedList.slice(
+      start,
+      Math.min(skippedList.length, start + SKIPPED_PER_BATCH),
+    )) {
+      if (rule === "hidden" && !BOOKKEEPING_NAME.test(path) && entries++ < NAMED_PATHS) paths.push(path);
+    }
+  }
+  if (entries > 0) {
+    const more = entries > 1 ? ` and ${plural(entries - 1, "more entry", "more entries")}` : "";
     yield {
       code: "HIDDEN_INPUT",
       severity: "info",
-      message: `the input leaves out hidden names, such as those that begin with _ or a dot: ${hidden[0].path}${more}.`,
+      message: `the input leaves out hidden names, such as those that begin with _ or a dot: ${paths[0]}${more}.`,
       cure: "If any of these is data, rename it.",
-      figures: { entries: hidden.length },
-      paths: hidden.slice(0, NAMED_PATHS).map(({ path }) => path),
+      figures: { entries },
+      paths,
     };
   }
 }

@@ -61,6 +61,17 @@ rect.block { fill: var(--block); }
 rect.unit { fill: var(--unit); }
 rect.idle { fill-opacity: .25; }
 rect.alert { fill: var(--alert); }
+.treemap { position: relative; height: 420px; margin: 10px 0; }
+.treemap div { position: absolute; container-type: size; overflow: hidden; outline: 1px solid var(--card); }
+.treemap p { display: none; padding: 4px 6px; font-size: 12px; line-height: 1.35; }
+.treemap b { display: block; }
+@container (min-width: 96px) and (min-height: 56px) { .treemap p { display: block; } }
+.band0 { background: #a63603; color: #fff; }
+.band1 { background: #f19a4b; color: #1b2330; }
+.band2 { background: #c3d7f2; color: #1b2330; }
+.band3 { background: #2f6fd0; color: #fff; }
+.legend span { margin-left: 14px; white-space: nowrap; }
+.legend i { display: inline-block; width: 11px; height: 11px; margin-right: 5px; border-radius: 2px; }
 rect:hover { opacity: .7; }
 `);
 

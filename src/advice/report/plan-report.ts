@@ -4,7 +4,15 @@ import type { SplitPlan } from "../../plan/split-plan.js";
 import { formatBytes, formatCount, percent } from "../../support/format.js";
 import { analyse, type Analysis } from "../analysis.js";
 import { explanationOf, type Explanation } from "../explain.js";
-import { groupRows, headline, plannerLine, settingRows, skippedRows } from "../explanation-text.js";
+import {
+  DIRECTORY_NUMBERS,
+  directoryRows,
+  groupRows,
+  headline,
+  plannerLine,
+  settingRows,
+  skippedRows,
+} from "../explanation-text.js";
 import { hostChart, sizeChart } from "./charts.js";
 import { fileCuts } from "./file-cuts.js";
 import { markup, Markup } from "./markup.js";
@@ -28,6 +36,7 @@ ${findingsSection(explanation.findings)}
 <section id="sizes"><h2>Size distribution</h2>${sizeChart(analysis)}</section>
 <section id="hosts"><h2>Load by host</h2>${hostChart(analysis.locality)}</section>
 </div>
+${explanation.directories.length > 0 && markup`<section id="directories"><h2>Where compacting saves most tasks</h2>${table(directoryRows(explanation.directories), DIRECTORY_NUMBERS)}</section>`}
 <section id="cuts"><h2>How the largest files are cut</h2>${fileCuts(analysis)}</section>
 <section id="why"><h2>Why this many tasks</h2>
 <pre>${explanation.formula.map((line) => [line, new Markup("\n")])}</pre>

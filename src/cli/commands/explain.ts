@@ -1,9 +1,10 @@
 import type { Command } from "commander";
-import { analyse } from "../../advice/analysis.js";
+import { analyseInSteps } from "../../advice/analysis.js";
 import { explanationOf } from "../../advice/explain.js";
 import { explanationText } from "../../advice/explanation-text.js";
 import { sampleLayouts } from "../../advice/layout-sample.js";
 import { withoutRepeats } from "../../advice/plan-findings.js";
+import { readDirectories } from "../../inventory/directories.js";
 import { planSplits } from "../../plan/plan-splits.js";
 import {
   applyFailOn,
@@ -48,8 +49,8 @@ function explain(paths: string[], flags: Flags): Promise<void> {
     const plan = await planSplits(planOptions(paths, flags, withoutRepeats(session)));
     // A saved listing may describe a store that is far away, or gone.
     const sample = flags.inventory === undefined ? await sampleLayouts(plan, session) : {};
-    const analysis = analyse(plan, session.conf, sample);
-    const explanation = explanationOf(analysis);
+    const analysis = await analyseInSteps(plan, session, sample);
+    const explanation = explanationOf(analysis, await readDirectories(plan.inventory, session.signal));
     if (flags.html !== undefined) {
       const { inputName, planReport, writeReport } = await import("../report-file.js");
       await writeReport(

@@ -49,8 +49,8 @@ function plan(paths: string[], flags: Flags): Promise<void> {
     }
     if (flags.html !== undefined) {
       const { inputName, planReport, writeReport } = await import("../report-file.js");
-      const { analyse } = await import("../../advice/analysis.js");
-      const page = planReport(analyse(result, session.conf), { input: inputName(paths, flags) });
+      const { analyseInSteps } = await import("../../advice/analysis.js");
+      const page = planReport(await analyseInSteps(result, session), { input: inputName(paths, flags) });
       await writeReport(page, flags.html, session);
     }
     if (flags.format === "summary") return print(summarize(result, session.conf));

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { Stores } from "../../fs/stores.js";
-import { checkSnapshotTarget, writeSnapshot } from "../../inventory/snapshot-writer.js";
-import { listInput } from "../../plan/input/list-input.js";
+import { checkSnapshotTarget, writeSnapshotWith } from "../../inventory/snapshot-writer.js";
+import { listInput } from "../../plan/plan-splits.js";
 import { formatBytes, plural, printable } from "../../support/format.js";
 import {
   addExamples,
@@ -9,6 +9,7 @@ import {
   inSession,
   planOptions,
   refuseToOverwrite,
+  rowsOption,
   type PlanFlags,
 } from "../options.js";
 import { print } from "../terminal.js";
@@ -21,6 +22,7 @@ export function define(command: Command): void {
   addPlanOptions(command)
     .argument("[paths...]", "files, directories and globs; commas separate them too")
     .requiredOption("--out <file>", "where to save the snapshot, on this machine")
+    .addOption(rowsOption())
     .action(snapshot);
   addExamples(
     command,
@@ -37,16 +39,17 @@ function snapshot(paths: string[], flags: Flags): Promise<void> {
     await refuseToOverwrite("--out", flags.out, flags);
     const stores = new Stores(session.conf, session);
     const listing = listInput(planOptions(paths, flags, session), stores);
-    const { inventory, skipped } = await listing.finally(() => stores.close());
+    const { inventory, skipped, units } = await listing.finally(() => stores.close());
     for (const note of inventory.notes) session.onWarning?.(note);
     const directory = skipped.firstWith("subdirectory");
     if (directory) {
       const message = `sub-directories such as ${directory.path} were not listed, so no plan can include them.`;
       inventory.notes.push({ code: "LISTING_NOT_RECURSIVE", message });
     }
-    const bytes = await writeSnapshot(inventory, flags.out, session);
+    const bytes = await writeSnapshotWith(inventory, flags.out, units?.toAttachments() ?? {}, session);
     const input = `${plural(inventory.fileCount, "file")}, ${plural(inventory.blockCount, "block")}, ${formatBytes(inventory.totalBytes)}`;
     const left = skipped.length > 0 ? `; ${plural(skipped.length, "entry", "entries")} skipped` : "";
-    await print(`Saved ${printable(flags.out)} (${formatBytes(bytes)}): ${input}${left}\n`);
+    const layouts = units ? `; the layouts of ${plural(units.knownFiles, "file")} kept` : "";
+    await print(`Saved ${printable(flags.out)} (${formatBytes(bytes)}): ${input}${layouts}${left}\n`);
   });
 }

@@ -22,7 +22,10 @@ export function define(command: Command): void {
 
 function verify(paths: string[], flags: AdviceFlags): Promise<void> {
   return inSession(flags, async (session) => {
-    const plan = await planSplits(planOptions(paths, flags, withoutRepeats(session, ["FIRST_LINE_DOUBLED"])));
+    const plan = await planSplits({
+      ...planOptions(paths, flags, withoutRepeats(session, ["FIRST_LINE_DOUBLED"])),
+      rows: false,
+    });
     const result = await verifyPlan(plan, session);
     if (!result.ok) process.exitCode = 1;
     await printAdvice(result, flags, verificationText);

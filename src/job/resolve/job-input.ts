@@ -118,7 +118,11 @@ async function listWhatIsThere(
   context: RunnerContext,
 ): Promise<Listing> {
   try {
-    return { listed: await listInput({ ...options, paths }, context.stores), paths, failures: [] };
+    return {
+      listed: await listInput({ ...options, paths, rows: false }, context.stores),
+      paths,
+      failures: [],
+    };
   } catch (error) {
     const { code } = curable(error);
     const failures = [

@@ -61,8 +61,8 @@ function exactTotal(inventory: Inventory): bigint {
   return total;
 }
 
-function cutRule({ conf, observer }: PlanRequest, bounds: SizeBounds): CutRule {
-  return { ...bounds, unsplittableSuffixes: unsplittableSuffixes(conf, observer) };
+function cutRule({ conf, observer, splittable }: PlanRequest, bounds: SizeBounds): CutRule {
+  return { ...bounds, unsplittableSuffixes: unsplittableSuffixes(conf, observer), splittable };
 }
 
 /** How many splits `cutAtBlocks` would make; Infinity if it would refuse so many. */

@@ -1,15 +1,5 @@
-// Passes over every file of an inventory that make no string. The bytes that a visitor is handed are only lent.
+// Passes over the names of an inventory's files that make no string. The bytes that a visitor is handed are only lent.
 import type { Inventory } from "./inventory.js";
-
-/** The length of each file. */
-export function fileLengths(inventory: Inventory): Float64Array {
-  return inventory.lengths().slice();
-}
-
-/** The FileFlag bits of each file. */
-export function fileFlags(inventory: Inventory): Uint8Array {
-  return inventory.flags().slice();
-}
 
 /** Visits the name of each file, without its directory. */
 export function forEachName(
