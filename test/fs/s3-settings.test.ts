@@ -6,11 +6,12 @@ import { confOf } from "../config/support.js";
 
 function settingsOf(options: Record<string, string>, env = {}, observer = {}) {
   const keys = Object.entries(options).map(([option, value]) => [`fs.s3a.${option}`, value]);
-  return s3Settings("logs", confOf(Object.fromEntries(keys), { env }), observer);
+  return s3Settings(new Path("s3a://logs/"), confOf(Object.fromEntries(keys), { env }), observer);
 }
 
 test.each([
   [{}, undefined, "us-east-1"],
+  [{ endpoint: "https://s3.amazonaws.com" }, undefined, "us-east-1"],
   [{ endpoint: "s3.amazonaws.com", "endpoint.region": "eu-west-2" }, undefined, "eu-west-2"],
   [
     { endpoint: "s3.us-gov-west-1.amazonaws.com" },
@@ -25,32 +26,40 @@ test.each([
   expect([settings.endpoint?.href, settings.region]).toEqual([endpoint, region]);
 });
 
-test("keys in the configuration beat the environment, unless the providers leave them out", () => {
-  const keys = { "access.key": "conf", "secret.key": "s", "session.token": "t" };
-  const env = { AWS_ACCESS_KEY_ID: "env", AWS_SECRET_ACCESS_KEY: "s" };
-  expect(settingsOf(keys, env).credentials).toEqual({
-    accessKeyId: "conf",
-    secretAccessKey: "s",
-    sessionToken: "t",
-  });
-  const provider = "software.amazon.awssdk.auth.credentials.EnvironmentVariableCredentialsProvider";
-  expect(settingsOf({ ...keys, "aws.credentials.provider": provider }, env).credentials).toMatchObject({
-    accessKeyId: "env",
-  });
+const S3A = "org.apache.hadoop.fs.s3a";
+const ENVIRONMENT = "software.amazon.awssdk.auth.credentials.EnvironmentVariableCredentialsProvider";
+
+test.each([
+  ["", ["conf"]],
+  [`${ENVIRONMENT},${S3A}.SimpleAWSCredentialsProvider`, ["env"]],
+  [`${S3A}.TemporaryAWSCredentialsProvider,${S3A}.auth.IAMInstanceCredentialsProvider`, ["role"]],
+  [`com.amazonaws.auth.profile.ProfileCredentialsProvider,${ENVIRONMENT}`, ["profile", "env"]],
+  [`com.amazonaws.auth.AnonymousAWSCredentials,${ENVIRONMENT}`, ["anonymous"]],
+  ["com.amazonaws.auth.DefaultAWSCredentialsProviderChain", ["sdk"]],
+  ["old.Name", ["env"]],
+])("the providers %j give the sources %j", (providers, expected) => {
+  const options = {
+    "access.key": "conf",
+    "secret.key": "s",
+    "aws.credentials.provider": providers,
+    "aws.credentials.provider.mapping": `old.Name = ${ENVIRONMENT}`,
+  };
+  const { credentials } = settingsOf(options, { AWS_ACCESS_KEY_ID: "env", AWS_SECRET_ACCESS_KEY: "s" });
+  expect(credentials.map((it) => (it.kind === "keys" ? it.keys.accessKeyId : it.kind))).toEqual(expected);
 });
 
 test("a provider that needs Java draws a warning", () => {
   const onWarning = vi.fn();
-  expect(settingsOf({ "aws.credentials.provider": "com.example.Vault" }, {}, { onWarning }).credentials).toBe(
-    "sdk",
-  );
+  const { credentials } = settingsOf({ "aws.credentials.provider": "com.example.Vault" }, {}, { onWarning });
+  expect(credentials).toEqual([{ kind: "sdk" }]);
   expect(onWarning.mock.calls).toMatchObject([[{ code: "S3_PROVIDER_IGNORED" }]]);
 });
 
 test.each([
   [{ "access.key": "id" }, /fs.s3a.access.key is set, but fs.s3a.secret.key is not/],
-  [{ "block.size": "0" }, /fs.s3a.block.size="0".*Choose 1 or more/],
+  [{ "block.size": "0" }, /fs.s3a.block.size="0".*no block size/],
   [{ endpoint: "ftp://store" }, /Write HOST/],
+  [{ "bucket.logs.accesspoint.arn": "arn:aws:s3:eu-west-1:1:accesspoint/a" }, /alias/],
   [{ "proxy.host": "proxy" }, /through a proxy/],
   [{ "encryption.algorithm": "CSE-KMS" }, /decrypts by itself/],
 ])("%j is refused", (options, message) => expect(() => settingsOf(options)).toThrow(message));

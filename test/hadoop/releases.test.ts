@@ -40,21 +40,20 @@ function useCluster(options: SmallClusterOptions) {
     expect(result.status, result.stderr).toBe(0);
     return result;
   };
-  const webHdfs = async (pathname: string, query: string, init: RequestInit = { method: "PUT" }) => {
+  const webHdfs = async (pathname: string, query: string) => {
     const server = conf.get("dfs.namenode.http-address");
     const user = (await (await hdfs()).status(pathOf("/")))?.owner;
-    const reply = await fetch(`http://${server}/webhdfs/v1${pathname}?${query}&user.name=${user}`, init);
+    const reply = await fetch(`http://${server}/webhdfs/v1${pathname}?${query}&user.name=${user}`, {
+      method: "PUT",
+    });
     expect(reply.ok, await reply.text()).toBe(true);
   };
 
   beforeAll(async () => {
     cluster = await startSmallCluster(options);
     conf = new Configuration({ confDir: cluster.confDir });
-    stores = new Stores(conf);
-    await webHdfs("/tmp/in/words", "op=CREATE&blocksize=1024", {
-      method: "PUT",
-      body: `${LINES.join("\n")}\n`,
-    });
+    stores = new Stores(conf.set("dfs.blocksize", 1024));
+    await write("/tmp/in/words", `${LINES.join("\n")}\n`);
   });
   afterAll(async () => {
     await stores?.close();

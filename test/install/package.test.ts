@@ -35,6 +35,11 @@ test("the tarball works without a compiler, and a TypeScript consumer compiles a
   await shell(REPOSITORY, 'npm pack --pack-destination "$TARGET"', { TARGET: directory });
   await shell(directory, "npm install --ignore-scripts ./splitwright-*.tgz");
   expect(existsSync(`${directory}/node_modules/splitwright/dist/kernel.wasm`)).toBe(true);
+  // The AWS SDK comes in the tarball, since its newer releases leave Node 20 behind.
+  for (const scope of ["@aws-sdk", "@smithy"]) {
+    expect(existsSync(`${directory}/node_modules/splitwright/node_modules/${scope}/core`)).toBe(true);
+    expect(existsSync(`${directory}/node_modules/${scope}`)).toBe(false);
+  }
   for (const compiler of ["assemblyscript", "typescript"])
     expect(existsSync(`${directory}/node_modules/${compiler}`)).toBe(false);
   await expectWorking(directory);

@@ -113,14 +113,17 @@ describe("a server that misbehaves", () => {
     await expect(list(s3, "")).rejects.toMatchObject({ code: "BAD_REPLY" });
   });
 
-  test("by throttling is waited for", async () => {
-    let refusals = 3;
-    const s3 = await served((_, reply) =>
-      refusals-- > 0
-        ? reply.writeHead(503).end("<Error><Code>SlowDown</Code></Error>")
-        : reply.end(page(object("a"))),
-    );
-    expect(await list(s3, "")).toEqual(["a"]);
+  test("by throttling is waited for 20 times, apart from the other retries", async () => {
+    const afterRefusals = async (refusals: number) => {
+      const s3 = await served((_, reply) =>
+        refusals-- > 0
+          ? reply.writeHead(503).end("<Error><Code>SlowDown</Code></Error>")
+          : reply.end(page(object("a"))),
+      );
+      return list(s3, "");
+    };
+    expect(await afterRefusals(20)).toEqual(["a"]);
+    await expect(afterRefusals(21)).rejects.toThrow(/fewer requests.*21 times.*fs.s3a.retry.throttle.limit/);
   });
 
   test("by ignoring a range is not believed", async () => {

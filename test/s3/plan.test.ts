@@ -2,11 +2,13 @@ import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { listEntries } from "../../src/fs/contents.js";
+import type { Path } from "../../src/fs/path.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { packageFile } from "../../src/support/package-file.js";
 import { jsonLines, scratch, splitwright } from "../support/cli.js";
 import { CASES, OBJECTS } from "./s3a-cases.js";
-import { bucketOf, s3Conf, server, settingsFor } from "./support/bucket.js";
+import { at, bucketOf, open, s3Conf, server, settingsFor } from "./support/bucket.js";
 
 await bucketOf(OBJECTS, "recorded");
 
@@ -53,6 +55,54 @@ test.each(["in/*", "in/*/*"])("%s takes one request for each directory and none 
   // The first directory also costs a HEAD, since it might be an object.
   expect(requested).toHaveBeenCalledTimes(22);
 });
+
+test.each(["1", "2"])(
+  "flat pages and key ranges give the order of plain paging, in version %s",
+  async (version) => {
+    const padded = (number: number) => String(Math.floor(number)).padStart(4, "0");
+    const keys = Array.from({ length: 300 }, (_, index) => [
+      `in/large/${padded(index)}`,
+...(index < 60 ? [`in/mixed/${padded(index)}${index % 7 === 3 ? "/x" : ""}`] : []),
+      `in/small/${padded(index / 4)}${["/", "/a+b c", "/é/x", ".txt"][index % 4]}`,
+    ]).flat();
+    const bucket = await bucketOf(Object.fromEntries(keys.map((key) => [key, key.endsWith("/") ? "" : "x"])));
+    const settings = {
+      "fs.s3a.paging.maximum": "14",
+      "fs.s3a.list.version": version,
+      "fs.s3a.connection.maximum": "4",
+    };
+    const s3 = await open(bucket, settings);
+    const filesIn = async (path: Path): Promise<string[]> => {
+      const below = (await listEntries(s3, path)).map((it) =>
+        it.isDirectory ? filesIn(it.path) : [`${it.path}`],
+      );
+      return (await Promise.all(below)).flat();
+    };
+    const expected = await filesIn(at(s3, "in"));
+    expect(expected).toHaveLength(585);
+
+    const queries: string[] = [];
+    const record = (message: unknown) =>
+      queries.push((message as { request: { path: string } }).request.path);
+    subscribe("http.client.request.start", record);
+    onTestFinished(() => void unsubscribe("http.client.request.start", record));
+    const { inventory } = await planSplits({
+      conf: s3Conf(settings),
+      paths: `s3a://${bucket}/in`,
+      recursive: true,
+    });
+    expect(Array.from({ length: inventory.fileCount }, (_, file) => inventory.path(file))).toEqual(expected);
+    expect(
+      queries.filter((query) => query.includes("prefix=") && !query.includes("delimiter=")).length,
+    ).toBeGreaterThan(5);
+    if (version === "2")
+      expect(queries).toContainEqual(expect.stringMatching(/delimiter=.*start-after=in%2Flarge/));
+    // Nothing was listed over again for want of joining up.
+    expect(
+      queries.filter((query) => /delimiter=.*prefix=in%2Flarge%2F(&|$)/.test(query)).length,
+    ).toBeLessThan(35);
+  },
+);
 
 const SMALL_SPLITS = { "fs.s3a.block.size": "333" };
 

@@ -1,35 +1,35 @@
-import type { Readable } from "node:stream";
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import {
   GetObjectCommand,
   HeadObjectCommand,
   ListObjectsCommand,
   ListObjectsV2Command,
   S3Client,
-  type ListObjectsOutput,
-  type ListObjectsV2Output,
   type S3ClientConfig,
 } from "@aws-sdk/client-s3";
 import { limiter, type Limiter } from "../../support/concurrency.js";
 import { codeOf } from "../../support/errors.js";
 import { guardedChunks } from "../../support/http.js";
 import type { Observer } from "../../support/observer.js";
-import { resuming, retrying, unlessStalled, type RetryOptions } from "../../support/retry.js";
+import { resuming, retrying, TransientError, unlessStalled, type RetryOptions } from "../../support/retry.js";
 import type { ReadOptions } from "../file-system.js";
-import { badReply, s3Failure, statusOf } from "./failures.js";
+import { findKeys, type KeyProvider } from "./credential-sources.js";
+import { badReply, isThrottled, regionNamedBy, s3Failure, statusOf } from "./failures.js";
+import { objectOf, readPage, type Page, type S3Object } from "./listing-page.js";
 import type { S3Settings } from "./settings.js";
 
-export interface S3Object {
-  readonly key: string;
-  readonly length: number;
-  readonly modificationTime: number;
+/** Where a page starts: `from` the `next` of another page, or `after` any key. */
+export interface Position {
+  readonly from?: string;
+  readonly after?: string;
 }
 
-export interface Page {
-  readonly objects: readonly S3Object[];
-  /** Each ends in a slash. */
-  readonly prefixes: readonly string[];
-  /** Where the next page starts; absent on the last. */
-  readonly next?: string;
+interface PageQuery extends Position {
+  readonly prefix: string;
+  readonly size: number;
+  /** Lists all the objects below `prefix`, and no prefixes. */
+  readonly isFlat?: boolean;
 }
 
 export interface Call {
@@ -43,11 +43,22 @@ interface Target {
   readonly RequestPayer?: "requester";
 }
 
+interface SendOptions {
+  readonly abortSignal: AbortSignal;
+}
+
+type Request<T> = (client: S3Client, options: SendOptions) => Promise<T>;
+
 const MAX_PAUSE_MS = 10_000;
 
 /** Requests to one bucket, with time-outs, retries and errors in our words. */
 export class Bucket {
-  private readonly client: S3Client;
+  /** False for AWS's directory buckets, which list in no order. */
+  readonly isSorted: boolean;
+  /** By region. */
+  private readonly clients = new Map<string, S3Client>();
+  private region: string;
+  private keys?: Promise<KeyProvider | undefined>;
   private readonly server: string;
   private readonly limit: Limiter;
   private readonly target: Target;
@@ -57,7 +68,10 @@ export class Bucket {
     private readonly settings: S3Settings,
     private readonly observer: Observer,
   ) {
-    this.client = createClient(settings);
+    // The SDK would print a notice about its future on Node 20, and the library prints nothing.
+    process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ||= "true";
+    this.isSorted = !name.endsWith("--x-s3");
+    this.region = settings.region;
     this.server = settings.endpoint?.host ?? "S3";
     this.limit = limiter(settings.concurrency);
     this.target = { Bucket: name, RequestPayer: settings.requesterPays ? "requester" : undefined };
@@ -68,26 +82,52 @@ export class Bucket {
     const command = new HeadObjectCommand({ ...this.target, Key: key });
     try {
       return await this.retried(call, async () => {
-        const reply = await this.send(call, (abortSignal) => this.client.send(command, { abortSignal }));
-        return this.objectOf(key, reply.ContentLength, reply.LastModified);
+        const reply = await this.send(call, (client, options) => client.send(command, options));
+        return objectOf(key, reply.ContentLength ?? NaN, Number(reply.LastModified), this.server);
       });
     } catch (error) {
       if (codeOf(error) === "NOT_FOUND") return undefined;
       // The reply to HEAD has no body; that to a listing says why the server refuses.
-      if (statusOf((error as Error).cause) !== undefined) await this.page(key, 1, call);
+      if (statusOf((error as Error).cause) !== undefined) await this.page({ prefix: key, size: 1 }, call);
       throw error;
     }
   }
 
   /** What lies directly under `prefix`, page by page. */
-  async *pages(prefix: string, pageSize: number, call: Call): AsyncGenerator<Page> {
+  async *pages(prefix: string, size: number, call: Call, start: Position = {}): AsyncGenerator<Page> {
     const seen = new Set<string>();
-    for (let from: string | undefined; ; seen.add(from)) {
-      const page: Page = await this.page(prefix, pageSize, call, from, seen);
+    for (let position = start; ;) {
+      const page = await this.page({ prefix, size, ...position }, call, seen);
       yield page;
       if (page.next === undefined) return;
-      from = page.next;
+      position = { from: page.next };
+      seen.add(page.next);
     }
+  }
+
+  /** `seen` holds the places to which the page must not lead back. */
+  page({ prefix, size, from, after, isFlat }: PageQuery, call: Call, seen?: Set<string>): Promise<Page> {
+    // XML cannot carry every key, so they are asked for percent-encoded.
+    const query = {
+      ...this.target,
+      Prefix: prefix,
+      Delimiter: isFlat ? undefined : "/",
+      MaxKeys: size,
+      EncodingType: "url" as const,
+    };
+    return this.retried(call, async () => {
+      const { listVersion } = this.settings;
+      const xml = await this.send(call, (client, options) => {
+        const command =
+          listVersion === 1
+            ? new ListObjectsCommand({ ...query, Marker: from ?? after })
+            : new ListObjectsV2Command({ ...query, ContinuationToken: from, StartAfter: after });
+        return textOfReply(client, command as ListObjectsV2Command, options);
+      });
+      const page = readPage(xml, prefix, listVersion, this.server);
+      if (page.next !== undefined && seen?.has(page.next)) throw badReply(this.server, "the same page twice");
+      return page;
+    });
   }
 
   /** A broken transfer resumes where it stopped, on the same version of the object. */
@@ -99,65 +139,13 @@ export class Bucket {
   /** Any other request, which must be safe to repeat. */
   request<T>(
     call: Call,
-    send: (client: S3Client, target: Target, options: { abortSignal: AbortSignal }) => Promise<T>,
+    send: (client: S3Client, target: Target, options: SendOptions) => Promise<T>,
   ): Promise<T> {
-    return this.retried(call, () =>
-      this.send(call, (abortSignal) => send(this.client, this.target, { abortSignal })),
-    );
+    return this.retried(call, () => this.send(call, (client, options) => send(client, this.target, options)));
   }
 
   close(): void {
-    this.client.destroy();
-  }
-
-  private page(prefix: string, size: number, call: Call, from?: string, seen?: Set<string>): Promise<Page> {
-    // XML cannot carry every key, so they are asked for percent-encoded.
-    const query = {
-      ...this.target,
-      Prefix: prefix,
-      Delimiter: "/",
-      MaxKeys: size,
-      EncodingType: "url" as const,
-    };
-    return this.retried(call, async () => {
-      const reply = await this.send<ListObjectsOutput & ListObjectsV2Output>(call, (abortSignal) =>
-        this.settings.listVersion === 1
-          ? this.client.send(new ListObjectsCommand({ ...query, Marker: from }), { abortSignal })
-          : this.client.send(new ListObjectsV2Command({ ...query, ContinuationToken: from }), {
-              abortSignal,
-            }),
-      );
-      const page = this.pageOf(reply, prefix);
-      if (page.next !== undefined && seen?.has(page.next)) throw badReply(this.server, "the same page twice");
-      return page;
-    });
-  }
-
-  /** Checks all that can be checked, since a page that is misread would make a smaller plan. */
-  private pageOf(reply: ListObjectsOutput & ListObjectsV2Output, prefix: string): Page {
-    const decode = (text: string = ""): string => {
-      const key = reply.EncodingType === "url" ? decodeKey(text) : text;
-      if (!key?.startsWith(prefix)) throw badReply(this.server, "a key that was not asked for");
-      return key;
-    };
-    const objects = (reply.Contents ?? []).map((it) =>
-      this.objectOf(decode(it.Key), it.Size, it.LastModified),
-    );
-    const prefixes = (reply.CommonPrefixes ?? []).map((it) => decode(it.Prefix));
-    if (reply.IsTruncated === undefined || (reply.KeyCount ?? 0) > objects.length + prefixes.length) {
-      throw badReply(this.server, "a reply that is cut short, or is no listing");
-    }
-    if (!reply.IsTruncated) return { objects, prefixes };
-    const next = reply.NextContinuationToken || (this.settings.listVersion === 1 && decode(reply.NextMarker));
-    if (!next)
-      throw badReply(this.server, "part of a listing with no way to go on; try fs.s3a.list.version=1");
-    return { objects, prefixes, next };
-  }
-
-  private objectOf(key: string, length: number = NaN, modified?: Date): S3Object {
-    if (!(Number.isSafeInteger(length) && length >= 0))
-      throw badReply(this.server, "an object without a valid size");
-    return { key, length, modificationTime: modified?.getTime() ?? 0 };
+    for (const client of this.clients.values()) client.destroy();
   }
 
   private async *range(
@@ -171,7 +159,7 @@ export class Bucket {
     const whole = start === 0 && end === Infinity;
     const Range = whole ? undefined : `bytes=${start}-${end === Infinity ? "" : end - 1}`;
     const command = new GetObjectCommand({ ...this.target, Key: key, Range, IfMatch: version.etag });
-    const reply = await this.send(call, (abortSignal) => this.client.send(command, { abortSignal })).catch(
+    const reply = await this.send(call, (client, options) => client.send(command, options)).catch(
       (error: Error) => {
         // As with a file, there is nothing to read past the end.
         if (statusOf(error.cause) !== 416) throw error;
@@ -206,33 +194,86 @@ export class Bucket {
     return { action, signal, attempts, baseMs, maxMs: MAX_PAUSE_MS, onTrace: this.observer.onTrace };
   }
 
-  private async send<T>({ action, signal }: Call, request: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const controller = new AbortController();
-    const abort = (): void => controller.abort();
-    signal?.addEventListener("abort", abort);
-    try {
-      return await unlessStalled(request(controller.signal), this.server, this.settings.timeoutMs);
-    } catch (error) {
-      abort();
+  /** Waits while the server throttles. Any other TransientError is for the caller's own retries. */
+  private async send<T>(call: Call, request: Request<T>): Promise<T> {
+    const keys = await (this.keys ??= findKeys(this.settings.credentials, this.region).catch(
+      (error: unknown) => {
+        this.keys = undefined;
+        throw error;
+      },
+    ));
+    const outcome = await retrying({ ...this.retryOptions(call), ...this.settings.throttling }, () =>
+      this.sendToRegion(keys, request, call.signal).then(
+        (reply) => ({ reply }),
+        (error: unknown) => {
+          call.signal?.throwIfAborted();
+          if (!isThrottled(error)) return { error };
+          const cure = "Lower fs.s3a.connection.maximum, or raise fs.s3a.retry.throttle.limit.";
+          throw new TransientError(
+            "SERVER_BUSY",
+            `${this.server} asks for fewer requests (${statusOf(error)})`,
+            cure,
+          );
+        },
+      ),
+    );
+    if ("reply" in outcome) return outcome.reply;
+    throw s3Failure(outcome.error, call.action, this.server);
+  }
+
+  /** The SDK can follow a bucket to its region too, but forgets it, and so sends every request twice. */
+  private async sendToRegion<T>(
+    keys: KeyProvider | undefined,
+    request: Request<T>,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    for (let mayMove = this.settings.followsRegion; ; mayMove = false) {
+      const { region } = this;
+      let client = this.clients.get(region);
+      if (!client) this.clients.set(region, (client = createClient({ ...this.settings, region }, keys)));
+      const controller = new AbortController();
+      const abort = (): void => controller.abort();
       signal?.throwIfAborted();
-      throw s3Failure(error, action, this.server);
-    } finally {
-      signal?.removeEventListener("abort", abort);
+      signal?.addEventListener("abort", abort);
+      try {
+        const reply = request(client, { abortSignal: controller.signal });
+        return await unlessStalled(reply, this.server, this.settings.timeoutMs);
+      } catch (error) {
+        abort();
+        const named = regionNamedBy(error) ?? region;
+        if (!mayMove || named === region) throw error;
+        if (named !== this.region) this.observer.onTrace?.(`the bucket ${this.target.Bucket} is in ${named}`);
+        this.region = named;
+      } finally {
+        signal?.removeEventListener("abort", abort);
+      }
     }
   }
 }
 
-function decodeKey(text: string): string | undefined {
-  try {
-    return decodeURIComponent(text.replaceAll("+", " "));
-  } catch {
-    return undefined;
-  }
+/** Takes the body of a success before the SDK can parse it. Failures are still the SDK's to read. */
+async function textOfReply(
+  client: S3Client,
+  command: ListObjectsV2Command,
+  options: SendOptions,
+): Promise<string> {
+  let text = "";
+  command.middlewareStack.add(
+    (next) => async (args) => {
+      const result = await next(args);
+      const response = result.response as { statusCode: number; body: Readable };
+      if (response.statusCode >= 300) return result;
+      text = String(await buffer(response.body));
+      response.body = Readable.from([Buffer.from("<ListBucketResult/>")]);
+      return result;
+    },
+    { step: "deserialize", priority: "low" },
+  );
+  await client.send(command, options);
+  return text;
 }
 
-function createClient({ endpoint, region, pathStyle, credentials }: S3Settings): S3Client {
-  // The SDK would print a notice about its future on Node 20, and the library prints nothing.
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ||= "true";
+function createClient({ endpoint, region, pathStyle, fips }: S3Settings, keys?: KeyProvider): S3Client {
   const unsigned: S3ClientConfig = {
     credentials: { accessKeyId: "", secretAccessKey: "" },
     signer: { sign: async (request) => request },
@@ -243,16 +284,12 @@ function createClient({ endpoint, region, pathStyle, credentials }: S3Settings):
     endpoint: endpoint?.href,
     region,
     forcePathStyle: pathStyle,
-    followRegionRedirects: endpoint === undefined,
+    useFipsEndpoint: fips || undefined,
     maxAttempts: 1,
     // Many servers know none of the newer checksums. The signature covers the body.
     requestChecksumCalculation: "WHEN_REQUIRED",
     responseChecksumValidation: "WHEN_REQUIRED",
     requestHandler: { httpAgent: agent, httpsAgent: agent },
-    ...(credentials === "anonymous"
-      ? unsigned
-      : credentials === "sdk"
-        ? {}
-        : { credentials: { ...credentials } }),
+    ...(keys ? { credentials: keys } : unsigned),
   });
 }

@@ -26,6 +26,22 @@ export function statusOf(error: unknown): number | undefined {
   return (error as { $metadata?: { httpStatusCode?: number } } | undefined)?.$metadata?.httpStatusCode;
 }
 
+/** S3A too takes every 503 for a request to slow down. */
+export function isThrottled(error: unknown): boolean {
+  return statusOf(error) === 503 || statusOf(error) === 429;
+}
+
+/** The bucket's region, if the server refused a request that may have been meant for another. */
+export function regionNamedBy(error: unknown): string | undefined {
+  if (![301, 307, 400].includes(statusOf(error) ?? 0)) return undefined;
+  const { $response, Region } = error as {
+    $response?: { headers?: Record<string, string> };
+    Region?: string;
+  };
+  // It becomes part of a host name.
+  return /^[a-z\d-]{1,63}$/i.exec($response?.headers?.["x-amz-bucket-region"] ?? Region ?? "")?.[0];
+}
+
 export function badReply(server: string, what: string): TransientError {
   return new TransientError(
     "BAD_REPLY",
@@ -43,12 +59,8 @@ export function s3Failure(error: unknown, action: string, server: string): Split
 
   if (error instanceof SplitwrightError) return error;
   if (name === "CredentialsProviderError") {
-    return refused(
-      "NO_CREDENTIALS",
-      `no AWS credentials were found (${quoteServer(messageOf(error))})`,
-      "Set fs.s3a.access.key and fs.s3a.secret.key, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE. " +
-        "For a public bucket, set fs.s3a.aws.credentials.provider=org.apache.hadoop.fs.s3a.AnonymousAWSCredentialsProvider.",
-    );
+    const cause = `the AWS credentials cannot be renewed (${quoteServer(messageOf(error))})`;
+    return refused("NO_CREDENTIALS", cause, "Log in again.");
   }
   if (
     codeOf(error) === "ENOTFOUND" &&
@@ -61,11 +73,12 @@ export function s3Failure(error: unknown, action: string, server: string): Split
   if (status === undefined)
     return refused("S3_ERROR", quoteServer(messageOf(error)), "Check the fs.s3a.* keys.");
 
-  const known = REFUSALS.get(name);
+  // The reply to HEAD has no body to name the error.
+  const known = REFUSALS.get(status === 301 ? "PermanentRedirect" : name);
   if (known) return refused(known[0], `${server} ${known[1]}`, known[2]);
   const answer = `${server} answered ${status} (${quoteServer(name)})`;
   // The SDK corrects its clock from the reply to a skewed request.
-  if (status >= 500 || status === 429 || name === "RequestTimeout" || name === "RequestTimeTooSkewed") {
+  if (status >= 500 || name === "RequestTimeout" || name === "RequestTimeTooSkewed") {
     return new TransientError("SERVER_ERROR", answer, "Try again later, or raise fs.s3a.retry.limit.");
   }
   if (status === 401 || status === 403) {

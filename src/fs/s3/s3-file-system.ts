@@ -13,9 +13,11 @@ import type {
   ReadOptions,
 } from "../file-system.js";
 import type { Path } from "../path.js";
-import { Bucket, type Call, type S3Object } from "./bucket.js";
+import { Bucket, type Call } from "./bucket.js";
+import type { S3Object } from "./listing-page.js";
 import { S3Writer } from "./s3-writer.js";
 import { s3Settings, type S3Settings } from "./settings.js";
+import { TreeLister } from "./tree-lister.js";
 
 /** The directory marker of the old s3n client and of EMR. */
 const FOLDER_SUFFIX = "_$folder$";
@@ -27,15 +29,15 @@ export function createS3FileSystem(root: Path, conf: Configuration, observer: Ob
       cure: "Give a server in fs.s3a.endpoint, and keys in fs.s3a.access.key and fs.s3a.secret.key.",
     });
   }
-  return new S3FileSystem(root, s3Settings(root.authority, conf, observer), observer);
+  return new S3FileSystem(root, s3Settings(root, conf, observer), observer);
 }
 
 /** A bucket seen as S3A shows it: a tree of directories, in which each file is one block on "localhost". */
 class S3FileSystem implements FileSystem {
   private readonly bucket: Bucket;
   private readonly writer: S3Writer;
-  /** Keys that a listing showed to be directories, so that descending takes one request for each. */
-  private readonly directories = new Set([""]);
+  /** One for each walk, which is known by the inventory that it fills. */
+  private readonly listers = new WeakMap<object, TreeLister>();
 
   constructor(
     readonly root: Path,
@@ -85,28 +87,21 @@ class S3FileSystem implements FileSystem {
     if (options.under) return appendPages(this, path, inventory, options);
     const call = this.call("list", path, options.signal);
     const key = keyOf(path);
-    const object = this.directories.has(key) ? undefined : await this.bucket.head(key, call);
+    const prefix = prefixOf(key);
+    let lister = this.listers.get(inventory);
+    if (!lister) this.listers.set(inventory, (lister = new TreeLister(this.bucket, this.settings)));
+    const object = lister.isDirectory(prefix) ? undefined : await this.bucket.head(key, call);
     if (object) return [this.addObject(inventory, path.toString(), object)];
 
-    const prefix = prefixOf(key);
     const bucketUrl = path.withPathname("/").toString();
-    const rows: number[] = [];
-    let exists = key === "";
-    // Objects before directories within each page is S3A's order, which breaks ties between splits.
-    for await (const { objects, prefixes } of this.bucket.pages(prefix, this.settings.pageSize, call)) {
-      exists ||= objects.length + prefixes.length > 0;
-      for (const entry of objects) {
-        if (entry.key === prefix || entry.key.endsWith(FOLDER_SUFFIX)) continue;
-        if (entry.key.endsWith("/")) rows.push(...this.addDirectory(inventory, bucketUrl, entry.key));
-        else if (this.hasPath(bucketUrl, entry.key)) {
-          rows.push(this.addObject(inventory, bucketUrl + entry.key, entry));
-        }
-      }
-      for (const entry of prefixes) {
-        if (entry !== prefix) rows.push(...this.addDirectory(inventory, bucketUrl, entry));
-      }
-    }
-    return exists ? rows : undefined;
+    return lister.list(prefix, call, (entry, object) => {
+      if (entry === prefix || entry.endsWith(FOLDER_SUFFIX)) return undefined;
+      const file = entry.endsWith("/") ? undefined : object;
+      const key = file ? entry : entry.slice(0, -1);
+      if (!this.hasPath(bucketUrl, key)) return undefined;
+      const url = bucketUrl + key;
+      return file ? this.addObject(inventory, url, file) : inventory.addFile(url, 0, 0, FileFlag.directory);
+    });
   }
 
   read(path: Path, options: ReadOptions = {}): AsyncIterable<Uint8Array> {
@@ -162,13 +157,6 @@ class S3FileSystem implements FileSystem {
       inventory.addReplica(inventory.nodes.intern("localhost"));
     }
     return row;
-  }
-
-  private addDirectory(inventory: InventoryBuilder, bucketUrl: string, prefix: string): number[] {
-    const key = prefix.slice(0, -1);
-    if (!this.hasPath(bucketUrl, key)) return [];
-    this.directories.add(key);
-    return [inventory.addFile(bucketUrl + key, 0, 0, FileFlag.directory)];
   }
 
   /** Paths drop empty, "." and ".." components, so a key with one would name some other object. */

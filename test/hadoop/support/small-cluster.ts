@@ -58,6 +58,8 @@ export async function startSmallCluster(options: SmallClusterOptions): Promise<S
     ...agent,
     `-Djava.io.tmpdir=${root}`,
     "-Dhadoop.root.logger=WARN",
+    // The JAXB of Hadoop 2 would define classes in a way that Java 17 forbids.
+    "-Dcom.sun.xml.bind.v2.bytecode.ClassTailor.noOptimize=true",
   ];
   const endings: (() => Promise<unknown>)[] = [];
   const stop = async () => {
@@ -141,6 +143,7 @@ async function smallSiteFiles(dataDir: string, agent: string[]): Promise<Record<
       ])),
       "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": 250,
       "yarn.scheduler.minimum-allocation-mb": 256,
+      "yarn.nodemanager.log-dirs": join(dataDir, "container-logs"),
       "yarn.nodemanager.hostname": "localhost",
       "yarn.nodemanager.resource.memory-mb": 4096,
       "yarn.nodemanager.aux-services": "mapreduce_shuffle",

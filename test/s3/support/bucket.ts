@@ -43,6 +43,7 @@ export function settingsFor(port: number = server.port): Record<string, string> 
     "fs.s3a.access.key": server.accessKeyId,
     "fs.s3a.secret.key": server.secretAccessKey,
     "fs.s3a.retry.interval": "1ms",
+    "fs.s3a.retry.throttle.interval": "0",
   };
 }
 

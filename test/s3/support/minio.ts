@@ -34,8 +34,12 @@ function install(): string {
   return minio;
 }
 
-/** A real S3 server on loopback, with an empty store. */
-export async function startMinio(): Promise<{ server: S3Server; stop: () => Promise<void> }> {
+/** A real S3 server on loopback, with an empty store. With a `region`, it takes signatures for no other. */
+export async function startMinio(region = ""): Promise<{
+  server: S3Server;
+  dataDirectory: string;
+  stop: () => Promise<void>;
+}> {
   const program = onPath("minio") ?? install();
   const home = mkdtempSync(join(tmpdir(), "splitwright-s3-"));
   const server = {
@@ -50,6 +54,7 @@ export async function startMinio(): Promise<{ server: S3Server; stop: () => Prom
       HOME: home,
       MINIO_ROOT_USER: server.accessKeyId,
       MINIO_ROOT_PASSWORD: server.secretAccessKey,
+      MINIO_SITE_REGION: region,
       MINIO_BROWSER: "off",
       MINIO_UPDATE: "off",
       MINIO_CALLHOME_ENABLE: "off",
@@ -63,7 +68,7 @@ export async function startMinio(): Promise<{ server: S3Server; stop: () => Prom
   };
   for (let tries = 0; tries < 600 && child.exitCode === null; tries++) {
     const reply = await fetch(`http://${address}/minio/health/cluster`).catch(() => undefined);
-    if (reply?.ok) return { server, stop };
+    if (reply?.ok) return { server, dataDirectory: join(home, "data"), stop };
     await setTimeout(100);
   }
   await stop();

@@ -1,0 +1,110 @@
+// The reply to a listing. The SDK would read it too, but builds a tree first and takes four times as long.
+import { SaxesParser } from "saxes";
+import { badReply } from "./failures.js";
+
+export interface S3Object {
+  readonly key: string;
+  readonly length: number;
+  readonly modificationTime: number;
+}
+
+export interface Page {
+  readonly objects: readonly S3Object[];
+  /** Each ends in a slash. */
+  readonly prefixes: readonly string[];
+  /** Where the next page starts; absent on the last. */
+  readonly next?: string;
+}
+
+/** Checks all that can be checked, since a page that is misread would make a smaller plan. */
+export function readPage(xml: string, prefix: string, version: 1 | 2, server: string): Page {
+  const reply = elementsOf(xml);
+  const cutShort = (): Error => badReply(server, "a reply that is cut short, or is no listing");
+  if (reply === undefined) throw cutShort();
+  const { fields } = reply;
+  const decode = (text: string = ""): string => {
+    const key = fields.get("EncodingType") === "url" ? decodeKey(text) : text;
+    if (!key?.startsWith(prefix)) throw badReply(server, "a key that was not asked for");
+    return key;
+  };
+  const objects = reply.contents.map(({ key, size, modified = "" }) =>
+    objectOf(decode(key), size?.trim() ? Number(size) : NaN, Date.parse(modified), server),
+  );
+  const prefixes = reply.prefixes.map((text) => decode(text));
+  const truncated = fields.get("IsTruncated")?.trim().toLowerCase();
+  if (Number(fields.get("KeyCount")) > objects.length + prefixes.length) throw cutShort();
+  if (truncated === "false") return { objects, prefixes };
+  if (truncated !== "true") throw cutShort();
+
+  const marker = fields.get("NextMarker");
+  // Version 1 need not name a marker, and then goes on from the page's last entry.
+  const ends = [objects.at(-1)?.key ?? "", prefixes.at(-1) ?? ""];
+  const next =
+    version === 2
+      ? fields.get("NextContinuationToken")
+      : marker
+        ? decode(marker)
+        : ends[precedes(ends[0], ends[1]) ? 1 : 0];
+  if (next) return { objects, prefixes, next };
+  throw badReply(server, `part of a listing with no way to go on; try fs.s3a.list.version=${3 - version}`);
+}
+
+export function objectOf(key: string, length: number, modified: number, server: string): S3Object {
+  if (Number.isSafeInteger(length) && length >= 0) return { key, length, modificationTime: modified || 0 };
+  throw badReply(server, "an object without a valid size");
+}
+
+/** S3 sorts by UTF-8, where JavaScript would put an emoji before the characters from U+E000 on. */
+export function precedes(a: string, b: string): boolean {
+  const high = /[\ud800-\uffff]/;
+  return high.test(a) && high.test(b) ? Buffer.compare(Buffer.from(a), Buffer.from(b)) < 0 : a < b;
+}
+
+export function isAscending(keys: readonly string[]): boolean {
+  return keys.every((key, index) => index === 0 || precedes(keys[index - 1], key));
+}
+
+interface Elements {
+  /** The text of each element directly under the root. */
+  readonly fields: Map<string, string>;
+  readonly contents: { key?: string; size?: string; modified?: string }[];
+  readonly prefixes: string[];
+}
+
+/** Undefined unless the XML is whole. */
+function elementsOf(xml: string): Elements | undefined {
+  const found: Elements = { fields: new Map(), contents: [], prefixes: [] };
+  const open: string[] = [];
+  let text = "";
+  const parser = new SaxesParser({ position: false });
+  parser.on("opentag", ({ name }) => {
+    text = "";
+    if (open.push(name) === 2 && name === "Contents") found.contents.push({});
+  });
+  for (const event of ["text", "cdata"] as const) parser.on(event, (part) => (text += part));
+  parser.on("closetag", ({ name }) => {
+    const holder = open.length === 3 ? open[1] : undefined;
+    if (holder === "Contents") {
+      const object = found.contents[found.contents.length - 1];
+      if (name === "Key") object.key = text;
+      else if (name === "Size") object.size = text;
+      else if (name === "LastModified") object.modified = text;
+    } else if (holder === "CommonPrefixes" && name === "Prefix") found.prefixes.push(text);
+    else if (open.length === 2) found.fields.set(name, text);
+    open.pop();
+  });
+  try {
+    parser.write(xml).close();
+    return found;
+  } catch {
+    return undefined;
+  }
+}
+
+function decodeKey(text: string): string | undefined {
+  try {
+    return decodeURIComponent(text.replaceAll("+", " "));
+  } catch {
+    return undefined;
+  }
+}

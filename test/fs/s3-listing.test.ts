@@ -1,0 +1,130 @@
+import { setImmediate } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Path } from "../../src/fs/path.js";
+import { Bucket } from "../../src/fs/s3/bucket.js";
+import { readPage } from "../../src/fs/s3/listing-page.js";
+import { s3Settings } from "../../src/fs/s3/settings.js";
+import { TreeLister } from "../../src/fs/s3/tree-lister.js";
+import { SplitwrightError } from "../../src/support/errors.js";
+import { confOf } from "../config/support.js";
+
+// The short cuts of a listing against plain paging, on a bucket in memory. test/s3 has the real server.
+
+const QUIRKS = ["none", "ignores start-after", "demands a delimiter", "sorts as a tree", "has short pages"] as const;
+const CALL = { action: "list" };
+const inUtf8 = (a: string, b: string) => Buffer.compare(Buffer.from(a), Buffer.from(b));
+
+function bucketOf(keys: string[], pageSize: number, quirk: (typeof QUIRKS)[number] = "none") {
+  const conf = confOf({ "fs.s3a.paging.maximum": String(pageSize), "fs.s3a.connection.maximum": "2" });
+  const settings = s3Settings(new Path("s3a://b/"), conf, {});
+  const bucket = new Bucket("b", settings, {});
+  const counts = { requests: 0, entries: 0, running: 0, mostAtOnce: 0 };
+  const listings = new Map<string, string[]>();
+  bucket.page = async ({ prefix, size, from, after = "", isFlat }) => {
+    counts.requests++;
+    counts.mostAtOnce = Math.max(counts.mostAtOnce, ++counts.running);
+    await setImmediate();
+    counts.running--;
+    if (isFlat && quirk === "demands a delimiter") throw new SplitwrightError("PERMISSION_DENIED", "no.");
+    const entryOf = (key: string) => (!isFlat && key.slice(0, key.indexOf("/", prefix.length) + 1)) || key;
+    const spelt = (key: string) => (quirk === "sorts as a tree" ? key.replaceAll("/", "\0") : key);
+    const order = (a: string, b: string) => inUtf8(spelt(a), spelt(b));
+    const all =
+      listings.get(`${isFlat} ${prefix}`) ??
+      [...new Set(keys.filter((key) => key.startsWith(prefix)).map(entryOf))].sort(order);
+    listings.set(`${isFlat} ${prefix}`, all);
+    const past = quirk === "ignores start-after" || from ? 0 : all.findIndex((key) => order(key, after) > 0);
+    const start = from ? Number(from) : past < 0 ? all.length : past;
+    // MinIO does this after a directory that has a marker.
+    if (quirk === "has short pages" && from && all[start - 1].endsWith("/")) size--;
+    const entries = all.slice(start, start + size);
+    counts.entries += entries.length;
+    const isPrefix = (key: string) => !isFlat && key !== prefix && key.endsWith("/");
+    return {
+      objects: entries
+        .filter((key) => !isPrefix(key))
+        .map((key) => ({ key, length: 1, modificationTime: 0 })),
+      prefixes: entries.filter(isPrefix),
+      next: start + size < all.length ? String(start + size) : undefined,
+    };
+  };
+
+  const walk = async (list: (prefix: string) => Promise<string[]>, prefix = ""): Promise<string[]> => {
+    const enter = async (key: string) => (key.endsWith("/") && key !== prefix ? walk(list, key) : [key]);
+    return (await Promise.all((await list(prefix)).map(enter))).flat();
+  };
+  const plainly = () =>
+    walk(async (prefix) => {
+      const entries = [];
+      for await (const { objects, prefixes } of bucket.pages(prefix, pageSize, CALL)) {
+        entries.push(...objects.map(({ key }) => key), ...prefixes);
+      }
+      return entries;
+    });
+  const quickly = () => {
+    const [lister, taken] = [new TreeLister(bucket, settings), [] as string[]];
+    const take = (key: string) => taken.push(key) - 1;
+    return walk(async (prefix) => (await lister.list(prefix, CALL, take))!.map((row) => taken[row]));
+  };
+  return { counts, plainly, quickly };
+}
+
+const numbered = (count: number, keyOf: (number: string, index: number) => string) =>
+  Array.from({ length: count }, (_, index) => keyOf(String(index).padStart(5, "0"), index));
+
+test("any tree lists as it does page by page, also on a server with a quirk", async () => {
+  const name = fc.oneof(
+    fc.constantFrom("a", "a.", "a-b", "a.~~", "a0", "é", "😀", "\uff5e"),
+    fc.nat(400).map(String),
+    fc.nat(400).map((number) => `d${String(number).padStart(4, "0")}`),
+  );
+  const key = fc
+    .tuple(fc.array(name, { minLength: 1, maxLength: 3 }), fc.constantFrom("", "", "", "/"))
+    .map(([names, end]) => names.join("/") + end);
+  const keys = fc.array(key, { maxLength: 200, size: "max" });
+  await fc.assert(
+    fc.asyncProperty(keys, fc.constantFrom(2, 3, 9, 50), fc.constantFrom(...QUIRKS), async (...bucket) => {
+      const { plainly, quickly } = bucketOf(...bucket);
+      expect(await quickly()).toEqual(await plainly());
+    }),
+    { seed: 13, numRuns: 80 },
+  );
+});
+
+test.each([
+  ["side by side", numbered(3000, (number) => `in/${number.slice(0, 4)}/${number}`)],
+  ["nested", numbered(3000, (number) => `in/${[...number].join("/")}`)],
+])("300 small directories %s take few requests, and are read about once", async (_, keys) => {
+  const { counts, quickly } = bucketOf(keys, 1000);
+  expect(await quickly()).toEqual(keys);
+  expect(counts.requests).toBeLessThan(40);
+  expect(counts.entries).toBeLessThan(keys.length * 1.5);
+});
+
+const scrambled = (index: number) => (Math.imul(index + 1, 0x9e3779b1) >>> 0).toString(16).padStart(8, "0");
+
+test.each([
+  ["counters", numbered(6000, (number) => `part-${number}.gz`)],
+  ["random names", numbered(6000, (_, index) => scrambled(index)).sort()],
+  ["dates", numbered(6000, (_, index) => new Date(index * 3.6e6).toISOString())],
+])("a large directory of %s is read in ranges at once, with little waste", async (_, keys) => {
+  const { counts, quickly } = bucketOf(keys, 50);
+  expect(await quickly()).toEqual(keys);
+  expect(counts.mostAtOnce).toBeGreaterThan(4);
+  expect(counts.entries).toBeLessThan(keys.length * 1.5);
+});
+
+test.each(QUIRKS)("a large directory keeps S3A's order, however it is mixed; quirk: %s", async (quirk) => {
+  for (const isDirectory of [() => false, (n: number) => n > 150, (n: number) => n > 20 && n % 7 === 0]) {
+    const keys = numbered(300, (number, index) => number + (isDirectory(index) ? "/x" : ""));
+    const { plainly, quickly } = bucketOf(keys, 5, quirk);
+    expect(await quickly()).toEqual(await plainly());
+  }
+});
+
+test("a page of version 1 without a marker goes on from its last entry", () => {
+  const page = (key: string) =>
+    `<ListBucketResult><IsTruncated>true</IsTruncated><Contents><Key>${key}</Key><Size>1</Size></Contents><CommonPrefixes><Prefix>m/</Prefix></CommonPrefixes></ListBucketResult>`;
+  expect(["a", "z &amp; z"].map((key) => readPage(page(key), "", 1, "server").next)).toEqual(["m/", "z & z"]);
+});
