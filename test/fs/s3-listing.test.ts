@@ -11,7 +11,13 @@ import { confOf } from "../config/support.js";
 
 // The short cuts of a listing against plain paging, on a bucket in memory. test/s3 has the real server.
 
-const QUIRKS = ["none", "ignores start-after", "demands a delimiter", "sorts as a tree", "has short pages"] as const;
+const QUIRKS = [
+  "none",
+  "ignores start-after",
+  "demands a delimiter",
+  "sorts as a tree",
+  "has short pages",
+] as const;
 const CALL = { action: "list" };
 const inUtf8 = (a: string, b: string) => Buffer.compare(Buffer.from(a), Buffer.from(b));
 

@@ -7,12 +7,6 @@
   <version>1</version>
 
   <dependencies>
-    <!-- LoopbackAgent needs a release of ASM that reads this JDK's classes. -->
-    <dependency>
-      <groupId>org.ow2.asm</groupId>
-      <artifactId>asm</artifactId>
-      <version>9.7.1</version>
-    </dependency>
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-minicluster</artifactId>
@@ -21,6 +15,23 @@
   </dependencies>
 
   <profiles>
+    <!-- LoopbackAgent needs a release of ASM that reads this JDK's classes. It would break the Jersey of Hadoop 2. -->
+    <profile>
+      <id>hadoop-3</id>
+      <activation>
+        <property>
+          <name>hadoop.version</name>
+          <value>!2.7.7</value>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.ow2.asm</groupId>
+          <artifactId>asm</artifactId>
+          <version>9.7.1</version>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- Maven would choose an older client than the release ships, and WebHDFS would fail. -->
     <profile>
       <id>hadoop-2</id>
