@@ -6,10 +6,11 @@ import type { Source } from "../source.js";
 import { settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./lines.js";
 import { quoted, type Listing } from "./listing.js";
+import { zonedTime } from "./times.js";
 
 type JsonObject = Record<string, unknown>;
 
-const FILE_KEYS = ["path", "length", "blockSize", "blocks"];
+const FILE_KEYS = ["path", "length", "blockSize", "blocks", "modificationTime", "owner"];
 const BLOCK_KEYS = ["offset", "length", "hosts", "cachedHosts", "racks"];
 const SHAPE = 'Write each file as one object on one line, such as {"path":"/data/a","length":300}';
 
@@ -57,6 +58,7 @@ class JsonLinesParser implements LineParser {
     const blockSize =
       value.blockSize == null ? UNKNOWN_BLOCK_SIZE : this.size(value.blockSize, '"blockSize"');
     listing.inventory.addFile(normalizePath(path), length, blockSize);
+    this.addTimeAndOwner(value);
     if (blocks == null) return;
 
     if (!Array.isArray(blocks)) throw this.wrong('"blocks"', blocks, "an array of blocks");
@@ -73,6 +75,21 @@ class JsonLinesParser implements LineParser {
           `the blocks of ${printable(path)} end at ${covered}, but its length is ${length}`,
           "Make them cover the file exactly.",
         );
+  }
+
+  /** No plan depends on these keys, so a value that cannot be used is only noted. */
+  private addTimeAndOwner({ modificationTime: time, owner }: JsonObject): void {
+    if (time == null && owner == null) return;
+    const { listing } = this;
+    const modified =
+      typeof time === "string" ? zonedTime(time) : Number.isSafeInteger(time) ? Number(time) : NaN;
+    listing.inventory.describeLast(modified, isName(owner) ? owner : "");
+    if ((time == null || !Number.isNaN(modified)) && (owner == null || isName(owner))) return;
+    listing.note(
+      "LISTING_KEY_IGNORED",
+      `${listing.name} has a "modificationTime" or "owner" that cannot be used, first on line ${listing.line}. ` +
+        'Give milliseconds since 1970 or a time such as "2026-01-02T03:04:05Z", and a name in quotes.',
+    );
   }
 
   /** Returns the offset at which the block ends. */

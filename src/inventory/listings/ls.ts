@@ -6,9 +6,11 @@ import { settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./lines.js";
 import { quoted, type Listing } from "./listing.js";
 import { checkUnquotedNames, noteLostCharacters } from "./names.js";
+import { LocalTimes } from "./times.js";
 
 // Owners and groups may be blank or hold spaces, and -e adds a column, so the size is found from the date.
-const ROW = /^([-dl])[-rwxsStT]{9}\+? +(?:\d+|-)( .*?)?( \S+(?: [KMGTPE])?) \d{4}-\d\d-\d\d \d\d:\d\d (.+)$/s;
+const ROW =
+  /^([-dl])[-rwxsStT]{9}\+? +(?:\d+|-)( .*?)?( \S+(?: [KMGTPE])?) (\d{4}-\d\d-\d\d \d\d:\d\d) (.+)$/s;
 const ERASURE_CODING_POLICY = / [A-Z-]+-\d+-\d+-\d+k /;
 
 export async function read(source: Source, listing: Listing): Promise<void> {
@@ -23,6 +25,7 @@ export async function read(source: Source, listing: Listing): Promise<void> {
 class LsParser implements LineParser {
   /** Of those that the last "Found 3 items" announced. Only a listing made without -R has such lines. */
   private rowsDue = 0;
+  private readonly times = new LocalTimes();
 
   constructor(private readonly listing: Listing) {}
 
@@ -30,7 +33,7 @@ class LsParser implements LineParser {
     const match = ROW.exec(line);
     if (match === null) return this.parseOther(line);
     const { listing } = this;
-    const [, type, owners, size, path] = match;
+    const [, type, owners = "", size, time, path] = match;
     if (type === "l") listing.noteLink(path);
     else if (type === "d") this.addDirectory(path);
     else {
@@ -42,6 +45,8 @@ class LsParser implements LineParser {
         flags,
       );
     }
+    // A blank owner leaves a second space.
+    if (type !== "l") listing.inventory.describeLast(this.times.parse(time), owners.split(" ", 2)[1]);
     this.rowsDue--;
   }
 

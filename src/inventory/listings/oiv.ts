@@ -4,6 +4,7 @@ import type { Source } from "../source.js";
 import { settleBlocks } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./lines.js";
 import { quoted, type Listing } from "./listing.js";
+import { LocalTimes } from "./times.js";
 
 /** What the viewer wrote before it had a header. */
 const USUAL_COLUMNS = (
@@ -27,6 +28,7 @@ export async function read(source: Source, listing: Listing): Promise<void> {
 class OivParser implements LineParser {
   private delimiter?: string;
   private columns = USUAL_COLUMNS;
+  private readonly times = new LocalTimes();
 
   constructor(private readonly listing: Listing) {}
 
@@ -56,8 +58,10 @@ class OivParser implements LineParser {
     if (blockSize > 0 || length > 0) {
       const striped = columns.includes("erasurecodingpolicy") && /\d+k$/.test(field("erasurecodingpolicy"));
       listing.inventory.addFile(path, length, blockSize, striped ? FileFlag.erasureCoded : 0);
-    } else if (/^-[^+]{9}/.test(permission)) listing.noteLink(path);
+    } else if (/^-[^+]{9}/.test(permission)) return listing.noteLink(path);
     else listing.inventory.addFile(path, 0, 0, FileFlag.directory);
+    const optional = (name: string): string => (columns.includes(name) ? field(name) : "");
+    listing.inventory.describeLast(this.times.parse(optional("modificationtime")), optional("username"));
   }
 
   private parseOther(line: string): void {

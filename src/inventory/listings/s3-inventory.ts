@@ -4,6 +4,7 @@ import { settleBlocks } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./lines.js";
 import { quoted, type Listing } from "./listing.js";
 import { addReportedObject } from "./s3-objects.js";
+import { zonedTime } from "./times.js";
 
 const DOWNLOAD_AGAIN = "Download the report again.";
 
@@ -34,6 +35,8 @@ interface Columns {
   readonly size: number;
   readonly isLatest: number;
   readonly isDeleteMarker: number;
+  readonly modified: number;
+  readonly owner: number;
 }
 
 /** S3 encodes its keys, so a row is always one line. */
@@ -72,8 +75,12 @@ class CsvParser implements LineParser {
     }
     if (columns.isLatest >= 0 && row[columns.isLatest].toLowerCase() === "false") return;
     if (columns.isDeleteMarker >= 0 && row[columns.isDeleteMarker].toLowerCase() === "true") return;
-    const size = listing.bytes(row[columns.size], "the size");
-    addReportedObject(listing, row[columns.bucket], this.decodeKey(row[columns.key]), size);
+    addReportedObject(listing, row[columns.bucket], {
+      size: listing.bytes(row[columns.size], "the size"),
+      key: this.decodeKey(row[columns.key]),
+      modified: columns.modified < 0 ? NaN : zonedTime(row[columns.modified]),
+      owner: columns.owner < 0 ? undefined : row[columns.owner],
+    });
   }
 
   private columnsOf(header: readonly string[]): Columns {
@@ -86,8 +93,9 @@ class CsvParser implements LineParser {
         "Add that field to the inventory's configuration.",
       );
     });
-    const [isLatest, isDeleteMarker] = [names.indexOf("islatest"), names.indexOf("isdeletemarker")];
-    return { count: names.length, bucket, key, size, isLatest, isDeleteMarker };
+    const optional = ["islatest", "isdeletemarker", "lastmodifieddate", "objectowner"];
+    const [isLatest, isDeleteMarker, modified, owner] = optional.map((name) => names.indexOf(name));
+    return { count: names.length, bucket, key, size, isLatest, isDeleteMarker, modified, owner };
   }
 
   private decodeKey(key: string): string {
@@ -107,5 +115,7 @@ class CsvParser implements LineParser {
 function usualNames(row: readonly string[]): string[] {
   const versioned = /^(?:true|false)$/i.test(row[3]) && /^(?:true|false)$/i.test(row[4]);
   const names = ["bucket", "key", ...(versioned ? ["versionid", "islatest", "isdeletemarker"] : []), "size"];
+  // Where a report has the time, it follows the size. Any other field there is no time, and reads as unknown.
+  names.push("lastmodifieddate");
   return row.map((_, index) => names[index] ?? "");
 }

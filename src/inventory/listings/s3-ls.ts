@@ -5,10 +5,12 @@ import { parseLines, type LineParser } from "./lines.js";
 import { quoted, type Listing } from "./listing.js";
 import { checkUnquotedNames, noteLostCharacters } from "./names.js";
 import { addObject } from "./s3-objects.js";
+import { LocalTimes } from "./times.js";
 
 const ROW = /^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d +(-?\d\S*)) (.*)$/s;
 /** Sizes are aligned to end here. With --human-readable it is the unit that does. */
 const SIZE_END_COLUMN = 30;
+const TIME_LENGTH = "2026-01-02 03:04:05".length;
 
 export async function read(source: Source, listing: Listing): Promise<void> {
   await parseLines(source, listing, new S3LsParser(listing));
@@ -23,6 +25,7 @@ export async function read(source: Source, listing: Listing): Promise<void> {
 
 class S3LsParser implements LineParser {
   private objects = 0;
+  private readonly times = new LocalTimes();
 
   constructor(private readonly listing: Listing) {}
 
@@ -31,12 +34,11 @@ class S3LsParser implements LineParser {
     if (match === null) return this.parseOther(line);
     const [, head, size, key] = match;
     const unit = head.length < SIZE_END_COLUMN ? /^(?:Bytes?|[KMGTPE]iB) /.exec(key) : null;
-    addObject(
-      this.listing,
-      "",
+    addObject(this.listing, "", {
       key,
-      this.listing.bytes(unit ? `${size} ${unit[0].trim()}` : size, "the size"),
-    );
+      size: this.listing.bytes(unit ? `${size} ${unit[0].trim()}` : size, "the size"),
+      modified: this.times.parse(head.slice(0, TIME_LENGTH)),
+    });
     this.objects++;
   }
 
