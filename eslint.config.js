@@ -52,5 +52,7 @@ export default tseslint.config(
     files: ["src/**", "assembly/**"],
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
+  // AssemblyScript has integers of 64 bits.
+  { files: ["assembly/**"], rules: { "no-loss-of-precision": "off" } },
   ...oneWayImports,
 );

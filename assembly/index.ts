@@ -10,3 +10,6 @@ export { allBelow, areSizes, blocksCover, noneFall } from "./column-checks";
 export * from "./packing";
 export { gatherRuns, rankRuns } from "./gather";
 export { mergeRecords } from "./merge";
+export { decodeInodes, groupRecords, placeRecords } from "./image/inodes";
+export { unpackRecords } from "./image/unpack";
+export { printRecords } from "./print-splits";

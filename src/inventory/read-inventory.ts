@@ -8,15 +8,13 @@ import { Source } from "./source.js";
 export type { InventoryOptions };
 
 /**
- * Reads a snapshot or a saved listing, gzipped or not, whose format it tells from the content. `file` is a
+ * Reads a NameNode image, a snapshot or a saved listing, and tells which from the content. `file` is a
  * path on this machine, or `-` for standard input. The result's `notes` say what the listing lacked.
  */
 export async function readInventory(file: string, options: InventoryOptions = {}): Promise<Inventory> {
   const source = await Source.open(file, options);
   try {
-    const inventory = isSnapshot(source.head)
-      ? await readSnapshot(source, options.engine)
-      : await readListing(source, options);
+    const inventory = await readSource(source, options);
     options.onTrace?.(
       `read ${plural(inventory.fileCount, "entry", "entries")} and ${plural(inventory.blockCount, "block")} from ${source.name}`,
     );
@@ -26,7 +24,9 @@ export async function readInventory(file: string, options: InventoryOptions = {}
   }
 }
 
-async function readListing(source: Source, options: InventoryOptions): Promise<Inventory> {
+async function readSource(source: Source, options: InventoryOptions): Promise<Inventory> {
+  if (isSnapshot(source.head)) return readSnapshot(source, options.engine);
+  if (source.isImage) return (await import("./image/read-image.js")).readImage(source, options);
   const [{ recognise }, { Listing }] = await Promise.all([
     import("./listings/recognise.js"),
     import("./listings/listing.js"),

@@ -10,6 +10,7 @@ type ReadSome = (target: Uint8Array) => Promise<number>;
 
 /** How far into a listing its format must show. */
 const HEAD_BYTES = 64 * 1024;
+const IMAGE_SIGNATURE = "HDFSIMG1";
 export const CHUNK_BYTES = 2 ** 20;
 /** PowerShell's `>` writes UTF-16. */
 const BYTE_ORDER_MARKS: Readonly<Record<string, string>> = { fffe: "utf-16le", feff: "utf-16be" };
@@ -27,6 +28,8 @@ export interface PlainFile {
 export class Source {
   /** The first bytes, which `fill` gives again. */
   head: Buffer = Buffer.alloc(0);
+  /** Whether it starts as a NameNode's image does. */
+  isImage = false;
   private unread: Uint8Array = this.head;
 
   private constructor(
@@ -147,7 +150,11 @@ export class Source {
   private async peek(): Promise<this> {
     const head = Buffer.allocUnsafe(HEAD_BYTES);
     try {
-      this.unread = this.head = head.subarray(0, await this.fill(head));
+      // Nothing more of an image is read than its sections call for, since one of them holds secret keys.
+      let size = await this.fill(head.subarray(0, IMAGE_SIGNATURE.length));
+      this.isImage = head.toString("latin1", 0, size) === IMAGE_SIGNATURE;
+      if (size === IMAGE_SIGNATURE.length && !this.isImage) size += await this.fill(head.subarray(size));
+      this.unread = this.head = head.subarray(0, size);
     } catch (error) {
       await this.close();
       throw error;

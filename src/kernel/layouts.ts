@@ -125,6 +125,48 @@ export const DESCRIPTION_DOUBLES = 2;
 /** assembly/listings/scan.ts */
 export const Progress = { lines: 0, blocksDue: 1 } as const;
 
+/** assembly/image/inodes.ts. Records are not aligned, so these count bytes. */
+export const InodeRecord = {
+  modified: 0,
+  blockSize: 8,
+  rank: 16,
+  owner: 20,
+  blocks: 24,
+  nameLength: 28,
+  flags: 30,
+  isLink: 31,
+} as const;
+export const INODE_RECORD_BYTES = 32;
+export const NO_RANK = 0xffff_ffff;
+
+/** assembly/image/unpack.ts */
+export const ImageWalk = inOrder("next", "open", "links");
+export const ImageProblem = { badName: -1, notADirectory: -2, pathTooLong: -3 } as const;
+
+/** assembly/print-splits.ts */
+export const Printing = inOrder(
+  "task",
+  "taskCount",
+  "offset",
+  "split",
+  "splitEnd",
+  "meta",
+  "metaEnd",
+  "out",
+  "outEnd",
+  "splitBytes",
+  "metaBytes",
+  "outBytes",
+);
+export const PrintOutcome = inOrder(
+  "done",
+  "needsSplit",
+  "needsMeta",
+  "needsRoom",
+  "needsQuoting",
+  "irregular",
+);
+
 export function fieldCount(layout: object): number {
   return Object.keys(layout).length;
 }

@@ -26,7 +26,11 @@ export class FileSplitPlan extends SplitPlan {
     return new RunCursor(this.sorted, order);
   }
 
-  *encode(): Iterable<SplitFileChunk> {
+  encode(): Iterable<SplitFileChunk> {
+    return this.records();
+  }
+
+  override *records(): Iterable<SplitFileChunk> {
     const { className, maxHosts } = this;
     yield { split: SPLIT_HEADER, meta: metaHeader(this.count), done: 0 };
     yield* encodeRuns(this.sorted, { className, maxHosts, firstOffset: SPLIT_HEADER.length });

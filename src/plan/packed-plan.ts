@@ -50,7 +50,11 @@ export class PackedPlan extends SplitPlan {
     return new PackedCursor(this.packs);
   }
 
-  *encode(): Iterable<SplitFileChunk> {
+  encode(): Iterable<SplitFileChunk> {
+    return this.records();
+  }
+
+  override *records(): Iterable<SplitFileChunk> {
     const { className, maxHosts, engine } = this;
     yield { split: SPLIT_HEADER, meta: metaHeader(this.count), done: 0 };
     const options = { className, maxHosts, firstOffset: SPLIT_HEADER.length };

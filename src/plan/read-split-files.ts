@@ -30,6 +30,8 @@ export interface StoredSplits extends Iterable<StoredSplit> {
   readonly count: number;
   readonly splitBytes: number;
   readonly metaInfoBytes: number;
+  /** @internal Both files, without their headers. */
+  readonly records: { readonly split: Uint8Array; readonly meta: Uint8Array };
 }
 
 const MAX_FILE_BYTES = 2 ** 32 - 1;
@@ -76,8 +78,13 @@ export function decodeSplitFiles(splitFile: Uint8Array, metaFile: Uint8Array, di
     const meta = open(metaFile, META_FILE, META_SIGNATURE);
     return { records, meta, count: checkedCount(meta, meta.vlong()) };
   };
+  const first = start();
   return {
-    count: start().count,
+    count: first.count,
+    records: {
+      split: splitFile.subarray(first.records.position),
+      meta: metaFile.subarray(first.meta.position),
+    },
     splitBytes: splitFile.length,
     metaInfoBytes: metaFile.length,
     *[Symbol.iterator](): Iterator<StoredSplit> {
@@ -93,6 +100,12 @@ export function decodeSplitFiles(splitFile: Uint8Array, metaFile: Uint8Array, di
       }
     },
   };
+}
+
+/** One FileSplit or CombineFileSplit, from its record in each file. */
+export function decodeSplit(record: Uint8Array, meta: Uint8Array): Split {
+  const entry = { ...readMeta(new WireReader(meta, META_FILE)), offset: 0 };
+  return readRecord(new WireReader(record, SPLIT_FILE), entry, record.length).split as Split;
 }
 
 type MetaEntry = Pick<StoredSplit, "hosts" | "offset" | "length">;

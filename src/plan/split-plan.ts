@@ -123,6 +123,11 @@ export abstract class SplitPlan implements Iterable<Split> {
   /** @internal Both split files from their first byte. */
   abstract encode(): Iterable<SplitFileChunk>;
 
+  /** @internal As `encode`, also for a plan that no job could take, so that the kernel can print it. */
+  records(): Iterable<SplitFileChunk> | undefined {
+    return undefined;
+  }
+
   /** @internal Frees the plan's columns at once, for callers that plan many times over. */
   abstract readonly release: () => void;
 

@@ -34,6 +34,7 @@ export const ERROR_CODES = {
   CONNECTION_LOST: "The connection to a server broke, and trying again did not help.",
   CONNECTION_REFUSED: "Nothing listens at a server's address.",
   DAMAGED_DATA: "A binary file, such as `job.split`, is damaged or cut short.",
+  DAMAGED_IMAGE: "A NameNode image is damaged or cut short.",
   DAMAGED_INPUT: "An input file cannot be decompressed or decoded.",
   DAMAGED_SNAPSHOT: "A snapshot is damaged or cut short.",
   DISK_FULL: "A local disk has no space left.",

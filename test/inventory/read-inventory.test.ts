@@ -62,7 +62,7 @@ test.each([
   [`${ROW}26/01/01 10:00:00 ERROR a: b\n`, /line 2: .*ERROR/],
   [Buffer.from(`${ROW}{"path":"/é","length":1}`, "latin1"), /line 2: .* is not UTF-8/],
   [ROW.repeat(2).replaceAll("\n", "\r"), /carriage returns alone/],
-  ["HDFSIMG1", /hdfs oiv -p Delimited/],
+  ["HDFSIMG1", /NameNode image that is damaged or cut short/],
   [`[${ROW.trim()}]`, /jq -c '.\[\]'/],
   [gzipSync(ROW.repeat(9)).subarray(0, -4), /gzip file that is damaged or cut short/],
   [gzipSync(ROW.repeat(99_999)).subarray(0, -4), /gzip file that is damaged or cut short/],

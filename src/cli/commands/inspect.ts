@@ -1,12 +1,11 @@
 import type { Command } from "commander";
 import { SizeHistogram, sizeLines, summaryRow } from "../../advice/summary.js";
-import type { StoredSplits } from "../../plan/read-split-files.js";
 import { readSplits } from "../../plan/split-directory.js";
 import { META_FILE, SPLIT_FILE } from "../../plan/split-format.js";
-import type { Split } from "../../plan/split-plan.js";
+import { CheckedSplits } from "../../plan/split-text.js";
 import { formatBytes, printable } from "../../support/format.js";
 import { addConfOptions, addExamples, inSession, type ConfFlags } from "../options.js";
-import { formatOption, printSplits, type OpaqueSplit, type OutputFormat } from "../split-output.js";
+import { formatOption, printSplits, type OutputFormat } from "../split-output.js";
 import { print } from "../terminal.js";
 
 interface Flags extends ConfFlags {
@@ -25,22 +24,19 @@ function inspect(directory: string, { format, ...flags }: Flags): Promise<void> 
   return inSession(flags, async (session) => {
     const stored = await readSplits(directory, session);
     // This first pass also means that damaged files print nothing but their error.
-    const histogram = new SizeHistogram();
-    const classes = new Set<string>();
-    for (const { length, className } of stored) {
-      histogram.add(length);
-      classes.add(className);
-    }
+    let histogram = new SizeHistogram();
+    const checked = new CheckedSplits(
+      stored,
+      (length) => histogram.add(length),
+      () => (histogram = new SizeHistogram()),
+    );
+    const { classes } = checked;
     if (format !== "summary") {
       const head = { classes: [...classes], bytes: histogram.bytes, count: stored.count };
-      return printSplits(splitsOf(stored), format, head, session);
+      return printSplits((options) => checked.text(options), format, head, session);
     }
     const sizes = `${SPLIT_FILE} ${formatBytes(stored.splitBytes)}, ${META_FILE} ${formatBytes(stored.metaInfoBytes)}`;
     const classRows = [...classes].map((name) => summaryRow("Class", printable(name)));
     await print(`${[summaryRow("Stored as", sizes), ...classRows, ...sizeLines(histogram)].join("\n")}\n`);
   });
-}
-
-function* splitsOf(stored: StoredSplits): Iterable<Split | OpaqueSplit> {
-  for (const { split, className, length, hosts } of stored) yield split ?? { className, length, hosts };
 }

@@ -57,6 +57,8 @@ function plan(paths: string[], flags: Flags): Promise<void> {
     const { planner, inventory, count, skipped } = result;
     for (const note of inventory.notes) session.onWarning?.(note);
     const head = { planner, files: inventory.fileCount, bytes: inventory.totalBytes, count, skipped };
-    await printSplits(result, flags.format, head, session);
+    const { planText } = await import("../../plan/split-text.js");
+    const usesKernel = flags.engine !== "ts";
+    await printSplits((options) => planText(result, { ...options, usesKernel }), flags.format, head, session);
   });
 }

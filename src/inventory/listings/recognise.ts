@@ -72,7 +72,6 @@ const UNREADABLE: readonly (readonly [magic: string, what: string, cure: string]
   ["\xfd7zXZ", "compressed with xz", UNPACK],
   ["\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK],
   ["ORC", "an ORC file", "Set the S3 Inventory's output format to CSV or Parquet."],
-  ["HDFSIMG1", "a NameNode image", "Convert it with hdfs oiv -p Delimited."],
 ];
 
 /** Tells a listing's format from its first lines. */
@@ -104,6 +103,6 @@ export function recognise({ name, head }: Source): ListingFormat {
   }
   throw refuse(
     `is not a listing that splitwright knows, or is damaged: line ${first + 1} is ${quoted(lines[first])}`,
-    `Give a snapshot, or one of: ${[...FORMATS, S3_PARQUET, S3_MANIFEST].map((format) => format.name).join("; ")}.`,
+    `Give a snapshot, a NameNode image, or one of: ${[...FORMATS, S3_PARQUET, S3_MANIFEST].map((format) => format.name).join("; ")}.`,
   );
 }

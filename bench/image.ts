@@ -1,0 +1,152 @@
+// From a NameNode's image to a plan, against HFSA and Hadoop's own viewer. Whole processes are timed.
+//
+//   npm run bench:image                        2 million files; needs Java and Maven
+//   npm run bench:image -- --large 100000000   that many files against 2 million; needs 9 GB of disk
+
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { parseArgs } from "node:util";
+import { formatBytes, formatCount } from "../src/support/format.js";
+import { packageFile } from "../src/support/package-file.js";
+import { cached, javaArguments, OIV, resolveJars, tool } from "../test/hadoop/support/java.js";
+import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+import { peakOfCommand, runNode } from "./processes.js";
+import { writeWarehouseImage } from "./warehouse-image.js";
+
+const { values } = parseArgs({
+  options: {
+    files: { type: "string", default: "2000000" },
+    large: { type: "string" },
+    rounds: { type: "string", default: "5" },
+  },
+});
+const rounds = Number(values.rounds);
+const directory = mkdtempSync(join(tmpdir(), "splitwright-bench-"));
+const image = join(directory, "fsimage");
+
+/** Plans the image and encodes the split files, whose bytes it only counts. */
+const PLAN_AND_ENCODE = `
+  const { planSplits } = await import(${JSON.stringify(pathToFileURL(packageFile("dist/index.js")))});
+  const plan = await planSplits({ inventory: process.argv[1], paths: "/warehouse", recursive: true });
+  let encoded = 0;
+  for (const { split, meta } of plan.encode()) encoded += split.length + meta.length;
+  console.log(plan.inventory.fileCount, plan.count, encoded);`;
+
+function hfsaClassPath(): string {
+  const sources = ["pom.xml", "VisitImage.java"].map((name) => packageFile(`bench/hfsa/${name}`));
+  const classes = cached("hfsa", sources, (target) => {
+    tool("javac", [
+      "-proc:none",
+      "-cp",
+      resolveJars(sources[0], target).join(delimiter),
+      "-d",
+      target,
+      sources[1],
+    ]);
+  });
+  return classes + delimiter + readFileSync(join(classes, "classpath.txt"), "utf8");
+}
+
+function java(args: string[]): string {
+  return execFileSync("java", args, {
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "pipe"],
+    maxBuffer: 2 ** 28,
+  });
+}
+
+function expectText(who: string, text: string, part: string): void {
+  if (!text.includes(part)) throw new Error(`${who} did not find "${part}":\n${text}`);
+}
+
+async function compare(): Promise<void> {
+  const { files, bytes } = writeWarehouseImage(image, Number(values.files));
+  const plan = (engine: string): number =>
+    peakOfCommand(["plan", "--inventory", image, "/warehouse", "--recursive", "--engine", engine]);
+  const classPath = hfsaClassPath();
+  const text = join(directory, "oiv.txt");
+  const viewer = javaArguments(OIV, ["-p", "Delimited", "-i", image, "-o", text], { jvmFlags: [] });
+  const summary = (inventory: string): string =>
+    runNode([
+      packageFile("dist/splitwright.cjs"),
+      "plan",
+      "--inventory",
+      inventory,
+      "/warehouse",
+      "--recursive",
+    ]);
+
+  const peaks = { wasm: 0, ts: 0 };
+  const times = await race(
+    {
+      wasm: () => (peaks.wasm = plan("wasm")),
+      ts: () => (peaks.ts = plan("ts")),
+      hfsa: () => expectText("HFSA", java(["-cp", classPath, "VisitImage", image]), `${files} ${bytes}`),
+    },
+    { rounds, warmUps: 1 },
+  );
+  const { oiv } = await race({ oiv: () => java(viewer) }, { rounds: 1, warmUps: 0 });
+  for (const inventory of [image, text]) expectText("splitwright", summary(inventory), formatCount(files));
+
+  const row = (name: string, { median, ...rest }: typeof oiv, peak?: number, target?: number): string[] => {
+    const ratio = median / times.wasm.median;
+    const judged = target ? `${target}x: ${verdict(ratio >= target)}` : "";
+    return [
+      name,
+      withSpread({ median, ...rest }),
+      peak ? formatBytes(peak) : "",
+      `${ratio.toFixed(1)}x`,
+      judged,
+    ];
+  };
+  console.log(`${formatCount(files)} files in an image of ${formatBytes(statSync(image).size)}.\n`);
+  printTable(
+    ["Process", "Time", "Peak", "Against ours", "Target"],
+    [
+      row("plan", times.wasm, peaks.wasm),
+      row("plan --engine ts", times.ts, peaks.ts),
+      row("HFSA, load and visit", times.hfsa, undefined, 4),
+      row("hdfs oiv -p Delimited, one round", oiv, undefined, 20),
+    ],
+  );
+}
+
+async function measureSize(
+  wanted: number,
+  rounds: number,
+): Promise<{ row: string[]; perFile: number; peak: number }> {
+  const { files } = writeWarehouseImage(image, wanted);
+  const reporter = packageFile("bench/report-peak.cjs");
+  let printed = "";
+  const run = (): string =>
+    (printed = runNode(["--require", reporter, "--input-type=module", "-e", PLAN_AND_ENCODE, image]));
+  const { time } = await race({ time: run }, { rounds, warmUps: 0 });
+  const [planned, splits, encoded, peak] = printed.trim().split(/\s+/).map(Number);
+  if (planned !== files) throw new Error(`planned ${planned} of ${files} files`);
+  const perFile = (time.median * 1e6) / files;
+  const sizes = [
+    formatCount(files),
+    formatBytes(statSync(image).size),
+    formatCount(splits),
+    formatBytes(encoded),
+  ];
+  return { row: [...sizes, withSpread(time), perFile.toFixed(0), formatBytes(peak)], perFile, peak };
+}
+
+async function scale(large: number): Promise<void> {
+  const [small, big] = [await measureSize(Number(values.files), rounds), await measureSize(large, 1)];
+  printTable(["Files", "Image", "Splits", "Encoded", "Time", "ns a file", "Peak"], [small.row, big.row]);
+  const ratio = big.perFile / small.perFile;
+  console.log(`Time for each file: ${ratio.toFixed(2)}x; at most 1.5x: ${verdict(ratio <= 1.5)}.`);
+  console.log(`Peak of at most 10 GiB: ${verdict(big.peak <= 10 * 2 ** 30)}.`);
+}
+
+console.log(`${machine()}. Milliseconds: median (min-max). The image is in the page cache.\n`);
+try {
+  await (values.large ? scale(Number(values.large)) : compare());
+} finally {
+  rmSync(directory, { recursive: true });
+}
