@@ -24,7 +24,18 @@ export class FileSet {
     return files;
   }
 
-  add(file: number, length: number = this.inventory.length(file)): void {
+  /** The `count` largest files that are not empty, largest first. */
+  static largestOf(inventory: Inventory, count: number): number[] {
+    const files = new FileSet(inventory, count);
+    const lengths = inventory.lengths();
+    for (let file = 0; file < lengths.length; file++) {
+      if (lengths[file] > 0 && lengths[file] > files.threshold) files.add(file);
+    }
+    return files.largest;
+  }
+
+  add(file: number): void {
+    const length = this.inventory.length(file);
     this.count++;
     this.bytes += length;
     if (length <= this.threshold) return;

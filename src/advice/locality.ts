@@ -20,17 +20,24 @@ export interface Locality {
   /** How many splits have more hosts than the split files keep, and the most that one has. */
   readonly cappedSplits: number;
   readonly mostHosts: number;
+  /** About how many bytes the hosts' names take in job.splitmetainfo. */
+  readonly nameBytes: number;
 }
+
+const BYTES = 0;
+const TASKS = 1;
+const LARGEST = 2;
+const MENTIONS = 3;
+const LOAD_FIELDS = 4;
 
 /** Adds up locality split by split. */
 export class LocalityMeter {
   private localBytes = 0;
   private cappedSplits = 0;
   private mostHosts = 0;
-  // These five are indexed by name id.
-  private readonly bytes: Float64Array;
-  private readonly tasks: Float64Array;
-  private readonly largest: Float64Array;
+  /** The figures of each name lie together, at `LOAD_FIELDS` times its id. */
+  private readonly loads: Float64Array;
+  // These two are indexed by name id.
   /** The bytes of the current split that a name holds; only those of its own hosts are reset and read. */
   private readonly held: Float64Array;
   /** The last visit to a block that credited a name, since one host may hold two replicas. */
@@ -41,10 +48,10 @@ export class LocalityMeter {
     private readonly inventory: Inventory,
     private readonly maxHosts: number,
   ) {
-    [this.bytes, this.tasks, this.largest, this.held, this.creditedAt] = Array.from(
-      { length: 5 },
-      () => new Float64Array(inventory.nodes.names.length),
-    );
+    const names = inventory.nodes.names.length;
+    this.loads = new Float64Array(LOAD_FIELDS * names);
+    this.held = new Float64Array(names);
+    this.creditedAt = new Float64Array(names);
   }
 
   add(split: SplitCursor): void {
@@ -53,41 +60,60 @@ export class LocalityMeter {
     if (located > this.mostHosts) this.mostHosts = located;
     const hosts = Math.min(located, this.maxHosts);
     if (hosts <= 0) return;
+    const { loads } = this;
+    const tasks = 1 / hosts;
+    const bytes = split.length / hosts;
     for (let index = 0; index < hosts; index++) {
-      const host = split.hostId(index);
-      this.bytes[host] += split.length / hosts;
-      this.tasks[host] += 1 / hosts;
-      this.largest[host] = Math.max(this.largest[host], split.length / hosts);
-      this.held[host] = 0;
+      const at = LOAD_FIELDS * split.hostId(index);
+      loads[at + BYTES] += bytes;
+      loads[at + TASKS] += tasks;
+      loads[at + MENTIONS]++;
+      if (bytes > loads[at + LARGEST]) loads[at + LARGEST] = bytes;
     }
-    for (let part = 0; part < split.partCount; part++) {
-      const start = split.partStart(part);
-      this.creditHolders(split.partFile(part), start, start + split.partLength(part));
-    }
-    let best = 0;
-    for (let index = 0; index < hosts; index++) best = Math.max(best, this.held[split.hostId(index)]);
-    this.localBytes += best;
+    this.localBytes += split.isInOneBlock ? split.length : this.heldByBestHost(split, hosts);
   }
 
   result(): Locality {
-    const { localBytes, cappedSplits, mostHosts, bytes, tasks, largest } = this;
-    const hosts = this.inventory.nodes.names
-      .map((host, id) => ({ host, bytes: bytes[id], tasks: tasks[id], largest: largest[id] }))
+    const { localBytes, cappedSplits, mostHosts, loads } = this;
+    const { names } = this.inventory.nodes;
+    const hosts = names
+      .map((host, id) => {
+        const at = LOAD_FIELDS * id;
+        return { host, bytes: loads[at + BYTES], tasks: loads[at + TASKS], largest: loads[at + LARGEST] };
+      })
       .filter((load) => load.tasks > 0)
       .sort((a, b) => b.bytes - a.bytes);
-    const real = this.inventory.nodes.names.some((host) => host !== "localhost");
-    return { real, localBytes, hosts, cappedSplits, mostHosts };
+    const nameBytes = names.reduce(
+      (sum, name, id) => sum + loads[LOAD_FIELDS * id + MENTIONS] * (1 + name.length),
+      0,
+    );
+    const real = names.some((host) => host !== "localhost");
+    return { real, localBytes, hosts, cappedSplits, mostHosts, nameBytes };
   }
 
-  private creditHolders(file: number, start: number, end: number): void {
-    const { hostOf, addressOf } = this.inventory.nodes;
-    this.inventory.forEachHolder(file, start, end, (node, bytes, isFirstOfBlock) => {
-      if (isFirstOfBlock) this.visits++;
-      this.credit(hostOf[node], bytes);
-      // The old API names a node by its address when a split spans blocks.
-      this.credit(addressOf[node], bytes);
-    });
+  private heldByBestHost(split: SplitCursor, hosts: number): number {
+    for (let index = 0; index < hosts; index++) this.held[split.hostId(index)] = 0;
+    for (let part = 0; part < split.partCount; part++) {
+      const start = split.partStart(part);
+      this.inventory.forEachHolder(
+        split.partFile(part),
+        start,
+        start + split.partLength(part),
+        this.creditHolder,
+      );
+    }
+    let best = 0;
+    for (let index = 0; index < hosts; index++) best = Math.max(best, this.held[split.hostId(index)]);
+    return best;
   }
+
+  private readonly creditHolder = (node: number, bytes: number, isFirstOfBlock: boolean): void => {
+    const { hostOf, addressOf } = this.inventory.nodes;
+    if (isFirstOfBlock) this.visits++;
+    this.credit(hostOf[node], bytes);
+    // The old API names a node by its address when a split spans blocks.
+    this.credit(addressOf[node], bytes);
+  };
 
   private credit(name: number, bytes: number): void {
     if (this.creditedAt[name] === this.visits) return;

@@ -1,16 +1,18 @@
-// Passes over the names of an inventory's files that make no string. The bytes that a visitor is handed are only lent.
+// Passes over the names of an inventory's files that make no string.
+import { asBuffer } from "../kernel/arena.js";
 import type { Inventory } from "./inventory.js";
 
-/** Visits the name of each file, without its directory. */
-export function forEachName(
-  inventory: Inventory,
-  visit: (file: number, bytes: Uint8Array, start: number, end: number) => void,
-): void {
+/** The files that have this byte in their name. */
+export function* filesNamedWith(inventory: Inventory, byte: number): Generator<number> {
   for (const { columns, rows, first, count } of inventory.stretches()) {
-    const [bytes, starts] = [columns.fileNames.array, columns.fileNameStart.array];
+    const [bytes, starts] = [columns.fileNames.view(), columns.fileNameStart.array];
+    // Such names are rare, and one search of all the names together is far quicker than a look at each.
+    if (!asBuffer(bytes).includes(byte)) continue;
     for (let file = 0; file < count; file++) {
       const row = rows ? rows[file] : file;
-      visit(first + file, bytes, starts[row], starts[row + 1]);
+      let at = starts[row];
+      while (at < starts[row + 1] && bytes[at] !== byte) at++;
+      if (at < starts[row + 1]) yield first + file;
     }
   }
 }
@@ -35,10 +37,16 @@ export function suffixIndex(inventory: Inventory, suffixes: readonly string[]): 
     matchAt[state] ||= position + 1;
   });
   const index = new Uint8Array(inventory.fileCount);
-  forEachName(inventory, (file, bytes, start, end) => {
-    for (let at = end - 1, state = 0; at > start && (state = steps[state * 256 + bytes[at]]) !== 0; at--) {
-      if (matchAt[state] !== 0) index[file] = matchAt[state];
+  for (const { columns, rows, first, count } of inventory.stretches()) {
+    const [bytes, starts] = [columns.fileNames.array, columns.fileNameStart.array];
+    for (let file = 0; file < count; file++) {
+      const row = rows ? rows[file] : file;
+      for (let at = starts[row + 1] - 1, state = 0; at > starts[row]; at--) {
+        state = steps[state * 256 + bytes[at]];
+        if (state === 0) break;
+        if (matchAt[state] !== 0) index[first + file] = matchAt[state];
+      }
     }
-  });
+  }
   return index;
 }

@@ -41,6 +41,7 @@ class Lane {
 export class RunCursor {
   length = 0;
   readonly partCount = 1;
+  isInOneBlock = false;
   private readonly lanes: Lane[];
   /** With several lanes in task order: the `nextLength` of each. */
   private readonly heads?: Float64Array;
@@ -113,6 +114,7 @@ export class RunCursor {
   locate(): number {
     const { start, length, columns, lane } = this;
     this.rankedNodes = undefined;
+    this.isInOneBlock = false;
     if (length === 0 || lane.sorted.startKind === StartKind.listedWithoutHosts) return 0;
     const blockEnd = columns.blockEnd.array;
     const blockLimit = columns.firstBlock.array[this.row + 1];
@@ -124,7 +126,8 @@ export class RunCursor {
     }
     this.block = block;
     if (block === blockLimit) return 0;
-    if (lane.sorted.ranked && block + 1 < blockLimit && blockEnd[block] < start + length) {
+    this.isInOneBlock = blockEnd[block] >= start + length;
+    if (!this.isInOneBlock && lane.sorted.ranked && block + 1 < blockLimit) {
       lane.ranker ??= new HostRanker(columns);
       this.rankedNodes = lane.ranker.nodes;
       return lane.ranker.rank(block, blockLimit, start, start + length);

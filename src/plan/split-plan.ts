@@ -57,6 +57,8 @@ export interface SplitCursor {
   partLength(part: number): number;
   /** Looks up the split's hosts, before the host cap, and returns how many there are. */
   locate(): number;
+  /** After `locate`: true if the split lies in one block and names its hosts, each of which then holds it all. */
+  readonly isInOneBlock?: boolean;
   /** After `locate`: an index into `inventory.nodes.names`. */
   hostId(index: number): number;
   hostIsCached(index: number): boolean;

@@ -38,7 +38,8 @@ const ATTACHMENTS = ["units.states", "units.counts", "units.numbers", "units.pro
 /** The units of an inventory's files, by row. Files that were not opened, or are no table files, have none. */
 export class UnitTable {
   readonly problems: LayoutProblem[] = [];
-  /** How many files have known units. */
+  /** How many files were found to have a table format, and how many of those have known units. */
+  tableFiles = 0;
   knownFiles = 0;
   private readonly states: Uint8Array;
   private readonly firstUnit: Uint32Array;
@@ -88,6 +89,7 @@ export class UnitTable {
       table.states[file] = states[kept];
       table.firstUnit[file] = firstUnit[kept];
       table.unitCounts[file] = unitCounts[kept];
+      if (table.formatOf(file) !== undefined) table.tableFiles++;
       if (table.isKnown(file)) table.knownFiles++;
       const problem = problemOf.get(kept);
       if (problem !== undefined) table.problems.push({ ...problem, file });
@@ -116,6 +118,7 @@ export class UnitTable {
 
   /** Records what opening a file showed: its units, only its format, or that it has no table format. */
   set(file: number, found: FileUnits | TableFormat | undefined): void {
+    if (found !== undefined) this.tableFiles++;
     if (typeof found !== "object") {
       this.states[file] = found === undefined ? NO_TABLE : FORMAT_ONLY + TABLE_FORMATS.indexOf(found);
       return;

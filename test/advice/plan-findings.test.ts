@@ -1,15 +1,17 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { generate } from "../../bench/datasets.js";
 import { explainPlan } from "../../src/advice/explain.js";
 import { planFindings } from "../../src/advice/plan-findings.js";
 import { Configuration } from "../../src/config/configuration.js";
 import { FileFlag } from "../../src/inventory/inventory.js";
 import { Key } from "../../src/plan/keys.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
+import { metaInfoBytes } from "../../src/plan/split-files.js";
 import { partsOf } from "../../src/plan/split-plan.js";
 import { scratch } from "../support/cli.js";
-import { confOf, file, inventoryOf, many, MIB, mixedFiles, planned } from "./support.js";
+import { byCode, confOf, file, inventoryOf, many, MIB, mixedFiles, planned } from "./support.js";
 
 const spreadOut = (block: number) => [`h${block % 10}`];
 
@@ -289,6 +291,17 @@ describe("limits", () => {
         (await planned(files, { [Key.maxMetaInfoSize]: limit })).found.METAINFO_TOO_LARGE,
       ).toBeUndefined();
     }
+  });
+
+  test("the size of a large plan's job.splitmetainfo is estimated only far from the limit, and is called so", async () => {
+    const plan = await planSplits({ conf: confOf(), inventory: generate({ files: 20, blocks: 10_001 }) });
+    const size = metaInfoBytes(plan);
+    const foundAt = (limit: number) => byCode(planFindings(plan, confOf({ [Key.maxMetaInfoSize]: limit })));
+    expect(foundAt(size - 1).METAINFO_TOO_LARGE.message).toContain(`be ${size} bytes`);
+    expect(foundAt(size).METAINFO_TOO_LARGE).toBeUndefined();
+    const { message, figures } = foundAt(1000).METAINFO_TOO_LARGE;
+    expect(message).toContain("be about");
+    expect(figures!.bytes / size).toBeCloseTo(1, 1);
   });
 
   test("too many maps", async () => {

@@ -4,12 +4,14 @@ import { pathToFileURL } from "node:url";
 import { chromium, type Browser, type BrowserContextOptions } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { generate } from "../../bench/datasets.js";
+import { explainPlan } from "../../src/advice/explain.js";
 import { htmlReport } from "../../src/advice/report/plan-report.js";
 import { Key } from "../../src/plan/keys.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { packageFile } from "../../src/support/package-file.js";
 import { confOf, file, many, MIB, mixedFiles, planned, type TestFile } from "../advice/support.js";
 import { scratch, splitwright } from "../support/cli.js";
+import { hollowParquet } from "../units/table-files.js";
 
 /** The pages and their screenshots stay here, to be looked at. */
 const OUTPUT = packageFile(".cache/report");
@@ -26,14 +28,20 @@ beforeAll(async () => {
 
 afterAll(() => browser?.close());
 
-function reportByCli(name: string, files: TestFile[], ...args: string[]) {
-  const cwd = scratch({ "in.jsonl": files.map((file) => JSON.stringify(file)).join("\n") });
-  const { status, stderr } = splitwright(
-    ["plan", "--inventory", "in.jsonl", "--html", join(OUTPUT, `${name}.html`), ...args],
-    { cwd },
-  );
+function writePage(name: string, args: string[], cwd = packageFile(".")) {
+  const { status, stdout, stderr } = splitwright([...args, "--html", join(OUTPUT, `${name}.html`)], { cwd });
   expect(status, stderr).toBe(0);
+  return stdout;
 }
+
+const listingOf = (files: TestFile[]) =>
+  scratch({ "in.jsonl": files.map((file) => JSON.stringify(file)).join("\n") });
+
+function reportByCli(name: string, files: TestFile[], ...args: string[]) {
+  writePage(name, ["plan", "--inventory", "in.jsonl", ...args], listingOf(files));
+}
+
+const WAREHOUSE = "examples/warehouse.jsonl.gz";
 
 /** Opens a report, and fails the test if the page logs anything, asks for anything or scrolls sideways. */
 async function open(name: string, options: BrowserContextOptions = {}) {
@@ -62,19 +70,96 @@ const troubled = [
 test("the report shows the findings, the sizes, the hosts and the cuts", async () => {
   reportByCli("troubled", troubled, "-D", `${Key.maps}=200`);
   const page = await open("troubled");
-  const { plan, found } = await planned(troubled, { [Key.maps]: 200 });
+  const { plan, conf } = await planned(troubled, { [Key.maps]: 200 });
   expect(await page.locator("#findings h3").allTextContents()).toEqual(
-    Object.values(found).map(({ severity, code }) => `${severity.toUpperCase()} · ${code}`),
+    explainPlan(plan, conf).findings.map(({ severity, code }) => `${severity.toUpperCase()} · ${code}`),
   );
   const counts = await page.locator("#sizes td:last-child").allTextContents();
   expect(counts.reduce((sum, count) => sum + Number(count.replaceAll(",", "")), 0)).toBe(plan.count);
   expect(await page.locator("#hosts tr:has(.alert) th").allTextContents()).toEqual(["edge"]);
   expect(await page.locator("#cuts figcaption").first().textContent()).toContain("upload.csv");
 
+  expect(await page.locator("#directories td").first().textContent()).toBe("hdfs://nn:8020/in/events");
+});
+
+test("the report names its input and its date, and a click selects a whole cure", async () => {
+  const before = Date.now();
+  writePage("warehouse", ["explain", "--inventory", WAREHOUSE]);
+  const page = await open("warehouse");
+  const instant = (await page.locator("header time").getAttribute("datetime"))!;
+  expect(Date.parse(instant)).toBeGreaterThanOrEqual(before);
+  expect(await page.title()).toContain(`${WAREHOUSE}, ${instant.slice(0, 10)}`);
   await page.locator("#findings pre").first().click();
   expect(await page.evaluate(() => String(getSelection()).trim())).toBe(
-    `--planner balanced -D ${Key.maxSize}=${128 * MIB}`,
+    `--planner balanced -D ${Key.maxSize}=${512 * MIB}`,
   );
+});
+
+test("row groups are drawn below the splits, and splits that get none are pale", async () => {
+  const cwd = scratch({
+    "t/giant": hollowParquet([4 * MIB, 500_000]),
+    "t/fine": hollowParquet(...many(6, (): [number, number] => [MIB / 2, 900])),
+  });
+  writePage(
+    "units",
+    ["explain", "t", "-D", `${Key.maxSize}=${MIB}`, "-D", `fs.local.block.size=${2 * MIB}`],
+    cwd,
+  );
+  const page = await open("units");
+  const [giant, fine] = await page.locator("#cuts figure").all();
+  const counts = (figure: typeof giant) =>
+    Promise.all([".unit", ".piece", ".piece.idle"].map((kind) => figure.locator(kind).count()));
+  expect([await counts(giant), await counts(fine)]).toEqual([
+    [1, 4, 3],
+    [6, 3, 0],
+  ]);
+  expect(await giant.locator(".piece:not(.idle) title").textContent()).toContain(
+    "reads 500,000 rows in 4 MiB",
+  );
+  const [piece, unit] = await Promise.all(
+    [".piece", ".unit"].map((kind) => giant.locator(kind).first().boundingBox()),
+  );
+  expect(unit!.y).toBeGreaterThan(piece!.y);
+  expect(unit!.width / piece!.width).toBeCloseTo(4, 1);
+  expect(await page.locator("#sizes tr").first().textContent()).toBe("empty3");
+});
+
+test("the survey's picture gives each directory an area by its files, and a colour by their size", async () => {
+  const { directories, files } = JSON.parse(
+    writePage("survey", ["survey", "--inventory", WAREHOUSE, "--format", "json"]),
+  );
+  const page = await open("survey");
+  const cells = await page.locator(".treemap div").evaluateAll((boxes) =>
+    boxes.map((box) => {
+      const [own, whole] = [box, box.parentElement!].map((element) => element.getBoundingClientRect());
+      const share = (own.width * own.height) / (whole.width * whole.height);
+      return { title: box.getAttribute("title")!, band: box.className, share };
+    }),
+  );
+  expect(cells).toHaveLength(directories.length);
+  for (const directory of directories) {
+    const { band, share } = cells.find(({ title }) => title.startsWith(`${directory.path}:`))!;
+    expect(share).toBeCloseTo(directory.files / files, 3);
+    expect(band).toBe(directory.medianBytes < 8 * MIB ? "band1" : "band3");
+  }
+  expect(await page.locator("#directories td:first-child").allTextContents()).toEqual(
+    directories.map(({ path }) => path),
+  );
+  expect(await page.title()).toContain(WAREHOUSE);
+});
+
+test("a survey of many directories with odd names fits a phone, and the names stay text", async () => {
+  const odd = `<b id="x" title="'>${"long".repeat(50)}`;
+  const files = [
+    ...many(400, (index) => file(`${odd}/f${index}`, 9)),
+    ...many(6000, (index) =>
+      file(`t${index % 7}/d=${Math.floor(Math.sqrt(index))}/f${index}`, 2 ** (17 + 2 * (index % 7))),
+    ),
+  ];
+  writePage("survey-phone", ["survey", "--inventory", "in.jsonl", "--top", "10"], listingOf(files));
+  const page = await open("survey-phone", { viewport: { width: 390, height: 800 }, colorScheme: "dark" });
+  expect([await page.locator("#x").count(), await page.locator(".treemap div").count()]).toEqual([0, 300]);
+  expect(await page.locator("#directories td").first().textContent()).toBe(`hdfs://nn:8020/in/${odd}`);
 });
 
 test("splits are drawn to scale against their blocks", async () => {

@@ -1,4 +1,4 @@
-import { forEachName } from "../../inventory/name-scans.js";
+import { filesNamedWith } from "../../inventory/name-scans.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
 import { Key } from "../../plan/keys.js";
 import { configuredCodecs } from "../../records/codec-suffixes.js";
@@ -141,10 +141,7 @@ function* riskyFiles({ plan: { inventory }, names, lengths, pieces }: Analysis):
     };
   }
   const withColon = new FileSet(inventory);
-  forEachName(inventory, (file, bytes, start, end) => {
-    while (start < end && bytes[start] !== COLON) start++;
-    if (start < end) withColon.add(file);
-  });
+  for (const file of filesNamedWith(inventory, COLON)) withColon.add(file);
   if (withColon.count > 0) {
     yield {
       code: "COLON_IN_NAME",

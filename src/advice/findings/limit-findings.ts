@@ -19,6 +19,22 @@ function fewerTasks(analysis: Analysis, maps: number): string {
   return `Find settings for fewer tasks with \`splitwright tune${planner} --maps ${Math.max(1, maps)}\``;
 }
 
+/** A split's host count, offset and length take from 6 to 14 bytes of job.splitmetainfo in a large plan. */
+const USUAL_NUMBER_BYTES = 11;
+/** Fewer splits than this are encoded in a few milliseconds. */
+const MANY_SPLITS = 200_000;
+
+/** The size of job.splitmetainfo. A large plan is encoded to learn it only if an estimate could misjudge the limit. */
+function metaInfoSize(
+  { plan, locality }: Analysis,
+  limit: number,
+): { metaInfo: number; isEstimate?: boolean } {
+  const estimate = locality.nameBytes + USUAL_NUMBER_BYTES * plan.count;
+  const isClear = estimate > 2 * limit || estimate < limit / 3;
+  if (plan.count < MANY_SPLITS || !isClear) return { metaInfo: metaInfoBytes(plan) };
+  return { metaInfo: Number(estimate.toPrecision(2)), isEstimate: true };
+}
+
 /** The limits that a plan passes, and about how many tasks they allow. Engines other than Hadoop have none. */
 export function hadoopLimits(analysis: Analysis): { findings: Finding[]; mostTasks: number } {
   const { plan, conf, locality } = analysis;
@@ -36,7 +52,7 @@ export function hadoopLimits(analysis: Analysis): { findings: Finding[]; mostTas
     });
   }
   const maxMetaInfo = conf.getSize(Key.maxMetaInfoSize, 10_000_000);
-  const metaInfo = maxMetaInfo > 0 ? metaInfoBytes(plan) : 0;
+  const { metaInfo, isEstimate } = maxMetaInfo > 0 ? metaInfoSize(analysis, maxMetaInfo) : { metaInfo: 0 };
   const fitting =
     maxMetaInfo > 0 ? Math.floor((FIT_MARGIN * (plan.count || 1) * maxMetaInfo) / metaInfo) : Infinity;
   if (maxMetaInfo > 0 && metaInfo > maxMetaInfo) {
@@ -44,7 +60,7 @@ export function hadoopLimits(analysis: Analysis): { findings: Finding[]; mostTas
       code: "METAINFO_TOO_LARGE",
       severity: "error",
       message:
-        `job.splitmetainfo would be ${metaInfo} bytes for ${plural(plan.count, "split")}, past ` +
+        `job.splitmetainfo would be ${isEstimate ? "about " : ""}${metaInfo} bytes for ${plural(plan.count, "split")}, past ` +
         `${conf.describe(Key.maxMetaInfoSize)}. Hadoop would accept the job and then abort it.`,
       cure: `${fewerTasks(analysis, fitting)}, or lift the limit:`,
       settings: { [Key.maxMetaInfoSize]: "-1" },

@@ -134,8 +134,7 @@ function* unreadLayouts({ plan: { inventory } }: Analysis, { problems }: UnitTab
 function* unknownLayouts(analysis: Analysis): Generator<Draft> {
   const { plan, units, names, pieces, sampleFailure } = analysis;
   if (units !== undefined && !units.isSample) return;
-  const opened = FileSet.where(plan.inventory, (file) => units?.formatOf(file) !== undefined, 0).count;
-  if (units !== undefined && opened > 0) {
+  if (units !== undefined && units.tableFiles > 0) {
     if (units.knownFiles + units.problems.length === plan.inventory.fileCount) return;
     yield {
       code: "LAYOUTS_SAMPLED",

@@ -30,7 +30,7 @@ interface Drawing {
 export function fileCuts(analysis: Analysis): Markup {
   const { plan, pieces, lengths, units } = analysis;
   const { inventory } = plan;
-  const files = FileSet.where(inventory, (file) => lengths[file] > 0, FILES).largest;
+  const files = FileSet.largestOf(inventory, FILES);
   if (files.length === 0) return markup`<p class="note">No file has any bytes.</p>`;
   const drawings = new Map(files.map((file) => [file, drawBlocks(inventory, file, pieces[file])]));
   drawPieces(analysis, drawings);

@@ -36,8 +36,24 @@ export function packingSizing(cap: number, name: string, formula: readonly strin
   return { formula, cap, sizeFor: () => cap, decidedBy: () => name };
 }
 
-/** The block size that most bytes have, and how many different ones there are. */
-export function blockSizes(inventory: Inventory): { commonest: number; largest: number; kinds: number } {
+interface BlockSizes {
+  /** The one that most bytes have. */
+  readonly commonest: number;
+  readonly largest: number;
+  /** How many different ones there are. */
+  readonly kinds: number;
+}
+
+/** An inventory never changes, and one explanation asks about it several times. */
+const knownBlockSizes = new WeakMap<Inventory, BlockSizes>();
+
+export function blockSizes(inventory: Inventory): BlockSizes {
+  const sizes = knownBlockSizes.get(inventory) ?? countBlockSizes(inventory);
+  knownBlockSizes.set(inventory, sizes);
+  return sizes;
+}
+
+function countBlockSizes(inventory: Inventory): BlockSizes {
   const bytesBySize = new Map<number, number>();
   // Neighbours mostly have one block size, so each stretch of them goes into the map at once.
   for (let file = 0, count = inventory.fileCount; file < count;) {
