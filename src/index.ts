@@ -5,6 +5,7 @@ export { SplitwrightError, type ErrorCode } from "./support/errors.js";
 export type { Observer, Progress, Warning } from "./support/observer.js";
 
 export type { StoreTraits } from "./config/store-traits.js";
+export type { Environment } from "./config/substitution.js";
 export type {
   ByteSource,
   CreateOptions,
@@ -15,30 +16,63 @@ export type {
   ListDirectoryOptions,
   ReadOptions,
 } from "./fs/file-system.js";
-export { MemoryFileSystem } from "./fs/memory/memory-file-system.js";
+export {
+  MemoryFileSystem,
+  type MemoryFileOptions,
+  type MemoryLayout,
+} from "./fs/memory/memory-file-system.js";
 export { Path } from "./fs/path.js";
 export { getFileSystem } from "./fs/stores.js";
 
 export type { BlockLocation, Inventory } from "./inventory/inventory.js";
 export { readInventory } from "./inventory/read-inventory.js";
 export { writeSnapshot } from "./inventory/snapshot-writer.js";
+export type { InventoryOptions } from "./inventory/listings/listing.js";
+export type { PathParts } from "./inventory/path-spelling.js";
+export type { EngineName } from "./kernel/arena.js";
 
 export { planSplits, type PlanOptions } from "./plan/plan-splits.js";
 export type { StoredSplit, StoredSplits } from "./plan/read-split-files.js";
-export { readSplits, writeSplits } from "./plan/split-directory.js";
+export { readSplits, writeSplits, type DirectoryOptions } from "./plan/split-directory.js";
 export { readRecords, type InputRecord, type ReadRecordsOptions } from "./plan/split-records.js";
-export type { FilePart, FileSplit, PackedSplit, SkippedEntry, Split, SplitPlan } from "./plan/split-plan.js";
+export type {
+  FilePart,
+  FilePlan,
+  FileSplit,
+  NarrowablePlan as SplitPlan,
+  PackedSplit,
+  PackingPlan,
+  SkippedEntry,
+  Split,
+  SplitPlan as SplitPlanBase,
+  HadoopApi,
+  PlannerName,
+} from "./plan/split-plan.js";
+export type { InputPath } from "./plan/input-paths.js";
+export type { PathFilter } from "./plan/input/walk.js";
+export type { SplitFileSizes } from "./plan/split-files.js";
 
-export { explainPlan, type Explanation } from "./advice/explain.js";
-export type { Finding } from "./advice/finding.js";
+export {
+  explainPlan,
+  type Explanation,
+  type ExplainedSetting,
+  type FileGroup,
+  type RowSpread,
+  type Spread,
+} from "./advice/explain.js";
+export type { Finding, Severity } from "./advice/finding.js";
 export { htmlReport } from "./advice/report/plan-report.js";
-export { tuneSplits, type Tuning } from "./advice/tune.js";
-export { verifyPlan, type Verification } from "./advice/verify.js";
+export { tuneSplits, type Tuning, type TuneTarget } from "./advice/tune.js";
+export { verifyPlan, type Verification, type VerifyOptions } from "./advice/verify.js";
+export type { HostLoad } from "./advice/locality.js";
+export type { RecordDigest } from "./advice/record-tally.js";
+export type { ReportOptions } from "./advice/report/page.js";
+export type { SurveyedDirectory } from "./advice/survey.js";
 
 export { FileInputFormat, FileOutputFormat } from "./job/file-formats.js";
 export { PreflightError } from "./job/job-findings.js";
 export { Job, type JobOptions } from "./job/job.js";
-export type { Counters, JobStatus, TaskLog } from "./runner/runner.js";
+export type { Counters, JobStatus, TaskLog, JobState, PhaseStatus, RunnerName } from "./runner/runner.js";
 export type {
   Codec,
   Context,
@@ -48,4 +82,11 @@ export type {
   OutputCommitter,
   OutputFormat,
   TaskContext,
+  Awaitable,
+  CodecNameFor,
+  JobSettings,
+  OutputContext,
+  RecordWriter,
+  StorageContext,
+  OutputFile,
 } from "./task/job-module.js";

@@ -11,6 +11,7 @@ import { hotHosts, type HostLoad } from "./locality.js";
 import { findingsOf } from "./plan-findings.js";
 import { Survey, type SurveyedDirectory } from "./survey.js";
 
+/** A setting that the planner reads, with its value and where that came from. */
 export interface ExplainedSetting {
   readonly key: string;
   /** Null when unset; likewise `source`. */
@@ -37,6 +38,7 @@ export interface RowSpread extends Spread {
   readonly emptyTasks: number;
 }
 
+/** How a figure is spread over the tasks. */
 export interface Spread {
   readonly mean: number;
   readonly largest: number;

@@ -1,6 +1,7 @@
 import type { Inventory } from "../inventory/inventory.js";
 import type { SplitCursor } from "../plan/split-plan.js";
 
+/** How much of the plan one host would read from its own disks. */
 export interface HostLoad {
   readonly host: string;
   /** Each split is shared equally among the hosts that it names, so neither figure need be whole. */

@@ -53,6 +53,7 @@ export class RecordTally {
   }
 }
 
+/** A count of records, and a digest of them that ignores their order. */
 export interface RecordDigest {
   readonly records: number;
   /** 64 bits in hexadecimal. It catches accidents, and is no proof against design. */

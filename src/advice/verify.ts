@@ -18,6 +18,7 @@ import { findOpenQuote, looksLikeCsv } from "./quoted-lines.js";
 import { RecordTally, type RecordDigest } from "./record-tally.js";
 import { countsLines } from "./cures.js";
 
+/** How `verifyPlan` reaches the plan's files. */
 export type VerifyOptions = Observer & Pick<PlanOptions, "conf" | "fileSystems">;
 
 export interface Verification {

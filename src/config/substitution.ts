@@ -1,6 +1,7 @@
 import { homedir, tmpdir } from "node:os";
 import { accountName } from "../support/account.js";
 
+/** Environment variables by name, like `process.env`. */
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface Variables {

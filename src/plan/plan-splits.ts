@@ -13,7 +13,7 @@ import {
 import { Key } from "./keys.js";
 import type { Planner, PlanRequest } from "./planner.js";
 import { DEFAULT_PLANNER, PLANNER_NAMES, PLANNERS } from "./planners/planner-list.js";
-import type { HadoopApi, SplitPlan } from "./split-plan.js";
+import type { HadoopApi, NarrowablePlan, SplitPlan } from "./split-plan.js";
 
 export interface ListedInput extends ListedFiles {
   /** The row groups, stripes and sync blocks of the files, if they were asked for or a snapshot kept them. */
@@ -51,7 +51,7 @@ export async function listInput(
 }
 
 /** Lists the input and plans its splits as Hadoop would. */
-export async function planSplits(options: PlanOptions = {}): Promise<SplitPlan> {
+export async function planSplits(options: PlanOptions = {}): Promise<NarrowablePlan> {
   const { onWarning, onTrace } = options;
   const resolved = { ...options, conf: options.conf ?? new Configuration({ onWarning, onTrace }) };
   const stores = new Stores(resolved.conf, options, options.fileSystems);
@@ -59,7 +59,8 @@ export async function planSplits(options: PlanOptions = {}): Promise<SplitPlan> 
     // A misspelt planner should not cost a listing.
     chosenPlanner(options);
     const listed = await listInput(resolved, stores);
-    return await planListed(listed, resolved, options.inventory === undefined ? stores : undefined);
+    const plan = await planListed(listed, resolved, options.inventory === undefined ? stores : undefined);
+    return plan as NarrowablePlan;
   } finally {
     await stores.close();
   }

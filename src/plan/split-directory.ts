@@ -9,6 +9,7 @@ import { writeSplitFiles, type SplitFileSizes } from "./split-files.js";
 import { META_FILE, SPLIT_FILE } from "./split-format.js";
 import type { SplitPlan } from "./split-plan.js";
 
+/** How `writeSplits` and `readSplits` reach the directory of the split files. */
 export type DirectoryOptions = Observer & Pick<PlanOptions, "conf" | "fileSystems">;
 
 /** Writes job.split and job.splitmetainfo. A directory without a scheme is on this machine. */

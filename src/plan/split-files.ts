@@ -14,6 +14,7 @@ export interface WriteOptions extends Observer {
   readonly replication?: number;
 }
 
+/** The lengths of job.split and job.splitmetainfo. */
 export interface SplitFileSizes {
   readonly splitBytes: number;
   readonly metaInfoBytes: number;

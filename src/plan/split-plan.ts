@@ -1,6 +1,7 @@
 import type { Inventory } from "../inventory/inventory.js";
 import type { UnitTable } from "../units/unit-table.js";
 
+/** What `--planner` takes. */
 export type PlannerName = "file" | "mapred" | "nline" | "combine" | "spark" | "tez" | "balanced";
 
 /** Which of Hadoop's two APIs will read the splits. It decides the class names in job.split. */
@@ -165,6 +166,27 @@ export abstract class SplitPlan implements Iterable<Split> {
     }
   }
 }
+
+/** A plan whose splits are each one range of one file. */
+export interface FilePlan extends SplitPlan {
+  readonly packed: false;
+  /** The splits in task order. */
+  [Symbol.iterator](): Iterator<FileSplit>;
+}
+
+/** A plan whose splits are each made of parts of files. */
+export interface PackingPlan extends SplitPlan {
+  readonly packed: true;
+  /** The splits in task order. */
+  [Symbol.iterator](): Iterator<PackedSplit>;
+}
+
+/**
+ * The splits of a job. Testing `packed` tells the compiler which kind they are.
+ *
+ * @privateRemarks No plan has the third type. It lets `Array.from(plan)` infer Split before `packed` is tested.
+ */
+export type NarrowablePlan = FilePlan | PackingPlan | (SplitPlan & { readonly packed: never });
 
 function rowsOf(split: SplitCursor, units: UnitTable): number | null {
   let rows = 0;

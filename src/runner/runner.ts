@@ -4,13 +4,16 @@ import type { Path } from "../fs/path.js";
 import type { Stores } from "../fs/stores.js";
 import type { Observer } from "../support/observer.js";
 
+/** Where a job runs: on this machine, or on a cluster. */
 export type RunnerName = "local" | "yarn";
 
 /** What a job's tasks run: commands, a JavaScript module, or Java classes. */
 export type JobKind = "streaming" | "module" | "java";
 
+/** Hadoop's names for the states of a job. The last three are final. */
 export type JobState = "PREP" | "RUNNING" | "SUCCEEDED" | "FAILED" | "KILLED";
 
+/** How far a job's maps, or its reduces, have come. */
 export interface PhaseStatus {
   readonly total: number;
   readonly completed: number;

@@ -28,6 +28,21 @@ export const cat: Verb = {
     call.forEach(words, async (operand) => void (await writeRange(call, foundFile(operand)))),
 };
 
+export const text: Verb = {
+  ...cat,
+  summary: "print compressed files, SequenceFiles and Avro files as text",
+  async run(call, words) {
+    const [{ InputFile }, { fileText }] = await Promise.all([
+      import("../records/split-data.js"),
+      import("./file-text.js"),
+    ]);
+    await call.forEach(words, async (operand) => {
+      const { store, path, status } = foundFile(operand);
+      await writeAll(call, fileText(new InputFile(store, path, status.length, call.observer), call.conf));
+    });
+  },
+};
+
 export const head: Verb = {
   usage: "<file>",
   summary: "print a file's first kilobyte",

@@ -4,7 +4,7 @@ import { codeOf, messageOf } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
 import { chmod, mkdir, rm, touchz } from "./changes.js";
 import { cp, get, getmerge, mv, put } from "./copies.js";
-import { cat, head, tail } from "./display.js";
+import { cat, head, tail, text } from "./display.js";
 import { Invocation, misuse, type Streams, type Verb } from "./invocation.js";
 import { ls, stat, test } from "./ls.js";
 import { count, du } from "./totals.js";
@@ -20,6 +20,7 @@ export const VERBS: ReadonlyMap<string, Verb> = new Map(
     stat,
     test,
     cat,
+    text,
     head,
     tail,
     put,

@@ -3,7 +3,7 @@ import type { Path } from "../fs/path.js";
 import type { FilePart } from "../plan/split-plan.js";
 
 /** A value, or a promise of it. */
-type Awaitable<T> = T | Promise<T>;
+export type Awaitable<T> = T | Promise<T>;
 
 /** Turns keys or values into the bytes that travel from map to reduce. Keys sort and hash by those bytes. */
 export interface Codec<T> {

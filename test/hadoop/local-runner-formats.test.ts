@@ -1,9 +1,10 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { readRecords } from "../../src/plan/split-records.js";
 import type { Counters } from "../../src/runner/runner.js";
-import { cutsEvery, numberedLines, rangesBetween } from "../records/support.js";
+import { splitwright } from "../support/cli.js";
+import { compressed as packed, cutsEvery, numberedLines, rangesBetween } from "../records/support.js";
 import { defining, recordCounters, Workshop } from "./support/local-jobs.js";
 import { Oracle } from "./support/oracle.js";
 
@@ -206,10 +207,10 @@ const CASES: Record<string, string[]> = {
     ...job("columns", FIELDS, FIELDS, ...from("KeyValueTextInputFormat")),
   ],
   "XML records in many splits": [
-    ...defining({ "fs.local.block.size": 41 }),
+    ...defining({ "fs.local.block.size": 171, "fs.file.impl.disable.cache": "true" }),
     ...job(
       "xml",
-      "tr \\n _",
+      "sh -c 'sed s/^/$mapreduce_map_input_start:/'",
       "sort",
       "-inputreader",
       "org.apache.hadoop.streaming.StreamXmlRecordReader,begin=<r ,end=</r>",
@@ -258,5 +259,61 @@ describe("the same streaming line gives Hadoop's records and counters", () => {
     expect(hadoop).not.toEqual([]);
     expect(await outputOf(`ours${index}`)).toEqual(hadoop);
     expect(recordCounters(ours)).toEqual(recordCounters(counters[index]));
+  });
+});
+
+const AVRO_SCHEMA = {
+  type: "record",
+  name: "a.Node",
+  fields: Object.entries({
+    number: { type: "long", logicalType: "timestamp-micros" },
+    reals: { type: "array", items: ["float", "double"] },
+    texts: { type: "map", values: ["string", "bytes", "boolean", { type: "array", items: "int" }] },
+    kind: [
+      "null",
+      { type: "enum", name: "Kind", symbols: ["A", "B"] },
+      { type: "fixed", name: "Two", namespace: "b", size: 2 },
+    ],
+    next: ["null", "Node"],
+  }).map(([name, type]) => ({ name, type })),
+};
+const avroNode = (texts: string, kind: string, next: string = "null") =>
+  `{"number":-9223372036854775807,"reals":[{"float":0.1},{"double":1e7},{"double":-0.5}],"texts":${texts},"kind":${kind},"next":${next}}`;
+const AVRO_RECORDS = [
+  avroNode('{"é":{"string":"\\"\\\\/\\n\\u001f😀"}}', '{"a.Kind":"B"}'),
+  avroNode(
+    '{"k":{"bytes":"\\u0000ÿ"}}',
+    '{"b.Two":"xy"}',
+    `{"a.Node":${avroNode('{"":{"array":[1,-2]}}', "null")}}`,
+  ),
+  avroNode('{"k":{"boolean":true}}', "null"),
+];
+
+test("fs -text prints what Hadoop's does", async () => {
+  const paths: string[] = [];
+  const next = (suffix: string = "") => paths[paths.push(at(`shown-${paths.length}${suffix}`)) - 1];
+  const schema = JSON.stringify(AVRO_SCHEMA);
+  for (const codec of ["null", "deflate", "snappy", "bzip2"])
+    await oracle.ask("WriteAvro", { path: next(), schema, codec, records: AVRO_RECORDS });
+  await oracle.ask("WriteAvro", { path: next(), schema, codec: "null", records: [] });
+  for (const [key, value] of CLASS_PAIRS.map((pair) => pair.split("-")))
+    await oracle.ask("WriteSequence", { path: next(".gz"), key, value, type: "BLOCK", records: 30 });
+  for (const [codec, suffix] of Object.entries({
+    gzip: "",
+    deflate: ".deflate",
+    bzip2: ".bz2",
+    snappy: ".snappy",
+    lz4: ".LZ4",
+  }))
+    writeFileSync(next(suffix), await packed(codec, Buffer.from(`in ${codec}\n`)));
+  for (const text of ["", "x"]) writeFileSync(next(".gz"), text);
+  writeFileSync(next(), "SEa\n");
+  let hadoop = "";
+  for (const path of paths) hadoop += await oracle.ask<string>("ShowText", { path });
+  expect(hadoop.split("\n").length).toBeGreaterThan(250);
+  expect(splitwright(["fs", "-text", ...paths.map((path) => `file:${path}`)])).toMatchObject({
+    stdout: hadoop,
+    stderr: "",
+    status: 0,
   });
 });

@@ -14,6 +14,7 @@ import { compareNames } from "../names.js";
 import { Path } from "../path.js";
 import { currentUser } from "../qualify.js";
 
+/** The cluster that a MemoryFileSystem stands in for. */
 export interface MemoryLayout {
   /** 128 MiB by default. */
   readonly blockSize?: number;
@@ -25,6 +26,7 @@ export interface MemoryLayout {
   readonly racks?: Readonly<Record<string, string>>;
 }
 
+/** The blocks of one file of a MemoryFileSystem. */
 export interface MemoryFileOptions {
   readonly blockSize?: number;
   /** The hosts of each block, in place of the rotation. A list that is too short repeats. */

@@ -6,6 +6,7 @@ import type { Observer } from "../../support/observer.js";
 import { InventoryBuilder } from "../builder.js";
 import { NoiseFilter } from "./noise.js";
 
+/** How `readInventory` reads a saved listing. */
 export interface InventoryOptions extends Observer {
   /** Supplies the block size where the listing has none. */
   readonly conf?: Configuration;
