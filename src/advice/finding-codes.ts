@@ -114,4 +114,5 @@ export const FINDING_CODES: readonly string[] = [
   "UNSUPPORTED_CLASS",
   "UNSUPPORTED_CODEC",
   "UNSUPPORTED_IO",
+  "VARIABLE_LEFT_TO_WORKERS",
 ];

@@ -204,12 +204,15 @@ export class ResourceManager {
       }
       const [{ code, cure }] = failures;
       const reason = [...new Set(failures.map((failure) => failure.reason))].join(", and ");
-      if (performance.now() >= deadline || (!known.isProven && failed + 1 >= unprovenRounds)) {
+      // Whoever sets the key wants to wait even for a first answer, unless the address is plainly wrong.
+      const waits =
+        known.isProven || (conf.isSetByUser(MAX_WAIT_KEY) && code !== "BAD_REPLY" && code !== "UNKNOWN_HOST");
+      if (performance.now() >= deadline || (!waits && failed + 1 >= unprovenRounds)) {
         throw new SplitwrightError(code, `cannot ${action}: ${reason} (tried ${failed + 1} times).`, {
           cure,
         });
       }
-      if (known.isProven && failed + 1 === QUIET_ROUNDS) {
+      if (waits && failed + 1 === QUIET_ROUNDS) {
         const message = `cannot ${action} yet: ${reason}. Waiting for as long as ${MAX_WAIT_KEY}=${maxWaitMs} allows.`;
         observer.onWarning?.({ code: "RESOURCE_MANAGER_AWAY", message });
       }

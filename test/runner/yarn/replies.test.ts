@@ -49,6 +49,7 @@ async function cluster(given: Record<string, Reply[]>) {
     .set("yarn.resourcemanager.webapp.address", address)
     .set("yarn.resourcemanager.address", `127.0.0.1:${await closedPort()}`)
     .set("mapreduce.jobhistory.webapp.address", address)
+    .set("yarn.resourcemanager.connect.retry-interval.ms", 20)
     .set("splitwright.yarn.attempts", 2);
   const staging = new MemoryFileSystem("hdfs://memory");
   const directory = staging.root.child(ID);
@@ -199,6 +200,27 @@ test("a failover is waited for, aloud, for as long as Hadoop's key allows", asyn
   expect(warnings).toEqual(["RESOURCE_MANAGER_AWAY"]);
   conf.set("yarn.resourcemanager.connect.max-wait.ms", 0);
   await expect(job.status()).rejects.toThrow(/no ResourceManager is active/);
+});
+
+test("a server that has never answered gets few tries, unless Hadoop's key is set", async () => {
+  const attach = async (settings: Record<string, number>) => {
+    const { runner, conf } = await cluster({
+      [USER_INFO]: [...Array(20).fill([503, "starting"]), [200, { requestedUser: ME }]],
+      [APP]: [app({ state: "ACCEPTED" })],
+    });
+    conf.unset("splitwright.yarn.attempts").set("yarn.resourcemanager.connect.retry-interval.ms", 1);
+    for (const [key, value] of Object.entries(settings)) conf.set(key, value);
+    return (await runner.attach(ID)).id;
+  };
+  await expect(attach({})).rejects.toThrow(/tried 15 times/);
+  expect(await attach({ "yarn.resourcemanager.connect.max-wait.ms": 60_000 })).toBe(ID);
+});
+
+test("a REST API that refuses submissions is left for RPC", async () => {
+  const { runner } = await cluster({
+    [`${SUBMIT}/new-application`]: [[403, "App submission via REST is disabled."]],
+  });
+  await expect(runner.newJobId()).rejects.toThrow(/RPC is needed because the REST API refuses submissions/);
 });
 
 test("tasks that failed or were killed are no progress", async () => {
