@@ -60,9 +60,7 @@ export function resized(
 /** The cure that is a change to the balanced planner. `purpose` begins a sentence. */
 export function repacked(size: number, purpose: string): Cure {
   return {
-    cure:
-      `${purpose}, pack them with the balanced planner. A task then reads several files, ` +
-      "so keep your planner if the mapper asks for the name of its input file:",
+    cure: `${purpose}, pack the input, unless the mapper asks for the name of its input file:`,
     size,
     planner: "balanced",
     settings: PLANNERS.balanced.settingsForSize(size, 0),

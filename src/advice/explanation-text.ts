@@ -48,7 +48,7 @@ export function directoryRows(directories: readonly SurveyedDirectory[]): string
     ["Bytes", ({ bytes }) => formatBytes(bytes)],
     ["Median", ({ medianBytes }) => formatBytes(medianBytes)],
     ["Tasks", ({ tasks }) => formatCount(tasks)],
-    ["Compacted", ({ tasksIfCompacted }) => formatCount(tasksIfCompacted)],
+    ["If compacted", ({ tasksIfCompacted }) => formatCount(tasksIfCompacted)],
     ["Rows", ({ rows }) => (rows === null ? null : formatCount(rows))],
     ["Age", ({ modified }) => modified && ageOf(modified)],
     ["Owner", ({ owner }) => owner],

@@ -155,7 +155,7 @@ test("the example warehouse fails a gate on small files, and its worst directory
     "SMALL_FILES",
   ]);
   expect(status).toBe(1);
-  expect(stdout).toMatch(/Compacted\n\/warehouse\/clicks\/dt=2026-02-2[5-8] .*\nand 56 more directories/);
+  expect(stdout).toMatch(/compacted\n\/warehouse\/clicks\/dt=2026-02-2[5-8] .*\nand 56 more directories/);
 });
 
 test.each([

@@ -83,7 +83,7 @@ function* tinyTasks(plan: SplitPlan, conf: Configuration, canPack: boolean): Gen
       ? resized({ plan, conf }, USUAL_TASK_BYTES, "Make the splits larger:")
       : canPack
         ? {
-            ...repacked(packedSize, "To save the small files a task each"),
+            ...repacked(packedSize, "To let small files share tasks"),
             otherwise: COMPACT_CURE,
           }
         : { cure: `Every small file gets a task of its own. ${COMPACT_CURE}` }),

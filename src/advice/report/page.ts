@@ -44,6 +44,7 @@ section, .tiles div { background: var(--card); border: 1px solid var(--line); bo
 table { width: 100%; border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; }
 .scroll th, .scroll td { padding: 5px 16px 5px 0; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line); white-space: nowrap; }
 .scroll th { color: var(--muted); font-weight: 500; }
+#directories td:first-child { min-width: 170px; white-space: normal; overflow-wrap: anywhere; }
 .scroll .number { text-align: right; }
 .bars { margin-top: 10px; }
 .bars th, .bars td { padding: 3px 0; white-space: nowrap; text-align: right; font-weight: 400; }
@@ -98,7 +99,7 @@ export function page(heading: string, note: string, options: ReportOptions, body
 </head>
 <body>
 <main>
-<header><h1>${heading}</h1><p><code id="input">${input}</code></p><p class="note"><time datetime="${instant}">${date}</time> · ${note}</p></header>
+<header><h1>${heading}</h1><p><span class="note">Input</span> <code>${input}</code></p><p class="note"><time datetime="${instant}">${date}</time> · ${note}</p></header>
 ${body}
 </main>
 </body>

@@ -44,10 +44,10 @@ export function surveyReport(survey: Survey, totals: Totals, top: number, option
     ["Saved by compacting", formatCount(Math.min(survey.tasksSaved, totals.splits))],
   ])}
 <section id="map"><h2>Where the small files are</h2>${picture(survey, totals.files)}</section>
+${findingsSection(totals.findings)}
 <section id="directories"><h2>Directories, the most tasks saved first</h2>${table(rows, DIRECTORY_NUMBERS)}${
     rest > 0 && markup`<p class="note">and ${plural(rest, "more directory", "more directories")}</p>`
-  }</section>
-${findingsSection(totals.findings)}`;
+  }</section>`;
   return page(surveyHeadline(survey, totals), plannerLine(totals), options, body);
 }
 
