@@ -17,7 +17,7 @@ import {
   type RunnerName,
 } from "../runner/runner.js";
 import type { RunningJob, TaskLog } from "../runner/runner.js";
-import { messageOf, SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../support/errors.js";
 import { printable } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
 import { TaskKey } from "../task/keys.js";
@@ -25,7 +25,7 @@ import { appendToList } from "./shipped-files.js";
 import type { JobDefinition } from "./definition.js";
 import { PreflightError } from "./job-findings.js";
 import { JobKey, SharedClassKey, type ClassRole } from "./job-keys.js";
-import { countersText, monitor, printableLines } from "./monitor.js";
+import { follow, printableLines, type Outcome } from "./monitor.js";
 import { openRunner } from "./runners.js";
 
 /** Aborting the signal cancels any call under way, and kills a job that runs on this machine. */
@@ -44,8 +44,8 @@ export interface JobOptions extends Observer {
 /** A MapReduce job: defined, checked, submitted and followed, with the names that Hadoop's Job has. */
 export class Job {
   private readonly definition: JobDefinition = { commands: {}, classes: {} };
-  /** @internal What `waitForCompletion(true)` saw last. Asking a cluster again might fail. */
-  outcome?: Pick<JobStatus, "state" | "diagnostics"> & { counters?: Counters };
+  /** @internal What `waitForCompletion` saw last. Asking a cluster again might fail. */
+  outcome?: Outcome;
   private isSubmitting = false;
   private submitted?: { readonly job: RunningJob; readonly stores: Stores };
 
@@ -270,25 +270,9 @@ export class Job {
       await this.submitUnder(onWarning ?? (({ message }) => verbose && print(`warning: ${message}`)));
     }
     const job = this.running();
-    const intervalMs = verbose
-      ? this.conf.getInt("mapreduce.client.progressmonitor.pollinterval", 1000)
-      : this.conf.getInt("mapreduce.client.completion.pollinterval", 5000);
     try {
-      const { state, diagnostics } = await monitor(
-        job,
-        Math.max(intervalMs, 10),
-        this.options,
-        verbose ? print : undefined,
-      );
-      if (verbose) {
-        // The job's outcome stands even if its counters have gone with the history server.
-        const counters = await job
-          .counters()
-          .catch((error) => void print(`No counters: ${messageOf(error)}`));
-        if (counters !== undefined) print((this.options.countersText ?? countersText)(counters));
-        this.outcome = { state, diagnostics, counters };
-      }
-      return state === "SUCCEEDED";
+      this.outcome = await follow(job, this.conf, { ...this.options, print: verbose ? print : undefined });
+      return this.outcome.state === "SUCCEEDED";
     } catch (error) {
       if (job.ended !== undefined) await job.kill();
       throw error;

@@ -1,14 +1,36 @@
 import { setTimeout } from "node:timers/promises";
+import type { Configuration } from "../config/configuration.js";
 import { isComplete, type Counters, type JobStatus, type RunningJob } from "../runner/runner.js";
+import { messageOf } from "../support/errors.js";
 import { indented, printable } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
 
-/** Polls until the job has ended, and gives `print` a line for each change. */
-export async function monitor(
+/** How a job ended. The counters are there only if they were printed. */
+export type Outcome = Pick<JobStatus, "state" | "diagnostics"> & { readonly counters?: Counters };
+
+interface FollowOptions extends Observer {
+  readonly print?: (text: string) => void;
+  readonly countersText?: typeof countersText;
+}
+
+/** Waits for the job's end. With `print`, it reports each change and then the counters. */
+export async function follow(job: RunningJob, conf: Configuration, options: FollowOptions): Promise<Outcome> {
+  const { print, countersText: asText = countersText } = options;
+  const intervalMs = print
+    ? conf.getInt("mapreduce.client.progressmonitor.pollinterval", 1000)
+    : conf.getInt("mapreduce.client.completion.pollinterval", 5000);
+  const { state, diagnostics } = await poll(job, Math.max(intervalMs, 10), options);
+  if (print === undefined) return { state, diagnostics };
+  // The job's outcome stands even if its counters have gone with the history server.
+  const counters = await job.counters().catch((error) => void print(`No counters: ${messageOf(error)}`));
+  if (counters !== undefined) print(asText(counters));
+  return { state, diagnostics, counters };
+}
+
+async function poll(
   job: RunningJob,
   intervalMs: number,
-  { signal, onProgress }: Observer,
-  print?: (text: string) => void,
+  { signal, onProgress, print }: FollowOptions,
 ): Promise<JobStatus> {
   const printed = new Map<string, string>();
   const printIfNew = (topic: string, text: string): void => {

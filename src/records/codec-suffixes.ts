@@ -34,12 +34,8 @@ const OPTIONAL_CODECS: readonly CodecInfo[] = [
   codec("splittable gzip", ".gz", "nl.basjes.hadoop.io.compress.SplittableGzipCodec", true),
 ];
 
-/** Set for planning a format that compresses inside its files, and so is cut whatever their names are. */
-export const IGNORE_SUFFIXES_KEY = "splitwright.input.codec.suffixes.ignore";
-
 /** One codec for each suffix: Hadoop's own, replaced or joined by those in `io.compression.codecs`. */
 export function configuredCodecs(conf: Configuration, observer: Observer = {}): CodecInfo[] {
-  if (conf.getBoolean(IGNORE_SUFFIXES_KEY, false)) return [];
   const bySuffix = new Map(BUNDLED_CODECS.map((known) => [known.suffix, known]));
   for (const className of (conf.get("io.compression.codecs") ?? "").split(/[\s,]+/).filter(Boolean)) {
     const added = [...BUNDLED_CODECS, ...OPTIONAL_CODECS].find((known) => known.className === className);

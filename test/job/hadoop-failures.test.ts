@@ -38,6 +38,15 @@ describe("the data", () => {
     expect(await problems(piped({ [`in/${name}`]: data }))).toEqual(like(finding));
   });
 
+  test("NLineInputFormat on a gzip file, of which Hadoop reads one line", () =>
+    expectFailsOnHadoop(
+      piped(
+        { "in/b.gz": gzipSync("1\n2\n") },
+        { "mapreduce.input.lineinputformat.linespermap": 9 },
+      ).setInputFormatClass("NLineInputFormat"),
+      "HADOOP_LOSES_RECORDS: .*b.gz",
+    ));
+
   test("one file of another suffix is sampled among many", async () => {
     const many = Object.fromEntries(Array.from({ length: 200 }, (_, file) => [`in/${file}.txt`, "x\n"]));
     const job = piped({ ...many, "in/77.avro": table("deflate.avro") }).setPlanner("balanced");
@@ -106,6 +115,17 @@ describe("classes and settings", () => {
     const job = piped({}, { "mapreduce.map.env": "A=1", "mapreduce.map.skip.maxrecords": 0 });
     expect(await problems(job)).toEqual(like(/^warning SETTING_NOT_HONOURED: mapreduce.map.env.*-cmdenv/));
     expect(await problems(job.setRunner("yarn"))).toEqual([]);
+  });
+
+  test("more counters than Hadoop allows, which only running can tell", async () => {
+    const codes: string[] = [];
+    const job = jobIn(
+      {},
+      { "mapreduce.job.maps": 1, "mapreduce.job.reduces": 0 },
+      { onWarning: ({ code }) => codes.push(code) },
+    );
+    job.setMapperCommand("sh -c 'cat; seq -f reporter:counter:mine,n%g,1 113 >&2'");
+    expect([await job.waitForCompletion(), codes]).toEqual([true, ["TOO_MANY_COUNTERS"]]);
   });
 
   test("a Python script that imports another shipped file", async () => {

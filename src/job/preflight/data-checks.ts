@@ -1,13 +1,15 @@
 // Whether the job's input format can read what the input files hold.
+import { countsLines } from "../../advice/cures.js";
 import type { Finding } from "../../advice/finding.js";
 import { findOpenQuote, looksLikeCsv } from "../../advice/quoted-lines.js";
 import type { Inventory } from "../../inventory/inventory.js";
+import { unsplittableSuffixes } from "../../records/codec-suffixes.js";
 import { LineSplitter } from "../../records/line-splitter.js";
 import { recordFormat } from "../../records/read-records.js";
 import { parseSequenceHeader, type SequenceHeader } from "../../records/sequence-header.js";
 import { foreignFormat } from "../../records/signatures.js";
 import { plural } from "../../support/format.js";
-import { curable, jobError, jobWarning, someOf } from "../job-findings.js";
+import { curable, failsOnHadoop, jobError, jobWarning, someOf } from "../job-findings.js";
 import type { InputSample } from "../resolve/input-samples.js";
 import type { JobInput } from "../resolve/job-input.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
@@ -17,7 +19,12 @@ export function checkData(job: ResolvedJob): Finding[] {
   const { input } = job;
   if (input?.reads === undefined) return [];
   if (input.reads === "sequence") return [...sequenceFindings(job, input)];
-  return [...undecodable(job, input), ...notText(input), ...quotes(job, input)];
+  return [
+    ...undecodable(job, input),
+    ...compressedLines(job, input),
+    ...notText(input),
+    ...quotes(job, input),
+  ];
 }
 
 /** Undefined unless the sample is of a SequenceFile that we can read. */
@@ -60,6 +67,23 @@ function* undecodable({ runner }: ResolvedJob, { samples }: JobInput): Generator
   if (failed.length === 0) return;
   const message = `${failed[0].problem} The task that reads it will fail.${likewise(failed.length)}`;
   yield jobWarning("UNREADABLE_RECORDS", message, failed[0].cure ?? "Mend the file, or leave it out.");
+}
+
+/** Such a split ends one byte before its file does, and a decoder's first read already passes that. */
+function* compressedLines({ conf, runner }: ResolvedJob, { plan }: JobInput): Generator<Finding> {
+  if (plan === undefined || !countsLines(plan)) return;
+  const { inventory } = plan;
+  const file = inventory
+    .markSuffixes(unsplittableSuffixes(conf))
+    .findIndex((mark, at) => mark === 1 && inventory.length(at) > 0);
+  if (file < 0) return;
+  const message = `with NLineInputFormat, Hadoop stops early in a compressed file such as ${inventory.path(file)}, often after one line, and reports success.`;
+  yield failsOnHadoop(
+    runner.traits,
+    "HADOOP_LOSES_RECORDS",
+    message,
+    "Decompress the files, or use TextInputFormat.",
+  );
 }
 
 function* notText({ samples, reads }: JobInput): Generator<Finding> {

@@ -47,6 +47,19 @@ const UNHONOURED: readonly Unhonoured[] = [
     applies: locally,
   },
   {
+    keys: /^mapreduce\.job\.map\.output\.collector\.class$/,
+    idle: /^org\.apache\.hadoop\.mapred\.MapTask\$MapOutputBuffer$/,
+    effect: "a local map sorts its output itself",
+    applies: locally,
+  },
+  {
+    keys: /^mapreduce\.job\.running\.(?:map|reduce)\.limit$/,
+    idle: OFF,
+    effect: "a local job runs a task on each core",
+    cure: "Set mapreduce.local.map.tasks.maximum or mapreduce.local.reduce.tasks.maximum.",
+    applies: locally,
+  },
+  {
     keys: /^mapreduce\.job\.encrypted-intermediate-data$/,
     idle: OFF,
     effect: "a local job's spill files are not encrypted",
@@ -98,9 +111,8 @@ const UNHONOURED: readonly Unhonoured[] = [
   },
   {
     keys: /^mapreduce\.job\.credentials\.json$/,
-    effect: "tasks do not get these secrets",
-    cure: "Ship a credential store with -files instead.",
-    applies: always,
+    effect: "local tasks do not get these secrets",
+    applies: locally,
   },
 ];
 

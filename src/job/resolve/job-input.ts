@@ -8,7 +8,6 @@ import { Key } from "../../plan/keys.js";
 import { listInput, planListed, type ListedInput, type PlanOptions } from "../../plan/plan-splits.js";
 import { PLANNERS } from "../../plan/planners/planner-list.js";
 import type { HadoopApi, PlannerName, SplitPlan } from "../../plan/split-plan.js";
-import { IGNORE_SUFFIXES_KEY } from "../../records/codec-suffixes.js";
 import { RunnerKey, type RunnerContext } from "../../runner/runner.js";
 import type { JobDefinition } from "../definition.js";
 import { curable, errorFinding, jobError } from "../job-findings.js";
@@ -81,11 +80,14 @@ export async function resolveInput(
   }
   try {
     const planConf = new Configuration(conf);
-    if (cutsAsSequenceFile) {
-      planConf.set(IGNORE_SUFFIXES_KEY, true);
-      if (SYNC_INTERVAL > conf.getSize(Key.minSize, 0)) planConf.set(Key.minSize, SYNC_INTERVAL);
-    }
-    const plan = await planListed(listed, { ...options, conf: planConf }, isLive ? stores : undefined);
+    if (cutsAsSequenceFile && SYNC_INTERVAL > conf.getSize(Key.minSize, 0))
+      planConf.set(Key.minSize, SYNC_INTERVAL);
+    const splittable = cutsAsSequenceFile ? new Uint8Array(listed.inventory.fileCount).fill(1) : undefined;
+    const plan = await planListed(
+      { ...listed, splittable },
+      { ...options, conf: planConf },
+      isLive ? stores : undefined,
+    );
     return { ...unplanned, plan, planConf };
   } catch (error) {
     const cure = "`splitwright plan` with the same options shows when the input can be cut.";

@@ -143,6 +143,8 @@ class LocalJob implements RunningJob {
     await pool.stopWorkers();
     signal.throwIfAborted();
     await this.committer?.markSuccess();
+    const excess = excessCounters(this.record.counters.toJSON(), this.staged.conf);
+    if (excess !== undefined) this.warnOnce(excess);
   }
 
   private *mapWorks(): Iterable<Work> {
@@ -189,6 +191,22 @@ class LocalJob implements RunningJob {
       this.warnOnce({ code: "CLEANUP_FAILED", message: `cleaning up after ${this.id}: ${messageOf(error)}` });
     });
   }
+}
+
+/** Hadoop's limits also count the 8 counters, in 3 groups, that it keeps of the shuffle and the formats. */
+function excessCounters(counters: Counters, conf: Configuration): Warning | undefined {
+  const groups = Object.entries(counters).filter(
+    ([name]) => !name.startsWith("org.apache.hadoop.mapreduce."),
+  );
+  const total = groups.reduce((sum, [, values]) => sum + Object.keys(values).length, 0);
+  const [key, count] =
+    [
+      ["mapreduce.job.counters.max", total + 8, 120] as const,
+      ["mapreduce.job.counters.groups.max", groups.length + 3, 50] as const,
+    ].find(([key, count, usual]) => count > (Number(conf.get(key)) || usual)) ?? [];
+  if (key === undefined) return undefined;
+  const message = `the job has more counters than ${key} allows, so Hadoop would fail it. Use fewer, or have the cluster's limit raised to ${count}.`;
+  return { code: "TOO_MANY_COUNTERS", message };
 }
 
 async function makeScratch(parent: string, jobId: string): Promise<string> {

@@ -83,7 +83,7 @@ class LineScan {
     warnOf(
       this.compressed,
       "LINES_OF_COMPRESSED_DATA",
-      "the line endings were counted in compressed bytes, as Hadoop does, so tasks will get other numbers of lines. Decompress them first.",
+      "the line endings were counted in compressed bytes, as Hadoop does, so tasks will get other numbers of lines, and Hadoop's reader may lose most of them. Decompress them first.",
     );
     warnOf(
       this.blankFirstLine,
