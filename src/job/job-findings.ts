@@ -1,5 +1,6 @@
 import { findingsAsText, type Finding } from "../advice/finding.js";
 import type { RunnerTraits } from "../runner/runner.js";
+import { isLoginFailure } from "../security/kerberos-failures.js";
 import { SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
@@ -36,9 +37,9 @@ export class PreflightError extends SplitwrightError {
   }
 }
 
-/** The error, if it is one that the user can cure. Any other, such as an abort, is thrown on. */
+/** The error, if the user can cure it. An abort or a bug is thrown on, and so is a failed login, which `step` reports once. */
 export function curable(error: unknown): SplitwrightError {
-  if (error instanceof SplitwrightError) return error;
+  if (error instanceof SplitwrightError && !isLoginFailure(error.code)) return error;
   throw error;
 }
 
@@ -67,6 +68,11 @@ export class FindingLog {
     try {
       return await traced(this.observer, name, async () => work(this.findings));
     } catch (error) {
+      if (error instanceof SplitwrightError && isLoginFailure(error.code)) {
+        const isKnown = this.findings.some(({ code }) => isLoginFailure(code));
+        if (!isKnown) this.findings.push(jobError(error.code, error.problem, error.cure ?? "Run kinit."));
+        return undefined;
+      }
       const found = errorFinding("BAD_SETTING", error, "Correct it, and check again.");
       if (!this.findings.some(({ message }) => message === found.message)) this.findings.push(found);
       return undefined;

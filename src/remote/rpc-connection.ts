@@ -150,9 +150,11 @@ export class RpcConnection {
   private async greet(): Promise<void> {
     const { identity, protocol } = this.settings;
     this.socket.write(Uint8Array.of(...Buffer.from("hrpc"), VERSION, 0, needsSasl(identity) ? SASL_CALL : 0));
-    this.login = await logIn(this.server, identity, async (message) =>
-      SaslMessage.decode(await this.request(SASL_CALL, [SaslMessage.encodeDelimited(message)])),
-    );
+    this.login = await logIn(this.server, identity, {
+      exchange: async (message) =>
+        SaslMessage.decode(await this.request(SASL_CALL, [SaslMessage.encodeDelimited(message)])),
+      send: (message) => this.write(this.frameOf(SASL_CALL, [SaslMessage.encodeDelimited(message)])),
+    });
     if (this.failure !== undefined) throw this.failure;
     const context = { userInfo: this.login.userInfo, protocol: protocol.name };
     this.write(this.frameOf(CONTEXT_CALL, [ConnectionContext.encodeDelimited(context)]));

@@ -27,7 +27,14 @@ import { SaslState, type SaslAuth, type SaslMessage } from "./rpc-messages.js";
 // With a token, the challenge comes with the methods, and INITIATE is answered by SUCCESS.
 
 type Offer = DecodedOf<typeof SaslAuth>;
-type Exchange = (message: Parameters<typeof SaslMessage.encode>[0]) => Promise<DecodedOf<typeof SaslMessage>>;
+type Outgoing = Parameters<typeof SaslMessage.encode>[0];
+
+/** The connection, while it carries only SASL messages. */
+export interface SaslChannel {
+  readonly exchange: (message: Outgoing) => Promise<DecodedOf<typeof SaslMessage>>;
+  /** For a message that has no reply. */
+  readonly send: (message: Outgoing) => void;
+}
 
 export interface Identity {
   readonly conf: Configuration;
@@ -50,7 +57,7 @@ export function needsSasl({ credentials, token }: Identity): boolean {
   return credentials.kerberos || token !== undefined;
 }
 
-export async function logIn(server: Address, identity: Identity, exchange: Exchange): Promise<Login> {
+export async function logIn(server: Address, identity: Identity, { exchange, send }: SaslChannel): Promise<Login> {
   const { login, proxyUser, user, allowsSimple } = identity.credentials;
   const simple = { userInfo: { effectiveUser: user, realUser: proxyUser && login } };
   if (!needsSasl(identity)) return simple;
@@ -60,7 +67,7 @@ export async function logIn(server: Address, identity: Identity, exchange: Excha
   if (chosen === undefined) {
     if (!allowsSimple) throw downgradeRefused(server.name);
     if (state !== SaslState.success) {
-      await exchange({ state: SaslState.initiate, auths: [{ method: "SIMPLE", mechanism: "" }] });
+      send({ state: SaslState.initiate, auths: [{ method: "SIMPLE", mechanism: "" }] });
     }
     return simple;
   }

@@ -17,6 +17,7 @@ interface OutputBuffer {
 }
 
 const LIBRARY_FILE = "libgssapi_krb5.so.2";
+const [SLOW_MS, REMEMBER_MS] = [5000, 60_000];
 const CONTINUE_NEEDED = 1;
 const FOR_INITIATING = 1;
 const MECHANISM_STATUS = 2;
@@ -142,8 +143,20 @@ function statusOf(gss: Library, major: number, minor: number): GssStatus {
   return { major, minor, text: take(gss, text).toString() };
 }
 
+/** With a keytab, the question goes to the KDC. One that is slow or silent is not asked again at once. */
+let slowAnswer: { readonly principal: string | undefined; readonly until: number } | undefined;
+
 /** Whom the ticket cache or the keytab speaks for; undefined if neither does, or if Kerberos is not installed. */
 export function ticketPrincipal(): string | undefined {
+  const start = performance.now();
+  if (slowAnswer !== undefined && start < slowAnswer.until) return slowAnswer.principal;
+  const principal = askForPrincipal();
+  const end = performance.now();
+  if (end - start > SLOW_MS) slowAnswer = { principal, until: end + REMEMBER_MS };
+  return principal;
+}
+
+function askForPrincipal(): string | undefined {
   const gss = libraryIfAny();
   const [credential, name]: Slot<Handle>[] = [[null], [null]];
   if (gss?.acquireCredential([0], null, 0, null, FOR_INITIATING, credential, null, null) !== 0)

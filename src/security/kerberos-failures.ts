@@ -25,7 +25,22 @@ const Minor = {
   kdcUnresolved: -1765328164,
 } as const;
 
-export const CLOCK_CURE = "Set this machine's clock, for example with NTP, and run kinit again.";
+const LOGIN_CODES: readonly string[] = [
+  "CLOCK_SKEW",
+  "KDC_UNREACHABLE",
+  "KERBEROS_FAILED",
+  "KERBEROS_REQUIRED",
+  "KERBEROS_UNAVAILABLE",
+  "TICKET_EXPIRED",
+  "UNKNOWN_PRINCIPAL",
+] satisfies ErrorCode[];
+
+/** Whether a code says that the user could not log in, which makes every call to a cluster fail alike. */
+export function isLoginFailure(code: string | undefined): boolean {
+  return code !== undefined && LOGIN_CODES.includes(code);
+}
+
+const CLOCK_CURE = "Set this machine's clock, for example with NTP, and run kinit again.";
 
 /** Puts a failure to get or use a ticket for `server`, a principal, into words. */
 export function kerberosFailure({ major, minor, text }: GssStatus, server: string): SplitwrightError {

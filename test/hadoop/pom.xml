@@ -48,6 +48,12 @@
       <artifactId>hadoop-kms</artifactId>
       <version>${hadoop.version}</version>
     </dependency>
+    <!-- A Router needs it, but Hadoop leaves it to the installation. -->
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-federation-balance</artifactId>
+      <version>${hadoop.version}</version>
+    </dependency>
     <!-- Lz4Codec needs it, but Hadoop leaves it to the installation. -->
     <dependency>
       <groupId>org.lz4</groupId>

@@ -4,6 +4,7 @@ import type { Configuration } from "../../config/configuration.js";
 import type { Path } from "../../fs/path.js";
 import { defaultFileSystem } from "../../fs/qualify.js";
 import { shortUserName, usesKerberos } from "../../security/credentials.js";
+import { isLoginFailure } from "../../security/kerberos-failures.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import { packageFile } from "../../support/package-file.js";
@@ -155,7 +156,7 @@ class YarnRunner implements Runner {
 
 async function orUnavailable(check: Promise<Finding[]>): Promise<Finding[]> {
   return check.catch((error: unknown) => {
-    if (!(error instanceof SplitwrightError) || error.code === "BAD_CONF_VALUE") throw error;
+    if (!(error instanceof SplitwrightError) || error.code === "BAD_CONF_VALUE" || isLoginFailure(error.code)) throw error;
     const cure = `${error.cure ?? ""} HADOOP_CONF_DIR must name a copy of the cluster's site files.`.trim();
     return [{ code: "CLUSTER_UNAVAILABLE", severity: "error", message: error.problem, cure }];
   });

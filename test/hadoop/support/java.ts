@@ -61,12 +61,14 @@ export function hadoopHome(release?: string): string {
         ? "tools/lib"
         : name.startsWith("hadoop-mapreduce")
           ? "mapreduce"
-          : /^hadoop-(kms|hdfs-rbf)/.test(name)
+          : /^hadoop-(kms|hdfs-rbf|federation-balance)/.test(name)
             ? EXTRA_SERVERS
             : "common/lib";
       fs.mkdirSync(join(home, "share/hadoop", folder), { recursive: true });
       fs.symlinkSync(jar, join(home, "share/hadoop", folder, name));
     }
+    // A Router's web server insists on this folder, and no jar has it.
+    fs.mkdirSync(join(home, "webapps/router"), { recursive: true });
   });
 }
 
