@@ -1,5 +1,6 @@
 // Planning against a live NameNode, next to Hadoop's own client. Needs Java, Maven and Linux.
 // `npm run bench:namenode [-- --files 25000 --directories 1 --rounds 5 --cluster CONF_DIR --json FILE]`
+// --protection privacy (or integrity, or authentication) times the whole processes under Kerberos, and needs MIT's KDC.
 // --cluster reuses one that `npm run cluster` started, and leaves the files there for the next run.
 import { execFile } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -10,8 +11,9 @@ import { Configuration } from "../src/config/configuration.js";
 import { Stores } from "../src/fs/stores.js";
 import type { EngineName } from "../src/kernel/wasm.js";
 import { listInput, planSplits } from "../src/plan/plan-splits.js";
+import { PROTECTIONS, protectionsOf } from "../src/security/sasl.js";
 import { formatCount, plural } from "../src/support/format.js";
-import { startCluster } from "../test/hadoop/support/cluster.js";
+import { kdcOf, startCluster } from "../test/hadoop/support/cluster.js";
 import {
   nameNodes,
   rpcCalls,
@@ -19,7 +21,7 @@ import {
   writeFiles,
   type NameNode,
 } from "../test/hadoop/support/hdfs.js";
-import { javaArguments } from "../test/hadoop/support/java.js";
+import { javaArguments, LIGHT_JVM } from "../test/hadoop/support/java.js";
 import { Oracle } from "../test/hadoop/support/oracle.js";
 import { CLI } from "../test/support/built.js";
 import { startFaultProxy } from "../test/support/fault-proxy.js";
@@ -31,6 +33,7 @@ const { values } = parseArgs({
     directories: { type: "string", default: "1" },
     rounds: { type: "string", default: "5" },
     cluster: { type: "string" },
+    protection: { type: "string" },
     json: { type: "string" },
   },
 });
@@ -42,10 +45,10 @@ const run = promisify(execFile);
 const MICROSECONDS_PER_TICK = 10_000;
 const FILES_PER_READING = 500_000;
 
-async function populate(confDir: string, conf: Configuration): Promise<void> {
+async function populate(confDir: string, conf: Configuration, jvmFlags: string[] = []): Promise<void> {
   if (await withFileSystem(`${home}/_SUCCESS`, conf, (fs, path) => fs.status(path))) return;
   console.error(`writing ${plural(files, "file")} with three replicas each`);
-  const oracle = new Oracle({ confDir });
+  const oracle = new Oracle({ confDir, jvmFlags: [...LIGHT_JVM, ...jvmFlags] });
   try {
     const parts = Array.from({ length: files }, (_, index) => ({
       path: `${home}/d${index % directories}/part-${String(index).padStart(7, "0")}`,
@@ -59,13 +62,13 @@ async function populate(confDir: string, conf: Configuration): Promise<void> {
   }
 }
 
-async function wholeProcesses(confDir: string) {
+async function wholeProcesses(confDir: string, jvmFlags: string[] = []) {
   const out = mkdtempSync(join(tmpdir(), "splitwright-bench-"));
   const [ours, theirs] = [join(out, "ours"), join(out, "theirs")];
   const env = { ...process.env, HADOOP_CONF_DIR: confDir };
   const java = javaArguments("splitwright.PlanDirectory", [input, `file:${theirs}`], {
     confDir,
-    jvmFlags: [],
+    jvmFlags,
   });
   const node = [CLI, "plan", input, "--write-splits", `file:${ours}`];
   const tasks = { hadoop: () => run("java", java), splitwright: () => run(process.execPath, node, { env }) };
@@ -127,9 +130,29 @@ async function callsMade(nameNode: NameNode, conf: Configuration): Promise<numbe
   return rpcCalls(proxy).length;
 }
 
-const cluster = values.cluster ? undefined : await startCluster({ jvmFlags: [], yarn: false });
-try {
-  const confDir = cluster?.confDir ?? String(values.cluster);
+function processRow(
+  processes: Awaited<ReturnType<typeof wholeProcesses>>,
+  work = "whole process, ms",
+): string[] {
+  const speedUp = processes.hadoop.median / processes.splitwright.median;
+  return [
+    work,
+    withSpread(processes.splitwright),
+    `Hadoop's client: ${withSpread(processes.hadoop)}`,
+    `${speedUp.toFixed(1)}x faster`,
+    `3x: ${verdict(speedUp >= 3)}`,
+  ];
+}
+
+function report(figures: object, rows: string[][]): void {
+  const input = `${plural(files, "one-block file")} in ${plural(directories, "directory", "directories")}`;
+  console.log(`${machine()}\n${input}; the split files are identical.\n`);
+  printTable(["Work", "splitwright", "Against", "Ratio", "Target"], rows);
+  const record = { machine: machine(), files, directories, ...figures };
+  if (values.json) writeFileSync(values.json, `${JSON.stringify(record, null, 2)}\n`);
+}
+
+async function withoutKerberos(confDir: string): Promise<void> {
   const conf = new Configuration({ confDir });
   await populate(confDir, conf);
   const [nameNode] = await nameNodes(confDir);
@@ -139,49 +162,63 @@ try {
   const processes = await wholeProcesses(confDir);
   const calls = await callsMade(nameNode, conf);
 
-  const speedUp = processes.hadoop.median / processes.splitwright.median;
   const share = cpu.wasm.client / cpu.wasm.nameNode;
-  console.log(
-    `${machine()}\n${plural(files, "one-block file")} in ${plural(directories, "directory", "directories")}; the split files are identical.\n`,
-  );
-  printTable(
-    ["Work", "splitwright", "Against", "Ratio", "Target"],
+  report({ processes, cpu, calls }, [
+    processRow(processes),
     [
-      [
-        "whole process, ms",
-        withSpread(processes.splitwright),
-        `Hadoop's client: ${withSpread(processes.hadoop)}`,
-        `${speedUp.toFixed(1)}x faster`,
-        `3x: ${verdict(speedUp >= 3)}`,
-      ],
-      [
-        "CPU per file, µs",
-        cpu.wasm.client.toFixed(1),
-        `NameNode: ${cpu.wasm.nameNode.toFixed(1)}`,
-        share.toFixed(2),
-        `below 1: ${verdict(share < 1)}`,
-      ],
-      [
-        "the same, --engine ts",
-        cpu.ts.client.toFixed(1),
-        `NameNode: ${cpu.wasm.nameNode.toFixed(1)}`,
-        (cpu.ts.client / cpu.wasm.nameNode).toFixed(2),
-        "",
-      ],
-      [
-        "RPC calls",
-        formatCount(calls),
-        `files: ${formatCount(files)}`,
-        (calls / files).toFixed(4),
-        `none per file: ${verdict(calls < files / 100 + 2 * directories + 20)}`,
-      ],
+      "CPU per file, µs",
+      cpu.wasm.client.toFixed(1),
+      `NameNode: ${cpu.wasm.nameNode.toFixed(1)}`,
+      share.toFixed(2),
+      `below 1: ${verdict(share < 1)}`,
     ],
-  );
-  if (values.json)
-    writeFileSync(
-      values.json,
-      `${JSON.stringify({ machine: machine(), files, directories, processes, cpu, calls }, null, 2)}\n`,
-    );
+    [
+      "the same, --engine ts",
+      cpu.ts.client.toFixed(1),
+      `NameNode: ${cpu.wasm.nameNode.toFixed(1)}`,
+      (cpu.ts.client / cpu.wasm.nameNode).toFixed(2),
+      "",
+    ],
+    [
+      "RPC calls",
+      formatCount(calls),
+      `files: ${formatCount(files)}`,
+      (calls / files).toFixed(4),
+      `none per file: ${verdict(calls < files / 100 + 2 * directories + 20)}`,
+    ],
+  ]);
+}
+
+async function underKerberos(clusterDir: string, protection: string): Promise<void> {
+  const kdc = kdcOf(clusterDir);
+  Object.assign(process.env, kdc.kinit("alice"));
+  const jvmFlags = [`-Djava.security.krb5.conf=${kdc.config}`];
+  await populate(clusterDir, new Configuration({ confDir: clusterDir }), jvmFlags);
+
+  // The cluster offers every protection. Both clients read a copy of its site files that allows only one.
+  const confDir = mkdtempSync(join(tmpdir(), "splitwright-bench-"));
+  try {
+    for (const name of readdirSync(clusterDir)) {
+      const text = readFileSync(join(clusterDir, name), "utf8");
+      writeFileSync(join(confDir, name), text.replace(PROTECTIONS.join(), protection));
+    }
+    const conf = new Configuration({ confDir });
+    if (protectionsOf(conf).join() !== protection) throw new Error(`the clients would not use ${protection}`);
+    // Warms the NameNode.
+    for (let left = 5; left > 0; left--) await planSplits({ conf, paths: input });
+    const processes = await wholeProcesses(confDir, jvmFlags);
+    report({ protection, processes }, [processRow(processes, `whole process under ${protection}, ms`)]);
+  } finally {
+    rmSync(confDir, { recursive: true });
+  }
+}
+
+const { protection } = values;
+const secure = protection !== undefined;
+const cluster = values.cluster ? undefined : await startCluster({ jvmFlags: [], yarn: false, secure });
+try {
+  const confDir = cluster?.confDir ?? String(values.cluster);
+  await (secure ? underKerberos(confDir, protection) : withoutKerberos(confDir));
 } finally {
   await cluster?.stop();
 }

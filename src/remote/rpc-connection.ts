@@ -109,7 +109,11 @@ export class RpcConnection {
       .on("timeout", () => this.close(stalled(name, socket.timeout ?? 0)))
       .on("error", (error) => this.close(networkError(error, name, settings.protocol.addressCure)))
       .on("close", () => this.close(new TransientError("CONNECTION_LOST", `${name} closed the connection`)));
-    this.ready = this.greet().catch((error: unknown) => this.close(error));
+    this.ready = this.greet().catch((error: unknown) => {
+      // The login may have put the failure that closed the connection into better words.
+      this.failure = undefined;
+      this.close(error);
+    });
   }
 
   /** The bytes of the method's result. `argument` starts with its length. */

@@ -57,7 +57,11 @@ export function needsSasl({ credentials, token }: Identity): boolean {
   return credentials.kerberos || token !== undefined;
 }
 
-export async function logIn(server: Address, identity: Identity, { exchange, send }: SaslChannel): Promise<Login> {
+export async function logIn(
+  server: Address,
+  identity: Identity,
+  { exchange, send }: SaslChannel,
+): Promise<Login> {
   const { login, proxyUser, user, allowsSimple } = identity.credentials;
   const simple = { userInfo: { effectiveUser: user, realUser: proxyUser && login } };
   if (!needsSasl(identity)) return simple;

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { collectBytes } from "../../src/fs/contents.js";
 import { planSplits, type PlanOptions } from "../../src/plan/plan-splits.js";
@@ -10,9 +10,10 @@ import { splitwright } from "../support/cli.js";
 import { failure } from "../support/failure.js";
 import { closedPort } from "../support/fault-proxy.js";
 import { withFileSystem, writeFiles } from "./support/hdfs.js";
+import { krb5Conf } from "./support/kdc.js";
 import { Oracle, type HadoopSplit } from "./support/oracle.js";
 
-// A cluster of its own, which demands Kerberos and TLS.
+// A cluster of its own, which demands Kerberos and TLS. Its client has a delegation token, and no ticket.
 
 const confDir = mkdtempSync(join(tmpdir(), "splitwright-secure-"));
 const file = (name: string) => join(confDir, name);
@@ -93,6 +94,8 @@ async function plan(root: string, conf: Configuration, options: PlanOptions = {}
 
 beforeAll(async () => {
   writeSettings();
+  writeFileSync(file("client-krb5.conf"), krb5Conf(await closedPort()));
+  vi.stubEnv("KRB5CCNAME", "MEMORY:").stubEnv("KRB5_CONFIG", file("client-krb5.conf"));
   oracle = new Oracle({ confDir, cwd: confDir });
   await run(["format", "start-namenode", "start-datanode", "await-datanode"]);
   await writeFiles(
@@ -110,9 +113,9 @@ afterAll(async () => {
 });
 
 describe.each(Object.entries(roots))("%s://", (scheme, root) => {
-  it("says how to use a token when there is none", async () => {
+  it("says what to do without a ticket or a token", async () => {
     await expect(plan(root, configured())).rejects.toMatchObject(
-      failure("KERBEROS_REQUIRED", `${root}/in`, "fetchdt", "HADOOP_TOKEN_FILE_LOCATION", TOKEN_KEY),
+      failure("KERBEROS_REQUIRED", `${root}/in`, "kinit", "HADOOP_TOKEN_FILE_LOCATION"),
     );
   });
 
@@ -159,7 +162,7 @@ it("waits for a NameNode that is starting, rather than plan without hosts", asyn
   await run(["stop", "start-namenode"]);
   for (const root of Object.values(roots)) {
     await expect(plan(root, configured({}, "tokens"))).rejects.toMatchObject(
-      failure("SAFE_MODE", `${root}/in`, "tried 4 times"),
+      failure("SAFE_MODE", `${root}/in`, "tried 10 times"),
     );
   }
   const patient = configured(

@@ -9,6 +9,7 @@ import { ServiceHttp } from "../../src/remote/service-http.js";
 import { jobTokens, type JobTokens } from "../../src/runner/yarn/job-tokens.js";
 import { PROTECTIONS } from "../../src/security/sasl.js";
 import { urlStringOf, writeCredentials } from "../../src/security/tokens.js";
+import { RULE_CASES } from "../security/rule-cases.js";
 import { jsonLines, scratch, splitwright } from "../support/cli.js";
 import { failure } from "../support/failure.js";
 import { closedPort, startFaultProxy } from "../support/fault-proxy.js";
@@ -66,13 +67,19 @@ async function get(url: string) {
 }
 
 async function activeNameNode(kind: "rpc" | "http") {
-  const address = (kind: string, id: string) => clusterSetting(`dfs.namenode.${kind}-address.testcluster.${id}`, confDir);
-  return address(kind, (await get(`http://${address("http", "nn1")}/isActive`)).status === 200 ? "nn1" : "nn2");
+  const address = (kind: string, id: string) =>
+    clusterSetting(`dfs.namenode.${kind}-address.testcluster.${id}`, confDir);
+  return address(
+    kind,
+    (await get(`http://${address("http", "nn1")}/isActive`)).status === 200 ? "nn1" : "nn2",
+  );
 }
 
 /** How many delegation tokens the NameNode would honour. */
 async function validTokens(): Promise<number> {
-  const { text } = await get(`http://${await activeNameNode("http")}/jmx?qry=Hadoop:service=NameNode,name=FSNamesystem*`);
+  const { text } = await get(
+    `http://${await activeNameNode("http")}/jmx?qry=Hadoop:service=*,name=FSNamesystem*`,
+  );
   const counts = JSON.parse(text).beans.filter((bean: Variables) => bean["tag.HAState"] === "active");
   expect(counts).toHaveLength(1);
   return counts[0].CurrentTokensCount;
@@ -80,7 +87,10 @@ async function validTokens(): Promise<number> {
 
 beforeAll(async () => {
   // More than the 64 KiB that one wrapped message may hold.
-  const files = Array.from({ length: 60 }, (_, index) => ({ path: `${tree}/f${index}`, length: 150 * index }));
+  const files = Array.from({ length: 60 }, (_, index) => ({
+    path: `${tree}/f${index}`,
+    length: 150 * index,
+  }));
   await writeFiles(oracle, files);
   expected = (await oracle.plan({ paths: [tree] })).splits;
   expect(expected.length).toBeGreaterThan(200);
@@ -95,6 +105,12 @@ afterAll(async () => {
   await oracle.close();
   await cluster?.stop();
   vi.unstubAllEnvs();
+});
+
+test("the short names that our own tests expect are Hadoop's", async () => {
+  for (const { name, ...question } of RULE_CASES) {
+    expect(await oracle.ask("ShortName", question).catch(() => undefined), question.rules).toBe(name);
+  }
 });
 
 describe("RPC", () => {
@@ -112,7 +128,9 @@ describe("RPC", () => {
   test.each(["integrity", "privacy"])("outlasts a connection that breaks under %s", async (protection) => {
     const proxy = await startFaultProxy(Number((await activeNameNode("rpc")).split(":")[1]));
     proxy.inject({ kind: "drop", afterBytes: 20_000 });
-    const splits = await plan(tree.replace("testcluster", `localhost:${proxy.port}`), { "hadoop.rpc.protection": protection }).finally(proxy.close);
+    const splits = await plan(tree.replace("testcluster", `localhost:${proxy.port}`), {
+      "hadoop.rpc.protection": protection,
+    }).finally(proxy.close);
     expect([splits.length, proxy.counts.strikes]).toEqual([expected.length, 1]);
   });
 
@@ -126,7 +144,10 @@ describe("RPC", () => {
   });
 
   test("takes a server without Kerberos only if Hadoop's key allows it", async () => {
-    const conf = new Configuration({ confDir: clusterConfDir() }).set("hadoop.security.authentication", "kerberos");
+    const conf = new Configuration({ confDir: clusterConfDir() }).set(
+      "hadoop.security.authentication",
+      "kerberos",
+    );
     const status = async () => {
       const [stores, path] = [new Stores(conf), new Path("hdfs://testcluster/tmp")];
       return (await stores.of(path)).status(path).finally(() => stores.close());
@@ -141,13 +162,24 @@ describe("RPC", () => {
 describe("files", () => {
   test("WebHDFS plans by SPNEGO, and leaves no token behind", async () => {
     const before = await validTokens();
-    const ranges = (splits: HadoopSplit[]) => splits.map(({ path, start, length, hosts }) => [path?.replace(/^web/, ""), start, length, hosts.toSorted()]);
+    const ranges = (splits: HadoopSplit[]) =>
+      splits.map(({ path, start, length, hosts }) => [
+        path?.replace(/^web/, ""),
+        start,
+        length,
+        hosts.toSorted(),
+      ]);
     expect(ranges(await plan(`web${tree}`))).toEqual(ranges(expected));
     expect(await validTokens()).toBe(before);
   });
 
   test("the shell prints what Hadoop's prints", async () => {
-    for (const args of [["-ls", "-R", home], ["-count", "-q", home], ["-cat", `${zone}/in/text`], ["-tail", `webhdfs://testcluster${home}/in/text`]]) {
+    for (const args of [
+      ["-ls", "-R", home],
+      ["-count", "-q", home],
+      ["-cat", `${zone}/in/text`],
+      ["-tail", `webhdfs://testcluster${home}/in/text`],
+    ]) {
       const hadoop = await oracle.ask<{ stdout: string }>("Shell", { args });
       expect(hadoop.stdout).not.toBe("");
       expect(succeed(["fs", ...args]).stdout).toBe(hadoop.stdout);
@@ -155,18 +187,25 @@ describe("files", () => {
   });
 
   test("a keytab logs in without kinit, and the short name gives the home directory", () => {
-    const env = { KRB5CCNAME: "MEMORY:", KRB5_CLIENT_KTNAME: kdc.keytabOf("bob"), HADOOP_USER_NAME: "ignored" };
+    const env = {
+      KRB5CCNAME: "MEMORY:",
+      KRB5_CLIENT_KTNAME: kdc.keytabOf("bob"),
+      HADOOP_USER_NAME: "ignored",
+    };
     succeed(["fs", "-mkdir", "-p", id], env);
     expect(succeed(["fs", "-stat", "%u", `/user/bob/${id}`]).stdout).toBe("bob\n");
   });
 
-  test.each(["hdfs", "webhdfs"])("a proxy user acts over %s:// only where the cluster allows it", (scheme) => {
-    const file = `${scheme}://testcluster${home}/by-${scheme}`;
-    succeed(["fs", "-put", "-", file], asBob, "text");
-    expect(succeed(["fs", "-stat", "%u", file], asBob).stdout).toBe("bob\n");
-    const { stderr } = command(["plan", file], { HADOOP_PROXY_USER: "bob" });
-    expect(stderr).toMatch(/is not allowed to impersonate bob.*HADOOP_PROXY_USER/);
-  });
+  test.each(["hdfs", "webhdfs"])(
+    "a proxy user acts over %s:// only where the cluster allows it",
+    (scheme) => {
+      const file = `${scheme}://testcluster${home}/by-${scheme}`;
+      succeed(["fs", "-put", "-", file], asBob, "text");
+      expect(succeed(["fs", "-stat", "%u", file], asBob).stdout).toBe("bob\n");
+      const { stderr } = command(["plan", file], { HADOOP_PROXY_USER: "bob" });
+      expect(stderr).toMatch(/is not allowed to impersonate bob.*HADOOP_PROXY_USER/);
+    },
+  );
 
   test("local tasks read and write an encryption zone", () => {
     const job = ["--job", "examples/wordcount.ts", "-input", `${zone}/in`, "-output", `${zone}/local`];
@@ -187,7 +226,11 @@ describe("a failed login", () => {
   const ownConfig = async () => `${scratch({ "krb5.conf": krb5Conf(await closedPort()) })}/krb5.conf`;
   function deletedUser() {
     const name = `gone-${randomUUID()}`;
-    kdc.administer([`addprinc -randkey ${name}`, `ktadd -k ${kdc.keytabOf(name)} ${name}`, `delprinc -force ${name}`]);
+    kdc.administer([
+      `addprinc -randkey ${name}`,
+      `ktadd -k ${kdc.keytabOf(name)} ${name}`,
+      `delprinc -force ${name}`,
+    ]);
     return { KRB5CCNAME: "MEMORY:", KRB5_CLIENT_KTNAME: kdc.keytabOf(name) };
   }
   async function expired() {
@@ -201,7 +244,11 @@ describe("a failed login", () => {
     ["TICKET_EXPIRED", expired, /ticket has expired.*Run kinit again/],
     ["CLOCK_SKEW", () => withClockAhead(kdc.kinit("alice", "ahead"), 3600), /clock is too far.*NTP/],
     ["UNKNOWN_PRINCIPAL", deletedUser, /does not accept your principal.*klist/],
-    ["KDC_UNREACHABLE", async () => ({ ...kdc.kinit("alice", "new"), KRB5_CONFIG: await ownConfig() }), /no KDC answers.*krb5\.conf/],
+    [
+      "KDC_UNREACHABLE",
+      async () => ({ ...kdc.kinit("alice", "new"), KRB5_CONFIG: await ownConfig() }),
+      /no KDC answers.*krb5\.conf/,
+    ],
   ])("is one message with its cure: %s", async (code, login, words) => {
     const env = await login();
     for (const path of [tree, `web${tree}`]) {
@@ -214,14 +261,17 @@ describe("a failed login", () => {
 
   test("names a server that the KDC does not know", async () => {
     const byAddress = (await activeNameNode("http")).replace("localhost", "127.0.0.1");
-    await expect(plan(`webhdfs://${byAddress}/`)).rejects.toMatchObject(failure("UNKNOWN_PRINCIPAL", "HTTP/127.0.0.1"));
+    await expect(plan(`webhdfs://${byAddress}/`)).rejects.toMatchObject(
+      failure("UNKNOWN_PRINCIPAL", "HTTP/127.0.0.1"),
+    );
   });
 
   test("points at the clock when it is the server that refuses", () => {
     const env = kdc.kinit("alice", "used");
     for (const path of [tree, `web${tree}`]) succeed(["fs", "-test", "-e", path], env);
     withClockAhead(env, 3600);
-    for (const path of [tree, `web${tree}`]) expect(command(["plan", path], env).stderr).toContain("this machine's clock");
+    for (const path of [tree, `web${tree}`])
+      expect(command(["plan", path], env).stderr).toContain("this machine's clock");
   });
 });
 
@@ -261,9 +311,14 @@ describe("a job's tokens", () => {
     await withTokens(configured(), async (tokens) => {
       fetched = tokens;
       const file = `${scratch({ tokens: writeCredentials(tokens.tokens, new Map()) })}/tokens`;
-      const supplied = [configured({}, { HADOOP_TOKEN_FILE_LOCATION: file }), configured({ "mapreduce.job.credentials.binary": file })];
+      const supplied = [
+        configured({}, { HADOOP_TOKEN_FILE_LOCATION: file }),
+        configured({ "mapreduce.job.credentials.binary": file }),
+      ];
       for (const conf of supplied) {
-        await withTokens(conf, async (own) => expect(own).toMatchObject({ tokens: tokens.tokens, cancelWhenComplete: false }));
+        await withTokens(conf, async (own) =>
+          expect(own).toMatchObject({ tokens: tokens.tokens, cancelWhenComplete: false }),
+        );
       }
       expect([await validTokens(), await kmsTakes(tokens)]).toEqual([before + 1, true]);
     });
@@ -272,23 +327,52 @@ describe("a job's tokens", () => {
 
   test("are cancelled when the ResourceManager rejects the job", async () => {
     const before = await validTokens();
-    const wrongRenewer = defines({ "yarn.resourcemanager.principal": `mapred/localhost@${REALM}`, "splitwright.yarn.protocol": "rest" });
-    const { stderr } = command(["run", ...wrongRenewer, "-input", `${home}/in`, "-output", `${home}/never`, "-mapper", "cat"]);
+    const wrongRenewer = defines({
+      "yarn.resourcemanager.principal": `mapred/localhost@${REALM}`,
+      "splitwright.yarn.protocol": "rest",
+    });
+    const { stderr } = command([
+      "run",
+      ...wrongRenewer,
+      "-input",
+      `${home}/in`,
+      "-output",
+      `${home}/never`,
+      "-mapper",
+      "cat",
+    ]);
     expect(stderr).toMatch(/rejected job_.*Failed to renew token/);
     expect(await validTokens()).toBe(before);
   });
 });
 
 function linesIn(directory: string) {
-  return succeed(["fs", "-cat", `${directory}/part-*`]).stdout.trim().split("\n").sort();
+  return succeed(["fs", "-cat", `${directory}/part-*`])
+    .stdout.trim()
+    .split("\n")
+    .sort();
 }
 
 describe.each([
-  { protocol: "rest", protection: "integrity", streamer: { user: "bob", env: asBob }, sleeper: { user: "alice", env: alice } },
-  { protocol: "rpc", protection: "privacy", streamer: { user: "alice", env: alice }, sleeper: { user: "bob", env: asBob } },
+  {
+    protocol: "rest",
+    protection: "integrity",
+    streamer: { user: "bob", env: asBob },
+    sleeper: { user: "alice", env: alice },
+  },
+  {
+    protocol: "rpc",
+    protection: "privacy",
+    streamer: { user: "alice", env: alice },
+    sleeper: { user: "bob", env: asBob },
+  },
 ])("jobs through $protocol", ({ protocol, protection, streamer, sleeper }) => {
   const route = defines({ "splitwright.yarn.protocol": protocol, "hadoop.rpc.protection": protection });
-  const small = defines({ "mapreduce.job.maps": 1, "mapreduce.map.memory.mb": 512, "mapreduce.reduce.memory.mb": 512 });
+  const small = defines({
+    "mapreduce.job.maps": 1,
+    "mapreduce.map.memory.mb": 512,
+    "mapreduce.reduce.memory.mb": 512,
+  });
   const statusOf = (id: string, env: Variables, ...flags: string[]) =>
     JSON.parse(command(["status", id, ...route, "--format", "json", ...flags], env).stdout);
 
@@ -297,7 +381,10 @@ describe.each([
     const output = `${zone}/streaming-${protocol}`;
     const mapper = `sh -c 'echo "run by $mapreduce_job_user_name" >&2; tr " " "\\n" | sed "s/$/\t1/"'`;
     const job = ["-file", "examples/streaming/sum.sh", "-mapper", mapper, "-reducer", "sum.sh"];
-    const { stderr } = succeed(["run", "--verbose", ...route, ...small, "-input", `${zone}/in`, "-output", output, ...job], env);
+    const { stderr } = succeed(
+      ["run", "--verbose", ...route, ...small, "-input", `${zone}/in`, "-output", output, ...job],
+      env,
+    );
     expect(stderr.includes("using the ResourceManager's RPC")).toBe(protocol === "rpc");
     expect(stderr).not.toMatch(/hadoop\.auth|Negotiate |[\w+-]{80}/);
     expect(linesIn(output)).toEqual(COUNTS);
@@ -305,8 +392,16 @@ describe.each([
 
     const id = jobIdIn(stderr);
     const { state, counters } = statusOf(id, env);
-    expect([state, counters["org.apache.hadoop.mapreduce.TaskCounter"].MAP_INPUT_RECORDS]).toEqual(["SUCCEEDED", 100]);
-    await expect.poll(() => command(["logs", id, ...route, "--log", "stderr"], env).stdout, { timeout: 60_000, interval: 1000 }).toContain(`run by ${user}`);
+    expect([state, counters["org.apache.hadoop.mapreduce.TaskCounter"].MAP_INPUT_RECORDS]).toEqual([
+      "SUCCEEDED",
+      100,
+    ]);
+    await expect
+      .poll(() => command(["logs", id, ...route, "--log", "stderr"], env).stdout, {
+        timeout: 60_000,
+        interval: 1000,
+      })
+      .toContain(`run by ${user}`);
   });
 
   test("a module with reducers, through a mount table and a NameNode failover", async () => {
@@ -325,9 +420,15 @@ describe.each([
     const { user, env } = sleeper;
     const secrets = `${scratch({ "secrets.json": '{"database": "hunter2"}' })}/secrets.json`;
     const job = ["-input", `${home}/in`, "-output", `${home}/killed`, "-mapper", "sleep 600", "--detach"];
-    const { stdout, stderr } = succeed(["run", ...route, ...small, "-D", `mapreduce.job.credentials.json=${secrets}`, ...job], env);
+    const { stdout, stderr } = succeed(
+      ["run", ...route, ...small, "-D", `mapreduce.job.credentials.json=${secrets}`, ...job],
+      env,
+    );
     const id = jobIdIn(stdout + stderr);
-    const xml = succeed(["fs", "-cat", `/tmp/hadoop-yarn/staging/${user}/.staging/${id}/job.xml`], env).stdout;
+    const xml = succeed(
+      ["fs", "-cat", `/tmp/hadoop-yarn/staging/${user}/.staging/${id}/job.xml`],
+      env,
+    ).stdout;
     expect(xml).toContain("sleep");
     expect(xml).not.toMatch(/hunter2|hadoop\.auth=|[\w+-]{80}/);
     succeed(["kill", id, ...route], env);

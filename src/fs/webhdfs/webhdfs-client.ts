@@ -24,6 +24,7 @@ import { tokenIn } from "./replies.js";
 
 const CANCEL_MS = 5000;
 const NOT_ACTIVE = 405;
+const REFUSED_NAME = /does not belong to the domain|^Parameter \[(?:user\.name|doas)\], invalid/;
 
 /** Refusals that callers work around. Only their wording marks them: the NameNode's, HttpFS's, a Router's. */
 const CALLERS_CASES = [
@@ -160,7 +161,7 @@ export class WebHdfsClient {
       headers: { [csrfHeader]: "true", ...request.headers },
     });
     if (reply.status < 400) return reply;
-    throw failureOf(reply, await reply.text(), url);
+    throw failureOf(reply, await reply.text(), url, this.http.credentials.user);
   }
 
   async close(): Promise<void> {
@@ -248,19 +249,19 @@ export function unlessUnsupported<T>(result: Promise<T>): Promise<T | undefined>
   });
 }
 
-function failureOf({ server, status }: HttpReply, body: string, { searchParams }: URL): SplitwrightError {
+function failureOf(
+  { server, status }: HttpReply,
+  body: string,
+  { searchParams }: URL,
+  user: string,
+): SplitwrightError {
   const token = searchParams.get("delegation") ?? searchParams.get("token");
   const text = token ? body.replaceAll(token, "***") : body;
   const remote = remoteExceptionIn(text);
   if (status === 400 && text === "" && searchParams.get("op") === "GETFILEBLOCKLOCATIONS") {
     return new SplitwrightError("UNSUPPORTED", `${server} does not tell where blocks are.`);
   }
-  const user = searchParams.get("doas") ?? searchParams.get("user.name");
-  if (
-    user !== null &&
-    text.includes(user) &&
-    /does not belong to the domain|^Parameter \[(?:user\.name|doas)\], invalid/.test(remote?.message ?? text)
-  ) {
+  if (text.includes(user) && REFUSED_NAME.test(remote?.message ?? text)) {
     return new SplitwrightError(
       "BAD_USER_NAME",
       `${server} does not accept the user name "${quoteServer(user)}".`,

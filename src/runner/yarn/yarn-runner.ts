@@ -156,7 +156,8 @@ class YarnRunner implements Runner {
 
 async function orUnavailable(check: Promise<Finding[]>): Promise<Finding[]> {
   return check.catch((error: unknown) => {
-    if (!(error instanceof SplitwrightError) || error.code === "BAD_CONF_VALUE" || isLoginFailure(error.code)) throw error;
+    if (!(error instanceof SplitwrightError) || error.code === "BAD_CONF_VALUE" || isLoginFailure(error.code))
+      throw error;
     const cure = `${error.cure ?? ""} HADOOP_CONF_DIR must name a copy of the cluster's site files.`.trim();
     return [{ code: "CLUSTER_UNAVAILABLE", severity: "error", message: error.problem, cure }];
   });

@@ -147,3 +147,20 @@ it("ends every damaged frame in a plan or a clear error", async () => {
   });
   await fc.assert(property, { seed: 3, numRuns: Number(process.env.FUZZ_RUNS ?? 150) });
 }, 0);
+
+it.each([2, 3, 5])("waits as many rounds for a failover among %i NameNodes as among two", async (count) => {
+  const calls = Array.from({ length: count }, () => 0);
+  const conf = new Configuration({ confDir: "" }).set("dfs.client.failover.sleep.max.millis", 1);
+  conf.set("dfs.ha.namenodes.ns", [...calls.keys()].join());
+  for (const id of calls.keys()) {
+    const standby: Answer = (call) => (
+      calls[id]++,
+      frame({ 1: call, 2: 1, 4: "org.apache.hadoop.ipc.StandbyException" })
+    );
+    conf.set(`dfs.namenode.rpc-address.ns.${id}`, await nameNode(standby));
+  }
+  await expect(planSplits({ conf, paths: "hdfs://ns/in" })).rejects.toMatchObject(
+    failure("STANDBY", "haadmin"),
+  );
+  expect(calls).toEqual(calls.map(() => 15));
+});

@@ -1,14 +1,17 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
 import { collectBytes, listEntries } from "../../../src/fs/contents.js";
 import { Path } from "../../../src/fs/path.js";
 import { createWebHdfsFileSystem } from "../../../src/fs/webhdfs/webhdfs-file-system.js";
 import { InventoryBuilder } from "../../../src/inventory/builder.js";
 import { WireWriter } from "../../../src/support/wire.js";
+import { krb5Conf } from "../../hadoop/support/kdc.js";
+import { scratch } from "../../support/cli.js";
 import { failure } from "../../support/failure.js";
+import { closedPort } from "../../support/fault-proxy.js";
 
 // Replies that a healthy NameNode cannot be made to give. test/hadoop proves the protocol itself.
 
@@ -45,9 +48,10 @@ async function serve(handle: Handler, settings: Record<string, string> = {}) {
   const root = new Path(`webhdfs://127.0.0.1:${(server.address() as AddressInfo).port}/`);
   const conf = new Configuration({ confDir: "" }).set("dfs.client.failover.sleep.base.millis", 1);
   for (const [key, value] of Object.entries(settings)) conf.set(key, value);
-  const fs = await createWebHdfsFileSystem(root, conf, {});
+  const warnings: string[] = [];
+  const fs = await createWebHdfsFileSystem(root, conf, { onWarning: ({ code }) => warnings.push(code) });
   onTestFinished(() => fs.close().then(() => void server.close()));
-  return { fs, path: root.child("in") };
+  return { fs, path: root.child("in"), warnings };
 }
 
 it.each<[string, Handler, string, string]>([
@@ -139,4 +143,47 @@ it("sends bytes again after a broken upload, but never the rest of a stream", as
     failure("CONNECTION_LOST", path),
   );
   expect(log).toEqual(["abc overwrite=false", "DELETE"]);
+});
+
+it("plans without hosts, and says so, through a gateway that cannot locate blocks", async () => {
+  const { fs, path, warnings } = await serve(({ op }, response) => {
+    if (op === "LISTSTATUS_BATCH") return json(response, batch(status("a", 20), status("b", 8)));
+    if (op === "GETFILEBLOCKLOCATIONS") return response.writeHead(400).end();
+    const message = `No enum constant org.apache.hadoop.fs.http.client.HttpFSFileSystem.Operation.${op}`;
+    return json(response, { RemoteException: { exception: "QueryParamException", message } }, 400);
+  });
+  const builder = new InventoryBuilder();
+  await fs.listInto!(path, builder);
+  const inventory = builder.seal();
+  expect([inventory.fileCount, inventory.blockCount, warnings]).toEqual([2, 4, ["LOCATIONS_UNAVAILABLE"]]);
+});
+
+it("names the cluster's key when WebHDFS refuses the form of a user's name", async () => {
+  vi.stubEnv("HADOOP_USER_NAME", "12345");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { fs, path } = await serve((query, response) => {
+    const message = `Invalid value for webhdfs parameter "user.name": Invalid value: "${query["user.name"]}" does not belong to the domain ^[A-Za-z_][A-Za-z0-9._-]*[$]?$`;
+    json(response, { RemoteException: { exception: "IllegalArgumentException", message } }, 400);
+  });
+  await expect(fs.status(path)).rejects.toMatchObject(
+    failure("BAD_USER_NAME", "12345", "dfs.webhdfs.user.provider.user.pattern"),
+  );
+});
+
+it("takes a server without Kerberos only if Hadoop's key allows it", async () => {
+  vi.stubEnv("KRB5CCNAME", "MEMORY:").stubEnv(
+    "KRB5_CONFIG",
+    `${scratch({ "krb5.conf": krb5Conf(await closedPort()) })}/krb5.conf`,
+  );
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const insecure: Handler = ({ op }, response) =>
+    json(response, op === "GETDELEGATIONTOKEN" ? { Token: null } : { FileStatus: status("") });
+  const [kerberos, key] = [
+    { "hadoop.security.authentication": "kerberos" },
+    "ipc.client.fallback-to-simple-auth-allowed",
+  ];
+  const strict = await serve(insecure, kerberos);
+  await expect(strict.fs.status(strict.path)).rejects.toMatchObject(failure("INSECURE_SERVER", key));
+  const lenient = await serve(insecure, { ...kerberos, [key]: "true" });
+  expect(await lenient.fs.status(lenient.path)).toMatchObject({ length: 5 });
 });
