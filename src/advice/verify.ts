@@ -21,6 +21,7 @@ import { countsLines } from "./cures.js";
 /** How `verifyPlan` reaches the plan's files. */
 export type VerifyOptions = Observer & Pick<PlanOptions, "conf" | "fileSystems">;
 
+/** The records that the splits give, beside those that one pass over each file gives. */
 export interface Verification {
   /** Every file could be read, and gave the same records both ways, as it would to Hadoop. */
   readonly ok: boolean;

@@ -1,3 +1,4 @@
+/** A path, taken apart as a URI is. */
 export interface PathParts {
   /** Empty when the path has none; likewise `authority`. */
   readonly scheme: string;

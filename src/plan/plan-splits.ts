@@ -22,6 +22,7 @@ export interface ListedInput extends ListedFiles {
   readonly splittable?: Uint8Array;
 }
 
+/** What to plan, and how. */
 export interface PlanOptions extends InputOptions {
   /** Whose split classes job.split names. By default `mapred` for that planner, else `mapreduce`. */
   readonly api?: HadoopApi;

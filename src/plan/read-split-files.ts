@@ -13,6 +13,7 @@ import {
 } from "./split-format.js";
 import type { FilePart, Split } from "./split-plan.js";
 
+/** A split as it was read from job.split and job.splitmetainfo. */
 export interface StoredSplit {
   readonly className: string;
   /** Where its record starts in job.split. */

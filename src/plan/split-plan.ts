@@ -7,12 +7,14 @@ export type PlannerName = "file" | "mapred" | "nline" | "combine" | "spark" | "t
 /** Which of Hadoop's two APIs will read the splits. It decides the class names in job.split. */
 export type HadoopApi = "mapreduce" | "mapred";
 
+/** A range of one file's bytes. */
 export interface FilePart {
   readonly path: string;
   readonly start: number;
   readonly length: number;
 }
 
+/** The input of one task: a range of one file, and the hosts that hold it. */
 export interface FileSplit extends FilePart {
   readonly hosts: readonly string[];
   readonly cachedHosts: readonly string[];
@@ -20,6 +22,7 @@ export interface FileSplit extends FilePart {
   readonly rows?: number | null;
 }
 
+/** The input of one task that reads ranges of several files. */
 export interface PackedSplit {
   readonly length: number;
   readonly hosts: readonly string[];
@@ -28,6 +31,7 @@ export interface PackedSplit {
   readonly rows?: number | null;
 }
 
+/** The input of one task. The plan's `packed` says which kind. */
 export type Split = FileSplit | PackedSplit;
 
 export function partsOf(split: Split): readonly FilePart[] {
@@ -139,6 +143,7 @@ export abstract class SplitPlan implements Iterable<Split> {
     for (const cursor = this.cursor(); cursor.next();) visit(cursor.length, 1);
   }
 
+  /** The splits in task order. */
   *[Symbol.iterator](): Iterator<Split> {
     const { inventory, units } = this;
     const cursor = this.cursor();

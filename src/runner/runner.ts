@@ -21,6 +21,7 @@ export interface PhaseStatus {
   readonly progress: number;
 }
 
+/** Where a submitted job stands. */
 export interface JobStatus {
   readonly id: string;
   readonly name: string;
@@ -35,6 +36,7 @@ export interface JobStatus {
 /** By group, then by name, both as Hadoop spells them: `org.apache.hadoop.mapreduce.TaskCounter`, `MAP_INPUT_RECORDS`. */
 export type Counters = Record<string, Record<string, number>>;
 
+/** One log file of a job. */
 export interface TaskLog {
   /** A task attempt's id, or another name for what wrote the log. */
   readonly source: string;
