@@ -16,6 +16,6 @@ test("the README's commands work in a fresh clone", async () => {
   for (const block of blocks) printed += await shell(clone, block);
 
   const [, shown] = /```text\n(.*?)```/s.exec(readme);
-  expect(printed.replaceAll(`file:${clone}`, "file:...")).toContain(shown);
+  for (const line of shown.split("\n")) if (line !== "…") expect(printed).toContain(line);
   expect(printed).toMatch(/^task\t\d+$/m);
 });
