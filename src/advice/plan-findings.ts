@@ -16,7 +16,7 @@ export function planFindings(plan: SplitPlan, conf: Configuration, options?: Adv
 }
 
 /** The planners' warnings that a finding repeats, with a cure. */
-const SAID_BY_FINDINGS = ["KEY_NOT_READ", "NO_SIZE_CAP", "HOSTS_CAPPED"];
+const SAID_BY_FINDINGS = ["KEY_NOT_READ", "NO_SIZE_CAP", "HOSTS_CAPPED", "DEAD_FILES"];
 
 /** The observer to plan with, for a caller that goes on to report the plan's findings. */
 export function withoutRepeats<T extends Observer>(

@@ -92,6 +92,8 @@ export const SKIP_REASONS: Readonly<Record<SkippedEntry["rule"], string>> = {
   hidden: 'the name starts with "_" or "."',
   filtered: "rejected by the path filter",
   subdirectory: "a directory, and recursion is off",
+  copying: "still being copied, so Spark skips it",
+  outside: "outside the directories that Spark takes for the table",
 };
 
 /** A plan for people, on one screen. */

@@ -1,7 +1,7 @@
 // Which directories cost the most tasks for their bytes. Directories are numbers and their figures are columns;
 // only those that are shown become objects.
 import { NONE, type DirectoryTable } from "../inventory/directories.js";
-import type { InputRoot } from "../plan/input/list-input.js";
+import type { InputRoot } from "../plan/planner.js";
 import { formatBytes, formatCount, plural } from "../support/format.js";
 import type { Analysis } from "./analysis.js";
 import { FILE_OPEN_SECONDS, MANY_TASKS, TINY_TASK_BYTES } from "./cures.js";

@@ -46,7 +46,7 @@ export async function tuneSplits(target: TuneTarget, options: PlanOptions = {}):
   const stores = new Stores(resolved.conf, options, options.fileSystems);
   let tuner: Tuner | undefined;
   try {
-    const listed = await listInput(resolved, stores);
+    const listed = await listInput(withoutRepeats(resolved), stores);
     tuner = new Tuner(listed, resolved, options.inventory === undefined ? stores : undefined);
     return await ("maps" in target ? tuner.toCount(target.maps) : tuner.toSize(target.splitSize));
   } finally {

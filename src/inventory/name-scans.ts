@@ -50,3 +50,28 @@ export function suffixIndex(inventory: Inventory, suffixes: readonly string[]): 
   }
   return index;
 }
+
+/** Visits the first file of each directory whose path, with a slash at its end, holds one of `words`. */
+export function forEachDirectoryWith(
+  inventory: Inventory,
+  words: readonly string[],
+  visit: (file: number) => void,
+): void {
+  for (const { columns, rows, first, count } of inventory.stretches()) {
+    const bytes = asBuffer(columns.prefixBytes.view());
+    const starts = columns.prefixStart.view();
+    let marks: Uint8Array | undefined;
+    for (const word of words) {
+      for (let at = 0, prefix = 0; (at = bytes.indexOf(word, at)) >= 0; at = starts[prefix + 1]) {
+        while (starts[prefix + 1] <= at) prefix++;
+        (marks ??= new Uint8Array(starts.length))[prefix] = 1;
+      }
+    }
+    const filePrefix = columns.filePrefix.array;
+    for (let file = 0; marks !== undefined && file < count; file++) {
+      const prefix = filePrefix[rows ? rows[file] : file];
+      if (marks[prefix] === 1) visit(first + file);
+      marks[prefix] = 0;
+    }
+  }
+}

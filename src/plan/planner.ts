@@ -1,10 +1,11 @@
 import type { Configuration } from "../config/configuration.js";
 import type { Environment } from "../config/substitution.js";
 import type { Stores } from "../fs/stores.js";
+import type { Inventory } from "../inventory/inventory.js";
 import type { EngineName } from "../kernel/wasm.js";
 import { SplitwrightError } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
-import type { HadoopApi, PlanOrigin, SplitPlan } from "./split-plan.js";
+import type { HadoopApi, PlanOrigin, SkippedList, SplitPlan } from "./split-plan.js";
 
 /** All that is particular to one planner. Code elsewhere asks this, and never tests a planner's name. */
 export interface Planner {
@@ -59,6 +60,24 @@ export interface FileSelection {
   readonly subdirectories: "enter" | "skip" | "refuse";
   /** Asked about each name that starts with `_` or `.`; true if it is input after all. */
   readonly keeps?: (name: string) => boolean;
+  /** Whether a directory that an input path matches is read even if its name is hidden. */
+  readonly readsHiddenRoots?: boolean;
+  /** For an engine that decides what it reads, and in which order, only once it has seen everything. */
+  narrow?(listed: SelectedInput, observer: Observer): Promise<SelectedInput>;
+}
+
+export interface SelectedInput {
+  /** Files only, in the order in which the engine takes them. */
+  readonly inventory: Inventory;
+  /** @internal */
+  readonly skipped: SkippedList;
+  /** What the input paths matched, in order. Absent if a saved listing was taken whole. */
+  readonly roots?: () => InputRoot[];
+}
+
+export interface InputRoot {
+  readonly path: string;
+  readonly isFile: boolean;
 }
 
 export interface PlanRequest extends PlanOrigin {

@@ -1,5 +1,6 @@
 import type { Inventory } from "../inventory/inventory.js";
 import type { UnitTable } from "../units/unit-table.js";
+import type { ManagedTable } from "./managed-tables.js";
 
 /** What `--planner` takes. */
 export type PlannerName = "file" | "mapred" | "nline" | "combine" | "spark" | "tez" | "balanced";
@@ -41,7 +42,7 @@ export function partsOf(split: Split): readonly FilePart[] {
 /** A listed entry that is no input. */
 export interface SkippedEntry {
   readonly path: string;
-  readonly rule: "hidden" | "filtered" | "subdirectory";
+  readonly rule: "hidden" | "filtered" | "subdirectory" | "copying" | "outside";
 }
 
 /** @internal Skipped entries that are spelled out only when asked for. */
@@ -87,6 +88,8 @@ export interface PlanOrigin {
   readonly units?: UnitTable;
   /** By file: not 0 for a table file, which its reader cuts whatever its suffix. */
   readonly splittable?: Uint8Array;
+  /** @internal */
+  readonly managedTables?: readonly ManagedTable[];
   /** `mapreduce.job.max.split.locations`. */
   readonly maxHosts: number;
 }
@@ -105,6 +108,8 @@ export abstract class SplitPlan implements Iterable<Split> {
   readonly units?: UnitTable;
   /** @internal */
   readonly splittable?: Uint8Array;
+  /** @internal The tables in the input whose engines read only some of their files. */
+  readonly managedTables: readonly ManagedTable[];
   /** The number of splits, and so of map tasks. */
   abstract readonly count: number;
   /** Whether the splits are PackedSplits rather than FileSplits. */
@@ -117,6 +122,7 @@ export abstract class SplitPlan implements Iterable<Split> {
     this.maxHosts = origin.maxHosts;
     this.units = origin.units;
     this.splittable = origin.splittable;
+    this.managedTables = origin.managedTables ?? [];
   }
 
   /** The listed entries that are no input, and why. */

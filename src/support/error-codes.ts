@@ -17,6 +17,7 @@ export const ERROR_CODES = {
   BAD_MODULE: "A job module cannot be bundled or loaded, or has the wrong exports.",
   BAD_OPTION: "An option is missing, has a wrong value, or conflicts with another.",
   BAD_PARTITION: "A module's `partition` returned a number that no reducer has.",
+  BAD_PARTITIONS: "The input's `name=value` directories are not one table, so Spark would refuse them.",
   BAD_PATH: "A path is empty or not valid for its store.",
   BAD_RECORD: "A module emitted a key or value that cannot be encoded.",
   BAD_REPLY: "A server sent something that its protocol does not allow.",

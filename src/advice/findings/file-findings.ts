@@ -1,6 +1,7 @@
 import { filesNamedWith } from "../../inventory/name-scans.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
 import { Key } from "../../plan/keys.js";
+import { DEAD_FILES_CURE, deadFilesMessage } from "../../plan/managed-tables.js";
 import { configuredCodecs } from "../../records/codec-suffixes.js";
 import { formatBytes, plural } from "../../support/format.js";
 import type { Analysis } from "../analysis.js";
@@ -18,6 +19,7 @@ const NAMED_PATHS = 3;
 const SKIPPED_PER_BATCH = 4096;
 
 export function* fileFindings(analysis: Analysis): Generator<Finding> {
+  yield* deadFiles(analysis);
   yield* unsplittableFiles(analysis);
   yield* misreadFiles(analysis);
   yield* riskyFiles(analysis);
@@ -32,6 +34,20 @@ export function* fileFindings(analysis: Analysis): Generator<Finding> {
       cure: "If that matters, plan from the live file system or a snapshot of it.",
     };
   }
+}
+
+function* deadFiles({ plan: { managedTables }, tasks }: Analysis): Generator<Finding> {
+  if (managedTables.length === 0) return;
+  yield {
+    code: "DEAD_FILES",
+    severity: "warning",
+    message: deadFilesMessage(managedTables),
+    cure: DEAD_FILES_CURE,
+    // Any of the work may be in vain.
+    cost: readingSeconds(tasks.totalBytes),
+    figures: { tables: managedTables.length },
+    paths: managedTables.slice(0, NAMED_PATHS).map(({ path }) => path),
+  };
 }
 
 /** Whether only its codec keeps a file from being cut to size. */

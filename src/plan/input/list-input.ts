@@ -13,11 +13,19 @@ import type { Observer } from "../../support/observer.js";
 import { Pace } from "../../support/pace.js";
 import { getInputPaths, parsePathList, qualifyPattern, type InputPath } from "../input-paths.js";
 import { Key } from "../keys.js";
+import {
+  DEAD_FILES_CURE,
+  deadFilesMessage,
+  findManagedTables,
+  type ManagedTable,
+} from "../managed-tables.js";
+import type { InputRoot, SelectedInput } from "../planner.js";
 import { DEFAULT_PLANNER, PLANNERS } from "../planners/planner-list.js";
-import type { PlannerName, SkippedEntry, SkippedList } from "../split-plan.js";
+import { SkippedEntries } from "../skipped-entries.js";
+import type { PlannerName, SkippedEntry } from "../split-plan.js";
 import { expandGlobs, type Glob, type GlobResult } from "./glob.js";
 import { LiveTree, SavedTree, type Tree } from "./tree.js";
-import { SkippedEntries, Walk, type PathFilter, type WalkRules } from "./walk.js";
+import { Walk, type PathFilter, type WalkRules } from "./walk.js";
 
 export interface InputOptions extends Observer {
   readonly conf?: Configuration;
@@ -34,19 +42,13 @@ export interface InputOptions extends Observer {
   readonly engine?: EngineName;
 }
 
-export interface ListedInput {
-  /** Files only, in the order that Hadoop would list them. */
-  readonly inventory: Inventory;
+export interface ListedInput extends SelectedInput {
   /** @internal */
-  readonly skipped: SkippedList;
-  /** What the input paths matched, in order. Absent if a saved listing was taken whole. */
-  readonly roots?: () => InputRoot[];
+  readonly managedTables?: readonly ManagedTable[];
 }
 
-export interface InputRoot {
-  readonly path: string;
-  readonly isFile: boolean;
-}
+/** What the rules that are applied during the listing leave. */
+type Walked = SelectedInput & { readonly skipped: SkippedEntries };
 
 type Expand = (globs: readonly Glob[]) => Promise<GlobResult[]>;
 
@@ -58,6 +60,25 @@ export async function listInput(
   options: InputOptions & { readonly conf: Configuration },
   stores: Stores,
 ): Promise<ListedInput> {
+  const { conf, recursive, planner = DEFAULT_PLANNER, filter } = options;
+  const asked = recursive === undefined ? conf : new Configuration(conf).set(Key.recursive, recursive);
+  const rules: WalkRules = { ...PLANNERS[planner].select(asked), filter };
+  const walked = await walkInput(options, rules, stores);
+  const managedTables = findManagedTables(walked.inventory, walked.skipped.directories());
+  if (managedTables.length > 0) {
+    options.onWarning?.({
+      code: "DEAD_FILES",
+      message: `${deadFilesMessage(managedTables)} ${DEAD_FILES_CURE}`,
+    });
+  }
+  return { ...((await rules.narrow?.(walked, options)) ?? walked), managedTables };
+}
+
+async function walkInput(
+  options: InputOptions & { readonly conf: Configuration },
+  rules: WalkRules,
+  stores: Stores,
+): Promise<Walked> {
   const { conf } = options;
   const given = parsePathList(...[options.paths ?? []].flat());
   const paths = given.length > 0 ? given : getInputPaths(conf);
@@ -70,7 +91,7 @@ export async function listInput(
     const saved = await openInventory(options.inventory, options);
     if (paths.length === 0) return everyFile(saved, options);
     const tree = new SavedTree(saved, await readDirectories(saved, options.signal));
-    return select(tree, paths, (expand) => matchSaved(tree, paths, conf, expand), options);
+    return select(tree, paths, (expand) => matchSaved(tree, paths, conf, expand), rules, options);
   }
   if (paths.length === 0) {
     throw new SplitwrightError("NO_INPUT", "No input paths specified in job.", {
@@ -84,7 +105,7 @@ export async function listInput(
   // One directory may hold millions of files.
   const ticker = setInterval(() => tree.reportProgress(), PROGRESS_EVERY_MS);
   try {
-    return await select(tree, paths, (expand) => expand(liveGlobs(tree, paths, conf)), options);
+    return await select(tree, paths, (expand) => expand(liveGlobs(tree, paths, conf)), rules, options);
   } catch (error) {
     failure.abort();
     throw error;
@@ -99,7 +120,7 @@ async function openInventory(source: Inventory | string, options: InputOptions):
   return readInventory(source, options);
 }
 
-function everyFile(saved: Inventory, { filter }: InputOptions): ListedInput {
+function everyFile(saved: Inventory, { filter }: InputOptions): Walked {
   const skipped = new SkippedEntries((file) => saved.path(file));
   if (!filter && !saved.anyHasFlag(FileFlag.directory)) return { inventory: saved, skipped };
   const flags = saved.flags();
@@ -186,18 +207,18 @@ async function select(
   tree: Tree,
   paths: readonly Path[],
   match: (expand: Expand) => Promise<GlobResult[]>,
+  rules: WalkRules,
   options: InputOptions & { readonly conf: Configuration },
-): Promise<ListedInput> {
-  const { conf, recursive, planner = DEFAULT_PLANNER } = options;
+): Promise<Walked> {
+  const { conf } = options;
   const ignoring = conf.getBoolean(Key.ignoreSubdirs, false);
-  const asked = recursive === undefined ? conf : new Configuration(conf).set(Key.recursive, recursive);
-  const rules: WalkRules = { ...PLANNERS[planner].select(asked), filter: options.filter };
 
   const isInput = (name: string): boolean => !isHiddenName(name) || rules.keeps?.(name) === true;
   const pace = new Pace(options.signal);
   const walk = new Walk(tree, rules, isInput, pace);
 
   const results = await match((globs) => expandGlobs(tree, globs, isInput, pace));
+  for (const { matches } of results) walk.noteMatches(matches);
   const problems = results.flatMap(({ matches, literal }, index) => {
     if (matches.some((entry) => !walk.rejectionOf(entry, true))) return [];
     const rejected = matches

@@ -4,7 +4,7 @@ import { SplitwrightError } from "../../support/errors.js";
 import type { Pace } from "../../support/pace.js";
 import { Key } from "../keys.js";
 import type { FileSelection } from "../planner.js";
-import type { SkippedEntry, SkippedList } from "../split-plan.js";
+import { SkippedEntries } from "../skipped-entries.js";
 import type { Entry, NameTest, Tree } from "./tree.js";
 
 /** Decides for each file and directory that is not hidden; a rejected directory is not entered. */
@@ -14,37 +14,7 @@ export interface WalkRules extends FileSelection {
   readonly filter?: PathFilter;
 }
 
-const RULES = ["hidden", "filtered", "subdirectory"] as const;
 const ENTRIES_PER_TURN = 2 ** 14;
-
-/** Holds numbers, and spells a path only when it is asked for: there may be a `_SUCCESS` in every directory. */
-export class SkippedEntries implements SkippedList {
-  private readonly entries = numberList();
-  private readonly rules = numberList();
-
-  constructor(private readonly pathOf: (entry: Entry) => string) {}
-
-  get length(): number {
-    return this.entries.length;
-  }
-
-  add(entry: Entry, rule: SkippedEntry["rule"]): void {
-    this.entries.push(entry);
-    this.rules.push(RULES.indexOf(rule));
-  }
-
-  slice(start: number = 0, end: number = this.length): SkippedEntry[] {
-    return Array.from(this.entries.view().subarray(start, end), (entry, index) => ({
-      path: this.pathOf(entry),
-      rule: RULES[this.rules.array[start + index]],
-    }));
-  }
-
-  firstWith(rule: SkippedEntry["rule"]): SkippedEntry | undefined {
-    const index = this.rules.view().indexOf(RULES.indexOf(rule));
-    return index < 0 ? undefined : this.slice(index, index + 1)[0];
-  }
-}
 
 /** Finds the files that the matches of globs stand for, in Hadoop's order. */
 export class Walk {
@@ -56,6 +26,7 @@ export class Walk {
   private readonly opened: (Entry | undefined)[] = [];
   /** The next link of each directory on the way down to the one in hand. */
   private readonly links: number[] = [];
+  private readonly hiddenRoots = new Set<Entry>();
   private visited = 0;
 
   constructor(
@@ -67,10 +38,17 @@ export class Walk {
     this.skipped = new SkippedEntries((entry) => tree.pathOf(entry));
   }
 
+  /** Is told what the input paths matched, before any entry is judged. */
+  noteMatches(matches: readonly Entry[]): void {
+    if (!this.rules.readsHiddenRoots) return;
+    for (const entry of matches) if (entry < 0 && this.tree.isHidden(entry)) this.hiddenRoots.add(entry);
+  }
+
   /** Why an entry is no input, if it is none. */
   rejectionOf(entry: Entry, remember: boolean = false): "hidden" | "filtered" | undefined {
     const { tree, rules } = this;
-    if (tree.isHidden(entry) && !rules.keeps?.(tree.nameOf(entry))) return "hidden";
+    if (tree.isHidden(entry) && !rules.keeps?.(tree.nameOf(entry)) && !this.hiddenRoots.has(entry))
+      return "hidden";
     if (rules.filter === undefined) return undefined;
     const passes = this.verdicts.get(entry) ?? Boolean(rules.filter(new Path(tree.pathOf(entry))));
     if (remember) this.verdicts.set(entry, passes);

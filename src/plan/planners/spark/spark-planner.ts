@@ -6,8 +6,8 @@ import type { Observer } from "../../../support/observer.js";
 import { PackedPlan, packingRule } from "../../packed-plan.js";
 import { asGrouped, planningOnly, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
-import { hadoopSelection, packingSizing, sizeText } from "../planner-parts.js";
-import { SparkKey, sparkSettings, splitSizeOf, type SparkSettings } from "./spark-settings.js";
+import { packingSizing, sizeText } from "../planner-parts.js";
+import { isSummaryName, SparkKey, sparkSettings, splitSizeOf, type SparkSettings } from "./spark-settings.js";
 
 /** The partitions that Spark's file scan would make. */
 export const sparkPlanner: Planner = {
@@ -23,7 +23,13 @@ export const sparkPlanner: Planner = {
     return directory ? [`${directory}/spark-defaults.conf`] : [];
   },
   sizedBy: "bytes",
-  select: hadoopSelection,
+  select: (conf) => ({
+    subdirectories: "enter",
+    keeps: (name) => isSummaryName(name) || (name.startsWith("_") && name.includes("=")),
+    readsHiddenRoots: true,
+    narrow: async (listed, observer) =>
+      (await import("./spark-files.js")).chooseAsSpark(listed, conf, observer),
+  }),
   stages: { cut, group, order: asGrouped },
   sizing,
   settingsForSize: (size) => ({ [SparkKey.maxPartitionBytes]: `${size}`, [SparkKey.minPartitions]: "1" }),

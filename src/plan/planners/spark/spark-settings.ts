@@ -26,6 +26,11 @@ export const SparkOption = {
   nameFilter: "pathGlobFilter",
 } as const;
 
+/** Spark lists Parquet's summary files, and enters directories of their names, but does not scan such a file. */
+export function isSummaryName(name: string): boolean {
+  return name.startsWith("_metadata") || name.startsWith("_common_metadata");
+}
+
 export interface SparkSettings {
   readonly maxPartitionBytes: number;
   readonly openCost: number;

@@ -38,7 +38,7 @@ export class GroupedPlan extends SplitPlan {
     }
     this.count = count;
     this.lengths = lengths;
-    this.order = isSorted ? byDescendingLength(lengths) : counting(count);
+    this.order = isSorted ? byDescendingLength(request, lengths) : counting(count);
   }
 
   cursor(): SplitCursor {

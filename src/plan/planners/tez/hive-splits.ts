@@ -1,5 +1,6 @@
 import type { Configuration } from "../../../config/configuration.js";
-import type { BlockLocation, Inventory } from "../../../inventory/inventory.js";
+import { readDirectories } from "../../../inventory/directories.js";
+import type { Inventory } from "../../../inventory/inventory.js";
 import { SplitwrightError } from "../../../support/errors.js";
 import { formatCount, plural } from "../../../support/format.js";
 import type { FileUnits } from "../../../units/file-units.js";
@@ -66,7 +67,7 @@ export async function readOrcFacts(request: PlanRequest): Promise<OrcFacts | und
     }
     return undefined;
   }
-  const isEtl = chooseStrategies(request, strategy);
+  const isEtl = await chooseStrategies(request, strategy);
   const etlFiles: number[] = [];
   for (let file = -1; (file = isEtl.indexOf(1, file + 1)) >= 0;) etlFiles.push(file);
   await open(etlFiles);
@@ -81,27 +82,23 @@ function strategyOf(conf: Configuration): string {
 
 /** Each directory that holds files is taken for a partition. */
 interface Partitions {
+  readonly count: number;
   readonly ofFile: Uint32Array;
-  readonly files: readonly number[];
-  readonly bytes: readonly number[];
+  /** By directory, as is `bytes`. */
+  readonly files: Float64Array;
+  readonly bytes: Float64Array;
 }
 
-function partitionsOf(inventory: Inventory): Partitions {
-  const numbers = new Map<string, number>();
-  const partitions = {
-    ofFile: new Uint32Array(inventory.fileCount),
-    files: [] as number[],
-    bytes: [] as number[],
-  };
-  for (let file = 0; file < inventory.fileCount; file++) {
-    const path = inventory.path(file);
-    const directory = path.slice(0, path.lastIndexOf("/"));
-    const number = numbers.get(directory) ?? numbers.size;
-    numbers.set(directory, (partitions.ofFile[file] = number));
-    partitions.files[number] = (partitions.files[number] ?? 0) + 1;
-    partitions.bytes[number] = (partitions.bytes[number] ?? 0) + inventory.length(file);
+async function partitionsOf({ inventory, observer }: PlanRequest): Promise<Partitions> {
+  const directories = await readDirectories(inventory, observer.signal);
+  const [ofFile, lengths] = [directories.ofFiles(), inventory.lengths()];
+  const [files, bytes] = [new Float64Array(directories.count), new Float64Array(directories.count)];
+  let count = 0;
+  for (let file = 0; file < ofFile.length; file++) {
+    if (files[ofFile[file]]++ === 0) count++;
+    bytes[ofFile[file]] += lengths[file];
   }
-  return partitions;
+  return { count, ofFile, files, bytes };
 }
 
 /** How many splits Hive asks the format for: the slots times the whole waves, rounded down to equal shares. */
@@ -110,26 +107,21 @@ function splitsAsked(conf: Configuration, partitions: number): number {
   return partitions * Math.floor((slots * Math.trunc(waves)) / (partitions || 1));
 }
 
-function chooseStrategies({ conf, inventory, observer }: PlanRequest, strategy: string): Uint8Array {
+async function chooseStrategies(request: PlanRequest, strategy: string): Promise<Uint8Array> {
+  const { conf, inventory, observer } = request;
   const isEtl = new Uint8Array(inventory.fileCount);
   if (strategy !== "HYBRID") return isEtl.fill(Number(strategy === "ETL"));
-  const { ofFile, files, bytes } = partitionsOf(inventory);
-  const mostFiles = splitsAsked(conf, files.length) || DEFAULT_ETL_FILES;
+  const { count, ofFile, files, bytes } = await partitionsOf(request);
+  const mostFiles = splitsAsked(conf, count) || DEFAULT_ETL_FILES;
   const maxSize = conf.getSize(Key.maxSize, DEFAULT_MAX_SIZE);
-  const hasLargeFiles = files.map((count, partition) => Math.floor(bytes[partition] / count) > maxSize);
+  const hasLargeFiles = (at: number): boolean => Math.floor(bytes[at] / files[at]) > maxSize;
   let seen = 0;
-  const readsFooters = files.map(
-    (count, partition) => (seen += count) <= mostFiles || hasLargeFiles[partition],
-  );
-  if (
-    files.length > 1 &&
-    seen > mostFiles &&
-    files.some((count, at) => count <= mostFiles && !hasLargeFiles[at])
-  ) {
+  const readsFooters = files.map((held, at) => Number((seen += held) <= mostFiles || hasLargeFiles(at)));
+  if (seen > mostFiles && files.some((held, at) => held > 0 && held <= mostFiles && !hasLargeFiles(at))) {
     const message = `HYBRID cuts the first ${plural(mostFiles, "file")} that Hive's threads happen to list at their stripes, so its splits vary from run to run. Set ${HiveKey.strategy} to BI or ETL for splits that repeat.`;
     observer.onWarning?.({ code: "HIVE_ESTIMATED", message });
   }
-  return isEtl.map((_, file) => Number(readsFooters[ofFile[file]]));
+  return isEtl.map((_, file) => readsFooters[ofFile[file]]);
 }
 
 /** Hive takes a least split size of 0 or 1 for a mistake, and puts its own in place. */
@@ -143,12 +135,20 @@ function leastSize(conf: Configuration): number {
 export async function cutAsHive(request: PlanRequest, orc: OrcFacts | undefined): Promise<FormatCut> {
   const { inventory } = request;
   const { splits, formula } = orc ? cutOrc(request, orc) : await cutOtherFormats(request);
-  const { file, start } = splits;
-  const keys: string[] = [];
-  const keyOf = (row: number): string => (keys[row] ??= asUri(inventory.path(row)));
-  const order = byDescendingLength(splits.length, (a, b) =>
-    file[a] === file[b] ? start[a] - start[b] : keyOf(file[a]) < keyOf(file[b]) ? -1 : 1,
-  );
+  const { file, length } = splits;
+  const order = byDescendingLength(request, length);
+  // Only files with splits of one length need their paths. A file's own splits are in order already.
+  const paths = new Map<number, string>();
+  const pathOf = (split: number): string => {
+    if (!paths.has(file[split])) paths.set(file[split], asUri(inventory.path(file[split])));
+    return paths.get(file[split]) as string;
+  };
+  const byPath = (a: number, b: number): number =>
+    file[a] === file[b] ? a - b : pathOf(a) < pathOf(b) ? -1 : 1;
+  for (let start = 0, end = 0; start < order.length; start = end) {
+    while (end < order.length && length[order[end]] === length[order[start]]) end++;
+    if (end - start > 1) order.subarray(start, end).sort(byPath);
+  }
   // Hive takes a lone localhost for no host at all.
   return { splits: reordered(splits, order, inventory.nodes.names.indexOf("localhost")), formula };
 }
@@ -160,7 +160,7 @@ export function hiveWeights({ length }: SplitColumns): Float64Array {
 
 async function cutOtherFormats(request: PlanRequest): Promise<FormatCut> {
   const { conf, inventory } = request;
-  const asked = splitsAsked(conf, partitionsOf(inventory).files.length) || 1;
+  const asked = splitsAsked(conf, (await partitionsOf(request)).count) || 1;
   const bounds = {
     least: Math.max(1, leastSize(conf)),
     most: Math.floor(inventory.totalBytes / asked),
@@ -217,8 +217,9 @@ class OrcCutter {
   readonly minSize: number;
   readonly maxSize: number;
   readonly blobSize: number;
-  private readonly blobSchemes: readonly string[];
-  private readonly hostIds: ReadonlyMap<string, number>;
+  private readonly isOnObjectStore: boolean;
+  /** The bytes of the split in hand on each host, in the order in which its blocks name them. */
+  private readonly held = new Map<number, number>();
 
   constructor(
     conf: Configuration,
@@ -229,21 +230,19 @@ class OrcCutter {
     this.maxSize = conf.getSize(Key.maxSize, DEFAULT_MAX_SIZE);
     this.blobSize = conf.getSize(HiveKey.blobSplitSize, 128 * MIB);
     if (this.blobSize <= 0) throw badSetting(conf, HiveKey.blobSplitSize, "must be 1 or more.", "Raise it.");
-    this.blobSchemes = conf.getTrimmedStrings(HiveKey.blobSchemes, ["s3", "s3a", "s3n"]);
-    this.hostIds = new Map(inventory.nodes.names.map((name, id) => [name, id]));
+    const [scheme] = inventory.path(0).split(":", 1);
+    this.isOnObjectStore = conf.getTrimmedStrings(HiveKey.blobSchemes, ["s3", "s3a", "s3n"]).includes(scheme);
   }
 
   cutAtBlocks(file: number): void {
-    const { inventory } = this;
-    const end = inventory.length(file);
-    const isBlob = this.blobSchemes.includes(inventory.path(file).split(":", 1)[0]);
-    for (let start = 0, length; start < end; start += length) {
-      const block = isBlob ? undefined : inventory.blockAt(file, start);
-      length = Math.min(
-        end - start,
-        block?.length ?? (isBlob ? this.blobSize : inventory.blockSize(file) || end),
-      );
-      this.add(file, start, length, block?.hosts ?? []);
+    const { inventory, isOnObjectStore } = this;
+    const length = inventory.length(file);
+    const blocks = isOnObjectStore ? 0 : inventory.blockCountOf(file);
+    const step = isOnObjectStore ? this.blobSize : inventory.blockSize(file) || length;
+    for (let start = 0, block = 0; start < length; block++) {
+      const end = Math.min(length, block < blocks ? inventory.blockEnd(file, block) : start + step);
+      if (end > start) this.add(file, start, end, block < blocks);
+      start = end;
     }
   }
 
@@ -251,7 +250,7 @@ class OrcCutter {
     const blockOf = (offset: number): number => Math.floor(offset / this.inventory.blockSize(file));
     let [start, end] = [-1, 0];
     const close = (): void => {
-      if (start >= 0) this.add(file, start, end - start, this.hostsOf(file, start, end));
+      if (start >= 0) this.add(file, start, end, true);
       start = -1;
     };
     for (let stripe = 0; stripe < starts.length; stripe++) {
@@ -263,22 +262,7 @@ class OrcCutter {
     close();
   }
 
-  private hostsOf(file: number, start: number, end: number): string[] {
-    const held = new Map<string, number>();
-    let block: BlockLocation | undefined;
-    for (
-      let at = start;
-      at < end && (block = this.inventory.blockAt(file, at));
-      at = block.offset + block.length
-    ) {
-      const bytes = Math.min(end, block.offset + block.length) - at;
-      for (const host of block.hosts) held.set(host, (held.get(host) ?? 0) + bytes);
-    }
-    const least = Math.floor(Math.max(...held.values()) * HOST_SHARE);
-    return [...held].filter(([, bytes]) => bytes >= least).map(([host]) => host);
-  }
-
-  private add(file: number, start: number, length: number, hosts: readonly string[]): void {
+  private add(file: number, start: number, end: number, hasHosts: boolean): void {
     if (this.splits.count === MAX_PARTS) {
       throw new SplitwrightError(
         "TOO_MANY_SPLITS",
@@ -288,7 +272,17 @@ class OrcCutter {
         },
       );
     }
-    this.splits.addSplit(file, start, length);
-    for (const host of hosts) this.splits.addHost(this.hostIds.get(host) as number);
+    const { splits, held, inventory } = this;
+    splits.addSplit(file, start, end - start);
+    if (!hasHosts) return;
+    let most = 0;
+    held.clear();
+    inventory.forEachHolder(file, start, end, (node, bytes) => {
+      const host = inventory.nodes.hostOf[node];
+      const sum = (held.get(host) ?? 0) + bytes;
+      held.set(host, sum);
+      most = Math.max(most, sum);
+    });
+    for (const [host, bytes] of held) if (bytes >= Math.floor(most * HOST_SHARE)) splits.addHost(host);
   }
 }

@@ -1,3 +1,4 @@
+import { Workspace } from "../../../kernel/workspace.js";
 import type { PlanRequest } from "../../planner.js";
 import { MAX_PARTS } from "../../split-format.js";
 import { cutAtBlocks, longestFirst, type SizeBounds } from "../block-cut.js";
@@ -89,18 +90,13 @@ export async function blockSplits(
 ): Promise<SplitColumns> {
   const plan = await longestFirst(request, await cutAtBlocks(request, bounds, ranked, MAX_PARTS));
   const builder = new SplitColumnsBuilder(plan.count);
-  for (const cursor = plan.cursor(); cursor.next();) {
+  for (const cursor = plan.cursor("listing"); cursor.next();) {
     builder.addSplit(cursor.partFile(0), cursor.partStart(0), cursor.length);
     for (let index = 0, hosts = cursor.locate(); index < hosts; index++)
       builder.addHost(cursor.hostId(index));
   }
   plan.release();
-  const splits = builder.finish();
-  const { file, start } = splits;
-  return reordered(
-    splits,
-    counting(splits.count).sort((a, b) => file[a] - file[b] || start[a] - start[b]),
-  );
+  return builder.finish();
 }
 
 /** The splits in another order. One whose only host is `loneHostToDrop` is left with none. */
@@ -129,10 +125,8 @@ export function counting(count: number): Uint32Array {
   return numbers;
 }
 
-/** The rows by descending length. `tie` orders those of one length; without it they keep their order. */
-export function byDescendingLength(
-  lengths: Float64Array,
-  tie?: (a: number, b: number) => number,
-): Uint32Array {
-  return counting(lengths.length).sort((a, b) => lengths[b] - lengths[a] || (tie?.(a, b) ?? 0) || a - b);
+/** The rows by descending length, those of one length in their old order. */
+export function byDescendingLength({ inventory, engine }: PlanRequest, lengths: Float64Array): Uint32Array {
+  const [anyStretch] = inventory.stretches(engine);
+  return Workspace.run(anyStretch, (space) => space.sortDescending(space.doublesOf(lengths)).view().slice());
 }

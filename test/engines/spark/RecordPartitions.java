@@ -1,19 +1,12 @@
 import com.google.gson.Gson;
-import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import org.apache.hadoop.fs.BlockLocation;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.spark.Partition;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.datasources.FilePartition;
@@ -21,54 +14,9 @@ import org.apache.spark.sql.execution.datasources.PartitionedFile;
 
 /** Asks a local Spark how it partitions each case of one JSON Lines file, and writes the answers to another. */
 public final class RecordPartitions {
-  static final class Block {
-    long offset;
-    long length;
-    String[] hosts;
-  }
-
-  static final class File {
-    String path;
-    long length;
-    Block[] blocks;
-  }
-
   static final class Case {
-    List<File> files;
+    List<ListedFiles.File> files;
     Map<String, String> settings;
-  }
-
-  /** Lists the files of the current case. Planning reads no data, so they need none. */
-  public static final class ListedFiles extends RawLocalFileSystem {
-    static final Map<Path, File> FILES = new HashMap<>();
-
-    @Override
-    public URI getUri() {
-      return URI.create("listed://nn");
-    }
-
-    @Override
-    public boolean exists(Path path) {
-      return FILES.containsKey(path);
-    }
-
-    @Override
-    public FileStatus getFileStatus(Path path) throws IOException {
-      if (!FILES.containsKey(path)) throw new FileNotFoundException(path.toString());
-      return new FileStatus(FILES.get(path).length, false, 3, 128 << 20, 0, path);
-    }
-
-    @Override
-    public FileStatus[] listStatus(Path path) throws IOException {
-      return new FileStatus[] {getFileStatus(path)};
-    }
-
-    @Override
-    public BlockLocation[] getFileBlockLocations(FileStatus status, long start, long length) {
-      return Arrays.stream(FILES.get(status.getPath()).blocks)
-          .map(block -> new BlockLocation(block.hosts, block.hosts, block.offset, block.length))
-          .toArray(BlockLocation[]::new);
-    }
   }
 
   public static void main(String[] args) throws IOException {
@@ -81,8 +29,7 @@ public final class RecordPartitions {
   }
 
   private static Map<String, Object> record(Case input) {
-    ListedFiles.FILES.clear();
-    for (File file : input.files) ListedFiles.FILES.put(new Path(file.path), file);
+    ListedFiles.serve(input.files);
     SparkSession.Builder builder = SparkSession.builder()
         .config("spark.hadoop.fs.listed.impl", ListedFiles.class.getName())
         .config("spark.driver.host", "127.0.0.1")

@@ -1,14 +1,13 @@
 // Records test/fixtures/spark/partitions.jsonl from a real Spark, which runs locally on loopback:
 //
-//   pip install --target /tmp/spark pyspark
-//   npx tsx test/spark/record.ts /tmp/spark/pyspark/jars
+//   npx tsx test/engines/spark/record.ts
 //
 // Each line has a case's files and settings, and Spark's partitions; a part is [file index, start, length].
-import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { seededRandom } from "../../bench/datasets.js";
+import { seededRandom } from "../../../bench/datasets.js";
+import { runPeer } from "../peers.js";
 
 const MIB = 2 ** 20;
 const FILES = "spark.sql.files.";
@@ -24,7 +23,7 @@ function fileOf(name, length, blockSize = 128 * MIB) {
     const hosts = [...new Set([pick(HOSTS), pick(HOSTS), pick(HOSTS)])];
     blocks.push({ offset, length: Math.min(blockSize, length - offset), hosts });
   }
-  return { path: `listed://nn/in/${name}`, length, blocks };
+  return { path: `listed://nn/in/${name}`, length, blockSize, blocks };
 }
 
 const filesOf = (lengths) => lengths.map((length, index) => fileOf(`f${index}`, length));
@@ -62,30 +61,11 @@ const cases = [
   ...Array.from({ length: 44 }, randomCase),
 ];
 
-const classPath = join(resolve(process.argv[2]), "*");
 const fixture = resolve("test/fixtures/spark/partitions.jsonl");
 const work = mkdtempSync(join(tmpdir(), "spark-"));
 try {
   writeFileSync(join(work, "cases.jsonl"), cases.map((input) => JSON.stringify(input)).join("\n"));
-  execFileSync("javac", ["-proc:none", "-cp", classPath, "-d", work, "test/spark/RecordPartitions.java"]);
-  const opens = ["java.nio", "sun.nio.ch"].map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`);
-  execFileSync(
-    "java",
-    [
-      ...opens,
-      "-XX:TieredStopAtLevel=1",
-      "-cp",
-      `${classPath}:.`,
-      "RecordPartitions",
-      "cases.jsonl",
-      fixture,
-    ],
-    {
-      cwd: work,
-      env: { ...process.env, SPARK_LOCAL_IP: "127.0.0.1", AWS_EC2_METADATA_DISABLED: "true" },
-      stdio: "inherit",
-    },
-  );
+  await runPeer("spark", "RecordPartitions", ["cases.jsonl", fixture], { cwd: work });
 } finally {
   rmSync(work, { recursive: true });
 }
