@@ -23,16 +23,35 @@ const layers = [
   "cli",
 ];
 
-const oneWayImports = layers.slice(0, -1).map((layer, index) => {
+/** Only kernel/ and inventory/ may see how and where columns are stored. */
+const layout = "Only src/kernel and src/inventory see columns and their addresses; see docs/architecture.md.";
+const layoutImports = {
+  regex: "[/]kernel[/](arena|columns|layouts|rows|row-writer|baseline[/].*)\\.js$",
+  message: layout,
+};
+const layoutUses = [
+  "MemberExpression[property.name='columns'][object.name=/^(stretch|space|writer)$/]",
+  "MemberExpression[property.name='columns'][object.callee.property.name='whole']",
+  "MemberExpression[property.name=/^(arena|fileLength|filePrefix|fileNames|firstBlock|firstReplica|replicas)$/][object.property.name='columns']",
+  "MemberExpression[property.name=/^(arena|fileLength|filePrefix|fileNames|firstBlock|firstReplica|replicas)$/][object.name='columns']",
+  "ImportSpecifier[imported.name=/^(kernelOn|baseline)$/]",
+].map((selector) => ({ selector, message: layout }));
+
+const oneWayImports = layers.map((layer, index) => {
   const upward = `^(\\.\\.[/])+(${layers.slice(index + 1).join("|")})[/]`;
   const message = `src/${layer} may import only from lower layers; see docs/architecture.md.`;
+  const seesLayout = index <= layers.indexOf("inventory");
   return {
     files: [`src/${layer}/**`],
     rules: {
-      "no-restricted-imports": ["error", { patterns: [{ regex: upward, message }] }],
+      "no-restricted-imports": [
+        "error",
+        { patterns: [{ regex: upward, message }, ...(seesLayout ? [] : [layoutImports])] },
+      ],
       "no-restricted-syntax": [
         "error",
         { selector: `ImportExpression[source.value=/${upward.replaceAll("[/]", "\\x2f")}/]`, message },
+        ...(seesLayout ? [] : layoutUses),
       ],
     },
   };

@@ -31,8 +31,8 @@ export const SIEVE: u32 = 1024;
 const FROM_COUNTS: u32 = 0;
 const LISTED_WITHOUT_HOSTS: u32 = 2;
 
-export function rankRuns(order: usize, count: u32, ranks: usize): void {
-  for (let rank: u32 = 0; rank < count; rank++) setU32(ranks, u32At(order, rank), rank);
+export function rankRuns(order: usize, from: u32, to: u32, ranks: usize): void {
+  for (let rank = from; rank < to; rank++) setU32(ranks, u32At(order, rank), rank);
 }
 
 /** Lists the runs of [from, to) whose rank is in the batch, without a branch to mispredict. */
@@ -50,7 +50,8 @@ export function gatherRuns(
   starts: usize,
   startKind: u32,
   ranks: usize,
-  runCount: u32,
+  firstRun: u32,
+  runLimit: u32,
   firstRank: u32,
   slots: u32,
   slotBytes: u32,
@@ -58,8 +59,8 @@ export function gatherRuns(
   batch: usize,
 ): void {
   const room = slotBytes - <u32>offsetof<Slot>();
-  for (let from: u32 = 0; from < runCount; from += SIEVE) {
-    const count = sift(ranks, from, min(from + SIEVE, runCount), firstRank, slots, picked);
+  for (let from = firstRun; from < runLimit; from += SIEVE) {
+    const count = sift(ranks, from, min(from + SIEVE, runLimit), firstRank, slots, picked);
     for (let at: u32 = 0; at < count; at++) {
       const index = u32At(picked, at);
       const run = runAt(runs, index);

@@ -1,5 +1,5 @@
 // Decodes the regular lines of an fsck report: directories, healthy replicated files, and blocks on nodes seen
-// before. Its twin, src/inventory/listings/fsck.ts, takes the rest and words every error.
+// before. src/inventory/listings/fsck.ts takes the rest and words every error.
 
 import { FLAG_DIRECTORY, Rows } from "../rows";
 import {

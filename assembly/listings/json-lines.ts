@@ -1,5 +1,5 @@
 // Decodes the usual lines of a JSON Lines inventory: known keys in any order, plain whole numbers, strings
-// without escapes, and hosts seen before. Its twin, src/inventory/listings/json-lines.ts, takes the rest.
+// without escapes, and hosts seen before. src/inventory/listings/json-lines.ts takes the rest.
 
 import { CACHED, Rows } from "../rows";
 import {

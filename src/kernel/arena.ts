@@ -236,19 +236,22 @@ function footprint(column: AnyColumn, capacity: number): number {
   return Math.ceil((capacity * column.type.BYTES_PER_ELEMENT) / 64) * 64 + SLACK_BYTES;
 }
 
-/** Undefined until a memory has been asked for. */
-let memoriesWork: boolean | undefined;
+/** Each memory reserves some 10 GiB of addresses, and a process has room for about 12,000. */
+let mostMemories = 4096;
+let liveMemories = 0;
+const collected = new FinalizationRegistry(() => liveMemories--);
 
-/** Each reserves some 10 GiB of addresses, which `ulimit -v` may forbid. */
+/** Undefined if there is no room for one, as under `ulimit -v`. */
 function newMemory(): WebAssembly.Memory | undefined {
-  if (memoriesWork === false) return undefined;
+  if (liveMemories >= mostMemories) return undefined;
   try {
     const memory = new WebAssembly.Memory({ initial: 4, maximum: 65536, shared: true });
-    memoriesWork = true;
+    collected.register(memory, undefined);
+    liveMemories++;
     return memory;
   } catch {
-    // A failure costs several collections, so after a first one there is no second attempt.
-    memoriesWork ??= false;
+    // A failure costs several collections, so there is no second attempt until a memory has gone.
+    mostMemories = liveMemories;
     return undefined;
   }
 }

@@ -1,8 +1,7 @@
-import type { Pace } from "../support/pace.js";
 import { requireMemory, type Column } from "./arena.js";
 import type { Stretch } from "./columns.js";
 import { Run, RUN_DOUBLES, RUN_WORDS, StartKind, wordsOf } from "./layouts.js";
-import { Workspace, type SplittingRule } from "./workspace.js";
+import { Workspace, type Effort, type SplittingRule } from "./workspace.js";
 
 /** A file's split size is its block size, lowered to `most` and then raised to `least`, which is at least 1. */
 export interface CutRule extends SplittingRule {
@@ -33,6 +32,8 @@ export interface SortedRuns extends Runs {
   readonly order: Column<Uint32Array>;
   /** Whether a split that spans blocks ranks their hosts, as the old API does. */
   readonly ranked: boolean;
+  /** How many may share the encoding. */
+  readonly threads: number;
 }
 
 /** A run, its place in the order, and the sort's scratch. */
@@ -56,25 +57,19 @@ export function countSplits(stretches: readonly Stretch[], rule: CutRule): Split
 }
 
 /** `count` is what `countSplits` gave for the same stretches and rule. */
-export async function cutRuns(
+export function cutRuns(
   stretches: readonly Stretch[],
   rule: CutRule,
   count: SplitCount,
-  pace: Pace,
+  effort: Effort,
 ): Promise<Runs[]> {
   requireMemory(count.runs.reduce((sum, runs) => sum + runs * BYTES_PER_RUN, 0));
-  const cut: Runs[] = [];
-  for (const [index, stretch] of stretches.entries()) {
-    if (pace.due()) await pace.turn();
-    cut.push(
-      Workspace.run(stretch, (space) => {
-        const runs = space.doubles(count.runs[index] * RUN_DOUBLES);
-        space.kernel.cutRuns(...cutArguments(space, rule), runs);
-        return { stretch, runs, startKind: StartKind.fromCounts, starts: space.doubles(0) };
-      }),
-    );
-  }
-  return cut;
+  const items = stretches.map((stretch, index) => ({ stretch, runCount: count.runs[index] }));
+  return Workspace.runEach(items, effort, (space, { stretch, runCount }) => {
+    const runs = space.doubles(runCount * RUN_DOUBLES);
+    const call = space.calls.cutRuns(...cutArguments(space, rule), runs);
+    return { call, result: { stretch, runs, startKind: StartKind.fromCounts, starts: space.doubles(0) } };
+  });
 }
 
 function cutArguments(
@@ -108,14 +103,11 @@ export function listRanges(stretch: Stretch, { files, starts, lengths }: Ranges,
   });
 }
 
-export async function sortRuns(cut: readonly Runs[], ranked: boolean, pace: Pace): Promise<SortedRuns[]> {
-  const sorted: SortedRuns[] = [];
-  for (const runs of cut) {
-    if (pace.due()) await pace.turn();
-    const order = Workspace.run(runs.stretch, (space) => space.sortDescending(runs.runs, RUN_DOUBLES));
-    sorted.push({ ...runs, order, ranked });
-  }
-  return sorted;
+export function sortRuns(cut: readonly Runs[], ranked: boolean, effort: Effort): Promise<SortedRuns[]> {
+  return Workspace.runEach(cut, effort, (space, runs) => {
+    const { call, order } = space.prepareSort(runs.runs, RUN_DOUBLES);
+    return { call, result: { ...runs, order, ranked, threads: effort.threads } };
+  });
 }
 
 /** Keeps the runs' columns for as long as anything uses them, or until the returned function is called. */

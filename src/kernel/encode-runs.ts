@@ -4,6 +4,7 @@ import { InventoryColumns, type Stretch } from "./columns.js";
 import type { SortedRuns } from "./cut.js";
 import { ALL_DONE, Encoding, Feed, FEED_DOUBLES, fieldCount, OUTPUT_FULL } from "./layouts.js";
 import { SIEVE, SLOT_HEAD_BYTES, wordsOf } from "./layouts.js";
+import { runAll, type Call } from "./threads.js";
 import { Workspace } from "./workspace.js";
 
 /** Small enough for both buffers to stay in the processor's cache. */
@@ -16,6 +17,8 @@ const LEAST_BATCH_BYTES = 2 ** 20;
 /** Each batch costs a sweep of the inventory. */
 const MOST_BATCHES = 8;
 const MOST_SLOT_BYTES = 1024;
+/** Several, so that a thread that starts late or is slow leaves its share to the others. */
+const PARTS_PER_THREAD = 4;
 const SAMPLED_FILES = 200;
 
 export interface EncodeOptions {
@@ -75,25 +78,8 @@ function* encodeStretch(
   const space = new Workspace(sorted.stretch);
   try {
     const { kernel, columns } = space;
-    const runCount = sorted.order.length;
-    const slotBytes = slotBytesFor(sorted.stretch);
-    const batchBytes = Math.max(LEAST_BATCH_BYTES, runCount * BATCH_BYTES_PER_RUN);
-    const batchSlots = Math.min(
-      runCount,
-      Math.ceil(Math.max(batchBytes / slotBytes, runCount / MOST_BATCHES)),
-    );
-    const batch = space.bytes(batchSlots * slotBytes);
-    const ranks = space.words(runCount);
-    kernel.rankRuns(space.borrow(sorted.order), runCount, ranks);
-    const source = [
-      space.borrow(sorted.runs),
-      space.borrow(sorted.starts),
-      sorted.startKind,
-      ranks,
-      runCount,
-    ] as const;
-    const picked = space.words(SIEVE);
-
+    const batches = new Batches(space, sorted);
+    const { batch, slotBytes } = batches;
     const name = space.bytesOf(new WireWriter().text(className).finish());
     const nodes = columns.nodeRack.length;
     const ranking = space.bytes(sorted.ranked ? nodes * RANKING_BYTES : 0).zero();
@@ -101,9 +87,7 @@ function* encodeStretch(
     const output = new Output(space, firstOffset);
     const { state, split, meta } = output;
 
-    for (let firstRank = 0; firstRank < runCount; firstRank += batchSlots) {
-      const slots = Math.min(batchSlots, runCount - firstRank);
-      kernel.gatherRuns(...source, firstRank, slots, slotBytes, picked, batch);
+    for (const slots of batches) {
       for (state.array[Encoding.position] = 0; ;) {
         kernel.encodeRuns(
           state,
@@ -124,6 +108,71 @@ function* encodeStretch(
     yield* output.flush(false);
   } finally {
     space.close();
+  }
+}
+
+/** Gathers sorted runs into the slots of one buffer, batch after batch; assembly/gather.ts says why. */
+export class Batches implements Iterable<number> {
+  readonly slotBytes: number;
+  readonly batch: Column<Uint8Array>;
+  private readonly mostSlots: number;
+
+  constructor(
+    private readonly space: Workspace,
+    private readonly sorted: SortedRuns,
+  ) {
+    const runCount = sorted.order.length;
+    const batchBytes = Math.max(LEAST_BATCH_BYTES, runCount * BATCH_BYTES_PER_RUN);
+    this.slotBytes = slotBytesFor(sorted.stretch);
+    this.mostSlots = Math.min(
+      runCount,
+      Math.ceil(Math.max(batchBytes / this.slotBytes, runCount / MOST_BATCHES)),
+    );
+    this.batch = space.bytes(this.mostSlots * this.slotBytes);
+  }
+
+  /** Fills the buffer with each batch in turn, and yields its number of slots. */
+  *[Symbol.iterator](): Iterator<number> {
+    const { space, sorted, batch, slotBytes, mostSlots } = this;
+    const { calls } = space;
+    const { startKind, threads } = sorted;
+    const runCount = sorted.order.length;
+    const partCount = threads > 1 ? threads * PARTS_PER_THREAD : 1;
+    const edge = (part: number): number => Math.floor((part * runCount) / partCount);
+    const parts = Array.from({ length: partCount }, (_, part) => ({
+      from: edge(part),
+      to: edge(part + 1),
+      picked: space.words(SIEVE),
+    }));
+    const ranks = space.words(runCount);
+    const [order, runs, starts] = [
+      space.borrow(sorted.order),
+      space.borrow(sorted.runs),
+      space.borrow(sorted.starts),
+    ];
+    runAll(
+      parts.map(({ from, to }) => calls.rankRuns(order, from, to, ranks)),
+      threads,
+    );
+    for (let firstRank = 0; firstRank < runCount; firstRank += mostSlots) {
+      const slots = Math.min(mostSlots, runCount - firstRank);
+      const gather = ({ from, to, picked }: (typeof parts)[number]): Call =>
+        calls.gatherRuns(
+          runs,
+          starts,
+          startKind,
+          ranks,
+          from,
+          to,
+          firstRank,
+          slots,
+          slotBytes,
+          picked,
+          batch,
+        );
+      runAll(parts.map(gather), threads);
+      yield slots;
+    }
   }
 }
 

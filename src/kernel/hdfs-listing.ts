@@ -1,11 +1,11 @@
 import { MalformedProto } from "../support/protobuf.js";
 import { copyBytes } from "./arena.js";
-import { PlainPage, type PageFacts } from "./baseline/hdfs-page.js";
-import { PlainInterner } from "./baseline/interner.js";
+import type { PageFacts } from "./baseline/hdfs-page.js";
+import type { PlainInterner } from "./baseline/interner.js";
 import { Description, DESCRIPTION_DOUBLES, fieldCount, Page, wordsOf } from "./layouts.js";
 import type { RowWriter } from "./row-writer.js";
 import { KernelRows } from "./rows.js";
-import { kernelOn } from "./wasm.js";
+import { baseline, kernelOn } from "./wasm.js";
 
 export interface DecodedPage {
   readonly hasMore: boolean;
@@ -29,7 +29,7 @@ const SLASH = 0x2f;
 /** Appends a NameNode's DirectoryListings to one segment, and remembers its DataNodes from page to page. */
 export class ListingDecoder {
   private readonly rows: KernelRows | undefined;
-  private readonly plainNodes = new PlainInterner();
+  private plainNodes?: PlainInterner;
 
   constructor(
     readonly writer: RowWriter,
@@ -51,7 +51,7 @@ export class ListingDecoder {
       ) {
         const facts = rows
           ? runKernel(rows, reply, prefix, directory.length, room)
-          : new PlainPage(writer, this.plainNodes, reply, prefix, directory.length).decode();
+          : this.runTwin(reply, prefix, directory.length);
         if (facts === undefined) room *= 4;
         else if (facts.strangers.length > 0) this.learn(reply, facts.strangers);
         else {
@@ -70,13 +70,26 @@ export class ListingDecoder {
     this.rows?.release();
   }
 
+  private runTwin(reply: Buffer, prefix: Buffer, pathBytes: number): PageFacts {
+    const { PlainInterner, PlainPage } = baseline();
+    const facts = new PlainPage(
+      this.writer,
+      (this.plainNodes ??= new PlainInterner()),
+      reply,
+      prefix,
+      pathBytes,
+    ).decode();
+    if (facts === undefined) throw new MalformedProto();
+    return facts;
+  }
+
   /** The page is then decoded afresh, which ends after the first pages. */
   private learn(reply: Buffer, strangers: readonly number[]): void {
     const learnt = new Set<string>();
     for (let at = 0; at < strangers.length; at += 2) {
       const { node, id } = this.names.nodeOf(reply.subarray(strangers[at], strangers[at + 1]));
       const key = Buffer.from(id).toString("latin1");
-      if (!learnt.has(key)) (this.rows?.nodes ?? this.plainNodes).add(id, node);
+      if (!learnt.has(key)) (this.rows?.nodes ?? this.plainNodes)?.add(id, node);
       learnt.add(key);
     }
   }

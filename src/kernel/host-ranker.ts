@@ -1,6 +1,4 @@
-import * as Columns from "./columns.js";
-
-const { NODE_MASK } = Columns;
+import { NODE_MASK, type SelectedColumns } from "./columns.js";
 
 /** The twin of assembly/rank-hosts.ts, which explains the steps. Lazy iteration uses it on both engines. */
 export class HostRanker {
@@ -12,7 +10,7 @@ export class HostRanker {
   private readonly rackStamp: Uint32Array;
   private readonly rackArrival: Uint32Array;
 
-  constructor(private readonly columns: Columns.SelectedColumns) {
+  constructor(private readonly columns: SelectedColumns) {
     // There are no more racks than nodes.
     const count = columns.nodeRack.length;
     this.nodes = new Uint32Array(count);

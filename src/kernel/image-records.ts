@@ -1,9 +1,9 @@
 import { Arena, asBuffer, copyBytes, requireMemory } from "./arena.js";
 import type { AnyColumn, Column, EngineName, NumberArray } from "./arena.js";
-import * as twins from "./baseline/image.js";
+import type * as twins from "./baseline/image.js";
 import { fieldCount, ImageWalk, InodeRecord, INODE_RECORD_BYTES, NO_RANK } from "./layouts.js";
 import type { FileBatch } from "./row-writer.js";
-import { kernelOn } from "./wasm.js";
+import { baseline, kernelOn } from "./wasm.js";
 
 // Sorts the inodes of a NameNode image into listing order, in two passes that each stay in the processor's cache.
 // As the image streams by, each inode is decoded into a short record and set aside with those of neighbouring
@@ -224,7 +224,9 @@ export class ImageRecords {
   ): ReturnType<Twins[Name]> {
     type Functions = Record<Name, (...args: unknown[]) => ReturnType<Twins[Name]>>;
     const isCompiled = this.arena.engine === "wasm";
-    const functions = isCompiled ? kernelOn<Functions>(this.arena) : (twins as unknown as Functions);
+    const functions = isCompiled
+      ? kernelOn<Functions>(this.arena)
+      : (baseline().imageTwins as unknown as Functions);
     const values = (args as (AnyColumn | number)[]).map((value) =>
       typeof value === "number" ? value : isCompiled ? value.address : value.array,
     );

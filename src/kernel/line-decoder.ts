@@ -2,9 +2,11 @@ import type { Column } from "./arena.js";
 import { fieldCount, Progress } from "./layouts.js";
 import type { RowWriter } from "./row-writer.js";
 import { KernelRows } from "./rows.js";
-import { kernelOn } from "./wasm.js";
+import { baseline, kernelOn } from "./wasm.js";
 
 export type DecoderName = "decodeFsck" | "decodeJsonLines";
+
+export type ScanProgress = Pick<LineDecoder, "lines" | "blocksDue">;
 
 /** A decoder at work on one segment. */
 export interface SegmentScanner {
@@ -12,7 +14,7 @@ export interface SegmentScanner {
   learnNode(key: Uint8Array, node: number): void;
   load(wholeLines: Uint8Array): void;
   /** Returns the offset at which it stopped. */
-  decode(from: number, progress: { lines: number; blocksDue: number }): number;
+  decode(from: number, progress: ScanProgress): number;
   release(): void;
 }
 
@@ -50,11 +52,9 @@ export class LineDecoder {
   /** Decodes the loaded text from offset `from`, and returns the offset at which it stopped. */
   decode(from: number): number {
     const { writer } = this.builder;
-    this.lines = 0;
-    if (writer.columns.arena.engine !== "wasm") return from;
     if (this.scanner?.writer !== writer) {
       this.release();
-      this.scanner = new KernelScanner(writer, this.name);
+      this.scanner = scannerFor(writer, this.name);
       for (const [key, node] of this.nodes) this.scanner.learnNode(key, node);
       this.scanner.load(this.text);
     }
@@ -65,6 +65,12 @@ export class LineDecoder {
     this.scanner?.release();
     this.scanner = undefined;
   }
+}
+
+function scannerFor(writer: RowWriter, name: DecoderName): SegmentScanner {
+  if (writer.columns.arena.engine === "wasm") return new KernelScanner(writer, name);
+  const { FsckScanner, JsonLinesScanner } = baseline();
+  return name === "decodeFsck" ? new FsckScanner(writer) : new JsonLinesScanner(writer);
 }
 
 type Decode = (rows: number, progress: number, at: number, end: number) => number;
@@ -95,7 +101,7 @@ class KernelScanner implements SegmentScanner {
     this.text.append(wholeLines);
   }
 
-  decode(from: number, progress: { lines: number; blocksDue: number }): number {
+  decode(from: number, progress: ScanProgress): number {
     const { address, length } = this.text;
     const fields = this.progress.array;
     fields[Progress.blocksDue] = progress.blocksDue;

@@ -88,6 +88,12 @@ export class RowWriter {
     if (owner !== 0) padded(columns.owner, row + 1, 0).array[row] = owner;
   }
 
+  /** How many files the segment may have in all, before a decoder must stop for a new one. */
+  filesAllowed(): number {
+    const { columns } = this;
+    return columns.isFull ? columns.fileLength.length : columns.limits.files;
+  }
+
   /** Where the columns end, for `restore`. */
   lengths(): [files: number, blocks: number, replicas: number, nameBytes: number] {
     const { fileLength, blockEnd, replicas, fileNames } = this.columns;

@@ -39,7 +39,7 @@ export class KernelRows {
    * Calls `decode` with the address of a `Rows`, and keeps what it appended. The decoder gets the room that the
    * columns have now, and no more files than `mostFiles` in all.
    */
-  append<T>(decode: (rows: number) => T, mostFiles: number = this.filesAllowed()): T {
+  append<T>(decode: (rows: number) => T, mostFiles: number = this.writer.filesAllowed()): T {
     const { columns } = this.writer;
     const fields = this.fields.array;
     fields.set(this.writer.lengths(), Rows.files);
@@ -78,10 +78,5 @@ export class KernelRows {
   release(): void {
     this.nodes.release();
     this.fields.release();
-  }
-
-  private filesAllowed(): number {
-    const { columns } = this.writer;
-    return columns.isFull ? columns.fileLength.length : columns.limits.files;
   }
 }

@@ -1,11 +1,14 @@
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { instantiateSync } from "@assemblyscript/loader";
 import { packageFile } from "../support/package-file.js";
 import type { Arena, EngineName } from "./arena.js";
+import type * as Baseline from "./baseline/baseline.js";
 
 export type { EngineName };
 
 let compiled: WebAssembly.Module | undefined;
+let bundled: typeof Baseline | undefined;
 const instances = new WeakMap<Arena, unknown>();
 
 export function compiledKernel(): WebAssembly.Module {
@@ -21,4 +24,9 @@ export function kernelOn<Exports>(arena: Arena): Exports {
     instances.set(arena, instantiateSync(compiledKernel(), { env: { memory: arena.memory } }).exports);
   }
   return instances.get(arena) as Exports;
+}
+
+/** The `ts` engine. Nothing outside its folder imports it, so that every caller runs the same bundle. */
+export function baseline(): typeof Baseline {
+  return (bundled ??= createRequire(import.meta.url)(packageFile("dist/baseline.cjs")) as typeof Baseline);
 }

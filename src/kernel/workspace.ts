@@ -1,8 +1,10 @@
+import { Pace } from "../support/pace.js";
 import type { AnyColumn, ArrayType, Column, NumberArray } from "./arena.js";
-import * as twins from "./baseline/twins.js";
+import type * as twins from "./baseline/twins.js";
 import type { InventoryColumns, SelectedColumns, Stretch } from "./columns.js";
 import { Binding, BOUND_COLUMNS, fieldCount } from "./layouts.js";
-import { kernelOn } from "./wasm.js";
+import { runAll, type Call } from "./threads.js";
+import { baseline, kernelOn } from "./wasm.js";
 
 type Twins = typeof twins;
 type AsColumns<Arguments> = {
@@ -21,8 +23,17 @@ export type Kernel = {
     : never;
 };
 
+/** The same functions, but each only describes its call, for `runAll`. */
+export type Calls = { readonly [Name in keyof Kernel]: (...args: Parameters<Kernel[Name]>) => Call };
+
 type Argument = AnyColumn | number | boolean;
 type Functions = Record<string, (...args: unknown[]) => unknown>;
+
+/** How long work is done: on how many threads, and with which turns of the event loop. */
+export interface Effort {
+  readonly threads: number;
+  readonly pace: Pace;
+}
 
 /** Which files stay whole. */
 export interface SplittingRule {
@@ -38,26 +49,75 @@ const SORT_COUNTS = 3 * 2048;
 export class Workspace {
   readonly columns: InventoryColumns;
   readonly kernel: Kernel;
+  readonly calls: Calls;
   private readonly owned = new Set<AnyColumn>();
 
-  constructor(readonly stretch: Stretch) {
+  constructor(
+    readonly stretch: Stretch,
+    private readonly pace: Pace = new Pace(),
+  ) {
     this.columns = stretch.columns;
-    const call = this.columns.arena.engine === "wasm" ? this.compiledCaller() : this.twinCaller();
-    const functions = Object.keys(twins).map((name) => [name, (...args: Argument[]) => call(name, args)]);
-    this.kernel = Object.fromEntries(functions) as Kernel;
+    const callOf = this.columns.arena.engine === "wasm" ? this.compiledCalls() : this.twinCalls();
+    this.calls = byName((name, args) => callOf(name, args));
+    this.kernel = byName((name, args) => callOf(name, args).run());
   }
 
   /** Runs `work`, then frees every column that is neither its result nor a field of it. */
   static run<Result extends object>(stretch: Stretch, work: (space: Workspace) => Result): Result {
     const space = new Workspace(stretch);
     try {
-      const result = work(space);
-      for (const kept of [result, ...(ArrayBuffer.isView(result) ? [] : Object.values(result))])
-        space.owned.delete(kept);
-      return result;
+      return space.handOver(work(space));
     } finally {
       space.close();
     }
+  }
+
+  /** As `run`, for work that is long enough to `pause`. */
+  static async runPaced<Result extends object>(
+    stretch: Stretch,
+    pace: Pace,
+    work: (space: Workspace) => Promise<Result>,
+  ): Promise<Result> {
+    const space = new Workspace(stretch, pace);
+    try {
+      return space.handOver(await work(space));
+    } finally {
+      space.close();
+    }
+  }
+
+  /**
+   * Makes one call for each item's stretch, `threads` at a time, and returns what `prepare` gave as each call's result.
+   * The event loop turns in between.
+   */
+  static async runEach<Item extends { readonly stretch: Stretch }, Result extends object>(
+    items: readonly Item[],
+    { threads, pace }: Effort,
+    prepare: (space: Workspace, item: Item) => { readonly call: Call; readonly result: Result },
+  ): Promise<Result[]> {
+    const results: Result[] = [];
+    for (let first = 0; first < items.length; first += threads) {
+      if (pace.due()) await pace.turn();
+      const spaces: Workspace[] = [];
+      try {
+        const prepared = items
+          .slice(first, first + threads)
+          .map((item, index) => prepare((spaces[index] = new Workspace(item.stretch)), item));
+        runAll(
+          prepared.map(({ call }) => call),
+          threads,
+        );
+        results.push(...prepared.map(({ result }, index) => spaces[index].handOver(result)));
+      } finally {
+        for (const space of spaces) space.close();
+      }
+    }
+    return results;
+  }
+
+  /** Lets the event loop turn, if that is due. Throws if the work was aborted. */
+  async pause(): Promise<void> {
+    if (this.pace.due()) await this.pace.turn();
   }
 
   close(): void {
@@ -109,14 +169,25 @@ export class Workspace {
    * every `stride` elements.
    */
   sortDescending(keys: Column<Float64Array>, stride: number = 1): Column<Uint32Array> {
+    const { call, order, scratch } = this.prepareSort(keys, stride);
+    call.run();
+    for (const column of scratch) column.release();
+    return order;
+  }
+
+  /** `sortDescending`, for `runAll`. */
+  prepareSort(
+    keys: Column<Float64Array>,
+    stride: number,
+  ): { call: Call; order: Column<Uint32Array>; scratch: AnyColumn[] } {
     const rows = keys.length / stride;
     const order = this.words(rows);
-    const counts = this.column(Int32Array, SORT_COUNTS);
-    const scratch = this.column(Int32Array, rows * 4);
-    this.kernel.sortDescending(keys, stride, rows, order, scratch, counts);
-    counts.release();
-    scratch.release();
-    return order;
+    const scratch = [this.column(Int32Array, rows * 4), this.column(Int32Array, SORT_COUNTS)] as const;
+    return {
+      call: this.calls.sortDescending(keys, stride, rows, order, ...scratch),
+      order,
+      scratch: [...scratch],
+    };
   }
 
   /** A length byte and lower-case ASCII for each suffix, then a zero. */
@@ -146,27 +217,48 @@ export class Workspace {
     return column;
   }
 
-  private twinCaller(): (name: string, args: Argument[]) => unknown {
-    const selected: SelectedColumns = { ...this.columns, rows: this.stretch.rows };
-    const arrayOf = (value: Argument): unknown => (typeof value === "object" ? value.array : value);
-    return (name, args) => (twins as unknown as Functions)[name](selected, ...args.map(arrayOf));
+  private handOver<Result extends object>(result: Result): Result {
+    for (const kept of [result, ...(ArrayBuffer.isView(result) ? [] : Object.values(result))])
+      this.owned.delete(kept);
+    return result;
   }
 
-  private compiledCaller(): (name: string, args: Argument[]) => unknown {
+  private twinCalls(): (name: string, args: Argument[]) => Call {
+    const functions = baseline().twins as unknown as Functions;
+    const selected: SelectedColumns = { ...this.columns, rows: this.stretch.rows };
+    const arrayOf = (value: Argument): unknown => (typeof value === "object" ? value.array : value);
+    return (name, args) => ({ run: () => functions[name](selected, ...args.map(arrayOf)) });
+  }
+
+  private compiledCalls(): (name: string, args: Argument[]) => Call {
     const { columns, stretch } = this;
+    const { arena } = columns;
     const binding = this.words(fieldCount(Binding));
     for (const name of BOUND_COLUMNS) binding.array[Binding[name]] = columns[name].address;
     binding.array[Binding.rows] = stretch.rows ? this.wordsOf(stretch.rows).address : 0;
-    const compiled = kernelOn<Functions>(columns.arena);
+    const compiled = kernelOn<Functions>(arena);
     const addressOf = (value: Argument): number => {
       if (typeof value !== "object") return Number(value);
-      if (value.arena !== columns.arena)
-        throw new RangeError("the kernel was given a column of another arena");
+      if (value.arena !== arena) throw new RangeError("the kernel was given a column of another arena");
       return value.address;
     };
-    return (name, args) => {
-      compiled.bind(binding.address);
-      return compiled[name](...args.map(addressOf));
+    return (name, values) => {
+      const args = values.map(addressOf);
+      const remote = { memory: arena.memory as WebAssembly.Memory, binding: binding.address, name, args };
+      return { remote, run: () => (compiled.bind(remote.binding), compiled[name](...args)) };
     };
   }
+}
+
+/** An object that has a function of any name. */
+function byName<Functions>(call: (name: string, args: Argument[]) => unknown): Functions {
+  return new Proxy(
+    {},
+    {
+      get:
+        (_, name: string) =>
+        (...args: Argument[]) =>
+          call(name, args),
+    },
+  ) as Functions;
 }

@@ -7,6 +7,7 @@ import type { EngineName } from "../kernel/wasm.js";
 import { unsplittableSuffixes } from "../records/codec-suffixes.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatBytes, formatCount, plural } from "../support/format.js";
+import { Pace } from "../support/pace.js";
 import { Key } from "./keys.js";
 import type { PlanRequest } from "./planner.js";
 import { COMBINE_SPLIT_CLASS, MAX_PARTS, metaHeader, SPLIT_HEADER } from "./split-format.js";
@@ -17,22 +18,16 @@ export class PackedPlan extends SplitPlan {
   readonly packed = true;
   readonly count: number;
   readonly release: () => void;
-  private readonly packs: PackedColumns;
   private readonly engine: EngineName;
   private readonly className: string;
 
-  constructor(request: PlanRequest, pack: (space: Workspace) => PackedColumns) {
+  /** Takes over what `pack` gave. */
+  constructor(
+    request: PlanRequest,
+    private readonly packs: PackedColumns,
+  ) {
     super(request);
-    const { inventory, engine, observer } = request;
-    if (!Number.isSafeInteger(inventory.totalBytes)) {
-      throw new SplitwrightError(
-        "INPUT_TOO_LARGE",
-        `the ${request.planner} planner packs less than 8 PiB at a time, and the input has ` +
-          `${formatBytes(inventory.totalBytes)}.`,
-        { cure: "Plan fewer paths, or use the file planner." },
-      );
-    }
-    this.packs = Workspace.run(inventory.whole(engine), pack);
+    const { engine, observer } = request;
     this.release = keepPacked(this.packs);
     this.count = this.packs.order.length;
     this.engine = engine;
@@ -60,6 +55,23 @@ export class PackedPlan extends SplitPlan {
     const options = { className, maxHosts, firstOffset: SPLIT_HEADER.length };
     yield* encodePackedSplits(this.inventory.whole(engine), this.packs, options);
   }
+}
+
+/** Runs a packer, which needs all the files in one segment. */
+export function pack(
+  request: PlanRequest,
+  packer: (space: Workspace) => Promise<PackedColumns>,
+): Promise<PackedColumns> {
+  const { inventory, engine, observer } = request;
+  if (!Number.isSafeInteger(inventory.totalBytes)) {
+    throw new SplitwrightError(
+      "INPUT_TOO_LARGE",
+      `the ${request.planner} planner packs less than 8 PiB at a time, and the input has ` +
+        `${formatBytes(inventory.totalBytes)}.`,
+      { cure: "Plan fewer paths, or use the file planner." },
+    );
+  }
+  return Workspace.runPaced(inventory.whole(engine), new Pace(observer.signal), packer);
 }
 
 /** `sizeKey` is the setting that decides how finely files are cut, and `size` its value. */

@@ -25,5 +25,10 @@ export const COMBINE_SPLIT_CLASS: Readonly<Record<HadoopApi, string>> = {
 /** Far past what any cluster can schedule; the split files of so many come to tens of gigabytes. */
 export const MAX_SPLITS = 250_000_000;
 
+/** An input that really has more blocks than that is no mistake. Hadoop counts splits in an int. */
+export function splitLimit(blocks: number): number {
+  return Math.min(2 ** 31 - 1, Math.max(MAX_SPLITS, 2 * blocks));
+}
+
 /** Each part of a packed split, and each split of `nline`, takes its own row in the kernel's 4 GiB. */
 export const MAX_PARTS = 40_000_000;

@@ -10,6 +10,7 @@ import { writeSplitFiles } from "../../src/plan/split-files.js";
 import type { FileSplit } from "../../src/plan/split-plan.js";
 import { SplitwrightError } from "../../src/support/errors.js";
 import { scratch } from "../support/cli.js";
+import { useSmallSegments, useUsualSegments } from "../support/segments.js";
 import { HadoopError, Oracle, type HadoopSplit } from "./support/oracle.js";
 import { randomPlan, type RandomPlan } from "./support/random-plans.js";
 
@@ -55,8 +56,9 @@ function outcomeOf<T>(work: Promise<T>, expected: new (...args: never[]) => Erro
   return work.catch((error) => (error instanceof expected ? error : Promise.reject(error)));
 }
 
-async function compare(plan: RandomPlan, engine: "wasm" | "ts", directory: string) {
+async function compare(plan: RandomPlan, engine: "wasm" | "ts", threads: number, directory: string) {
   const conf = new Configuration({ confDir: "" });
+  conf.set("splitwright.threads", String(threads));
   for (const [key, value] of Object.entries(plan.settings)) conf.set(key, value);
   const inventory = `${directory}/inventory.jsonl`;
   writeFileSync(inventory, plan.files.map((file) => JSON.stringify(file)).join("\n"));
@@ -113,8 +115,11 @@ test(`${CASES} random layouts, settings and globs are planned as Hadoop plans th
   const disagreements: string[] = [];
   for (let seed = 0; seed < CASES; seed++) {
     const plan = randomPlan(seed);
+    // One case in three has segments of a few files, which every other time several threads share.
+    if (seed % 3 === 0) useSmallSegments(1 + (seed % 5));
+    else useUsualSegments();
     try {
-      tally[await compare(plan, seed % 4 === 0 ? "ts" : "wasm", directory)]++;
+      tally[await compare(plan, seed % 4 === 0 ? "ts" : "wasm", seed % 2 === 0 ? 1 : 3, directory)]++;
     } catch (error) {
       disagreements.push(`seed ${seed}, ${JSON.stringify({ ...plan, files: undefined })}: ${error}`);
     }

@@ -32,12 +32,10 @@ export async function read(source: Source, listing: Listing): Promise<void> {
   settleBlocks(listing, { scheme: "hdfs", granularity: 512 });
 }
 
-/** Reads one report, or several joined. The twin of assembly/listings/fsck.ts. */
+/** Reads one report, or several joined. The decoder takes the regular lines first. */
 class FsckParser implements LineParser {
-  readonly decoder?: LineDecoder;
+  readonly decoder: LineDecoder;
   private readonly inventory: InventoryBuilder;
-  /** The decoder, when there is one, since it counts block lines too. */
-  private readonly progress: { blocksDue: number };
   /** By `ip:port` or `/rack/ip:port`. */
   private readonly nodes = new Map<string, number>();
   private part: "banner" | "entries" | "summary" | "done" = "banner";
@@ -51,8 +49,7 @@ class FsckParser implements LineParser {
 
   constructor(private readonly listing: Listing) {
     this.inventory = listing.inventory;
-    if (listing.options.engine !== "ts") this.decoder = new LineDecoder(this.inventory, "decodeFsck");
-    this.progress = this.decoder ?? { blocksDue: 0 };
+    this.decoder = new LineDecoder(this.inventory, "decodeFsck");
   }
 
   get suspended(): boolean {
@@ -170,7 +167,7 @@ class FsckParser implements LineParser {
     const flags = (dataUnits ? FileFlag.erasureCoded : 0) | (this.inOpenFile ? FileFlag.open : 0);
     const blockSize = UNKNOWN_BLOCK_SIZE * (Number(dataUnits) || 1);
     inventory.addFile(normalizePath(path), listing.bytes(length, "the length"), blockSize, flags);
-    this.progress.blocksDue = Math.min(Number(blocks), 2 ** 31 - 1);
+    this.decoder.blocksDue = Math.min(Number(blocks), 2 ** 31 - 1);
     const lacksBlocks = !this.inOpenFile && line.includes(" MISSING ", head.length);
     if (lacksBlocks || line.includes(" CORRUPT ", head.length)) this.markCorrupt();
     if (blocks === "0" && length !== "0" && !this.inOpenFile) throw this.uncovered(0);
@@ -180,8 +177,8 @@ class FsckParser implements LineParser {
   private parseBlock(line: string): boolean {
     const match = BLOCK.exec(line);
     if (match === null) return false;
-    const { listing, inventory, progress } = this;
-    if (progress.blocksDue === 0 && !this.inOpenFile) {
+    const { listing, inventory, decoder } = this;
+    if (decoder.blocksDue === 0 && !this.inOpenFile) {
       throw listing.bad(`${quoted(line)} is a block that no file above it has`, RUN_AGAIN);
     }
     const listed = this.blocksListed();
@@ -194,8 +191,8 @@ class FsckParser implements LineParser {
     const length = inventory.length(inventory.fileCount - 1);
     const end =
       inventory.blockEnd(inventory.fileCount - 1, listed - 1) + listing.bytes(match[3], "the length");
-    if (progress.blocksDue > 0) progress.blocksDue--;
-    if (!this.inOpenFile && (progress.blocksDue === 0 ? end !== length : end > length))
+    if (decoder.blocksDue > 0) decoder.blocksDue--;
+    if (!this.inOpenFile && (decoder.blocksDue === 0 ? end !== length : end > length))
       throw this.uncovered(end);
     inventory.addBlock(Math.min(end, length));
     // Hadoop 2 calls a block missing while it is being written.
@@ -230,7 +227,7 @@ class FsckParser implements LineParser {
       const [, rack, address, host] = NODE.exec(key) ?? [];
       if (host === undefined) throw this.badReplica(key);
       this.nodes.set(key, (node = this.inventory.nodes.intern(host, rack, address)));
-      this.decoder?.learnNode(key, node);
+      this.decoder.learnNode(key, node);
     }
     return node;
   }
@@ -267,16 +264,16 @@ class FsckParser implements LineParser {
   }
 
   private endFile(): void {
-    const { listing, inventory, progress } = this;
+    const { listing, inventory, decoder } = this;
     // A report made without -blocks has no block lines at all.
-    if (progress.blocksDue > 0)
-      this.firstShortFile ??= `${this.lastPath()} lacks ${plural(progress.blocksDue, "block line")} before line ${listing.line}`;
+    if (decoder.blocksDue > 0)
+      this.firstShortFile ??= `${this.lastPath()} lacks ${plural(decoder.blocksDue, "block line")} before line ${listing.line}`;
     if (this.firstShortFile && inventory.blockCount > 0)
       throw listing.incomplete(this.firstShortFile, RUN_AGAIN);
     if (this.inOpenFile && this.blocksListed() > 0) {
       inventory.moveLastBlockEnd(inventory.length(inventory.fileCount - 1));
     }
-    progress.blocksDue = 0;
+    decoder.blocksDue = 0;
     this.inOpenFile = false;
   }
 

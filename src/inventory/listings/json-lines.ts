@@ -26,13 +26,13 @@ export async function read(source: Source, listing: Listing): Promise<void> {
 
 /** The twin of assembly/listings/json-lines.ts. */
 class JsonLinesParser implements LineParser {
-  readonly decoder?: LineDecoder;
+  readonly decoder: LineDecoder;
   private text = "";
   /** By host, or by host, line feed and rack: the keys that the kernel looks up. */
   private readonly nodes = new Map<string, number>();
 
   constructor(private readonly listing: Listing) {
-    if (listing.options.engine !== "ts") this.decoder = new LineDecoder(listing.inventory, "decodeJsonLines");
+    this.decoder = new LineDecoder(listing.inventory, "decodeJsonLines");
   }
 
   parse(line: string): void {
@@ -126,7 +126,7 @@ class JsonLinesParser implements LineParser {
     let node = this.nodes.get(key);
     if (node === undefined) {
       this.nodes.set(key, (node = this.listing.inventory.nodes.intern(host, rack)));
-      this.decoder?.learnNode(key, node);
+      this.decoder.learnNode(key, node);
     }
     return node;
   }

@@ -1,12 +1,10 @@
 import type { SelectedColumns } from "../columns.js";
-import * as Layouts from "../layouts.js";
+import { Run, RUN_DOUBLES, RUN_WORDS, TAIL, wordsOf } from "../layouts.js";
 
 // The twin of assembly/cut.ts, which explains the steps.
 
 const SPLIT_SLOP = 1.1;
-// Module-local constants fold into the optimised code; imported ones are loaded each time.
-const { RUN_DOUBLES, RUN_WORDS, TAIL, wordsOf } = Layouts;
-const { length: LENGTH, file: FILE, count: COUNT } = Layouts.Run;
+const { length: LENGTH, file: FILE, count: COUNT } = Run;
 
 function hasSuffix(names: Uint8Array, start: number, end: number, suffixes: Uint8Array): boolean {
   for (let at = 0, size; (size = suffixes[at]) !== 0; at += size + 1) {

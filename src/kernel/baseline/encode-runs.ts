@@ -1,28 +1,19 @@
-import * as Columns from "../columns.js";
+import { NODE_MASK, type SelectedColumns } from "../columns.js";
 import { HostRanker } from "../host-ranker.js";
-import * as Layouts from "../layouts.js";
-import * as Wire from "./wire.js";
+import { Encoding, OVERSIZE, Slot, SLOT_HEAD_BYTES } from "../layouts.js";
+import { copyText, viewOf, viewsOf, writeInt64, writeVLong } from "./wire.js";
 
 // The twin of assembly/encode-runs.ts, which explains the steps.
 
 const META_NUMBER_BYTES = 27;
 const SPLIT_NUMBER_BYTES = 21;
 const LOOKAHEAD = 64;
-const { Encoding, OVERSIZE, Slot, SLOT_HEAD_BYTES } = Layouts;
-const { copyText, viewOf, writeInt64, writeVLong } = Wire;
-const { NODE_MASK } = Columns;
 
 const warmth = new Int32Array(1);
 /** The twin's ranker has arrays of its own. An encoding's scratch only stands for it. */
 const rankers = new WeakMap<Uint8Array, HostRanker>();
 
-function warmUp(
-  columns: Columns.SelectedColumns,
-  words: Uint32Array,
-  from: number,
-  to: number,
-  step: number,
-): void {
+function warmUp(columns: SelectedColumns, words: Uint32Array, from: number, to: number, step: number): void {
   const bytes = columns.prefixBytes.array;
   const starts = columns.prefixStart.array;
   let sum = 0;
@@ -41,7 +32,7 @@ function repeatRecord(bytes: Uint8Array, record: number, size: number, total: nu
  * is full. Each buffer takes `capacity` bytes. `className` is a Hadoop Text, and `ranking` zeroed scratch.
  */
 export function encodeRuns(
-  columns: Columns.SelectedColumns,
+  columns: SelectedColumns,
   state: Float64Array,
   batch: Uint8Array,
   slots: number,
@@ -59,7 +50,7 @@ export function encodeRuns(
 ): void {
   if (!rankers.has(ranking)) rankers.set(ranking, new HostRanker(columns));
   const ranker = rankers.get(ranking) as HostRanker;
-  const { halves, words, doubles, view: gathered } = Wire.viewsOf(batch);
+  const { halves, words, doubles, view: gathered } = viewsOf(batch);
   const classView = viewOf(className);
   const splitOut = viewOf(splitBuffer);
   const metaOut = viewOf(metaBuffer);

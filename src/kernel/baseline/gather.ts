@@ -1,21 +1,29 @@
-import * as Columns from "../columns.js";
-import * as Layouts from "../layouts.js";
-import * as Wire from "./wire.js";
+import { findBlock, type SelectedColumns } from "../columns.js";
+import {
+  OVERSIZE,
+  Run,
+  RUN_DOUBLES,
+  RUN_WORDS,
+  SIEVE,
+  Slot,
+  SLOT_HEAD_BYTES,
+  StartKind,
+  TAIL,
+  wordsOf,
+} from "../layouts.js";
+import { copyText, viewOf, viewsOf } from "./wire.js";
 
 // The twin of assembly/gather.ts, which explains the steps.
 
-const { OVERSIZE, Run, RUN_DOUBLES, RUN_WORDS, SIEVE, Slot, SLOT_HEAD_BYTES, StartKind, TAIL } = Layouts;
-const { findBlock } = Columns;
-const { copyText } = Wire;
-
-/** Inverts `order`. */
+/** Inverts `order`, for the ranks in [from, to). */
 export function rankRuns(
-  _columns: Columns.SelectedColumns,
+  _columns: SelectedColumns,
   order: Uint32Array,
-  count: number,
+  from: number,
+  to: number,
   ranks: Uint32Array,
 ): void {
-  for (let rank = 0; rank < count; rank++) ranks[order[rank]] = rank;
+  for (let rank = from; rank < to; rank++) ranks[order[rank]] = rank;
 }
 
 function sift(
@@ -35,14 +43,15 @@ function sift(
   return count;
 }
 
-/** Fills `slots` slots of `batch` with the runs whose ranks start at `firstRank`. `picked` is scratch. */
+/** Of the runs in [firstRun, runLimit), puts those whose ranks fall in the batch in their slots. `picked` is scratch. */
 export function gatherRuns(
-  columns: Columns.SelectedColumns,
+  columns: SelectedColumns,
   runs: Float64Array,
   starts: Float64Array,
   startKind: number,
   ranks: Uint32Array,
-  runCount: number,
+  firstRun: number,
+  runLimit: number,
   firstRank: number,
   slots: number,
   slotBytes: number,
@@ -53,16 +62,16 @@ export function gatherRuns(
   const fileLength = columns.fileLength.array;
   const filePrefix = columns.filePrefix.array;
   const nameStart = columns.fileNameStart.array;
-  const names = Wire.viewOf(columns.fileNames.array);
+  const names = viewOf(columns.fileNames.array);
   const firstBlock = columns.firstBlock.array;
   const blockEnd = columns.blockEnd.array;
   const firstReplica = columns.firstReplica.array;
   const replicas = columns.replicas.array;
-  const runWords = Layouts.wordsOf(runs);
-  const { halves, words, doubles, view } = Wire.viewsOf(batch);
+  const runWords = wordsOf(runs);
+  const { halves, words, doubles, view } = viewsOf(batch);
   const room = slotBytes - SLOT_HEAD_BYTES;
-  for (let from = 0; from < runCount; from += SIEVE) {
-    const count = sift(ranks, from, Math.min(from + SIEVE, runCount), firstRank, slots, picked);
+  for (let from = firstRun; from < runLimit; from += SIEVE) {
+    const count = sift(ranks, from, Math.min(from + SIEVE, runLimit), firstRank, slots, picked);
     for (let at = 0; at < count; at++) {
       const run = picked[at];
       const file = runWords[run * RUN_WORDS + Run.file];

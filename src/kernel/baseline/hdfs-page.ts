@@ -1,11 +1,9 @@
-import { MalformedProto } from "../../support/protobuf.js";
-import * as Columns from "../columns.js";
+import { CACHED, FileFlag } from "../columns.js";
 import type { RowWriter } from "../row-writer.js";
 import type { PlainInterner } from "./interner.js";
 
 // The twin of assembly/hdfs/listing.ts, which names the fields. A tag is a field's number times eight, plus its type.
 
-const { CACHED, FileFlag } = Columns;
 const VARINT = 0;
 const DELIMITED = 2;
 const LISTING_ENTRY = (1 << 3) | DELIMITED;
@@ -32,6 +30,7 @@ const TYPE_LINK = 3;
 const FIRST_INEXACT = 2 ** 53;
 const SLASH = 0x2f;
 const DOT = 0x2e;
+const DAMAGED = new Error("the listing is damaged");
 
 /** What a reply holds beside its rows. Places are offsets into the reply. */
 export interface PageFacts {
@@ -46,7 +45,7 @@ export interface PageFacts {
   readonly strangers: number[];
 }
 
-/** Appends the entries of one DirectoryListing. Throws if it is damaged, and leaves it to the caller to undo them. */
+/** Appends the entries of one DirectoryListing. If it is damaged, the caller has to undo them. */
 export class PlainPage {
   private readonly facts: PageFacts = {
     hasMore: false,
@@ -73,7 +72,17 @@ export class PlainPage {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
-  decode(): PageFacts {
+  /** Undefined if the listing is damaged. */
+  decode(): PageFacts | undefined {
+    try {
+      return this.listing();
+    } catch (error) {
+      if (error !== DAMAGED) throw error;
+      return undefined;
+    }
+  }
+
+  private listing(): PageFacts {
     const { facts } = this;
     const end = this.bytes.length;
     let remaining = FIRST_INEXACT;
@@ -86,7 +95,7 @@ export class PlainPage {
       } else if (tag === LISTING_REMAINING) remaining = this.varint(end);
       else this.skip(tag, end);
     }
-    if (remaining >= FIRST_INEXACT || (nameless && this.entries > 1)) throw new MalformedProto();
+    if (remaining >= FIRST_INEXACT || (nameless && this.entries > 1)) throw DAMAGED;
     facts.hasMore = remaining > 0;
     return facts;
   }
@@ -120,7 +129,7 @@ export class PlainPage {
     }
     const isSound =
       type >= TYPE_DIRECTORY && type <= TYPE_LINK && length < FIRST_INEXACT && size < FIRST_INEXACT;
-    if (!isSound || !isName(bytes, name, nameEnd)) throw new MalformedProto();
+    if (!isSound || !isName(bytes, name, nameEnd)) throw DAMAGED;
     if (name === nameEnd) writer.setPath(this.prefix, 0, this.pathBytes);
     else {
       // Only the first entry can start a new prefix.
@@ -175,7 +184,7 @@ export class PlainPage {
       else this.skip(tag, extentEnd);
     }
     this.at = end;
-    if (offset !== this.covered || length >= FIRST_INEXACT - this.covered) throw new MalformedProto();
+    if (offset !== this.covered || length >= FIRST_INEXACT - this.covered) throw DAMAGED;
     if (length === 0) {
       replicas.length = first;
       return 0;
@@ -191,7 +200,7 @@ export class PlainPage {
     const start = this.at;
     for (let tag = this.tag(end); tag !== NODE_ID; tag = this.tag(end)) this.skip(tag, end);
     const idEnd = this.span(end);
-    if (idEnd === this.at) throw new MalformedProto();
+    if (idEnd === this.at) throw DAMAGED;
     const node = this.nodes.find(this.view, this.at, idEnd - this.at);
     if (node < 0) this.facts.strangers.push(start, end);
     this.at = end;
@@ -207,19 +216,19 @@ export class PlainPage {
       value += (byte & 127) * scale;
       if (byte < 128) return value;
     }
-    throw new MalformedProto();
+    throw DAMAGED;
   }
 
   private tag(end: number): number {
     const tag = this.varint(end);
-    if (tag < 8 || tag >= 2 ** 31) throw new MalformedProto();
+    if (tag < 8 || tag >= 2 ** 31) throw DAMAGED;
     return tag | 0;
   }
 
   /** Reads a length, and returns where that many bytes end. */
   private span(end: number): number {
     const length = this.varint(end);
-    if (length > end - this.at) throw new MalformedProto();
+    if (length > end - this.at) throw DAMAGED;
     return (this.at + length) | 0;
   }
 
@@ -234,7 +243,7 @@ export class PlainPage {
     const type = tag & 7;
     if (type === VARINT) this.varint(end);
     else if (type === DELIMITED) this.at = this.span(end);
-    else if ((type !== 1 && type !== 5) || (this.at += type === 1 ? 8 : 4) > end) throw new MalformedProto();
+    else if ((type !== 1 && type !== 5) || (this.at += type === 1 ? 8 : 4) > end) throw DAMAGED;
   }
 }
 

@@ -1,12 +1,10 @@
 import type { SelectedColumns } from "../columns.js";
-import * as Layouts from "../layouts.js";
-import * as Wire from "./wire.js";
+import { ALL_DONE, Encoding, Feed, FEED_DOUBLES, OUTPUT_FULL, wordsOf } from "../layouts.js";
+import { viewOf, writeVLong } from "./wire.js";
 
 // The twin of assembly/merge.ts, which explains the steps.
 
 const VLONG_BYTES = 9;
-const { ALL_DONE, Encoding, Feed, FEED_DOUBLES, OUTPUT_FULL } = Layouts;
-const { viewOf, writeVLong } = Wire;
 
 function vlongSize(input: DataView, at: number): number {
   const first = input.getUint8(at);
@@ -55,7 +53,7 @@ export function mergeRecords(
   metaBuffer: Uint8Array,
   capacity: number,
 ): number {
-  const words = Layouts.wordsOf(feeds);
+  const words = wordsOf(feeds);
   const input = viewOf(inputBuffer);
   const splitOut = viewOf(splitBuffer);
   const metaOut = viewOf(metaBuffer);

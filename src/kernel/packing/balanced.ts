@@ -25,13 +25,18 @@ interface Targets {
 }
 
 /** Tasks of even cost, each as local to one host as it can be. */
-export function packBalanced(space: Workspace, rule: BalancedRule, spareTasks: number = 0): PackedColumns {
+export async function packBalanced(
+  space: Workspace,
+  rule: BalancedRule,
+  spareTasks: number = 0,
+): Promise<PackedColumns> {
   const { maxSize, fileCost } = rule;
   const cut = cutIntoPieces(space, rule, Infinity, false);
   const { pieces, count, unsplittable } = cut;
   const { goal, limit, fewest, budget } = targetsFor(space, cut, rule, spareTasks);
   rule.admit(Math.max(count, budget));
 
+  await space.pause();
   const small = limit - goal - fileCost;
   const keys = space.doubles(count);
   const lumps = space.kernel.rankPieces(pieces, count, unsplittable, small, limit, keys);
@@ -44,6 +49,7 @@ export function packBalanced(space: Workspace, rule: BalancedRule, spareTasks: n
   const mostTasks = budget + lumps + mostExtra;
   pieces.resize((count + 5 * (budget + 1) + lumps + mostExtra) * PIECE_DOUBLES);
 
+  await space.pause();
   // After the hosts' lists and the hostless one comes a list of every piece.
   const grouping = byHost(space);
   const hosts = grouping.hostlessList;
@@ -52,6 +58,7 @@ export function packBalanced(space: Workspace, rule: BalancedRule, spareTasks: n
   listed.array.set(sequence.view(), cut.entries);
   listStart.array[hosts + 2] = listed.length;
 
+  await space.pause();
   const homes = space.words(mostTasks);
   const totals = space.doubles(3);
   const lists = [
@@ -70,10 +77,12 @@ export function packBalanced(space: Workspace, rule: BalancedRule, spareTasks: n
   // Among few tasks, one more that holds a sliver would spoil the balance.
   if (extraTasks > 0 && budget === fewest && spareTasks === 0) return packBalanced(space, rule, 1);
 
+  await space.pause();
   const firstPart = space.words(tasks + 2, 0);
   const parts = space.words(total);
   space.kernel.groupByOwner(pieces, total, tasks, firstPart, parts);
   firstPart.length = tasks + 1;
+  await space.pause();
   const splits = withBestHosts(space, { pieces, parts, firstPart }, { homes, onlyTies: true });
   return { ...splits, order: space.sortDescending(splits.splitLength) };
 }

@@ -26,10 +26,11 @@ interface Topology {
 type Splits = Pick<PackedColumns, "pieces" | "parts" | "firstPart" | "splitLength" | "splitPlace">;
 
 /** CombineFileInputFormat's plan. */
-export function packCombined(space: Workspace, rule: CombineRule): PackedColumns {
+export async function packCombined(space: Workspace, rule: CombineRule): Promise<PackedColumns> {
   const { maxSize } = rule;
   const cut = cutIntoPieces(space, rule, maxSize, true);
   const { pieces, count } = cut;
+  await space.pause();
   const topology = topologyOf(space, cut, rule);
   const parts = space.words(count);
   const firstPart = space.words(count + 1);
@@ -39,8 +40,10 @@ export function packCombined(space: Workspace, rule: CombineRule): PackedColumns
   const listed = space.words(cut.entries);
   firstPart.array[0] = 0;
 
-  const pass = (byRack: boolean, grouping: Grouping, splits: number): number => {
+  const pass = async (byRack: boolean, grouping: Grouping, splits: number): Promise<number> => {
+    await space.pause();
     const listStart = listByNode(space, cut, sequence, grouping, listed);
+    await space.pause();
     const turns = space.wordsOf(byRack ? topology.racks : topology.hosts);
     const cursors = space.words(grouping.listCount);
     const overflow = space.words(byRack ? count - firstPart.array[splits] : 0);
@@ -64,7 +67,8 @@ export function packCombined(space: Workspace, rule: CombineRule): PackedColumns
     hostlessList: rule.defaultRack,
     listCount: rule.racks.length,
   };
-  const splits = pass(true, byRack, pass(false, byHost(space), 0));
+  const splits = await pass(true, byRack, await pass(false, byHost(space), 0));
+  await space.pause();
 
   const gathered = {
     pieces,

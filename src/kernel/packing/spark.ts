@@ -13,7 +13,7 @@ export interface SparkRule extends PackingRule {
 }
 
 /** The partitions of Spark's file scan, in Spark's order. */
-export function packForSpark(space: Workspace, rule: SparkRule): PackedColumns {
+export async function packForSpark(space: Workspace, rule: SparkRule): Promise<PackedColumns> {
   const unsplittable = space.markUnsplittable(rule);
   const pieces = space.doubles(0);
   const cut = (onlyCount: boolean): number =>
@@ -23,7 +23,9 @@ export function packForSpark(space: Workspace, rule: SparkRule): PackedColumns {
   pieces.resize(count * PIECE_DOUBLES);
   cut(false);
 
+  await space.pause();
   const parts = space.sortDescending(pieces, PIECE_DOUBLES);
+  await space.pause();
   const firstPart = space.words(count + 1);
   const fill = (size: number): number =>
     space.kernel.fillPartitions(pieces, parts, count, size, rule.openCost, firstPart);
@@ -32,6 +34,7 @@ export function packForSpark(space: Workspace, rule: SparkRule): PackedColumns {
     partitions = fill(Math.ceil((rule.totalBytes + count * rule.openCost) / rule.maxPartitions));
   }
   firstPart.length = partitions + 1;
+  await space.pause();
   const choice = { homes: space.words(partitions, NONE), onlyTies: false, ignored: rule.localhost };
   return { ...withBestHosts(space, { pieces, parts, firstPart }, choice), order: space.counting(partitions) };
 }

@@ -8,6 +8,8 @@ import {
   type Runs,
   type SplitCount,
 } from "../../kernel/cut.js";
+import { threadsFor } from "../../kernel/threads.js";
+import type { Effort } from "../../kernel/workspace.js";
 import { unsplittableSuffixes } from "../../records/codec-suffixes.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { formatCount, plural } from "../../support/format.js";
@@ -15,7 +17,7 @@ import { Pace } from "../../support/pace.js";
 import { FileSplitPlan } from "../file-split-plan.js";
 import { Key } from "../keys.js";
 import type { PlanRequest, Sizing } from "../planner.js";
-import { MAX_SPLITS } from "../split-format.js";
+import { splitLimit } from "../split-format.js";
 import type { SplitPlan } from "../split-plan.js";
 import { blockSizes, sizeText } from "./planner-parts.js";
 
@@ -68,14 +70,14 @@ function cutRule({ conf, observer, splittable }: PlanRequest, bounds: SizeBounds
 /** How many splits `cutAtBlocks` would make; Infinity if it would refuse so many. */
 export function countAtBlocks(request: PlanRequest, bounds: SizeBounds): number {
   const { splits } = countSplits(request.inventory.stretches(request.engine), cutRule(request, bounds));
-  return splits > MAX_SPLITS ? Infinity : splits;
+  return splits > splitLimit(request.inventory.blockCount) ? Infinity : splits;
 }
 
 export async function cutAtBlocks(
   request: PlanRequest,
   bounds: SizeBounds,
   ranked: boolean,
-  limit: number = MAX_SPLITS,
+  limit: number = splitLimit(request.inventory.blockCount),
 ): Promise<BlockCut> {
   const { engine, inventory, observer } = request;
   const rule = cutRule(request, bounds);
@@ -83,7 +85,7 @@ export async function cutAtBlocks(
   const count = countSplits(stretches, rule);
   if (count.splits > limit) throw tooManySplits(request, bounds, count, limit);
   return {
-    runs: await cutRuns(stretches, rule, count, new Pace(observer.signal)),
+    runs: await cutRuns(stretches, rule, count, effortFor(request)),
     count: count.splits,
     ranked,
   };
@@ -94,7 +96,11 @@ export async function longestFirst(
   request: PlanRequest,
   { runs, count, ranked }: BlockCut,
 ): Promise<SplitPlan> {
-  return new FileSplitPlan(request, await sortRuns(runs, ranked, new Pace(request.observer.signal)), count);
+  return new FileSplitPlan(request, await sortRuns(runs, ranked, effortFor(request)), count);
+}
+
+function effortFor({ conf, inventory, observer }: PlanRequest): Effort {
+  return { threads: threadsFor(inventory.fileCount, conf), pace: new Pace(observer.signal) };
 }
 
 function tooManySplits(

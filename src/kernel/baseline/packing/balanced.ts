@@ -67,186 +67,251 @@ export function rankPieces(
  */
 export function fillTasks(
   columns: SelectedColumns,
-  pieces: Float64Array,
-  total: number,
-  unsplittable: Uint8Array,
-  listStart: Uint32Array,
-  listed: Uint32Array,
-  skips: Uint32Array,
-  lumpLimit: Uint32Array,
-  cursors: Uint32Array,
-  hosts: number,
-  unclaimed: Float64Array,
-  turns: Uint32Array,
-  maxSize: number,
-  fileCost: number,
-  goal: number,
-  limit: number,
-  small: number,
-  budget: number,
-  loads: Float64Array,
-  sizes: Float64Array,
-  homes: Uint32Array,
-  totals: Float64Array,
+  ...rest: [...inputs: PackerInputs, totals: Float64Array]
 ): void {
-  const replicas = columns.replicas.array;
-  const nodeHost = columns.nodeHost.array;
-  const words = pieceWords(pieces);
-  const anywhere = hosts + 1;
-  const leastCut = Math.max(1, Math.floor((limit - goal) / 8));
-  let waiting = total;
-  let tasks = 0;
+  new Packer(columns, ...(rest.slice(0, -1) as PackerInputs)).run(rest.at(-1) as Float64Array);
+}
 
-  const lengthOf = (piece: number): number => pieces[piece * PIECE_DOUBLES + LENGTH];
-  const isTaken = (piece: number): boolean => words[piece * PIECE_WORDS + OWNER] !== NONE;
-  const isWhole = (piece: number): boolean => unsplittable[words[piece * PIECE_WORDS + FILE]] !== 0;
-  const credit = (piece: number, cost: number): void => {
+type PackerInputs =
+  ConstructorParameters<typeof Packer> extends [SelectedColumns, ...infer Rest] ? Rest : never;
+
+/** The state of `fillTasks`. Fields are quicker than variables that closures share. */
+class Packer {
+  private readonly replicas: Uint32Array;
+  private readonly nodeHost: Uint32Array;
+  private readonly words: Int32Array;
+  private readonly anywhere: number;
+  private readonly leastCut: number;
+  private waiting: number;
+  private tasks = 0;
+
+  constructor(
+    columns: SelectedColumns,
+    private readonly pieces: Float64Array,
+    private total: number,
+    private readonly unsplittable: Uint8Array,
+    private readonly listStart: Uint32Array,
+    private readonly listed: Uint32Array,
+    private readonly skips: Uint32Array,
+    private readonly lumpLimit: Uint32Array,
+    private readonly cursors: Uint32Array,
+    private readonly hosts: number,
+    private readonly unclaimed: Float64Array,
+    private readonly turns: Uint32Array,
+    private readonly maxSize: number,
+    private readonly fileCost: number,
+    private readonly goal: number,
+    private readonly limit: number,
+    private readonly small: number,
+    private budget: number,
+    private readonly loads: Float64Array,
+    private readonly sizes: Float64Array,
+    private readonly homes: Uint32Array,
+  ) {
+    this.replicas = columns.replicas.array;
+    this.nodeHost = columns.nodeHost.array;
+    this.words = pieceWords(pieces);
+    this.anywhere = hosts + 1;
+    this.leastCut = Math.max(1, Math.floor((limit - goal) / 8));
+    this.waiting = total;
+  }
+
+  run(totals: Float64Array): void {
+    const { anywhere, listStart, listed, skips, lumpLimit, cursors, fileCost, goal, limit, small, homes } =
+      this;
+    for (let piece = 0; piece < this.total; piece++) this.credit(piece, this.lengthOf(piece) + fileCost);
+    for (let list = 0; list <= anywhere; list++) {
+      let at = listStart[list];
+      for (; at < listStart[list + 1] && this.lengthOf(listed[at]) > small && this.isWhole(listed[at]); at++)
+        skips[at] = at + 1;
+      lumpLimit[list] = cursors[list] = at;
+    }
+    const brim = limit + 1;
+    this.openOnHosts(goal / 2);
+    for (let task = 0; task < this.tasks; task++) this.fill(task, homes[task], brim);
+    this.openOnHosts(1);
+    for (let task = 0; task < this.tasks; task++) this.fill(task, homes[task], brim);
+    this.makeRoom();
+    for (let task = 0; task < this.tasks && this.waiting > 0; task++) this.fill(task, anywhere, goal);
+    while (this.waiting > 0 && this.tasks < this.budget) this.open(anywhere, goal);
+    for (let task = 0; task < this.tasks && this.waiting > 0; task++) this.fill(task, anywhere, brim);
+    const withinBudget = this.tasks;
+    while (this.waiting > 0) this.open(anywhere, brim);
+    totals[0] = this.tasks;
+    totals[1] = this.total;
+    totals[2] = this.tasks - withinBudget;
+  }
+
+  private lengthOf(piece: number): number {
+    return this.pieces[piece * PIECE_DOUBLES + LENGTH];
+  }
+
+  private isTaken(piece: number): boolean {
+    return this.words[piece * PIECE_WORDS + OWNER] !== NONE;
+  }
+
+  private isWhole(piece: number): boolean {
+    return this.unsplittable[this.words[piece * PIECE_WORDS + FILE]] !== 0;
+  }
+
+  private credit(piece: number, cost: number): void {
+    const { replicas, nodeHost, words, unclaimed } = this;
     const at = piece * PIECE_WORDS;
     for (let replica = words[at + FIRST_REPLICA]; replica < words[at + REPLICA_LIMIT]; replica++) {
       unclaimed[nodeHost[replicas[replica] & NODE_MASK]] += cost;
     }
-  };
-  const roomIn = (task: number): number => Math.min(limit - loads[task] - fileCost, maxSize - sizes[task]);
-  const take = (task: number, piece: number): void => {
-    const cost = lengthOf(piece) + fileCost;
+  }
+
+  private roomIn(task: number): number {
+    return Math.min(this.limit - this.loads[task] - this.fileCost, this.maxSize - this.sizes[task]);
+  }
+
+  private take(task: number, piece: number): void {
+    const { words, fileCost, loads, sizes } = this;
+    const cost = this.lengthOf(piece) + fileCost;
     words[piece * PIECE_WORDS + OWNER] = task;
     loads[task] += cost;
-    sizes[task] += lengthOf(piece);
-    credit(piece, -cost);
-    waiting--;
-  };
-  const release = (piece: number): void => {
+    sizes[task] += this.lengthOf(piece);
+    this.credit(piece, -cost);
+    this.waiting--;
+  }
+
+  private release(piece: number): void {
+    const { words, fileCost, loads, sizes } = this;
     const at = piece * PIECE_WORDS + OWNER;
-    const cost = lengthOf(piece) + fileCost;
+    const cost = this.lengthOf(piece) + fileCost;
     loads[words[at]] -= cost;
-    sizes[words[at]] -= lengthOf(piece);
+    sizes[words[at]] -= this.lengthOf(piece);
     words[at] = NONE;
-    credit(piece, cost);
-    waiting++;
-  };
-  const takeHead = (task: number, piece: number, length: number): void => {
+    this.credit(piece, cost);
+    this.waiting++;
+  }
+
+  private takeHead(task: number, piece: number, length: number): void {
+    const { words, pieces, fileCost, loads, sizes } = this;
     const from = piece * PIECE_DOUBLES;
-    pieces.copyWithin(total * PIECE_DOUBLES, from, from + PIECE_DOUBLES);
-    pieces[total * PIECE_DOUBLES + LENGTH] = length;
-    words[total++ * PIECE_WORDS + OWNER] = task;
+    pieces.copyWithin(this.total * PIECE_DOUBLES, from, from + PIECE_DOUBLES);
+    pieces[this.total * PIECE_DOUBLES + LENGTH] = length;
+    words[this.total++ * PIECE_WORDS + OWNER] = task;
     pieces[from + START] += length;
     pieces[from + LENGTH] -= length;
     loads[task] += length + fileCost;
     sizes[task] += length;
-    credit(piece, -length);
-  };
-  const largestLump = (list: number, room: number): number => {
+    this.credit(piece, -length);
+  }
+
+  private largestLump(list: number, room: number): number {
+    const { listStart, listed, skips, lumpLimit } = this;
     const end = lumpLimit[list];
     let low = listStart[list];
     for (let high = end; low < high;) {
       const middle = (low + high) >>> 1;
-      if (lengthOf(listed[middle]) <= room) high = middle;
+      if (this.lengthOf(listed[middle]) <= room) high = middle;
       else low = middle + 1;
     }
     let at = low;
-    while (at < end && isTaken(listed[at])) at = skips[at];
+    while (at < end && this.isTaken(listed[at])) at = skips[at];
     for (let next; low < at; low = next) {
       next = skips[low];
       skips[low] = at;
     }
     return at < end ? listed[at] : NONE;
-  };
-  const fill = (task: number, list: number, target: number): void => {
+  }
+
+  private fill(task: number, list: number, target: number): void {
+    const { anywhere, leastCut, listStart, listed, cursors, fileCost, small, loads } = this;
     while (loads[task] < target) {
-      const lump = largestLump(list, loads[task] === 0 ? Infinity : roomIn(task));
+      const lump = this.largestLump(list, loads[task] === 0 ? Infinity : this.roomIn(task));
       if (lump === NONE) break;
-      if (lengthOf(lump) > roomIn(task)) budget++;
-      take(task, lump);
+      if (this.lengthOf(lump) > this.roomIn(task)) this.budget++;
+      this.take(task, lump);
     }
     const end = listStart[list + 1];
     let at = cursors[list];
     for (; at < end && loads[task] < target; at++) {
       const piece = listed[at];
-      if (isTaken(piece)) continue;
-      const room = roomIn(task);
-      if (lengthOf(piece) <= room) {
-        take(task, piece);
+      if (this.isTaken(piece)) continue;
+      const room = this.roomIn(task);
+      if (this.lengthOf(piece) <= room) {
+        this.take(task, piece);
         continue;
       }
-      if (room >= leastCut && !isWhole(piece) && (list === anywhere || lengthOf(piece) > small)) {
-        takeHead(task, piece, Math.min(room, Math.max(leastCut, target - loads[task] - fileCost)));
+      if (room >= leastCut && !this.isWhole(piece) && (list === anywhere || this.lengthOf(piece) > small)) {
+        this.takeHead(task, piece, Math.min(room, Math.max(leastCut, target - loads[task] - fileCost)));
       }
       break;
     }
     cursors[list] = at;
-  };
-  const open = (list: number, target: number): void => {
-    loads[tasks] = sizes[tasks] = 0;
-    homes[tasks] = list === anywhere ? NONE : list;
-    fill(tasks++, list, target);
-  };
-  const openOnHosts = (least: number): void => {
+  }
+
+  private open(list: number, target: number): void {
+    const { anywhere, loads, sizes, homes } = this;
+    loads[this.tasks] = sizes[this.tasks] = 0;
+    homes[this.tasks] = list === anywhere ? NONE : list;
+    this.fill(this.tasks++, list, target);
+  }
+
+  private openOnHosts(least: number): void {
+    const { hosts, unclaimed, turns, goal } = this;
     for (;;) {
       let most = 0;
       for (let host = 0; host < hosts; host++) most = Math.max(most, unclaimed[host]);
-      if (most < least || tasks >= budget) return;
+      if (most < least || this.tasks >= this.budget) return;
       const threshold = Math.max(least, Math.min(goal, 0.95 * most));
       for (let host = 0; host < hosts; host++) turns[host] = host;
       for (let active = hosts, staying = 0; active > 0; active = staying, staying = 0) {
-        for (let turn = 0; turn < active && tasks < budget; turn++) {
+        for (let turn = 0; turn < active && this.tasks < this.budget; turn++) {
           const host = turns[turn];
           if (unclaimed[host] < threshold) continue;
-          open(host, goal);
+          this.open(host, goal);
           turns[staying++] = host;
         }
       }
     }
-  };
-  const makeRoom = (): void => {
-    const mostPieces = total + budget;
+  }
+
+  private makeRoom(): void {
+    const {
+      words,
+      leastCut,
+      listStart,
+      listed,
+      hosts,
+      unclaimed,
+      turns,
+      fileCost,
+      limit,
+      small,
+      loads,
+      homes,
+    } = this;
+    const mostPieces = this.total + this.budget;
     for (let host = 0; host < hosts; host++) turns[host] = listStart[host];
-    for (let task = 0; task < tasks && waiting > 0; task++) {
+    for (let task = 0; task < this.tasks && this.waiting > 0; task++) {
       const home = homes[task];
       for (
         ;
-        turns[home] < listStart[home + 1] && roomIn(task) >= leastCut && total < mostPieces;
+        turns[home] < listStart[home + 1] && this.roomIn(task) >= leastCut && this.total < mostPieces;
         turns[home]++
       ) {
         const piece = listed[turns[home]];
         const donor = words[piece * PIECE_WORDS + OWNER];
         if (donor === NONE || homes[donor] === home || unclaimed[homes[donor]] === 0) continue;
-        const room = roomIn(task);
-        if (lengthOf(piece) <= room) {
-          if (loads[donor] === lengthOf(piece) + fileCost) continue;
-          release(piece);
-          take(task, piece);
+        const room = this.roomIn(task);
+        if (this.lengthOf(piece) <= room) {
+          if (loads[donor] === this.lengthOf(piece) + fileCost) continue;
+          this.release(piece);
+          this.take(task, piece);
         } else {
-          if (isWhole(piece) || lengthOf(piece) <= small) continue;
-          release(piece);
-          takeHead(task, piece, room);
-          take(donor, piece);
+          if (this.isWhole(piece) || this.lengthOf(piece) <= small) continue;
+          this.release(piece);
+          this.takeHead(task, piece, room);
+          this.take(donor, piece);
         }
-        fill(donor, homes[donor], limit + 1);
+        this.fill(donor, homes[donor], limit + 1);
       }
     }
-  };
-
-  for (let piece = 0; piece < total; piece++) credit(piece, lengthOf(piece) + fileCost);
-  for (let list = 0; list <= anywhere; list++) {
-    let at = listStart[list];
-    for (; at < listStart[list + 1] && lengthOf(listed[at]) > small && isWhole(listed[at]); at++)
-      skips[at] = at + 1;
-    lumpLimit[list] = cursors[list] = at;
   }
-  const brim = limit + 1;
-  openOnHosts(goal / 2);
-  for (let task = 0; task < tasks; task++) fill(task, homes[task], brim);
-  openOnHosts(1);
-  for (let task = 0; task < tasks; task++) fill(task, homes[task], brim);
-  makeRoom();
-  for (let task = 0; task < tasks && waiting > 0; task++) fill(task, anywhere, goal);
-  while (waiting > 0 && tasks < budget) open(anywhere, goal);
-  for (let task = 0; task < tasks && waiting > 0; task++) fill(task, anywhere, brim);
-  const withinBudget = tasks;
-  while (waiting > 0) open(anywhere, brim);
-  totals[0] = tasks;
-  totals[1] = total;
-  totals[2] = tasks - withinBudget;
 }
 
 /** Sorts the pieces by the task that owns them. `firstPart` starts as zeros, two more than there are tasks. */

@@ -12,12 +12,26 @@ import {
   START,
 } from "../../packing/layout.js";
 
-export type PieceSetter = (index: number, file: number, start: number, length: number, block: number) => void;
+/** Writes pieces one after another, or only counts them. */
+export class PieceWriter {
+  count = 0;
+  /** How many entries `listPieces` makes of them. */
+  entries = 0;
+  private readonly firstReplica: Uint32Array;
+  private readonly words: Int32Array;
 
-export function pieceSetter(columns: SelectedColumns, pieces: Float64Array): PieceSetter {
-  const firstReplica = columns.firstReplica.array;
-  const words = pieceWords(pieces);
-  return (index, file, start, length, block) => {
+  constructor(
+    columns: SelectedColumns,
+    private readonly pieces: Float64Array,
+    private readonly onlyCount: boolean,
+    private readonly maxLength: number = Infinity,
+  ) {
+    this.firstReplica = columns.firstReplica.array;
+    this.words = pieceWords(pieces);
+  }
+
+  set(index: number, file: number, start: number, length: number, block: number): void {
+    const { pieces, words, firstReplica } = this;
     pieces[index * PIECE_DOUBLES + LENGTH] = length;
     pieces[index * PIECE_DOUBLES + START] = start;
     const at = index * PIECE_WORDS;
@@ -25,7 +39,42 @@ export function pieceSetter(columns: SelectedColumns, pieces: Float64Array): Pie
     words[at + FIRST_REPLICA] = block === NONE ? 0 : firstReplica[block];
     words[at + REPLICA_LIMIT] = block === NONE ? 0 : firstReplica[block + 1];
     words[at + OWNER] = NONE;
-  };
+  }
+
+  add(file: number, start: number, length: number, block: number): void {
+    if (this.onlyCount) this.tally(1, block);
+    else this.set(this.count++, file, start, length, block);
+  }
+
+  cutBlock(file: number, start: number, end: number, block: number): void {
+    if (this.onlyCount) return this.tally(this.piecesIn(end - start), block);
+    const { maxLength } = this;
+    do {
+      const left = end - start;
+      const length = left <= maxLength ? left : left < 2 * maxLength ? Math.floor(left / 2) : maxLength;
+      this.set(this.count++, file, start, length, block);
+      start += length;
+    } while (start < end);
+  }
+
+  cutUnlocated(file: number, start: number, end: number, size: number): void {
+    if (this.onlyCount) {
+      const whole = Math.floor((end - start) / size);
+      this.tally(whole * this.piecesIn(size), NONE);
+      start += whole * size;
+    }
+    for (; start < end; start += size) this.cutBlock(file, start, Math.min(start + size, end), NONE);
+  }
+
+  private piecesIn(length: number): number {
+    return length <= this.maxLength ? 1 : Math.ceil(length / this.maxLength);
+  }
+
+  private tally(added: number, block: number): void {
+    this.count += added;
+    this.entries +=
+      added * (block === NONE ? 1 : this.firstReplica[block + 1] - this.firstReplica[block] || 1);
+  }
 }
 
 /**
@@ -33,8 +82,8 @@ export function pieceSetter(columns: SelectedColumns, pieces: Float64Array): Pie
  * no block covers count as hostless blocks of the file's block size. With `trustBlocks`, as in Hadoop, blocks
  * that are empty or pass the file's length are taken as listed.
  *
- * `totals` gets the number of pieces, and of entries that `listPieces` makes of them. `onlyCount` finds both
- * by arithmetic.
+ * With `onlyCount` it writes none, and finds by arithmetic the two `totals`: the number of pieces, and of entries
+ * that `listPieces` makes of them.
  */
 export function cutBlocks(
   columns: SelectedColumns,
@@ -50,56 +99,26 @@ export function cutBlocks(
   const fileLength = columns.fileLength.array;
   const firstBlock = columns.firstBlock.array;
   const blockEnd = columns.blockEnd.array;
-  const firstReplica = columns.firstReplica.array;
-  const setPiece = pieceSetter(columns, pieces);
-  totals.fill(0);
-
-  const tally = (added: number, block: number): void => {
-    totals[0] += added;
-    totals[1] += added * (block === NONE ? 1 : Math.max(firstReplica[block + 1] - firstReplica[block], 1));
-  };
-  const piecesIn = (length: number): number => (length <= maxLength ? 1 : Math.ceil(length / maxLength));
-  const addPiece = (file: number, start: number, length: number, block: number): void => {
-    if (!onlyCount) setPiece(totals[0] | 0, file, start, length, block);
-    tally(1, block);
-  };
-  const cutBlock = (file: number, start: number, end: number, block: number): void => {
-    if (onlyCount) return tally(piecesIn(end - start), block);
-    do {
-      const left = end - start;
-      const length =
-        left > maxLength && left < 2 * maxLength ? Math.floor(left / 2) : Math.min(maxLength, left);
-      addPiece(file, start, length, block);
-      start += length;
-    } while (start < end);
-  };
-  const cutUnlocated = (file: number, start: number, end: number): void => {
-    const size = columns.blockSize.array[rows ? rows[file] : file] || end;
-    if (onlyCount) {
-      const whole = Math.floor((end - start) / size);
-      tally(whole * piecesIn(size), NONE);
-      start += whole * size;
-    }
-    for (; start < end; start += size) cutBlock(file, start, Math.min(start + size, end), NONE);
-  };
-
+  const writer = new PieceWriter(columns, pieces, onlyCount, maxLength);
   for (let file = 0; file < files; file++) {
     const row = rows ? rows[file] : file;
     const length = fileLength[row];
     const first = firstBlock[row];
     const limit = firstBlock[row + 1];
     if (unsplittable[file] !== 0 || (length === 0 && (first === limit || !trustBlocks))) {
-      addPiece(file, 0, length, first < limit ? first : NONE);
+      writer.add(file, 0, length, first < limit ? first : NONE);
       continue;
     }
     let start = 0;
     for (let block = first; block < limit; block++) {
       const end = trustBlocks ? blockEnd[block] : Math.min(blockEnd[block], length);
-      if (trustBlocks || end > start) cutBlock(file, start, end, block);
+      if (trustBlocks || end > start) writer.cutBlock(file, start, end, block);
       start = end;
     }
-    if (start < length) cutUnlocated(file, start, length);
+    if (start < length) writer.cutUnlocated(file, start, length, columns.blockSize.array[row] || length);
   }
+  totals[0] = writer.count;
+  totals[1] = writer.entries;
 }
 
 /**

@@ -1,6 +1,6 @@
 import { findBlock, type SelectedColumns } from "../../columns.js";
 import { LENGTH, NONE, PIECE_DOUBLES } from "../../packing/layout.js";
-import { pieceSetter } from "./pieces.js";
+import { PieceWriter } from "./pieces.js";
 
 /** Cuts files every `splitSize` bytes, whatever their blocks. A piece lies where the block that holds most of it does. */
 export function cutFiles(
@@ -15,7 +15,7 @@ export function cutFiles(
   const fileLength = columns.fileLength.array;
   const firstBlock = columns.firstBlock.array;
   const blockEnd = columns.blockEnd.array;
-  const setPiece = pieceSetter(columns, pieces);
+  const writer = new PieceWriter(columns, pieces, onlyCount);
   const mostOverlapping = (row: number, start: number, end: number): number => {
     const limit = firstBlock[row + 1];
     let best = NONE;
@@ -45,7 +45,7 @@ export function cutFiles(
     else {
       for (let start = 0; start < length; start += size) {
         const end = Math.min(start + size, length);
-        setPiece(count++, file, start, end - start, mostOverlapping(row, start, end));
+        writer.set(count++, file, start, end - start, mostOverlapping(row, start, end));
       }
     }
   }

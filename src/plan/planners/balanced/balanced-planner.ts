@@ -5,7 +5,7 @@ import type { PackingRule } from "../../../kernel/packing/pieces.js";
 import { SplitwrightError } from "../../../support/errors.js";
 import { formatBytes } from "../../../support/format.js";
 import { Key } from "../../keys.js";
-import { PackedPlan, packingRule } from "../../packed-plan.js";
+import { pack, PackedPlan, packingRule } from "../../packed-plan.js";
 import { asGrouped, badSetting, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import {
@@ -88,8 +88,8 @@ function cut(request: PlanRequest): PackingRule & BalancedSettings {
   return { ...packingRule(request, Key.maxSize, settings.maxSize), ...settings };
 }
 
-function group(request: PlanRequest, rule: PackingRule & BalancedSettings): SplitPlan {
-  return new PackedPlan(request, (space) => packBalanced(space, rule));
+async function group(request: PlanRequest, rule: PackingRule & BalancedSettings): Promise<SplitPlan> {
+  return new PackedPlan(request, await pack(request, (space) => packBalanced(space, rule)));
 }
 
 function sizing({ inventory }: SplitPlan, conf: Configuration): Sizing {

@@ -5,7 +5,7 @@ import type { PackingRule } from "../../../kernel/packing/pieces.js";
 import type { SplitwrightError } from "../../../support/errors.js";
 import { formatBytes, plural } from "../../../support/format.js";
 import { Key } from "../../keys.js";
-import { PackedPlan, packingRule } from "../../packed-plan.js";
+import { pack, PackedPlan, packingRule } from "../../packed-plan.js";
 import { asGrouped, badSetting, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import { estimateLine, hadoopSelection, packingSizing, sizeText, withUsualKeys } from "../planner-parts.js";
@@ -65,12 +65,15 @@ function cut(request: PlanRequest): PackingRule & CombineSettings {
   return { ...packingRule(request, Key.maxSize, settings.maxSize), ...settings };
 }
 
-function group(request: PlanRequest, rule: PackingRule & CombineSettings): SplitPlan {
+async function group(request: PlanRequest, rule: PackingRule & CombineSettings): Promise<SplitPlan> {
   const { inventory, observer } = request;
   const { names, racks: known } = inventory.nodes;
   const racks = known.includes(DEFAULT_RACK) ? known : [...known, DEFAULT_RACK];
   const topology = { names, racks, defaultRack: racks.indexOf(DEFAULT_RACK) };
-  const plan = new PackedPlan(request, (space) => packCombined(space, { ...rule, ...topology }));
+  const plan = new PackedPlan(
+    request,
+    await pack(request, (space) => packCombined(space, { ...rule, ...topology })),
+  );
   if (rule.maxSize === Infinity && inventory.fileCount > 0) {
     const outcome = `${formatBytes(inventory.totalBytes)} go into ${plural(plan.count, "split")}`;
     const message = `nothing caps a combined split, so ${outcome}. Set ${Key.maxSize} to the size that a task should read.`;

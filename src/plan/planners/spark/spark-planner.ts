@@ -3,7 +3,7 @@ import type { Inventory } from "../../../inventory/inventory.js";
 import { packForSpark, type SparkRule } from "../../../kernel/packing/spark.js";
 import { formatCount, plural } from "../../../support/format.js";
 import type { Observer } from "../../../support/observer.js";
-import { PackedPlan, packingRule } from "../../packed-plan.js";
+import { pack, PackedPlan, packingRule } from "../../packed-plan.js";
 import { asGrouped, planningOnly, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import { packingSizing, sizeText } from "../planner-parts.js";
@@ -82,8 +82,8 @@ function warnOfCores(settings: SparkSettings, inventory: Inventory, observer: Ob
   observer.onWarning?.({ code: "CORES_ASSUMED", message });
 }
 
-function group(request: PlanRequest, rule: SparkRule): SplitPlan {
-  return new SparkPlan(request, (space) => packForSpark(space, rule));
+async function group(request: PlanRequest, rule: SparkRule): Promise<SplitPlan> {
+  return new SparkPlan(request, await pack(request, (space) => packForSpark(space, rule)));
 }
 
 function sizing({ inventory, count }: SplitPlan, conf: Configuration): Sizing {

@@ -1,0 +1,76 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Path } from "../../src/fs/path.js";
+import { InventoryBuilder } from "../../src/inventory/builder.js";
+import { NONE, readDirectories } from "../../src/inventory/directories.js";
+import { FileFlag } from "../../src/inventory/inventory.js";
+import { planSplits } from "../../src/plan/plan-splits.js";
+import { inventoryOf } from "../support/layouts.js";
+import { useSmallSegments } from "../support/segments.js";
+
+// Roots and names that begin with each other.
+const roots = fc.constantFrom("", "/", "//h/", "file:/", "file://h/", "hdfs://nn/", "hdfs://nn:1/");
+const names = fc.array(fc.constantFrom("a", "ab", "b", "h", "é"), { minLength: 1, maxLength: 4 });
+const entries = fc.array(fc.tuple(roots, names, fc.boolean()), { maxLength: 40, size: "max" });
+
+function rooted(text: string) {
+  const path = new Path(text);
+  return path.isAbsolute ? path : path.withPathname(`/${path.pathname}`);
+}
+
+test("the table has each directory once, parents first, and knows the one of each file", () => {
+  useSmallSegments(7);
+  const property = fc.asyncProperty(entries, async (rows) => {
+    const builder = new InventoryBuilder("ts");
+    const expected = new Set<string>();
+    for (const [root, names, isDirectory] of rows) {
+      const path = rooted(root + names.join("/"));
+      builder.addFile(root + names.join("/"), 0, 0, isDirectory ? FileFlag.directory : 0);
+      for (let above = isDirectory ? path : path.parent; !expected.has(`${above}`); above = above.parent)
+        expected.add(`${above}`);
+    }
+    const inventory = builder.seal();
+    const table = await readDirectories(inventory);
+    const directories = Array.from({ length: table.count }, (_, directory) => directory);
+    expect(directories.map((directory) => table.pathOf(directory)).sort()).toEqual([...expected].sort());
+    for (const directory of directories.filter((directory) => table.parent(directory) !== NONE)) {
+      expect(table.parent(directory)).toBeLessThan(directory);
+      expect(table.child(table.parent(directory), Buffer.from(table.name(directory)))).toBe(directory);
+    }
+    table.ofFiles().forEach((directory, file) => {
+      if (!rows[file][2]) expect(table.pathOf(directory)).toBe(`${rooted(inventory.path(file)).parent}`);
+    });
+  });
+  return fc.assert(property, { seed: 4, numRuns: 200 });
+});
+
+test("many globs give what each gives alone, and read each name once", async () => {
+  const paths = ["a", "a b", "a!", "a-b", "b"].flatMap((directory) =>
+    ["p2", "p10", "p1", "q"].map((name) => `/d/${directory}/${name}`),
+  );
+  const inventory = inventoryOf(paths.map((path) => ({ path, blockSize: 1 })));
+  const filesOf = async (globs: string[]) => {
+    const chosen = (await planSplits({ inventory, paths: globs })).inventory;
+    return Array.from({ length: chosen.fileCount }, (_, file) => chosen.path(file));
+  };
+  const globs = [
+    "/d/*/p?",
+    "/d/a*",
+    "/d/a*/q",
+    "/d/b/p1",
+    "/d/b/p*",
+    "/d/b/*1*",
+    "/d/{b/q,a/p1}",
+    "/d/b",
+    "/d/*/p?",
+  ];
+  expect(await filesOf(globs)).toEqual((await Promise.all(globs.map((glob) => filesOf([glob])))).flat());
+  // As whole URIs, in which a slash comes after "!", "%20" and "-".
+  expect(await filesOf(["/d/a*/q"])).toEqual(["/d/a!/q", "/d/a b/q", "/d/a-b/q", "/d/a/q"]);
+
+  let reads = 0;
+  const { name } = inventory;
+  inventory.name = (file) => (reads++, name.call(inventory, file));
+  await filesOf(["/d/b/p1?", "/d/b/q*", "/d/b/?2"]);
+  expect(reads).toBe(4);
+});
