@@ -29,42 +29,52 @@ async function expectEnded(pidFile: string) {
   await eventually(() => expect(isRunning(readFileSync(pidFile, "utf8"))).toBe(false));
 }
 
+async function moduleFails(fault: string, diagnostics: RegExp) {
+  const result = await runJob({
+    files: { ...INPUT, "job.ts": moduleThat(fault) },
+    settings: { ...ONE_BY_ONE, "mapreduce.task.timeout": 2000 },
+  });
+  expect(result).toMatchObject({ ...NOTHING_LEFT, diagnostics: expect.stringMatching(diagnostics) });
+  expect(result.diagnostics).toContain("in/second:0+4");
+  await expectEnded(join(result.directory, "pid"));
+}
+
+async function commandFails(role: string, fault: string, diagnostics: RegExp) {
+  const result = await runJob({
+    files: {
+      in: "a\n",
+      "bad.sh": `cat; sleep 60 >/dev/null 2>&1 & echo $! > $DIR/pid; echo last words >&2; ${fault}`,
+    },
+    settings: { "mapreduce.task.timeout": 2000 },
+    mapper: "cat",
+    [role]: "sh $DIR/bad.sh",
+  });
+  expect(result).toMatchObject({ ...NOTHING_LEFT, diagnostics: expect.stringMatching(diagnostics) });
+  await expectEnded(join(result.directory, "pid"));
+}
+
 describe("a task that goes wrong leaves no output, file or process", () => {
   test.each([
     ['throw new Error("boom")', /boom[^]*last words[^]*job\.ts:5/],
     ["process.exit(0)", /exited with status 0[^]*last words/],
     ['process.kill(process.pid, "SIGKILL")', /killed by SIGKILL[^]*last words/],
     ['setImmediate(() => { throw new Error("late") }); await new Promise(() => {})', /late/],
-    ["for (;;);", /timed out after 2 s[^]*last words/],
-    ["await new Promise(() => {})", /timed out after 2 s/],
-  ])("in a module: %s", async (fault, diagnostics) => {
-    const result = await runJob({
-      files: { ...INPUT, "job.ts": moduleThat(fault) },
-      settings: { ...ONE_BY_ONE, "mapreduce.task.timeout": 2000 },
-    });
-    expect(result).toMatchObject({ ...NOTHING_LEFT, diagnostics: expect.stringMatching(diagnostics) });
-    expect(result.diagnostics).toContain("in/second:0+4");
-    await expectEnded(join(result.directory, "pid"));
-  });
+  ])("in a module: %s", moduleFails);
 
   test.each([
     ["mapper", "exit 3", /the mapper `.*` failed with exit status 3[^]*last words/],
-    ["mapper", "wait", /timed out[^]*last words/],
     ["combiner", "exit 4", /the combiner `.*` failed with exit status 4[^]*last words/],
     ["reducer", "kill -9 $$", /the reducer `.*` failed with exit status 137[^]*last words/],
-  ])("in a %s: %s", async (role, fault, diagnostics) => {
-    const result = await runJob({
-      files: {
-        in: "a\n",
-        "bad.sh": `cat; sleep 60 >/dev/null 2>&1 & echo $! > $DIR/pid; echo last words >&2; ${fault}`,
-      },
-      settings: { "mapreduce.task.timeout": 2000 },
-      mapper: "cat",
-      [role]: "sh $DIR/bad.sh",
-    });
-    expect(result).toMatchObject({ ...NOTHING_LEFT, diagnostics: expect.stringMatching(diagnostics) });
-    await expectEnded(join(result.directory, "pid"));
-  });
+  ])("in a %s: %s", commandFails);
+
+  // Side by side, so that the time-out is waited for only once.
+  test("in one that hangs", () =>
+    Promise.all([
+      moduleFails("for (;;);", /timed out after 2 s[^]*last words/),
+      moduleFails("await new Promise(() => {})", /timed out after 2 s/),
+      commandFails("mapper", "wait", /timed out[^]*last words/),
+      commandFails("combiner", "wait", /timed out[^]*last words/),
+    ]));
 
   test("in a committer's commitJob", async () => {
     const committer = `export const committer = {
@@ -94,15 +104,20 @@ test("a second attempt replaces the first, whose output and counts are dropped",
   expect(result.warnings).toContain("TASK_RETRIED");
 });
 
-test("a busy task that reports progress outlives the time-out", async () => {
-  const result = await runJob({
-    files: {
-      ...INPUT,
-      "job.ts": moduleThat("for (const end = Date.now() + 3000; Date.now() < end; ) context.progress();"),
-    },
-    settings: { "mapreduce.task.timeout": 2000 },
-  });
-  expect(result.diagnostics).toBe("");
+test("a module, mapper, combiner or reducer that reports progress outlives the time-out", async () => {
+  const slow = "for n in 1 2 3 4 5 6; do echo reporter:status:$n >&2; sleep 0.5; done; cat";
+  const busy = moduleThat("for (const end = Date.now() + 3000; Date.now() < end; ) context.progress();");
+  const jobs = [
+    { files: { ...INPUT, "job.ts": busy } },
+    ...["mapper", "combiner", "reducer"].map((role) => ({
+      files: { in: "a\n", "slow.sh": slow },
+      mapper: "cat",
+      [role]: "sh $DIR/slow.sh",
+    })),
+  ];
+  const settings = { "mapreduce.task.timeout": 2000 };
+  const results = await Promise.all(jobs.map((job) => runJob({ ...job, settings })));
+  expect(results.map(({ diagnostics }) => diagnostics)).toEqual(["", "", "", ""]);
 });
 
 test.each([
