@@ -19,6 +19,8 @@ export interface AdviceOptions {
   readonly sampleFailure?: string;
   /** The planners under which the job gets the same records. A cure names no other. */
   readonly planners?: readonly PlannerName[];
+  /** Why any other splits would give the job other records. Cures then say so, and change no size. */
+  readonly boundToSplits?: string;
 }
 
 /** One task, by what it really reads: whole units where a file's layout is known, and else its part of the file. */

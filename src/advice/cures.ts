@@ -72,6 +72,7 @@ export interface CureContext {
   readonly conf: Configuration;
   /** The most tasks that Hadoop's limits allow this job. */
   readonly mostTasks: number;
+  readonly boundToSplits?: string;
 }
 
 /** The findings, worst first, with cures that can all be pasted at once and that break nothing. */
@@ -110,7 +111,8 @@ function cureBeside(chosen: Draft, draft: Draft): Cure {
 }
 
 /** Why a cure's options must not be offered, if they would change the records or stop the job. */
-function harmOf(draft: Draft, { plan, conf, mostTasks }: CureContext): string | undefined {
+function harmOf(draft: Draft, { plan, conf, mostTasks, boundToSplits }: CureContext): string | undefined {
+  if (boundToSplits !== undefined) return boundToSplits;
   const { delimiter } = recordFormat(conf);
   if (delimiter !== undefined && confusesHadoop(delimiter)) {
     return "Choose another record delimiter first: with this one, other splits can give other records.";

@@ -112,6 +112,7 @@ test.each([
 test.each([
   [Buffer.from("\ufeffa\r\nb", "utf16le"), "UTF-16 text"],
   [gzipSync("a\n"), "gzip data"],
+  [Buffer.from("ORC\n\x06\x12\x04\x08"), "an ORC file"],
 ])("a file that is not text is pointed out: case %#", async (data, format) => {
   const { findings } = await verified({ a: data }, { [Key.maxSize]: 3 });
   expect(findings).toMatchObject([

@@ -103,6 +103,27 @@ test.each([
   expect(findings.filter(({ planner }) => planner !== undefined)).toEqual([]);
 });
 
+test.each([
+  ["tail -n +2", "cat", "tail -n +2"],
+  ["sh -c 'cut -f1 | /usr/bin/head -1'", "sort -u", "head"],
+  ["wc -l", "NONE", "wc"],
+  ["awk '{ n++ } END { print n }'", "cat", "awk"],
+  ["sort -ru", undefined, "sort"],
+  ["wc -l", "awk '{ n += $1 } END { print n }'", undefined],
+  ["grep head", "NONE", undefined],
+])(
+  "another split size is offered only where it keeps the output: %s, then %s",
+  async (mapper, reducer, word) => {
+    const job = jobIn({ "in/a": "line\n".repeat(100) }, { "mapreduce.job.maps": 50 }).setMapperCommand(
+      mapper,
+    );
+    if (reducer !== undefined) job.setReducerCommand(reducer);
+    const tiny = (await job.init()).find(({ code }) => code === "TINY_TASKS");
+    expect(tiny?.settings === undefined).toBe(word !== undefined);
+    expect(tiny?.cure).toContain(word === undefined ? "Make the splits larger" : `(${word})`);
+  },
+);
+
 test("a packed plan warns of code that asks for its input file, on both runners", async () => {
   for (const runner of ["local", "yarn"] as const) {
     const job = jobIn(FILES, { tmpfiles: "where.sh" }).setRunner(runner).setPlanner("balanced");

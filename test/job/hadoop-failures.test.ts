@@ -32,6 +32,10 @@ describe("the data", () => {
     ["rows.csv", '1,ok\n7,"up\n8,down"\n', /^warning QUOTED_NEWLINE: .*rows.csv .* byte 5\./],
     ["rows.csv.gz", gzipSync('7,"up\n8,down"\n'), /^warning QUOTED_NEWLINE/],
     ["table", table("one-group.parquet"), /^warning NOT_TEXT: .*table looks like a Parquet file/],
+    ["table", table("none.orc"), /^warning NOT_TEXT: .*table looks like an ORC file/],
+    ["table", table("zstd.orc"), /^warning NOT_TEXT: .*table looks like an ORC file/],
+    ["table", table("encrypted.parquet"), /^warning NOT_TEXT: .*table looks like a Parquet file/],
+    ["unmarked", Buffer.from("a,b,c\n", "utf16le"), /^warning NOT_TEXT: .*looks like UTF-16 text/],
     ["pairs", table("plain.seq"), /^warning NOT_TEXT: .*-inputformat SequenceFileAsTextInputFormat/],
     ["plain.gz", "not gzip at all\n", /^warning UNREADABLE_RECORDS: .*plain.gz/],
   ])("the beginning of %s", async (name, data, finding) => {

@@ -47,6 +47,18 @@ test("two files of one name are both uploaded, and odd names survive the list", 
   expect(uris.map((uri) => uri.split("#")[1])).toEqual(["one", "two", undefined]);
 });
 
+test("a file that all may read is shared among users, unless it lies in an encryption zone", async () => {
+  const { store, submit } = setUp({ tmpfiles: "mem://test/lib/plain,mem://test/zone/secret" });
+  for (const path of ["mem://test/lib/plain", "mem://test/zone/secret"])
+    await store.create(new Path(path), Buffer.from("x"), { permission: 0o644 });
+  const status = store.status.bind(store);
+  store.status = async (path) => {
+    const found = await status(path);
+    return found && { ...found, isEncrypted: path.pathname.startsWith("/zone") };
+  };
+  expect((await submit()).get("mapreduce.job.cache.files.visibilities")).toBe("true,false");
+});
+
 test("job.xml has our job directory, and no delegation token", async () => {
   const token = "splitwright.hdfs.delegation.token";
   const staged = await setUp({

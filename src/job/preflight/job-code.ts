@@ -5,7 +5,9 @@ import { collectBytes } from "../../fs/contents.js";
 import type { Path } from "../../fs/path.js";
 import { localPath } from "../../fs/qualify.js";
 import type { RunnerContext } from "../../runner/runner.js";
+import { TaskKey } from "../../task/keys.js";
 import { findProgram } from "../../task/streaming/command.js";
+import { stockName } from "../java/stock-classes.js";
 import { curable, jobWarning } from "../job-findings.js";
 import { ClassKey, JobKey } from "../job-keys.js";
 import { linksOf, topOf } from "../resolve/command-lines.js";
@@ -27,6 +29,10 @@ const HEADER_IDIOMS =
 /** These may as well be about a table that the mapper looks things up in. */
 const HEADER_HINTS = /\bF?NR *(?:>=?|==|!=) *[12]\b|\bDictReader\b|\bread[._]csv\b|\bnext\(reader\b/;
 
+/** Programs whose output depends on where their input begins and ends. A reducer can add up that of the second kind. */
+const PICKS_LINES = /^(?:head|tail|nl|shuf -n)\b/;
+const SUMS_UP = /^(?:wc|uniq|sort(?= .*-\w*u)|grep -\w*c|g?awk(?= .*\bEND\b))\b/;
+
 /** Where in the job's code something was found, and by which word. */
 export interface Mention {
   readonly place: string;
@@ -39,6 +45,8 @@ export interface FileHabits {
   readonly skipsHeader?: Mention;
   /** A weaker sign of the same, anywhere in the shipped files. */
   readonly maySkipHeader?: Mention;
+  /** A step of the mapper's command whose result is that of its task, and not of each line. */
+  readonly worksByTask?: Mention;
   /** Whether all of the job's code could be read, so that finding nothing means something. */
   readonly isCertain: boolean;
 }
@@ -59,8 +67,25 @@ export async function fileHabits(job: ResolvedJob, context: RunnerContext): Prom
     asksForFile: (job.kind === "module" ? find(MODULE_INPUT) : undefined) ?? find(INPUT_KEYS),
     skipsHeader: find(HEADER_IDIOMS, calledByMapper),
     maySkipHeader: find(HEADER_IDIOMS, scripts) ?? find(HEADER_HINTS, scripts),
+    worksByTask: wholeTaskStep(job),
     isCertain,
   };
+}
+
+function wholeTaskStep({ commands, conf }: ResolvedJob): Mention | undefined {
+  const [program = "", ...rest] = commands.find(({ stage }) => stage === "map")?.words ?? [];
+  const steps = /(?:^|\/)(?:ba|da)?sh$/.test(program)
+    ? (rest.at(-1) ?? "").split("|")
+    : [[program, ...rest].join(" ")];
+  const reducer =
+    commands.find(({ stage }) => stage === "reduce")?.line ?? stockName(conf, ClassKey.mapred.reducer);
+  const isAddedUp =
+    conf.getInt(TaskKey.reduces, 1) > 0 && !/^$|(?:^|\/)cat$|\.IdentityReducer$/.test(reducer);
+  for (const step of steps.map((text) => text.trim().replace(/^\S*\//, ""))) {
+    const word = (PICKS_LINES.exec(step) ?? (isAddedUp ? null : SUMS_UP.exec(step)))?.[0];
+    if (word !== undefined) return { place: "the mapper", word };
+  }
+  return undefined;
 }
 
 /** All that a map may run, each part with its name: the module, or the command and the files within its reach. */

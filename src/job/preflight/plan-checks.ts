@@ -36,7 +36,13 @@ export async function checkPlan(job: ResolvedJob, context: RunnerContext): Promi
   const obstacle = (planner?: PlannerName): string | undefined =>
     planner && obstacleTo(planner, job, input, plan.packed ? undefined : habits);
   const reasons = new Map(findings.map(({ code, planner }) => [code, obstacle(planner)]));
-  if ([...reasons.values()].some(Boolean)) {
+  const bond = habits?.skipsHeader ?? habits?.worksByTask;
+  if (bond !== undefined) {
+    const what =
+      bond === habits?.skipsHeader ? "takes its first line for a header" : "treats a task's input as a whole";
+    const boundToSplits = `Other splits would change this job's output: ${bond.place} ${what} (${bond.word}).`;
+    findings = planFindings(plan, planConf, { boundToSplits });
+  } else if ([...reasons.values()].some(Boolean)) {
     const planners = input.alternatives.filter((planner) => obstacle(planner) === undefined);
     findings = planFindings(plan, planConf, { planners }).map((finding) => ({
       ...finding,

@@ -129,11 +129,7 @@ async function listWhatIsThere(
     const { code } = curable(error);
     const failures = [
       code === "INPUT_NOT_FOUND"
-        ? errorFinding(
-            "INPUT_MISSING",
-            error,
-            "Correct the path or leave it out. One with no scheme is looked for on fs.defaultFS.",
-          )
+        ? errorFinding("INPUT_MISSING", error, "Correct the path or leave it out.")
         : errorFinding(
             "INPUT_UNREADABLE",
             error,
