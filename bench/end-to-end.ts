@@ -54,7 +54,7 @@ async function measureStartUp(): Promise<void> {
     { rounds: 31 },
   );
   const work = `\`plan\` on a small directory (${milliseconds(ours.median)} ms) against an empty Node process`;
-  atMost(work, 2, ours.median / node.median);
+  atMost(work, 1.9, ours.median / node.median);
 }
 
 async function measureSize(size: number): Promise<void> {
@@ -74,7 +74,7 @@ async function measureSize(size: number): Promise<void> {
       const peak = peakOfCommand(["plan", "--inventory", listing, "--write-splits", output]);
       atMost(
         `${result.name}: peak memory from JSON Lines to split files`,
-        size === 1 ? 300 * 2 ** 20 : 2 ** 31,
+        size === 1 ? 160 * 2 ** 20 : 2 ** 31,
         peak,
         formatBytes,
       );
@@ -98,16 +98,21 @@ function judgeLargest({ name, warm, blocks, peakBytes }: CaseResult): void {
 function judgeMillion(): void {
   const speedUps: number[] = [];
   for (const { name, warm, process: whole, hadoop } of million) {
-    atMost(`${name}: cut + sort + write against writing alone`, 3, warm.wasm.median / warm.limit.median);
+    const writes = name === shapeName(ONE_BLOCK) ? 3 : 2;
+    atMost(
+      `${name}: cut + sort + write against the fastest plain write`,
+      writes,
+      warm.wasm.median / warm.limit.min,
+    );
     if (!hadoop) continue;
     speedUps.push(hadoop.warm.median / warm.wasm.median);
-    atLeast(`${name}: cut + sort + write against warm Hadoop`, 15, hadoop.warm.median / warm.wasm.median);
+    atLeast(`${name}: cut + sort + write against warm Hadoop`, 25, hadoop.warm.median / warm.wasm.median);
     if (name !== shapeName(HUNDRED_BLOCKS)) continue;
     atLeast(`${name}: our whole process against warm Hadoop`, 5, hadoop.warm.median / whole.wasm.median);
   }
   if (speedUps.length === 0) return;
   const mean = speedUps.reduce((product, ratio) => product * ratio) ** (1 / speedUps.length);
-  atLeast("Geometric mean against warm Hadoop", 30, mean);
+  atLeast("Geometric mean against warm Hadoop", 50, mean);
 }
 
 function report(): void {

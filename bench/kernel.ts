@@ -1,21 +1,23 @@
-// The WebAssembly kernel against its TypeScript twin: `npm run bench [-- --scale 0.1]`.
+// The WebAssembly kernel against its TypeScript twin, each on one thread: `npm run bench [-- --scale 0.1]`.
 import { createHash } from "node:crypto";
 import { parseArgs } from "node:util";
 import { Configuration } from "../src/config/configuration.js";
 import type { Inventory } from "../src/inventory/inventory.js";
-import { countSplits, cutRuns } from "../src/kernel/cut.js";
-import { RUN_DOUBLES } from "../src/kernel/runs.js";
-import { sortDescending } from "../src/kernel/sort.js";
+import { countSplits, cutRuns, sortRuns } from "../src/kernel/cut.js";
+import { THREADS_KEY } from "../src/kernel/threads.js";
 import type { EngineName } from "../src/kernel/wasm.js";
-import { planListed } from "../src/plan/plan-splits.js";
+import { planSplits } from "../src/plan/plan-splits.js";
 import { metaInfoBytes } from "../src/plan/split-files.js";
 import type { SplitPlan } from "../src/plan/split-plan.js";
 import { unsplittableSuffixes } from "../src/records/codec-suffixes.js";
+import { Pace } from "../src/support/pace.js";
 import { generate, scaled, shapeName, SHAPES } from "./datasets.js";
 import { machine, milliseconds, printTable, race, verdict, withSpread, type Timing } from "./measure.js";
 
 const { values } = parseArgs({ options: { scale: { type: "string", default: "1" } } });
 const conf = new Configuration({ confDir: "" });
+conf.set(THREADS_KEY, "1");
+const effort = { threads: 1, pace: new Pace() };
 const rule = { least: 1, most: Infinity, unsplittableSuffixes: unsplittableSuffixes(conf) };
 
 type Pair = Record<EngineName, Timing>;
@@ -37,18 +39,20 @@ async function measure(
   inventory: Inventory,
   rounds: number,
 ): Promise<Record<"cut" | "sort" | "encode" | "total", Pair>> {
-  const { columns } = inventory;
-  const plan = (engine: EngineName): Promise<SplitPlan> =>
-    planListed({ inventory, skipped: [] }, { conf, engine });
-  const cutOn = (engine: EngineName) => cutRuns(columns, rule, countSplits(columns, rule, engine), engine);
+  const plan = (engine: EngineName): Promise<SplitPlan> => planSplits({ inventory, conf, engine });
+  // Each engine has the columns in its own kind of memory before the clock starts.
+  const stretches = { wasm: inventory.stretches("wasm"), ts: inventory.stretches("ts") };
+  const cutOn = (engine: EngineName) =>
+    cutRuns(stretches[engine], rule, countSplits(stretches[engine], rule), effort);
 
-  const cut = await onBothEngines((engine) => cutOn(engine).release(), rounds);
-  const runs = cutOn("wasm");
-  const sort = await onBothEngines(
-    (engine) => sortDescending(columns.arena, runs, engine, RUN_DOUBLES).release(),
-    rounds,
-  );
-  runs.release();
+  const cut = await onBothEngines(async (engine) => {
+    for (const { runs, starts } of await cutOn(engine)) [runs, starts].forEach((column) => column.release());
+  }, rounds);
+  const unsorted = { wasm: await cutOn("wasm"), ts: await cutOn("ts") };
+  const sort = await onBothEngines(async (engine) => {
+    for (const { order } of await sortRuns(unsorted[engine], false, effort)) order.release();
+  }, rounds);
+  for (const { runs } of Object.values(unsorted).flat()) runs.release();
 
   const digests = new Set<string>();
   const encode = {} as Pair;
@@ -74,7 +78,7 @@ for (const base of SHAPES) {
   const totals: number[] = [];
   for (const factor of [1, 10]) {
     const shape = scaled(base, factor * Number(values.scale));
-    const { cut, sort, encode, total } = await measure(generate(shape), factor === 1 ? 15 : 5);
+    const { cut, sort, encode, total } = await measure(generate(shape), factor === 1 ? 15 : 3);
     const ratio = total.ts.median / total.wasm.median;
     const steps = [cut, sort, encode].map(
       ({ wasm, ts }) => `${milliseconds(wasm.median)} / ${milliseconds(ts.median)}`,
@@ -85,8 +89,7 @@ for (const base of SHAPES) {
       withSpread(total.wasm),
       withSpread(total.ts),
       `${ratio.toFixed(2)}x`,
-      verdict(ratio >= 2),
-      verdict(ratio >= 2.5),
+      verdict(ratio >= 3),
     ]);
     totals.push(total.wasm.median);
   }
@@ -98,7 +101,7 @@ console.log(
   `${machine()}. Median milliseconds (range); steps are WASM / TypeScript. Both gave the same bytes.\n`,
 );
 printTable(
-  ["Files x blocks", "Cut", "Sort", "Encode", "Total, WASM", "Total, TypeScript", "Ratio", "2x", "2.5x"],
+  ["Files x blocks", "Cut", "Sort", "Encode", "Total, WASM", "Total, TypeScript", "Ratio", "3x"],
   rows,
 );
 printTable(["Ten times", "Costs WASM", "At most 12x"], growth);

@@ -105,7 +105,7 @@ function rpcMicroseconds(pid: number): number {
 /** Microseconds of CPU for each file listed. The client's share is its whole process, sockets and collector too. */
 async function cpuPerFile(nameNode: NameNode, conf: Configuration, engine: EngineName) {
   const pid = Number((await nameNode.bean("java.lang:type=Runtime")).Pid);
-  const listings = Math.ceil(Math.min(FILES_PER_READING / files, 100) / (engine === "ts" ? 5 : 1));
+  const listings = Math.ceil(Math.min(FILES_PER_READING / files, 100));
   const stores = new Stores(conf);
   const [serverBefore, clientBefore] = [rpcMicroseconds(pid), process.cpuUsage()];
   for (let left = listings; left > 0; left--) {
@@ -156,8 +156,8 @@ async function withoutKerberos(confDir: string): Promise<void> {
   const conf = new Configuration({ confDir });
   await populate(confDir, conf);
   const [nameNode] = await nameNodes(confDir);
-  // Warms the NameNode, whose compiler would otherwise be timed along with it.
-  await cpuPerFile(nameNode, conf, "wasm");
+  // Warms the NameNode and both engines, whose compilers would otherwise be timed along with them.
+  for (const engine of ["wasm", "ts"] as const) await cpuPerFile(nameNode, conf, engine);
   const cpu = { wasm: await cpuPerFile(nameNode, conf, "wasm"), ts: await cpuPerFile(nameNode, conf, "ts") };
   const processes = await wholeProcesses(confDir);
   const calls = await callsMade(nameNode, conf);

@@ -67,13 +67,44 @@ export function rankPieces(
  */
 export function fillTasks(
   columns: SelectedColumns,
-  ...rest: [...inputs: PackerInputs, totals: Float64Array]
+  pieces: Float64Array,
+  total: number,
+  unsplittable: Uint8Array,
+  listStart: Uint32Array,
+  listed: Uint32Array,
+  skips: Uint32Array,
+  lumpLimit: Uint32Array,
+  cursors: Uint32Array,
+  hosts: number,
+  unclaimed: Float64Array,
+  turns: Uint32Array,
+  maxSize: number,
+  fileCost: number,
+  goal: number,
+  limit: number,
+  small: number,
+  budget: number,
+  loads: Float64Array,
+  sizes: Float64Array,
+  homes: Uint32Array,
+  totals: Float64Array,
 ): void {
-  new Packer(columns, ...(rest.slice(0, -1) as PackerInputs)).run(rest.at(-1) as Float64Array);
+  const lists = [listStart, listed, skips, lumpLimit, cursors] as const;
+  const bounds = [maxSize, fileCost, goal, limit, small, budget] as const;
+  const tasks = [loads, sizes, homes] as const;
+  new Packer(
+    columns,
+    pieces,
+    total,
+    unsplittable,
+    ...lists,
+    hosts,
+    unclaimed,
+    turns,
+    ...bounds,
+    ...tasks,
+  ).run(totals);
 }
-
-type PackerInputs =
-  ConstructorParameters<typeof Packer> extends [SelectedColumns, ...infer Rest] ? Rest : never;
 
 /** The state of `fillTasks`. Fields are quicker than variables that closures share. */
 class Packer {
