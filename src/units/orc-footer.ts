@@ -1,3 +1,4 @@
+import { orcChunks, orcCodecName } from "../compression/orc-chunks.js";
 import { formatBytes } from "../support/format.js";
 import { DELIMITED, MalformedProto, ProtoReader, VARINT } from "../support/protobuf.js";
 import {
@@ -8,7 +9,6 @@ import {
   type ByteRanges,
   type FileUnits,
 } from "./file-units.js";
-import { ORC_CODECS } from "./orc-codecs.js";
 
 // An ORC file ends with its footer, a postscript that says how long the footer is and how it is compressed, and
 // one byte with the postscript's length.
@@ -19,11 +19,6 @@ const MAGIC = "ORC";
 const PostScript = { footerLength: 1, compression: 2, chunkSize: 3 } as const;
 const Footer = { stripes: 3 } as const;
 const StripeInformation = { offset: 1, indexLength: 2, dataLength: 3, footerLength: 4, rows: 5 } as const;
-
-const CHUNK_HEADER_BYTES = 3;
-/** The most that a chunk's header can count. */
-const MAX_CHUNK_BYTES = 2 ** 23;
-const DEFAULT_CHUNK_BYTES = 256 * 1024;
 
 /** The magic word is the postscript's last field. Hive 0.11 left it out, so its files are told by their start. */
 export function endsAsOrc(tail: Buffer): boolean {
@@ -47,8 +42,7 @@ export async function readStripes(file: ByteRanges, tail: Buffer): Promise<FileU
         ? tail.subarray(footerStart - tailStart, postScriptStart)
         : Buffer.concat([await file.bytes(footerStart, tailStart), tail.subarray(0, postScriptStart)]);
     const codec = postScript.get(PostScript.compression) ?? 0;
-    const chunkBytes = Math.min(postScript.get(PostScript.chunkSize) ?? DEFAULT_CHUNK_BYTES, MAX_CHUNK_BYTES);
-    return stripesOf(codec === 0 ? stored : await decompress(stored, codec, chunkBytes), file.length);
+    return stripesOf(await decompress(stored, codec, postScript.get(PostScript.chunkSize)), file.length);
   } catch (error) {
     if (!(error instanceof MalformedProto)) throw error;
     throw damagedLayout(
@@ -64,34 +58,19 @@ function oversized(size: string): UnknownLayout {
   return new UnknownLayout("orc", "oversized", `its footer has ${size}`);
 }
 
-/** Each chunk has a header: twice its length, plus one if it is stored as it is. */
-async function decompress(stored: Buffer, codec: number, chunkBytes: number): Promise<Buffer> {
+async function decompress(stored: Buffer, codec: number, chunkBytes?: number): Promise<Buffer> {
+  const chunksOf = await orcChunks(codec, chunkBytes);
+  if (chunksOf === undefined) {
+    throw new UnknownLayout("orc", "unsupported", `its footer is compressed with ${orcCodecName(codec)}`);
+  }
   const chunks: Uint8Array[] = [];
-  for (let at = 0, total = 0; at < stored.length;) {
-    if (at + CHUNK_HEADER_BYTES > stored.length) throw new MalformedProto();
-    const header = stored.readUIntLE(at, CHUNK_HEADER_BYTES);
-    const end = at + CHUNK_HEADER_BYTES + (header >> 1);
-    if (end > stored.length) throw new MalformedProto();
-    const chunk = stored.subarray(at + CHUNK_HEADER_BYTES, (at = end));
-    const plain = header & 1 ? chunk : await decodeChunk(chunk, codec, chunkBytes);
-    if ((total += plain.length) > MAX_FOOTER_BYTES)
+  let total = 0;
+  for (const chunk of chunksOf(stored)) {
+    if ((total += chunk.length) > MAX_FOOTER_BYTES)
       throw oversized(`more than ${formatBytes(MAX_FOOTER_BYTES)}`);
-    chunks.push(plain);
+    chunks.push(chunk);
   }
   return Buffer.concat(chunks);
-}
-
-async function decodeChunk(chunk: Buffer, codec: number, limit: number): Promise<Uint8Array> {
-  const decode = ORC_CODECS.get(codec);
-  if (decode === undefined) {
-    const name = codec === 3 ? "LZO" : `ORC's codec number ${codec}`;
-    throw new UnknownLayout("orc", "unsupported", `its footer is compressed with ${name}`);
-  }
-  try {
-    return await decode(chunk, limit);
-  } catch {
-    throw new MalformedProto();
-  }
 }
 
 function stripesOf(footer: Buffer, fileLength: number): FileUnits {

@@ -14,9 +14,9 @@ export interface InventoryOptions extends Observer {
   readonly engine?: EngineName;
 }
 
-/** What is left of a row of any format that has lost its beginning. */
+/** Shows that a line is a damaged row of some format, and no title. */
 const PART_OF_ROW =
-  /\d:\d\d (?:\w+:)?\/|:\d\d(?=[ \d]{11}) +\d+ |\t\d+\t|\d bytes, | len=\d|"[,;]"|":|^\s*[[{]\s*(?:["{\d]|$)/;
+  /[-r][-w][-xsS][-r][-w][-xtT]\+?\s+[\d-]+\s+\w|\d:\d\d\s(?:\w+:)?\/|:\d\d(?=[ \d]{11}) +\d+ |\t\d+\t|\d\sbytes,\s| len=\d|"[,;]"|":|^\s*[[{]\s*(?:["{\d]|$)/;
 
 /** Some of a listing's text, made safe and short enough for a message. */
 export function quoted(text: string): string {
@@ -29,6 +29,8 @@ export class Listing {
   /** The line in hand, counting from 1. */
   line = 0;
   endsInLineFeed = true;
+  /** A title can only stand above the header. */
+  isPastHeader = false;
   private readonly noise = new NoiseFilter();
 
   constructor(
@@ -99,7 +101,7 @@ export class Listing {
   /** Whether the line in hand is noise, or a title above the data. A title is noted. */
   isAside(line: string): boolean {
     if (this.noise.isNoise(line, this.line)) return true;
-    if (this.inventory.fileCount > 0 || PART_OF_ROW.test(line)) return false;
+    if (this.isPastHeader || this.inventory.fileCount > 0 || PART_OF_ROW.test(line)) return false;
     this.note(
       "LISTING_LINES_SKIPPED",
       `skipped text above the data of ${this.name}, from line ${this.line}: ${quoted(line)}.`,

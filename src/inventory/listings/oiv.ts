@@ -44,7 +44,7 @@ class OivParser implements LineParser {
         "Run hdfs oiv -p Delimited again.",
       );
     }
-    const field = (name: string): string => unquote(fields[extra + columns.indexOf(name)]);
+    const field = (name: string): string => unquote(fields[extra + columns.indexOf(name)].trim());
     const path = normalizePath(unquote(extra === 0 ? fields[0] : fields.slice(0, extra + 1).join(delimiter)));
     const permission = field("permission");
     if (!/^[-d]?[-rwxsStT]{9}\+?$/.test(permission)) {
@@ -65,8 +65,11 @@ class OivParser implements LineParser {
   }
 
   private parseOther(line: string): void {
+    // A spreadsheet saves an empty row as its separators.
+    if (/^[,;|\s]*$/.test(line)) return;
     const header = HEADER.exec(line);
     if (header === null) return this.listing.skip(line, "hdfs oiv -p Delimited output");
+    this.listing.isPastHeader = true;
     this.delimiter = header[1];
     this.columns = line.split(this.delimiter).map((name) => unquote(name.trim()).toLowerCase());
     for (const name of ["PreferredBlockSize", "FileSize", "Permission"]) {

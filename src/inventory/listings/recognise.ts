@@ -2,21 +2,25 @@ import { SplitwrightError } from "../../support/errors.js";
 import type { Source } from "../source.js";
 import { quoted, type Listing } from "./listing.js";
 import { NoiseFilter, withoutLeadingMarks } from "./noise.js";
+import { tableFormatOf } from "./s3-objects.js";
 
 export interface ListingFormat {
   readonly name: string;
-  /** Matches a line that no other format has, or the first bytes of a format that has no lines. */
-  readonly telltale: RegExp;
   load(): Promise<{ read(source: Source, listing: Listing): Promise<void> }>;
 }
 
-const JSON_LINES: ListingFormat = {
+interface TextFormat extends ListingFormat {
+  /** Matches a line that no other format has. */
+  readonly telltale: RegExp;
+}
+
+const JSON_LINES: TextFormat = {
   name: "JSON Lines",
   telltale: /^\s*(?:\{|\[\s*(?:\{|$))/,
   load: () => import("./json-lines.js"),
 };
 
-const FORMATS: readonly ListingFormat[] = [
+const FORMATS: readonly TextFormat[] = [
   {
     name: "hdfs fsck -files -blocks -locations",
     telltale:
@@ -43,22 +47,21 @@ const FORMATS: readonly ListingFormat[] = [
     name: "S3 Inventory CSV",
     // Quoted as S3 writes it, under a header, or saved again without quotes.
     telltale:
-      /^"[a-z0-9][a-z0-9.-]+"[,;\t]"[^"]+"[,;\t]"|^"?bucket"?[,;\t] ?"?key\b|^[a-z0-9.-]{3,63},[^,]+,(?:\d+,\d{4}-\d\d-\d\dT|[^,]*(?:,true|,false){2},)/i,
+      /^"[a-z0-9][a-z0-9.-]+"[,;\t]"[^"]+"[,;\t]"|^(?=(?:.*[,;\t] ?)?"?bucket"?(?:[,;\t]|$))(?:.*[,;\t] ?)?"?key"?(?:[,;\t]|$)|^[a-z0-9.-]{3,63},[^,]+,(?:\d+,\d{4}-\d\d-\d\dT|[^,]*(?:,true|,false){2},)/i,
     load: () => import("./s3-inventory.js"),
   },
   JSON_LINES,
 ];
 
-const S3_MANIFEST: ListingFormat = {
+const S3_MANIFEST: TextFormat = {
   name: "S3 Inventory manifest.json",
   // It may be spread over lines, so this is tried on the whole text, up to any row of JSON Lines.
   telltale: /^\s*\{(?:(?!"path")[^])*?"(?:sourceBucket|fileSchema)"\s*:/,
   load: () => import("./s3-manifest.js"),
 };
 
-const S3_PARQUET: ListingFormat = {
-  name: "S3 Inventory Parquet",
-  telltale: /^PAR1/,
+const S3_TABLE: ListingFormat = {
+  name: "S3 Inventory Parquet or ORC",
   load: () => import("./s3-inventory.js"),
 };
 
@@ -71,7 +74,6 @@ const UNREADABLE: readonly (readonly [magic: string, what: string, cure: string]
   ["BZh", "compressed with bzip2", UNPACK],
   ["\xfd7zXZ", "compressed with xz", UNPACK],
   ["\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK],
-  ["ORC", "an ORC file", "Set the S3 Inventory's output format to CSV or Parquet."],
 ];
 
 /** Tells a listing's format from its first lines. */
@@ -85,7 +87,8 @@ export function recognise({ name, head }: Source): ListingFormat {
   if (/^(?:[^\0]\0){8}|^(?:\0[^\0]){8}/.test(text)) {
     throw refuse("looks like UTF-16 without a byte-order mark", "Convert it to UTF-8, with iconv.");
   }
-  for (const format of [S3_PARQUET, S3_MANIFEST]) if (format.telltale.test(text)) return format;
+  if (tableFormatOf(head)) return S3_TABLE;
+  if (S3_MANIFEST.telltale.test(text)) return S3_MANIFEST;
   const lines = text.split(/\r*\n/).map(withoutLeadingMarks);
   if (lines.length <= 2 && /\r./.test(lines[0])) {
     throw refuse("ends its lines with carriage returns alone", "Convert it, with tr '\\r' '\\n'.");
@@ -103,6 +106,6 @@ export function recognise({ name, head }: Source): ListingFormat {
   }
   throw refuse(
     `is not a listing that splitwright knows, or is damaged: line ${first + 1} is ${quoted(lines[first])}`,
-    `Give a snapshot, a NameNode image, or one of: ${[...FORMATS, S3_PARQUET, S3_MANIFEST].map((format) => format.name).join("; ")}.`,
+    `Give a snapshot, a NameNode image, or one of: ${[...FORMATS, S3_TABLE, S3_MANIFEST].map((format) => format.name).join("; ")}.`,
   );
 }

@@ -3,7 +3,7 @@ import type { Source } from "../source.js";
 import { settleBlocks } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./lines.js";
 import { quoted, type Listing } from "./listing.js";
-import { addReportedObject } from "./s3-objects.js";
+import { addReportedObject, tableFormatOf } from "./s3-objects.js";
 import { zonedTime } from "./times.js";
 
 const DOWNLOAD_AGAIN = "Download the report again.";
@@ -20,10 +20,9 @@ export async function read(source: Source, listing: Listing): Promise<void> {
 
 /** `schema` names the columns of CSV. Without it a header row does, or else they are taken to be in S3's order. */
 export async function readPart(source: Source, listing: Listing, schema?: readonly string[]): Promise<void> {
-  if (source.head.toString("latin1", 0, 4) === "PAR1") {
-    return (await import("./s3-parquet.js")).readParquetPart(source, listing);
-  }
-  const delimiter = /(?:"|bucket)([,;\t])/i.exec(source.head.toString())?.[1] ?? ",";
+  const table = tableFormatOf(source.head);
+  if (table) return (await import("./s3-tables.js")).readTablePart(source, listing, table);
+  const delimiter = /(?:"|bucket|\bkey)([,;\t])/i.exec(source.head.toString())?.[1] ?? ",";
   await parseLines(source, listing, new CsvParser(listing, delimiter, schema));
 }
 
@@ -55,13 +54,22 @@ class CsvParser implements LineParser {
   parse(line: string): void {
     const { listing } = this;
     const { data, errors } = this.csv.parse(line, 0, false) as Papa.ParseResult<string[]>;
-    const row = data[0] ?? [];
+    const row = (data[0] ?? []).map((field) => field.trim());
     if (errors.length > 0 && line.startsWith('"')) {
       throw listing.bad(`the CSV is damaged or cut short at ${quoted(line)}`, DOWNLOAD_AGAIN);
     }
-    if (/^bucket$/i.test(row[0]) && /^ ?key$/i.test(row[1])) this.columns = this.columnsOf(row);
-    else if (row.length >= 3 && row[1] !== "" && /^[\w.-]+$/.test(row[0])) this.addRow(row);
-    else if (row.some((field) => field !== "")) listing.skip(line, "an S3 Inventory report");
+    const { bucket = 0, key = 1 } = this.columns ?? {};
+    if (this.isHeader(row)) this.columns = this.columnsOf(row);
+    else if (row.length >= 3 && row[key] && /^[\w.-]+$/.test(row[bucket] ?? "")) this.addRow(row);
+    // A spreadsheet pads a title and an empty row with separators.
+    else if (row.some(Boolean))
+      listing.skip(row.findLastIndex(Boolean) > 0 ? line : data[0][0], "an S3 Inventory report");
+  }
+
+  /** A bucket and a key could have the names of their columns, but a row also has a size or a flag. */
+  private isHeader(row: readonly string[]): boolean {
+    const has = (pattern: RegExp): boolean => row.some((field) => pattern.test(field));
+    return has(/^bucket$/i) && has(/^key$/i) && !has(/^(?:\d+|true|false)$/i);
   }
 
   private addRow(row: readonly string[]): void {
@@ -73,8 +81,7 @@ class CsvParser implements LineParser {
         DOWNLOAD_AGAIN,
       );
     }
-    if (columns.isLatest >= 0 && row[columns.isLatest].toLowerCase() === "false") return;
-    if (columns.isDeleteMarker >= 0 && row[columns.isDeleteMarker].toLowerCase() === "true") return;
+    if (this.flag(row[columns.isLatest]) === false || this.flag(row[columns.isDeleteMarker])) return;
     addReportedObject(listing, row[columns.bucket], {
       size: listing.bytes(row[columns.size], "the size"),
       key: this.decodeKey(row[columns.key]),
@@ -83,7 +90,14 @@ class CsvParser implements LineParser {
     });
   }
 
+  private flag(field: string | undefined): boolean | undefined {
+    if (!field) return undefined;
+    if (/^(?:true|false)$/i.test(field)) return field.toLowerCase() === "true";
+    throw this.listing.bad(`${quoted(field)} is neither true nor false`, "Give the report as S3 wrote it.");
+  }
+
   private columnsOf(header: readonly string[]): Columns {
+    this.listing.isPastHeader = true;
     // Athena spells IsLatest as is_latest.
     const names = header.map((name) => name.toLowerCase().replace(/[ _]/g, ""));
     const [bucket, key, size] = ["bucket", "key", "size"].map((name) => {
@@ -101,7 +115,7 @@ class CsvParser implements LineParser {
   private decodeKey(key: string): string {
     if (!/[%+"\ufffd]/.test(key)) return key;
     try {
-      if (!/["\ufffd]/.test(key)) return decodeURIComponent(key.replaceAll("+", " "));
+      if (!/[ "\x80-\uffff]/.test(key)) return decodeURIComponent(key.replaceAll("+", " "));
     } catch {
       // Reported below, as is a key with characters that encoding removes.
     }

@@ -61,10 +61,10 @@ async function readManifest(source: Source): Promise<{ schema: string[]; parts: 
     throw refuse(`is damaged or cut short (${printable(messageOf(error))})`);
   }
   const { fileFormat = "CSV", fileSchema, files } = manifest;
-  if (typeof fileFormat === "string" && !/^(?:CSV|Parquet)$/i.test(fileFormat)) {
+  if (typeof fileFormat === "string" && !/^(?:CSV|Parquet|ORC)$/i.test(fileFormat)) {
     throw refuse(
       `is for ${quoted(fileFormat)} files, which cannot be read`,
-      "Set the inventory's output format to CSV or Parquet.",
+      "Set the inventory's output format to CSV, ORC or Parquet.",
     );
   }
   const isPart = (file: unknown): file is Part => typeof (file as Partial<Part> | null)?.key === "string";

@@ -34,3 +34,9 @@ export function addReportedObject(listing: Listing, bucket: string, object: S3Ob
     throw listing.bad(`${quoted(bucket)} is no bucket name`, "Download the report again.");
   addObject(listing, `s3a://${bucket}`, object);
 }
+
+/** Tells a report's binary formats by their first bytes. A title may start with ORC too, but has no control bytes. */
+export function tableFormatOf(head: Buffer): "Parquet" | "ORC" | undefined {
+  if (head.toString("latin1", 0, 4) === "PAR1") return "Parquet";
+  return head.toString("latin1", 0, 3) === "ORC" && head.some((byte) => byte <= 8) ? "ORC" : undefined;
+}

@@ -1,5 +1,5 @@
 const CLOCK = /^\d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)?$/;
-const ISO_TIME = /^\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)$/;
+const ISO_TIME = /^\d{4}-\d\d-\d\d[T ][\d:.]+(?:Z|[+-]\d\d:?\d\d)$/;
 const MINUTES_AT = "2026-01-02 03:".length;
 const ZERO = 0x30;
 

@@ -257,6 +257,13 @@ describe("oiv", () => {
     await expect(readListing(header)).rejects.toThrow(/a header but no rows/);
   });
 
+  test("spaces after commas and an empty row change nothing", async () => {
+    const header = fixture("hdfs-3.4/oiv.txt").split("\n")[0];
+    const table = `${header}\n${row("/a", 512, "9", "-rw-r--r--")}`.replaceAll("\t", ",");
+    const inventory = await readListing(table.replace("\n", "\n,,,,\n").replaceAll(",512,", ", 512, "));
+    expect([inventory.path(0), inventory.length(0), inventory.blockSize(0)]).toEqual(["/a", 9, 512]);
+  });
+
   test("line breaks in names are restored, and links left out", async () => {
     const inventory = await readListing(
       row('"/a%x0Ab"', 512, "9", "-rw-r--r--") + row("/l", 0, "0", "-rwxrwxrwx"),
@@ -275,4 +282,9 @@ describe("oiv", () => {
   ])("damage %# is refused", async (text, message) => {
     await expect(readListing(text)).rejects.toThrow(message);
   });
+});
+
+test("a first row with no-break spaces is not taken for a title", async () => {
+  const rows = fixture("hdfs-3.4/ls.txt").replace(/.*/, (first) => first.replaceAll(" ", "\u00a0"));
+  await expect(readListing(rows)).rejects.toThrow(/line 1: .* is not a line of hdfs dfs -ls/);
 });

@@ -2,11 +2,15 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { FileFlag } from "../../../src/inventory/inventory.js";
 import { readInventory } from "../../../src/inventory/read-inventory.js";
 import { scratch } from "../../support/cli.js";
+import { fuzzing } from "../damage.js";
+import { filesOf } from "../image/saved-images.js";
 import { confOf, fixture, noteCodes, pathsOf, readListing } from "../support.js";
+import { currentObjects, RECORDED_STRIPES } from "./report-rows.js";
 
 const MIB = 2 ** 20;
 
@@ -85,7 +89,7 @@ describe("S3 Inventory", () => {
   test.each([
     [manifest("Bucket, Key, Size", ["1.csv.gz", "2.csv.gz"]), /incomplete: its part '2.csv.gz' is not in/],
     [manifest("Bucket, Key, ETag", ["1.csv.gz"]), /1.csv.gz, line 1: the report has no size column/],
-    [manifest("Bucket, Key, Size", ["1.csv.gz"], "ORC"), /is for 'ORC' files/],
+    [manifest("Bucket, Key, Size", ["1.csv.gz"], "Avro"), /is for 'Avro' files/],
     [manifest("Bucket, Key, Size", ["1.csv.gz"]).slice(0, -9), /manifest.* is damaged or cut short/],
     ['{"sourceBucket":"lake","files":[null]}', /lacks "fileSchema"/],
   ])("bad manifest %# is refused", async (text, message) => {
@@ -142,6 +146,45 @@ describe("S3 Inventory", () => {
     });
   });
 
+  describe("in ORC", () => {
+    const partOf = (kind: string) => readFileSync(`test/fixtures/listings/s3-inventory-${kind}.orc`);
+
+    test.each(["plain", "zlib"])(
+      "a %s part gives the current objects, with times and owners",
+      async (kind) => {
+        const inventory = await report({
+          "2026-01-01T01-00Z/manifest.json": manifest("struct<bucket:string,key:string>", ["1.orc"], "ORC"),
+          "data/1.orc": partOf(kind),
+        });
+        expect(filesOf(inventory)).toEqual(currentObjects(RECORDED_STRIPES));
+      },
+    );
+
+    test.each([
+      [partOf("zlib").subarray(0, -9), /ORC file that cannot be read/],
+      [readFileSync("test/fixtures/tables/zlib.orc"), /ORC file without the column bucket/],
+    ])("part %# is refused", async (data, message) => {
+      await expect(readListing(data)).rejects.toThrow(message);
+    });
+
+    test("a damaged part is read or refused by name", { timeout: 600_000 }, async () => {
+      const whole = partOf("plain");
+      const edit = fc.tuple(fc.noBias(fc.integer({ min: 3, max: whole.length - 1 })), fc.nat(255));
+      await fc.assert(
+        fc.asyncProperty(fc.array(edit, { minLength: 1, maxLength: 8 }), async (edits) => {
+          const bytes = Buffer.from(whole);
+          for (const [at, value] of edits) bytes[at] = value;
+          await readListing(bytes).catch((error) => expect(error.code).toBe("BAD_INVENTORY"));
+        }),
+        fuzzing(30),
+      );
+    });
+
+    test("a title that starts with ORC is no ORC file", async () => {
+      expect(pathsOf(await readListing('ORC tables\n"lake","a","1"\n'))).toEqual(["s3a://lake/a"]);
+    });
+  });
+
   test("a bucket may be named like a line of the log", async () => {
     expect(pathsOf(await readListing('"log4j-archive","a","1"\n'))).toEqual(["s3a://log4j-archive/a"]);
   });
@@ -167,7 +210,19 @@ describe("S3 Inventory", () => {
     expect([...inventory.lengths()]).toEqual([5]);
   });
 
+  test("a query's result may have a title, spaces, and its columns in any order", async () => {
+    const inventory = await readListing(
+      '"My report","","",""\nsize, last_modified_date, key, bucket\n5, 2026-01-02 03:00:00+0100, key, bucket\n',
+    );
+    expect(filesOf(inventory)).toEqual([
+      ["s3a://bucket/key", 5, 32 * MIB, Date.UTC(2026, 0, 2, 2), undefined],
+    ]);
+  });
+
   test.each([
+    ["bucket,key,size\nl@ke,a,1\nlake,b,2\n", /line 2: 'l@ke,a,1' is not a line of/],
+    ["bucket,key,is_latest,size\nlake,a,0,1\n", /line 2: '0' is neither true nor false/],
+    ["bucket,key,size\nlake,a b+c,1\n", /line 2: the key 'a b\+c' is not URL-encoded/],
     ['"lake","a","1"\n"lake","b","2', /line 2: the CSV is damaged or cut short/],
     ['"lake","a","1","x"\n"lake","b","2"', /line 2: .* has 3 fields where 4 are due/],
     ['"lake","a","1"\n"lake","b"', /line 2: '"lake","b"' is not a line of/],
