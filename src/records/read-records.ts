@@ -160,7 +160,9 @@ export async function openUnchanged(
   const status = await fileSystem.status(path, options.signal);
   if (status === undefined) throw inputChanged(path, "it is gone");
   if (status.isDirectory) throw inputChanged(path, "it is a directory");
-  if (status.length < start + length || status.length !== (fileLength ?? status.length)) {
+  // HDFS gives a snapshot's last block the length that it has in the live file, so a combined split may end past it.
+  const needed = path.pathname.includes("/.snapshot/") ? start : start + length;
+  if (status.length < needed || status.length !== (fileLength ?? status.length)) {
     const planned =
       fileLength === undefined ? `${formatCount(start + length)} or more` : formatCount(fileLength);
     throw inputChanged(path, `it has ${plural(status.length, "byte")}, not ${planned}`);

@@ -1,11 +1,14 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
+import { userInfo } from "node:os";
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { collectBytes, listEntries } from "../../src/fs/contents.js";
 import type { FileSystem } from "../../src/fs/file-system.js";
 import { Path } from "../../src/fs/path.js";
 import { Stores } from "../../src/fs/stores.js";
 import { InventoryBuilder } from "../../src/inventory/builder.js";
+import { HttpClient } from "../../src/support/http.js";
+import { splitwright } from "../support/cli.js";
 import { failure } from "../support/failure.js";
 import { clusterConfDir, control } from "./support/cluster.js";
 import { nameNodes, withFileSystem } from "./support/hdfs.js";
@@ -161,4 +164,33 @@ describe.each(["hdfs", "webhdfs"])("%s://", (scheme) => {
       failure("BAD_REPLY", `localhost:${active[wrong]}`, "port"),
     );
   });
+});
+
+it("runs a combined job on a snapshot of a file that has grown since", async () => {
+  const directory = `/tmp/snapshots-${randomUUID()}`;
+  const env = { HADOOP_CONF_DIR: clusterConfDir() };
+  const lines = Array.from({ length: 480 }, (_, index) => `${1000 + index}\n`).join("");
+  splitwright(["fs", "-mkdir", directory], { env });
+  splitwright(["fs", "-D", "dfs.blocksize=1024", "-put", "-", `${directory}/f`], { env, input: lines });
+  const [{ httpPort }] = await nameNodes();
+  // A DataNode sends 100 Continue unasked, which fetch refuses.
+  const http = new HttpClient({ timeoutMs: 60_000 });
+  onTestFinished(() => http.close());
+  const change = async (method: string, query: string, body?: Buffer) => {
+    const url = `http://127.0.0.1:${httpPort}/webhdfs/v1${directory}${query}&user.name=${userInfo().username}`;
+    let reply = await http.send(new URL(url), { method });
+    if (reply.headers.location) reply = await http.send(new URL(reply.headers.location), { method, body });
+    expect(reply.status, await reply.text()).toBe(200);
+  };
+  await change("PUT", "?op=ALLOWSNAPSHOT");
+  await change("PUT", "?op=CREATESNAPSHOT&snapshotname=before");
+  await change("POST", "/f?op=APPEND", text("later\n".repeat(300)));
+
+  const paths = ["-input", `${directory}/.snapshot/before`, "-output", `${directory}/out`];
+  const job = ["--planner", "combine", "-mapper", "cat", "-numReduceTasks", "0"];
+  const { status, stderr } = splitwright(["run", "--runner", "local", ...paths, ...job], { env });
+  expect(status, stderr).toBe(0);
+  const output = splitwright(["fs", "-cat", `${directory}/out/part-*`], { env }).stdout;
+  expect(output.replaceAll("\t", "").split("\n").sort()).toEqual(lines.split("\n").sort());
+  await change("DELETE", "?op=DELETESNAPSHOT&snapshotname=before");
 });
