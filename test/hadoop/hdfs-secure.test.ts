@@ -6,18 +6,19 @@ import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { collectBytes } from "../../src/fs/contents.js";
 import { planSplits, type PlanOptions } from "../../src/plan/plan-splits.js";
-import { splitwright } from "../support/cli.js";
+import { jsonLines, splitwright } from "../support/cli.js";
 import { failure } from "../support/failure.js";
 import { closedPort } from "../support/fault-proxy.js";
 import { withFileSystem, writeFiles } from "./support/hdfs.js";
-import { krb5Conf } from "./support/kdc.js";
+import { krb5Conf, REALM } from "./support/kdc.js";
 import { Oracle, type HadoopSplit } from "./support/oracle.js";
 
-// A cluster of its own, which demands Kerberos and TLS. Its client has a delegation token, and no ticket.
+// A cluster of its own, which demands Kerberos and TLS. Until the last test, its client has only a delegation token.
 
 const confDir = mkdtempSync(join(tmpdir(), "splitwright-secure-"));
 const file = (name: string) => join(confDir, name);
 const [rpc, https] = [`localhost:${await closedPort()}`, `localhost:${await closedPort()}`];
+const kdcPort = await closedPort();
 const roots = { hdfs: `hdfs://${rpc}`, swebhdfs: `swebhdfs://${https}` };
 const TOKEN_KEY = "splitwright.hdfs.delegation.token";
 const PASSWORD = "throwaway";
@@ -43,6 +44,7 @@ function writeSettings() {
   writeSite("core-site.xml", {
     "fs.defaultFS": roots.hdfs,
     "hadoop.tmp.dir": file("data"),
+    "test.kdc.port": kdcPort,
     "hadoop.security.authentication": "kerberos",
     "hadoop.http.authentication.type": "kerberos",
     "hadoop.http.authentication.kerberos.principal": "HTTP/localhost@EXAMPLE.COM",
@@ -183,4 +185,18 @@ it("lists over WebHDFS when RPC must be encrypted", async () => {
     await plan(roots.hdfs, configured({}, "tokens"), { onWarning: ({ code }) => codes.push(code) }),
   ).toEqual(expected);
   expect(codes).toEqual(["RPC_PROTECTED"]);
+});
+
+it("with a keytab, names the protection that the server demands, and then plans under it", () => {
+  writeFileSync(file("keytab-krb5.conf"), krb5Conf(kdcPort).replaceAll(REALM, "EXAMPLE.COM"));
+  const env = {
+    HADOOP_CONF_DIR: confDir,
+    KRB5_CONFIG: file("keytab-krb5.conf"),
+    KRB5_CLIENT_KTNAME: file("keytab"),
+  };
+  const args = ["plan", "/in", "--format", "jsonl"];
+  const cure = "hadoop.rpc.protection=privacy";
+  expect(splitwright(args, { env })).toMatchObject({ status: 2, stderr: expect.stringContaining(cure) });
+  const { stdout, stderr } = splitwright([...args, "-D", cure], { env });
+  expect(jsonLines(stdout), stderr).toHaveLength(expected.length);
 });

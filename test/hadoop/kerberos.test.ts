@@ -183,6 +183,22 @@ describe("a failed login", () => {
     expect(stdout.match(/^error \w+/gm)).toEqual([`error ${code}`]);
   });
 
+  test.each([
+    ["the package koffi", "throw new Error('not installed')", "--omit=optional"],
+    ["libgssapi_krb5.so.2", "return { load() { throw new Error('no such file') } }", "libgssapi-krb5-2"],
+  ])("says what to install without %s, and local files still work", (missing, instead, cure) => {
+    const directory = scratch({
+      "hide.cjs": `const Module = require("node:module"), load = Module._load;
+        Module._load = (name, ...rest) => { if (name === "koffi") { ${instead} } return load(name, ...rest); };`,
+    });
+    const env = { NODE_OPTIONS: `--require ${directory}/hide.cjs` };
+    for (const path of [tree, `web${tree}`]) {
+      const { status, stderr } = command(["plan", path], env);
+      expect([status, stderr.includes(missing), stderr.includes(cure)], stderr).toEqual([2, true, true]);
+    }
+    succeed(["plan", `file://${directory}`], env);
+  });
+
   test("names a server that the KDC does not know", async () => {
     const byAddress = (await activeNameNode("http")).replace("localhost", "127.0.0.1");
     await expect(plan(`webhdfs://${byAddress}/`)).rejects.toMatchObject(

@@ -122,12 +122,7 @@ describe.each([
     "mapreduce.map.memory.mb": 512,
     "mapreduce.reduce.memory.mb": 512,
   });
-  // The history server looks in one place, wherever a job is staged.
-  const stagedIn = (directory: string) =>
-    defines({
-      "yarn.app.mapreduce.am.staging-dir": directory,
-      "mapreduce.jobhistory.intermediate-done-dir": "/tmp/hadoop-yarn/staging/history/done_intermediate",
-    });
+  const stagedIn = (directory: string) => defines({ "yarn.app.mapreduce.am.staging-dir": directory });
   const statusOf = (id: string, env: Variables, ...flags: string[]) =>
     JSON.parse(command(["status", id, ...route, "--format", "json", ...flags], env).stdout);
 

@@ -55,6 +55,7 @@ final class SecureHdfs implements Oracle.Operation {
     File keytab = new File(conf.get("dfs.namenode.keytab.file"));
     Properties properties = MiniKdc.createConf();
     properties.setProperty(MiniKdc.KDC_BIND_ADDRESS, "localhost");
+    properties.setProperty(MiniKdc.KDC_PORT, conf.get("test.kdc.port"));
     MiniKdc kdc = new MiniKdc(properties, keytab.getParentFile());
     kdc.start();
     kdc.createPrincipal(keytab, "hdfs/localhost", "HTTP/localhost");
