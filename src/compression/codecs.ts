@@ -11,6 +11,7 @@ const LOADERS = {
   snappy: async () => (await import("./block-framing.js")).loadFramed("snappy"),
   lz4: async () => (await import("./block-framing.js")).loadFramed("lz4"),
   zstd: async () => (await import("./zstd.js")).loadZstd(),
+  passthrough: async () => ({ decompress: (chunks) => chunks, decompressWhole: (bytes) => bytes }),
 } satisfies Record<string, () => Promise<Codec>>;
 
 export type CodecName = keyof typeof LOADERS;

@@ -34,11 +34,18 @@ const OPTIONAL_CODECS: readonly CodecInfo[] = [
   codec("splittable gzip", ".gz", "nl.basjes.hadoop.io.compress.SplittableGzipCodec", true),
 ];
 
+/** Hadoop's way to read files as they are, whatever their suffix says. It cannot split them. */
+function passthroughCodec(conf: Configuration): CodecInfo {
+  const suffix = conf.getTrimmed("io.compress.passthrough.extension", ".passthrough");
+  return codec("passthrough", suffix.startsWith(".") ? suffix : `.${suffix}`, `${HADOOP}PassthroughCodec`);
+}
+
 /** One codec for each suffix: Hadoop's own, replaced or joined by those in `io.compression.codecs`. */
 export function configuredCodecs(conf: Configuration, observer: Observer = {}): CodecInfo[] {
   const bySuffix = new Map(BUNDLED_CODECS.map((known) => [known.suffix, known]));
   for (const className of (conf.get("io.compression.codecs") ?? "").split(/[\s,]+/).filter(Boolean)) {
-    const added = [...BUNDLED_CODECS, ...OPTIONAL_CODECS].find((known) => known.className === className);
+    const understood = [...BUNDLED_CODECS, ...OPTIONAL_CODECS, passthroughCodec(conf)];
+    const added = understood.find((known) => known.className === className);
     if (added !== undefined) bySuffix.set(added.suffix, added);
     else {
       observer.onWarning?.({

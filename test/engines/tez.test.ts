@@ -60,6 +60,7 @@ function textTable(seed: number, api: string) {
       [Key.maxSize, 0.3, Math.ceil(unit * pick([0.3, 1.5]))],
       [Key.maps, 0.3, pick([1, 50, 300])],
       ["dfs.blocksize", 1, unit],
+      [TezKey.slots, 0.15, AMPLE],
       [TezKey.repeatable, api === "mapred" ? 0 : 0.3, false],
     ]),
   };
@@ -69,7 +70,11 @@ function textTable(seed: number, api: string) {
 const comparable = (tasks, api: string) =>
   api === "mapred" ? tasks.map(({ hosts, parts }) => ({ hosts: hosts.toSorted(), parts })) : tasks;
 
-async function ourTasks(files, settings, options = {}) {
+/** More slots than any case has splits. Leaving the key unset must give the same tasks. */
+const AMPLE = "1000000";
+
+async function ourTasks(files, given, options = {}) {
+  const settings = given[TezKey.slots] === AMPLE ? { ...given, [TezKey.slots]: undefined } : given;
   const { splits } = await planned("tez", files, settings, options);
   return splits.map(({ hosts, parts }) => ({ hosts, parts }));
 }

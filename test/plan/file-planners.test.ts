@@ -40,6 +40,13 @@ test("io.compression.codecs adds suffixes, and an unknown class draws a warning"
   expect([count, warnings]).toEqual([1, [expect.stringContaining("com.example.Mystery")]]);
 });
 
+test("PassthroughCodec keeps the files of its suffix whole", async () => {
+  const files = [oneBlock("/a.passthrough", 300, 100), oneBlock("/b.bz2", 500, 100)];
+  const settings = { "io.compression.codecs": "org.apache.hadoop.io.compress.PassthroughCodec" };
+  expect(await plan(files, settings)).toMatchObject({ count: 6, warnings: [] });
+  expect((await plan(files, { ...settings, "io.compress.passthrough.extension": "bz2" })).count).toBe(4);
+});
+
 test("a split takes the cached hosts of its first block", async () => {
   const blocks = [
     { length: 10, hosts: ["a", "b"], cached: ["b"] },

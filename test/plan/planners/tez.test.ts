@@ -34,6 +34,14 @@ test("warns of unknown slots only where they could change the plan", async () =>
   expect(codes(await planned("tez", equalFiles(20), sizes(9000, 9000)))).toEqual([]);
 });
 
+test("in an ample queue Hive cuts down to its least size, and the warning says what a full one gives", async () => {
+  const files = [fileOf("t/a", 1280)];
+  const settings = { [HiveKey.engine]: "tez", ...sizes(32, 32) };
+  const { splits, warnings } = await planned("tez", files, settings);
+  expect([splits.length, warnings.at(-1).message]).toEqual([40, expect.stringContaining("at 10 tasks")]);
+  expect((await planned("tez", files, { ...settings, [TezKey.slots]: 1 })).splits).toHaveLength(10);
+});
+
 test("every byte is in one task, on both engines", () =>
   fc.assert(
     fc.asyncProperty(listings, fc.integer({ min: 1, max: 30 }), fc.boolean(), async (files, count, hive) => {

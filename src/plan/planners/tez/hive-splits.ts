@@ -8,7 +8,7 @@ import { UnitTable } from "../../../units/unit-table.js";
 import { Key } from "../../keys.js";
 import { badSetting, type PlanRequest } from "../../planner.js";
 import { MAX_PARTS } from "../../split-format.js";
-import { blockCutSizing } from "../block-cut.js";
+import { blockCutSizing, countAtBlocks } from "../block-cut.js";
 import { asUri, MAX_INT, MIB, sizeText } from "../planner-parts.js";
 import {
   blockSplits,
@@ -18,7 +18,7 @@ import {
   type FormatCut,
   type SplitColumns,
 } from "./split-columns.js";
-import { HiveKey, isHive, tezSettings } from "./tez-settings.js";
+import { HiveKey, isHive, TezKey, tezSettings } from "./tez-settings.js";
 
 // What Hive does before Tez groups: its own least split size, its own cuts of ORC, and its own order.
 
@@ -134,7 +134,8 @@ function leastSize(conf: Configuration): number {
 /** The splits that Hive hands to Tez: longest first, then by path and start. */
 export async function cutAsHive(request: PlanRequest, orc: OrcFacts | undefined): Promise<FormatCut> {
   const { inventory } = request;
-  const { splits, formula } = orc ? cutOrc(request, orc) : await cutOtherFormats(request);
+  const cut = orc ? cutOrc(request, orc) : await cutOtherFormats(request);
+  const { splits } = cut;
   const { file, length } = splits;
   const order = byDescendingLength(request, length);
   // Only files with splits of one length need their paths. A file's own splits are in order already.
@@ -150,7 +151,7 @@ export async function cutAsHive(request: PlanRequest, orc: OrcFacts | undefined)
     if (end - start > 1) order.subarray(start, end).sort(byPath);
   }
   // Hive takes a lone localhost for no host at all.
-  return { splits: reordered(splits, order, inventory.nodes.names.indexOf("localhost")), formula };
+  return { ...cut, splits: reordered(splits, order, inventory.nodes.names.indexOf("localhost")) };
 }
 
 /** Hive counts an empty split as 2 GiB, so that it gets a task to itself. */
@@ -160,16 +161,18 @@ export function hiveWeights({ length }: SplitColumns): Float64Array {
 
 async function cutOtherFormats(request: PlanRequest): Promise<FormatCut> {
   const { conf, inventory } = request;
-  const asked = splitsAsked(conf, (await partitionsOf(request)).count) || 1;
-  const bounds = {
-    least: Math.max(1, leastSize(conf)),
-    most: Math.floor(inventory.totalBytes / asked),
-    mostKey: Key.maps,
-  };
-  const goal = `goal = total / splits that Hive asks for = ${sizeText(inventory.totalBytes)} / ${formatCount(asked)} = ${sizeText(bounds.most)}`;
+  const { slots, waves } = tezSettings(conf);
+  const isAmple = slots === undefined && waves >= 1;
+  const asked = isAmple ? Infinity : splitsAsked(conf, (await partitionsOf(request)).count) || 1;
+  const total = inventory.totalBytes;
+  const bounds = { least: Math.max(1, leastSize(conf)), most: Math.floor(total / asked), mostKey: Key.maps };
+  const goal = isAmple
+    ? `goal = total / slots = 0, since ${TezKey.slots} is not set and the queue is taken to be ample`
+    : `goal = total / splits that Hive asks for = ${sizeText(total)} / ${formatCount(asked)} = ${sizeText(bounds.most)}`;
   return {
     splits: await blockSplits(request, bounds, true),
     formula: blockCutSizing(inventory, bounds, [goal]).formula,
+    fewestSplits: isAmple ? countAtBlocks(request, { ...bounds, most: total }) : undefined,
   };
 }
 

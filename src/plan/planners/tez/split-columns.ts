@@ -19,6 +19,8 @@ export interface SplitColumns {
 export interface FormatCut {
   readonly splits: SplitColumns;
   readonly formula: readonly string[];
+  /** Where the cut itself assumed an ample queue: how many splits a queue of one slot would give. */
+  readonly fewestSplits?: number;
 }
 
 const USUAL_REPLICAS = 3;

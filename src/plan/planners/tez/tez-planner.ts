@@ -51,7 +51,8 @@ async function cut(request: PlanRequest, orc: OrcFacts | undefined): Promise<For
   };
 }
 
-function group({ conf, inventory, observer }: PlanRequest, { splits, formula }: FormatCut): Grouping {
+function group({ conf, inventory, observer }: PlanRequest, formatCut: FormatCut): Grouping {
+  const { splits, formula, fewestSplits = Infinity } = formatCut;
   const settings = tezSettings(conf);
   const weights = isHive(conf) ? hiveWeights(splits) : splits.length;
   const load = {
@@ -62,7 +63,7 @@ function group({ conf, inventory, observer }: PlanRequest, { splits, formula }: 
   const asked = isHive(conf) ? askedByHive(settings, sumOf(splits.length)) : askedTasks(settings);
   const aim = aimOf(settings, asked, load);
   const groups = groupSplits(splits, weights, topologyOf(inventory), { ...settings, wanted: aim.wanted });
-  const fewest = aimOf(settings, 1, load).wanted;
+  const fewest = Math.min(fewestSplits, aimOf(settings, 1, load).wanted);
   if (settings.slots === undefined && fewest < Math.min(aim.wanted || Infinity, splits.count)) {
     const message =
       `Tez's tasks depend on the room in its queue, which was taken to be ample. With little room it would aim at ` +
