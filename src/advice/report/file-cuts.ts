@@ -72,23 +72,24 @@ function drawBlocks(inventory: Inventory, file: number, pieces: number): Drawing
   return { extent: Math.min(start, limit), blocks, pieces: [] };
 }
 
-/** Walks the plan in task order, for the tasks' numbers, until it has met every piece of the drawn files. */
+/** Walks the plan in task order, for the tasks' numbers, until its pieces cover the drawn bytes of each file. */
 function drawPieces({ plan, pieces, units }: Analysis, drawings: ReadonlyMap<number, Drawing>): void {
   const isDrawn = new Uint8Array(pieces.length);
-  let left = 0;
-  for (const file of drawings.keys()) {
+  let bytesLeft = 0;
+  for (const [file, { extent }] of drawings) {
     isDrawn[file] = 1;
-    left += pieces[file];
+    bytesLeft += extent;
   }
-  for (let split = plan.cursor(), task = 0; left > 0 && split.next(); task++) {
+  for (let split = plan.cursor(), task = 0; bytesLeft > 0 && split.next(); task++) {
     for (let part = 0; part < split.partCount; part++) {
       const file = split.partFile(part);
       if (!isDrawn[file]) continue;
-      left--;
       const drawing = drawings.get(file) as Drawing;
       const start = split.partStart(part);
-      if (start >= drawing.extent || drawing.pieces.length >= 2 * MAX_BOXES) continue;
+      if (start >= drawing.extent) continue;
       const length = split.partLength(part);
+      bytesLeft -= Math.min(length, drawing.extent - start);
+      if (drawing.pieces.length >= 2 * MAX_BOXES) continue;
       const owned = units?.ownedBy(file, start, length);
       const reads = owned ? `; reads ${plural(owned.rows, "row")} in ${formatBytes(owned.bytes)}` : "";
       const title = `task ${task}: ${formatBytes(length)} from byte ${formatCount(start)}${reads}`;
