@@ -6,5 +6,6 @@ export default defineConfig({
     env: { AWS_EC2_METADATA_DISABLED: "true", HADOOP_CONF_DIR: "" },
     fileParallelism: false,
     testTimeout: 900_000,
+    hookTimeout: 900_000,
   },
 });
