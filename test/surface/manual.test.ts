@@ -45,3 +45,14 @@ test.each(pages.filter((page) => page !== "docs/api.md"))("the links of %s lead 
   });
   expect(broken).toEqual([]);
 });
+
+test("the files that docs/architecture.md names exist, and define what it says", () => {
+  const page = read("docs/architecture.md");
+  expect(matches(page, /`((?:src|assembly|test)\/[^`]*)`/g).filter((path) => !existsSync(path))).toEqual([]);
+  const places = [...page.matchAll(/`(\w+)`\s+in\s+`([^`]+\.ts)`/g)];
+  expect(places.length).toBeGreaterThan(20);
+  const lost = places.filter(
+    ([, name, file]) => !new RegExp(`(function\\*?|class|const|interface|type) ${name}\\b`).test(read(file)),
+  );
+  expect(lost.map(([place]) => place)).toEqual([]);
+});
