@@ -1,6 +1,7 @@
 import { brotliDecompressSync, inflateRawSync } from "node:zlib";
 import { MalformedProto } from "../support/protobuf.js";
-import { rawDecoder, type RawDecoder } from "./raw-blocks.js";
+import { rawDecoder } from "./raw-blocks.js";
+import type { RawDecoder } from "./transcoding.js";
 
 // ORC compresses its footers and its streams alike, as a series of chunks.
 

@@ -1,9 +1,6 @@
 // Single blocks with no framing, as Hadoop's framing, ORC and Parquet hold them.
 
-import { onFirstUse } from "./transcoding.js";
-
-/** Returns at most `limit` bytes, or throws. */
-export type RawDecoder = (block: Uint8Array, limit: number) => Uint8Array;
+import { onFirstUse, type RawDecoder } from "./transcoding.js";
 
 export interface RawBlocks {
   readonly decode: RawDecoder;

@@ -120,3 +120,6 @@ export function onFirstUse<Library>(format: string, load: () => Promise<Library>
       );
     }));
 }
+
+/** Decodes one unframed block into at most `limit` bytes, or throws. */
+export type RawDecoder = (block: Uint8Array, limit: number) => Uint8Array;

@@ -1,12 +1,12 @@
-import type { RawDecoder } from "./raw-blocks.js";
 import {
+  type Codec,
   CUT_SHORT,
   damaged,
   onFirstUse,
+  type RawDecoder,
   transcode,
-  transcodeWhole,
-  type Codec,
   type Transcoder,
+  transcodeWhole,
 } from "./transcoding.js";
 
 /** The part of libzstd's C interface that streams. All numbers but the results are addresses. */

@@ -1,116 +1,109 @@
-/**
- * Every code that a SplitwrightError can carry, with its meaning. A released code keeps its name.
- * docs/errors.md is made from this table.
- */
-export const ERROR_CODES = {
-  ALREADY_EXISTS: "A file or directory is already where a new one should go.",
-  BAD_ADDRESS: "A server's address in the configuration is not a host and port.",
-  BAD_ARCHIVE: "An archive in the job's cache cannot be unpacked.",
-  BAD_BLOCK_SIZE: "A configured block size is not positive.",
-  BAD_COMBINER: "A module's `combine` broke its contract, for example by changing the key.",
-  BAD_CONF_VALUE: "A configuration key has a value that cannot be used.",
-  BAD_CONF_XML: "A configuration file is not well-formed XML.",
-  BAD_COUNTER: "A module called `count` with the wrong arguments.",
-  BAD_GLOB: "A path is not a valid glob.",
-  BAD_INVENTORY: "A saved listing cannot be understood.",
-  BAD_JOB_ID: "The text given is not a job's id.",
-  BAD_MODULE: "A job module cannot be bundled or loaded, or has the wrong exports.",
-  BAD_OPTION: "An option is missing, has a wrong value, or conflicts with another.",
-  BAD_PARTITION: "A module's `partition` returned a number that no reducer has.",
-  BAD_PARTITIONS: "The input's `name=value` directories are not one table, so Spark would refuse them.",
-  BAD_PATH: "A path is empty or not valid for its store.",
-  BAD_RECORD: "A module emitted a key or value that cannot be encoded.",
-  BAD_REPLY: "A server sent something that its protocol does not allow.",
-  BAD_TOKEN: "A delegation token is unreadable, expired or refused.",
-  BAD_USER_NAME: "WebHDFS does not accept the user's name.",
-  CANNOT_SPLIT: "The planner would cut a file that no task can start in the middle of.",
-  CANNOT_WRITE_SNAPSHOT: "The snapshot's file cannot be written.",
-  CLASS_MISMATCH: "A step of a local Streaming job gets keys or values of a class that it does not take.",
-  CLOCK_SKEW: "This machine's clock is too far from the cluster's for Kerberos.",
-  CLOSED: "A store was used after it was closed.",
-  COMMAND_FAILED: "A Streaming command ended with a status other than 0.",
-  COMMITTER_FAILED: "A module's output committer threw an error.",
-  CONF_TOO_LARGE: "A configuration file, with its includes and entities, passes the size limit.",
-  CONF_UNREADABLE: "A configuration file cannot be read.",
-  CONNECTION_LOST: "The connection to a server broke, and trying again did not help.",
-  CONNECTION_REFUSED: "Nothing listens at a server's address.",
-  DAMAGED_DATA: "A binary file, such as `job.split`, is damaged or cut short.",
-  DAMAGED_IMAGE: "A NameNode image is damaged or cut short.",
-  DAMAGED_INPUT: "An input file cannot be decompressed or decoded.",
-  DAMAGED_SNAPSHOT: "A snapshot is damaged or cut short.",
-  DISK_FULL: "A local disk has no space left.",
-  FILE_TOO_LARGE: "A file passes a size limit.",
-  ILLEGAL_STATE: "A job was changed after its submission, or followed before it.",
-  INCOMPLETE_INVENTORY: "A saved listing is cut short, or a part of it is missing.",
-  INPUT_CHANGED: "The input changed while it was listed, or after it was planned.",
-  INPUT_NOT_FOUND: "An input path does not exist, or a glob matches nothing.",
-  INPUT_TOO_LARGE: "The input has more bytes than the planner can pack.",
-  INSECURE_REDIRECT: "A server reached over TLS redirected to one without it.",
-  INSECURE_SERVER: "A server does not use Kerberos, although the configuration asks for it.",
-  IO_ERROR: "Reading or writing failed, for the cause that the message gives.",
-  JOB_NOT_FOUND: "The cluster does not know the job.",
-  JOB_REJECTED: "The ResourceManager refused the job.",
-  KDC_UNREACHABLE: "No KDC of the Kerberos realm answers.",
-  KERBEROS_FAILED: "A ticket was refused, or a server did not prove who it is.",
-  KERBEROS_REQUIRED: "A server demands Kerberos, and there is no ticket or token for it.",
-  KERBEROS_UNAVAILABLE: "The package `koffi` or the system's GSSAPI library is not installed.",
-  KEY_NOT_SET: "The configuration does not have the key that was asked for.",
-  NEEDS_DATA: "The work needs the files' contents, and there is only a saved listing.",
-  NOT_A_DIRECTORY: "A file is where a directory is needed.",
-  NOT_A_FILE: "A directory, link, pipe or device is where a file is needed.",
-  NOT_EMPTY: "A directory that is not empty was to be removed without its contents.",
-  NOT_FOUND: "A file or directory does not exist.",
-  NO_CREDENTIALS: "No usable credentials for S3 were found.",
-  NO_INPUT: "No input path was given.",
-  NO_SHORT_NAME: "No rule in `hadoop.security.auth_to_local` gives a user name for the principal.",
-  NO_SUCH_BUCKET: "The S3 server has no bucket of that name.",
-  OBJECT_ARCHIVED: "An S3 object must be restored before it can be read.",
-  OUTPUT_CLASH: "Two tasks wrote an output file of the same name.",
-  OUTPUT_EXISTS: "The job's output directory exists already.",
-  OUTPUT_ON_S3: "The job's output is on a store without an atomic rename.",
-  OUTPUT_UNSET: "A task writes a file, but the job has no output directory.",
-  OUT_OF_MEMORY: "The listing and its plan do not fit in memory.",
-  PAST_THE_END: "A read began past the end of a file.",
-  PERMISSION_DENIED: "The store or the cluster refused this user.",
-  PLANNING_ONLY: "The planner only shows what its engine would do: it has no split files and runs no job.",
-  PREFLIGHT_FAILED: "The job's checks found errors, so it was not submitted.",
-  PROTECTION_MISMATCH: "A server offers none of the protections in `hadoop.rpc.protection`.",
-  QUOTA_EXCEEDED: "An HDFS quota is used up.",
-  READ_ONLY: "The place cannot be written to.",
-  RECORD_TOO_LONG: "A record passes the limit on its length.",
-  REMOTE_ERROR: "A Hadoop server reported an error that has no code of its own.",
-  RPC_PROTECTED: "RPC must be signed or encrypted, which needs a Kerberos ticket and not a token.",
-  S3_ERROR: "An S3 server reported an error that has no code of its own.",
-  SAFE_MODE: "The NameNode is in safe mode.",
-  SERVER_BUSY: "A server kept asking to be tried again later.",
-  SERVER_ERROR: "A server kept answering with an error of its own.",
-  STAGING_NOT_OURS: "The staging directory belongs to another user.",
-  STANDBY: "Only standby servers answered.",
-  SUBSTITUTION_TOO_DEEP: "The `${…}` references in a configuration value do not end.",
-  SYMLINK_LOOP: "A symbolic link leads back to a directory above it.",
-  SYSTEM_LIMIT: "A local job reached the system's limit on open files, processes, memory or environment.",
-  TASK_CRASHED: "A local task's process ended before its work was done.",
-  TASK_FAILED: "A task failed on every attempt.",
-  TASK_TIMED_OUT: "A local task showed no progress within `mapreduce.task.timeout`.",
-  TICKET_EXPIRED: "The Kerberos ticket has expired.",
-  TIMEOUT: "A server was silent for too long.",
-  TOO_MANY_SPLITS: "The plan would pass the limit on splits.",
-  UNKNOWN_HOST: "A server's host name cannot be resolved.",
-  UNKNOWN_PRINCIPAL: "The KDC does not know the user's or the server's principal.",
-  UNKNOWN_SCHEME: "No store handles the path's scheme.",
-  UNKNOWN_SNAPSHOT_VERSION: "A snapshot was written by a later release.",
-  UNSPLITTABLE_INPUT: "A split begins inside a compressed file that can only be read from its start.",
-  UNSUPPORTED: "The server does not offer the operation.",
-  UNSUPPORTED_CLASS: "The job names a Java class that the local runner has no equivalent of.",
-  UNSUPPORTED_CODEC: "The compression codec cannot be read or written here.",
-  UNSUPPORTED_IO: "The local runner does not speak that Streaming protocol.",
-  UNSUPPORTED_OPTION: "An option or verb of Hadoop's is not supported.",
-  UNSUPPORTED_PLATFORM: "The local runner does not work on this operating system.",
-  UNTRUSTED_CERTIFICATE: "A server's TLS certificate is not trusted.",
-  WRONG_CLUSTER: "The web address found for a NameNode belongs to another cluster.",
-  WRONG_REGION: "The S3 bucket is in another region.",
-  WRONG_SERVER_PRINCIPAL: "A server's Kerberos principal is not the one that the configuration expects.",
-} as const;
-
-/** The `code` of a SplitwrightError. Later releases may add to these. */
-export type ErrorCode = keyof typeof ERROR_CODES;
+/** Every code that a SplitwrightError can carry. A released code keeps its name; docs/errors.md has the meanings. */
+export type ErrorCode =
+  | "ALREADY_EXISTS"
+  | "BAD_ADDRESS"
+  | "BAD_ARCHIVE"
+  | "BAD_BLOCK_SIZE"
+  | "BAD_COMBINER"
+  | "BAD_CONF_VALUE"
+  | "BAD_CONF_XML"
+  | "BAD_COUNTER"
+  | "BAD_GLOB"
+  | "BAD_INVENTORY"
+  | "BAD_JOB_ID"
+  | "BAD_MODULE"
+  | "BAD_OPTION"
+  | "BAD_PARTITION"
+  | "BAD_PARTITIONS"
+  | "BAD_PATH"
+  | "BAD_RECORD"
+  | "BAD_REPLY"
+  | "BAD_TOKEN"
+  | "BAD_USER_NAME"
+  | "CANNOT_SPLIT"
+  | "CANNOT_WRITE_SNAPSHOT"
+  | "CLASS_MISMATCH"
+  | "CLOCK_SKEW"
+  | "CLOSED"
+  | "COMMAND_FAILED"
+  | "COMMITTER_FAILED"
+  | "CONF_TOO_LARGE"
+  | "CONF_UNREADABLE"
+  | "CONNECTION_LOST"
+  | "CONNECTION_REFUSED"
+  | "DAMAGED_DATA"
+  | "DAMAGED_IMAGE"
+  | "DAMAGED_INPUT"
+  | "DAMAGED_SNAPSHOT"
+  | "DISK_FULL"
+  | "FILE_TOO_LARGE"
+  | "ILLEGAL_STATE"
+  | "INCOMPLETE_INVENTORY"
+  | "INPUT_CHANGED"
+  | "INPUT_NOT_FOUND"
+  | "INPUT_TOO_LARGE"
+  | "INSECURE_REDIRECT"
+  | "INSECURE_SERVER"
+  | "IO_ERROR"
+  | "JOB_NOT_FOUND"
+  | "JOB_REJECTED"
+  | "KDC_UNREACHABLE"
+  | "KERBEROS_FAILED"
+  | "KERBEROS_REQUIRED"
+  | "KERBEROS_UNAVAILABLE"
+  | "KEY_NOT_SET"
+  | "NEEDS_DATA"
+  | "NOT_A_DIRECTORY"
+  | "NOT_A_FILE"
+  | "NOT_EMPTY"
+  | "NOT_FOUND"
+  | "NO_CREDENTIALS"
+  | "NO_INPUT"
+  | "NO_SHORT_NAME"
+  | "NO_SUCH_BUCKET"
+  | "OBJECT_ARCHIVED"
+  | "OUTPUT_CLASH"
+  | "OUTPUT_EXISTS"
+  | "OUTPUT_ON_S3"
+  | "OUTPUT_UNSET"
+  | "OUT_OF_MEMORY"
+  | "PAST_THE_END"
+  | "PERMISSION_DENIED"
+  | "PLANNING_ONLY"
+  | "PREFLIGHT_FAILED"
+  | "PROTECTION_MISMATCH"
+  | "QUOTA_EXCEEDED"
+  | "READ_ONLY"
+  | "RECORD_TOO_LONG"
+  | "REMOTE_ERROR"
+  | "RPC_PROTECTED"
+  | "S3_ERROR"
+  | "SAFE_MODE"
+  | "SERVER_BUSY"
+  | "SERVER_ERROR"
+  | "STAGING_NOT_OURS"
+  | "STANDBY"
+  | "SUBSTITUTION_TOO_DEEP"
+  | "SYMLINK_LOOP"
+  | "SYSTEM_LIMIT"
+  | "TASK_CRASHED"
+  | "TASK_FAILED"
+  | "TASK_TIMED_OUT"
+  | "TICKET_EXPIRED"
+  | "TIMEOUT"
+  | "TOO_MANY_SPLITS"
+  | "UNKNOWN_HOST"
+  | "UNKNOWN_PRINCIPAL"
+  | "UNKNOWN_SCHEME"
+  | "UNKNOWN_SNAPSHOT_VERSION"
+  | "UNSPLITTABLE_INPUT"
+  | "UNSUPPORTED"
+  | "UNSUPPORTED_CLASS"
+  | "UNSUPPORTED_CODEC"
+  | "UNSUPPORTED_IO"
+  | "UNSUPPORTED_OPTION"
+  | "UNSUPPORTED_PLATFORM"
+  | "UNTRUSTED_CERTIFICATE"
+  | "WRONG_CLUSTER"
+  | "WRONG_REGION"
+  | "WRONG_SERVER_PRINCIPAL";

@@ -29,7 +29,7 @@ describe("modules", () => {
     ["exits", `process.exit(3); ${map}`, [/^error MODULE_NOT_LOADED.*exit status 3/]],
     [
       "submits itself",
-      `import type { Job } from "splitwright"; await Job.getInstance().submit();`,
+      `import { Job } from "splitwright"; await Job.getInstance().submit();`,
       [/^error MODULE_NOT_LOADED.*another file/],
     ],
     [

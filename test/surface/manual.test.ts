@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { ERROR_CODES } from "../../src/support/error-codes.js";
+import { errorCodes } from "./error-codes.js";
 
 const read = (file: string) => readFileSync(file, "utf8");
 const filesIn = (directory: string, suffix: string) =>
@@ -16,7 +16,7 @@ const source = filesIn("src", ".ts").map(read).join("\n");
 const [errors, warnings] = read("docs/errors.md").split("\n## Warnings");
 
 test("docs/errors.md lists every error code, and no other", () => {
-  expect(rowCodes(errors).sort()).toEqual(Object.keys(ERROR_CODES).sort());
+  expect(rowCodes(errors).sort()).toEqual(errorCodes().sort());
 });
 
 test("every warning code is on a page", () => {

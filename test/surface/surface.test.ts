@@ -3,9 +3,9 @@ import { Command } from "commander";
 import ts from "typescript";
 import { describe, expect, test } from "vitest";
 import { COMMANDS } from "../../src/cli/commands.js";
-import { ERROR_CODES } from "../../src/support/error-codes.js";
 import { jsonLines, scratch, splitwright } from "../support/cli.js";
 import { MAX_SIZE } from "../support/layouts.js";
+import { errorCodes } from "./error-codes.js";
 
 // released.json lists what users may rely on. `RECORD_SURFACE=1 npm test -- surface` adds to it, and never removes.
 const RECORD = "test/surface/released.json";
@@ -56,8 +56,6 @@ const matches = (text, pattern) => [...text.matchAll(pattern)].map((match) => ma
 
 /** Another test keeps that page in step with the source. */
 const findingCodes = () => matches(readFileSync("docs/findings.md", "utf8"), /^\| `([A-Z_]+)`/gm);
-
-const errorCodes = () => Object.keys(ERROR_CODES);
 
 /** One line for each member and its type. Keys that are data, such as setting and counter names, become `*`. */
 function shapeOf(value, at) {

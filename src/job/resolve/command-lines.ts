@@ -68,7 +68,7 @@ export function resolveCommands(conf: Configuration, links: Links, traits: Runne
       const quoted = reachable.map((word) => (word.includes('"') ? `'${word}'` : `"${word}"`));
       setCommandLine(conf, stage, quoted.join(" "));
     }
-    return { stage, role: ROLES[stage], line, words, program: reachable[0], borrowed };
+    return { stage, role: ROLES[stage], line, words, program: reachable[0] ?? "", borrowed };
   });
 }
 
