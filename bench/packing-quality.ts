@@ -1,7 +1,7 @@
 import { Configuration } from "../src/config/configuration.js";
+import { Key } from "../src/config/keys.js";
 import type { Inventory } from "../src/inventory/inventory.js";
 import type { EngineName } from "../src/kernel/wasm.js";
-import { Key } from "../src/plan/keys.js";
 import { planListed } from "../src/plan/plan-splits.js";
 import { balancedSettings } from "../src/plan/planners/balanced/balanced-planner.js";
 import type { PackedSplit, PlannerName, SplitPlan } from "../src/plan/split-plan.js";

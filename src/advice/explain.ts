@@ -1,7 +1,7 @@
 import type { Configuration } from "../config/configuration.js";
+import { Key } from "../config/keys.js";
 import { directoriesOf, type DirectoryTable } from "../inventory/directories.js";
 import type { Inventory } from "../inventory/inventory.js";
-import { Key } from "../plan/keys.js";
 import { PLANNERS } from "../plan/planners/planner-list.js";
 import type { PlannerName, SkippedEntry, SplitPlan } from "../plan/split-plan.js";
 import { analyse, type Analysis } from "./analysis.js";
@@ -75,14 +75,14 @@ const READ_BY_ALL: readonly string[] = [
   Key.recursive,
   Key.ignoreSubdirs,
   Key.maxLocations,
-  "io.compression.codecs",
+  Key.compressionCodecs,
 ];
 
 /** Whether each key gave the input its block size. HDFS and most listings state each file's own. */
 const BLOCK_SIZE_KEYS = new Map<string, (inventory: Inventory) => boolean>([
-  ["dfs.blocksize", ({ notes }) => notes.some(({ code }) => code === "BLOCK_SIZE_FROM_SETTING")],
-  ["fs.local.block.size", (inventory) => beginsOn(inventory, /^file:/)],
-  ["fs.s3a.block.size", (inventory) => beginsOn(inventory, /^s3a?:/)],
+  [Key.hdfsBlockSize, ({ notes }) => notes.some(({ code }) => code === "BLOCK_SIZE_FROM_SETTING")],
+  [Key.localBlockSize, (inventory) => beginsOn(inventory, /^file:/)],
+  [Key.s3BlockSize, (inventory) => beginsOn(inventory, /^s3a?:/)],
 ]);
 
 function beginsOn(inventory: Inventory, scheme: RegExp): boolean {

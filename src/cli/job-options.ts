@@ -1,13 +1,12 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { Configuration } from "../config/configuration.js";
+import { Key } from "../config/keys.js";
 import { appendToList } from "../job/shipped-files.js";
 import { isClassName } from "../job/definition.js";
 import { FileOutputFormat } from "../job/file-formats.js";
 import { Job, type JobOptions } from "../job/job.js";
-import { JobKey } from "../job/job-keys.js";
 import { PROTOCOL_KEYS } from "../job/resolve/streaming-keys.js";
 import { parsePathList } from "../plan/input-paths.js";
-import { Key } from "../plan/keys.js";
 import type { RunnerName } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
 import { addPlanOptions, choiceOption, collect, define, type PlanFlags, type Session } from "./options.js";
@@ -43,7 +42,7 @@ const refuse =
 const stage =
   (name: "Mapper" | "Combiner" | "Reducer"): Apply =>
   (job, value, conf) => {
-    if (conf.get(JobKey.jar) === undefined) return job[`set${name}Command`](value);
+    if (conf.get(Key.jar) === undefined) return job[`set${name}Command`](value);
     if (value === "NONE") return job.setNumReduceTasks(0);
     if (isClassName(value) || /^[A-Z][\w$]*$/.test(value)) return job[`set${name}Class`](value);
     throw new SplitwrightError(
@@ -58,7 +57,7 @@ const OPTIONS: Record<string, readonly JobOption[]> = {
   "Job:": [
     { flags: "--jobconf <key=value>", repeats: true, apply: (_job, value, conf) => define(conf, value) },
     { flags: "--additionalconfspec <file>", apply: (_job, file, conf) => conf.addResource(file) },
-    { flags: "--dfs <uri>", apply: (_job, uri, conf) => conf.set("fs.defaultFS", uri) },
+    { flags: "--dfs <uri>", apply: (_job, uri, conf) => conf.set(Key.defaultFileSystem, uri) },
     { flags: "--jt <address>", apply: setResourceManager },
     {
       flags: "--job <module>",
@@ -79,26 +78,26 @@ const OPTIONS: Record<string, readonly JobOption[]> = {
     {
       flags: "--queue <name>",
       help: "the YARN queue",
-      apply: (_job, queue, conf) => conf.set(JobKey.queue, queue),
+      apply: (_job, queue, conf) => conf.set(Key.queue, queue),
     },
     { flags: "--numReduceTasks <n>", help: "how many reducers; 0 skips the sort", apply: setReducers },
     {
       flags: "--files <list>",
       help: "files to ship to tasks, each as PATH or PATH#alias",
       repeats: true,
-      apply: appendTo(JobKey.files),
+      apply: appendTo(Key.shippedFiles),
     },
     {
       flags: "--archives <list>",
       help: "archives to unpack for tasks",
       repeats: true,
-      apply: appendTo(JobKey.archives),
+      apply: appendTo(Key.shippedArchives),
     },
     {
       flags: "--libjars <list>",
       help: "jars for the class path of tasks",
       repeats: true,
-      apply: appendTo(JobKey.libJars),
+      apply: appendTo(Key.shippedJars),
     },
     {
       flags: "--inputformat <class>",
@@ -150,8 +149,8 @@ const OPTIONS: Record<string, readonly JobOption[]> = {
       help: "text (the default), keyonlytext, rawbytes or typedbytes",
       apply: (_job, io, conf) => PROTOCOL_KEYS.forEach((key) => conf.set(key, io)),
     },
-    { flags: "--cacheFile <uris...>", repeats: true, apply: appendTo(JobKey.cacheFiles) },
-    { flags: "--cacheArchive <uris...>", repeats: true, apply: appendTo(JobKey.cacheArchives) },
+    { flags: "--cacheFile <uris...>", repeats: true, apply: appendTo(Key.cacheFiles) },
+    { flags: "--cacheArchive <uris...>", repeats: true, apply: appendTo(Key.cacheArchives) },
     {
       flags: "--inputreader <spec>",
       help: "such as StreamXmlRecordReader,begin=<page>,end=</page>",

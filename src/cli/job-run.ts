@@ -1,12 +1,12 @@
 // Submits a job and follows it, for `run` and `jar`.
 import { findingsAsJson, findingsAsText } from "../advice/finding.js";
+import { Key } from "../config/keys.js";
 import { PreflightError } from "../job/job-findings.js";
 import type { Job, JobOptions } from "../job/job.js";
 import { runnerNameOf } from "../job/runners.js";
 import type { Counters } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
 import { printable } from "../support/format.js";
-import { TaskKey } from "../task/keys.js";
 import type { JobFlags } from "./job-options.js";
 import { print } from "./terminal.js";
 
@@ -42,7 +42,7 @@ export async function runJob(job: Job, flags: JobFlags, voice: RunVoice): Promis
     return;
   }
   const id = job.getJobID() as string;
-  const output = job.getConfiguration().get(TaskKey.outputDir);
+  const output = job.getConfiguration().get(Key.outputDir);
   voice.submitted?.(id);
   // Hadoop's client does not end before its local job either, -background or not.
   if ((flags.detach || flags.background) && !isLocal)

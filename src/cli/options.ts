@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { Option, type Command } from "commander";
 import { Configuration } from "../config/configuration.js";
+import { Key } from "../config/keys.js";
 import { keysSetBy } from "../config/spark-properties.js";
 import type { EngineName } from "../kernel/wasm.js";
-import { Key } from "../plan/keys.js";
 import type { PlanOptions } from "../plan/plan-splits.js";
 import { PLANNER_NAMES, plannerNamed } from "../plan/planners/planner-list.js";
 import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
@@ -127,7 +127,7 @@ export function inSession<T>(flags: PlanFlags, work: (session: Session) => Promi
     const siteFiles = plannerNamed(flags.planner)?.siteFiles?.(conf.env) ?? [];
     for (const file of siteFiles.filter((name) => existsSync(name))) conf.addResource(file);
     for (const given of flags.conf ?? []) addConf(conf, given);
-    if (flags.fs !== undefined) conf.set("fs.defaultFS", flags.fs, "from -fs command line option");
+    if (flags.fs !== undefined) conf.set(Key.defaultFileSystem, flags.fs, "from -fs command line option");
     if (flags.recursive) conf.set(Key.recursive, true, COMMAND_LINE);
     for (const setting of flags.D ?? []) define(conf, setting);
     return work({ ...observer, conf });

@@ -1,5 +1,6 @@
 import { SplitwrightError } from "../support/errors.js";
 import type { Configuration } from "./configuration.js";
+import { Key } from "./keys.js";
 
 const MIB = 2 ** 20;
 
@@ -40,13 +41,13 @@ interface BlockSizeKeys {
 }
 
 function keysOf(scheme: string, bucket: string, conf: Configuration | undefined): BlockSizeKeys {
-  const s3a = [`fs.s3a.bucket.${bucket}.block.size`, "fs.s3a.block.size"];
+  const s3a = [`fs.s3a.bucket.${bucket}.block.size`, Key.s3BlockSize];
   switch (scheme) {
     case "hdfs":
     case "webhdfs":
     case "swebhdfs":
     case "viewfs":
-      return { keys: ["dfs.blocksize"], defaultBytes: 128 * MIB, keepsBlocks: true };
+      return { keys: [Key.hdfsBlockSize], defaultBytes: 128 * MIB, keepsBlocks: true };
     case "s3a":
       return { keys: s3a, defaultBytes: 32 * MIB };
     case "s3":
@@ -69,7 +70,7 @@ function keysOf(scheme: string, bucket: string, conf: Configuration | undefined)
     case "o3fs":
       return { keys: ["ozone.scm.block.size"], defaultBytes: 256 * MIB, keepsBlocks: true };
     case "file":
-      return { keys: ["fs.local.block.size"], defaultBytes: 32 * MIB };
+      return { keys: [Key.localBlockSize], defaultBytes: 32 * MIB };
     default:
       // Most connectors name their key so. The default is that of Hadoop's FileSystem class.
       return { keys: [`fs.${scheme}.block.size`], defaultBytes: 32 * MIB };

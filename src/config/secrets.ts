@@ -1,7 +1,6 @@
-export const MASK = "<redacted>";
+import { Key } from "./keys.js";
 
-/** Its value is written to no file, and shown to no task's command. */
-export const DELEGATION_TOKEN_KEY = "splitwright.hdfs.delegation.token";
+export const MASK = "<redacted>";
 
 const SECRET_NAMES = [
   /(?:secret|passw(?:or)?d|passphrase|[._-]pass|[._-]pwd|token|credentials?|signature)$/i,

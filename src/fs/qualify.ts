@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import type { Configuration } from "../config/configuration.js";
+import { Key } from "../config/keys.js";
 import { shortUserName } from "../security/credentials.js";
 import { accountName } from "../support/account.js";
 import { pathnameOf } from "../support/local-files.js";
@@ -11,7 +12,7 @@ export function currentUser(): string {
 }
 
 export function defaultFileSystem(conf: Configuration): Path {
-  const text = conf.getTrimmed("fs.defaultFS") || "local";
+  const text = conf.getTrimmed(Key.defaultFileSystem) || "local";
   if (text === "local") return new Path("file:/");
   // Hadoop still reads a bare "host:port" as HDFS.
   return new Path(text.includes("/") ? text : `hdfs://${text}`).withPathname("/");
@@ -46,7 +47,7 @@ export function qualify(path: Path | string, conf: Configuration): Path {
   const authority = given.authority || (scheme === fallback.scheme ? fallback.authority : "");
   const placed = new Path({ scheme, authority, pathname: given.pathname });
   if (given.isAbsolute) return placed;
-  const named = conf.getTrimmed("mapreduce.job.working.dir");
+  const named = conf.getTrimmed(Key.workingDirectory);
   const base = named && new Path(named).isAbsolute ? qualify(named, conf) : undefined;
   const directory = base ?? (scheme === "file" ? localPath(".") : homeDirectory(placed, conf));
   return directory.withPathname(new Path(`/./${directory.pathname}/${given.pathname}`).pathname);

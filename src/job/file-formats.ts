@@ -1,3 +1,4 @@
+import { Key } from "../config/keys.js";
 import { Path } from "../fs/path.js";
 import { qualify } from "../fs/qualify.js";
 import {
@@ -7,8 +8,6 @@ import {
   setInputPaths,
   type InputPath,
 } from "../plan/input-paths.js";
-import { Key } from "../plan/keys.js";
-import { TaskKey } from "../task/keys.js";
 import type { Job } from "./job.js";
 
 /** Chooses a job's input, as Hadoop's class of this name does. Any path may be a glob. */
@@ -35,18 +34,18 @@ export const FileOutputFormat = {
   /** The directory must not exist yet. */
   setOutputPath(job: Job, path: string | Path): void {
     const conf = job.definableConf();
-    conf.set(TaskKey.outputDir, qualify(path, conf).toString());
+    conf.set(Key.outputDir, qualify(path, conf).toString());
   },
   /** Undefined until one is set. */
   getOutputPath(job: Job): Path | undefined {
-    const text = job.getConfiguration().get(TaskKey.outputDir);
+    const text = job.getConfiguration().get(Key.outputDir);
     return text ? new Path(text) : undefined;
   },
   /** Whether part files are compressed; with deflate, unless a codec is named. */
   setCompressOutput: (job: Job, compress: boolean): void =>
-    void job.definableConf().set(TaskKey.compress, compress),
+    void job.definableConf().set(Key.compress, compress),
   /** Turns compression on, with a codec such as `org.apache.hadoop.io.compress.GzipCodec`. */
   setOutputCompressorClass(job: Job, className: string): void {
-    job.definableConf().set(TaskKey.compress, true).set(TaskKey.compressCodec, className);
+    job.definableConf().set(Key.compress, true).set(Key.compressCodec, className);
   },
 };

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { cureText, type Finding } from "../advice/finding.js";
 import { Configuration } from "../config/configuration.js";
+import { Key, type ClassRole } from "../config/keys.js";
 import type { FileSystem } from "../fs/file-system.js";
 import { localPath } from "../fs/qualify.js";
 import { Stores } from "../fs/stores.js";
@@ -20,11 +21,9 @@ import type { RunningJob, TaskLog } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
 import { printable } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
-import { TaskKey } from "../task/keys.js";
 import { appendToList } from "./shipped-files.js";
 import type { JobDefinition } from "./definition.js";
 import { PreflightError } from "./job-findings.js";
-import { JobKey, SharedClassKey, type ClassRole } from "./job-keys.js";
 import { follow, printableLines, type Outcome } from "./monitor.js";
 import { openRunner } from "./runners.js";
 
@@ -92,12 +91,12 @@ export class Job {
 
   /** Empty if the job has none. */
   getJobName(): string {
-    return this.conf.get(JobKey.name, "");
+    return this.conf.get(Key.jobName, "");
   }
 
   /** 1 unless it was set. */
   getNumReduceTasks(): number {
-    return this.conf.getInt(TaskKey.reduces, 1);
+    return this.conf.getInt(Key.reduces, 1);
   }
 
   /** Undefined until the job is submitted. */
@@ -107,17 +106,17 @@ export class Job {
 
   /** The name that the cluster shows. */
   setJobName(name: string): this {
-    return this.set(JobKey.name, name);
+    return this.set(Key.jobName, name);
   }
 
   /** With 0, what the maps write is the output. */
   setNumReduceTasks(count: number): this {
-    return this.set(TaskKey.reduces, count);
+    return this.set(Key.reduces, count);
   }
 
   /** Where the job runs. By default `mapreduce.framework.name` decides. */
   setRunner(name: RunnerName): this {
-    return this.set(JobKey.framework, name);
+    return this.set(Key.framework, name);
   }
 
   /** By default the one that the input format implies. */
@@ -152,12 +151,15 @@ export class Job {
 
   /** Adds `NAME=value` to the environment of tasks, as -cmdenv does. */
   addTaskEnvironment(assignment: string): this {
-    return this.set(JobKey.environment, `${this.conf.getRaw(JobKey.environment) ?? ""} ${assignment}`.trim());
+    return this.set(
+      Key.streamEnvironment,
+      `${this.conf.getRaw(Key.streamEnvironment) ?? ""} ${assignment}`.trim(),
+    );
   }
 
   /** A local file, or a URI. */
   setJar(jar: string): this {
-    return this.set(JobKey.jar, jar);
+    return this.set(Key.jar, jar);
   }
 
   /** Which API a Java job's classes are written for, where that cannot be read from them. */
@@ -207,43 +209,43 @@ export class Job {
 
   /** The Writable class of the output's keys. */
   setOutputKeyClass(className: string): this {
-    return this.set(SharedClassKey.outputKey, className);
+    return this.set(Key.outputKeyClass, className);
   }
 
   /** The Writable class of the output's values. */
   setOutputValueClass(className: string): this {
-    return this.set(SharedClassKey.outputValue, className);
+    return this.set(Key.outputValueClass, className);
   }
 
   /** The class of the maps' keys, if it is not the output's. */
   setMapOutputKeyClass(className: string): this {
-    return this.set(SharedClassKey.mapOutputKey, className);
+    return this.set(Key.mapOutputKeyClass, className);
   }
 
   /** The class of the maps' values, if it is not the output's. */
   setMapOutputValueClass(className: string): this {
-    return this.set(SharedClassKey.mapOutputValue, className);
+    return this.set(Key.mapOutputValueClass, className);
   }
 
   /** The Java class that orders keys for the reducers. */
   setSortComparatorClass(className: string): this {
-    return this.set(SharedClassKey.sortComparator, className);
+    return this.set(Key.sortComparatorClass, className);
   }
 
   /** The Java class that says which keys go to one call of the reducer. */
   setGroupingComparatorClass(className: string): this {
-    return this.set(SharedClassKey.groupingComparator, className);
+    return this.set(Key.groupingComparatorClass, className);
   }
 
   /** Links a file into each task's directory, under its name or a `#alias`. A path with no scheme is on fs.defaultFS. */
   addCacheFile(uri: string): this {
-    appendToList(this.definableConf(), JobKey.cacheFiles, uri.replaceAll(",", "%2C"));
+    appendToList(this.definableConf(), Key.cacheFiles, uri.replaceAll(",", "%2C"));
     return this;
   }
 
   /** As `addCacheFile`, for an archive to unpack. */
   addCacheArchive(uri: string): this {
-    appendToList(this.definableConf(), JobKey.cacheArchives, uri.replaceAll(",", "%2C"));
+    appendToList(this.definableConf(), Key.cacheArchives, uri.replaceAll(",", "%2C"));
     return this;
   }
 
@@ -315,7 +317,7 @@ export class Job {
   /** @internal Streaming's -file, which takes a plain name: a comma or a # in it means nothing. */
   addPackagedFile(file: string): this {
     const isUri = /^[a-z][a-z0-9]*:\//i.test(file);
-    appendToList(this.definableConf(), JobKey.files, isUri ? file : cacheUri(localPath(file)));
+    appendToList(this.definableConf(), Key.shippedFiles, isUri ? file : cacheUri(localPath(file)));
     return this.define({ packagedFiles: [...(this.definition.packagedFiles ?? []), resolve(file)] });
   }
 

@@ -1,12 +1,12 @@
 import type { Configuration } from "../config/configuration.js";
+import { Key } from "../config/keys.js";
 import type { Runner, RunnerContext, RunnerName } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
-import { JobKey } from "./job-keys.js";
 
 export function runnerNameOf(conf: Configuration): RunnerName {
-  const name = conf.getTrimmed(JobKey.framework, "local");
+  const name = conf.getTrimmed(Key.framework, "local");
   if (name === "local" || name === "yarn") return name;
-  throw new SplitwrightError("BAD_CONF_VALUE", `cannot run jobs with ${conf.describe(JobKey.framework)}.`, {
+  throw new SplitwrightError("BAD_CONF_VALUE", `cannot run jobs with ${conf.describe(Key.framework)}.`, {
     cure: "Choose --runner local or --runner yarn.",
   });
 }

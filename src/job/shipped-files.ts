@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import type { Configuration } from "../config/configuration.js";
+import { Key } from "../config/keys.js";
 import { listEntries } from "../fs/contents.js";
 import type { FileStatus } from "../fs/file-system.js";
 import { Path } from "../fs/path.js";
@@ -9,7 +10,6 @@ import { readCacheList } from "../runner/cache-list.js";
 import type { RunnerContext, RunnerTraits } from "../runner/runner.js";
 import type { SplitwrightError } from "../support/errors.js";
 import { curable } from "./job-findings.js";
-import { JobKey } from "./job-keys.js";
 
 /** The folder of the job directory that an entry is uploaded to. */
 export type CacheFolder = "files" | "libjars" | "archives";
@@ -47,20 +47,20 @@ export async function cacheEntries(
   const listed = (key: string, folder: CacheFolder, locate: typeof shippedPath): CacheEntry[] =>
     readCacheList(conf, key).map(({ location, alias }) => {
       const path = locate(location, conf);
-      const uploads = locate === shippedPath || (path.scheme === "file" && key !== JobKey.frameworkArchive);
+      const uploads = locate === shippedPath || (path.scheme === "file" && key !== Key.frameworkArchive);
       return { folder, path, alias, uploads };
     });
   const jars = await Promise.all(
-    listed(JobKey.libJars, "libjars", shippedPath).map((entry) => expandWildcard(entry, stores)),
+    listed(Key.shippedJars, "libjars", shippedPath).map((entry) => expandWildcard(entry, stores)),
   );
   const entries = [
-    ...listed(JobKey.cacheFiles, "files", qualify),
-    ...listed(JobKey.files, "files", shippedPath),
+    ...listed(Key.cacheFiles, "files", qualify),
+    ...listed(Key.shippedFiles, "files", shippedPath),
     ...jars.flat(),
-    ...listed(JobKey.cacheArchives, "archives", qualify),
+    ...listed(Key.cacheArchives, "archives", qualify),
     // Hadoop's own jars, which are of no use without a JVM.
-    ...(runsJava ? listed(JobKey.frameworkArchive, "archives", qualify) : []),
-    ...listed(JobKey.archives, "archives", shippedPath),
+    ...(runsJava ? listed(Key.frameworkArchive, "archives", qualify) : []),
+    ...listed(Key.shippedArchives, "archives", shippedPath),
   ];
   return [
     ...new Map(entries.map((entry) => [`${entry.folder} ${linkName(entry)} ${entry.path}`, entry])).values(),

@@ -1,11 +1,10 @@
 import { hostname, networkInterfaces } from "node:os";
 import { withoutRepeats } from "../advice/plan-findings.js";
 import { Configuration } from "../config/configuration.js";
-import { DELEGATION_TOKEN_KEY } from "../config/secrets.js";
+import { Key } from "../config/keys.js";
 import type { FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
 import { qualify } from "../fs/qualify.js";
-import { Key } from "../plan/keys.js";
 import { SplitPlan } from "../plan/split-plan.js";
 import { writeSplitFiles } from "../plan/split-files.js";
 import { LAUNCHER_FILE, MODULE_FILE, type RunnerContext, type RunningJob } from "../runner/runner.js";
@@ -14,7 +13,6 @@ import { accountName } from "../support/account.js";
 import { messageOf, SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
 import { traced } from "./job-findings.js";
-import { JobKey } from "./job-keys.js";
 import { bundle } from "./module/bundle.js";
 import type { PlannedJob } from "./resolve/resolve-job.js";
 import { DIRECTORY_MODE, FILE_MODE, Uploader } from "./uploads.js";
@@ -40,8 +38,8 @@ export async function submitJob(job: StageableJob, context: RunnerContext): Prom
 
   const release = runner.guardStaging?.(directory);
   try {
-    conf.set(JobKey.workingDirectory, qualify(".", conf).toString());
-    conf.set(JobKey.user, shortUserName(conf)).set(JobKey.directory, directory.toString());
+    conf.set(Key.workingDirectory, qualify(".", conf).toString());
+    conf.set(Key.user, shortUserName(conf)).set(Key.jobDirectory, directory.toString());
     conf.set(
       "hadoop.http.filter.initializers",
       "org.apache.hadoop.yarn.server.webproxy.amfilter.AmFilterInitializer",
@@ -52,13 +50,13 @@ export async function submitJob(job: StageableJob, context: RunnerContext): Prom
       await new Uploader(context, fileSystem, directory).uploadAll(await bundlesOf(job), runner.traits);
     });
     await step(`write ${plural(splits.count, "split")}`, async () => {
-      const replication = conf.getInt(JobKey.replication, 10);
+      const replication = conf.getInt(Key.stagingReplication, 10);
       const options = { ...withoutRepeats(observer), permission: FILE_MODE, replication };
       if (splits instanceof SplitPlan) await writeSplitFiles(splits, fileSystem, directory, options);
       else await splits.write(fileSystem, directory, options);
     });
     conf.set(Key.maps, splits.count);
-    conf.set(`mapred.queue.${conf.get(JobKey.queue, "default")}.acl-administer-jobs`, "*");
+    conf.set(`mapred.queue.${conf.get(Key.queue, "default")}.acl-administer-jobs`, "*");
     await step("write job.xml", () =>
       fileSystem.create(directory.child("job.xml"), Buffer.from(jobXml(conf)), {
         permission: FILE_MODE,
@@ -105,10 +103,7 @@ async function makeJobDirectory(fileSystem: FileSystem, directory: Path, conf: C
 
 /** A history server shows job.xml to others, and a killed client leaves it on disk. Local tasks get the token in memory. */
 function jobXml(conf: Configuration): string {
-  return new Configuration(conf)
-    .unset(DELEGATION_TOKEN_KEY)
-    .unset("mapreduce.job.credentials.binary")
-    .toXml();
+  return new Configuration(conf).unset(Key.hdfsDelegationToken).unset(Key.credentialsBinary).toXml();
 }
 
 function recordSubmitHost(conf: Configuration): void {

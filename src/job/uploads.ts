@@ -1,4 +1,5 @@
 import type { Configuration } from "../config/configuration.js";
+import { Key } from "../config/keys.js";
 import { listEntries } from "../fs/contents.js";
 import type { ByteSource, FileStatus, FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
@@ -7,7 +8,6 @@ import type { RunnerContext, RunnerTraits } from "../runner/runner.js";
 import { limiter } from "../support/concurrency.js";
 import { SplitwrightError } from "../support/errors.js";
 import { appendToList, cacheEntries, shippedPath, type CacheEntry } from "./shipped-files.js";
-import { JobKey } from "./job-keys.js";
 
 export const DIRECTORY_MODE = 0o700;
 export const FILE_MODE = 0o644;
@@ -42,9 +42,9 @@ export class Uploader {
     const of = (folder: string): CacheEntry[] => entries.filter((entry) => entry.folder === folder);
     const jars = of("libjars");
     if (jars.length > 0)
-      appendToList(this.conf, JobKey.classpathFiles, ...jars.map(({ path }) => path.pathname));
-    await this.record(JobKey.cacheFiles, [...of("files"), ...this.withWildcard(jars)]);
-    await this.record(JobKey.cacheArchives, of("archives"));
+      appendToList(this.conf, Key.classpathFiles, ...jars.map(({ path }) => path.pathname));
+    await this.record(Key.cacheFiles, [...of("files"), ...this.withWildcard(jars)]);
+    await this.record(Key.cacheArchives, of("archives"));
   }
 
   private async stage(entry: CacheEntry): Promise<CacheEntry> {
@@ -55,12 +55,12 @@ export class Uploader {
   }
 
   private async stageJar(): Promise<void> {
-    const text = this.conf.getTrimmed(JobKey.jar);
+    const text = this.conf.getTrimmed(Key.jar);
     if (!text) return;
     let jar = shippedPath(text, this.conf);
-    this.conf.setIfUnset(JobKey.name, jar.name);
+    this.conf.setIfUnset(Key.jobName, jar.name);
     if (jar.scheme === "file") await this.copy(jar, (jar = this.directory.child("job.jar")));
-    this.conf.set(JobKey.jar, jar.toString());
+    this.conf.set(Key.jar, jar.toString());
   }
 
   /** Two files of one name, under different aliases, must not land on each other. */
@@ -86,7 +86,7 @@ export class Uploader {
   }
 
   private write(path: Path, data: ByteSource): Promise<void> {
-    const replication = this.conf.getInt(JobKey.replication, 10);
+    const replication = this.conf.getInt(Key.stagingReplication, 10);
     const { signal } = this.context.observer;
     return this.fileSystem.create(path, data, { permission: FILE_MODE, replication, signal });
   }
@@ -96,7 +96,7 @@ export class Uploader {
     const folder = this.directory.child("libjars");
     const isPlain = ({ path, alias }: CacheEntry): boolean => !alias && `${path.parent}` === `${folder}`;
     const applies = jars.length > 0 && jars.every(isPlain);
-    if (!applies || !this.conf.getBoolean("mapreduce.client.libjars.wildcard", true)) return jars;
+    if (!applies || !this.conf.getBoolean(Key.libJarsWildcard, true)) return jars;
     return [{ ...jars[0], path: folder.child("*") }];
   }
 

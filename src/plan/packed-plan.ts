@@ -1,3 +1,4 @@
+import { Key } from "../config/keys.js";
 import { PackedCursor } from "../kernel/packing/cursor.js";
 import { encodePackedSplits } from "../kernel/packing/encode.js";
 import { keepPacked, type PackedColumns } from "../kernel/packing/layout.js";
@@ -8,7 +9,6 @@ import { unsplittableSuffixes } from "../records/codec-suffixes.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatBytes, formatCount, plural } from "../support/format.js";
 import { Pace } from "../support/pace.js";
-import { Key } from "./keys.js";
 import type { PlanRequest } from "./planner.js";
 import { COMBINE_SPLIT_CLASS, MAX_PARTS, metaHeader, SPLIT_HEADER } from "./split-format.js";
 import { SplitPlan, type SplitCursor, type SplitFileChunk } from "./split-plan.js";

@@ -1,4 +1,5 @@
 import { Configuration } from "../config/configuration.js";
+import { Key } from "../config/keys.js";
 import type { FileSystem } from "../fs/file-system.js";
 import { Stores } from "../fs/stores.js";
 import { SplitwrightError } from "../support/errors.js";
@@ -10,7 +11,6 @@ import {
   type InputOptions,
   type ListedInput as ListedFiles,
 } from "./input/list-input.js";
-import { Key } from "./keys.js";
 import type { Planner, PlanRequest } from "./planner.js";
 import { DEFAULT_PLANNER, PLANNER_NAMES, PLANNERS } from "./planners/planner-list.js";
 import type { HadoopApi, NarrowablePlan, SplitPlan } from "./split-plan.js";

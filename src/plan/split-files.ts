@@ -1,9 +1,9 @@
+import { Key } from "../config/keys.js";
 import type { CreateOptions, FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
 import { SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
-import { Key } from "./keys.js";
 import { Relay } from "./relay.js";
 import { META_FILE, SPLIT_FILE } from "./split-format.js";
 import type { SplitPlan } from "./split-plan.js";

@@ -1,4 +1,5 @@
 import type { Configuration } from "../config/configuration.js";
+import { Key } from "../config/keys.js";
 import type { Observer } from "../support/observer.js";
 
 export interface CodecInfo {
@@ -43,7 +44,7 @@ function passthroughCodec(conf: Configuration): CodecInfo {
 /** One codec for each suffix: Hadoop's own, replaced or joined by those in `io.compression.codecs`. */
 export function configuredCodecs(conf: Configuration, observer: Observer = {}): CodecInfo[] {
   const bySuffix = new Map(BUNDLED_CODECS.map((known) => [known.suffix, known]));
-  for (const className of (conf.get("io.compression.codecs") ?? "").split(/[\s,]+/).filter(Boolean)) {
+  for (const className of (conf.get(Key.compressionCodecs) ?? "").split(/[\s,]+/).filter(Boolean)) {
     const understood = [...BUNDLED_CODECS, ...OPTIONAL_CODECS, passthroughCodec(conf)];
     const added = understood.find((known) => known.className === className);
     if (added !== undefined) bySuffix.set(added.suffix, added);

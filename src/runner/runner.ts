@@ -121,21 +121,6 @@ export interface RunnerContext {
 export const MODULE_FILE = "splitwright-job.mjs";
 export const LAUNCHER_FILE = "splitwright-task.mjs";
 
-/** Keys of job.xml that Hadoop does not have. */
-export const RunnerKey = {
-  /** A JobKind. */
-  kind: "splitwright.job.kind",
-  /** The PlannerName that cut the input; unset for a module's own splits. */
-  planner: "splitwright.job.planner",
-  /** The module's source file on the submitting machine. */
-  module: "splitwright.job.module",
-  /** Whether the module has a combiner, and whether it has a reducer. */
-  moduleCombines: "splitwright.job.module.combines",
-  moduleReduces: "splitwright.job.module.reduces",
-  /** Which of inputFormat, partitioner, outputFormat and committer the module supplies, with commas between. */
-  moduleParts: "splitwright.job.module.parts",
-} as const;
-
 /** The class name in job.split of a split made by a module's own input format. Its body is JSON, as a Text. */
 export const CUSTOM_SPLIT_CLASS = "splitwright.CustomSplit";
 

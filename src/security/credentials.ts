@@ -1,4 +1,5 @@
 import type { Configuration } from "../config/configuration.js";
+import { Key } from "../config/keys.js";
 import { accountName } from "../support/account.js";
 import { SplitwrightError } from "../support/errors.js";
 import { defaultRealm, ticketPrincipal } from "./gssapi.js";
@@ -7,7 +8,6 @@ import {
   HDFS_TOKEN_KINDS,
   ownerOf,
   readTokenFile,
-  TOKEN_KEY,
   tokenOfUrlString,
   type Token,
   type TokenStorage,
@@ -51,8 +51,8 @@ export function credentialsOf(conf: Configuration): Credentials {
   const files = (conf.env[TOKEN_FILES] ?? "").split(",").map((file) => file.trim());
   const stored = files.filter(Boolean).map((file) => readTokenFile(file, TOKEN_FILES));
   const tokens = new Map(stored.flatMap((storage) => [...storage.tokens]));
-  const setting = conf.getTrimmed(TOKEN_KEY);
-  const hdfsToken = setting ? tokenOfUrlString(setting, TOKEN_KEY) : undefined;
+  const setting = conf.getTrimmed(Key.hdfsDelegationToken);
+  const hdfsToken = setting ? tokenOfUrlString(setting, Key.hdfsDelegationToken) : undefined;
   const token = hdfsToken ?? [...tokens.values()].find(({ kind }) => HDFS_TOKEN_KINDS.includes(kind));
   const login = kerberos ? kerberosLogin(conf, token) : simpleLogin(conf);
   const proxyUser = proxyUserOf(conf);

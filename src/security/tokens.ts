@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
+import { Key } from "../config/keys.js";
 import { SplitwrightError, systemCause } from "../support/errors.js";
 import { ProtoMessage, ProtoReader } from "../support/protobuf.js";
 import { WireReader, WireWriter } from "../support/wire.js";
@@ -26,13 +27,12 @@ export interface TokenStorage {
   readonly secrets: ReadonlyMap<string, Uint8Array>;
 }
 
-export const TOKEN_KEY = "splitwright.hdfs.delegation.token";
 export const HDFS_TOKEN_KIND = "HDFS_DELEGATION_TOKEN";
 export const HDFS_TOKEN_KINDS = [HDFS_TOKEN_KIND, "WEBHDFS delegation", "SWEBHDFS delegation"];
 
 export const TOKEN_CURE =
   "After kinit, run `hdfs fetchdt --renewer yarn FILE` and set HADOOP_TOKEN_FILE_LOCATION=FILE, " +
-  `or put the urlString of WebHDFS's GETDELEGATIONTOKEN into ${TOKEN_KEY}.`;
+  `or put the urlString of WebHDFS's GETDELEGATIONTOKEN into ${Key.hdfsDelegationToken}.`;
 
 const WRITABLE_MAGIC = "HDTS\x00";
 const PROTOBUF_MAGIC = "HDTS\x01";

@@ -1,15 +1,15 @@
 import type { Configuration } from "../config/configuration.js";
+import { Key } from "../config/keys.js";
 import { listEntries } from "../fs/contents.js";
 import type { FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
 import { limiter } from "../support/concurrency.js";
 import { codeOf, SplitwrightError } from "../support/errors.js";
-import { TaskKey } from "./keys.js";
 
 export function committerVersion(conf: Configuration): 1 | 2 {
-  const version = conf.getInt(TaskKey.committerVersion, 2);
+  const version = conf.getInt(Key.committerVersion, 2);
   if (version === 1 || version === 2) return version;
-  throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(TaskKey.committerVersion)}.`, {
+  throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(Key.committerVersion)}.`, {
     cure: "Only 1 or 2 algorithm version is supported.",
   });
 }
@@ -29,7 +29,7 @@ export class FileOutputCommitter {
     conf: Configuration,
   ) {
     this.version = committerVersion(conf);
-    this.marksSuccess = conf.getBoolean(TaskKey.markSuccess, true);
+    this.marksSuccess = conf.getBoolean(Key.markSuccess, true);
     this.pending = output.child("_temporary").child("0");
   }
 

@@ -1,14 +1,14 @@
+import { Key } from "../config/keys.js";
 import { Path } from "../fs/path.js";
 import type { RecordBatch } from "../records/line-splitter.js";
 import { linesOf, openUnchanged, recordFormat, type RecordRange } from "../records/read-records.js";
 import type { InputFile, ReadWatcher } from "../records/split-data.js";
-import { TaskKey } from "./keys.js";
 import { INPUT_COUNTERS } from "./reporter.js";
 import type { Task } from "./task.js";
 
 export function setInputKeys({ conf }: Task, { path, start, length }: RecordRange): void {
   conf
-    .set(TaskKey.inputFile, path)
+    .set(Key.inputFile, path)
     .set("mapreduce.map.input.start", start)
     .set("mapreduce.map.input.length", length);
 }

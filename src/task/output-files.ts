@@ -3,13 +3,13 @@ import { dirname, join } from "node:path";
 import { loadCodec } from "../compression/codecs.js";
 import type { Compressor } from "../compression/transcoding.js";
 import type { Configuration } from "../config/configuration.js";
+import { Key } from "../config/keys.js";
 import type { Path } from "../fs/path.js";
 import type { Stores } from "../fs/stores.js";
 import { BUNDLED_CODECS, type CodecInfo } from "../records/codec-suffixes.js";
 import { codecBufferBytes } from "../records/read-records.js";
 import { SplitwrightError } from "../support/errors.js";
 import { BufferedFile } from "./buffered-file.js";
-import { TaskKey } from "./keys.js";
 import { OUTPUT_COUNTERS, type Reporter } from "./reporter.js";
 
 export interface OutputCodec extends CodecInfo {
@@ -19,13 +19,13 @@ export interface OutputCodec extends CodecInfo {
 
 /** The codec of the output, if the job asks for one. */
 export function outputCodec(conf: Configuration): OutputCodec | undefined {
-  if (!conf.getBoolean(TaskKey.compress, false)) return undefined;
-  const codec = BUNDLED_CODECS.find(({ className }) => className === conf.getTrimmed(TaskKey.compressCodec));
+  if (!conf.getBoolean(Key.compress, false)) return undefined;
+  const codec = BUNDLED_CODECS.find(({ className }) => className === conf.getTrimmed(Key.compressCodec));
   if (codec !== undefined && codec.name !== "zstd")
     return { ...codec, bufferBytes: codecBufferBytes(conf, codec.name) };
   throw new SplitwrightError(
     "UNSUPPORTED_CODEC",
-    `the local runner cannot write ${conf.describe(TaskKey.compressCodec)}.`,
+    `the local runner cannot write ${conf.describe(Key.compressCodec)}.`,
     {
       cure: "Use org.apache.hadoop.io.compress.GzipCodec, DefaultCodec, BZip2Codec, SnappyCodec or Lz4Codec.",
     },

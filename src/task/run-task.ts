@@ -1,8 +1,8 @@
 import { closeSync, openSync, rmSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
+import { Key } from "../config/keys.js";
 import { setInputKeys } from "./input.js";
-import { TaskKey } from "./keys.js";
 import { TASK_COUNTERS } from "./reporter.js";
 import { bufferedOutput } from "./sort/map-output.js";
 import { Merge, mergeSpills } from "./sort/merge.js";
@@ -76,8 +76,8 @@ export async function runMap(
 
 export async function runReduce(task: Task, program: Program, spills: readonly string[]): Promise<void> {
   const { conf, reporter, scratch } = task;
-  const factor = conf.isSetByUser(TaskKey.sortFactor)
-    ? Math.max(conf.getInt(TaskKey.sortFactor, 0), 2)
+  const factor = conf.isSetByUser(Key.sortFactor)
+    ? Math.max(conf.getInt(Key.sortFactor, 0), 2)
     : MERGE_FACTOR;
   const merge = mergeSpills(spills, task.partition, task.reducers, {
     factor: Math.max(

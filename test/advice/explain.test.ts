@@ -3,7 +3,7 @@ import { generate } from "../../bench/datasets.js";
 import { explainPlan } from "../../src/advice/explain.js";
 import { explanationText } from "../../src/advice/explanation-text.js";
 import { htmlReport } from "../../src/advice/report/plan-report.js";
-import { Key } from "../../src/plan/keys.js";
+import { Key } from "../../src/config/keys.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { confOf, file, many, MIB, mixedFiles, planned } from "./support.js";
 

@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { settingsLine } from "../../src/advice/finding.js";
+import { Key } from "../../src/config/keys.js";
 import { PLANNERS } from "../../src/plan/planners/planner-list.js";
 import { tuneSplits, type TuneTarget } from "../../src/advice/tune.js";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
-import { Key } from "../../src/plan/keys.js";
 import type { PlannerName } from "../../src/plan/split-plan.js";
 import {
   confOf,

@@ -1,8 +1,8 @@
 import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { verifyPlan } from "../../src/advice/verify.js";
+import { Key } from "../../src/config/keys.js";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
-import { Key } from "../../src/plan/keys.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import type { PlannerName } from "../../src/plan/split-plan.js";
 import { SplitwrightError } from "../../src/support/errors.js";

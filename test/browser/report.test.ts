@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { generate } from "../../bench/datasets.js";
 import { explainPlan } from "../../src/advice/explain.js";
 import { htmlReport } from "../../src/advice/report/plan-report.js";
-import { Key } from "../../src/plan/keys.js";
+import { Key } from "../../src/config/keys.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { packageFile } from "../../src/support/package-file.js";
 import { confOf, file, many, MIB, mixedFiles, planned, type TestFile } from "../advice/support.js";

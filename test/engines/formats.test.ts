@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { seededRandom } from "../../bench/datasets.js";
 import { Configuration } from "../../src/config/configuration.js";
-import { Key } from "../../src/plan/keys.js";
+import { Key } from "../../src/config/keys.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import type { FileSplit } from "../../src/plan/split-plan.js";
 import { decidingOffset } from "../../src/units/file-units.js";

@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { Key } from "../../src/plan/keys.js";
+import { Key } from "../../src/config/keys.js";
 import { HiveKey, TezKey } from "../../src/plan/planners/tez/tez-settings.js";
 import { planned } from "../plan/planners/support.js";
 import { dice, randomCluster, storeOf, type Dice } from "./listed-files.js";

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
+import { Key } from "../../src/config/keys.js";
 import { Path } from "../../src/fs/path.js";
 import { localPath } from "../../src/fs/qualify.js";
 import { Stores } from "../../src/fs/stores.js";
-import { Key } from "../../src/plan/keys.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { writeSplitFiles } from "../../src/plan/split-files.js";
 import type { FileSplit } from "../../src/plan/split-plan.js";

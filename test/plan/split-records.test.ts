@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
+import { Key } from "../../src/config/keys.js";
 import {
   Configuration,
   MemoryFileSystem,
@@ -8,7 +9,6 @@ import {
   readRecords,
   type InputRecord,
 } from "../../src/index.js";
-import { Key } from "../../src/plan/keys.js";
 import { packageFile } from "../../src/support/package-file.js";
 import { scratch } from "../support/cli.js";
 import { failure } from "../support/failure.js";

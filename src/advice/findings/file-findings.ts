@@ -1,6 +1,6 @@
+import { Key } from "../../config/keys.js";
 import { filesNamedWith } from "../../inventory/name-scans.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
-import { Key } from "../../plan/keys.js";
 import { DEAD_FILES_CURE, deadFilesMessage } from "../../plan/managed-tables.js";
 import { configuredCodecs } from "../../records/codec-suffixes.js";
 import { formatBytes, plural } from "../../support/format.js";

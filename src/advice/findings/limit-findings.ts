@@ -1,4 +1,4 @@
-import { Key } from "../../plan/keys.js";
+import { Key } from "../../config/keys.js";
 import { PLANNERS } from "../../plan/planners/planner-list.js";
 import { metaInfoBytes } from "../../plan/split-files.js";
 import { formatCount, plural } from "../../support/format.js";

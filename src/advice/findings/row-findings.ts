@@ -1,4 +1,5 @@
 // Findings from the layouts of Parquet, ORC, Avro and SequenceFiles, and about the layouts that are not known.
+import { Key } from "../../config/keys.js";
 import { PLANNERS } from "../../plan/planners/planner-list.js";
 import { formatBytes, formatCount, plural, times } from "../../support/format.js";
 import { FORMAT_WORDS, LAYOUT_FAULTS, type LayoutFault, type TableFormat } from "../../units/file-units.js";
@@ -15,7 +16,7 @@ const UNIT_SIZE_KEYS: Readonly<Record<TableFormat, string>> = {
   parquet: "parquet.block.size",
   orc: "orc.stripe.size",
   avro: "avro.mapred.sync.interval",
-  sequence: "io.seqfile.compress.blocksize",
+  sequence: Key.sequenceFileCompressBlockSize,
 };
 
 const FAULT_CURES: Readonly<Record<LayoutFault, string>> = {

@@ -1,6 +1,6 @@
 import type { Configuration } from "../../config/configuration.js";
 import { currentName } from "../../config/deprecated-keys.js";
-import { Key } from "../../plan/keys.js";
+import { Key } from "../../config/keys.js";
 import { PLANNERS } from "../../plan/planners/planner-list.js";
 import { blockSizes } from "../../plan/planners/planner-parts.js";
 import { SparkKey } from "../../plan/planners/spark/spark-settings.js";

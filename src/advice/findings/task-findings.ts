@@ -1,5 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../plan/keys.js";
+import { Key } from "../../config/keys.js";
 import { PLANNERS } from "../../plan/planners/planner-list.js";
 import { blockSizes } from "../../plan/planners/planner-parts.js";
 import type { SplitPlan } from "../../plan/split-plan.js";

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { Option, type Command } from "commander";
+import { Key } from "../../config/keys.js";
 import { Path } from "../../fs/path.js";
 import { countersText } from "../../job/monitor.js";
 import { isFile } from "../../job/shipped-files.js";
@@ -11,7 +12,6 @@ import { runJob, type RunVoice } from "../job-run.js";
 import { addExamples, inSession } from "../options.js";
 
 const STREAMING_JAR = /^hadoop.*streaming.*\.jar$/i;
-const STREAMING_JAR_KEY = "splitwright.streaming.jar";
 /** What may stand between the jar and its options, and changes nothing. */
 const MAIN_NAMES = /^(?:streamjob|org\.apache\.hadoop\.streaming\.(?:HadoopStreaming|StreamJob))$/i;
 
@@ -48,7 +48,7 @@ export function define(command: Command): void {
     .action((jar: string, words: string[], flags: JobFlags) => {
       refuseOtherMain(jar, words);
       return inSession(flags, async (session) => {
-        if (isFile(jar) || new Path(jar).scheme !== "") session.conf.setIfUnset(STREAMING_JAR_KEY, jar);
+        if (isFile(jar) || new Path(jar).scheme !== "") session.conf.setIfUnset(Key.streamingJar, jar);
         const onWarning: typeof session.onWarning = ({ message }) =>
           log("WARN", "splitwright", printable(message));
         // A progress bar would come between the lines that a tool reads from a terminal.

@@ -1,4 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import { addressOf, tokenServiceOf, type Address } from "../../remote/address.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
@@ -102,7 +103,7 @@ function belongsTo(web: Address, rpc: Address, protocol: Protocol, conf: Configu
   if (owner !== undefined && (owner.host !== WILDCARD || owner.port !== rpc.port)) return false;
   if (isRouter(rpc, conf)) return false;
   // The site files' own default file system says whose address it is. `--fs` does not.
-  const homeIsKnown = home.scheme === "hdfs" && !isOverridden("fs.defaultFS");
+  const homeIsKnown = home.scheme === "hdfs" && !isOverridden(Key.defaultFileSystem);
   return homeIsKnown ? isHome : isOnHost || web.host === WILDCARD;
 }
 

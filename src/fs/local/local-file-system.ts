@@ -15,6 +15,7 @@ import {
 } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import type { InventoryBuilder } from "../../inventory/builder.js";
 import { FileFlag } from "../../inventory/inventory.js";
 import { groupName, userName } from "../../support/account.js";
@@ -47,7 +48,7 @@ export function createLocalFileSystem(root: Path, conf: Configuration): FileSyst
       `file://${root.authority} names a host. A local path has three slashes: file:///${root.authority}/...`,
     );
   }
-  return new LocalFileSystem(root, conf.getSize("fs.local.block.size", 32 * 2 ** 20));
+  return new LocalFileSystem(root, conf.getSize(Key.localBlockSize, 32 * 2 ** 20));
 }
 
 class LocalFileSystem implements FileSystem {

@@ -1,4 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import type { InventoryBuilder } from "../../inventory/builder.js";
 import { unlessAbsent } from "../../remote/remote-errors.js";
 import type { JobToken } from "../../security/tokens.js";
@@ -109,7 +110,9 @@ class WebHdfsFileSystem implements FileSystem {
     const { conf } = this;
     // Hadoop's client decides these; left out, they are the server's.
     const replication = conf.isSetByUser("dfs.replication") ? conf.getInt("dfs.replication", 0) : undefined;
-    const blockSize = conf.isSetByUser("dfs.blocksize") ? conf.getLongBytes("dfs.blocksize", 0) : undefined;
+    const blockSize = conf.isSetByUser(Key.hdfsBlockSize)
+      ? conf.getLongBytes(Key.hdfsBlockSize, 0)
+      : undefined;
     const settled = { ...options, replication: options.replication ?? replication, blockSize };
     await upload(this.client, path, data, settled, () =>
       this.remove(path, false, AbortSignal.timeout(CLEAN_UP_MS)),

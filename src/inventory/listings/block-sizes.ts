@@ -1,4 +1,5 @@
 import { blockSizeRule, type BlockSizeRule } from "../../config/block-size-keys.js";
+import { Key } from "../../config/keys.js";
 import { formatBytes, plural, printable } from "../../support/format.js";
 import type { Inventory } from "../inventory.js";
 import { parsePath } from "../path-spelling.js";
@@ -137,7 +138,7 @@ class Tallies {
   }
 
   private defaultStore(): { scheme: string; authority: string } {
-    const home = parsePath(`${this.listing.options.conf?.getTrimmed("fs.defaultFS") ?? ""}/`);
+    const home = parsePath(`${this.listing.options.conf?.getTrimmed(Key.defaultFileSystem) ?? ""}/`);
     const { scheme } = this.hints;
     // A machine whose default store is its own disk is not where the listing was made.
     const fits = scheme

@@ -1,8 +1,8 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import type { FileSystem } from "../../fs/file-system.js";
 import type { Path } from "../../fs/path.js";
-import { Key } from "../../plan/keys.js";
 import type { WriteOptions } from "../../plan/split-files.js";
 import { META_FILE, metaHeader, SPLIT_FILE, SPLIT_HEADER } from "../../plan/split-format.js";
 import { CUSTOM_SPLIT_CLASS } from "../../runner/runner.js";

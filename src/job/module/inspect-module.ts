@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Finding } from "../../advice/finding.js";
 import { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import { cacheUri } from "../../runner/cache-list.js";
 import { localizeCache } from "../../runner/local/cache.js";
 import { MODULE_FILE, type RunnerContext } from "../../runner/runner.js";
@@ -14,7 +15,6 @@ import { storageContext } from "../../task/storage-context.js";
 import { commandEnvironment } from "../../task/streaming/environment.js";
 import { linkName, type CacheEntry } from "../shipped-files.js";
 import { jobError } from "../job-findings.js";
-import { JobKey } from "../job-keys.js";
 import { checkSplits } from "./check-splits.js";
 
 /** What a module supplies, as far as submission must know. */
@@ -88,9 +88,7 @@ function fetchEntries(
       .filter(({ folder }) => (folder === "archives") === archives)
       .map(({ path, alias }) => cacheUri(path, alias))
       .join(",");
-  const records = new Configuration(conf)
-    .set(JobKey.cacheFiles, uris(false))
-    .set(JobKey.cacheArchives, uris(true));
+  const records = new Configuration(conf).set(Key.cacheFiles, uris(false)).set(Key.cacheArchives, uris(true));
   return localizeCache(records, stores, directory, observer.signal ?? new AbortController().signal);
 }
 

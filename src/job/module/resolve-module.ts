@@ -1,9 +1,8 @@
 import { basename } from "node:path";
 import type { Finding } from "../../advice/finding.js";
-import { RunnerKey, type RunnerContext } from "../../runner/runner.js";
-import { TaskKey } from "../../task/keys.js";
+import { ClassKey, Key } from "../../config/keys.js";
+import { type RunnerContext } from "../../runner/runner.js";
 import { errorFinding, jobError } from "../job-findings.js";
-import { ClassKey, JobKey } from "../job-keys.js";
 import { isFile, type CacheEntry } from "../shipped-files.js";
 import { bundle, type Bundle } from "./bundle.js";
 import { inspectModule, type ModuleReport } from "./inspect-module.js";
@@ -21,7 +20,7 @@ export async function resolveModule(
   findings: Finding[],
 ): Promise<ResolvedModule> {
   const { conf } = context;
-  conf.set(RunnerKey.module, file).setIfUnset(JobKey.name, basename(file));
+  conf.set(Key.module, file).setIfUnset(Key.jobName, basename(file));
   if (!isFile(file)) {
     const cure = "Give --job the path of a TypeScript or JavaScript file.";
     findings.push(jobError("MODULE_NOT_FOUND", `the module ${file} is not an existing file.`, cure));
@@ -39,10 +38,10 @@ export async function resolveModule(
   const { shape, splits, findings: found } = await inspectModule(bundled.code, cache, context);
   findings.push(...found);
   if (shape !== undefined) {
-    conf.set(RunnerKey.moduleCombines, shape.combines).set(RunnerKey.moduleReduces, shape.reduces);
-    conf.set(RunnerKey.moduleParts, shape.parts.join(","));
+    conf.set(Key.moduleCombines, shape.combines).set(Key.moduleReduces, shape.reduces);
+    conf.set(Key.moduleParts, shape.parts.join(","));
     const shuffles = shape.reduces || shape.combines || shape.parts.includes("partitioner");
-    if (!shuffles && !conf.isSetByUser(TaskKey.reduces)) conf.set(TaskKey.reduces, 0);
+    if (!shuffles && !conf.isSetByUser(Key.reduces)) conf.set(Key.reduces, 0);
     if (shape.discardsOutput)
       conf.set(ClassKey.mapred.outputFormat, "org.apache.hadoop.mapred.lib.NullOutputFormat");
   }

@@ -1,11 +1,11 @@
 // Whether each class that a job names exists, can be constructed, and is of the kind that its key wants.
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import { collectBytes } from "../../fs/contents.js";
 import { BUNDLED_CODECS } from "../../records/codec-suffixes.js";
 import type { RunnerContext } from "../../runner/runner.js";
 import { formatBytes } from "../../support/format.js";
-import { TaskKey } from "../../task/keys.js";
 import { ClassPath, MAX_JAR_BYTES } from "../java/class-path.js";
 import {
   HADOOP,
@@ -18,8 +18,6 @@ import {
   type Stage,
 } from "../java/stock-classes.js";
 import { errorFinding, failsOnHadoop, jobError, jobWarning } from "../job-findings.js";
-import { ClassKey } from "../job-keys.js";
-import { LAZY_FORMAT_KEY } from "../resolve/class-keys.js";
 import type { JobJars } from "../resolve/locate-shipped.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
 import { checkTypes } from "./type-checks.js";
@@ -45,7 +43,7 @@ const KINDS = [
 ] as const;
 
 const CODEC_KEYS = [
-  [TaskKey.compress, TaskKey.compressCodec],
+  [Key.compress, Key.compressCodec],
   ["mapreduce.map.output.compress", "mapreduce.map.output.compress.codec"],
 ] as const;
 
@@ -68,13 +66,13 @@ function* missingMapper({ kind, api, conf, shipped }: ResolvedJob): Generator<Fi
 }
 
 function* unknownCodecs({ conf, runner }: ResolvedJob): Generator<Finding> {
-  const hasReducers = conf.getInt(TaskKey.reduces, 1) > 0;
+  const hasReducers = conf.getInt(Key.reduces, 1) > 0;
   for (const [switchKey, key] of hasReducers ? CODEC_KEYS : CODEC_KEYS.slice(0, 1)) {
     const name = conf.get(key);
     if (name === undefined || !conf.getBoolean(switchKey, false)) continue;
     if (BUNDLED_CODECS.some(({ className }) => className === name)) continue;
     // The local runner refuses an output codec that it lacks in its own words.
-    if (key === TaskKey.compressCodec && !runner.traits.runsJava) continue;
+    if (key === Key.compressCodec && !runner.traits.runsJava) continue;
     const gist = simpleName(name)
       .trim()
       .toLowerCase()
@@ -104,7 +102,7 @@ function* wrongKinds({ api, conf }: ResolvedJob): Generator<Finding> {
   for (const { roles, kind, names } of KINDS) {
     const keys = roles.flatMap((role) => [
       ClassKey[api][role],
-      ...(role === "outputFormat" ? [LAZY_FORMAT_KEY] : []),
+      ...(role === "outputFormat" ? [Key.lazyOutputFormat] : []),
     ]);
     for (const key of keys) {
       const name = stockName(conf, key);

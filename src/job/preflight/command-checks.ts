@@ -1,10 +1,10 @@
 import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { basename, isAbsolute, join, normalize, resolve } from "node:path";
 import type { Finding } from "../../advice/finding.js";
+import { Key } from "../../config/keys.js";
 import { shellWord } from "../../support/format.js";
 import { findProgram } from "../../task/streaming/command.js";
 import { jobError, jobWarning } from "../job-findings.js";
-import { JobKey } from "../job-keys.js";
 import { isOnPath, linksOf, outsideWords, topOf, type StreamingCommand } from "../resolve/command-lines.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
 import { isFile, linkName } from "../shipped-files.js";
@@ -16,7 +16,7 @@ const SCRIPT_NAME = /^[\w./-]+\.(?:py|sh|rb|pl|[cm]?js|php|awk|R)$/;
 /** Checks that each streaming command can start in a task's working directory. */
 export function checkCommands(job: ResolvedJob): Finding[] {
   const findings = job.commands.flatMap((command) => checkCommand(command, job));
-  const assignments = job.conf.get(JobKey.environment, "").split(" ").filter(Boolean);
+  const assignments = job.conf.get(Key.streamEnvironment, "").split(" ").filter(Boolean);
   if (job.kind === "streaming" && assignments.some((word) => word.indexOf("=") < 1)) {
     const message =
       "a -cmdenv setting has a space or lacks its =, and Hadoop Streaming ends each value at a space.";
@@ -136,7 +136,7 @@ function checkInterpreter(role: string, file: string, { conf, runner }: Resolved
   }
   // A relative interpreter, or a PATH of the job's own, leads into an archive that is not unpacked yet.
   if (!runner.traits.runsHere || !isAbsolute(interpreter)) return [];
-  const setsPath = /(?:^| )PATH=/.test(conf.get(JobKey.environment, ""));
+  const setsPath = /(?:^| )PATH=/.test(conf.get(Key.streamEnvironment, ""));
   const searches = interpreter.endsWith("/env") && /^\w[\w.-]*$/.test(argument) && !setsPath;
   const needed = searches ? argument : interpreter;
   if (findProgram(needed, []) !== undefined) return [];

@@ -1,15 +1,14 @@
 // Reads what a job's tasks will run, for the mistakes that show in its text.
 import { isAbsolute } from "node:path";
 import type { Finding } from "../../advice/finding.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import { collectBytes } from "../../fs/contents.js";
 import type { Path } from "../../fs/path.js";
 import { localPath } from "../../fs/qualify.js";
 import type { RunnerContext } from "../../runner/runner.js";
-import { TaskKey } from "../../task/keys.js";
 import { findProgram } from "../../task/streaming/command.js";
 import { stockName } from "../java/stock-classes.js";
 import { curable, jobWarning } from "../job-findings.js";
-import { ClassKey, JobKey } from "../job-keys.js";
 import { linksOf, topOf } from "../resolve/command-lines.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
 import { filesUnder, isFile, linkName } from "../shipped-files.js";
@@ -79,8 +78,7 @@ function wholeTaskStep({ commands, conf }: ResolvedJob): Mention | undefined {
     : [[program, ...rest].join(" ")];
   const reducer =
     commands.find(({ stage }) => stage === "reduce")?.line ?? stockName(conf, ClassKey.mapred.reducer);
-  const isAddedUp =
-    conf.getInt(TaskKey.reduces, 1) > 0 && !/^$|(?:^|\/)cat$|\.IdentityReducer$/.test(reducer);
+  const isAddedUp = conf.getInt(Key.reduces, 1) > 0 && !/^$|(?:^|\/)cat$|\.IdentityReducer$/.test(reducer);
   for (const step of steps.map((text) => text.trim().replace(/^\S*\//, ""))) {
     const word = (PICKS_LINES.exec(step) ?? (isAddedUp ? null : SUMS_UP.exec(step)))?.[0];
     if (word !== undefined) return { place: "the mapper", word };
@@ -129,7 +127,7 @@ async function mapperCode(
 /** Python follows a script's link before it looks for modules beside it, and each shipped file lies alone. */
 export async function checkImports(job: ResolvedJob, context: RunnerContext): Promise<Finding[]> {
   const links = linksOf(job.shipped.usable);
-  if (/(?:^| )PYTHONPATH=/.test(job.conf.get(JobKey.environment, ""))) return [];
+  if (/(?:^| )PYTHONPATH=/.test(job.conf.get(Key.streamEnvironment, ""))) return [];
   const commands = job.commands.filter(({ line }) => !line.includes("PYTHONPATH"));
   const scripts = commands.flatMap(({ words }) =>
     // Only the first two words are surely run by Python itself: a wrapper may set the path.

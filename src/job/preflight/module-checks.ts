@@ -1,6 +1,6 @@
 import type { Finding } from "../../advice/finding.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import { jobError, jobWarning } from "../job-findings.js";
-import { ClassKey, SharedClassKey } from "../job-keys.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
 
 const LINE_FORMATS = ["TextInputFormat", "NLineInputFormat", "CombineTextInputFormat"];
@@ -37,7 +37,7 @@ function checkModuleClasses({ conf, module, runner }: ResolvedJob): Finding[] {
       'Leave out -outputformat and -lazyOutput, and export an outputFormat, which may be "null".',
     ),
     ...refuseUnless(partitioner, (name) => name === "HashPartitioner", "Export a partition function."),
-    ...[SharedClassKey.sortComparator, SharedClassKey.groupingComparator].flatMap((key) =>
+    ...[Key.sortComparatorClass, Key.groupingComparatorClass].flatMap((key) =>
       refuseUnless(
         key,
         () => false,

@@ -1,14 +1,13 @@
 // The findings about a job's splits, with only the cures that this job can take.
 import type { Finding } from "../../advice/finding.js";
 import { planFindings } from "../../advice/plan-findings.js";
-import { Key } from "../../plan/keys.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import { PLANNERS } from "../../plan/planners/planner-list.js";
 import type { PlannerName, SplitPlan } from "../../plan/split-plan.js";
 import type { RunnerContext } from "../../runner/runner.js";
 import { plural } from "../../support/format.js";
 import { simpleName } from "../java/stock-classes.js";
 import { jobWarning } from "../job-findings.js";
-import { ClassKey } from "../job-keys.js";
 import { CustomSplits } from "../module/custom-splits.js";
 import type { JobInput } from "../resolve/job-input.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";

@@ -1,11 +1,9 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import { parseBytes } from "../../config/values.js";
 import type { RunnerTraits } from "../../runner/runner.js";
-import { TaskKey } from "../../task/keys.js";
 import { curable, errorFinding, failsOnHadoop, jobError, jobWarning } from "../job-findings.js";
-import { ClassKey, JobKey } from "../job-keys.js";
-import { LAZY_FORMAT_KEY } from "../resolve/class-keys.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
 
 const MIB = 2 ** 20;
@@ -13,7 +11,6 @@ const MIB = 2 ** 20;
 const HEAP_SHARE = 0.8;
 const CONTAINER_MB = 1024;
 
-const COMPRESSION_TYPE_KEY = "mapreduce.output.fileoutputformat.compress.type";
 const SINGLE_SHUFFLE_KEY = "mapreduce.reduce.shuffle.memory.limit.percent";
 const MERGE_KEY = "mapreduce.reduce.shuffle.merge.percent";
 const SHUFFLE_DEFAULTS: Readonly<Record<string, number>> = { [SINGLE_SHUFFLE_KEY]: 0.25, [MERGE_KEY]: 0.66 };
@@ -39,8 +36,8 @@ const SOME_SHARE: NumberRule = {
 };
 
 const TASK_NUMBERS: Readonly<Record<string, NumberRule>> = {
-  [TaskKey.timeout]: { read: "getLong" },
-  [TaskKey.committerVersion]: {
+  [Key.taskTimeout]: { read: "getLong" },
+  [Key.committerVersion]: {
     read: "getInt",
     allows: (value) => value === 1 || value === 2,
     range: "1 or 2",
@@ -48,22 +45,22 @@ const TASK_NUMBERS: Readonly<Record<string, NumberRule>> = {
   "io.file.buffer.size": POSITIVE,
   "mapreduce.map.maxattempts": WHOLE,
   "mapreduce.reduce.maxattempts": WHOLE,
-  "mapreduce.job.counters.max": WHOLE,
+  [Key.countersMax]: WHOLE,
   "mapreduce.job.reduce.slowstart.completedmaps": { read: "getFloat" },
   "stream.num.map.output.key.fields": WHOLE,
   "stream.num.reduce.output.key.fields": WHOLE,
-  "stream.jobconf.truncate.limit": WHOLE,
+  [Key.streamJobConfTruncateLimit]: WHOLE,
   "stream.joindelay.milli": { read: "getLong" },
 };
 
 /** Read only by a job that has reducers. */
 const SHUFFLE_NUMBERS: Readonly<Record<string, NumberRule>> = {
-  [TaskKey.sortMegabytes]: {
+  [Key.sortMegabytes]: {
     read: "getInt",
     allows: (value) => value > 0 && value < 2048,
     range: "1 to 2047",
   },
-  [TaskKey.sortFactor]: { read: "getInt", allows: (value) => value > 1, range: "2 or more" },
+  [Key.sortFactor]: { read: "getInt", allows: (value) => value > 1, range: "2 or more" },
   "mapreduce.map.sort.spill.percent": SOME_SHARE,
   "mapreduce.map.combine.minspills": WHOLE,
   "mapreduce.reduce.shuffle.parallelcopies": POSITIVE,
@@ -80,22 +77,20 @@ export function checkSettings(job: ResolvedJob): Finding[] {
   // Streaming and modules hand every key to their tasks, so a cycle of variables in any of them stops the job.
   for (const [key] of conf) {
     try {
-      if (kind !== "java" || key === JobKey.name) conf.get(key);
+      if (kind !== "java" || key === Key.jobName) conf.get(key);
     } catch (error) {
       return [errorFinding("BAD_SETTING", error, "Every value that tasks get must expand.")];
     }
   }
-  if (conf.getInt(TaskKey.reduces, 1) < 0) {
-    findings.push(
-      jobError("BAD_SETTING", `${conf.describe(TaskKey.reduces)} is negative.`, "Write 0 or more."),
-    );
+  if (conf.getInt(Key.reduces, 1) < 0) {
+    findings.push(jobError("BAD_SETTING", `${conf.describe(Key.reduces)} is negative.`, "Write 0 or more."));
   }
   return [...findings, ...refusedByHadoop(job)];
 }
 
 /** Hadoop takes any value at submission, and its tasks throw on a bad one. */
 function* refusedByHadoop({ conf, runner: { traits } }: ResolvedJob): Generator<Finding> {
-  const hasReducers = conf.getInt(TaskKey.reduces, 1) > 0;
+  const hasReducers = conf.getInt(Key.reduces, 1) > 0;
   const refusal = (message: string, cure: string): Finding =>
     failsOnHadoop(traits, "BAD_SETTING", message, cure);
   for (const [key, { read, allows, range }] of Object.entries({
@@ -111,15 +106,15 @@ function* refusedByHadoop({ conf, runner: { traits } }: ResolvedJob): Generator<
       yield refusal(`Hadoop's tasks ${problem}`, cure ?? "Write a number.");
     }
   }
-  const type = conf.get(COMPRESSION_TYPE_KEY, "RECORD");
+  const type = conf.get(Key.compressType, "RECORD");
   const writesSequences = [
     ClassKey.mapred.outputFormat,
     ClassKey.mapreduce.outputFormat,
-    LAZY_FORMAT_KEY,
+    Key.lazyOutputFormat,
   ].some((key) => /(?:Sequence|Map)File\w*OutputFormat$/.test(conf.getTrimmed(key, "")));
-  if (writesSequences && conf.getBoolean(TaskKey.compress, false) && !/^(?:NONE|RECORD|BLOCK)$/.test(type))
+  if (writesSequences && conf.getBoolean(Key.compress, false) && !/^(?:NONE|RECORD|BLOCK)$/.test(type))
     yield refusal(
-      `Hadoop's tasks refuse ${conf.describe(COMPRESSION_TYPE_KEY)}.`,
+      `Hadoop's tasks refuse ${conf.describe(Key.compressType)}.`,
       "Write NONE, RECORD or BLOCK, in capitals.",
     );
 
@@ -144,7 +139,7 @@ export function checkMemory({ conf, runner: { traits } }: ResolvedJob): Finding[
 }
 
 function memoryFindings(conf: Configuration, traits: RunnerTraits): Finding[] {
-  const reduces = conf.getInt(TaskKey.reduces, 1) > 0;
+  const reduces = conf.getInt(Key.reduces, 1) > 0;
   const optionsKey = (phase: string): string =>
     conf.get(`mapreduce.${phase}.java.opts`) === undefined
       ? "mapred.child.java.opts"
@@ -155,17 +150,15 @@ function memoryFindings(conf: Configuration, traits: RunnerTraits): Finding[] {
     ),
   );
   // An ApplicationMaster seldom fills its heap, so small clusters get by with this.
-  findings.push(
-    ...checkHeap(conf, "yarn.app.mapreduce.am.command-opts", "yarn.app.mapreduce.am.resource.mb", jobWarning),
-  );
+  findings.push(...checkHeap(conf, Key.masterCommandOpts, Key.masterResourceMb, jobWarning));
 
   const container = conf.getInt("mapreduce.map.memory.mb", -1);
   const share = conf.getFloat("mapreduce.job.heap.memory-mb.ratio", HEAP_SHARE);
   const heap =
     heapMb(conf, optionsKey("map")) ?? Math.ceil((container > 0 ? container : CONTAINER_MB) * share);
-  if (reduces && traits.hasContainers && conf.getInt(TaskKey.sortMegabytes, 100) >= heap) {
-    const message = `${conf.describe(TaskKey.sortMegabytes)} does not fit into a map's heap of ${heap} MB.`;
-    const settings = { [TaskKey.sortMegabytes]: String(Math.max(Math.floor(heap * 0.4), 1)) };
+  if (reduces && traits.hasContainers && conf.getInt(Key.sortMegabytes, 100) >= heap) {
+    const message = `${conf.describe(Key.sortMegabytes)} does not fit into a map's heap of ${heap} MB.`;
+    const settings = { [Key.sortMegabytes]: String(Math.max(Math.floor(heap * 0.4), 1)) };
     findings.push(
       jobError("SORT_BUFFER_EXCEEDS_HEAP", message, "Shrink the buffer, or give maps more memory.", settings),
     );

@@ -1,7 +1,7 @@
 // Follows a record through a job's classes. Hadoop's tasks compare the class of every key and value with the job's
 // settings, which stay at LongWritable and Text unless an option changes them, or a command is the mapper.
 import type { Finding } from "../../advice/finding.js";
-import { TaskKey } from "../../task/keys.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import {
   BYTES,
   IDENTITY,
@@ -17,8 +17,6 @@ import {
   type Types,
 } from "../java/stock-classes.js";
 import { failsOnHadoop, jobWarning } from "../job-findings.js";
-import { ClassKey, SharedClassKey } from "../job-keys.js";
-import { LAZY_FORMAT_KEY } from "../resolve/class-keys.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
 import { sequenceHeaderOf } from "./data-checks.js";
 
@@ -83,15 +81,15 @@ function* typeMismatches(job: ResolvedJob, ownStages: ReadonlyMap<string, Stage>
     }
   }
 
-  const outputKeys = [SharedClassKey.outputKey, SharedClassKey.outputValue];
+  const outputKeys = [Key.outputKeyClass, Key.outputValueClass];
   const output: Types = [conf.getTrimmed(outputKeys[0], LONG), conf.getTrimmed(outputKeys[1], TEXT)];
-  const hasReducers = conf.getInt(TaskKey.reduces, 1) > 0;
+  const hasReducers = conf.getInt(Key.reduces, 1) > 0;
   let types = yield* through(classKey.mapper, MAPPERS, inputTypes(job));
   if (hasReducers) {
-    const keys = [SharedClassKey.mapOutputKey, SharedClassKey.mapOutputValue];
+    const keys = [Key.mapOutputKeyClass, Key.mapOutputValueClass];
     const shuffled: Types = [conf.getTrimmed(keys[0], output[0]), conf.getTrimmed(keys[1], output[1])];
     yield* expectDeclared("mapper", keys, shuffled, types, "map");
-    if (stockName(conf, SharedClassKey.sortComparator).endsWith(".KeyFieldBasedComparator"))
+    if (stockName(conf, Key.sortComparatorClass).endsWith(".KeyFieldBasedComparator"))
       yield* expectTypes("KeyFieldBasedComparator", [TEXT], shuffled);
     if (stockName(conf, classKey.partitioner).endsWith(".BinaryPartitioner") && shuffled[0] === LONG)
       yield* expectTypes("BinaryPartitioner", [TEXT], shuffled);
@@ -107,7 +105,7 @@ function* typeMismatches(job: ResolvedJob, ownStages: ReadonlyMap<string, Stage>
     types = yield* through(classKey.reducer, REDUCERS, shuffled);
   }
   const isLazy = stockName(conf, classKey.outputFormat).endsWith(".LazyOutputFormat");
-  const format = stockName(conf, isLazy ? LAZY_FORMAT_KEY : classKey.outputFormat);
+  const format = stockName(conf, isLazy ? Key.lazyOutputFormat : classKey.outputFormat);
   if (format.endsWith(".SequenceFileAsBinaryOutputFormat"))
     yield* expectTypes(simpleName(format), [BYTES, BYTES], types);
   else if (TYPED_OUTPUT.test(format)) {

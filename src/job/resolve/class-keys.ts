@@ -1,12 +1,11 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
+import { ClassKey, Key, type ClassRole } from "../../config/keys.js";
 import { plannerNamed } from "../../plan/planners/planner-list.js";
 import type { HadoopApi } from "../../plan/split-plan.js";
-import { TaskKey } from "../../task/keys.js";
 import type { JobDefinition } from "../definition.js";
 import { apiByPackage, apiOfClass } from "../java/class-path.js";
 import { jobError } from "../job-findings.js";
-import { ClassKey, JobKey, type ClassRole } from "../job-keys.js";
 import type { ModuleShape } from "../module/inspect-module.js";
 import type { JobJars } from "./locate-shipped.js";
 
@@ -25,8 +24,6 @@ const PACKAGES = new Map([
   ["KeyFieldBasedPartitioner", ["mapred.lib", "mapreduce.lib.partition"]],
 ]);
 
-export const LAZY_FORMAT_KEY = "mapreduce.output.lazyoutputformat.outputformat";
-
 /** Sets the keys of every class but the input format, and says which API the tasks use. */
 export function configureClasses(conf: Configuration, definition: JobDefinition, api: HadoopApi): Finding[] {
   const keys = ClassKey[api];
@@ -36,10 +33,10 @@ export function configureClasses(conf: Configuration, definition: JobDefinition,
   }
   conf.setIfUnset(keys.outputFormat, fullName("TextOutputFormat", api));
   if (definition.lazyOutput) {
-    conf.set(LAZY_FORMAT_KEY, conf.get(keys.outputFormat, ""));
+    conf.set(Key.lazyOutputFormat, conf.get(keys.outputFormat, ""));
     conf.set(keys.outputFormat, fullName("LazyOutputFormat", api));
   }
-  conf.set(JobKey.newMapApi, api === "mapreduce").set(JobKey.newReduceApi, api === "mapreduce");
+  conf.set(Key.newMapApi, api === "mapreduce").set(Key.newReduceApi, api === "mapreduce");
 
   const other = api === "mapred" ? "mapreduce" : "mapred";
   return (Object.keys(keys) as ClassRole[]).flatMap((role) => {
@@ -78,7 +75,7 @@ export async function javaApi(
 
 /** False for an output format that may write no files, unless the job names a directory anyway. */
 export function needsOutputDirectory(conf: Configuration, api: HadoopApi, shape?: ModuleShape): boolean {
-  if (conf.get(TaskKey.outputDir) !== undefined) return true;
+  if (conf.get(Key.outputDir) !== undefined) return true;
   if (shape?.parts.includes("outputFormat")) return false;
   const format = conf.getTrimmed(ClassKey[api].outputFormat, "");
   return format.startsWith(HADOOP) && !/\.(?:Null|DB)OutputFormat$/.test(format);

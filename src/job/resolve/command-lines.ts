@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, isAbsolute, normalize, resolve } from "node:path";
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import { localPath } from "../../fs/qualify.js";
 import { cacheUri } from "../../runner/cache-list.js";
 import type { RunnerTraits } from "../../runner/runner.js";
@@ -8,7 +9,6 @@ import { SplitwrightError } from "../../support/errors.js";
 import { findProgram, splitCommand } from "../../task/streaming/command.js";
 import { commandLine } from "../../task/streaming/settings.js";
 import type { JobDefinition, StreamingStage } from "../definition.js";
-import { JobKey } from "../job-keys.js";
 import { appendToList, isFile, linkName, type CacheEntry } from "../shipped-files.js";
 import { setCommandLine } from "./streaming-keys.js";
 
@@ -63,7 +63,7 @@ export function resolveCommands(conf: Configuration, links: Links, traits: Runne
       if (topOf(word) !== basename(word)) reachable[index] = resolve(word);
       else borrowed.push({ folder: "files", path: localPath(basename(word)), uploads: true });
     }
-    for (const { path } of borrowed) appendToList(conf, JobKey.files, cacheUri(path));
+    for (const { path } of borrowed) appendToList(conf, Key.shippedFiles, cacheUri(path));
     if (reachable.some((word, index) => word !== words[index])) {
       const quoted = reachable.map((word) => (word.includes('"') ? `'${word}'` : `"${word}"`));
       setCommandLine(conf, stage, quoted.join(" "));

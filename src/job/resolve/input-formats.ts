@@ -1,12 +1,12 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import type { InputFormatKind } from "../../plan/planner.js";
 import { PLANNER_NAMES, plannerNamed, PLANNERS } from "../../plan/planners/planner-list.js";
 import type { HadoopApi, PlannerName } from "../../plan/split-plan.js";
 import type { JobKind } from "../../runner/runner.js";
 import type { JobDefinition } from "../definition.js";
 import { jobError, jobWarning } from "../job-findings.js";
-import { ClassKey } from "../job-keys.js";
 
 interface KnownFormat {
   /** How the format cuts its input. */
@@ -79,7 +79,7 @@ export function configureInputFormat(
     given = descriptor?.inputFormat?.text ?? "TextInputFormat";
     // Streaming drops the offset key for TextInputFormat alone, and a change of planner must not change the lines.
     if (given !== "TextInputFormat" && kind === "streaming")
-      conf.setIfUnset("stream.map.input.ignoreKey", true);
+      conf.setIfUnset(Key.streamMapInputIgnoreKey, true);
   }
   const simpleName = given.slice(given.lastIndexOf(".") + 1);
   const format = FORMATS.get(simpleName);

@@ -1,14 +1,14 @@
 import type { Finding } from "../../advice/finding.js";
 import { withoutRepeats } from "../../advice/plan-findings.js";
 import { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import { maskText } from "../../config/secrets.js";
 import { Path } from "../../fs/path.js";
 import { getInputPaths, setInputPaths } from "../../plan/input-paths.js";
-import { Key } from "../../plan/keys.js";
 import { listInput, planListed, type ListedInput, type PlanOptions } from "../../plan/plan-splits.js";
 import { PLANNERS } from "../../plan/planners/planner-list.js";
 import type { HadoopApi, PlannerName, SplitPlan } from "../../plan/split-plan.js";
-import { RunnerKey, type RunnerContext } from "../../runner/runner.js";
+import { type RunnerContext } from "../../runner/runner.js";
 import type { JobDefinition } from "../definition.js";
 import { curable, errorFinding, jobError } from "../job-findings.js";
 import type { Planning } from "./input-formats.js";
@@ -74,7 +74,7 @@ export async function resolveInput(
   const unplanned = { paths, listed, isLive, planConf: conf, alternatives, reads, samples };
   if (planner === undefined || failures.length > 0) return unplanned;
 
-  conf.set(RunnerKey.planner, planner);
+  conf.set(Key.jobPlanner, planner);
   if (PLANNERS[planner].inputFormat?.cuts === "blocks") {
     conf.set("mapreduce.input.fileinputformat.numinputfiles", listed.inventory.fileCount);
   }

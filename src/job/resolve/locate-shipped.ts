@@ -1,9 +1,9 @@
 import type { Finding } from "../../advice/finding.js";
+import { Key } from "../../config/keys.js";
 import type { Path } from "../../fs/path.js";
 import { LAUNCHER_FILE, MODULE_FILE, type RunnerContext, type RunnerTraits } from "../../runner/runner.js";
 import { shellWord } from "../../support/format.js";
 import { errorFinding, jobError } from "../job-findings.js";
-import { JobKey } from "../job-keys.js";
 import { cacheEntries, linkName, readProblem, shippedPath, type CacheEntry } from "../shipped-files.js";
 
 /** Those of a job's jars that exist, where they lie before the upload. */
@@ -39,7 +39,7 @@ export async function locateShipped(
     findings.push(...errors.filter((error) => error !== undefined));
     if (errors.every((error) => error === undefined)) usable.push(entry);
   }
-  const jarName = conf.getTrimmed(JobKey.jar);
+  const jarName = conf.getTrimmed(Key.jar);
   const jar = jarName ? shippedPath(jarName, conf) : undefined;
   const jarProblem = jar && (await fileProblem(jar, context));
   if (jarProblem !== undefined) findings.push(jarProblem);

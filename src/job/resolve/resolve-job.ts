@@ -1,14 +1,13 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import type { Path } from "../../fs/path.js";
 import { qualify } from "../../fs/qualify.js";
 import type { HadoopApi, SplitPlan } from "../../plan/split-plan.js";
-import { RunnerKey, type JobKind, type Runner, type RunnerContext } from "../../runner/runner.js";
+import { type JobKind, type Runner, type RunnerContext } from "../../runner/runner.js";
 import { SplitwrightError } from "../../support/errors.js";
-import { TaskKey } from "../../task/keys.js";
 import type { JobDefinition } from "../definition.js";
 import { FindingLog, jobError, jobWarning } from "../job-findings.js";
-import { ClassKey, JobKey } from "../job-keys.js";
 import { CustomSplits } from "../module/custom-splits.js";
 import { PROBE_VARIABLE } from "../module/inspect-module.js";
 import { resolveModule, type ResolvedModule } from "../module/resolve-module.js";
@@ -59,7 +58,7 @@ export async function resolveJob(definition: JobDefinition, context: RunnerConte
 
   const runner = await openRunner(runnerNameOf(conf), context);
   const kind = kindOf(definition, conf);
-  conf.set(JobKey.framework, runner.name).set(RunnerKey.kind, kind);
+  conf.set(Key.framework, runner.name).set(Key.jobKind, kind);
   await resolve("kind", (findings) =>
     findings.push(...kindConflicts(definition, kind), ...dropJobDirectory(conf)),
   );
@@ -116,10 +115,9 @@ export async function resolveJob(definition: JobDefinition, context: RunnerConte
 
 function kindOf({ module, commands, classes }: JobDefinition, conf: Configuration): JobKind {
   if (module !== undefined) return "module";
-  if (Object.keys(commands).length > 0 || conf.get("stream.map.streamprocessor") !== undefined)
-    return "streaming";
+  if (Object.keys(commands).length > 0 || conf.get(Key.streamMapCommand) !== undefined) return "streaming";
   const java = classes.mapper ?? classes.combiner ?? classes.reducer;
-  const keys = [JobKey.jar, ClassKey.mapreduce.mapper, ClassKey.mapreduce.reducer];
+  const keys = [Key.jar, ClassKey.mapreduce.mapper, ClassKey.mapreduce.reducer];
   return java !== undefined || keys.some((key) => conf.get(key) !== undefined) ? "java" : "streaming";
 }
 
@@ -139,21 +137,21 @@ function* kindConflicts({ commands, classes, api }: JobDefinition, kind: JobKind
 }
 
 function dropJobDirectory(conf: Configuration): Finding[] {
-  if (conf.get(JobKey.directory) === undefined) return [];
-  const message = `${conf.describe(JobKey.directory)} is ignored: the job directory is deleted when the job ends.`;
-  conf.unset(JobKey.directory);
+  if (conf.get(Key.jobDirectory) === undefined) return [];
+  const message = `${conf.describe(Key.jobDirectory)} is ignored: the job directory is deleted when the job ends.`;
+  conf.unset(Key.jobDirectory);
   const cure = "Remove the setting. yarn.app.mapreduce.am.staging-dir moves the staging area.";
   return [jobWarning("JOB_DIR_IGNORED", message, cure)];
 }
 
 function resolveOutput(conf: Configuration, findings: Finding[]): Path | undefined {
-  const text = conf.get(TaskKey.outputDir);
+  const text = conf.get(Key.outputDir);
   if (!text) {
     const cure = "Name a new directory with -output, or with FileOutputFormat.setOutputPath.";
     findings.push(jobError("OUTPUT_UNSET", "Output directory not set.", cure));
     return undefined;
   }
   const output = qualify(text, conf);
-  conf.set(TaskKey.outputDir, output.toString());
+  conf.set(Key.outputDir, output.toString());
   return output;
 }

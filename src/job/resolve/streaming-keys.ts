@@ -1,9 +1,8 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import { TaskKey } from "../../task/keys.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import { isClassName, type JobDefinition, type StreamingStage } from "../definition.js";
 import { jobError } from "../job-findings.js";
-import { ClassKey, JobKey, SharedClassKey } from "../job-keys.js";
 
 const STREAMING = "org.apache.hadoop.streaming.";
 const AGGREGATE = "org.apache.hadoop.mapred.lib.aggregate.ValueAggregator";
@@ -55,12 +54,12 @@ export function configureStreaming(
     return isCommand;
   };
 
-  conf.setIfUnset(JobKey.name, "streamjob");
+  conf.setIfUnset(Key.jobName, "streamjob");
   const mapsByCommand = setStage("map");
-  if (mapsByCommand) conf.set("mapred.map.runner.class", `${STREAMING}PipeMapRunner`);
+  if (mapsByCommand) conf.set(Key.mapRunnerClass, `${STREAMING}PipeMapRunner`);
   setStage("combine");
-  if (commands.reduce === "NONE") conf.set(TaskKey.reduces, 0);
-  const hasReducers = conf.getInt(TaskKey.reduces, 1) !== 0;
+  if (commands.reduce === "NONE") conf.set(Key.reduces, 0);
+  const hasReducers = conf.getInt(Key.reduces, 1) !== 0;
   const aggregates = hasReducers && commands.reduce?.toLowerCase() === "aggregate";
   if (aggregates) {
     conf
@@ -69,7 +68,10 @@ export function configureStreaming(
   }
   const reducesByCommand = hasReducers && !aggregates && setStage("reduce");
   // A command that calls `hadoop` must not log through the task's own appender.
-  conf.set(JobKey.environment, `HADOOP_ROOT_LOGGER= ${conf.getRaw(JobKey.environment) ?? ""}`.trimEnd());
+  conf.set(
+    Key.streamEnvironment,
+    `HADOOP_ROOT_LOGGER= ${conf.getRaw(Key.streamEnvironment) ?? ""}`.trimEnd(),
+  );
 
   const findings: Finding[] = [];
   const [mapInput, mapOutput, reduceInput, reduceOutput] = PROTOCOL_KEYS.map((key) => {
@@ -82,14 +84,14 @@ export function configureStreaming(
   });
   if (!(mapInput && mapOutput && reduceInput && reduceOutput)) return findings;
 
-  conf.set("stream.map.input.writer.class", mapInput.writer);
-  conf.set("stream.reduce.input.writer.class", reduceInput.writer);
-  conf.set("stream.map.output.reader.class", mapOutput.reader);
-  conf.set("stream.reduce.output.reader.class", reduceOutput.reader);
+  conf.set(Key.streamMapInputWriterClass, mapInput.writer);
+  conf.set(Key.streamReduceInputWriterClass, reduceInput.writer);
+  conf.set(Key.streamMapOutputReaderClass, mapOutput.reader);
+  conf.set(Key.streamReduceOutputReaderClass, reduceOutput.reader);
   const setOutputClasses = ({ key, value }: Protocol): Configuration =>
-    conf.set(SharedClassKey.outputKey, key).set(SharedClassKey.outputValue, value);
+    conf.set(Key.outputKeyClass, key).set(Key.outputValueClass, value);
   if (mapsByCommand || conf.get("stream.map.output") !== undefined) {
-    conf.set(SharedClassKey.mapOutputKey, mapOutput.key).set(SharedClassKey.mapOutputValue, mapOutput.value);
+    conf.set(Key.mapOutputKeyClass, mapOutput.key).set(Key.mapOutputValueClass, mapOutput.value);
     if (!hasReducers) setOutputClasses(mapOutput);
   }
   if (reducesByCommand || conf.get("stream.reduce.output") !== undefined) setOutputClasses(reduceOutput);

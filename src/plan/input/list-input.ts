@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import { maskText } from "../../config/secrets.js";
 import { isHiddenName } from "../../fs/names.js";
 import { Path } from "../../fs/path.js";
@@ -12,7 +13,6 @@ import { plural } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
 import { Pace } from "../../support/pace.js";
 import { getInputPaths, parsePathList, qualifyPattern, type InputPath } from "../input-paths.js";
-import { Key } from "../keys.js";
 import {
   DEAD_FILES_CURE,
   deadFilesMessage,

@@ -1,8 +1,8 @@
+import { Key } from "../../config/keys.js";
 import { Path } from "../../fs/path.js";
 import { NONE, numberList } from "../../inventory/directories.js";
 import { SplitwrightError } from "../../support/errors.js";
 import type { Pace } from "../../support/pace.js";
-import { Key } from "../keys.js";
 import type { FileSelection } from "../planner.js";
 import { SkippedEntries } from "../skipped-entries.js";
 import type { Entry, NameTest, Tree } from "./tree.js";

@@ -1,4 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import {
   countSplits,
@@ -15,7 +16,6 @@ import { SplitwrightError } from "../../support/errors.js";
 import { formatCount, plural } from "../../support/format.js";
 import { Pace } from "../../support/pace.js";
 import { FileSplitPlan } from "../file-split-plan.js";
-import { Key } from "../keys.js";
 import type { PlanRequest, Sizing } from "../planner.js";
 import { splitLimit } from "../split-format.js";
 import type { SplitPlan } from "../split-plan.js";

@@ -1,7 +1,7 @@
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { formatBytes, formatCount } from "../../support/format.js";
-import { Key } from "../keys.js";
 import type { FileSelection, Sizing } from "../planner.js";
 
 // What several descriptors are put together from.

@@ -1,10 +1,10 @@
+import { Key } from "../../config/keys.js";
 import { traitsOfScheme } from "../../config/store-traits.js";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
 import { qualify } from "../../fs/qualify.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { committerVersion } from "../../task/committer.js";
-import { TaskKey } from "../../task/keys.js";
 import { outputCodec } from "../../task/output-files.js";
 import { streamingChecks } from "../../task/streaming/streaming-program.js";
 import type { JobKind } from "../runner.js";
@@ -18,7 +18,7 @@ export function checkLocalJob(conf: Configuration, kind: JobKind): Finding[] {
     committerVersion,
     outputCodec,
     refuseS3Output,
-    ...(kind === "streaming" ? streamingChecks(conf, conf.getInt(TaskKey.reduces, 1)) : []),
+    ...(kind === "streaming" ? streamingChecks(conf, conf.getInt(Key.reduces, 1)) : []),
   ];
   const findings = new Map<string, Finding>();
   for (const check of checks) {
@@ -44,11 +44,11 @@ function refuseWindows(): void {
 }
 
 function refuseS3Output(conf: Configuration): void {
-  const output = conf.get(TaskKey.outputDir);
+  const output = conf.get(Key.outputDir);
   if (!output || traitsOfScheme(qualify(output, conf).scheme).atomicRename) return;
   throw new SplitwrightError(
     "OUTPUT_ON_S3",
-    `cannot write to ${conf.getMasked(TaskKey.outputDir)}: committing output takes an atomic rename, which S3 lacks.`,
+    `cannot write to ${conf.getMasked(Key.outputDir)}: committing output takes an atomic rename, which S3 lacks.`,
     { cure: "Write to a local or HDFS directory, and copy it when the job has succeeded." },
   );
 }

@@ -1,4 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import { qualify } from "../../fs/qualify.js";
 import { plannerNamed } from "../../plan/planners/planner-list.js";
 import type { StoredSplits } from "../../plan/read-split-files.js";
@@ -6,7 +7,6 @@ import { partsOf, type FilePart } from "../../plan/split-plan.js";
 import type { RecordRange } from "../../records/read-records.js";
 import { WireReader } from "../../support/wire.js";
 import type { TaskInput } from "../../task/task.js";
-import { RunnerKey } from "../runner.js";
 
 /** Each map's input, in task order. The splits of a file add up to its planned length, which tasks then check. */
 export function* mapInputs(splits: StoredSplits, conf: Configuration): Generator<TaskInput> {
@@ -17,7 +17,7 @@ export function* mapInputs(splits: StoredSplits, conf: Configuration): Generator
     }
   }
   // NLine's splits stop one byte short of their file.
-  const shortfall = plannerNamed(conf.get(RunnerKey.planner))?.inputFormat?.cuts === "lines" ? 1 : 0;
+  const shortfall = plannerNamed(conf.get(Key.jobPlanner))?.inputFormat?.cuts === "lines" ? 1 : 0;
   const ranged = ({ path, start, length }: FilePart): RecordRange => ({
     // A saved listing may spell its paths without a scheme.
     path: qualify(path, conf).toString(),

@@ -1,15 +1,14 @@
 import { mkdir, mkdtemp } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import { qualify } from "../../fs/qualify.js";
 import { readSplitFiles, type StoredSplits } from "../../plan/read-split-files.js";
 import { messageOf, SplitwrightError, systemCause } from "../../support/errors.js";
 import type { Warning } from "../../support/observer.js";
 import { FileOutputCommitter } from "../../task/committer.js";
-import { TaskKey } from "../../task/keys.js";
 import {
   MODULE_FILE,
-  RunnerKey,
   type Counters,
   type JobState,
   type JobStatus,
@@ -50,7 +49,7 @@ export async function startLocalJob(
   const conf = Configuration.fromXml(jobXml);
   const splits = await readSplitFiles(staging, directory, observer.signal);
   const settings = localSettings(conf);
-  const outputName = conf.get(TaskKey.outputDir);
+  const outputName = conf.get(Key.outputDir);
   const output = outputName === undefined ? undefined : qualify(outputName, conf);
   const committer = output && new FileOutputCommitter(await stores.of(output), output, conf);
   await committer?.setupJob(id);
@@ -85,7 +84,7 @@ class LocalJob implements RunningJob {
     const done = state === "SUCCEEDED" ? { progress: 1 } : {};
     return {
       id,
-      name: this.staged.conf.get("mapreduce.job.name", ""),
+      name: this.staged.conf.get(Key.jobName, ""),
       state,
       maps: { ...record.phaseStatus("map"), ...done },
       reduces: { ...record.phaseStatus("reduce"), ...done },
@@ -164,7 +163,7 @@ class LocalJob implements RunningJob {
       jobXml,
       scratch,
       links,
-      moduleFile: conf.get(RunnerKey.kind) === "module" ? links.get(MODULE_FILE) : undefined,
+      moduleFile: conf.get(Key.jobKind) === "module" ? links.get(MODULE_FILE) : undefined,
       suppliedRoots: stores.supplied.map(({ root }) => root.toString()),
       sortBytes,
       beatMilliseconds: timeout > 0 ? Math.min(timeout / 10, MAX_BEAT_MILLISECONDS) : MAX_BEAT_MILLISECONDS,
@@ -174,7 +173,7 @@ class LocalJob implements RunningJob {
       settings,
       worker: { setup, stores, reaper, timeout, onWarning: (warning) => this.warnOnce(warning) },
       committer,
-      moduleCommits: conf.getTrimmedStrings(RunnerKey.moduleParts).includes("committer"),
+      moduleCommits: conf.getTrimmedStrings(Key.moduleParts).includes("committer"),
       record,
       observer,
     });
@@ -201,7 +200,7 @@ function excessCounters(counters: Counters, conf: Configuration): Warning | unde
   const total = groups.reduce((sum, [, values]) => sum + Object.keys(values).length, 0);
   const [key, count] =
     [
-      ["mapreduce.job.counters.max", total + 8, 120] as const,
+      [Key.countersMax, total + 8, 120] as const,
       ["mapreduce.job.counters.groups.max", groups.length + 3, 50] as const,
     ].find(([key, count, usual]) => count > (Number(conf.get(key)) || usual)) ?? [];
   if (key === undefined) return undefined;

@@ -1,7 +1,7 @@
 import { availableParallelism, tmpdir } from "node:os";
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import { SplitwrightError } from "../../support/errors.js";
-import { TaskKey } from "../../task/keys.js";
 
 export type Phase = "map" | "reduce";
 
@@ -34,14 +34,14 @@ export function localSettings(conf: Configuration): LocalSettings {
   const slots = byPhase((phase) =>
     bounded(`mapreduce.local.${phase}.tasks.maximum`, availableParallelism(), 1),
   );
-  const asked = bounded(TaskKey.sortMegabytes, 100, 1, 2047);
+  const asked = bounded(Key.sortMegabytes, 100, 1, 2047);
   const share = Math.max(Math.floor(SHARED_SORT_MEGABYTES / slots.map), MIN_SORT_MEGABYTES);
   return {
-    reducers: conf.getInt(TaskKey.reduces, 1),
+    reducers: conf.getInt(Key.reduces, 1),
     slots,
     maxAttempts: byPhase((phase) => bounded(`mapreduce.${phase}.maxattempts`, 4, 1)),
-    timeout: conf.getLong(TaskKey.timeout, 600_000),
-    sortBytes: (conf.isSetByUser(TaskKey.sortMegabytes) ? asked : Math.min(asked, share)) * 2 ** 20,
+    timeout: conf.getLong(Key.taskTimeout, 600_000),
+    sortBytes: (conf.isSetByUser(Key.sortMegabytes) ? asked : Math.min(asked, share)) * 2 ** 20,
     localDirectory: conf.getTrimmedStrings("mapreduce.cluster.local.dir")[0] ?? tmpdir(),
   };
 }

@@ -2,11 +2,11 @@ import { fork, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { Key } from "../../config/keys.js";
 import type { Stores } from "../../fs/stores.js";
 import { messageOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
 import type { Warning } from "../../support/observer.js";
 import { packageFile } from "../../support/package-file.js";
-import { TaskKey } from "../../task/keys.js";
 import type { Reporter } from "../../task/reporter.js";
 import type { Attempt, AttemptResult, FromWorker, ToWorker, WorkerSetup } from "./messages.js";
 import type { Reaper } from "./reaper.js";
@@ -89,7 +89,7 @@ export class WorkerProcess {
           fail(
             "TASK_TIMED_OUT",
             `timed out after ${timeout / 1000} s without reading, writing or reporting anything. ` +
-              `Have it report progress, or raise ${TaskKey.timeout}.`,
+              `Have it report progress, or raise ${Key.taskTimeout}.`,
           );
         }, TICK_MILLISECONDS);
         signal?.addEventListener("abort", (onAbort = () => reject(signal.reason)));

@@ -3,11 +3,11 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import { Path } from "../../fs/path.js";
 import { Stores } from "../../fs/stores.js";
 import { codeOf, messageOf, SplitwrightError } from "../../support/errors.js";
 import { taskIdOf } from "../../task/committer.js";
-import { TaskKey } from "../../task/keys.js";
 import { loadJobModule } from "../../task/load-module.js";
 import { ModuleProgram, taskContext } from "../../task/module/module-program.js";
 import { OutputFiles } from "../../task/output-files.js";
@@ -40,7 +40,7 @@ class Worker {
 
   constructor(private readonly setup: WorkerSetup) {
     this.conf = Configuration.fromXml(setup.jobXml);
-    this.reducers = this.conf.getInt(TaskKey.reduces, 1);
+    this.reducers = this.conf.getInt(Key.reduces, 1);
     const supplied = setup.suppliedRoots.map((root) => new RemoteFileSystem(new Path(root), client));
     this.stores = new Stores(this.conf, {}, supplied);
   }
@@ -88,8 +88,8 @@ class Worker {
       .set("mapreduce.job.local.dir", join(this.setup.scratch, "shared"))
       .set("mapreduce.task.id", taskIdOf(id))
       .set("mapreduce.task.ismap", phase === "map")
-      .set(TaskKey.attemptId, id)
-      .set(TaskKey.partition, partition);
+      .set(Key.attemptId, id)
+      .set(Key.taskPartition, partition);
     if (workPath !== undefined) conf.set("mapreduce.task.output.dir", workPath);
     const reporter = new Reporter(this.setup.beatMilliseconds, ({ fraction, status }) =>
       send({ type: "beat", fraction: fraction(), status }),

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import type { FileSystem } from "../../fs/file-system.js";
 import { Path } from "../../fs/path.js";
 import { qualify } from "../../fs/qualify.js";
@@ -14,8 +15,6 @@ import { readCacheList } from "../cache-list.js";
 import type { RunnerContext } from "../runner.js";
 import { resourceManagerUrls } from "./yarn-addresses.js";
 
-const PRINCIPAL_KEY = "yarn.resourcemanager.principal";
-const BINARY_KEY = "mapreduce.job.credentials.binary";
 const JSON_KEY = "mapreduce.job.credentials.json";
 const CANCEL_MS = 10_000;
 
@@ -99,11 +98,11 @@ export async function jobTokens(
 export function renewerFor({ authority }: Path, conf: Configuration): string {
   const excluded = conf.getTrimmedStrings("mapreduce.job.hdfs-servers.token-renewal.exclude");
   if (excluded.includes(authority.replace(/:\d+$/, ""))) return "";
-  const principal = conf.getTrimmed(PRINCIPAL_KEY);
+  const principal = conf.getTrimmed(Key.resourceManagerPrincipal);
   if (principal) return withHost(principal, resourceManagerUrls(conf)[0].hostname);
   throw new SplitwrightError(
     "BAD_CONF_VALUE",
-    `${PRINCIPAL_KEY} is not set, so the job's delegation tokens would have nobody to renew them.`,
+    `${Key.resourceManagerPrincipal} is not set, so the job's delegation tokens would have nobody to renew them.`,
     { cure: "Use the cluster's whole yarn-site.xml." },
   );
 }
@@ -111,8 +110,8 @@ export function renewerFor({ authority }: Path, conf: Configuration): string {
 function pathsOf(conf: Configuration, directory: Path): Path[] {
   const named = [
     ...(conf.getTrimmed("mapreduce.job.hdfs-servers") ?? "/").split(","),
-    conf.get("mapreduce.output.fileoutputformat.outputdir"),
-    conf.get("mapreduce.job.jar"),
+    conf.get(Key.outputDir),
+    conf.get(Key.jar),
     ...["files", "archives"].flatMap((kind) =>
       readCacheList(conf, `mapreduce.job.cache.${kind}`).map(({ location }) => location),
     ),
@@ -146,11 +145,11 @@ async function keyProviderOf(
 
 /** From the two local files that a job's keys may name: Hadoop's own format, and a JSON object of secrets. */
 async function suppliedToJob(conf: Configuration): Promise<TokenStorage[]> {
-  const [binary, json] = [BINARY_KEY, JSON_KEY].map((key) => {
+  const [binary, json] = [Key.credentialsBinary, JSON_KEY].map((key) => {
     const text = conf.getTrimmed(key);
     return text && new Path(text).pathname;
   });
-  const supplied = binary ? [readTokenFile(binary, BINARY_KEY)] : [];
+  const supplied = binary ? [readTokenFile(binary, Key.credentialsBinary)] : [];
   return json ? [...supplied, { tokens: new Map(), secrets: await readSecrets(json) }] : supplied;
 }
 

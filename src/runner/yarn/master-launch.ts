@@ -3,13 +3,13 @@
 import { posix } from "node:path";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { parseCacheUri, readCacheList } from "../cache-list.js";
 import { isOlder } from "./application.js";
 
 export const CLASSPATH_KEY = "mapreduce.application.classpath";
 export const LOG4J_KEY = "mapreduce.job.log4j-properties-file";
-const FRAMEWORK_KEY = "mapreduce.application.framework.path";
 const ADD_OPENS_KEY = "mapreduce.jvm.add-opens-as-default";
 const HPROF = "-agentlib:hprof=cpu=samples,heap=sites,force=n,thread=y,verbose=n,file=%s";
 /** The keys that add to the environment, with their defaults. */
@@ -50,7 +50,7 @@ export function masterCommand(conf: Configuration, version?: string): string {
     `-Dhadoop.root.logger=${level},${backups > 0 ? "CRLA" : "CLA"}`,
     "-Dhadoop.root.logfile=syslog",
     conf.getTrimmed("yarn.app.mapreduce.am.admin-command-opts"),
-    conf.getTrimmed("yarn.app.mapreduce.am.command-opts"),
+    conf.getTrimmed(Key.masterCommandOpts),
     conf.getBoolean(ADD_OPENS_KEY, wantsMarker) && "<ADD_OPENS>",
     conf.getBoolean("yarn.app.mapreduce.am.profile", false) &&
       profiler.replace("%s", "<LOG_DIR>/profile.out"),
@@ -134,7 +134,7 @@ function variablesUnder(conf: Configuration, key: string, fallback: string): [st
 
 function frameworkClasspath(conf: Configuration): string[] {
   const mapReduce = mapReduceClasspath(conf);
-  const archive = conf.getTrimmed(FRAMEWORK_KEY);
+  const archive = conf.getTrimmed(Key.frameworkArchive);
   if (!archive) {
     const standard = [
       "$HADOOP_CONF_DIR",
@@ -146,9 +146,13 @@ function frameworkClasspath(conf: Configuration): string[] {
   }
   const link = parseCacheUri(archive).linkName;
   if (mapReduce.some((entry) => entry.includes(link))) return mapReduce;
-  throw new SplitwrightError("BAD_CONF_VALUE", `${conf.describe(FRAMEWORK_KEY)} is unpacked as "${link}".`, {
-    cure: `Name the jars under $PWD/${link} in ${CLASSPATH_KEY}.`,
-  });
+  throw new SplitwrightError(
+    "BAD_CONF_VALUE",
+    `${conf.describe(Key.frameworkArchive)} is unpacked as "${link}".`,
+    {
+      cure: `Name the jars under $PWD/${link} in ${CLASSPATH_KEY}.`,
+    },
+  );
 }
 
 /** Class path entries from the cache that `$PWD/*` misses, because their links are not named like jars. */

@@ -1,6 +1,7 @@
 // The ResourceManager's own protocol, which Hadoop's client speaks. Field numbers are those of Hadoop's
 // yarn_protos.proto and yarn_service_protos.proto; its enumerations count from 1, but for the final status.
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import type { Path } from "../../fs/path.js";
 import type { Address } from "../../remote/address.js";
 import { message, type DecodedOf } from "../../remote/proto-schema.js";
@@ -108,7 +109,7 @@ export function rpcRoutes(conf: Configuration, reason: string): Route[] {
   const protocol: RpcProtocol = {
     name: "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB",
     server: "ResourceManager",
-    principalKeys: ["yarn.resourcemanager.principal"],
+    principalKeys: [Key.resourceManagerPrincipal],
     addressCure: `Check yarn.resourcemanager.address, and that this machine may reach it. RPC is needed because ${reason}.`,
     translate: (server, exception) =>
       exception === "ApplicationNotFoundException"

@@ -2,6 +2,7 @@
 // another queue, and no API shows them. So what holds only for the queue that the job names is a warning.
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import type { Resources } from "./application.js";
 import type { CapacityQueue, FairQueue, Scheduler } from "./rest-route.js";
 import { masterNeeds, queueOf, taskNeeds } from "./submission.js";
@@ -92,7 +93,7 @@ function checkQueue(name: string, matches: Queue[], queues: Queue[], isFair: boo
 
 function checkContainers(conf: Configuration, anywhere: Resources, queue?: Queue): Finding[] {
   const containers = [masterNeeds(conf), taskNeeds(conf, "map")];
-  if (conf.getInt("mapreduce.job.reduces", 1) > 0) containers.push(taskNeeds(conf, "reduce"));
+  if (conf.getInt(Key.reduces, 1) > 0) containers.push(taskNeeds(conf, "reduce"));
   return containers.flatMap((needs) =>
     (["memory", "vCores"] as const).flatMap((kind): Finding[] => {
       const { key, amount } = needs[kind];

@@ -1,5 +1,6 @@
 import type { Finding } from "../../advice/finding.js";
 import { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import { collectBytes, listEntries } from "../../fs/contents.js";
 import type { Path } from "../../fs/path.js";
 import { qualify } from "../../fs/qualify.js";
@@ -7,7 +8,6 @@ import type { Stores } from "../../fs/stores.js";
 import { getInputPaths, qualifyPattern } from "../../plan/input-paths.js";
 import { shortUserName } from "../../security/credentials.js";
 import { codeOf, messageOf } from "../../support/errors.js";
-import { TaskKey } from "../../task/keys.js";
 import { ifAvailable } from "./web-services.js";
 
 export const STAGING_KEY = "yarn.app.mapreduce.am.staging-dir";
@@ -53,7 +53,7 @@ export async function removeEmptyOutput(conf: Configuration, stores: Stores): Pr
 }
 
 function outputOf(conf: Configuration): Path | undefined {
-  const text = conf.getTrimmed(TaskKey.outputDir);
+  const text = conf.getTrimmed(Key.outputDir);
   return text ? qualify(text, conf) : undefined;
 }
 

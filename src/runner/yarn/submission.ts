@@ -1,6 +1,7 @@
 // What Hadoop's YARNRunner would ask of the ResourceManager for a staged job.
 import { randomBytes } from "node:crypto";
 import { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import { Path } from "../../fs/path.js";
 import { qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
@@ -44,7 +45,7 @@ export async function submissionOf(
   const { memory, vCores } = masterNeeds(conf);
   return {
     id: applicationIdOf(job.id),
-    name: conf.get("mapreduce.job.name", "N/A"),
+    name: conf.get(Key.jobName, "N/A"),
     queue: queueOf(conf),
     priority: priorityOf(conf),
     maxAttempts: maxAttemptsOf(conf),
@@ -84,7 +85,7 @@ export function keyThatNeedsRpc(conf: Configuration): string | undefined {
 }
 
 export function queueOf(conf: Configuration): string {
-  return conf.getTrimmed("mapreduce.job.queuename") || "default";
+  return conf.getTrimmed(Key.queue) || "default";
 }
 
 /** Left out, REST would take -1, and so rank the job below every other. */
@@ -126,7 +127,7 @@ function renewalSettingsOf(conf: Configuration): Uint8Array | undefined {
 /** The application master's memory in mebibytes, and its cores. */
 export function masterNeeds(conf: Configuration): { memory: Need; vCores: Need } {
   return {
-    memory: memoryNeed(conf, RESOURCE_PREFIX, "yarn.app.mapreduce.am.resource.mb", 1536),
+    memory: memoryNeed(conf, RESOURCE_PREFIX, Key.masterResourceMb, 1536),
     vCores: coresNeed(conf, RESOURCE_PREFIX, "yarn.app.mapreduce.am.resource.cpu-vcores"),
   };
 }
@@ -215,7 +216,7 @@ async function stagedFiles(
       ],
     ),
   );
-  const jar = conf.getTrimmed("mapreduce.job.jar");
+  const jar = conf.getTrimmed(Key.jar);
   if (!jar) return files;
   const pattern = conf.get("mapreduce.job.jar.unpack.pattern", "(?:classes/|lib/).*");
   return [...files, ["job.jar", { ...(await describe(qualify(jar, conf))), type: "PATTERN", pattern }]];

@@ -2,19 +2,18 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import { Path } from "../../fs/path.js";
 import { localPath, qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
 import { hostedSettings } from "../../task/hosted/settings.js";
 import { cacheUri } from "../cache-list.js";
-import { LAUNCHER_FILE, MODULE_FILE, RunnerKey, type JobKind } from "../runner.js";
+import { LAUNCHER_FILE, MODULE_FILE, type JobKind } from "../runner.js";
 import { CLASSPATH_KEY, LOG4J_KEY, mapReduceClasspath } from "./master-launch.js";
 
 const NODE_KEY = "splitwright.yarn.node";
-const JAR_KEY = "mapreduce.job.jar";
 /** Linux starts no program with a variable past 128 KiB, and Streaming exports every key. */
 const LONGEST_EXPORT = 30_000;
-const STREAMING_JAR_KEY = "splitwright.streaming.jar";
 const TOOLS = "share/hadoop/tools/lib";
 const INSTALL_DIRECTORIES = [
   `/opt/hadoop/${TOOLS}`,
@@ -38,11 +37,11 @@ export async function configureTasks(conf: Configuration, kind: JobKind): Promis
     const command = `"${conf.getTrimmed(NODE_KEY) || "node"}" ${LAUNCHER_FILE} ${MODULE_FILE}`;
     for (const [key, value] of Object.entries(hostedSettings(conf, { command }))) conf.set(key, value);
   }
-  conf.setIfUnset("stream.jobconf.truncate.limit", LONGEST_EXPORT);
+  conf.setIfUnset(Key.streamJobConfTruncateLimit, LONGEST_EXPORT);
 
   const jar = await findStreamingJar(conf);
   if (jar === undefined) conf.set(CLASSPATH_KEY, [...rawClasspath(conf), WORKER_TOOLS].join(","));
-  else if (!conf.getTrimmed(JAR_KEY)) conf.set(JAR_KEY, String(jar));
+  else if (!conf.getTrimmed(Key.jar)) conf.set(Key.jar, String(jar));
   else conf.set("tmpjars", [...conf.getStrings("tmpjars"), cacheUri(jar)].join(","));
 }
 
@@ -63,7 +62,7 @@ export async function checkTasks(conf: Configuration, kind: JobKind, stores: Sto
     findings.push({ code: "CACHE_FILE_MISSING", severity: "error", message, cure });
   }
   if (kind === "java") return findings;
-  const parts = conf.getTrimmedStrings(RunnerKey.moduleParts).filter((part) => part !== "partitioner");
+  const parts = conf.getTrimmedStrings(Key.moduleParts).filter((part) => part !== "partitioner");
   if (kind === "module" && parts.length > 0) {
     findings.push({
       code: "MODULE_PART_NEEDS_LOCAL",
@@ -78,14 +77,14 @@ export async function checkTasks(conf: Configuration, kind: JobKind, stores: Sto
       code: "STREAMING_JAR_ASSUMED",
       severity: "info",
       message: `this machine has no Hadoop Streaming jar, so tasks will look for the workers' own, as far as ${WORKER_TOOLS}.`,
-      cure: `If it is elsewhere, name a local or HDFS copy in ${STREAMING_JAR_KEY}.`,
+      cure: `If it is elsewhere, name a local or HDFS copy in ${Key.streamingJar}.`,
     });
   } else if (!(await isFile(jar))) {
     findings.push({
       code: "STREAMING_JAR_MISSING",
       severity: "error",
       message: `the Hadoop Streaming jar ${jar} is no file.`,
-      cure: `Correct ${STREAMING_JAR_KEY}; a path with no scheme is local.`,
+      cure: `Correct ${Key.streamingJar}; a path with no scheme is local.`,
     });
   }
   return findings;
@@ -100,7 +99,7 @@ function namedFile(conf: Configuration, key: string): Path | undefined {
 
 /** The jar named by the setting, or else one of a Hadoop installed on this machine. */
 export async function findStreamingJar(conf: Configuration): Promise<Path | undefined> {
-  const named = namedFile(conf, STREAMING_JAR_KEY);
+  const named = namedFile(conf, Key.streamingJar);
   if (named !== undefined) return named;
   const homes = [conf.env.HADOOP_MAPRED_HOME, conf.env.HADOOP_HOME].flatMap((home) =>
     home ? [join(home, TOOLS), home] : [],

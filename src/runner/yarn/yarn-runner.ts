@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../config/keys.js";
 import type { Path } from "../../fs/path.js";
 import { defaultFileSystem } from "../../fs/qualify.js";
 import { shortUserName, usesKerberos } from "../../security/credentials.js";
@@ -69,13 +70,12 @@ class YarnRunner implements Runner {
 
   async configure(conf: Configuration, kind: JobKind): Promise<void> {
     // The application master must find the job where we put it, whatever its own site files say.
-    conf.set("fs.defaultFS", String(defaultFileSystem(conf)));
+    conf.set(Key.defaultFileSystem, String(defaultFileSystem(conf)));
     await configureStaging(conf, this.context.stores);
-    conf.set("mapreduce.job.reduces", conf.getInt("mapreduce.job.reduces", 1));
+    conf.set(Key.reduces, conf.getInt(Key.reduces, 1));
     const version = await this.manager.version();
     // Older releases take `libjars/*` for the name of a file.
-    if (version === undefined || isOlder(version, "2.9"))
-      conf.set("mapreduce.client.libjars.wildcard", false);
+    if (version === undefined || isOlder(version, "2.9")) conf.set(Key.libJarsWildcard, false);
     await configureTasks(conf, kind);
   }
 

@@ -2,11 +2,11 @@
 
 import { writeSync } from "node:fs";
 import { resolve } from "node:path";
+import { environmentName, Key } from "../../config/keys.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { BufferedFile } from "../buffered-file.js";
 import { hashBytes, int32At, partitionOfHash } from "../../support/bytes.js";
 import type { AnyJobModule, Context, TaskContext } from "../job-module.js";
-import { TaskKey } from "../keys.js";
 import { loadJobModule } from "../load-module.js";
 import { ModuleShuffle, runWithContext, type Write } from "../module/shuffle.js";
 import { lineDecoder, textWriter } from "../module/text.js";
@@ -14,7 +14,6 @@ import { Reporter } from "../reporter.js";
 import { bufferedOutput, type MapOutput } from "../sort/map-output.js";
 import type { Combiner } from "../sort/records.js";
 import { BY_HASH, SortBuffer } from "../sort/sort-buffer.js";
-import { environmentName } from "../streaming/environment-name.js";
 import { RawGroups, RawReader, RawWriter } from "./protocol.js";
 
 /** The JVM beside us has most of the container. */
@@ -63,7 +62,7 @@ class LineOutput extends BufferedFile {
 }
 
 function outputWriter(job: AnyJobModule, stdout: BufferedFile): Write {
-  return job.outputFormat === "null" ? () => {} : textWriter(stdout, setting(TaskKey.separator) ?? "\t");
+  return job.outputFormat === "null" ? () => {} : textWriter(stdout, setting(Key.outputSeparator) ?? "\t");
 }
 
 /** Each key is a LongWritable, and each value a Text: its length as a vint, then its bytes. */
@@ -84,14 +83,14 @@ async function mapAll(
 
 async function run(bundle: string, phase: "map" | "reduce"): Promise<void> {
   const job = await loadJobModule(resolve(bundle));
-  const reducers = Number(setting(TaskKey.reduces) ?? 1);
+  const reducers = Number(setting(Key.reduces) ?? 1);
   const reporter = new Reporter(BEAT_MILLISECONDS, ({ status }) => report(`status:${status}`));
   const base: TaskContext = {
     conf: { get: setting },
     phase,
-    partition: Number(setting(TaskKey.partition) ?? 0),
-    attemptId: setting(TaskKey.attemptId) ?? "",
-    inputFile: setting(TaskKey.inputFile),
+    partition: Number(setting(Key.taskPartition) ?? 0),
+    attemptId: setting(Key.attemptId) ?? "",
+    inputFile: setting(Key.inputFile),
     count: reporter.count,
     setStatus: reporter.setStatus,
     progress: reporter.progress,

@@ -1,5 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
-import { TaskKey } from "../keys.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import { PARTITION_PREFIX_BYTES } from "./protocol.js";
 
 const HADOOP = "org.apache.hadoop.";
@@ -15,29 +15,29 @@ export function hostedSettings(
 ): Record<string, string> {
   const encoded = (phase: string): string => encodeURIComponent(`${command} ${phase}`);
   const shared = {
-    "mapred.mapper.class": `${HADOOP}streaming.PipeMapper`,
-    "mapred.map.runner.class": `${HADOOP}streaming.PipeMapRunner`,
-    "stream.map.streamprocessor": encoded("map"),
-    "stream.map.input.writer.class": `${IO}RawBytesInputWriter`,
-    "mapreduce.job.output.key.class": `${HADOOP}io.Text`,
-    "mapreduce.job.output.value.class": `${HADOOP}io.NullWritable`,
+    [ClassKey.mapred.mapper]: `${HADOOP}streaming.PipeMapper`,
+    [Key.mapRunnerClass]: `${HADOOP}streaming.PipeMapRunner`,
+    [Key.streamMapCommand]: encoded("map"),
+    [Key.streamMapInputWriterClass]: `${IO}RawBytesInputWriter`,
+    [Key.outputKeyClass]: `${HADOOP}io.Text`,
+    [Key.outputValueClass]: `${HADOOP}io.NullWritable`,
     // Set outright, so that it reaches the launcher's environment even when it is the default.
-    [TaskKey.reduces]: String(conf.getInt(TaskKey.reduces, 1)),
+    [Key.reduces]: String(conf.getInt(Key.reduces, 1)),
   };
-  if (conf.getInt(TaskKey.reduces, 1) === 0) {
-    return { ...shared, "stream.map.output.reader.class": `${IO}KeyOnlyTextOutputReader` };
+  if (conf.getInt(Key.reduces, 1) === 0) {
+    return { ...shared, [Key.streamMapOutputReaderClass]: `${IO}KeyOnlyTextOutputReader` };
   }
   return {
     ...shared,
-    "stream.map.output.reader.class": `${IO}RawBytesOutputReader`,
-    "mapreduce.map.output.key.class": `${HADOOP}io.BytesWritable`,
-    "mapreduce.map.output.value.class": `${HADOOP}io.BytesWritable`,
-    "mapred.partitioner.class": `${HADOOP}mapred.lib.BinaryPartitioner`,
-    "mapreduce.partition.binarypartitioner.left.offset": "0",
-    "mapreduce.partition.binarypartitioner.right.offset": String(PARTITION_PREFIX_BYTES - 1),
-    "mapred.reducer.class": `${HADOOP}streaming.PipeReducer`,
+    [Key.streamMapOutputReaderClass]: `${IO}RawBytesOutputReader`,
+    [Key.mapOutputKeyClass]: `${HADOOP}io.BytesWritable`,
+    [Key.mapOutputValueClass]: `${HADOOP}io.BytesWritable`,
+    [ClassKey.mapred.partitioner]: `${HADOOP}mapred.lib.BinaryPartitioner`,
+    [Key.binaryPartitionerLeftOffset]: "0",
+    [Key.binaryPartitionerRightOffset]: String(PARTITION_PREFIX_BYTES - 1),
+    [ClassKey.mapred.reducer]: `${HADOOP}streaming.PipeReducer`,
     "stream.reduce.streamprocessor": encoded("reduce"),
-    "stream.reduce.input.writer.class": `${IO}RawBytesInputWriter`,
-    "stream.reduce.output.reader.class": `${IO}KeyOnlyTextOutputReader`,
+    [Key.streamReduceInputWriterClass]: `${IO}RawBytesInputWriter`,
+    [Key.streamReduceOutputReaderClass]: `${IO}KeyOnlyTextOutputReader`,
   };
 }

@@ -1,3 +1,4 @@
+import { Key } from "../../config/keys.js";
 import { Path } from "../../fs/path.js";
 import { openUnchanged, type RecordRange } from "../../records/read-records.js";
 import { readLines, setInputKeys } from "../input.js";
@@ -10,7 +11,6 @@ import type {
   StorageContext,
   TaskContext,
 } from "../job-module.js";
-import { TaskKey } from "../keys.js";
 import { outputCodec, partName } from "../output-files.js";
 import type { Groups } from "../sort/records.js";
 import { storageContext } from "../storage-context.js";
@@ -28,7 +28,7 @@ export function taskContext(task: Task): TaskContext & StorageContext {
     partition,
     attemptId,
     get inputFile() {
-      return conf.getRaw(TaskKey.inputFile);
+      return conf.getRaw(Key.inputFile);
     },
     count: reporter.count,
     setStatus: reporter.setStatus,
@@ -86,7 +86,9 @@ export class ModuleProgram implements Program {
     const name = partName(partition, phase);
     if (outputFormat === "null") return { write() {} };
     if (outputFormat === "text") {
-      return { write: textWriter(output.create(name, outputCodec(conf)), conf.get(TaskKey.separator, "\t")) };
+      return {
+        write: textWriter(output.create(name, outputCodec(conf)), conf.get(Key.outputSeparator, "\t")),
+      };
     }
     const files: Pick<OutputContext, "partName" | "createFile"> = {
       partName: name,

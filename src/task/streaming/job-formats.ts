@@ -1,6 +1,7 @@
 // Hadoop's input and output formats, for a Streaming job on the local runner.
 
 import type { Configuration } from "../../config/configuration.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import { codecFor } from "../../records/codec-suffixes.js";
 import type { RecordBatch } from "../../records/line-splitter.js";
 import type { PairBatch } from "../../records/pair-batch.js";
@@ -21,7 +22,6 @@ import { ByteBuilder } from "../../support/bytes.js";
 import { SplitwrightError } from "../../support/errors.js";
 import type { BufferedFile } from "../buffered-file.js";
 import { readParts, type PartReader } from "../input.js";
-import { TaskKey } from "../keys.js";
 import { loadCompressor, outputCodec, partName } from "../output-files.js";
 import type { RecordSink } from "../sort/records.js";
 import type { Task } from "../task.js";
@@ -35,10 +35,10 @@ const TEXT_TYPES = { key: TEXT, value: TEXT };
 /** What the input format reads. Streaming's own format stands for the reader that `-inputreader` names. */
 export function inputKind(
   conf: Configuration,
-): Exclude<Meaning<"mapred.input.format.class">, "byReader"> | "xml" {
-  const format = classMeaning(conf, "mapred.input.format.class");
+): Exclude<Meaning<typeof ClassKey.mapred.inputFormat>, "byReader"> | "xml" {
+  const format = classMeaning(conf, ClassKey.mapred.inputFormat);
   if (format !== "byReader") return format;
-  const reader = classMeaning(conf, "stream.recordreader.class");
+  const reader = classMeaning(conf, Key.streamRecordReaderClass);
   if (reader === "xml") xmlMarks(conf);
   return reader;
 }
@@ -124,16 +124,16 @@ function linesTo(sink: RecordSink, wantsOffsets: boolean): (batch: RecordBatch) 
   };
 }
 
-function outputKind(conf: Configuration): Meaning<"mapreduce.output.lazyoutputformat.outputformat"> {
-  const format = classMeaning(conf, "mapred.output.format.class");
-  return format === "lazy" ? classMeaning(conf, "mapreduce.output.lazyoutputformat.outputformat") : format;
+function outputKind(conf: Configuration): Meaning<typeof Key.lazyOutputFormat> {
+  const format = classMeaning(conf, ClassKey.mapred.outputFormat);
+  return format === "lazy" ? classMeaning(conf, Key.lazyOutputFormat) : format;
 }
 
 /** Undefined unless the job writes SequenceFiles. */
 export function sequenceSettings(conf: Configuration): Omit<SequenceOptions, "compress"> | undefined {
   const kind = outputKind(conf);
   if (kind !== "sequence" && kind !== "sequenceAsBinary") return undefined;
-  const typeKey = "mapreduce.output.fileoutputformat.compress.type";
+  const typeKey = Key.compressType;
   const codecClass = outputCodec(conf)?.className;
   const type = codecClass === undefined ? "NONE" : conf.get(typeKey, "RECORD");
   const types = kind === "sequence" ? ["NONE", "RECORD", "BLOCK"] : ["NONE", "BLOCK"];
@@ -152,7 +152,7 @@ export function sequenceSettings(conf: Configuration): Omit<SequenceOptions, "co
     valueClass: named("value"),
     layout: type === "NONE" ? "plain" : type === "RECORD" ? "record" : "block",
     codecClass,
-    blockBytes: conf.getInt("io.seqfile.compress.blocksize", 1_000_000),
+    blockBytes: conf.getInt(Key.sequenceFileCompressBlockSize, 1_000_000),
   };
 }
 
@@ -175,7 +175,7 @@ export async function openOutput(task: Task): Promise<JobOutput> {
       : textOutput(conf, file);
     return { sinkFor: (types) => flushing(file, sinkFor(types)), close };
   };
-  if (classMeaning(conf, "mapred.output.format.class") !== "lazy") return open();
+  if (classMeaning(conf, ClassKey.mapred.outputFormat) !== "lazy") return open();
   let opened: JobOutput | undefined;
   return {
     sinkFor(types) {
@@ -196,7 +196,7 @@ function flushing(file: BufferedFile, sink: RecordSink): RecordSink {
 }
 
 function textOutput(conf: Configuration, file: BufferedFile): JobOutput {
-  const separator = Buffer.from(conf.get(TaskKey.separator, "\t"));
+  const separator = Buffer.from(conf.get(Key.outputSeparator, "\t"));
   return {
     sinkFor(types) {
       const [key, value] = [types.key, types.value].map((type) =>

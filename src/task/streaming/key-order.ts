@@ -4,6 +4,7 @@
 // length. So keys that compare equal stay apart, as they do in Hadoop's old API, and fall in byte order.
 
 import type { Configuration } from "../../config/configuration.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import { javaString, LONG, TEXT, type Convert, type Writable } from "../../records/writables.js";
 import { ByteBuilder, hashBytes, int32At } from "../../support/bytes.js";
 import { SplitwrightError } from "../../support/errors.js";
@@ -11,20 +12,19 @@ import type { Groups, RecordSink } from "../sort/records.js";
 import { invert, KeyFields, parseKeySpecs, writeNumber } from "./key-fields.js";
 import { classMeaning } from "./settings.js";
 
-export const COMPARATOR_KEY = "mapreduce.job.output.key.comparator.class";
-
 export type KeyHash = (key: Buffer, start: number, end: number) => number;
 
 /** What makes a key's sort key. Undefined if the key's own bytes will do. */
 export function keyOrder(conf: Configuration, type: Writable): Convert | undefined {
-  const comparator = classMeaning(conf, COMPARATOR_KEY);
+  const comparator = classMeaning(conf, Key.sortComparatorClass);
   const natural = type.kind === "integer" ? writeNumber : type.kind === "float" ? writeFloat : undefined;
   if (comparator === "natural" || ignoresComparator(conf, type)) return natural;
-  const wanted = comparator === "fields" ? TEXT.className : conf.getTrimmed(COMPARATOR_KEY, "").split("$")[0];
+  const wanted =
+    comparator === "fields" ? TEXT.className : conf.getTrimmed(Key.sortComparatorClass, "").split("$")[0];
   if (wanted !== type.className && !(type.kind === "bytes" && wanted.endsWith("BytesWritable"))) {
     throw new SplitwrightError(
       "CLASS_MISMATCH",
-      `${conf.describe(COMPARATOR_KEY)} sorts keys of ${wanted}, and the map's keys are ${type.className}.`,
+      `${conf.describe(Key.sortComparatorClass)} sorts keys of ${wanted}, and the map's keys are ${type.className}.`,
       { cure: "Unset the key, or choose a comparator of that class." },
     );
   }
@@ -37,7 +37,7 @@ export function keyOrder(conf: Configuration, type: Writable): Convert | undefin
 
 /** Hadoop would take the bytes of a line's offset for text, and sort by what happens to be there. */
 export function ignoresComparator(conf: Configuration, type: Writable): boolean {
-  return type === LONG && classMeaning(conf, COMPARATOR_KEY) === "fields";
+  return type === LONG && classMeaning(conf, Key.sortComparatorClass) === "fields";
 }
 
 const writeDecreasing: Convert = (key, start, end, to) => {
@@ -57,7 +57,7 @@ const writeFloat: Convert = (key, start, end, to) => {
 
 /** What the partitioner makes of a key, before it takes the remainder. */
 export function keyHash(conf: Configuration, type: Writable): KeyHash {
-  const partitioner = classMeaning(conf, "mapred.partitioner.class");
+  const partitioner = classMeaning(conf, ClassKey.mapred.partitioner);
   if (partitioner === "hash") return type.hash;
   if (partitioner === "binary") return binaryHash(conf, type);
   const oldKey = "num.key.fields.for.partition";
@@ -84,8 +84,8 @@ function binaryHash(conf: Configuration, type: Writable): KeyHash {
       cure: "Leave the partitioner out.",
     });
   }
-  const left = conf.getInt("mapreduce.partition.binarypartitioner.left.offset", 0);
-  const right = conf.getInt("mapreduce.partition.binarypartitioner.right.offset", -1);
+  const left = conf.getInt(Key.binaryPartitionerLeftOffset, 0);
+  const right = conf.getInt(Key.binaryPartitionerRightOffset, -1);
   return (key, start, end) => {
     const length = end - start;
     const [first, last] = [(left + length) % length, (right + length) % length];

@@ -1,4 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import { SplitwrightError } from "../../support/errors.js";
 
 const REDUCERS = {
@@ -32,7 +33,7 @@ const COMPARATORS = {
 
 /** What each of Hadoop's own classes comes to here, by key and by the class's name after `org.apache.hadoop.`. */
 const CLASSES = {
-  "mapred.mapper.class": {
+  [ClassKey.mapred.mapper]: {
     "": "identity",
     "mapred.lib.IdentityMapper": "identity",
     "mapred.lib.InverseMapper": "inverse",
@@ -41,9 +42,9 @@ const CLASSES = {
     "mapred.lib.FieldSelectionMapReduce": "fields",
     "streaming.PipeMapper": "pipe",
   },
-  "mapred.combiner.class": { "": "none", ...REDUCERS, "streaming.PipeCombiner": "pipe" },
-  "mapred.reducer.class": { "": "identity", ...REDUCERS, "streaming.PipeReducer": "pipe" },
-  "mapred.input.format.class": {
+  [ClassKey.mapred.combiner]: { "": "none", ...REDUCERS, "streaming.PipeCombiner": "pipe" },
+  [ClassKey.mapred.reducer]: { "": "identity", ...REDUCERS, "streaming.PipeReducer": "pipe" },
+  [ClassKey.mapred.inputFormat]: {
     "": "text",
     "mapred.TextInputFormat": "text",
     "mapred.KeyValueTextInputFormat": "keyValue",
@@ -57,23 +58,23 @@ const CLASSES = {
     "streaming.AutoInputFormat": "auto",
     "streaming.StreamInputFormat": "byReader",
   },
-  "stream.recordreader.class": {
+  [Key.streamRecordReaderClass]: {
     "": "keyValue",
     "mapred.LineRecordReader": "keyValue",
     "mapred.KeyValueLineRecordReader": "keyValue",
     "streaming.StreamXmlRecordReader": "xml",
   },
-  "mapred.output.format.class": { ...OUTPUT_FORMATS, "mapred.lib.LazyOutputFormat": "lazy" },
-  "mapreduce.output.lazyoutputformat.outputformat": OUTPUT_FORMATS,
-  "mapred.partitioner.class": {
+  [ClassKey.mapred.outputFormat]: { ...OUTPUT_FORMATS, "mapred.lib.LazyOutputFormat": "lazy" },
+  [Key.lazyOutputFormat]: OUTPUT_FORMATS,
+  [ClassKey.mapred.partitioner]: {
     "": "hash",
     "mapred.lib.HashPartitioner": "hash",
     "mapred.lib.KeyFieldBasedPartitioner": "fields",
     "mapred.lib.BinaryPartitioner": "binary",
   },
-  "mapreduce.job.output.key.comparator.class": COMPARATORS,
+  [Key.sortComparatorClass]: COMPARATORS,
   // Grouping asks only whether two keys are equal, on which all of these agree.
-  "mapreduce.job.output.group.comparator.class": COMPARATORS,
+  [Key.groupingComparatorClass]: COMPARATORS,
   "mapred.output.committer.class": { "": "file", "mapred.FileOutputCommitter": "file" },
 } as const;
 

@@ -1,6 +1,7 @@
 // The mappers and reducers that come with Hadoop, which a Streaming job may name in place of a command.
 
 import type { Configuration } from "../../config/configuration.js";
+import { ClassKey } from "../../config/keys.js";
 import { javaString, LONG, NULL, TEXT, type PairTypes, type Writable } from "../../records/writables.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { copyGroups, type Groups, type RecordSink } from "../sort/records.js";
@@ -16,7 +17,7 @@ const TEXT_TYPES = { key: TEXT, value: TEXT };
 
 /** Undefined for a command. */
 export function stockMapper(conf: Configuration): Mapper | undefined {
-  switch (classMeaning(conf, "mapred.mapper.class")) {
+  switch (classMeaning(conf, ClassKey.mapred.mapper)) {
     case "pipe":
       return undefined;
     case "identity":
@@ -173,7 +174,7 @@ function fieldSelection(conf: Configuration, stage: "map" | "reduce"): FieldSele
 function fieldMapper(conf: Configuration): Mapper {
   const selection = fieldSelection(conf, "map");
   const [key, value] = selection.key ? [selection.key, selection.value] : [selection.value, undefined];
-  const ignoresKey = classMeaning(conf, "mapred.input.format.class") === "text";
+  const ignoresKey = classMeaning(conf, ClassKey.mapred.inputFormat) === "text";
   return (output) => (types) => {
     const write = stringWriter(output(TEXT_TYPES));
     // Hadoop puts nothing between the input's key and value, and `converting` leaves them side by side.

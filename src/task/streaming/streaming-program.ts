@@ -1,4 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import type { RecordRange } from "../../records/read-records.js";
 import {
   LONG,
@@ -15,14 +16,7 @@ import type { Groups, RecordSink } from "../sort/records.js";
 import { BY_HASH } from "../sort/sort-buffer.js";
 import type { Program, Shuffle, ShuffleOutput, Task, TaskInput } from "../task.js";
 import { feedInput, inputKind, lineTypes, openOutput, sequenceSettings } from "./job-formats.js";
-import {
-  COMPARATOR_KEY,
-  ignoresComparator,
-  keyHash,
-  keyOrder,
-  withRealKeys,
-  withSortKeys,
-} from "./key-order.js";
+import { ignoresComparator, keyHash, keyOrder, withRealKeys, withSortKeys } from "./key-order.js";
 import { Command } from "./pipe.js";
 import { commandOutputTypes, inputWriter, outputReader, protocolOf } from "./protocols.js";
 import { CLASS_KEYS, classMeaning, commandLine } from "./settings.js";
@@ -53,13 +47,13 @@ export function streamingChecks(conf: Configuration, reducers: number): (() => u
 
 /** The classes of the map's output. Lines that pass the identity mapper keep theirs, whatever the job declares. */
 function shuffleTypes(conf: Configuration): PairTypes {
-  const mapper = classMeaning(conf, "mapred.mapper.class");
+  const mapper = classMeaning(conf, ClassKey.mapred.mapper);
   if (mapper === "pipe") return commandOutputTypes(conf, "map");
   const { key, value } = declaredClasses(conf, "map output");
   return (
     (mapper === "identity" ? lineTypes(conf) : undefined) ?? {
-      key: writableNamed(key, "mapreduce.map.output.key.class"),
-      value: writableNamed(value, "mapreduce.map.output.value.class"),
+      key: writableNamed(key, Key.mapOutputKeyClass),
+      value: writableNamed(value, Key.mapOutputValueClass),
     }
   );
 }
@@ -128,7 +122,7 @@ export class StreamingProgram implements Program {
     const { conf } = this.task;
     const ignoresKey =
       protocolOf(conf, "map", "input") === "text" &&
-      conf.getBoolean("stream.map.input.ignoreKey", inputKind(conf) === "text");
+      conf.getBoolean(Key.streamMapInputIgnoreKey, inputKind(conf) === "text");
     const chunk = new ByteBuilder();
     const sinkFor: SinkFor = (types) => inputWriter(conf, "map", types, chunk, ignoresKey);
     for await (const batch of feedInput(this.task, parts, sinkFor, !ignoresKey)) {
@@ -174,7 +168,7 @@ export class StreamingProgram implements Program {
     const types = shuffleTypes(conf);
     const order = keyOrder(conf, types.key);
     if (ignoresComparator(conf, types.key)) {
-      const message = `${conf.describe(COMPARATOR_KEY)} is passed over, since the keys are numbers. Hadoop would sort their bytes as if they were text.`;
+      const message = `${conf.describe(Key.sortComparatorClass)} is passed over, since the keys are numbers. Hadoop would sort their bytes as if they were text.`;
       this.task.warn({ code: "COMPARATOR_IGNORED", message });
     }
     const toSpill =
@@ -190,7 +184,7 @@ export class StreamingProgram implements Program {
     return {
       sinkFor: (given) => requiringClasses(given, wanted, "map output", sink),
       combine:
-        classMeaning(conf, "mapred.combiner.class") === "pipe"
+        classMeaning(conf, ClassKey.mapred.combiner) === "pipe"
           ? () =>
               output.combineSpills((stored, spill) =>
                 this.reduceByCommand("combiner", withRealKeys(order, stored), types, toSpill(spill)),

@@ -1,10 +1,10 @@
 import type { Configuration } from "../../../config/configuration.js";
+import { Key } from "../../../config/keys.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { packBalanced } from "../../../kernel/packing/balanced.js";
 import type { PackingRule } from "../../../kernel/packing/pieces.js";
 import { SplitwrightError } from "../../../support/errors.js";
 import { formatBytes } from "../../../support/format.js";
-import { Key } from "../../keys.js";
 import { pack, PackedPlan, packingRule } from "../../packed-plan.js";
 import { asGrouped, badSetting, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";

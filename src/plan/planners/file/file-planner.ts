@@ -1,4 +1,4 @@
-import { Key } from "../../keys.js";
+import { Key } from "../../../config/keys.js";
 import type { Planner, PlanRequest } from "../../planner.js";
 import {
   blockCutSizing,

@@ -1,6 +1,6 @@
 import type { Configuration } from "../../../config/configuration.js";
+import { Key } from "../../../config/keys.js";
 import { formatCount } from "../../../support/format.js";
-import { Key } from "../../keys.js";
 import type { Planner, PlanRequest, Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import {

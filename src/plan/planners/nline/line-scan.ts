@@ -1,3 +1,4 @@
+import { Key } from "../../../config/keys.js";
 import { Path } from "../../../fs/path.js";
 import type { Stores } from "../../../fs/stores.js";
 import { listRanges } from "../../../kernel/cut.js";
@@ -7,7 +8,6 @@ import { codecFor, configuredCodecs, type CodecInfo } from "../../../records/cod
 import { InputFile } from "../../../records/split-data.js";
 import { SplitwrightError } from "../../../support/errors.js";
 import { formatCount, plural } from "../../../support/format.js";
-import { Key } from "../../keys.js";
 import type { PlanRequest } from "../../planner.js";
 import { MAX_PARTS } from "../../split-format.js";
 import type { BlockCut } from "../block-cut.js";

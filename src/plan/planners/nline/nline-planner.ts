@@ -1,6 +1,6 @@
 import type { Configuration } from "../../../config/configuration.js";
+import { Key } from "../../../config/keys.js";
 import { formatCount } from "../../../support/format.js";
-import { Key } from "../../keys.js";
 import type { Planner, PlanRequest, Sizing } from "../../planner.js";
 import { longestFirst, type BlockCut } from "../block-cut.js";
 import { hadoopSelection, MAX_INT, withUsualKeys } from "../planner-parts.js";

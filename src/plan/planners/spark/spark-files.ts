@@ -1,4 +1,5 @@
 import type { Configuration } from "../../../config/configuration.js";
+import { Key } from "../../../config/keys.js";
 import { parseGlob } from "../../../fs/glob-pattern.js";
 import { qualify } from "../../../fs/qualify.js";
 import { NONE, numberList, readDirectories, type DirectoryTable } from "../../../inventory/directories.js";
@@ -6,7 +7,6 @@ import { suffixIndex } from "../../../inventory/name-scans.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { plural } from "../../../support/format.js";
 import type { Observer } from "../../../support/observer.js";
-import { Key } from "../../keys.js";
 import { badSetting, type InputRoot, type SelectedInput } from "../../planner.js";
 import { SkippedEntries } from "../../skipped-entries.js";
 import { partitionsAmong } from "./partition-discovery.js";

@@ -1,11 +1,11 @@
 import type { Configuration } from "../../../config/configuration.js";
+import { Key } from "../../../config/keys.js";
 import { readDirectories } from "../../../inventory/directories.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { SplitwrightError } from "../../../support/errors.js";
 import { formatCount, plural } from "../../../support/format.js";
 import type { FileUnits } from "../../../units/file-units.js";
 import { UnitTable } from "../../../units/unit-table.js";
-import { Key } from "../../keys.js";
 import { badSetting, type PlanRequest } from "../../planner.js";
 import { MAX_PARTS } from "../../split-format.js";
 import { blockCutSizing, countAtBlocks } from "../block-cut.js";
@@ -128,7 +128,7 @@ async function chooseStrategies(request: PlanRequest, strategy: string): Promise
 function leastSize(conf: Configuration): number {
   const given = conf.getSize(Key.minSize, 1);
   if (given > 1) return given;
-  return Math.min(Math.floor(conf.getLongBytes("dfs.blocksize", 128 * MIB) / 2), tezSettings(conf).minSize);
+  return Math.min(Math.floor(conf.getLongBytes(Key.hdfsBlockSize, 128 * MIB) / 2), tezSettings(conf).minSize);
 }
 
 /** The splits that Hive hands to Tez: longest first, then by path and start. */

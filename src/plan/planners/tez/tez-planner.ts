@@ -1,7 +1,7 @@
 import type { Configuration } from "../../../config/configuration.js";
+import { Key } from "../../../config/keys.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { formatCount, plural } from "../../../support/format.js";
-import { Key } from "../../keys.js";
 import type { Planner, PlanRequest, SizeBasis, Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import { blockCutSizing, fileBounds, mapredBounds } from "../block-cut.js";
