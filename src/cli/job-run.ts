@@ -3,7 +3,7 @@ import { findingsAsJson, findingsAsText } from "../advice/finding.js";
 import { Key } from "../config/keys.js";
 import { PreflightError } from "../job/job-findings.js";
 import type { Job, JobOptions } from "../job/job.js";
-import { runnerNameOf } from "../job/runners.js";
+import { runnerNameOf } from "../job/open-runner.js";
 import type { Counters } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
 import { printable } from "../support/format.js";

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { WireReader, WireWriter } from "../support/wire.js";
+import { WireReader, WireWriter } from "../support/data-streams.js";
 import type { Property } from "./property.js";
 
 // Configuration.write and readFields of Hadoop. The form has no place for final flags.

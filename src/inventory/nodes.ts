@@ -1,5 +1,5 @@
 import type { InventoryColumns } from "../kernel/columns.js";
-import { WireWriter } from "../support/wire.js";
+import { WireWriter } from "../support/data-streams.js";
 
 export const DEFAULT_RACK = "/default-rack";
 

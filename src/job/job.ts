@@ -11,13 +11,14 @@ import type { EngineName } from "../kernel/wasm.js";
 import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
 import { cacheUri } from "../runner/cache-list.js";
 import {
-  isComplete,
   type Counters,
+  isComplete,
   type JobStatus,
   type RunnerContext,
   type RunnerName,
+  type RunningJob,
+  type TaskLog,
 } from "../runner/runner.js";
-import type { RunningJob, TaskLog } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
 import { printable } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
@@ -25,7 +26,7 @@ import { appendToList } from "./shipped-files.js";
 import type { JobDefinition } from "./definition.js";
 import { PreflightError } from "./job-findings.js";
 import { follow, printableLines, type Outcome } from "./monitor.js";
-import { openRunner } from "./runners.js";
+import { openRunner } from "./open-runner.js";
 
 /** Aborting the signal cancels any call under way, and kills a job that runs on this machine. */
 export interface JobOptions extends Observer {

@@ -1,9 +1,8 @@
-import { WireWriter } from "../support/wire.js";
+import { WireWriter } from "../support/data-streams.js";
 import { copyBytes, type Column } from "./arena.js";
 import { InventoryColumns, type Stretch } from "./columns.js";
 import type { SortedRuns } from "./cut.js";
-import { ALL_DONE, Encoding, Feed, FEED_DOUBLES, fieldCount, OUTPUT_FULL } from "./layouts.js";
-import { SIEVE, SLOT_HEAD_BYTES, wordsOf } from "./layouts.js";
+import { ALL_DONE, Encoding, Feed, FEED_DOUBLES, fieldCount, OUTPUT_FULL, SIEVE, SLOT_HEAD_BYTES, wordsOf } from "./layouts.js";
 import { runAll, type Call } from "./threads.js";
 import { Workspace } from "./workspace.js";
 

@@ -1,6 +1,6 @@
 import { Key } from "../config/keys.js";
-import { PackedCursor } from "../kernel/packing/cursor.js";
-import { encodePackedSplits } from "../kernel/packing/encode.js";
+import { PackedCursor } from "../kernel/packing/packed-cursor.js";
+import { encodePackedSplits } from "../kernel/packing/encode-packed.js";
 import { keepPacked, type PackedColumns } from "../kernel/packing/layout.js";
 import type { PackingRule } from "../kernel/packing/pieces.js";
 import { Workspace } from "../kernel/workspace.js";

@@ -2,7 +2,7 @@ import type { FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatBytes } from "../support/format.js";
-import { WireReader } from "../support/wire.js";
+import { WireReader } from "../support/data-streams.js";
 import {
   COMBINE_SPLIT_CLASS,
   FILE_SPLIT_CLASS,

@@ -1,4 +1,4 @@
-import { WireWriter } from "../support/wire.js";
+import { WireWriter } from "../support/data-streams.js";
 import type { HadoopApi } from "./split-plan.js";
 
 export const SPLIT_FILE = "job.split";

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { hasCachedReplicas, SplitPrinter, type SplitRecords } from "../kernel/split-printer.js";
 import { printable } from "../support/format.js";
-import { WireReader } from "../support/wire.js";
+import { WireReader } from "../support/data-streams.js";
 import { decodeSplit, type StoredSplits } from "./read-split-files.js";
 import { COMBINE_SPLIT_CLASS, FILE_SPLIT_CLASS, SPLIT_FILE, SPLIT_HEADER } from "./split-format.js";
 import { partsOf, type Split, type SplitPlan } from "./split-plan.js";

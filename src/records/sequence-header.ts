@@ -1,5 +1,5 @@
 import { SplitwrightError } from "../support/errors.js";
-import { WireReader } from "../support/wire.js";
+import { WireReader } from "../support/data-streams.js";
 
 /** What a SequenceFile says of itself before its first record. */
 export interface SequenceHeader {

@@ -2,7 +2,7 @@
 
 import { randomBytes } from "node:crypto";
 import { ByteBuilder } from "../support/bytes.js";
-import { WireWriter } from "../support/wire.js";
+import { WireWriter } from "../support/data-streams.js";
 import { SEQUENCE_VERSION, SYNC_MARKER_BYTES, type SequenceHeader } from "./sequence-header.js";
 import { SYNC_ESCAPE } from "./sequence-reader.js";
 import { writeVLong } from "./writables.js";

@@ -1,9 +1,8 @@
 import type { Configuration } from "../config/configuration.js";
 import { tokenOfUrlString, type JobToken, type Token } from "../security/tokens.js";
 import { SplitwrightError } from "../support/errors.js";
-import { printable } from "../support/format.js";
+import { printable, quoteServer } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
-import { quoteServer } from "../support/quote-server.js";
 import { TransientError } from "../support/retry.js";
 import { addressOf, tokenServiceOf, type Address } from "./address.js";
 import { Failover } from "./failover.js";

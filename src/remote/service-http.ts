@@ -5,7 +5,7 @@ import { GssContext } from "../security/gssapi.js";
 import { ticketRefused } from "../security/kerberos-failures.js";
 import { codeOf, SplitwrightError, systemCause } from "../support/errors.js";
 import { HttpClient, type HttpReply, type HttpRequest } from "../support/http.js";
-import { quoteServer } from "../support/quote-server.js";
+import { quoteServer } from "../support/format.js";
 import { TransientError } from "../support/retry.js";
 
 const CA_FILE_KEY = "splitwright.webhdfs.ca.file";

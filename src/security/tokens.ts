@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { Key } from "../config/keys.js";
 import { SplitwrightError, systemCause } from "../support/errors.js";
 import { ProtoMessage, ProtoReader } from "../support/protobuf.js";
-import { WireReader, WireWriter } from "../support/wire.js";
+import { WireReader, WireWriter } from "../support/data-streams.js";
 
 // Hadoop's delegation tokens, and the forms in which they are stored and sent.
 

@@ -1,5 +1,5 @@
 import type { FileStatus } from "../fs/file-system.js";
-import { compareNames } from "../fs/names.js";
+import { compareNames } from "../fs/path.js";
 import { currentUser } from "../fs/qualify.js";
 import { misuse, type Invocation, type Verb } from "./invocation.js";
 import { spellMode } from "./modes.js";

@@ -1,7 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { types } from "node:util";
 import { SplitwrightError } from "../support/errors.js";
-import { BUILT_IN_CODECS } from "./codecs.js";
+import { BUILT_IN_SERIALIZERS } from "./serializers.js";
 import type { AnyJobModule } from "./job-module.js";
 
 type Exports = Record<string, unknown>;
@@ -32,7 +32,7 @@ export function exportProblems(job: AnyJobModule): string[] {
   };
   const isFunction = (value: unknown): boolean => typeof value === "function";
   const has = (value: unknown, method: string): boolean => isFunction((value as Exports | null)?.[method]);
-  const codecNames = Object.keys(BUILT_IN_CODECS);
+  const codecNames = Object.keys(BUILT_IN_SERIALIZERS);
 
   if (!has(job, "map")) problems.push("The module exports no map function. Export map(key, value, context).");
   for (const name of ["setup", "combine", "reduce", "cleanup", "partition"] as const) {

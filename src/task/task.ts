@@ -6,7 +6,7 @@ import type { InputSplit } from "./job-module.js";
 import type { OutputFiles } from "./output-files.js";
 import type { Reporter } from "./reporter.js";
 import type { MapOutput } from "./sort/map-output.js";
-import type { Combiner, Groups, RecordSink } from "./sort/records.js";
+import type { Combiner, Groups, RecordSink } from "./sort/record-groups.js";
 
 /** Ranges of files, or whatever a module's `getSplits` made. */
 export type TaskInput = { readonly parts: readonly RecordRange[] } | { readonly custom: InputSplit };

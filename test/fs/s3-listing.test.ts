@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { Path } from "../../src/fs/path.js";
 import { Bucket } from "../../src/fs/s3/bucket.js";
 import { readPage } from "../../src/fs/s3/listing-page.js";
-import { s3Settings } from "../../src/fs/s3/settings.js";
+import { s3Settings } from "../../src/fs/s3/s3-settings.js";
 import { TreeLister } from "../../src/fs/s3/tree-lister.js";
 import { SplitwrightError } from "../../src/support/errors.js";
 import { confOf } from "../config/support.js";

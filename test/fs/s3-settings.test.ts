@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { Path } from "../../src/fs/path.js";
-import { s3Settings } from "../../src/fs/s3/settings.js";
+import { s3Settings } from "../../src/fs/s3/s3-settings.js";
 import { Stores } from "../../src/fs/stores.js";
 import { confOf } from "../config/support.js";
 

@@ -13,7 +13,7 @@ import { Job } from "../../src/job/job.js";
 import { bundle } from "../../src/job/module/bundle.js";
 import type { Counters } from "../../src/runner/runner.js";
 import { packageFile } from "../../src/support/package-file.js";
-import { hostedSettings } from "../../src/task/hosted/settings.js";
+import { moduleSettings } from "../../src/runner/yarn/task-launch.js";
 import { clusterConfDir } from "./support/cluster.js";
 import { defining, recordCounters, Workshop } from "./support/local-jobs.js";
 
@@ -129,14 +129,14 @@ describe("a module under Hadoop Streaming gives the records that it gives locall
       writeFileSync(join(shop.directory, name), (await bundle(entry)).code);
       return name;
     };
-    const launcher = await bundled(packageFile("dist/task/hosted/launcher.js"), "launcher.mjs");
+    const launcher = await bundled(packageFile("dist/task/on-yarn/launcher.js"), "launcher.mjs");
     const lines = CASES.map(async ([job, input, reducers], index) => {
       const command = `${process.execPath} ${launcher} ${await bundled(join(shop.directory, `${job}.ts`), `${index}.mjs`)}`;
       return [
         "settings",
         ...defining({
           ...settings[index],
-          ...hostedSettings(new Configuration().set("mapreduce.job.reduces", reducers), { command }),
+          ...moduleSettings(new Configuration().set("mapreduce.job.reduces", reducers), { command }),
           "mapreduce.input.fileinputformat.inputdir": input,
           "mapreduce.output.fileoutputformat.outputdir": `hosted${index}`,
         }),

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Arena } from "../../src/kernel/arena.js";
-import { Interner } from "../../src/kernel/interner.js";
+import { Interner } from "../../src/kernel/rows.js";
 import { kernelOn } from "../../src/kernel/wasm.js";
 
 test("it finds what a Map would, as it grows and whatever follows the key", () => {

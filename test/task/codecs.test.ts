@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ByteBuilder } from "../../src/support/bytes.js";
-import { BUILT_IN_CODECS, textSize } from "../../src/task/codecs.js";
+import { BUILT_IN_SERIALIZERS, textSize } from "../../src/task/serializers.js";
 import type { CodecName } from "../../src/task/job-module.js";
-import { WireWriter } from "../../src/support/wire.js";
+import { WireWriter } from "../../src/support/data-streams.js";
 
 function encode(name: CodecName, value: unknown) {
   const builder = new ByteBuilder(1);
-  BUILT_IN_CODECS[name].write(value, builder);
+  BUILT_IN_SERIALIZERS[name].write(value, builder);
   return builder.view();
 }
 
@@ -23,7 +23,7 @@ test.each(Object.keys(values) as CodecName[])("the %s codec gives back what it w
   fc.assert(
     fc.property(values[name], (value) => {
       const bytes = Buffer.concat([Buffer.of(9), encode(name, value), Buffer.of(9)]);
-      expect(BUILT_IN_CODECS[name].read(bytes, 1, bytes.length - 1)).toEqual(value);
+      expect(BUILT_IN_SERIALIZERS[name].read(bytes, 1, bytes.length - 1)).toEqual(value);
     }),
     { seed: 1, numRuns: 300 },
   );

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { packageFile } from "../../src/support/package-file.js";
-import { WireReader, WireWriter } from "../../src/support/wire.js";
+import { WireReader, WireWriter } from "../../src/support/data-streams.js";
 import { hashBytes, partitionOfHash } from "../../src/support/bytes.js";
 import { scratch } from "../support/cli.js";
 
@@ -16,7 +16,7 @@ function launch(phase: string, fields: Uint8Array[], cut = 0) {
   const framed = fields
     .reduce((writer, field) => writer.int32(field.length).bytes(field), new WireWriter())
     .finish();
-  return spawnSync(process.execPath, [packageFile("dist/task/hosted/launcher.js"), "job.mjs", phase], {
+  return spawnSync(process.execPath, [packageFile("dist/task/on-yarn/launcher.js"), "job.mjs", phase], {
     cwd: scratch({ "job.mjs": JOB }),
     input: framed.subarray(0, framed.length - cut),
     env: { mapreduce_job_reduces: "200001" },

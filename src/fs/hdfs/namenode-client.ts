@@ -1,6 +1,8 @@
 import type { Configuration } from "../../config/configuration.js";
 import type { InventoryBuilder } from "../../inventory/builder.js";
 import { FileFlag } from "../../inventory/inventory.js";
+import { DEFAULT_RACK } from "../../inventory/nodes.js";
+import { ListingDecoder, type DecodedPage, type PageNames } from "../../kernel/hdfs-listing.js";
 import type { Address } from "../../remote/address.js";
 import type { DecodedOf } from "../../remote/proto-schema.js";
 import { badReply, unlessAbsent } from "../../remote/remote-errors.js";
@@ -9,16 +11,122 @@ import { credentialsOf } from "../../security/credentials.js";
 import { HDFS_TOKEN_KIND, type JobToken, type Token } from "../../security/tokens.js";
 import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
-import { MalformedProto } from "../../support/protobuf.js";
+import { DELIMITED, MalformedProto, ProtoMessage, ProtoReader } from "../../support/protobuf.js";
 import { TransientError } from "../../support/retry.js";
 import type { FileStatus, ListDirectoryOptions, ListOptions } from "../file-system.js";
 import type { Path } from "../path.js";
 import { keySuffixes, nameNodeAddresses, nameServiceOf, tokenServiceFor } from "./addresses.js";
 import * as hdfs from "./client-protocol.js";
+import { getHAServiceState, msync, OBSERVER_STATE } from "./client-protocol.js";
 import { findToken, NameService } from "./name-service.js";
-import { ObserverReads } from "./observer-reads.js";
-import { FileType, PageDecoder } from "./page-decoder.js";
 import { listPages, statusPages, symbolicLink, type ListedPage } from "./paging.js";
+
+const FileType = { directory: 1, file: 2, link: 3 } as const;
+
+const NODE_ID_TAG = (1 << 3) | DELIMITED;
+
+/** Decodes getListing replies into one inventory. */
+export class PageDecoder implements PageNames {
+  private readonly nodes = new Map<string, number>();
+  private decoder?: ListingDecoder;
+
+  constructor(private readonly inventory: InventoryBuilder) {}
+
+  /** `listing` is a DirectoryListing, and `directory` the path that was listed. A link is given by its row. */
+  decode(listing: Buffer, directory: Buffer): DecodedPage {
+    const first = this.inventory.fileCount;
+    const writer = this.inventory.makeRoom();
+    if (this.decoder?.writer !== writer) {
+      this.decoder?.release();
+      this.decoder = new ListingDecoder(writer, this);
+    }
+    const page = this.decoder.decode(listing, directory);
+    return page.link < 0 ? page : { ...page, link: first + page.link };
+  }
+
+  nodeOf(info: Buffer): { node: number; id: Uint8Array } {
+    const reader = new ProtoReader(info);
+    for (let tag = reader.tag(); tag !== NODE_ID_TAG; tag = reader.tag()) reader.skip(tag);
+    const idEnd = reader.span();
+    const id = info.subarray(reader.position, idEnd);
+    if (id.length === 0) throw new MalformedProto();
+    const key = id.toString("latin1");
+    let node = this.nodes.get(key);
+    if (node === undefined) {
+      const fields = new ProtoMessage(id);
+      const rack = new ProtoMessage(info).text(8) || DEFAULT_RACK;
+      node = this.inventory.nodes.intern(fields.text(2), rack, `${fields.text(1)}:${fields.number(4)}`);
+      this.nodes.set(key, node);
+    }
+    return { node, id };
+  }
+
+  ownerId(name: string): number {
+    return this.inventory.ownerId(name);
+  }
+}
+
+/** A NameNode that is down must not hold up the reads. */
+const STATE_TIMEOUT_MS = 5000;
+
+/**
+ * Sends reads to an observer NameNode, which spares the active one. Each read first learns the active NameNode's last
+ * transaction, and the observer answers only once it has applied that, so no answer is stale.
+ */
+class ObserverReads {
+  private readonly seen: SeenState = { id: 0 };
+  private observer?: Promise<Address | undefined>;
+  private syncing: Promise<unknown> = Promise.resolve();
+  private nextSync?: Promise<unknown>;
+
+  constructor(
+    private readonly rpc: RpcClient,
+    private readonly service: NameService,
+  ) {}
+
+  /** Undefined if the active NameNode must be asked. */
+  async attempt<T>(
+    action: string,
+    given: AbortSignal | undefined,
+    work: (server: Address, signal: AbortSignal, seen: SeenState) => Promise<T>,
+  ): Promise<{ readonly result: T } | undefined> {
+    const observer = await (this.observer ??= this.findObserver());
+    if (observer === undefined) return undefined;
+    const signal = this.service.untilClosed(given);
+    try {
+      await this.sync(action);
+      return { result: await work(observer, signal, this.seen) };
+    } catch (error) {
+      signal.throwIfAborted();
+      if (!(error instanceof TransientError)) return undefined;
+      this.service.observer.onTrace?.(`${action}: ${error.reason}`);
+      // An observer that lacks a block's locations calls itself a standby for that one read.
+      if (error.code !== "STANDBY") this.observer = Promise.resolve(undefined);
+      return undefined;
+    }
+  }
+
+  private findObserver(): Promise<Address | undefined> {
+    const signal = this.service.untilClosed(AbortSignal.timeout(STATE_TIMEOUT_MS));
+    const asked = this.service.servers.map(async (server) => {
+      const { state } = await this.rpc.call(server, getHAServiceState, {}, signal, this.seen);
+      if (state === OBSERVER_STATE) return server;
+      throw new TransientError("STANDBY", `${server.name} is no observer`);
+    });
+    return Promise.any(asked).catch(() => undefined);
+  }
+
+  /** Reads share one call, but never one that began before they did. */
+  private sync(action: string): Promise<unknown> {
+    const begin = (): Promise<unknown> => {
+      this.nextSync = undefined;
+      return (this.syncing = this.service.tryEach(action, undefined, (server, signal) =>
+        this.rpc.call(server, msync, {}, signal, this.seen),
+      ));
+    };
+    return (this.nextSync ??= this.syncing.then(begin, begin));
+  }
+}
 
 type Invoke = <Argument, Result>(
   method: RpcMethod<Argument, Result>,

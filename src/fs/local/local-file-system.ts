@@ -32,8 +32,7 @@ import type {
   ListOptions,
   ReadOptions,
 } from "../file-system.js";
-import { compareNames } from "../names.js";
-import type { Path } from "../path.js";
+import { compareNames, type Path } from "../path.js";
 
 const READ_CHUNK_BYTES = 256 * 1024;
 /** Node refuses a write of 2 GiB. */

@@ -10,8 +10,7 @@ import type {
   FileSystem,
   ReadOptions,
 } from "../file-system.js";
-import { compareNames } from "../names.js";
-import { Path } from "../path.js";
+import { compareNames, Path } from "../path.js";
 import { currentUser } from "../qualify.js";
 
 /** The cluster that a MemoryFileSystem stands in for. */

@@ -17,7 +17,7 @@ import type { ReadOptions } from "../file-system.js";
 import { findKeys, type KeyProvider } from "./credential-sources.js";
 import { badReply, isThrottled, regionNamedBy, s3Failure, statusOf } from "./failures.js";
 import { objectOf, readPage, type Page, type S3Object } from "./listing-page.js";
-import type { S3Settings } from "./settings.js";
+import type { S3Settings } from "./s3-settings.js";
 
 /** Where a page starts: `from` the `next` of another page, or `after` any key. */
 export interface Position {

@@ -3,7 +3,7 @@
 import type { Configuration } from "../../config/configuration.js";
 import { messageOf, SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
-import { quoteServer } from "../../support/quote-server.js";
+import { quoteServer } from "../../support/format.js";
 
 export interface AccessKeys {
   readonly accessKeyId: string;

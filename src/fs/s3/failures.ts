@@ -1,5 +1,5 @@
 import { codeOf, messageOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
-import { quoteServer } from "../../support/quote-server.js";
+import { quoteServer } from "../../support/format.js";
 import { networkError, TransientError } from "../../support/retry.js";
 
 const CHECK_KEYS = "Check fs.s3a.access.key and fs.s3a.secret.key, or the AWS_* variables.";

@@ -16,7 +16,7 @@ import type { Path } from "../path.js";
 import { Bucket, type Call } from "./bucket.js";
 import type { S3Object } from "./listing-page.js";
 import { S3Writer } from "./s3-writer.js";
-import { s3Settings, type S3Settings } from "./settings.js";
+import { s3Settings, type S3Settings } from "./s3-settings.js";
 import { TreeLister } from "./tree-lister.js";
 
 /** The directory marker of the old s3n client and of EMR. */

@@ -14,7 +14,7 @@ import { chunksOf } from "../contents.js";
 import type { ByteSource, CreateOptions, FileSystem } from "../file-system.js";
 import type { Path } from "../path.js";
 import type { Bucket, Call } from "./bucket.js";
-import type { S3Settings } from "./settings.js";
+import type { S3Settings } from "./s3-settings.js";
 
 const MIB = 2 ** 20;
 const FIRST_PART_BYTES = 8 * MIB;

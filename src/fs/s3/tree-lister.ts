@@ -6,7 +6,7 @@ import { codeOf } from "../../support/errors.js";
 import type { Bucket, Call } from "./bucket.js";
 import { addPage, listDirectory, noContents, type Contents, type TakeEntry } from "./key-ranges.js";
 import { isAscending, type S3Object } from "./listing-page.js";
-import type { S3Settings } from "./settings.js";
+import type { S3Settings } from "./s3-settings.js";
 
 /** The most keys that AWS, and nearly every other server, puts in a page. */
 const LARGEST_PAGE = 1000;

@@ -15,7 +15,7 @@ import {
 import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { HttpReply, HttpRequest } from "../../support/http.js";
 import type { Observer } from "../../support/observer.js";
-import { quoteServer } from "../../support/quote-server.js";
+import { quoteServer } from "../../support/format.js";
 import { TransientError } from "../../support/retry.js";
 import { nameNodeAddresses, nameServiceOf, tokenServiceFor, webProtocolOf } from "../hdfs/addresses.js";
 import { findToken, NameService } from "../hdfs/name-service.js";

@@ -5,9 +5,9 @@ import { FileFlag } from "../inventory.js";
 import { normalizePath } from "../path-spelling.js";
 import type { Source } from "../source.js";
 import { settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
-import { parseLines, type LineParser } from "./lines.js";
+import { parseLines, type LineParser } from "./line-parsing.js";
 import { quoted, type Listing } from "./listing.js";
-import { noteLostCharacters } from "./names.js";
+import { noteLostCharacters } from "./name-checks.js";
 
 const FORMAT = "an hdfs fsck report";
 const RUN_AGAIN = "Run hdfs fsck PATH -files -blocks -locations again, and keep all that it prints.";

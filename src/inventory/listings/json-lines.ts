@@ -4,7 +4,7 @@ import { printable } from "../../support/format.js";
 import { normalizePath } from "../path-spelling.js";
 import type { Source } from "../source.js";
 import { settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
-import { parseLines, type LineParser } from "./lines.js";
+import { parseLines, type LineParser } from "./line-parsing.js";
 import { quoted, type Listing } from "./listing.js";
 import { zonedTime } from "./times.js";
 

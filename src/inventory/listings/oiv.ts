@@ -2,7 +2,7 @@ import { FileFlag } from "../inventory.js";
 import { normalizePath } from "../path-spelling.js";
 import type { Source } from "../source.js";
 import { settleBlocks } from "./block-sizes.js";
-import { parseLines, type LineParser } from "./lines.js";
+import { parseLines, type LineParser } from "./line-parsing.js";
 import { quoted, type Listing } from "./listing.js";
 import { LocalTimes } from "./times.js";
 

@@ -30,7 +30,7 @@ const FORMATS: readonly TextFormat[] = [
   {
     name: "hdfs dfs -ls -R",
     telltale: /^[-dl][-rwxsStT]{9}\+? +(?:\d+|-) |^Found \d+ items/,
-    load: () => import("./ls.js"),
+    load: () => import("./hadoop-ls.js"),
   },
   {
     name: "hdfs oiv -p Delimited",

@@ -1,7 +1,7 @@
 import Papa from "papaparse";
 import type { Source } from "../source.js";
 import { settleBlocks } from "./block-sizes.js";
-import { parseLines, type LineParser } from "./lines.js";
+import { parseLines, type LineParser } from "./line-parsing.js";
 import { quoted, type Listing } from "./listing.js";
 import { addReportedObject, tableFormatOf } from "./s3-objects.js";
 import { zonedTime } from "./times.js";

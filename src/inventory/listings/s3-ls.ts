@@ -1,9 +1,9 @@
 import { plural } from "../../support/format.js";
 import type { Source } from "../source.js";
 import { settleBlocks } from "./block-sizes.js";
-import { parseLines, type LineParser } from "./lines.js";
+import { parseLines, type LineParser } from "./line-parsing.js";
 import { quoted, type Listing } from "./listing.js";
-import { checkUnquotedNames, noteLostCharacters } from "./names.js";
+import { checkUnquotedNames, noteLostCharacters } from "./name-checks.js";
 import { addObject } from "./s3-objects.js";
 import { LocalTimes } from "./times.js";
 

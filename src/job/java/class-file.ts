@@ -1,4 +1,4 @@
-import { WireReader } from "../../support/wire.js";
+import { WireReader } from "../../support/data-streams.js";
 
 /** What the preflight needs to know of a Java class. Names are spelled with dots. */
 export interface ClassFile {

@@ -7,7 +7,7 @@ import type { WriteOptions } from "../../plan/split-files.js";
 import { META_FILE, metaHeader, SPLIT_FILE, SPLIT_HEADER } from "../../plan/split-format.js";
 import { CUSTOM_SPLIT_CLASS } from "../../runner/runner.js";
 import { formatCount, plural } from "../../support/format.js";
-import { WireWriter } from "../../support/wire.js";
+import { WireWriter } from "../../support/data-streams.js";
 import type { InputSplit } from "../../task/job-module.js";
 import { jobError } from "../job-findings.js";
 

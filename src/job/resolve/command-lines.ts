@@ -7,7 +7,7 @@ import { cacheUri } from "../../runner/cache-list.js";
 import type { RunnerTraits } from "../../runner/runner.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { findProgram, splitCommand } from "../../task/streaming/command.js";
-import { commandLine } from "../../task/streaming/settings.js";
+import { commandLine } from "../../task/streaming/streaming-settings.js";
 import type { JobDefinition, StreamingStage } from "../definition.js";
 import { appendToList, isFile, linkName, type CacheEntry } from "../shipped-files.js";
 import { setCommandLine } from "./streaming-keys.js";

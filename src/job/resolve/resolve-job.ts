@@ -11,7 +11,7 @@ import { FindingLog, jobError, jobWarning } from "../job-findings.js";
 import { CustomSplits } from "../module/custom-splits.js";
 import { PROBE_VARIABLE } from "../module/inspect-module.js";
 import { resolveModule, type ResolvedModule } from "../module/resolve-module.js";
-import { openRunner, runnerNameOf } from "../runners.js";
+import { openRunner, runnerNameOf } from "../open-runner.js";
 import { configureClasses, javaApi, needsOutputDirectory } from "./class-keys.js";
 import { linksOf, resolveCommands, withPackagedNames, type StreamingCommand } from "./command-lines.js";
 import { configureInputFormat, configureInputReader } from "./input-formats.js";

@@ -1,4 +1,4 @@
-import { withBestHosts } from "./hosts.js";
+import { withBestHosts } from "./best-hosts.js";
 import { PIECE_DOUBLES, type PackedColumns } from "./layout.js";
 import { byHost, cutIntoPieces, listByNode, type Cut, type PackingRule } from "./pieces.js";
 import type { Workspace } from "../workspace.js";

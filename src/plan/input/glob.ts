@@ -1,6 +1,5 @@
 import { parseGlob, type NamePattern, type Wildcard } from "../../fs/glob-pattern.js";
-import { compareNames } from "../../fs/names.js";
-import type { Path } from "../../fs/path.js";
+import { compareNames, type Path } from "../../fs/path.js";
 import { NONE } from "../../inventory/directories.js";
 import type { Pace } from "../../support/pace.js";
 import type { Entry, NameTest, Tree } from "./tree.js";

@@ -1,6 +1,5 @@
 import { appendListing } from "../../fs/contents.js";
-import { isHiddenName } from "../../fs/names.js";
-import { Path } from "../../fs/path.js";
+import { isHiddenName, Path } from "../../fs/path.js";
 import type { Stores } from "../../fs/stores.js";
 import { InventoryBuilder } from "../../inventory/builder.js";
 import { EntryLists, NONE, type DirectoryTable } from "../../inventory/directories.js";

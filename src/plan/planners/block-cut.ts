@@ -3,23 +3,62 @@ import { Key } from "../../config/keys.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import {
   countSplits,
-  cutRuns,
-  sortRuns,
   type CutRule,
+  cutRuns,
+  keepRuns,
   type Runs,
+  type SortedRuns,
+  sortRuns,
   type SplitCount,
 } from "../../kernel/cut.js";
+import { encodeRuns } from "../../kernel/encode-runs.js";
+import { forEachRun, RunCursor, type CursorOrder } from "../../kernel/run-cursor.js";
 import { threadsFor } from "../../kernel/threads.js";
 import type { Effort } from "../../kernel/workspace.js";
 import { unsplittableSuffixes } from "../../records/codec-suffixes.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { formatCount, plural } from "../../support/format.js";
 import { Pace } from "../../support/pace.js";
-import { FileSplitPlan } from "../file-split-plan.js";
 import type { PlanRequest, Sizing } from "../planner.js";
-import { splitLimit } from "../split-format.js";
-import type { SplitPlan } from "../split-plan.js";
+import { FILE_SPLIT_CLASS, metaHeader, SPLIT_HEADER, splitLimit } from "../split-format.js";
+import { type SplitCursor, type SplitFileChunk, SplitPlan } from "../split-plan.js";
 import { blockSizes, sizeText } from "./planner-parts.js";
+
+/** A plan of FileSplits, held as runs (see src/kernel/cut.ts). */
+class FileSplitPlan extends SplitPlan {
+  readonly packed = false;
+  readonly release: () => void;
+  private readonly className: string;
+
+  /** Takes over `sorted`, which has the runs of each stretch of the inventory, and `count` splits in all. */
+  constructor(
+    request: PlanRequest,
+    readonly sorted: readonly SortedRuns[],
+    readonly count: number,
+  ) {
+    super(request);
+    this.className = FILE_SPLIT_CLASS[request.api];
+    this.release = keepRuns(sorted);
+  }
+
+  cursor(order?: CursorOrder): SplitCursor {
+    return new RunCursor(this.sorted, order);
+  }
+
+  encode(): Iterable<SplitFileChunk> {
+    return this.records();
+  }
+
+  override *records(): Iterable<SplitFileChunk> {
+    const { className, maxHosts } = this;
+    yield { split: SPLIT_HEADER, meta: metaHeader(this.count), done: 0 };
+    yield* encodeRuns(this.sorted, { className, maxHosts, firstOffset: SPLIT_HEADER.length });
+  }
+
+  override forEachLength(visit: (length: number, splits: number) => void): void {
+    forEachRun(this.sorted, visit);
+  }
+}
 
 // The cut of Hadoop's FileInputFormat. Its two APIs differ only in their bounds and in how they choose hosts.
 

@@ -3,10 +3,15 @@ import { join, resolve } from "node:path";
 import { Configuration } from "../../config/configuration.js";
 import { Key } from "../../config/keys.js";
 import { qualify } from "../../fs/qualify.js";
+import { plannerNamed } from "../../plan/planners/planner-list.js";
 import { readSplitFiles, type StoredSplits } from "../../plan/read-split-files.js";
+import { partsOf, type FilePart } from "../../plan/split-plan.js";
+import type { RecordRange } from "../../records/read-records.js";
 import { messageOf, SplitwrightError, systemCause } from "../../support/errors.js";
 import type { Warning } from "../../support/observer.js";
+import { WireReader } from "../../support/data-streams.js";
 import { FileOutputCommitter } from "../../task/committer.js";
+import type { TaskInput } from "../../task/task.js";
 import {
   MODULE_FILE,
   type Counters,
@@ -18,13 +23,40 @@ import {
   type TaskLog,
 } from "../runner.js";
 import { localizeCache } from "./cache.js";
-import { mapInputs } from "./inputs.js";
-import { beforeInterrupt } from "./interrupts.js";
 import type { Work } from "./messages.js";
 import { Reaper } from "./reaper.js";
-import { localSettings, type LocalSettings } from "./settings.js";
-import { namingLimit } from "./system-limits.js";
+import { localSettings, type LocalSettings } from "./local-settings.js";
+import { namingLimit } from "./supervision.js";
 import { JobRecord, TaskPool } from "./task-pool.js";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+const cleanUps = new Set<() => Promise<void>>();
+
+/**
+ * Runs `cleanUp` before a signal ends the process, until the returned function is called. A program that listens
+ * for the signal itself is not about to end, and decides for itself.
+ */
+function beforeInterrupt(cleanUp: () => Promise<void>): () => void {
+  if (cleanUps.size === 0) for (const signal of SIGNALS) process.prependListener(signal, onSignal);
+  cleanUps.add(cleanUp);
+  return () => {
+    cleanUps.delete(cleanUp);
+    if (cleanUps.size === 0) stopListening();
+  };
+}
+
+function stopListening(): void {
+  for (const signal of SIGNALS) process.off(signal, onSignal);
+}
+
+function onSignal(signal: NodeJS.Signals): void {
+  if (process.listenerCount(signal) > 1) return;
+  stopListening();
+  void Promise.all(Array.from(cleanUps, (cleanUp) => cleanUp())).then(() =>
+    process.kill(process.pid, signal),
+  );
+}
 
 const MAX_BEAT_MILLISECONDS = 250;
 
@@ -216,5 +248,29 @@ async function makeScratch(parent: string, jobId: string): Promise<string> {
     throw new SplitwrightError("IO_ERROR", `cannot make a directory in ${parent}: ${systemCause(error)}.`, {
       cure: "Set mapreduce.cluster.local.dir to another place.",
     });
+  }
+}
+
+/** Each map's input, in task order. The splits of a file add up to its planned length, which tasks then check. */
+function* mapInputs(splits: StoredSplits, conf: Configuration): Generator<TaskInput> {
+  const ends = new Map<string, number>();
+  for (const { split } of splits) {
+    for (const { path, start, length } of split === undefined ? [] : partsOf(split)) {
+      ends.set(path, Math.max(ends.get(path) ?? 0, start + length));
+    }
+  }
+  // NLine's splits stop one byte short of their file.
+  const shortfall = plannerNamed(conf.get(Key.jobPlanner))?.inputFormat?.cuts === "lines" ? 1 : 0;
+  const ranged = ({ path, start, length }: FilePart): RecordRange => ({
+    // A saved listing may spell its paths without a scheme.
+    path: qualify(path, conf).toString(),
+    start,
+    length,
+    fileLength: ends.get(path)! + shortfall,
+  });
+  for (const { split, body } of splits) {
+    yield split === undefined
+      ? { custom: JSON.parse(new WireReader(body, "job.split").text()) }
+      : { parts: partsOf(split).map(ranged) };
   }
 }

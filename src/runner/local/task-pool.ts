@@ -7,7 +7,7 @@ import { taskIdOf, type FileOutputCommitter } from "../../task/committer.js";
 import { CounterTable, JOB_COUNTERS } from "../../task/reporter.js";
 import type { PhaseStatus, TaskLog } from "../runner.js";
 import type { Attempt, AttemptResult, CommitterStep, Work } from "./messages.js";
-import type { LocalSettings, Phase } from "./settings.js";
+import type { LocalSettings, Phase } from "./local-settings.js";
 import { WorkerProcess, type WorkerOptions } from "./worker-process.js";
 
 const SHOWN_LOG_LINES = 20;

@@ -11,8 +11,7 @@ import type { Reporter } from "../../task/reporter.js";
 import type { Attempt, AttemptResult, FromWorker, ToWorker, WorkerSetup } from "./messages.js";
 import type { Reaper } from "./reaper.js";
 import { StoreServer } from "./store-server.js";
-import { takeLogTail, TICK_MILLISECONDS, trimLog, Watchdog } from "./supervision.js";
-import { namingLimit } from "./system-limits.js";
+import { namingLimit, takeLogTail, TICK_MILLISECONDS, trimLog, Watchdog } from "./supervision.js";
 
 export interface WorkerOptions {
   readonly setup: WorkerSetup;

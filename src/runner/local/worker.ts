@@ -18,8 +18,7 @@ import { StreamingProgram } from "../../task/streaming/streaming-program.js";
 import type { Task } from "../../task/task.js";
 import type { Attempt, AttemptResult, FromWorker, ToWorker, Work, WorkerSetup } from "./messages.js";
 import { RemoteFileSystem, StoreClient } from "./store-client.js";
-import { trimLog } from "./supervision.js";
-import { namingLimit } from "./system-limits.js";
+import { namingLimit, trimLog } from "./supervision.js";
 
 /** Node never unloads a module, so what one task's module holds stays until the process ends. */
 const SPARE_MEMORY_BYTES = 200 << 20;

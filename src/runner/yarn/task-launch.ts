@@ -2,14 +2,54 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
+import { ClassKey, Key } from "../../config/keys.js";
 import { Path } from "../../fs/path.js";
 import { localPath, qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
-import { hostedSettings } from "../../task/hosted/settings.js";
+import { PARTITION_PREFIX_BYTES } from "../../task/on-yarn/protocol.js";
 import { cacheUri } from "../cache-list.js";
 import { LAUNCHER_FILE, MODULE_FILE, type JobKind } from "../runner.js";
 import { CLASSPATH_KEY, LOG4J_KEY, mapReduceClasspath } from "./master-launch.js";
+
+const HADOOP = "org.apache.hadoop.";
+const IO = `${HADOOP}streaming.io.`;
+
+/**
+ * The keys with which Hadoop Streaming runs a module through the launcher. `command` starts the launcher with
+ * the module's bundle as its argument. The module's combine runs inside the mapper, so no combiner is set.
+ */
+export function moduleSettings(
+  conf: Configuration,
+  { command }: { command: string },
+): Record<string, string> {
+  const encoded = (phase: string): string => encodeURIComponent(`${command} ${phase}`);
+  const shared = {
+    [ClassKey.mapred.mapper]: `${HADOOP}streaming.PipeMapper`,
+    [Key.mapRunnerClass]: `${HADOOP}streaming.PipeMapRunner`,
+    [Key.streamMapCommand]: encoded("map"),
+    [Key.streamMapInputWriterClass]: `${IO}RawBytesInputWriter`,
+    [Key.outputKeyClass]: `${HADOOP}io.Text`,
+    [Key.outputValueClass]: `${HADOOP}io.NullWritable`,
+    // Set outright, so that it reaches the launcher's environment even when it is the default.
+    [Key.reduces]: String(conf.getInt(Key.reduces, 1)),
+  };
+  if (conf.getInt(Key.reduces, 1) === 0) {
+    return { ...shared, [Key.streamMapOutputReaderClass]: `${IO}KeyOnlyTextOutputReader` };
+  }
+  return {
+    ...shared,
+    [Key.streamMapOutputReaderClass]: `${IO}RawBytesOutputReader`,
+    [Key.mapOutputKeyClass]: `${HADOOP}io.BytesWritable`,
+    [Key.mapOutputValueClass]: `${HADOOP}io.BytesWritable`,
+    [ClassKey.mapred.partitioner]: `${HADOOP}mapred.lib.BinaryPartitioner`,
+    [Key.binaryPartitionerLeftOffset]: "0",
+    [Key.binaryPartitionerRightOffset]: String(PARTITION_PREFIX_BYTES - 1),
+    [ClassKey.mapred.reducer]: `${HADOOP}streaming.PipeReducer`,
+    "stream.reduce.streamprocessor": encoded("reduce"),
+    [Key.streamReduceInputWriterClass]: `${IO}RawBytesInputWriter`,
+    [Key.streamReduceOutputReaderClass]: `${IO}KeyOnlyTextOutputReader`,
+  };
+}
 
 const NODE_KEY = "splitwright.yarn.node";
 /** Linux starts no program with a variable past 128 KiB, and Streaming exports every key. */
@@ -35,7 +75,7 @@ export async function configureTasks(conf: Configuration, kind: JobKind): Promis
   if (kind === "java") return;
   if (kind === "module") {
     const command = `"${conf.getTrimmed(NODE_KEY) || "node"}" ${LAUNCHER_FILE} ${MODULE_FILE}`;
-    for (const [key, value] of Object.entries(hostedSettings(conf, { command }))) conf.set(key, value);
+    for (const [key, value] of Object.entries(moduleSettings(conf, { command }))) conf.set(key, value);
   }
   conf.setIfUnset(Key.streamJobConfTruncateLimit, LONGEST_EXPORT);
 

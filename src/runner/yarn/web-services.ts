@@ -1,7 +1,7 @@
 import type { Configuration } from "../../config/configuration.js";
 import { ServiceHttp } from "../../remote/service-http.js";
 import { SplitwrightError } from "../../support/errors.js";
-import { quoteServer } from "../../support/quote-server.js";
+import { quoteServer } from "../../support/format.js";
 import { TransientError } from "../../support/retry.js";
 
 const TIMEOUT_KEY = "splitwright.yarn.timeout";

@@ -7,9 +7,8 @@ import { defaultFileSystem } from "../../fs/qualify.js";
 import { shortUserName, usesKerberos } from "../../security/credentials.js";
 import { isLoginFailure } from "../../security/kerberos-failures.js";
 import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
+import { printable, quoteServer } from "../../support/format.js";
 import { packageFile } from "../../support/package-file.js";
-import { quoteServer } from "../../support/quote-server.js";
 import type { JobKind, Runner, RunnerContext, RunningJob, StagedJob } from "../runner.js";
 import { applicationIdOf, isOlder, jobIdOf, type Application, type Submission } from "./application.js";
 import { jobTokens, renewerFor } from "./job-tokens.js";
@@ -34,7 +33,7 @@ export function createYarnRunner(context: RunnerContext): Runner {
 class YarnRunner implements Runner {
   readonly name = "yarn";
   readonly traits = { runsHere: false, runsJava: true, hasContainers: true };
-  readonly moduleLauncher = packageFile("dist/task/hosted/launcher.js");
+  readonly moduleLauncher = packageFile("dist/task/on-yarn/launcher.js");
   private readonly manager: ResourceManager;
 
   constructor(private readonly context: RunnerContext) {

@@ -12,11 +12,11 @@ import type {
   TaskContext,
 } from "../job-module.js";
 import { outputCodec, partName } from "../output-files.js";
-import type { Groups } from "../sort/records.js";
+import type { Groups } from "../sort/record-groups.js";
 import { storageContext } from "../storage-context.js";
 import type { Program, Shuffle, Task, TaskInput } from "../task.js";
 import { ModuleShuffle, runWithContext } from "./shuffle.js";
-import { lineDecoder, textWriter } from "./text.js";
+import { lineDecoder, textWriter } from "./text-records.js";
 
 type AnyContext = Context<unknown, unknown>;
 

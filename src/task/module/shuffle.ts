@@ -1,13 +1,32 @@
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { inspect } from "node:util";
-import { SplitwrightError } from "../../support/errors.js";
 import { ByteBuilder, hashBytes, partitionOfHash, sameBytes } from "../../support/bytes.js";
-import { wireCodec, type WireCodec } from "../codecs.js";
+import { SplitwrightError } from "../../support/errors.js";
+import { serializerOf, type Serializer } from "../serializers.js";
 import type { AnyJobModule, Context, TaskContext } from "../job-module.js";
 import type { Reporter } from "../reporter.js";
 import type { MapOutput } from "../sort/map-output.js";
-import type { Combiner, Groups, RecordSink } from "../sort/records.js";
+import type { Combiner, Groups, RecordSink } from "../sort/record-groups.js";
 import { BY_HASH } from "../sort/sort-buffer.js";
-import { waitForStrayWork } from "./stray-work.js";
+
+const UNDER_WAY = /Timeout|Req|Connect|Process|TCP/;
+/** The pauses double up to this, and add up to about half a second. */
+const LONGEST_PAUSE_MS = 256;
+
+/** Whether a timer, a request, a connection or a child process may still call back. */
+function hasStrayWork(): boolean {
+  return process.getActiveResourcesInfo().some((name) => UNDER_WAY.test(name));
+}
+
+/** Gives work that a module did not await a moment to show itself. It may never end, as an interval does not. */
+async function waitForStrayWork(): Promise<void> {
+  await setImmediate();
+  for (let pause = 1; pause <= LONGEST_PAUSE_MS && hasStrayWork(); pause *= 2) {
+    await setTimeout(pause);
+    // Until the next turn, our own timer counts as active.
+    await setImmediate();
+  }
+}
 
 export type Write = (key: unknown, value: unknown) => void;
 
@@ -49,7 +68,7 @@ export async function runWithContext(
 class Values implements IterableIterator<unknown> {
   constructor(
     private readonly groups: Groups,
-    private readonly codec: WireCodec,
+    private readonly codec: Serializer,
   ) {}
 
   [Symbol.iterator](): this {
@@ -78,8 +97,8 @@ class Values implements IterableIterator<unknown> {
 
 /** Carries a module's keys and values into bytes and out again, on whichever runner. */
 export class ModuleShuffle {
-  private readonly keys: WireCodec;
-  private readonly values: WireCodec;
+  private readonly keys: Serializer;
+  private readonly values: Serializer;
   private outputRecords = 0;
   private outputBytes = 0;
 
@@ -88,8 +107,8 @@ export class ModuleShuffle {
     private readonly context: TaskContext,
     private readonly reporter: Reporter,
   ) {
-    this.keys = wireCodec(job.keyCodec ?? "text");
-    this.values = wireCodec(job.valueCodec ?? "json");
+    this.keys = serializerOf(job.keyCodec ?? "text");
+    this.values = serializerOf(job.valueCodec ?? "json");
   }
 
   /** Hadoop's counters for what the map has written. */

@@ -11,7 +11,7 @@ import {
   type Arena,
 } from "./entries.js";
 import { EntrySorter } from "./entry-sorter.js";
-import type { Groups } from "./records.js";
+import type { Groups } from "./record-groups.js";
 import { SortedEntries } from "./sorted-entries.js";
 
 /** In place of a partition: Hadoop's HashPartitioner on the key's bytes. */

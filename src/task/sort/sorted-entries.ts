@@ -1,6 +1,6 @@
 import { sameBytes } from "../../support/bytes.js";
 import { bytesOf, KEY_LENGTH, NEXT_VALUE, REPEATS, VALUE_LENGTH, wordsFor, type Arena } from "./entries.js";
-import type { Groups } from "./records.js";
+import type { Groups } from "./record-groups.js";
 
 const FETCH_AHEAD = 64;
 

@@ -2,7 +2,7 @@ import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { SplitwrightError } from "../../support/errors.js";
 import { BufferedFile } from "../buffered-file.js";
 import { copyBytes, int32At } from "../../support/bytes.js";
-import type { Groups, RecordSink } from "./records.js";
+import type { Groups, RecordSink } from "./record-groups.js";
 
 // A spill holds one segment of sorted groups for each partition, then the segments' offsets as doubles.
 // A group is a key, its values and a zero byte. Each key or value follows its length + 1, as a varint.

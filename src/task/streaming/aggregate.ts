@@ -1,7 +1,7 @@
-import { compareNames } from "../../fs/names.js";
+import { compareNames } from "../../fs/path.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { javaDouble } from "../../support/java-text.js";
-import type { Groups, RecordSink } from "../sort/records.js";
+import type { Groups, RecordSink } from "../sort/record-groups.js";
 
 interface Aggregate {
   /** What the reducer prints. */

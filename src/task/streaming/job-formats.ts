@@ -23,10 +23,10 @@ import { SplitwrightError } from "../../support/errors.js";
 import type { BufferedFile } from "../buffered-file.js";
 import { readParts, type PartReader } from "../input.js";
 import { loadCompressor, outputCodec, partName } from "../output-files.js";
-import type { RecordSink } from "../sort/records.js";
+import type { RecordSink } from "../sort/record-groups.js";
 import type { Task } from "../task.js";
 import { lineParser, lineWriter } from "./protocols.js";
-import { classMeaning, type Meaning } from "./settings.js";
+import { classMeaning, type Meaning } from "./streaming-settings.js";
 import { converting, declaredClasses, requiringClasses, type SinkFor } from "./typed-sinks.js";
 
 const LINE_TYPES = { key: LONG, value: TEXT };

@@ -8,9 +8,9 @@ import { ClassKey, Key } from "../../config/keys.js";
 import { javaString, LONG, TEXT, type Convert, type Writable } from "../../records/writables.js";
 import { ByteBuilder, hashBytes, int32At } from "../../support/bytes.js";
 import { SplitwrightError } from "../../support/errors.js";
-import type { Groups, RecordSink } from "../sort/records.js";
+import type { Groups, RecordSink } from "../sort/record-groups.js";
 import { invert, KeyFields, parseKeySpecs, writeNumber } from "./key-fields.js";
-import { classMeaning } from "./settings.js";
+import { classMeaning } from "./streaming-settings.js";
 
 export type KeyHash = (key: Buffer, start: number, end: number) => number;
 

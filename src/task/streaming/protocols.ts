@@ -16,7 +16,7 @@ import {
 } from "../../records/writables.js";
 import { ByteBuilder, int32At, sameBytes } from "../../support/bytes.js";
 import { SplitwrightError } from "../../support/errors.js";
-import type { RecordSink } from "../sort/records.js";
+import type { RecordSink } from "../sort/record-groups.js";
 
 /** A combiner uses the reducer's settings, as on Hadoop. */
 export type Stage = "map" | "reduce";

@@ -11,15 +11,15 @@ import {
 } from "../../records/writables.js";
 import { ByteBuilder, partitionOfHash } from "../../support/bytes.js";
 import { SplitwrightError } from "../../support/errors.js";
-import { textSize } from "../codecs.js";
-import type { Groups, RecordSink } from "../sort/records.js";
+import { textSize } from "../serializers.js";
+import type { Groups, RecordSink } from "../sort/record-groups.js";
 import { BY_HASH } from "../sort/sort-buffer.js";
 import type { Program, Shuffle, ShuffleOutput, Task, TaskInput } from "../task.js";
 import { feedInput, inputKind, lineTypes, openOutput, sequenceSettings } from "./job-formats.js";
 import { ignoresComparator, keyHash, keyOrder, withRealKeys, withSortKeys } from "./key-order.js";
 import { Command } from "./pipe.js";
 import { commandOutputTypes, inputWriter, outputReader, protocolOf } from "./protocols.js";
-import { CLASS_KEYS, classMeaning, commandLine } from "./settings.js";
+import { CLASS_KEYS, classMeaning, commandLine } from "./streaming-settings.js";
 import { stockMapper, stockReducer } from "./stock-steps.js";
 import { declaredClasses, requiringClasses, type SinkFor } from "./typed-sinks.js";
 

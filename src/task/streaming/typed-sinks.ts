@@ -4,7 +4,7 @@ import type { Configuration } from "../../config/configuration.js";
 import { LONG, TEXT, type Convert, type PairTypes } from "../../records/writables.js";
 import { ByteBuilder } from "../../support/bytes.js";
 import { SplitwrightError } from "../../support/errors.js";
-import type { RecordSink } from "../sort/records.js";
+import type { RecordSink } from "../sort/record-groups.js";
 
 export type SinkFor = (types: PairTypes) => RecordSink;
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { PageDecoder } from "../../../src/fs/hdfs/page-decoder.js";
+import { PageDecoder } from "../../../src/fs/hdfs/namenode-client.js";
 import { InventoryBuilder } from "../../../src/inventory/builder.js";
 import { FileFlag } from "../../../src/inventory/inventory.js";
 import type { EngineName } from "../../../src/kernel/wasm.js";

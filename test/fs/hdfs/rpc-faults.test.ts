@@ -6,7 +6,7 @@ import { Configuration } from "../../../src/config/configuration.js";
 import { planSplits, type PlanOptions } from "../../../src/plan/plan-splits.js";
 import { SplitwrightError } from "../../../src/support/errors.js";
 import { delimited, ProtoMessage, ProtoReader, type ProtoFields } from "../../../src/support/protobuf.js";
-import { WireWriter } from "../../../src/support/wire.js";
+import { WireWriter } from "../../../src/support/data-streams.js";
 import { splitwright } from "../../support/cli.js";
 import { failure } from "../../support/failure.js";
 import { closedPort } from "../../support/fault-proxy.js";

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
 import { findToken } from "../../../src/fs/hdfs/name-service.js";
 import { credentialsOf } from "../../../src/security/credentials.js";
-import { WireWriter } from "../../../src/support/wire.js";
+import { WireWriter } from "../../../src/support/data-streams.js";
 import { scratch } from "../../support/cli.js";
 import { failure } from "../../support/failure.js";
 

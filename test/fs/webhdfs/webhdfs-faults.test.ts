@@ -7,7 +7,7 @@ import { collectBytes, listEntries } from "../../../src/fs/contents.js";
 import { Path } from "../../../src/fs/path.js";
 import { createWebHdfsFileSystem } from "../../../src/fs/webhdfs/webhdfs-file-system.js";
 import { InventoryBuilder } from "../../../src/inventory/builder.js";
-import { WireWriter } from "../../../src/support/wire.js";
+import { WireWriter } from "../../../src/support/data-streams.js";
 import { krb5Conf } from "../../hadoop/support/kdc.js";
 import { scratch } from "../../support/cli.js";
 import { failure } from "../../support/failure.js";

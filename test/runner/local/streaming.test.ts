@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { create } from "tar";
 import { describe, expect, test } from "vitest";
-import { checkLocalJob } from "../../../src/runner/local/check.js";
+import { checkLocalJob } from "../../../src/runner/local/local-runner.js";
 import { packageFile } from "../../../src/support/package-file.js";
 import { scratch, splitwright } from "../../support/cli.js";
 import { defineJob, filesIn, runJob } from "./jobs.js";

@@ -7,9 +7,14 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
-import { checkLocalJob } from "../../../src/runner/local/check.js";
-import { takeLogTail, TICK_MILLISECONDS, trimLog, Watchdog } from "../../../src/runner/local/supervision.js";
-import { namingLimit } from "../../../src/runner/local/system-limits.js";
+import { checkLocalJob } from "../../../src/runner/local/local-runner.js";
+import {
+  namingLimit,
+  takeLogTail,
+  TICK_MILLISECONDS,
+  trimLog,
+  Watchdog,
+} from "../../../src/runner/local/supervision.js";
 import { packageFile } from "../../../src/support/package-file.js";
 import { CLI, scratch } from "../../support/cli.js";
 import { failure } from "../../support/failure.js";

@@ -6,7 +6,7 @@ import { Configuration } from "../../../src/config/configuration.js";
 import { Path } from "../../../src/fs/path.js";
 import { Stores } from "../../../src/fs/stores.js";
 import { jobTokens, renewerFor } from "../../../src/runner/yarn/job-tokens.js";
-import { WireWriter } from "../../../src/support/wire.js";
+import { WireWriter } from "../../../src/support/data-streams.js";
 import { krb5Conf } from "../../hadoop/support/kdc.js";
 import { scratch } from "../../support/cli.js";
 import { failure } from "../../support/failure.js";

@@ -2,7 +2,7 @@ import { Key } from "../../../config/keys.js";
 import { Path } from "../../../fs/path.js";
 import type { Stores } from "../../../fs/stores.js";
 import { listRanges } from "../../../kernel/cut.js";
-import { LineGrouper, LineGroups } from "../../../kernel/packing/lines.js";
+import { LineGrouper, LineGroups } from "../../../kernel/line-groups.js";
 import { Workspace } from "../../../kernel/workspace.js";
 import { codecFor, configuredCodecs, type CodecInfo } from "../../../records/codec-suffixes.js";
 import { InputFile } from "../../../records/split-data.js";

@@ -1,6 +1,6 @@
-import { Arena, copyBytes, type Column } from "../arena.js";
-import type { Ranges } from "../cut.js";
-import type { Workspace } from "../workspace.js";
+import { Arena, copyBytes, type Column } from "./arena.js";
+import type { Ranges } from "./cut.js";
+import type { Workspace } from "./workspace.js";
 
 const WINDOW_BYTES = 64 * 1024;
 

@@ -1,4 +1,4 @@
-import { WireWriter } from "../../support/wire.js";
+import { WireWriter } from "../../support/data-streams.js";
 import type { Stretch } from "../columns.js";
 import type { EncodedChunk, EncodeOptions } from "../encode-runs.js";
 import { PackedState, type PackedColumns } from "./layout.js";

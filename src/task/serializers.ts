@@ -3,8 +3,8 @@ import { SplitwrightError } from "../support/errors.js";
 import { decodeUtf8, hashBytes, int32At, type ByteBuilder } from "../support/bytes.js";
 import type { Codec, CodecName } from "./job-module.js";
 
-/** A codec as tasks use it: in place, with no buffer made for a record. */
-export interface WireCodec<T = unknown> {
+/** What a module exports as a key or value codec, as tasks use it: in place, with no buffer made for a record. */
+export interface Serializer<T = unknown> {
   write(value: T, to: ByteBuilder): void;
   read(bytes: Buffer, start: number, end: number): T;
   /** `hashCode` of the matching Writable, so that keys reach the same reducer as on Hadoop. */
@@ -38,7 +38,7 @@ export function jsonText(value: unknown): string | undefined {
 }
 
 // Numbers are big-endian with the sign bit flipped, so that byte order is numeric order.
-export const BUILT_IN_CODECS: Readonly<Record<CodecName, WireCodec>> = {
+export const BUILT_IN_SERIALIZERS: Readonly<Record<CodecName, Serializer>> = {
   text: {
     write: (value, to) => to.text(typeof value === "string" ? value : refuse("text", value, "a string")),
     read: decodeUtf8,
@@ -101,9 +101,9 @@ export const BUILT_IN_CODECS: Readonly<Record<CodecName, WireCodec>> = {
   },
 };
 
-export function wireCodec(codec: CodecName | Codec<unknown>): WireCodec {
-  if (typeof codec === "string") return BUILT_IN_CODECS[codec];
-  const { bytes: raw } = BUILT_IN_CODECS;
+export function serializerOf(codec: CodecName | Codec<unknown>): Serializer {
+  if (typeof codec === "string") return BUILT_IN_SERIALIZERS[codec];
+  const { bytes: raw } = BUILT_IN_SERIALIZERS;
   return {
     ...raw,
     write(value, to) {

@@ -2,7 +2,7 @@ import { readSync } from "node:fs";
 import { SplitwrightError } from "../../support/errors.js";
 import type { BufferedFile } from "../buffered-file.js";
 import { ByteBuilder, int32At, sameBytes } from "../../support/bytes.js";
-import type { Groups, RecordSink } from "../sort/records.js";
+import type { Groups, RecordSink } from "../sort/record-groups.js";
 
 // Hadoop Streaming's "rawbytes": each key and each value follows its length, so any bytes can pass.
 // A key in the shuffle begins with bytes that make BinaryPartitioner choose the partition that we chose.

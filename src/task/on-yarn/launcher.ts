@@ -9,10 +9,10 @@ import { hashBytes, int32At, partitionOfHash } from "../../support/bytes.js";
 import type { AnyJobModule, Context, TaskContext } from "../job-module.js";
 import { loadJobModule } from "../load-module.js";
 import { ModuleShuffle, runWithContext, type Write } from "../module/shuffle.js";
-import { lineDecoder, textWriter } from "../module/text.js";
+import { lineDecoder, textWriter } from "../module/text-records.js";
 import { Reporter } from "../reporter.js";
 import { bufferedOutput, type MapOutput } from "../sort/map-output.js";
-import type { Combiner } from "../sort/records.js";
+import type { Combiner } from "../sort/record-groups.js";
 import { BY_HASH, SortBuffer } from "../sort/sort-buffer.js";
 import { RawGroups, RawReader, RawWriter } from "./protocol.js";
 

@@ -3,9 +3,9 @@ import { FileFlag } from "../inventory.js";
 import { normalizePath } from "../path-spelling.js";
 import type { Source } from "../source.js";
 import { settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
-import { parseLines, type LineParser } from "./lines.js";
+import { parseLines, type LineParser } from "./line-parsing.js";
 import { quoted, type Listing } from "./listing.js";
-import { checkUnquotedNames, noteLostCharacters } from "./names.js";
+import { checkUnquotedNames, noteLostCharacters } from "./name-checks.js";
 import { LocalTimes } from "./times.js";
 
 // Owners and groups may be blank or hold spaces, and -e adds a column, so the size is found from the date.

@@ -1,12 +1,12 @@
 import { SplitwrightError } from "../../support/errors.js";
 import type { BufferedFile } from "../buffered-file.js";
-import { BUILT_IN_CODECS, jsonText, type WireCodec } from "../codecs.js";
+import { BUILT_IN_SERIALIZERS, jsonText, type Serializer } from "../serializers.js";
 import type { AnyJobModule } from "../job-module.js";
 import type { Write } from "./shuffle.js";
 
 /** How a line reaches the module's map. */
-export function lineDecoder(job: AnyJobModule): WireCodec["read"] {
-  return BUILT_IN_CODECS[job.lines ?? "text"].read;
+export function lineDecoder(job: AnyJobModule): Serializer["read"] {
+  return BUILT_IN_SERIALIZERS[job.lines ?? "text"].read;
 }
 
 /** Hadoop's TextOutputFormat: a missing key or value takes the separator with it. */

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { ByteBuilder, sameBytes } from "../../support/bytes.js";
-import type { Groups } from "./records.js";
+import type { Groups } from "./record-groups.js";
 import { findSegment, SegmentReader, SpillWriter, type Segment } from "./spill-file.js";
 
 const LAST = 0x7fffffff;
