@@ -43,6 +43,15 @@ export class Stores {
     return this.once(path, "", () => this.open(path));
   }
 
+  /** Where a qualified path leads, for someone who lacks our mount tables. `unmounted` opens its store. */
+  async targetOf(path: Path): Promise<Path> {
+    const scheme = path.scheme.toLowerCase();
+    if (!takesMountTable(scheme, this.conf)) return path;
+    const target = (await this.of(path)).resolve?.(path) ?? path;
+    // A target of viewfs may lie behind the table of another scheme.
+    return scheme === "viewfs" && target !== path ? this.targetOf(target) : target;
+  }
+
   async close(): Promise<void> {
     const opened = [...this.opened.values()];
     this.opened.clear();

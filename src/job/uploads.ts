@@ -118,9 +118,13 @@ export class Uploader {
   private async isPublic({ path, permission, isEncrypted }: FileStatus): Promise<boolean> {
     // A shared copy is fetched as YARN's own user, and would lie decrypted where all can read it.
     if (isEncrypted || (permission & 0o004) === 0) return false;
-    for (let above = path; above.pathname !== "/";) {
+    // The NodeManager judges by the real directories above the file, and not by those of a mount table.
+    const { stores, observer } = this.context;
+    const target = await stores.targetOf(path);
+    const store = await stores.unmounted(target);
+    for (let above = target; above.pathname !== "/";) {
       above = above.parent;
-      if (((await this.statusOf(above)).permission & 0o001) === 0) return false;
+      if ((((await store.status(above, observer.signal))?.permission ?? 0) & 0o001) === 0) return false;
     }
     return true;
   }

@@ -59,6 +59,18 @@ test("a file that all may read is shared among users, unless it lies in an encry
   expect((await submit()).get("mapreduce.job.cache.files.visibilities")).toBe("true,false");
 });
 
+test("behind a mount point, the real directories decide whether a file is shared", async () => {
+  const { store, submit } = setUp({
+    "fs.viewfs.mounttable.fed.link./open": "mem://test/open/lib",
+    "fs.viewfs.mounttable.fed.link./closed": "mem://test/closed/lib",
+    "mapreduce.job.cache.files": "viewfs://fed/open/a,viewfs://fed/closed/b",
+  });
+  for (const path of ["mem://test/open/lib/a", "mem://test/closed/lib/b"])
+    await store.create(new Path(path), Buffer.from("x"), { permission: 0o644 });
+  await store.setPermission(new Path("mem://test/closed"), 0o700);
+  expect((await submit()).get("mapreduce.job.cache.files.visibilities")).toBe("true,false");
+});
+
 test("job.xml has our job directory, and no delegation token", async () => {
   const token = "splitwright.hdfs.delegation.token";
   const staged = await setUp({

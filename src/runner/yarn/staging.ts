@@ -96,7 +96,9 @@ export async function checkStaging(
     });
   }
   // Making a directory that exists changes nothing, and is refused only in safe mode.
-  await fileSystem.mkdirs(fileSystem.root).catch((error: unknown) => {
+  const target = await stores.targetOf(root);
+  const store = target === root ? fileSystem : await stores.unmounted(target);
+  await store.mkdirs(store.root).catch((error: unknown) => {
     if (codeOf(error) !== "SAFE_MODE") return;
     const cause = messageOf(error).replace(/^cannot .*?: /, "");
     findings.push({

@@ -65,7 +65,7 @@ export async function submissionOf(
       customResources: customResourcesOf(conf),
       places: placesOf(conf),
       nodeLabel: conf.getTrimmed("mapreduce.job.am.node-label-expression") || undefined,
-      files: new Map([...(await stagedFiles(job, stores)), ...cachedFiles(conf)]),
+      files: await masterFiles(job, stores),
       environment: masterEnvironment(conf, version),
       command: masterCommand(conf, version),
     },
@@ -191,6 +191,14 @@ function placesOf(conf: Configuration): Place[] {
 
 function badValue(conf: Configuration, key: string, cure: string): SplitwrightError {
   return new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(key)}.`, { cure });
+}
+
+/** A NodeManager fetches these by its own site files, which may lack the job's mount tables. */
+async function masterFiles(job: StagedJob, stores: Stores): Promise<Map<string, LocalResource>> {
+  const files = new Map<string, LocalResource>();
+  for (const [link, file] of [...(await stagedFiles(job, stores)), ...cachedFiles(job.conf)])
+    files.set(link, { ...file, path: await stores.targetOf(file.path) });
+  return files;
 }
 
 async function stagedFiles(

@@ -71,7 +71,8 @@ const WORKER_TOOLS = `$HADOOP_COMMON_HOME/${TOOLS}/*`;
 export async function configureTasks(conf: Configuration, kind: JobKind): Promise<void> {
   const log4j = namedFile(conf, LOG4J_KEY);
   // Every container's directory is on its class path, which is where log4j looks.
-  if (log4j !== undefined) conf.set("tmpfiles", [...conf.getStrings("tmpfiles"), cacheUri(log4j)].join(","));
+  if (log4j !== undefined)
+    conf.set(Key.shippedFiles, [...conf.getStrings(Key.shippedFiles), cacheUri(log4j)].join(","));
   if (kind === "java") return;
   if (kind === "module") {
     const command = `"${conf.getTrimmed(NODE_KEY) || "node"}" ${LAUNCHER_FILE} ${MODULE_FILE}`;
@@ -82,7 +83,7 @@ export async function configureTasks(conf: Configuration, kind: JobKind): Promis
   const jar = await findStreamingJar(conf);
   if (jar === undefined) conf.set(CLASSPATH_KEY, [...rawClasspath(conf), WORKER_TOOLS].join(","));
   else if (!conf.getTrimmed(Key.jar)) conf.set(Key.jar, String(jar));
-  else conf.set("tmpjars", [...conf.getStrings("tmpjars"), cacheUri(jar)].join(","));
+  else conf.set(Key.shippedJars, [...conf.getStrings(Key.shippedJars), cacheUri(jar)].join(","));
 }
 
 function rawClasspath(conf: Configuration): string[] {

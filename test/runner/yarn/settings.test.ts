@@ -1,5 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
+import { MemoryFileSystem } from "../../../src/fs/memory/memory-file-system.js";
+import { Path } from "../../../src/fs/path.js";
+import { Stores } from "../../../src/fs/stores.js";
 import {
   historyServerUrl,
   resourceManagerAddresses,
@@ -11,9 +14,16 @@ import {
   masterEnvironment,
 } from "../../../src/runner/yarn/master-launch.js";
 import { checkScheduling } from "../../../src/runner/yarn/scheduler-checks.js";
-import { checkSharedPaths } from "../../../src/runner/yarn/staging.js";
-import { keyThatNeedsRpc, priorityOf, refuseBadSettings } from "../../../src/runner/yarn/submission.js";
+import { checkSharedPaths, checkStaging } from "../../../src/runner/yarn/staging.js";
+import {
+  keyThatNeedsRpc,
+  masterNeeds,
+  priorityOf,
+  refuseBadSettings,
+  submissionOf,
+} from "../../../src/runner/yarn/submission.js";
 import { configureTasks, findStreamingJar } from "../../../src/runner/yarn/task-launch.js";
+import { SplitwrightError } from "../../../src/support/errors.js";
 import { scratch } from "../../support/cli.js";
 
 function confOf(settings: Record<string, string | number>, env = {}) {
@@ -97,6 +107,30 @@ test.each([
   );
 });
 
+test.each([
+  [{}, 1536, 1],
+  [{ mb: 1024, "cpu-vcores": 2 }, 1024, 2],
+  [{ mb: 1024, "memory-mb": 2048, "cpu-vcores": 2, vcores: 3 }, 2048, 3],
+  [{ memory: "4Gi" }, 4096, 1],
+])("the master's resources %j are %i MB and %i cores", (given, memory, vCores) => {
+  const keys = Object.entries(given).map(([name, value]) => [
+    `yarn.app.mapreduce.am.resource.${name}`,
+    value,
+  ]);
+  expect(masterNeeds(confOf(Object.fromEntries(keys)))).toMatchObject({
+    memory: { amount: memory },
+    vCores: { amount: vCores },
+  });
+});
+
+test("the master's profiler writes among its logs, and only when it is asked for", () => {
+  const conf = confOf({ "yarn.app.mapreduce.am.profile.params": "-XX:StartFlightRecording=filename=%s" });
+  expect(masterCommand(conf)).not.toContain("FlightRecording");
+  expect(masterCommand(conf.set("yarn.app.mapreduce.am.profile", true))).toContain(
+    "-XX:StartFlightRecording=filename=<LOG_DIR>/profile.out org.apache.",
+  );
+});
+
 test("a variable that this machine lacks is left for the worker", () => {
   const settings = { "yarn.app.mapreduce.am.env": "A=$HADOOP_HOME/a,B=$HERE/b,C=${env.THERE}/c" };
   const conf = confOf(settings, { HERE: "/here" });
@@ -143,6 +177,43 @@ test("a path on this machine draws a warning", () => {
   expect(
     checkSharedPaths(confOf({ ...shared, "mapreduce.output.fileoutputformat.outputdir": "file:/out" })),
   ).toMatchObject([{ code: "PATH_NOT_SHARED" }]);
+});
+
+describe.each([
+  ["viewfs://fed", {}],
+  ["hdfs://fed", { "fs.hdfs.impl": "org.apache.hadoop.hdfs.ViewDistributedFileSystem" }],
+])("staging behind the mount table of %s", (view, settings) => {
+  function mounted() {
+    const conf = confOf({
+      ...settings,
+      "fs.defaultFS": view,
+      "fs.viewfs.mounttable.fed.link./tmp": "hdfs://real/scratch",
+    });
+    const store = new MemoryFileSystem("hdfs://real");
+    return { conf, store, stores: new Stores(conf, {}, [store]) };
+  }
+
+  test("NodeManagers are told where the files really are", async () => {
+    const { conf, store, stores } = mounted();
+    for (const name of ["job.xml", "job.split", "job.splitmetainfo"])
+      await store.create(new Path(`hdfs://real/scratch/job/${name}`), []);
+    conf.set("mapreduce.job.cache.files", `${view}/tmp/job/libjars/*,abfs://lake/table#t`);
+    const job = { id: "job_1_0001", directory: new Path(`${view}/tmp/job`), conf };
+    const { files } = (await submissionOf(job, stores)).master;
+    expect(Array.from(files, ([link, { path }]) => `${link} ${path}`)).toEqual([
+      "job.xml hdfs://real/scratch/job/job.xml",
+      "jobSubmitDir/job.split hdfs://real/scratch/job/job.split",
+      "jobSubmitDir/job.splitmetainfo hdfs://real/scratch/job/job.splitmetainfo",
+      "libjars/* hdfs://real/scratch/job/libjars",
+      "t abfs://lake/table",
+    ]);
+  });
+
+  test("safe mode is noticed", async () => {
+    const { conf, store, stores } = mounted();
+    store.mkdirs = () => Promise.reject(new SplitwrightError("SAFE_MODE", "real is in safe mode."));
+    expect(await checkStaging(conf, stores)).toMatchObject([{ code: "SAFE_MODE" }]);
+  });
 });
 
 describe("queues", () => {
