@@ -9,11 +9,39 @@ export type FailoverPolicy = Pick<RetryOptions, "attempts" | "baseMs" | "maxMs">
 
 type Work<Server, T> = (server: Server, signal: AbortSignal) => Promise<T>;
 
+/**
+ * One round of a failover: asks each server in turn, from the one that answered last, and notes in `last` which one
+ * answers now. A refusal is an answer too. If all fail with a TransientError, it throws what `giveUp` makes of those.
+ */
+export async function askInTurn<Server, T>(
+  servers: readonly Server[],
+  last: { active: number },
+  ask: (server: Server) => Promise<T>,
+  giveUp: (failures: readonly TransientError[]) => Error,
+): Promise<T> {
+  const failures: TransientError[] = [];
+  for (const first = last.active; failures.length < servers.length;) {
+    const index = (first + failures.length) % servers.length;
+    try {
+      const answer = await ask(servers[index]);
+      last.active = index;
+      return answer;
+    } catch (error) {
+      if (!(error instanceof TransientError)) {
+        if (error instanceof SplitwrightError) last.active = index;
+        throw error;
+      }
+      failures.push(error);
+    }
+  }
+  throw giveUp(failures);
+}
+
 /** The servers of one service: finds the active one, keeps to it, and tries again when none answers. */
 export class Failover<Server> {
   private readonly closing = new AbortController();
   private readonly signals = new WeakMap<AbortSignal, AbortSignal>();
-  private preferred = 0;
+  private readonly last = { active: 0 };
   private warned = false;
 
   constructor(
@@ -26,7 +54,7 @@ export class Failover<Server> {
 
   /** The server that answered last. */
   get active(): Server {
-    return this.servers[this.preferred];
+    return this.servers[this.last.active];
   }
 
   /** `action` completes "cannot ...". `work` runs again for as long as it throws a TransientError. */
@@ -42,32 +70,23 @@ export class Failover<Server> {
   /** One round, without pauses. */
   async tryEach<T>(action: string, given: AbortSignal | undefined, work: Work<Server, T>): Promise<T> {
     const signal = this.untilClosed(given);
-    const failures: TransientError[] = [];
-    for (const first = this.preferred; failures.length < this.servers.length;) {
-      const index = (first + failures.length) % this.servers.length;
+    const ask = async (server: Server): Promise<T> => {
       signal.throwIfAborted();
       try {
-        const result = await work(this.servers[index], signal);
-        this.preferred = index;
-        return result;
+        return await work(server, signal);
       } catch (error) {
-        if (!(error instanceof SplitwrightError)) throw error;
-        if (!(error instanceof TransientError)) {
-          this.preferred = index;
+        if (error instanceof TransientError) this.observer.onTrace?.(`${action}: ${error.reason}`);
+        else if (error instanceof SplitwrightError)
           throw new SplitwrightError(error.code, `cannot ${action}: ${error.problem}`, { cure: error.cure });
-        }
-        this.observer.onTrace?.(`${action}: ${error.reason}`);
-        failures.push(error);
+        throw error;
       }
-    }
-    const { code, cure } = failures.find((failure) => failure.code !== "STANDBY") ?? failures[0];
-    const noneActive = code === "STANDBY" && failures.length > 1;
-    const reasons = new Set(failures.map(({ reason }) => reason));
-    throw new TransientError(
-      code,
-      [...reasons].join("; "),
-      noneActive ? (this.noneActiveCure ?? cure) : cure,
-    );
+    };
+    return askInTurn(this.servers, this.last, ask, (failures) => {
+      const { code, cure } = failures.find((failure) => failure.code !== "STANDBY") ?? failures[0];
+      const noneActive = code === "STANDBY" && failures.length > 1;
+      const reason = [...new Set(failures.map((failure) => failure.reason))].join("; ");
+      return new TransientError(code, reason, noneActive ? (this.noneActiveCure ?? cure) : cure);
+    });
   }
 
   retryOptions(action: string, signal?: AbortSignal): RetryOptions {

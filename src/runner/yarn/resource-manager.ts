@@ -1,4 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
+import { askInTurn } from "../../remote/failover.js";
 import { shortUserName } from "../../security/credentials.js";
 import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
@@ -188,27 +189,15 @@ export class ResourceManager {
     const deadline = maxWaitMs < 0 ? Infinity : performance.now() + maxWaitMs;
     const maxMs = Math.min(Math.max(conf.getLong(INTERVAL_KEY, 30_000), 1), 10_000);
 
-    return retrying({ action, signal, onTrace, attempts: rounds, baseMs: 200, maxMs }, async (failed) => {
-      const failures: TransientError[] = [];
-      for (let turn = 0, first = known.active; turn < routes.length; turn++) {
-        const index = (first + turn) % routes.length;
-        try {
-          const answer = await ask(routes[index], signal);
-          Object.assign(known, { active: index, isProven: true });
-          return answer;
-        } catch (error) {
-          if (!(error instanceof TransientError)) throw error;
-          if (error.code === "STANDBY") known.isProven = true;
-          failures.push(error);
-        }
-      }
+    const giveUp = (failures: readonly TransientError[], failed: number): Error => {
+      if (failures.some(({ code }) => code === "STANDBY")) known.isProven = true;
       const [{ code, cure }] = failures;
       const reason = [...new Set(failures.map((failure) => failure.reason))].join(", and ");
       // Whoever sets the key wants to wait even for a first answer, unless the address is plainly wrong.
       const waits =
         known.isProven || (conf.isSetByUser(MAX_WAIT_KEY) && code !== "BAD_REPLY" && code !== "UNKNOWN_HOST");
       if (performance.now() >= deadline || (!waits && failed + 1 >= unprovenRounds)) {
-        throw new SplitwrightError(code, `cannot ${action}: ${reason} (tried ${failed + 1} times).`, {
+        return new SplitwrightError(code, `cannot ${action}: ${reason} (tried ${failed + 1} times).`, {
           cure,
         });
       }
@@ -216,7 +205,17 @@ export class ResourceManager {
         const message = `cannot ${action} yet: ${reason}. Waiting for as long as ${MAX_WAIT_KEY}=${maxWaitMs} allows.`;
         observer.onWarning?.({ code: "RESOURCE_MANAGER_AWAY", message });
       }
-      throw new TransientError(code, reason, cure);
+      return new TransientError(code, reason, cure);
+    };
+    return retrying({ action, signal, onTrace, attempts: rounds, baseMs: 200, maxMs }, async (failed) => {
+      const answer = await askInTurn(
+        routes,
+        known,
+        (route) => ask(route, signal),
+        (failures) => giveUp(failures, failed),
+      );
+      known.isProven = true;
+      return answer;
     });
   }
 }
