@@ -43,8 +43,12 @@ export async function packBalanced(
   const sequence = space.sortDescending(keys);
   keys.release();
 
-  // A task past the budget cuts at most one piece, and is over a third full unless a lump is in the way.
-  // One within it cuts at most four, and making room cuts one more for each.
+  // The kernel appends tasks and pieces with no bounds checks, so these sizes must hold in the worst case.
+  // Tasks: the budget; one more for each lump, since a lump that fits no task raises the budget; and the extra tasks
+  // that take what is left. An extra task is over a third full unless a lump is in the way, so those number at most
+  // three for each task of the budget, and one for each lump.
+  // Pieces: an extra task cuts at most one, and a task within the budget at most four, one in each pass that tops it
+  // up. `makeRoom` stops once it has added as many as the raised budget has tasks.
   const mostExtra = 3 * (budget + 1) + lumps;
   const mostTasks = budget + lumps + mostExtra;
   pieces.resize((count + 5 * (budget + 1) + lumps + mostExtra) * PIECE_DOUBLES);

@@ -1,4 +1,4 @@
-// The layout of a SortBuffer's arena, in 32-bit words. An entry is a key with its list of values:
+// The layout of a SortBuffer's memory, in 32-bit words. An entry is a key with its list of values:
 //   entry: partition, key length, its last value; the key's bytes; its first value
 //   value: the next value or 0, how often it repeats, length; its bytes
 
@@ -23,7 +23,7 @@ export function wordsFor(length: number): number {
 }
 
 /** The same memory, seen as bytes and as words. */
-export interface Arena {
+export interface EntryMemory {
   readonly bytes: Buffer;
   readonly words: Int32Array;
 }

@@ -1,4 +1,4 @@
-import { bytesOf, KEY_LENGTH, PARTITION, type Arena } from "./entries.js";
+import { bytesOf, KEY_LENGTH, PARTITION, type EntryMemory } from "./entries.js";
 
 const FEW_DIGITS = 24;
 const FEW_KEYS = 4;
@@ -9,7 +9,7 @@ const CONTINUES = 4;
 
 /**
  * A stable radix sort of entries by partition, then by key bytes. Each entry travels with a 32-bit digit of its
- * key, so that the passes run through two flat arrays and the arena is visited once for every three bytes.
+ * key, so that the passes run through two flat arrays and the memory is visited once for every three bytes.
  */
 export class EntrySorter {
   /** The caller fills this, and finds it sorted. */
@@ -18,7 +18,7 @@ export class EntrySorter {
   private readonly spareEntries: Int32Array;
   private readonly spareDigits: Int32Array;
   private readonly bucketEnds = Array.from({ length: 4 }, () => new Int32Array(256));
-  private arena!: Arena;
+  private memory!: EntryMemory;
 
   static readonly BYTES_PER_ENTRY = 16;
 
@@ -29,15 +29,16 @@ export class EntrySorter {
     this.spareDigits = new Int32Array(capacity);
   }
 
-  sort(arena: Arena, count: number): void {
-    this.arena = arena;
+  sort(memory: EntryMemory, count: number): void {
+    this.memory = memory;
     const { entries, digits } = this;
-    for (let index = 0; index < count; index++) digits[index] = arena.words[entries[index] + PARTITION];
+    for (let index = 0; index < count; index++) digits[index] = memory.words[entries[index] + PARTITION];
     this.sortByDigit(0, count, 0);
     for (let from = 0, to; from < count; from = to) this.sortByKey(from, (to = this.runEnd(from, count)), 0);
   }
 
-  // Each long loop has a method to itself: the compiler takes over in mid-loop, and would stumble on what follows.
+  // Each long loop has a method to itself. V8 optimises a function while its first long loop still runs. It has seen
+  // no types for the code after that loop, and would drop the optimised code on getting there.
 
   /** The keys agree in their first `depth` bytes. */
   private sortByKey(from: number, to: number, depth: number): void {
@@ -53,7 +54,7 @@ export class EntrySorter {
 
   private loadDigits(from: number, to: number, depth: number): void {
     const { entries, digits } = this;
-    const { bytes, words } = this.arena;
+    const { bytes, words } = this.memory;
     for (let index = from; index < to; index++) {
       const at = bytesOf(entries[index]) + depth;
       const left = words[entries[index] + KEY_LENGTH] - depth;
@@ -145,13 +146,13 @@ export class EntrySorter {
     }
   }
 
-  /** Earlier entries lie lower in the arena, which settles ties. */
+  /** Earlier entries lie lower in the memory, which settles ties. */
   private sortLongKeys(from: number, to: number, depth: number): void {
     this.entries.subarray(from, to).sort((a, b) => this.compare(a, b, depth) || a - b);
   }
 
   private compare(a: number, b: number, depth: number): number {
-    const { bytes, words } = this.arena;
+    const { bytes, words } = this.memory;
     const shared = Math.min(words[a + KEY_LENGTH], words[b + KEY_LENGTH]);
     for (let at = depth; at < shared; at++) {
       const difference = bytes[bytesOf(a) + at] - bytes[bytesOf(b) + at];

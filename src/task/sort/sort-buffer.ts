@@ -8,7 +8,7 @@ import {
   REPEATS,
   VALUE_LENGTH,
   wordsFor,
-  type Arena,
+  type EntryMemory,
 } from "./entries.js";
 import { EntrySorter } from "./entry-sorter.js";
 import type { Groups } from "./record-groups.js";
@@ -33,7 +33,7 @@ const SLACK_BYTES = 64;
  * entry, and the sort brings the two together.
  */
 export class SortBuffer {
-  private arena: Arena;
+  private memory: EntryMemory;
   private usedWords = 0;
   private count = 0;
   private readonly sorter: EntrySorter;
@@ -48,7 +48,7 @@ export class SortBuffer {
     readonly capacity: number,
     readonly partitions: number,
   ) {
-    this.arena = newArena(capacity);
+    this.memory = newEntryMemory(capacity);
     this.sorter = new EntrySorter(Math.ceil(capacity / (8 * wordsFor(0) + EntrySorter.BYTES_PER_ENTRY)) + 1);
     const tableBits = Math.min(Math.max(24 - Math.clz32(capacity), 1), MAX_TABLE_BITS);
     this.table = new Int32Array(4 << tableBits);
@@ -73,9 +73,9 @@ export class SortBuffer {
     const wordsAfter = this.usedWords + wordsFor(keyLength) + wordsFor(valueEnd - valueStart);
     if (wordsAfter * 4 + this.count * EntrySorter.BYTES_PER_ENTRY > this.capacity) {
       if (!this.isEmpty) return false;
-      this.arena = newArena(wordsAfter * 4);
+      this.memory = newEntryMemory(wordsAfter * 4);
     }
-    const { bytes, words } = this.arena;
+    const { bytes, words } = this.memory;
     if (this.skipping > 0) this.skipping--;
     else {
       const known = this.findOrRemember(partition, key, keyStart, keyEnd);
@@ -96,29 +96,29 @@ export class SortBuffer {
 
   /** Shows each partition that has records, in order, and empties the buffer. Equal keys keep their order. */
   drain(consume: (partition: number, groups: Groups) => void): void {
-    const { arena, count } = this;
+    const { memory, count } = this;
     const { entries } = this.sorter;
-    this.sorter.sort(arena, count);
+    this.sorter.sort(memory, count);
     for (let from = 0; from < count;) {
-      const partition = arena.words[entries[from] + PARTITION];
+      const partition = memory.words[entries[from] + PARTITION];
       let to = count;
       for (let low = from + 1; low < to;) {
         const middle = (low + to) >>> 1;
-        if (arena.words[entries[middle] + PARTITION] === partition) low = middle + 1;
+        if (memory.words[entries[middle] + PARTITION] === partition) low = middle + 1;
         else to = middle;
       }
-      consume(partition, new SortedEntries(arena, entries, from, to));
+      consume(partition, new SortedEntries(memory, entries, from, to));
       from = to;
     }
     this.usedWords = this.count = 0;
     this.table.fill(0);
-    if (arena.bytes.length > this.capacity + SLACK_BYTES) this.arena = newArena(this.capacity);
+    if (memory.bytes.length > this.capacity + SLACK_BYTES) this.memory = newEntryMemory(this.capacity);
   }
 
   /** The key's newest entry. If there is none, the next entry to be made is remembered for it. */
   private findOrRemember(partition: number, key: Buffer, start: number, end: number): number {
     const { table } = this;
-    const { bytes, words } = this.arena;
+    const { bytes, words } = this.memory;
     let hash = partition;
     for (let at = start; at < end; at++) hash = Math.imul(hash ^ key[at], 0x01000193);
     const bucket = (Math.imul(hash, 0x9e3779b1) >>> this.tableShift) << 2;
@@ -153,7 +153,7 @@ export class SortBuffer {
   }
 
   private addValue(entry: number, value: Buffer, start: number, end: number): void {
-    const { bytes, words } = this.arena;
+    const { bytes, words } = this.memory;
     const last = words[entry + LAST_VALUE];
     if (
       words[last + VALUE_LENGTH] === end - start &&
@@ -165,7 +165,7 @@ export class SortBuffer {
   }
 
   private newValue(value: Buffer, start: number, end: number): number {
-    const { bytes, words } = this.arena;
+    const { bytes, words } = this.memory;
     const node = this.usedWords;
     words[node + NEXT_VALUE] = 0;
     words[node + REPEATS] = 1;
@@ -177,7 +177,7 @@ export class SortBuffer {
 }
 
 /** Pages that are never touched cost no memory. */
-function newArena(size: number): Arena {
+function newEntryMemory(size: number): EntryMemory {
   const memory = new ArrayBuffer(size + SLACK_BYTES);
   return { bytes: Buffer.from(memory), words: new Int32Array(memory, 0, memory.byteLength >> 2) };
 }

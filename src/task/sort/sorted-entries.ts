@@ -1,5 +1,13 @@
 import { sameBytes } from "../../support/bytes.js";
-import { bytesOf, KEY_LENGTH, NEXT_VALUE, REPEATS, VALUE_LENGTH, wordsFor, type Arena } from "./entries.js";
+import {
+  bytesOf,
+  KEY_LENGTH,
+  NEXT_VALUE,
+  REPEATS,
+  VALUE_LENGTH,
+  wordsFor,
+  type EntryMemory,
+} from "./entries.js";
 import type { Groups } from "./record-groups.js";
 
 const FETCH_AHEAD = 64;
@@ -21,13 +29,13 @@ export class SortedEntries implements Groups {
   private fetched = 0;
 
   constructor(
-    arena: Arena,
+    memory: EntryMemory,
     private readonly entries: Int32Array,
     private next: number,
     private readonly end: number,
   ) {
-    this.key = this.value = arena.bytes;
-    this.words = arena.words;
+    this.key = this.value = memory.bytes;
+    this.words = memory.words;
   }
 
   nextKey(): boolean {
@@ -70,7 +78,7 @@ export class SortedEntries implements Groups {
     if (++this.next % FETCH_AHEAD === 0) this.fetchAhead();
   }
 
-  /** Sorted entries lie all over the arena. Touched together, their cache misses overlap. */
+  /** Sorted entries lie all over the memory. Touched together, their cache misses overlap. */
   private fetchAhead(): void {
     const { words, entries } = this;
     let bits = 0;
