@@ -150,3 +150,13 @@ describe("classes and settings", () => {
     expect(await problems(job)).toEqual(like(...findings));
   });
 });
+
+test.each(["relative", "absolute"])(
+  "a program that -file ships by its %s path is called by its name",
+  async (form) => {
+    const job = jobIn({ "scripts/m.sh": "#!/bin/sh\ncat\n" }).setRunner("yarn");
+    const script = form === "relative" ? "scripts/m.sh" : `${process.cwd()}/scripts/m.sh`;
+    job.addPackagedFile(script).setMapperCommand(`${script} -v`);
+    expect(await problems(job)).toEqual([]);
+  },
+);

@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { describe, expect, test, vi } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
@@ -49,6 +50,16 @@ test("the states and their errors", async () => {
   });
   expect((await job.getCounters())["org.apache.hadoop.mapreduce.TaskCounter"].MAP_INPUT_RECORDS).toBe(2);
   expect(parts()).toEqual(["a\t\nb\t\n"]);
+});
+
+test("the output's path and codec are set as in Hadoop, and success can be asked for", async () => {
+  const job = jobIn().setMapperCommand("cat");
+  FileOutputFormat.setOutputCompressorClass(job, "org.apache.hadoop.io.compress.GzipCodec");
+  await job.waitForCompletion();
+  expect(await job.isSuccessful()).toBe(true);
+  const part = FileOutputFormat.getOutputPath(job)!.child("part-00000.gz");
+  expect(`${gunzipSync(readFileSync(part.pathname))}`).toBe("a\t\nb\t\n");
+  expect(FileOutputFormat.getOutputPath(Job.getInstance(new Configuration()))).toBeUndefined();
 });
 
 test("a job that fails its preflight stages nothing, and can be mended", async () => {

@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { Configuration, planSplits, readSplits, writeSplits } from "../../src/index.js";
+import { jobIn } from "../job/support.js";
 import { scratch } from "./cli.js";
 
 vi.mock("node:os", async (original) => ({
@@ -15,4 +16,9 @@ test("a user id without an account, as containers have, can write and read split
   await writeSplits(await planSplits({ paths: directory }), directory);
   expect((await readSplits(directory)).count).toBe(1);
   expect(new Configuration().get("unset", "${user.name}")).toBe(String(process.getuid()));
+});
+
+test("such a user id can run a job", async () => {
+  vi.stubEnv("USER", "");
+  expect(await jobIn().setMapperCommand("cat").waitForCompletion()).toBe(true);
 });

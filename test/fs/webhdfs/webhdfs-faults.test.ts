@@ -158,6 +158,15 @@ it("plans without hosts, and says so, through a gateway that cannot locate block
   expect([inventory.fileCount, inventory.blockCount, warnings]).toEqual([2, 4, ["LOCATIONS_UNAVAILABLE"]]);
 });
 
+it("lists through a Router, which knows only the older operations", async () => {
+  const { fs, path } = await serve(({ op }, response) => {
+    if (op === "LISTSTATUS") return json(response, { FileStatuses: { FileStatus: [status("a")] } });
+    const message = `op=${op} is not supported`;
+    json(response, { RemoteException: { exception: "UnsupportedOperationException", message } }, 400);
+  });
+  expect((await listEntries(fs, path)).map((entry) => entry.path.name)).toEqual(["a"]);
+});
+
 it("names the cluster's key when WebHDFS refuses the form of a user's name", async () => {
   vi.stubEnv("HADOOP_USER_NAME", "12345");
   onTestFinished(() => void vi.unstubAllEnvs());

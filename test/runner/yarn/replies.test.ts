@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
 import { MemoryFileSystem } from "../../../src/fs/memory/memory-file-system.js";
 import { Stores } from "../../../src/fs/stores.js";
@@ -140,6 +140,31 @@ test("without a history server, a job still ends, and its counters are missed al
   const job = await runner.attach(ID);
   expect((await job.status()).state).toBe("SUCCEEDED");
   expect([await job.counters(), warnings]).toEqual([{}, ["NO_COUNTERS"]]);
+});
+
+test.each([
+  ["2.7.3", false],
+  ["2.10.2", true],
+])("Hadoop %s gets its library jars as one wildcard: %s", async (hadoopVersion, expected) => {
+  const { runner, conf } = await cluster({ [INFO]: [[200, { clusterInfo: { hadoopVersion } }]] });
+  await runner.configure(conf, "java");
+  expect(conf.getBoolean("mapreduce.client.libjars.wildcard", true)).toBe(expected);
+});
+
+test.each([
+  ["2.10.2", /does not hand logs out; `yarn logs -applicationId application_/],
+  ["3.3.6", /have expired/],
+])("logs that Hadoop %s does not give are explained", async (hadoopVersion, reason) => {
+  const { runner, observer } = await cluster({
+    [INFO]: [[200, { clusterInfo: { hadoopVersion } }]],
+    [APP]: [app({ state: "KILLED" })],
+    [`${APP}/appattempts`]: [
+      [200, { appAttempts: { appAttempt: [{ containerId: "container_1", nodeHttpAddress: "" }] } }],
+    ],
+  });
+  const warned = vi.spyOn(observer, "onWarning");
+  for await (const log of (await runner.attach(ID)).logs!()) expect.unreachable(log.source);
+  expect(warned).toHaveBeenLastCalledWith({ code: "NO_LOGS", message: expect.stringMatching(reason) });
 });
 
 test("FINISHED without a verdict is no success", async () => {
