@@ -228,7 +228,7 @@ describe.each(["hdfs", "webhdfs"])("%s://", (scheme) => {
     it("that lasts ends in an error", async () => {
       const { proxy, settings, server } = await throughProxy(scheme);
       proxy.inject({ kind, afterBytes: 30_000, times: Infinity });
-      const conf = configured({ ...settings, ...impatient, "dfs.client.failover.max.attempts": 4 });
+      const conf = configured({ ...settings, ...impatient, "dfs.client.failover.max.attempts": 2 });
       const code = kind === "stall" ? "TIMEOUT" : "CONNECTION_LOST";
       await expect(plan(directory, { conf })).rejects.toMatchObject(
         failure(code, directory, server, "tried 2 times"),

@@ -24,6 +24,9 @@ const CONSUMER = {
     },
     include: ["*.ts"],
   }),
+  // A store of the user's own may throw a code that we do not list.
+  "own-error.ts":
+    'import { SplitwrightError } from "splitwright";\nnew SplitwrightError("MY_CODE", "failed");\n',
 };
 
 /** The folder of one release's `node`. 20.19.0 comes from npm, since a mirror of conda-forge may lack it. */
@@ -92,7 +95,9 @@ describe("the tarball", () => {
 
 test("an install from a git URL builds itself and works", async () => {
   const user = userIn(scratch(CONSUMER));
-  await user.run('npm install "git+file://$REPOSITORY#$(git -C "$REPOSITORY" rev-parse HEAD)"', { REPOSITORY });
+  await user.run('npm install "git+file://$REPOSITORY#$(git -C "$REPOSITORY" rev-parse HEAD)"', {
+    REPOSITORY,
+  });
   await expectAllButKerberos(user);
   await expectKerberos(user);
 });
