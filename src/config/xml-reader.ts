@@ -24,6 +24,9 @@ export interface Resource {
   readonly xml?: string | Uint8Array;
 }
 
+/** No-break spaces and their like come along from web pages, and Java takes them for part of a key. */
+const UNSEEN_CHARACTER = /(?! )[\p{Zs}\p{Cf}]/u;
+
 interface Loading {
   readonly resource: Resource;
   readonly properties: Property[];
@@ -35,7 +38,7 @@ interface Loading {
 
 /** Gives the properties of a resource in document order, with includes spliced in. */
 export function readResource(resource: Resource, warn: (message: string) => void): Property[] {
-  const loading = {
+  const loading: Loading = {
     resource,
     properties: [],
     warn,
@@ -44,6 +47,16 @@ export function readResource(resource: Resource, warn: (message: string) => void
     expansionsLeft: MAX_EXPANSIONS,
   };
   new Document(resource.name, [], loading).read(resource.xml);
+  for (const { key } of loading.properties) {
+    const unseen = UNSEEN_CHARACTER.exec(key)?.[0].codePointAt(0);
+    if (unseen === undefined) continue;
+    const character = `U+${unseen.toString(16).toUpperCase().padStart(4, "0")}`;
+    // In a properties file such a key runs on into its value, which may be a secret.
+    const [shown] = key.split(UNSEEN_CHARACTER).filter(Boolean);
+    warn(
+      `${resource.name}: the key ${shown ?? ""} holds the invisible ${character}, so nothing reads it. Type it again.`,
+    );
+  }
   return loading.properties;
 }
 
@@ -72,7 +85,8 @@ class Document {
     this.blankLines = whole.slice(0, whole.length - xml.length).split("\n").length - 1;
     if (!xml.startsWith("<") && this.includedFrom.length === 0 && isSparkProperties(this.file, xml)) {
       const { properties, warn } = this.loading;
-      for (const property of readSparkProperties(this.file, xml, warn)) properties.push(property);
+      for (const property of readSparkProperties(this.file, whole.replace(/^\ufeff/, ""), warn))
+        properties.push(property);
       return;
     }
     if (!xml.startsWith("<")) {

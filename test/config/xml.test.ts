@@ -56,6 +56,18 @@ describe("reading", () => {
     expect(messages).toMatch(/line 2: <Property> is ignored[^]*line 3: a <property> is ignored/);
   });
 
+  test.each([
+    [site(property("\u00a0dfs.blocksize", "1")), "dfs.blocksize holds the invisible U+00A0"],
+    [site(property("dfs.blocksize\u200b", "1")), "dfs.blocksize holds the invisible U+200B"],
+    ["spark.a\u00a0secret", "spark.a holds the invisible U+00A0"],
+    ["\u00a0spark.a 1", "spark.a is ignored"],
+  ])("a key that was pasted from a web page is pointed out: case %#", (text, warning) => {
+    const onWarning = vi.fn();
+    const conf = Configuration.fromXml(text, "x", { loadDefaults: false, onWarning });
+    expect([conf.get("dfs.blocksize"), conf.get("spark.a")]).toEqual([undefined, undefined]);
+    expect(onWarning.mock.calls).toMatchObject([[{ message: expect.stringContaining(warning) }]]);
+  });
+
   test("damaged XML loads or gives one of our errors", () => {
     const xml = `<!DOCTYPE c [<!ENTITY e "x">]>${site(property("k", "&e;<![CDATA[v]]>", FINAL), '<xi:include href="b"/>')}`;
     const piece = fc.constantFrom(
