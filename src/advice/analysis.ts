@@ -34,6 +34,12 @@ export interface TaskLoad {
   unitBytes: number;
 }
 
+export interface ListedTask extends TaskLoad {
+  readonly files: number;
+  /** Where its first part of `file` begins. */
+  readonly start: number;
+}
+
 export interface TaskFigures {
   /** The lengths of the splits, added up. */
   totalBytes: number;
@@ -41,6 +47,8 @@ export interface TaskFigures {
   readBytes: number;
   /** The task that reads most bytes. */
   readonly heaviest: TaskLoad;
+  /** The few tasks that read most bytes, heaviest first. */
+  readonly largest: ListedTask[];
   /** Summed over the splits: a file counts once in each split that holds some of it. */
   totalFiles: number;
   mostFiles: number;
@@ -111,6 +119,7 @@ export async function analyseInSteps(
 }
 
 const SPLITS_PER_STEP = 2 ** 15;
+const LISTED_TASKS = 10;
 
 /** Yields the number of splits done so far. */
 function* analysisSteps(
@@ -166,6 +175,7 @@ class TaskTally {
     totalBytes: 0,
     readBytes: 0,
     heaviest: noLoad(),
+    largest: [],
     totalFiles: 0,
     mostFiles: 0,
     overCap: 0,
@@ -176,6 +186,8 @@ class TaskTally {
   /** By file: the number of the last split that held some of it. Only a packed split can hold a file twice. */
   private readonly lastSplitOf: Uint32Array;
   private splits = 0;
+  /** A task must read more than this to be among the largest. */
+  private listedAbove = 0;
   private readonly load = noLoad();
 
   constructor(
@@ -217,10 +229,23 @@ class TaskTally {
     tasks.totalFiles += files;
     if (files > tasks.mostFiles) tasks.mostFiles = files;
     if (load.bytes > tasks.heaviest.bytes) Object.assign(tasks.heaviest, load);
+    if (load.bytes > this.listedAbove) this.list(split, files);
     if (length > this.cap && split.partLength(longest) <= this.cap) {
       tasks.overCap++;
       tasks.largestOverCap = Math.max(tasks.largestOverCap, length);
     }
+  }
+
+  private list(split: SplitCursor, files: number): void {
+    const { load } = this;
+    const { largest } = this.tasks;
+    let part = 0;
+    while (split.partFile(part) !== load.file) part++;
+    const place = largest.findLastIndex(({ bytes }) => bytes >= load.bytes) + 1;
+    const { bytes, rows, file, unitBytes } = load;
+    largest.splice(place, 0, { bytes, rows, file, unitBytes, files, start: split.partStart(part) });
+    if (largest.length > LISTED_TASKS) largest.pop();
+    if (largest.length === LISTED_TASKS) this.listedAbove = largest[LISTED_TASKS - 1].bytes;
   }
 
   /** Corrects `load` by the layouts of the split's files. */

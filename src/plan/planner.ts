@@ -128,6 +128,8 @@ export interface PlannerAdvice {
   readonly byteSkewCure?: string;
   readonly fileSkewCure?: string;
   readonly localityCure?: string;
+  /** What to add about compressed files whose suffix no codec of Hadoop's has. */
+  readonly unknownCodecNote?: string;
   /** For when no size gives as few tasks as are wanted. */
   readonly fewerTasksCure?: string;
 }

@@ -53,6 +53,13 @@ test.each(["file", "mapred", "combine", "balanced", "spark"] as const)(
   },
 );
 
+test("the page lists the ten largest tasks, heaviest first", async () => {
+  const sizes = [3, 12, 1, 7, 9, 2, 11, 5, 4, 10, 8, 6];
+  const { plan, conf } = await planned(sizes.map((size) => file(`f${size}`, size * MIB)));
+  const section = /<section id="tasks">.*?<\/section>/s.exec(htmlReport(plan, conf))[0];
+  expect(section.match(/(?<=\/f)\d+/g).map(Number)).toEqual([12, 11, 10, 9, 8, 7, 6, 5, 4, 3]);
+});
+
 test("the text stays on one screen, however many files there are and are skipped", async () => {
   const conf = confOf({ [Key.maps]: 7, [Key.maxSize]: 1024 * MIB });
   const plan = await planSplits({ conf, inventory: generate({ files: 50_000, blocks: "skewed" }) });

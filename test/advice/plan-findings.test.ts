@@ -66,6 +66,11 @@ describe("settings", () => {
     expect((await planned(files, others)).found.MISSPELT_SETTING).toBeUndefined();
   });
 
+  test("a key of another engine is sent to the planner that reads it", async () => {
+    const { found } = await planned(files, { "hive.exec.orc.split.strategy": "ETL" });
+    expect(found.UNREAD_SETTING.cure).toContain("--planner tez");
+  });
+
   test("the new API never reads job.maps", async () => {
     const { plan, found } = await planned(files, settings);
     expect(plan.count).toBe(10);
@@ -151,6 +156,11 @@ describe("files", () => {
     expect((await planned([file("a.LZO", 9)])).found.UNKNOWN_COMPRESSION.message).toContain("a.LZO");
     const codecs = { "io.compression.codecs": "com.hadoop.compression.lzo.LzopCodec" };
     expect((await planned([file("a.LZO", 9)], codecs)).found).toEqual({});
+  });
+
+  test("Spark's users are told of the suffixes that it decodes by itself", async () => {
+    const { found } = await planned([file("a.csv.zstd", 9)], {}, "spark");
+    expect(found.UNKNOWN_COMPRESSION.cure).toContain("Spark 4.1");
   });
 
   test("LZO files are told of indexes, and their indexes are not taken for data in silence", async () => {

@@ -2,6 +2,7 @@ import { Key } from "../../config/keys.js";
 import { filesNamedWith } from "../../inventory/name-scans.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
 import { DEAD_FILES_CURE, deadFilesMessage } from "../../plan/managed-tables.js";
+import { PLANNERS } from "../../plan/planners/planner-list.js";
 import { configuredCodecs } from "../../records/codec-suffixes.js";
 import { formatBytes, plural } from "../../support/format.js";
 import type { Analysis } from "../analysis.js";
@@ -103,18 +104,19 @@ function* unsplittableFiles(analysis: Analysis): Generator<Finding> {
   };
 }
 
-function* misreadFiles({ conf, names, formatOf }: Analysis): Generator<Finding> {
+function* misreadFiles({ plan, conf, names, formatOf }: Analysis): Generator<Finding> {
   const unknown = names.files(
     ({ lacksCodec }) => lacksCodec,
     (file) => formatOf(file) === undefined,
   );
   if (unknown.count > 0) {
     const known = configuredCodecs(conf).map(({ suffix }) => suffix);
+    const note = PLANNERS[plan.planner].advice.unknownCodecNote;
     yield {
       code: "UNKNOWN_COMPRESSION",
       severity: "warning",
       message: `no codec of Hadoop's has the suffix of ${unknown}, so its reader would take compressed bytes for text.`,
-      cure: `Rename or recompress to one of ${known.join(" ")}, or add the codec to io.compression.codecs.`,
+      cure: `Rename or recompress to one of ${known.join(" ")}, or add the codec to io.compression.codecs.${note ? ` ${note}` : ""}`,
       cost: readingSeconds(unknown.bytes),
       ...unknown.facts(),
     };

@@ -69,19 +69,24 @@ function* unreadSettings({ plan, conf, tasks, wholeFileCodec }: Analysis): Gener
         FileSet.where(plan.inventory, (file) => wholeFileCodec(file) === undefined, 0).bytes > 0;
   for (const key of SIZING_KEYS.filter((key) => !keys.includes(key) && isSetForThisJob(conf, key))) {
     const size = canBeSized() ? intendedSize(conf, key, tasks.totalBytes) : undefined;
+    const reader = Object.entries(PLANNERS).find(([, other]) => other.keys.includes(key));
+    const removal =
+      reader === undefined || reader[1].inputFormat
+        ? "Remove the setting."
+        : `Remove the setting. Only --planner ${reader[0]} reads it, to predict ${reader[1].origin}.`;
     yield {
       code: "UNREAD_SETTING",
       severity: "warning",
       message: `the ${plan.planner} planner never reads ${conf.describe(key)}; it goes by ${sizeKey}.`,
       ...(size === undefined
-        ? { cure: "Remove the setting." }
+        ? { cure: removal }
         : resized(
             { plan, conf },
             size,
             `For splits of ${formatBytes(size)} (\`splitwright tune\` can aim at a count), put this in its place:`,
           )),
       isAskedFor: true,
-      otherwise: "Remove the setting.",
+      otherwise: removal,
     };
   }
 }

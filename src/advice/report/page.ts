@@ -44,7 +44,7 @@ section, .tiles div { background: var(--card); border: 1px solid var(--line); bo
 table { width: 100%; border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; }
 .scroll th, .scroll td { padding: 5px 16px 5px 0; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line); white-space: nowrap; }
 .scroll th { color: var(--muted); font-weight: 500; }
-#directories td:first-child { min-width: 170px; white-space: normal; overflow-wrap: anywhere; }
+#directories td:first-child, #tasks td:first-child { min-width: 170px; white-space: normal; overflow-wrap: anywhere; }
 .scroll .number { text-align: right; }
 .bars { margin-top: 10px; }
 .bars th, .bars td { padding: 3px 0; white-space: nowrap; text-align: right; font-weight: 400; }

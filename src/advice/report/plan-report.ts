@@ -82,6 +82,22 @@ function skyline(hosts: readonly HostLoad[], hot: ReadonlySet<HostLoad>): Markup
   return markup`<svg class="skyline" role="img" aria-label="${caption}">${columns}</svg><p class="note">${caption}</p>`;
 }
 
+function taskTable({ plan, tasks: { largest } }: Analysis): Markup | false {
+  const hasRows = largest.some(({ rows }) => !Number.isNaN(rows));
+  const lines = largest.map(({ file, start, files, bytes, rows }) => [
+    plan.inventory.path(file),
+    formatCount(start),
+    formatCount(files),
+    formatBytes(bytes),
+    Number.isNaN(rows) ? "" : formatCount(rows),
+  ]);
+  const heading = ["Reads most from", "From byte", "Files", "Bytes", "Rows"];
+  return table(
+    [heading, ...lines].map((cells) => (hasRows ? cells : cells.slice(0, -1))),
+    [1, 2, 3, 4],
+  );
+}
+
 const SKIPPED_PER_RULE = 20;
 
 /** A plan as one self-contained web page, with no script. Its size does not grow with the plan. */
@@ -101,6 +117,7 @@ ${findingsSection(explanation.findings)}
 <section id="hosts"><h2>Load by host</h2>${hostChart(analysis.locality)}</section>
 </div>
 ${explanation.directories.length > 0 && markup`<section id="directories"><h2>Where compacting saves most tasks</h2>${table(directoryRows(explanation.directories), DIRECTORY_NUMBERS)}</section>`}
+${analysis.tasks.largest.length > 0 && markup`<section id="tasks"><h2>The largest tasks</h2>${taskTable(analysis)}</section>`}
 <section id="cuts"><h2>How the largest files are cut</h2>${fileCuts(analysis)}</section>
 <section id="why"><h2>Why this many tasks</h2>
 <pre>${explanation.formula.map((line) => [line, new Markup("\n")])}</pre>

@@ -40,6 +40,7 @@ export const sparkPlanner: Planner = {
       "Spark gives partitions of small files fewer bytes. Compact those files; `splitwright survey` lists their directories.",
     fileSkewCure: "Compact the small files; `splitwright survey` lists their directories.",
     localityCure: "Spark packs by size, not by host. Files of about one block each stay local.",
+    unknownCodecNote: "Spark 4.1 and later decode .gzip and .zstd by themselves.",
   },
 };
 
