@@ -4,7 +4,7 @@ import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
 import { packageVersion } from "../support/package-file.js";
 import { COMMANDS } from "./commands.js";
 import { acceptSharedOptions, addExamples } from "./options.js";
-import { interruptedStatus, printMessage } from "./terminal.js";
+import { hasPrinted, interruptedStatus, print, printMessage } from "./terminal.js";
 
 const BAD_USAGE_OR_INPUT = 2;
 
@@ -16,6 +16,7 @@ export async function runProgram(args: readonly string[]): Promise<void> {
     .on("option:version", printVersion)
     .enablePositionalOptions()
     .configureOutput({
+      writeOut: printHelp,
       outputError: (text) => printMessage("error", maskText(text.replace(/^error: /, "").trimEnd())),
     })
     .exitOverride();
@@ -33,7 +34,21 @@ export async function runProgram(args: readonly string[]): Promise<void> {
     await program.parseAsync(chosen ? withDoubleDashes(args, chosen) : args, { from: "user" });
   } catch (error) {
     process.exitCode = report(error);
+    if (process.exitCode === BAD_USAGE_OR_INPUT && chosen?.opts().format === "json") await printAsJson(error);
   }
+}
+
+/** Commander does not wait for its writes, so a failed one is reported from here. */
+function printHelp(text: string): void {
+  print(text).catch((error: unknown) => (process.exitCode = report(error)));
+}
+
+/** A script that asked for JSON gets the error's code as data, unless a result has begun. */
+async function printAsJson(error: unknown): Promise<void> {
+  if (hasPrinted() || !(error instanceof SplitwrightError)) return;
+  const { code, problem: message, cure = null } = error;
+  // The error is on standard error already, and matters more than a failure to repeat it.
+  await print(`${JSON.stringify({ error: { code, message, cure } }, null, 2)}\n`).catch(() => {});
 }
 
 function printVersion(): never {

@@ -11,11 +11,17 @@ const BATCH_CHARACTERS = 64 * 1024;
 const SIGNAL_STATUS = { SIGINT: 130, SIGTERM: 143 } as const;
 
 let spinner: Ora | undefined;
+let printed = false;
 let interruption: keyof typeof SIGNAL_STATUS | undefined;
 
 /** The exit status that a shell expects after the signal that we caught, if we caught one. */
 export function interruptedStatus(): number | undefined {
   return interruption && SIGNAL_STATUS[interruption];
+}
+
+/** Whether anything has gone to standard output. */
+export function hasPrinted(): boolean {
+  return printed;
 }
 
 /** A write reports its own failure; without a listener the stream would crash the process as well. */
@@ -26,6 +32,7 @@ function guarded(stream: NodeJS.WriteStream): NodeJS.WriteStream {
 
 /** Writes a result and waits until it is taken. Rejects with EPIPE once the reader has gone. */
 export function print(text: string | Uint8Array): Promise<void> {
+  printed = true;
   return new Promise((resolve, reject) => {
     guarded(process.stdout).write(text, (error) => {
       if (!error) resolve();

@@ -69,10 +69,9 @@ export class Job {
   /** A job that was submitted earlier. Its id, or that of its YARN application, tells which runner has it. */
   static async attach(id: string, conf?: Configuration, options: JobOptions = {}): Promise<Job> {
     if (!/^(?:job|application)_(?:local)?\d+_\d+$/.test(id)) {
-      throw new SplitwrightError(
-        "BAD_JOB_ID",
-        `"${id}" is not a job id. One looks like job_1700000000000_0001.`,
-      );
+      throw new SplitwrightError("BAD_JOB_ID", `"${id}" is not a job id.`, {
+        cure: "One looks like job_1700000000000_0001.",
+      });
     }
     const job = Job.getInstance(conf, options);
     const context = job.newContext();
@@ -325,10 +324,9 @@ export class Job {
   /** @internal The configuration, while the job may still be changed. */
   definableConf(): Configuration {
     if (this.submitted === undefined && !this.isSubmitting) return this.conf;
-    throw new SplitwrightError(
-      "ILLEGAL_STATE",
-      "Job in state RUNNING instead of DEFINE. A submitted job cannot be changed or submitted again; make a new one.",
-    );
+    throw new SplitwrightError("ILLEGAL_STATE", "Job in state RUNNING instead of DEFINE.", {
+      cure: "A submitted job cannot be changed or submitted again; make a new one.",
+    });
   }
 
   private async submitUnder(onWarning: Observer["onWarning"]): Promise<void> {

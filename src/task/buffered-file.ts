@@ -45,11 +45,13 @@ export class BufferedFile extends ByteBuilder {
       const isFull = ["ENOSPC", "EDQUOT", "EFBIG"].includes(codeOf(error) ?? "");
       throw new SplitwrightError(
         isFull ? "DISK_FULL" : "IO_ERROR",
-        `cannot write ${this.target}: ${systemCause(error)}.` +
-          (isFull
-            ? " Free some space, or move the output or mapreduce.cluster.local.dir to a larger disk."
-            : ""),
-        { cause: error },
+        `cannot write ${this.target}: ${systemCause(error)}.`,
+        {
+          cause: error,
+          cure: isFull
+            ? "Free some space, or move the output or mapreduce.cluster.local.dir to a larger disk."
+            : undefined,
+        },
       );
     }
   }

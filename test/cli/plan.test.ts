@@ -78,6 +78,26 @@ test("a reader that leaves early ends the command quietly", () => {
   expect(stderr).not.toMatch(/error|EPIPE/i);
 });
 
+test("help, too, ends quietly when its reader has left", () => {
+  const script = 'set -o pipefail; "$0" "$1" help plan | true';
+  const { status, stderr } = spawnSync("bash", ["-c", script, process.execPath, CLI], { encoding: "utf8" });
+  expect([status, stderr]).toEqual([0, ""]);
+});
+
+test.each(["plan", "explain"])("%s --format json gives an error's code as JSON", (command) => {
+  const { status, stdout, stderr } = splitwright([command, "nowhere", "--format", "json"], {
+    cwd: scratch(),
+  });
+  const { error } = JSON.parse(stdout);
+  expect([status, Object.keys(error), error.code]).toEqual([
+    2,
+    ["code", "message", "cure"],
+    "INPUT_NOT_FOUND",
+  ]);
+  expect(stderr).toBe(`error: ${error.message} Check its spelling.\n`);
+  expect(error.cure).toBe("Check its spelling.");
+});
+
 test.each([
   [["nowhere"], /Input path does not exist: file:.*nowhere/],
   [["in/[a"], /Illegal file pattern .*Unclosed character class/],

@@ -42,10 +42,9 @@ const STATS_PER_TURN = 2048;
 
 export function createLocalFileSystem(root: Path, conf: Configuration): FileSystem {
   if (root.authority !== "" && root.authority !== "localhost") {
-    throw new SplitwrightError(
-      "BAD_PATH",
-      `file://${root.authority} names a host. A local path has three slashes: file:///${root.authority}/...`,
-    );
+    throw new SplitwrightError("BAD_PATH", `file://${root.authority} names a host.`, {
+      cure: `A local path has three slashes: file:///${root.authority}/...`,
+    });
   }
   return new LocalFileSystem(root, conf.getSize(Key.localBlockSize, 32 * 2 ** 20));
 }

@@ -218,14 +218,18 @@ async function select(
 
   const results = await match((globs) => expandGlobs(tree, globs, isInput, pace));
   for (const { matches } of results) walk.noteMatches(matches);
-  const problems = results.flatMap(({ matches, literal }, index) => {
+  const misses = results.flatMap(({ matches, literal }, index) => {
     if (matches.some((entry) => !walk.rejectionOf(entry, true))) return [];
     const rejected = matches
       .slice(0, 1)
       .map((entry) => ({ path: tree.pathOf(entry), rule: walk.rejectionOf(entry) ?? "hidden" }));
     return describeMiss(paths[index], literal, rejected, tree, conf);
   });
-  if (problems.length > 0) throw new SplitwrightError("INPUT_NOT_FOUND", problems.join("\n"));
+  const last = misses.pop();
+  if (last !== undefined) {
+    const problems = [...misses.map(({ problem, cure }) => `${problem} ${cure}`), last.problem];
+    throw new SplitwrightError("INPUT_NOT_FOUND", problems.join("\n"), { cure: last.cure });
+  }
 
   const matches = results.length === 1 ? results[0].matches : results.flatMap((result) => result.matches);
   const files = await walk.run(matches);
@@ -249,24 +253,33 @@ function describeMiss(
   rejected: readonly SkippedEntry[],
   tree: Tree,
   conf: Configuration,
-): string {
+): { problem: string; cure: string } {
   const saved = !tree.isLive;
   const path = saved ? given : qualifyPattern(given, conf);
   const shown = maskText(path.toString());
   const head = literal ? `Input path does not exist: ${shown}` : `Input Pattern ${shown} matches 0 files`;
   if (rejected.length === 0 && saved) {
     const example = tree.inventory.fileCount > 0 ? ` (such as ${maskText(tree.inventory.path(0))})` : "";
-    return `${head} (in the saved listing). Spell it as the listing does${example}, or give no path to plan all of it.`;
+    return {
+      problem: `${head} (in the saved listing).`,
+      cure: `Spell it as the listing does${example}, or give no path to plan all of it.`,
+    };
   }
   if (rejected.length === 0) {
     const escaping = literal ? "" : ", and put a backslash before any of *?[]{} that is part of a name";
     const remote = given.scheme === "" && path.scheme !== "file";
     const local = remote
-      ? " A path without a scheme is on fs.defaultFS; for one on this machine, add --fs local."
+      ? " A path without a scheme is on fs.defaultFS; for one on this machine, begin it with file://, or give the command --fs local."
       : "";
-    return `${head}. Check its spelling${escaping}.${local}`;
+    return { problem: `${head}.`, cure: `Check its spelling${escaping}.${local}` };
   }
   return rejected[0].rule === "hidden"
-    ? `${head}: Hadoop hides ${rejected[0].path}, as it does every name that starts with "_" or ".". Rename it, or name what is inside it.`
-    : `${head}: the path filter rejects ${rejected[0].path}.`;
+    ? {
+        problem: `${head}: Hadoop hides ${rejected[0].path}, as it does every name that starts with "_" or ".".`,
+        cure: "Rename it, or name what is inside it.",
+      }
+    : {
+        problem: `${head}: the path filter rejects ${rejected[0].path}.`,
+        cure: "Change the filter, or leave the path out.",
+      };
 }

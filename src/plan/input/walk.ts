@@ -123,8 +123,10 @@ export class Walk {
     else {
       throw new SplitwrightError(
         "NOT_A_FILE",
-        `Not a file: ${tree.pathOf(entry)} is a directory inside the input. Read it with --recursive (${Key.recursive}=true), ` +
-          `or leave it out with -D ${Key.ignoreSubdirs}=true.`,
+        `Not a file: ${tree.pathOf(entry)} is a directory inside the input.`,
+        {
+          cure: `Read it with --recursive (${Key.recursive}=true), or leave it out with -D ${Key.ignoreSubdirs}=true.`,
+        },
       );
     }
   }

@@ -57,10 +57,9 @@ export async function runWithContext(
   ended = true;
   await waitForStrayWork();
   if (wroteLate) {
-    throw new SplitwrightError(
-      "BAD_RECORD",
-      "the module wrote a record after its task had ended. Await all work that writes: forEach awaits nothing, and for...of can.",
-    );
+    throw new SplitwrightError("BAD_RECORD", "the module wrote a record after its task had ended.", {
+      cure: "Await all work that writes: forEach awaits nothing, and for...of can.",
+    });
   }
 }
 
@@ -77,10 +76,9 @@ class Values implements IterableIterator<unknown> {
 
   /** JavaScript would otherwise answer undefined, and a count would come out empty. */
   get length(): never {
-    throw new SplitwrightError(
-      "BAD_RECORD",
-      "a key's values are read one by one and have no length. Count them in a loop, or take [...values].",
-    );
+    throw new SplitwrightError("BAD_RECORD", "a key's values are read one by one and have no length.", {
+      cure: "Count them in a loop, or take [...values].",
+    });
   }
 
   toJSON(): unknown[] {

@@ -90,8 +90,7 @@ function parseDouble(text: string): number {
 }
 
 function refuse(text: string, wanted: string): SplitwrightError {
-  return new SplitwrightError(
-    "BAD_RECORD",
-    `aggregate got "${text.slice(0, 80)}" from the mapper. Print ${wanted}.`,
-  );
+  return new SplitwrightError("BAD_RECORD", `aggregate got "${text.slice(0, 80)}" from the mapper.`, {
+    cure: `Print ${wanted}.`,
+  });
 }
