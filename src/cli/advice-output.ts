@@ -3,7 +3,7 @@ import { FINDING_CODES } from "../advice/finding-codes.js";
 import { failingFindings, findingsAsJson, SEVERITIES, type Finding } from "../advice/finding.js";
 import { SplitwrightError } from "../support/errors.js";
 import { choiceOption, type PlanFlags } from "./options.js";
-import { print, printStatus } from "./terminal.js";
+import { jsonText, print, printStatus } from "./terminal.js";
 
 export interface AdviceFlags extends PlanFlags {
   readonly format: "text" | "json";
@@ -53,5 +53,5 @@ export function printAdvice<Result extends { readonly findings: readonly Finding
   asText: (result: Result) => string,
 ): Promise<void> {
   if (format === "text") return print(asText(result));
-  return print(`${JSON.stringify({ ...result, findings: findingsAsJson(result.findings) }, null, 2)}\n`);
+  return print(`${jsonText({ ...result, findings: findingsAsJson(result.findings) }, 2)}\n`);
 }

@@ -43,6 +43,11 @@ export function print(text: string | Uint8Array): Promise<void> {
   });
 }
 
+/** JSON leaves C1 controls and marks of direction as they are. Their escapes give the same value, and steer no terminal. */
+export function jsonText(value: unknown, indent?: number): string {
+  return JSON.stringify(value, null, indent).replace(/[^\n -~]+/g, printable);
+}
+
 /** Prints any amount of text in bounded memory. */
 export async function printAll(pieces: Iterable<string>, signal?: AbortSignal): Promise<void> {
   let batch = "";

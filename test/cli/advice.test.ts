@@ -101,3 +101,14 @@ test.each(["plan", "explain"])("%s --html writes the report, or says why it cann
     stderr: expect.stringContaining("it is a directory"),
   });
 });
+
+test.each(["explain", "survey"])(
+  "the JSON of %s keeps a name's value, and cannot steer a terminal",
+  (command) => {
+    const path = "/in\u009b\u202e/é";
+    const input = JSON.stringify({ path, length: 1 });
+    const { stdout } = splitwright([command, "--inventory", "-", "--format", "json"], { input });
+    expect(stdout).not.toMatch(/[\u009b\u202e]/);
+    expect(JSON.stringify(JSON.parse(stdout))).toContain("/in\u009b\u202e");
+  },
+);

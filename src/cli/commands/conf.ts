@@ -11,7 +11,7 @@ import {
   type ConfFlags,
   type Session,
 } from "../options.js";
-import { print } from "../terminal.js";
+import { jsonText, print } from "../terminal.js";
 
 interface Flags extends ConfFlags {
   readonly format: "text" | "json";
@@ -49,7 +49,7 @@ function oneKey(key: string, session: Session, flags: Flags): string {
     });
   }
   const row = rowOf(key, session, flags);
-  if (flags.format === "json") return `${JSON.stringify(row, null, 2)}\n`;
+  if (flags.format === "json") return `${jsonText(row, 2)}\n`;
   // A script needs the exact value, separators and all.
   return `${process.stdout.isTTY ? printable(row.value) : row.value}\n`;
 }
@@ -57,7 +57,7 @@ function oneKey(key: string, session: Session, flags: Flags): string {
 function everyKey(session: Session, flags: Flags): string {
   const keys = Array.from(session.conf, ([key]) => key).filter((key) => key === currentName(key));
   const properties = keys.map((key) => rowOf(key, session, flags));
-  if (flags.format === "json") return `${JSON.stringify({ properties }, null, 2)}\n`;
+  if (flags.format === "json") return `${jsonText({ properties }, 2)}\n`;
   const lines = properties.map(({ key, value, sources, final }) => {
     const origin = [...sources, ...(final ? ["final"] : [])].join(", ");
     return `${printable(`${key}=${value}`)}\t# ${printable(origin)}\n`;

@@ -5,7 +5,7 @@ import { formatCount } from "../../support/format.js";
 import { textOrJsonOption } from "../advice-output.js";
 import { addExamples } from "../options.js";
 import { actOnJob } from "../submitted-job.js";
-import { print } from "../terminal.js";
+import { jsonText, print } from "../terminal.js";
 
 export function define(command: Command): void {
   actOnJob<{ format: "text" | "json"; wait?: boolean }>(command, async (job, { format, wait }) => {
@@ -13,9 +13,7 @@ export function define(command: Command): void {
     const status = await job.getStatus();
     const counters = await job.getCounters();
     if (status.state === "FAILED" || status.state === "KILLED") process.exitCode = 1;
-    await print(
-      `${format === "json" ? JSON.stringify({ ...status, counters }, null, 2) : asText(status, counters)}\n`,
-    );
+    await print(`${format === "json" ? jsonText({ ...status, counters }, 2) : asText(status, counters)}\n`);
   })
     .addOption(textOrJsonOption())
     .option("--wait", "wait until the job has ended");

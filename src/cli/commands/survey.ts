@@ -20,7 +20,7 @@ import {
   refuseToOverwrite,
   rowsOption,
 } from "../options.js";
-import { print, printAll } from "../terminal.js";
+import { jsonText, print, printAll } from "../terminal.js";
 
 interface Flags extends Omit<AdviceFlags, "format"> {
   readonly format: "text" | "json" | "csv";
@@ -126,10 +126,10 @@ function survey(paths: string[], flags: Flags): Promise<void> {
 
 /** One object, with a line for each directory. */
 function* asJson(head: object, directories: Iterable<SurveyedDirectory>): Iterable<string> {
-  yield `${JSON.stringify(head).slice(0, -1)},"directories":[`;
+  yield `${jsonText(head).slice(0, -1)},"directories":[`;
   let separator = "\n";
   for (const directory of directories) {
-    yield separator + JSON.stringify(directory);
+    yield separator + jsonText(directory);
     separator = ",\n";
   }
   yield "\n]}\n";
