@@ -88,8 +88,11 @@ function simpleLogin(conf: Configuration): string {
 
 /** Under Kerberos, Hadoop ignores HADOOP_USER_NAME. */
 function kerberosLogin(conf: Configuration, token: Token | undefined): string {
-  const name = ticketPrincipal() ?? (token && ownerOf(token));
-  return name ? shortNameOf(name, conf, defaultRealm) : simpleLogin(conf);
+  const principal = ticketPrincipal();
+  if (principal) return shortNameOf(principal, conf, defaultRealm);
+  const owner = token && ownerOf(token);
+  // A machine that has only a token need not know the cluster's realm, so its own default realm has no say.
+  return owner ? shortNameOf(owner, conf, () => undefined) : simpleLogin(conf);
 }
 
 function proxyUserOf(conf: Configuration): string | undefined {
