@@ -34,6 +34,9 @@ export interface InventoryBase {
   readonly notes: Warning[];
 }
 
+/** Named bytes that a snapshot keeps beside the columns. */
+export type Attachments = Readonly<Record<string, Uint8Array>>;
+
 /** Each stretch costs buffers and a step of the merge, so a selection with more than this for a segment is copied. */
 const STRETCHES_PER_SEGMENT = 4;
 const UNDERSCORE = 0x5f;
@@ -53,7 +56,7 @@ export class Inventory {
   /** @internal */
   readonly owners: readonly string[];
   /** @internal What a snapshot kept for the layers above, about the files of `source`. */
-  attachments: Readonly<Record<string, Uint8Array>> = {};
+  attachments: Attachments = {};
   /** @internal The inventory that this one was selected from, or else itself. */
   readonly source: Inventory;
   /** @internal The stretch that was last asked about. */

@@ -4,7 +4,7 @@ import { batchOf, forEachRange, RowWriter } from "../kernel/row-writer.js";
 import { SplitwrightError, systemCause } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
 import { replaceFile, replacementTarget } from "../support/replace-file.js";
-import type { Inventory } from "./inventory.js";
+import type { Attachments, Inventory } from "./inventory.js";
 import {
   CHECKSUM_BYTES,
   HEADER_BYTES,
@@ -29,7 +29,7 @@ export function writeSnapshot(inventory: Inventory, file: string, observer: Obse
 export async function writeSnapshotWith(
   inventory: Inventory,
   file: string,
-  attachments: Inventory["attachments"],
+  attachments: Attachments,
   observer: Observer,
 ): Promise<number> {
   const metadata = metadataOf(inventory, attachments);
@@ -68,7 +68,7 @@ export async function checkSnapshotTarget(file: string): Promise<void> {
   });
 }
 
-function metadataOf(inventory: Inventory, attachments: Inventory["attachments"]): Metadata {
+function metadataOf(inventory: Inventory, attachments: Attachments): Metadata {
   const { nodes, notes, owners } = inventory;
   return {
     nodes: nodes.addresses.map((address, node) => [nodes.host(node), nodes.rack(node), address]),
@@ -133,7 +133,7 @@ function segmentOf(stretch: Stretch): InventoryColumns {
 function* bodyOf(
   inventory: Inventory,
   { segments }: Metadata,
-  attachments: Inventory["attachments"],
+  attachments: Attachments,
 ): Generator<Uint8Array> {
   for (const [index, stretch] of inventory.stretches().entries()) {
     const columns = segmentOf(stretch);

@@ -45,7 +45,7 @@ export interface SkippedEntry {
   readonly rule: "hidden" | "filtered" | "subdirectory" | "copying" | "outside";
 }
 
-/** @internal Skipped entries that are spelled out only when asked for. */
+/** Skipped entries that are spelled out only when asked for. */
 export interface SkippedList {
   readonly length: number;
   slice(start?: number, end?: number): SkippedEntry[];

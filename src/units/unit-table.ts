@@ -1,4 +1,4 @@
-import type { Inventory } from "../inventory/inventory.js";
+import type { Attachments, Inventory } from "../inventory/inventory.js";
 import { SplitwrightError } from "../support/errors.js";
 import {
   decidingOffset,
@@ -98,7 +98,7 @@ export class UnitTable {
   }
 
   /** What a snapshot keeps; docs/inventories.md describes it. Units go in the order of their files. */
-  toAttachments(): Inventory["attachments"] {
+  toAttachments(): Attachments {
     const { firstUnit, unitCounts } = this;
     const numbers = new Float64Array(3 * unitCounts.reduce((sum, count) => sum + count, 0));
     let at = 0;
