@@ -124,9 +124,7 @@ export function explanationOf(
     localShare: locality.real && tasks.totalBytes > 0 ? locality.localBytes / tasks.totalBytes : null,
     hosts: locality.hosts.length,
     hotHosts: hotHosts(locality),
-    directories: [...survey.describe(survey.worst(WORST_DIRECTORIES))].filter(
-      ({ files, tasks, tasksIfCompacted }) => files > 1 && tasks > tasksIfCompacted,
-    ),
+    directories: [...survey.describe(survey.worthCompacting(WORST_DIRECTORIES))],
     findings: findingsOf(analysis, survey.findings()),
   };
 }

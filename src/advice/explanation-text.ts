@@ -119,7 +119,7 @@ export function surveyText(survey: Survey, totals: Totals, top: number): string 
     ({ code, severity }) => code === "SMALL_FILES" || severity === "error",
   );
   const others = totals.findings.filter((finding) => !shown.includes(finding) && finding.severity !== "info");
-  const saved = Math.min(survey.tasksSaved, totals.splits);
+  const saved = survey.tasksSaved;
   return (
     paragraphs([
       [surveyHeadline(survey, totals), plannerLine(totals)],
@@ -127,7 +127,7 @@ export function surveyText(survey: Survey, totals: Totals, top: number): string 
     ]) +
     `Compacting every directory would save about ${plural(saved, "task")}.\n${findingsAsText(shown)}` +
     (others.length > 0
-      ? `\`splitwright explain\` describes ${others.map(({ code }) => code).join(", ")}\n`
+      ? `Also found: ${others.map(({ code }) => code).join(", ")}. Run \`splitwright explain\` for the details.\n`
       : "")
   );
 }

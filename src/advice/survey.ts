@@ -36,14 +36,19 @@ const SLOP = 1.1;
 /** A directory with fewer files is not worth a compaction, however small they are. */
 const CROWD = 8;
 const NAMED_DIRECTORIES = 3;
+/** A sum of fractions may pass a whole number by this much. */
+const ROUNDING = 1e-9;
 
 export class Survey {
   /** The directories that have a row, in listing order. */
   readonly listed: Uint32Array;
-  // These four are indexed by directory.
+  // These five are indexed by directory.
   private readonly files: Uint32Array;
   private readonly bytes: Float64Array;
   private readonly tasks: Float64Array;
+  /** As `tasks`, but a packed task is shared out among its directories by their bytes, so that it counts once. */
+  private readonly shares: Float64Array;
+  /** Under a packing planner it has a fraction, since a file's last task would be shared too. */
   private readonly tasksIfCompacted: Float64Array;
   /** By file: the directory in whose row it counts. */
   private readonly rowOf: Uint32Array;
@@ -59,21 +64,29 @@ export class Survey {
     const { count } = directories;
     this.files = new Uint32Array(count);
     [this.bytes, this.tasks, this.tasksIfCompacted] = [0, 1, 2].map(() => new Float64Array(count));
+    const { packed } = analysis.plan;
+    this.shares = packed ? new Float64Array(count) : this.tasks;
     this.rowOf = directories.ofFiles();
     const blockSizes = this.addFiles();
     this.crowdedFiles = this.files.map((files, directory) =>
       files >= CROWD && this.bytes[directory] < files * TINY_TASK_BYTES ? files : 0,
     );
     this.crowded = this.findCrowded();
-    if (!analysis.plan.packed) this.cutCompacted(blockSizes);
+    if (packed) this.packCompacted(blockSizes);
+    else this.cutCompacted(blockSizes);
     if (depth !== undefined) this.addUp(rowsAtDepth(directories, depth));
-    if (analysis.plan.packed) this.countPackedTasks();
+    if (packed) this.countPackedTasks();
     this.listed = indexesOf(this.files);
   }
 
   /** The tasks that compacting every directory would save. Those that it would cut into more do not count. */
   get tasksSaved(): number {
     return this.listed.reduce((sum, directory) => sum + Math.max(0, this.saved(directory)), 0);
+  }
+
+  /** Those of the `top` worst directories whose compaction would save a task. */
+  worthCompacting(top: number): Uint32Array {
+    return this.worst(top).filter((directory) => this.files[directory] > 1 && this.saved(directory) > 0);
   }
 
   /** At most `top` directories: the most tasks saved first, and of equals the one with most files. */
@@ -117,7 +130,8 @@ export class Survey {
         bytes: this.bytes[directory],
         medianBytes: medianOf(sizes, files[directory]),
         tasks: this.tasks[directory],
-        tasksIfCompacted: this.tasksIfCompacted[directory],
+        tasksIfCompacted:
+          Math.ceil(this.tasksIfCompacted[directory] - ROUNDING) || Math.min(1, this.tasks[directory]),
         rows: Number.isNaN(rows) ? null : rows,
         modified: newestTime === -Infinity ? null : new Date(newestTime).toJSON(),
         owner: inventory.owner(newest) ?? null,
@@ -149,7 +163,7 @@ export class Survey {
   }
 
   private saved(directory: number): number {
-    return this.tasks[directory] - this.tasksIfCompacted[directory];
+    return Math.round(this.shares[directory] - this.tasksIfCompacted[directory]);
   }
 
   /** Returns the largest block size in each directory, which a compacted file is taken to have. */
@@ -189,6 +203,14 @@ export class Survey {
     }
   }
 
+  private packCompacted(blockSizes: Float64Array): void {
+    const { sizeFor, filledTo = sizeFor } = this.analysis.sizing;
+    for (let directory = 0; directory < blockSizes.length; directory++) {
+      if (this.bytes[directory] > 0)
+        this.tasksIfCompacted[directory] = this.bytes[directory] / filledTo(blockSizes[directory]);
+    }
+  }
+
   /** Moves the figures of each directory into the row that stands for it. */
   private addUp(rowOfDirectory: Int32Array): void {
     for (const column of [this.files, this.bytes, this.tasks, this.tasksIfCompacted]) {
@@ -204,20 +226,23 @@ export class Survey {
 
   private countPackedTasks(): void {
     const { plan, sizing } = this.analysis;
-    const { rowOf, tasks } = this;
+    const { rowOf, tasks, shares } = this;
     const lastTask = new Uint32Array(tasks.length);
     tasks.fill(0);
     for (let split = plan.cursor(), task = 1; split.next(); task++) {
-      for (let part = 0; part < split.partCount; part++) {
+      const { length, partCount } = split;
+      for (let part = 0; part < partCount; part++) {
         const directory = rowOf[split.partFile(part)];
         if (lastTask[directory] !== task) tasks[directory]++;
         lastTask[directory] = task;
+        shares[directory] += length > 0 ? split.partLength(part) / length : 1 / partCount;
       }
     }
-    const size = sizing.sizeFor(0);
-    tasks.forEach((count, directory) => {
-      if (count > 0) this.tasksIfCompacted[directory] = Math.ceil(this.bytes[directory] / size) || 1;
-    });
+    // With no cap, it is the hosts that decide the tasks, and not the files.
+    if (sizing.cap === Infinity) {
+      shares.set(tasks);
+      this.tasksIfCompacted.set(tasks);
+    }
   }
 }
 

@@ -115,6 +115,8 @@ export interface Sizing {
   decidedBy(blockSize: number): string;
   /** The size that a packing planner fills a task to. */
   readonly cap?: number;
+  /** The bytes that a packed task of one large file really gets, where whole pieces cannot make up the cap. */
+  filledTo?(blockSize: number): number;
 }
 
 /** Where the usual findings and cures do not suit a planner. The usual cure is to change to `balanced`. */

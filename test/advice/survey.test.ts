@@ -59,10 +59,10 @@ test("each directory's row is what its own files and splits give, and what one f
           tasks: splits.filter((split) => partsOf(split).some(({ path }) => rowOf(path) === row.path)).length,
         });
       }
-      const saved = rows.map(({ tasks, tasksIfCompacted }) => tasks - tasksIfCompacted);
-      expect(saved).toEqual(saved.toSorted((a, b) => b - a));
       expect(rowsOf(plan, conf, depth, 2)).toEqual(rows.slice(0, 2));
       if (planner !== "file") return;
+      const saved = rows.map(({ tasks, tasksIfCompacted }) => tasks - tasksIfCompacted);
+      expect(saved).toEqual(saved.toSorted((a, b) => b - a));
       const bytesByDirectory = new Map<string, number>();
       for (const { path, length } of files)
         bytesByDirectory.set(rowOf(path, 9), (bytesByDirectory.get(rowOf(path, 9)) ?? 0) + length);
@@ -77,6 +77,32 @@ test("each directory's row is what its own files and splits give, and what one f
     },
   );
   await fc.assert(property, { seed: 14, numRuns: 60 });
+});
+
+test.each([
+  ["spark", { "spark.default.parallelism": 40 }],
+  ["tez", { "hive.execution.engine": "tez", "splitwright.tez.slots": 40 }],
+  ["tez", {}],
+  ["combine", { [Key.maxSize]: 700e6 }],
+  ["balanced", {}],
+])("under %s %j, the saving is near what a plan of the compacted table saves", async (planner, settings) => {
+  const conf = confOf({ ...settings, [Key.recursive]: true });
+  const table = { inventory: packageFile("examples/warehouse.jsonl.gz"), paths: "/warehouse/clicks" };
+  const plan = await planSplits({ ...table, planner, conf });
+  const survey = new Survey(analyse(plan, conf), directoriesOf(plan.inventory));
+  const blockSize = plan.inventory.blockSize(0);
+  let host = 0;
+  const lines = Array.from(survey.describe(survey.listed), ({ path, bytes }) => {
+    const blocks = Array.from({ length: Math.ceil(bytes / blockSize) }, (_, index) => ({
+      offset: index * blockSize,
+      length: Math.min(blockSize, bytes - index * blockSize),
+      hosts: [0, 1, 2].map(() => `dn${(host += 7) % 24}`),
+    }));
+    return JSON.stringify({ path: `${path}/all`, length: bytes, blockSize, blocks });
+  });
+  const inventory = join(scratch({ "compacted.jsonl": lines.join("\n") }), "compacted.jsonl");
+  const saved = plan.count - (await planSplits({ inventory, planner, conf })).count;
+  expect(Math.abs(survey.tasksSaved - saved)).toBeLessThan(0.02 * plan.count);
 });
 
 test("a directory has the age and the owner of its newest file", async () => {

@@ -41,7 +41,7 @@ export function surveyReport(survey: Survey, totals: Totals, top: number, option
     ["Files", formatCount(totals.files)],
     ["Mean file", formatBytes(totals.bytes / (totals.files || 1))],
     ["Tasks", formatCount(totals.splits)],
-    ["Saved by compacting", formatCount(Math.min(survey.tasksSaved, totals.splits))],
+    ["Saved by compacting", formatCount(survey.tasksSaved)],
   ])}
 <section id="map"><h2>Where the small files are</h2>${picture(survey, totals.files)}</section>
 ${findingsSection(totals.findings)}

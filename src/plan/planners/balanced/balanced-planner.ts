@@ -92,11 +92,14 @@ async function group(request: PlanRequest, rule: PackingRule & BalancedSettings)
   return new PackedPlan(request, await pack(request, (space) => packBalanced(space, rule)));
 }
 
-function sizing({ inventory }: SplitPlan, conf: Configuration): Sizing {
+function sizing({ inventory, count }: SplitPlan, conf: Configuration): Sizing {
   const { maxSize, fileCost } = balancedSettings(conf);
-  return packingSizing(maxSize, "maxsize", [
+  const cost = totalCost(inventory, fileCost);
+  const packing = packingSizing(maxSize, "maxsize", [
     `cost of a task = its bytes + ${sizeText(fileCost)} for each file or block that it opens`,
     `tasks get equal cost and at most maxsize = ${sizeText(maxSize)}, from one host where possible`,
-    estimateLine("total cost / (maxsize + file cost)", totalCost(inventory, fileCost), maxSize + fileCost),
+    estimateLine("total cost / (maxsize + file cost)", cost, maxSize + fileCost),
   ]);
+  // Tasks are filled to an even cost below the cap, and each block takes its file cost out of that.
+  return { ...packing, filledTo: (blockSize) => cost / count / (1 + fileCost / (blockSize || maxSize)) };
 }

@@ -85,9 +85,12 @@ async function group(request: PlanRequest, rule: PackingRule & CombineSettings):
 function sizing({ inventory }: SplitPlan, conf: Configuration): Sizing {
   const { maxSize, minSizePerNode, minSizePerRack } = combineSettings(conf);
   const unlessOff = (bytes: number): string => (bytes ? sizeText(bytes) : "off");
-  return packingSizing(maxSize, "maxsize", [
+  const packing = packingSizing(maxSize, "maxsize", [
     `a split takes whole blocks until it reaches maxsize = ${sizeText(maxSize)}: host by host, then by rack, then the rest`,
     `leftovers stand alone from minsize.per.node = ${unlessOff(minSizePerNode)}, minsize.per.rack = ${unlessOff(minSizePerRack)}`,
     ...(maxSize < Infinity ? [estimateLine("total / maxsize", inventory.totalBytes, maxSize)] : []),
   ]);
+  const filledTo = (blockSize: number): number =>
+    blockSize > 0 && blockSize < maxSize ? Math.ceil(maxSize / blockSize) * blockSize : maxSize;
+  return { ...packing, filledTo };
 }

@@ -1,17 +1,14 @@
 import { planningOnly, type PlanRequest } from "../../planner.js";
 import { SplitPlan, type SplitCursor } from "../../split-plan.js";
-import { byDescendingLength, counting, type SplitColumns } from "./split-columns.js";
+import { byDescendingLength, counting, type FormatCut, type SplitColumns } from "./split-columns.js";
 import type { Groups } from "./tez-grouper.js";
 import type { Aim, Load } from "./tez-settings.js";
 
 /** Splits, the groups that Tez makes of them, and how it came to those. */
-export interface Grouping {
-  readonly splits: SplitColumns;
+export interface Grouping extends FormatCut {
   readonly groups: Groups;
   readonly load: Load;
   readonly aim: Aim;
-  /** The lines of the formula that say how the splits were cut. */
-  readonly cutFormula: readonly string[];
 }
 
 /** A plan of Tez's groups. Each part of a task is one split of the input format. */

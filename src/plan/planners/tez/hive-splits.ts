@@ -169,9 +169,11 @@ async function cutOtherFormats(request: PlanRequest): Promise<FormatCut> {
   const goal = isAmple
     ? `goal = total / slots = 0, since ${TezKey.slots} is not set and the queue is taken to be ample`
     : `goal = total / splits that Hive asks for = ${sizeText(total)} / ${formatCount(asked)} = ${sizeText(bounds.most)}`;
+  const { formula, sizeFor } = blockCutSizing(inventory, bounds, [goal]);
   return {
     splits: await blockSplits(request, bounds, true),
-    formula: blockCutSizing(inventory, bounds, [goal]).formula,
+    formula,
+    sizeFor,
     fewestSplits: isAmple ? countAtBlocks(request, { ...bounds, most: total }) : undefined,
   };
 }

@@ -19,6 +19,8 @@ export interface SplitColumns {
 export interface FormatCut {
   readonly splits: SplitColumns;
   readonly formula: readonly string[];
+  /** The size of a large file's splits, where that is not its block size. */
+  readonly sizeFor?: (blockSize: number) => number;
   /** Where the cut itself assumed an ample queue: how many splits a queue of one slot would give. */
   readonly fewestSplits?: number;
 }

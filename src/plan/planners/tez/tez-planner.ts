@@ -45,14 +45,12 @@ async function cut(request: PlanRequest, orc: OrcFacts | undefined): Promise<For
     observer.onWarning?.({ code: "KEY_NOT_READ", message });
   }
   const bounds = isOldApi ? mapredBounds(conf, inventory) : fileBounds(conf);
-  return {
-    splits: await blockSplits(request, bounds, isOldApi),
-    formula: blockCutSizing(inventory, bounds).formula,
-  };
+  const { formula, sizeFor } = blockCutSizing(inventory, bounds);
+  return { splits: await blockSplits(request, bounds, isOldApi), formula, sizeFor };
 }
 
 function group({ conf, inventory, observer }: PlanRequest, formatCut: FormatCut): Grouping {
-  const { splits, formula, fewestSplits = Infinity } = formatCut;
+  const { splits, fewestSplits = Infinity } = formatCut;
   const settings = tezSettings(conf);
   const weights = isHive(conf) ? hiveWeights(splits) : splits.length;
   const load = {
@@ -70,7 +68,7 @@ function group({ conf, inventory, observer }: PlanRequest, formatCut: FormatCut)
       `${plural(fewest, "task")}. Set ${TezKey.slots} to the queue's free memory divided by a task's.`;
     observer.onWarning?.({ code: "SLOTS_ASSUMED", message });
   }
-  return { splits, groups, load, aim, cutFormula: formula };
+  return { ...formatCut, groups, load, aim };
 }
 
 /** Tez starts the longest groups first. Hive has sorted the splits instead, and leaves the groups as they come. */
@@ -97,7 +95,7 @@ export function topologyOf({ nodes }: Inventory): Topology {
 }
 
 function sizing(plan: SplitPlan, conf: Configuration): Sizing {
-  const { load, aim, cutFormula } = (plan as GroupedPlan).grouping;
+  const { load, aim, formula, sizeFor } = (plan as GroupedPlan).grouping;
   const { slots, waves, minSize, maxSize } = tezSettings(conf);
   const wanted = formatCount(aim.wanted);
   const isGrouped = aim.wanted > 0 && aim.wanted < load.splits;
@@ -117,13 +115,18 @@ function sizing(plan: SplitPlan, conf: Configuration): Sizing {
     [TezKey.minSize]: [asked, bounded("min-size", minSize)],
     [TezKey.slots]: [asked, withinBounds],
   };
-  return packingSizing(size, aim.key, [
-    ...cutFormula,
+  const packing = packingSizing(size, aim.key, [
+    ...formula,
     ...reasons[aim.key],
     isGrouped
       ? `${plural(load.splits, "split")} are grouped up to total / tasks wanted = ${sizeText(size)}: by host, then by rack`
       : `there are only ${plural(load.splits, "split")}, so each is a task`,
   ]);
+  const filledTo = (blockSize: number): number => {
+    const split = sizeFor?.(blockSize) ?? blockSize;
+    return Math.max(1, Math.floor(size / split)) * split;
+  };
+  return { ...packing, filledTo };
 }
 
 /** Tez only joins splits, so a size below theirs needs the input format's setting too. */
