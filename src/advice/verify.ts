@@ -7,7 +7,7 @@ import type { Inventory } from "../inventory/inventory.js";
 import type { PlanOptions } from "../plan/plan-splits.js";
 import type { SplitPlan } from "../plan/split-plan.js";
 import { MAX_LINE_LENGTH_KEY, type RecordBatch } from "../records/line-splitter.js";
-import { batchesByContent, recordFormat } from "../records/read-records.js";
+import { batchesByContent, DELIMITER_KEY, recordFormat } from "../records/read-records.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatCount, plural } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
@@ -57,7 +57,9 @@ const HADOOP_DIFFERS = new Set(["HADOOP_CANNOT_READ", "HADOOP_LOSES_RECORDS"]);
 /** Reads the plan's files in one pass and then split by split, and compares the records. */
 export async function verifyPlan(plan: SplitPlan, options: VerifyOptions = {}): Promise<Verification> {
   const { inventory } = plan;
-  const conf = options.conf ?? new Configuration();
+  const conf = new Configuration(options.conf);
+  // NLineInputFormat reads lines, as it counts them.
+  if (countsLines(plan)) conf.unset(DELIMITER_KEY);
   const reader = new RangeReader(inventory, conf, options);
   const [whole, pieces] = [new RecordTally(inventory.fileCount), new RecordTally(inventory.fileCount)];
   const openQuotes = new Map<number, number>();

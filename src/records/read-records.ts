@@ -1,6 +1,7 @@
 import { loadCodec } from "../compression/codecs.js";
 import { bufferSizeKey, dataWarning } from "../compression/transcoding.js";
 import type { Configuration } from "../config/configuration.js";
+import { ClassKey, Key } from "../config/keys.js";
 import type { FileSystem } from "../fs/file-system.js";
 import { Path } from "../fs/path.js";
 import { formatCount, plural } from "../support/format.js";
@@ -41,8 +42,17 @@ export interface RecordRange {
   readonly fileLength?: number;
 }
 
+/** Hadoop's readers for these formats never look at the delimiter's key. */
+const ONLY_LINE_ENDS = /^org\.apache\.hadoop\.[\w.]+\.(?:KeyValueText|NLine|Stream)InputFormat$/;
+
+/** Whether the job's input format ends records at line ends, whatever the delimiter is set to. */
+export function ignoresDelimiter(conf: Configuration): boolean {
+  const api = conf.getBoolean(Key.newMapApi, false) ? "mapreduce" : "mapred";
+  return ONLY_LINE_ENDS.test(conf.getTrimmed(ClassKey[api].inputFormat, ""));
+}
+
 export function recordFormat(conf: Configuration): RecordFormat {
-  const delimiter = conf.get(DELIMITER_KEY);
+  const delimiter = ignoresDelimiter(conf) ? undefined : conf.get(DELIMITER_KEY);
   return {
     delimiter: delimiter ? Buffer.from(delimiter) : undefined,
     maxLineLength: conf.getSize(MAX_LINE_LENGTH_KEY, 2 ** 31 - 1),

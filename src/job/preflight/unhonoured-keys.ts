@@ -1,4 +1,5 @@
 import type { Finding } from "../../advice/finding.js";
+import { ignoresDelimiter } from "../../records/read-records.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
 
 interface Unhonoured {
@@ -101,6 +102,12 @@ const UNHONOURED: readonly Unhonoured[] = [
     effect: "-io knows Hadoop's own protocols alone",
     cure: "Use one of those.",
     applies: always,
+  },
+  {
+    keys: /^textinputformat\.record\.delimiter$/,
+    effect: "this input format does not read it, here or on Hadoop",
+    cure: "Use TextInputFormat or CombineTextInputFormat.",
+    applies: ({ conf }) => ignoresDelimiter(conf),
   },
   {
     keys: /^mapreduce\.job\.sharedcache\.mode$/,

@@ -27,6 +27,21 @@ test("the two word count examples agree", () => {
   ).toBe(counts);
 });
 
+test.each([
+  ["TextInputFormat", 2, false],
+  ["KeyValueTextInputFormat", 3, true],
+  ["NLineInputFormat", 3, true],
+])("%s takes the record delimiter as Hadoop's does", (format, records, warns) => {
+  const cwd = scratch({ in: "a;b\nc\nd" });
+  const settings = ["-D", "textinputformat.record.delimiter=;", "-D", "mapreduce.job.maps=1"];
+  const job = ["-inputformat", format, "-mapper", "cat", "-input", "in", "-output", "out"];
+  const { stdout, stderr } = splitwright(["run", ...settings, ...job, "--format", "json"], { cwd });
+  expect(JSON.parse(stdout).counters["org.apache.hadoop.mapreduce.TaskCounter"].MAP_INPUT_RECORDS).toBe(
+    records,
+  );
+  expect(stderr.includes("this input format does not read it")).toBe(warns);
+});
+
 describe("a streaming command", () => {
   test("gets and gives bytes untouched", async () => {
     const { directory } = await runJob({
