@@ -42,16 +42,18 @@ function startHadoop() {
     cwd: shop.directory,
     jvmFlags: [...LIGHT_JVM, "-Xmx1g"],
   });
-  child.stderr.resume();
+  let complaints = "";
+  child.stderr.on("data", (text) => (complaints = (complaints + text).slice(-3000)));
   onTestFinished(() => void child.kill());
   const answers = (async function* () {
     for await (const line of createInterface({ input: child.stdout }))
       if (line.startsWith("answer ")) yield JSON.parse(line.slice("answer ".length));
+      else complaints = `${complaints}\n${line}`.slice(-3000);
   })();
   const ask = async (words: string[]) => {
     child.stdin.write(`${JSON.stringify(words)}\n`);
     const { done, value } = await answers.next();
-    if (done) throw new Error(`Hadoop's JVM ended at ${words.join(" ")}`);
+    if (done) throw new Error(`Hadoop's JVM ended at ${words.join(" ")}\n${complaints}`);
     return value;
   };
   const places = [`-Dhadoop.tmp.dir=${temporary}`, `-Dmapreduce.jobtracker.staging.root.dir=${temporary}`];
@@ -108,8 +110,12 @@ async function runOurs(line: string[], output: string): Promise<Ours> {
 /** Takes out what Hadoop leaves to chance: the order of maps of equal size, and that of one key's values. */
 function settled(files: Record<string, string>, line: string[]) {
   const text = line.join(" ");
-  if (/NONE|numReduceTasks 0/.test(text.replace("type=NONE", "")))
-    return { names: Object.keys(files).length, contents: Object.values(files).sort() };
+  if (/NONE|numReduceTasks 0/.test(text.replace("type=NONE", ""))) {
+    // The files of a combined split come in the order in which the operating system lists them.
+    const settle = (contents: string) =>
+      text.includes("Combine") ? contents.split("\n").sort().join("\n") : contents;
+    return { names: Object.keys(files).length, contents: Object.values(files).map(settle).sort() };
+  }
   const keysAreFirstFields = !/separator|Inverse|XmlRecord/.test(text);
   return Object.entries(files).map(([name, contents]) => {
     const lines = contents.split("\n");

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
@@ -51,12 +51,14 @@ beforeAll(async () => {
     "in/b,c": 90,
     "in/_hidden": 1,
     "more/d": 0,
-    "big/e": 30_000,
     "shared/words": 3,
   };
   for (const [name, lines] of Object.entries(files)) {
     await hdfs.create(hdfsRoot.child(name), Buffer.from("one\ttwo\n".repeat(lines)));
   }
+  const sequence = { path: join(local, "sequence"), key: "Text", value: "Text", records: 10_000 };
+  await oracle.ask("WriteSequence", sequence);
+  await hdfs.create(hdfsRoot.child("big/e"), readFileSync(sequence.path));
   await hdfs.create(hdfsRoot.child("shared/own.zip"), Buffer.from("zip"), { permission: 0o600 });
 });
 
@@ -93,12 +95,17 @@ async function read(directory: string) {
 async function compare(ours: string[], theirs: string[], java = false) {
   const common = [`-Dyarn.app.mapreduce.am.staging-dir=${root}/staging`, "-Dmapreduce.job.name=same"];
   const expected = await read(await oracle.ask("Stage", { args: [...common, ...theirs], java }));
+  process.exitCode = 0;
   await runProgram(["run", ...common, `-Dsplitwright.streaming.jar=${streamingJar()}`, ...ours]);
-  expect(process.exitCode ?? 0).toBe(0);
+  expect(process.exitCode).toBe(0);
   const actual = await read(staged.pop()!);
 
   // We also pin what the application master must not take from its own site files.
-  const pinned = { "fs.defaultFS": "/", "mapreduce.job.reduces": "1" };
+  const pinned = {
+    "fs.defaultFS": "/",
+    "mapreduce.job.reduces": "1",
+    "mapreduce.jobhistory.intermediate-done-dir": "/tmp/hadoop-yarn/staging/history/done_intermediate",
+  };
   const added = java ? pinned : { ...pinned, "stream.jobconf.truncate.limit": "30000" };
   expect(actual.keys).toEqual({ ...added, ...expected.keys });
   expect(actual.entries).toEqual(expected.entries);
@@ -123,6 +130,7 @@ test.each<[string, string[]]>([
   [
     "classes",
     [
+      "-Dmapreduce.map.output.key.class=org.apache.hadoop.io.LongWritable",
       ...paths,
       "-mapper",
       `${lib}IdentityMapper`,
@@ -149,7 +157,7 @@ test.each<[string, string[]]>([
     "environment",
     [...paths, "-mapper", "cat", "-cmdenv", "A=1", "-cmdenv", "B=x=y", "-jobconf", "mapreduce.job.maps=7"],
   ],
-  ["key and value lines", [...paths, "-inputformat", "KeyValueTextInputFormat"]],
+  ["key and value lines", [...paths, "-inputformat", "KeyValueTextInputFormat", "-mapper", "cat"]],
   [
     "sequence files",
     [
@@ -161,6 +169,8 @@ test.each<[string, string[]]>([
       `${root}/out`,
       "-inputformat",
       "SequenceFileAsTextInputFormat",
+      "-mapper",
+      "cat",
     ],
   ],
   [

@@ -36,7 +36,7 @@ async function expectKernel({ run }: User) {
   const plan = `${COMMAND} plan --inventory ${EXAMPLES}/warehouse.jsonl.gz`;
   // Only the WebAssembly engine needs the kernel's file, so this shows which one ran.
   const spy =
-    "const { Module } = WebAssembly; WebAssembly.Module = function (bytes) { console.log('compiled'); return new Module(bytes); };";
+    "WebAssembly.Module = new Proxy(WebAssembly.Module, { construct: (Module, args) => (console.log('compiled'), new Module(...args)) });";
   const preload = join(scratch({ "spy.cjs": spy }), "spy.cjs");
   const printed = await run(`node --require "$SPY" ${plan} --engine wasm 2>&1`, { SPY: preload });
   expect(printed).toMatch(/^compiled$/m);

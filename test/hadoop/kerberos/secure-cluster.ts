@@ -71,12 +71,15 @@ export async function activeNameNode(kind: "rpc" | "http") {
 
 /** How many delegation tokens the NameNode would honour. */
 export async function validTokens(): Promise<number> {
+  const active = await activeNameNode("http");
+  // The NameNodes share a JVM, which numbers the second one's beans. FSNamesystem's own figure is up to 10 s old.
+  const suffix = active === clusterSetting("dfs.namenode.http-address.testcluster.nn1", confDir) ? "" : "-1";
   const { text } = await request(
-    `http://${await activeNameNode("http")}/jmx?qry=Hadoop:service=*,name=FSNamesystem*`,
+    `http://${active}/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState${suffix}`,
   );
-  const counts = JSON.parse(text).beans.filter((bean: Variables) => bean["tag.HAState"] === "active");
-  expect(counts).toHaveLength(1);
-  return counts[0].CurrentTokensCount;
+  const { beans } = JSON.parse(text);
+  expect(beans).toEqual([expect.objectContaining({ CurrentTokensCount: expect.any(Number) })]);
+  return beans[0].CurrentTokensCount;
 }
 
 export function linesIn(directory: string) {

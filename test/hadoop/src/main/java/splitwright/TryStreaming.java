@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
+import java.security.Permission;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.TreeMap;
@@ -27,6 +28,7 @@ import org.apache.log4j.spi.LoggingEvent;
  * Answers each line of standard input, a JSON list, with a line of JSON. ["run", options…] tries a Streaming job on
  * Hadoop's local runner, and gives why it failed or null. ["read", directory] gives the records of each file there.
  */
+@SuppressWarnings("removal")
 public final class TryStreaming {
   private static volatile String lastTrouble;
 
@@ -34,6 +36,7 @@ public final class TryStreaming {
     Logger.getRootLogger().removeAllAppenders();
     Logger.getRootLogger().setLevel(Level.WARN);
     Logger.getRootLogger().addAppender(new TroubleRecorder());
+    System.setSecurityManager(new ExitGuard());
     Gson gson = new Gson();
     BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line; (line = in.readLine()) != null; ) {
@@ -48,6 +51,8 @@ public final class TryStreaming {
     Configuration conf = new Configuration();
     conf.setInt("mapreduce.client.completion.pollinterval", 5);
     conf.setInt("mapreduce.client.progressmonitor.pollinterval", 5);
+    // A cached file system would keep the block size of the first job.
+    conf.setBoolean("fs.file.impl.disable.cache", true);
     lastTrouble = "it gave no reason";
     try {
       return ToolRunner.run(conf, new StreamJob(), args) == 0 ? null : lastTrouble;
@@ -84,6 +89,17 @@ public final class TryStreaming {
       for (Object key; (key = reader.next((Object) null)) != null; )
         text.append(key + "\t" + reader.getCurrentValue((Object) null) + "\n");
       return text.toString();
+    }
+  }
+
+  /** A failed task can leave its reporting thread behind, which later gives up and ends the whole JVM. */
+  private static final class ExitGuard extends SecurityManager {
+    @Override
+    public void checkPermission(Permission permission) {}
+
+    @Override
+    public void checkExit(int status) {
+      if (status != 0) throw new SecurityException("a task asked for exit status " + status);
     }
   }
 
