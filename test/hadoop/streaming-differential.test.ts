@@ -147,6 +147,8 @@ async function verdictOn(line: string[], index: number, failure: string | null, 
   if (isDeepStrictEqual(settled(theirs, line), settled(own, line)))
     return "Hadoop succeeds; the same records, with ties in another order";
   if (said(["HADOOP_LOSES_RECORDS"])) return "Hadoop loses records; we read them, and warn";
+  // The mapper is told the first file of a combined split, and the operating system decides which that is on Hadoop.
+  if (said(["PACKED_INPUT_FILE"])) return "Hadoop's result depends on the order of a directory; we warn";
   return `FAULT: Hadoop wrote ${JSON.stringify(theirs).slice(0, 300)}, and we ${JSON.stringify(own).slice(0, 300)}`;
 }
 

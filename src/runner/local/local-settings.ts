@@ -34,10 +34,12 @@ export function localSettings(conf: Configuration): LocalSettings {
   const slots = byPhase((phase) =>
     bounded(`mapreduce.local.${phase}.tasks.maximum`, availableParallelism(), 1),
   );
-  const asked = bounded(Key.sortMegabytes, 100, 1, 2047);
+  const reducers = conf.getInt(Key.reduces, 1);
+  // Without reducers nothing is sorted, and Hadoop never reads the key.
+  const asked = reducers > 0 ? bounded(Key.sortMegabytes, 100, 1, 2047) : MIN_SORT_MEGABYTES;
   const share = Math.max(Math.floor(SHARED_SORT_MEGABYTES / slots.map), MIN_SORT_MEGABYTES);
   return {
-    reducers: conf.getInt(Key.reduces, 1),
+    reducers,
     slots,
     maxAttempts: byPhase((phase) => bounded(`mapreduce.${phase}.maxattempts`, 4, 1)),
     timeout: conf.getLong(Key.taskTimeout, 600_000),

@@ -42,6 +42,12 @@ test.each([
   expect(stderr.includes("this input format does not read it")).toBe(warns);
 });
 
+test("a job without reducers does not read the size of the sort buffer", async () => {
+  const settings = { ...MAP_ONLY, "mapreduce.task.io.sort.mb": "1m" };
+  const { directory } = await runJob({ files: { in: "a\n" }, mapper: "cat", settings });
+  expect(filesIn(join(directory, "out"))["part-00000"]).toBe("a\t\n");
+});
+
 describe("a streaming command", () => {
   test("gets and gives bytes untouched", async () => {
     const { directory } = await runJob({
