@@ -1,4 +1,5 @@
 import { JavaHashSet } from "../../../kernel/packing/java-hash-set.js";
+import { Pace } from "../../../support/pace.js";
 import { counting, doubled, type SplitColumns } from "./split-columns.js";
 
 // The grouping of Tez's TezSplitGrouper. Places (first hosts, later racks) take turns, and in its turn a place
@@ -36,14 +37,15 @@ export interface Groups {
 const NOWHERE = "EmptyLocation";
 
 /** `weights` is what each split counts for: its length, unless Hive has its own estimate. */
-export function groupSplits(
+export async function groupSplits(
   splits: SplitColumns,
   weights: Float64Array,
   topology: Topology,
   rule: GroupingRule,
-): Groups {
+  pace: Pace = new Pace(),
+): Promise<Groups> {
   const { count, firstHost, hosts } = splits;
-  if (rule.wanted > 0 && rule.wanted < count) return new Grouper(splits, weights, topology, rule).run();
+  if (rule.wanted > 0 && rule.wanted < count) return new Grouper(splits, weights, topology, rule).run(pace);
   const each = counting(count + 1);
   return { count, members: each.subarray(0, count), firstMember: each, hosts, firstHost };
 }
@@ -101,12 +103,13 @@ class Grouper {
     this.rackGroupHosts = new JavaHashSet(topology.hostNames);
   }
 
-  run(): Groups {
+  async run(pace: Pace): Promise<Groups> {
     const { hostNames, rackNames, rackOfHost } = this.topology;
     let queues = this.queuesOf(counting(hostNames.length), hostNames.length);
     const hostTurns = this.turnOrder(hostNames, this.hostsWithSplits(queues));
     let turns = [...hostTurns];
     while (this.memberCount < this.splits.count) {
+      if (pace.due()) await pace.turn();
       const made = this.playRound(queues, turns);
       if (made > 0 || this.isRacksTurn) this.allowsSmall ||= made <= Math.floor(hostTurns.length / 10);
       else if (this.rule.nodeLocalOnly) this.allowsSmall = true;

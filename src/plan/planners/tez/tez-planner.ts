@@ -2,6 +2,7 @@ import type { Configuration } from "../../../config/configuration.js";
 import { Key } from "../../../config/keys.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { formatCount, plural } from "../../../support/format.js";
+import { Pace } from "../../../support/pace.js";
 import type { Planner, PlanRequest, SizeBasis, Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import { blockCutSizing, fileBounds, mapredBounds } from "../block-cut.js";
@@ -49,7 +50,7 @@ async function cut(request: PlanRequest, orc: OrcFacts | undefined): Promise<For
   return { splits: await blockSplits(request, bounds, isOldApi), formula, sizeFor };
 }
 
-function group({ conf, inventory, observer }: PlanRequest, formatCut: FormatCut): Grouping {
+async function group({ conf, inventory, observer }: PlanRequest, formatCut: FormatCut): Promise<Grouping> {
   const { splits, fewestSplits = Infinity } = formatCut;
   const settings = tezSettings(conf);
   const weights = isHive(conf) ? hiveWeights(splits) : splits.length;
@@ -60,7 +61,8 @@ function group({ conf, inventory, observer }: PlanRequest, formatCut: FormatCut)
   };
   const asked = isHive(conf) ? askedByHive(settings, sumOf(splits.length)) : askedTasks(settings);
   const aim = aimOf(settings, asked, load);
-  const groups = groupSplits(splits, weights, topologyOf(inventory), { ...settings, wanted: aim.wanted });
+  const rule = { ...settings, wanted: aim.wanted };
+  const groups = await groupSplits(splits, weights, topologyOf(inventory), rule, new Pace(observer.signal));
   const fewest = Math.min(fewestSplits, aimOf(settings, 1, load).wanted);
   if (settings.slots === undefined && fewest < Math.min(aim.wanted || Infinity, splits.count)) {
     const message =
