@@ -2,6 +2,7 @@
 // only those that are shown become objects.
 import { NONE, type DirectoryTable } from "../inventory/directories.js";
 import type { InputRoot } from "../plan/planner.js";
+import { blockSizes as blockSizesIn } from "../plan/planners/planner-parts.js";
 import { formatBytes, formatCount, plural } from "../support/format.js";
 import type { Analysis } from "./analysis.js";
 import { FILE_OPEN_SECONDS, MANY_TASKS, TINY_TASK_BYTES } from "./cures.js";
@@ -170,14 +171,15 @@ export class Survey {
   private addFiles(): Float64Array {
     const { plan, lengths, pieces } = this.analysis;
     const { rowOf, files, bytes, tasks } = this;
-    const ofFiles = plan.inventory.blockSizes();
-    const blockSizes = new Float64Array(files.length);
+    const { inventory } = plan;
+    const { kinds, largest } = blockSizesIn(inventory);
+    const blockSizes = new Float64Array(files.length).fill(kinds === 1 ? largest : 0);
     for (let file = 0; file < rowOf.length; file++) {
       const directory = rowOf[file];
       files[directory]++;
       bytes[directory] += lengths[file];
       tasks[directory] += pieces[file];
-      if (ofFiles[file] > blockSizes[directory]) blockSizes[directory] = ofFiles[file];
+      if (kinds > 1) blockSizes[directory] = Math.max(blockSizes[directory], inventory.blockSize(file));
     }
     return blockSizes;
   }

@@ -74,3 +74,11 @@ export function isHiddenName(name: string): boolean {
 export function compareNames(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+/** What java.net.URI escapes in a path: it keeps letters outside ASCII, but not spaces or controls. */
+const ESCAPED = /["#%<>?[\\\]^`{|}\p{Cc}\p{Z}]/gu;
+
+/** A path as Hadoop compares and hashes it, so that `a!` comes before `a b`. */
+export function asUri(path: string): string {
+  return path.search(ESCAPED) < 0 ? path : path.replace(ESCAPED, encodeURIComponent);
+}

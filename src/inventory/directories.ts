@@ -8,10 +8,12 @@ import { parsePath, spellPath } from "./path-spelling.js";
 export const NONE = -1;
 const SLASH = 0x2f;
 const FILES_PER_STEP = 2 ** 16;
+/** No more room than for this many directories is taken on a guess. */
+const MOST_EXPECTED = 2 ** 22;
 
-/** A growable array outside the JavaScript heap. */
-export function numberList(): Column<Int32Array> {
-  return new Arena("ts").column(Int32Array);
+/** A growable array outside the JavaScript heap. Room for `expected` numbers spares it the copies of growing. */
+export function numberList(expected: number = 0): Column<Int32Array> {
+  return new Arena("ts").column(Int32Array, expected).resize(0);
 }
 
 /**
@@ -19,11 +21,17 @@ export function numberList(): Column<Int32Array> {
  * directory, which is written as `~directory` to tell it from a file.
  */
 export class EntryLists {
-  private readonly heads = numberList();
-  private readonly tails = numberList();
-  private readonly starts = numberList();
-  private readonly ends = numberList();
-  private readonly nexts = numberList();
+  private readonly heads: Column<Int32Array>;
+  private readonly tails: Column<Int32Array>;
+  private readonly starts: Column<Int32Array>;
+  private readonly ends: Column<Int32Array>;
+  private readonly nexts: Column<Int32Array>;
+
+  constructor(expectedDirectories: number = 0) {
+    [this.heads, this.tails] = [0, 1].map(() => numberList(expectedDirectories));
+    // A directory is a link in its parent, and its files are mostly one more.
+    [this.starts, this.ends, this.nexts] = [0, 1, 2].map(() => numberList(2 * expectedDirectories));
+  }
 
   /** Numbers a new directory, which has no entries yet. */
   addDirectory(): number {
@@ -91,13 +99,13 @@ export function directoriesOf(inventory: Inventory): DirectoryTable {
  */
 export class DirectoryTable {
   readonly roots: number[] = [];
-  readonly entries = new EntryLists();
-  private readonly parents = numberList();
-  private readonly hashes = numberList();
-  private readonly nameStart = numberList();
+  readonly entries: EntryLists;
+  private readonly parents: Column<Int32Array>;
+  private readonly hashes: Column<Int32Array>;
+  private readonly nameStart: Column<Int32Array>;
   private readonly names = new Arena("ts").column(Uint8Array);
   /** A hash table by parent and name. A slot holds one more than a directory, or 0. */
-  private slots = new Int32Array(1024);
+  private slots: Int32Array;
   private readonly seed = (Math.random() * 2 ** 32) | 0;
 
   /** The path that was last looked up; and the directories along it, with where each one's slash ends. */
@@ -107,6 +115,14 @@ export class DirectoryTable {
   private depth = 0;
 
   constructor(private readonly inventory: Inventory) {
+    // A listing that keeps each directory's files together has one prefix for each, and few ancestors besides.
+    const prefixes = inventory
+      .stretches()
+      .reduce((sum, { columns, count }) => sum + Math.min(count, columns.prefixStart.length), 0);
+    const expected = Math.min(MOST_EXPECTED, prefixes) + 512;
+    this.entries = new EntryLists(expected);
+    [this.parents, this.hashes, this.nameStart] = [0, 1, 2].map(() => numberList(expected));
+    this.slots = new Int32Array(2 ** Math.ceil(Math.log2(2 * expected)));
     this.nameStart.push(0);
   }
 

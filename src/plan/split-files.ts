@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { Key } from "../config/keys.js";
 import type { CreateOptions, FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
+import { copyBytes } from "../kernel/arena.js";
 import { SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
@@ -28,7 +29,7 @@ class Relay implements AsyncIterable<Uint8Array> {
       const buffer = bytes.length > BATCH_BYTES ? undefined : this.spare.pop();
       this.filling = new Uint8Array(buffer ?? new ArrayBuffer(Math.max(bytes.length, BATCH_BYTES)));
     }
-    this.filling.set(bytes, this.filled);
+    copyBytes(this.filling, this.filled, bytes);
     this.filled += bytes.length;
   }
 
@@ -67,7 +68,7 @@ class Relay implements AsyncIterable<Uint8Array> {
   }
 }
 
-const BATCH_BYTES = 2 * 2 ** 20;
+const BATCH_BYTES = 2 ** 20;
 const QUEUED_BATCHES = 2;
 
 export interface WriteOptions extends Observer {

@@ -81,8 +81,9 @@ export class Namespace {
 
   private constructor(private readonly image: ImageFile) {}
 
-  static async read(image: ImageFile): Promise<Namespace> {
+  static async read(image: ImageFile, expectedInodes: number): Promise<Namespace> {
     const namespace = new Namespace(image);
+    namespace.children.reserve(expectedInodes);
     const text = namespace.arena.column(Uint8Array);
     const targets = namespace.arena.column(Float64Array);
     await image.eachMessage("INODE_REFERENCE", text, (reference) => {

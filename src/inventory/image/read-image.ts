@@ -67,7 +67,8 @@ export async function readImage(source: Source, options: InventoryOptions): Prom
 async function sortInodes(image: ImageFile, records: ImageRecords): Promise<Uint16Array> {
   const announced = (await image.firstMessage("INODE", records.text)).number(InodeHeader.inodes);
   // A damaged count must not pass for a lack of memory.
-  requireMemory(Math.min(announced, image.sizeOf("INODE")) * BYTES_PER_INODE);
+  const expected = Math.min(announced, image.sizeOf("INODE"));
+  requireMemory(expected * BYTES_PER_INODE);
 
   const eachBatch = async (visit: () => void): Promise<void> => {
     let inodes = 0;
@@ -88,7 +89,7 @@ async function sortInodes(image: ImageFile, records: ImageRecords): Promise<Uint
     throw image.damaged(`it holds ${formatCount(inodes)} inodes, and announces ${formatCount(announced)}`);
   };
 
-  const namespace = await Namespace.read(image);
+  const namespace = await Namespace.read(image, expected);
   if (namespace.hasUnsortedChildren) {
     await namespace.mergeReferences((wanted, found) =>
       eachBatch(() => {

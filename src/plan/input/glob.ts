@@ -1,5 +1,5 @@
 import { parseGlob, type NamePattern, type Wildcard } from "../../fs/glob-pattern.js";
-import { compareNames, type Path } from "../../fs/path.js";
+import { asUri, compareNames, type Path } from "../../fs/path.js";
 import { NONE } from "../../inventory/directories.js";
 import type { Pace } from "../../support/pace.js";
 import type { Entry, NameTest, Tree } from "./tree.js";
@@ -114,7 +114,7 @@ export async function expandGlobs(
         ? ends[0].matches
         : sortedBy(
             ends.flatMap((end) => end.matches),
-            (entry) => sortKey(tree.pathOf(entry)),
+            (entry) => asUri(tree.pathOf(entry)),
           );
     return { matches, literal };
   });
@@ -196,7 +196,7 @@ class Scanner {
 }
 
 function keyOf({ step }: Search, name: string): string {
-  return sortKey(step.isEnd ? name : `${name}/`);
+  return asUri(step.isEnd ? name : `${name}/`);
 }
 
 function sortedBy(entries: readonly Entry[], keyOf: (entry: Entry) => string): Entry[] {
@@ -205,14 +205,6 @@ function sortedBy(entries: readonly Entry[], keyOf: (entry: Entry) => string): E
     .map((_, index) => index)
     .sort((a, b) => compareNames(keys[a], keys[b]))
     .map((index) => entries[index]);
-}
-
-/** What java.net.URI escapes in a path: it keeps letters outside ASCII, but not spaces or controls. */
-const ESCAPED = /["#%<>?[\\\]^`{|}\p{Cc}\p{Z}]/gu;
-
-/** Hadoop sorts matches as URIs, so `a!` comes before `a b`. */
-function sortKey(path: string): string {
-  return path.search(ESCAPED) < 0 ? path : path.replace(ESCAPED, encodeURIComponent);
 }
 
 function kept<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {

@@ -57,6 +57,7 @@ export class Walk {
 
   async run(matches: readonly Entry[]): Promise<Uint32Array> {
     if (this.tree.isLive) await this.openAll(matches);
+    this.files.reserve(this.tree.inventory.fileCount);
     for (let next = 0; next < matches.length || this.links.length > 0;) {
       next = this.advance(matches, next);
       if (this.pace.due()) await this.pace.turn();

@@ -70,11 +70,3 @@ function countBlockSizes(inventory: Inventory): BlockSizes {
   }
   return { commonest, largest, kinds: bytesBySize.size };
 }
-
-/** What java.net.URI escapes in a path: it keeps letters outside ASCII, but not spaces or controls. */
-const ESCAPED = /["#%<>?[\\\]^`{|}\p{Cc}\p{Z}]/gu;
-
-/** A path as Hadoop compares and hashes it. */
-export function asUri(path: string): string {
-  return path.replace(ESCAPED, encodeURIComponent);
-}

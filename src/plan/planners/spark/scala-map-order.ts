@@ -1,6 +1,5 @@
-import type { DirectoryTable } from "../../../inventory/directories.js";
-import { NONE } from "../../../inventory/directories.js";
-import { asUri } from "../planner-parts.js";
+import { asUri } from "../../../fs/path.js";
+import { type DirectoryTable, NONE } from "../../../inventory/directories.js";
 
 // Spark takes a table's partition directories in the order of a Scala 2.13 map whose keys are their paths. That order
 // decides which partition gets which of several parts of one length.

@@ -1,5 +1,6 @@
 import type { Configuration } from "../../../config/configuration.js";
 import { Key } from "../../../config/keys.js";
+import { asUri } from "../../../fs/path.js";
 import { readDirectories } from "../../../inventory/directories.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { SplitwrightError } from "../../../support/errors.js";
@@ -9,7 +10,7 @@ import { UnitTable } from "../../../units/unit-table.js";
 import { badSetting, type PlanRequest } from "../../planner.js";
 import { MAX_PARTS } from "../../split-format.js";
 import { blockCutSizing, countAtBlocks } from "../block-cut.js";
-import { asUri, MAX_INT, MIB, sizeText } from "../planner-parts.js";
+import { MAX_INT, MIB, sizeText } from "../planner-parts.js";
 import {
   blockSplits,
   byDescendingLength,
