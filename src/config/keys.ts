@@ -94,6 +94,7 @@ export const Key = {
   // YARN and security
   libJarsWildcard: "mapreduce.client.libjars.wildcard",
   credentialsBinary: "mapreduce.job.credentials.binary",
+  /** Its value is written to no file, and shown to no task's command. */
   hdfsDelegationToken: "splitwright.hdfs.delegation.token",
   masterCommandOpts: "yarn.app.mapreduce.am.command-opts",
   masterResourceMb: "yarn.app.mapreduce.am.resource.mb",

@@ -1,5 +1,3 @@
-import { Key } from "./keys.js";
-
 export const MASK = "<redacted>";
 
 const SECRET_NAMES = [

@@ -1,5 +1,6 @@
-import { Arena, asBuffer, type Column } from "../kernel/arena.js";
+import { Arena, type Column } from "../kernel/arena.js";
 import { FileFlag, type Stretch } from "../kernel/columns.js";
+import { asBuffer } from "../support/bytes.js";
 import { Pace } from "../support/pace.js";
 import type { Inventory } from "./inventory.js";
 import { parsePath, spellPath } from "./path-spelling.js";

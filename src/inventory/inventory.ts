@@ -1,14 +1,19 @@
-import { asBuffer, type ArrayType, type EngineName, type NumberArray } from "../kernel/arena.js";
-import { CACHED, FileFlag, findBlock, InventoryColumns, NODE_MASK } from "../kernel/columns.js";
+import type { ArrayType, EngineName, NumberArray } from "../kernel/arena.js";
 import {
-  NO_LIMITS,
-  SEGMENT_LIMITS,
+  CACHED,
   type ColumnName,
+  FileFlag,
+  findBlock,
+  InventoryColumns,
+  NO_LIMITS,
+  NODE_MASK,
+  SEGMENT_LIMITS,
   type SegmentLimits,
   type Stretch,
 } from "../kernel/columns.js";
 import { batchOf, RowWriter, forEachRange } from "../kernel/row-writer.js";
 import { Workspace } from "../kernel/workspace.js";
+import { asBuffer } from "../support/bytes.js";
 import type { Warning } from "../support/observer.js";
 import type { Nodes } from "./nodes.js";
 

@@ -1,5 +1,5 @@
 // Passes over the names of an inventory's files that make no string.
-import { asBuffer } from "../kernel/arena.js";
+import { asBuffer } from "../support/bytes.js";
 import type { Inventory } from "./inventory.js";
 
 /** The files that have this byte in their name. */

@@ -1,4 +1,5 @@
 import { totalmem } from "node:os";
+import { asBuffer, copyInto } from "../support/bytes.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatBytes } from "../support/format.js";
 
@@ -56,7 +57,7 @@ export class Column<T extends NumberArray> {
   append(values: ArrayLike<number>): void {
     this.reserve(values.length);
     if (values instanceof this.type) {
-      copyBytes(bytesOf(this.array), this.length * this.type.BYTES_PER_ELEMENT, bytesOf(values));
+      copyInto(bytesOf(this.array), this.length * this.type.BYTES_PER_ELEMENT, bytesOf(values));
     } else this.array.set(values, this.length);
     this.length += values.length;
   }
@@ -190,7 +191,7 @@ export class Arena {
     }
     column.capacity = capacity;
     if (this.memory === undefined || column.address !== formerAddress)
-      copyBytes(bytesOf(column.array), 0, former);
+      copyInto(bytesOf(column.array), 0, former);
   }
 
   /** For Column alone. */
@@ -280,16 +281,6 @@ function newBuffer(bytes: number): ArrayBuffer {
 
 export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
   return new Uint8Array(buffer, byteOffset, byteLength);
-}
-
-export function asBuffer({ buffer, byteOffset, byteLength }: Uint8Array): Buffer {
-  return Buffer.from(buffer, byteOffset, byteLength);
-}
-
-/** Like `target.set(source, at)`, which copies byte by byte when either is shared and they are not aligned. */
-export function copyBytes(target: Uint8Array, at: number, source: Uint8Array): void {
-  if (source.length < 64) target.set(source, at);
-  else asBuffer(target).fill(source, at, at + source.length);
 }
 
 /** Most of what the machine or container has, so that we refuse before it swaps. Tests lower it. */

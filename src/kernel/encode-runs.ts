@@ -1,8 +1,19 @@
+import { copyInto } from "../support/bytes.js";
 import { WireWriter } from "../support/data-streams.js";
-import { copyBytes, type Column } from "./arena.js";
+import type { Column } from "./arena.js";
 import { InventoryColumns, type Stretch } from "./columns.js";
 import type { SortedRuns } from "./cut.js";
-import { ALL_DONE, Encoding, Feed, FEED_DOUBLES, fieldCount, OUTPUT_FULL, SIEVE, SLOT_HEAD_BYTES, wordsOf } from "./layouts.js";
+import {
+  ALL_DONE,
+  Encoding,
+  Feed,
+  FEED_DOUBLES,
+  fieldCount,
+  OUTPUT_FULL,
+  SIEVE,
+  SLOT_HEAD_BYTES,
+  wordsOf,
+} from "./layouts.js";
 import { runAll, type Call } from "./threads.js";
 import { Workspace } from "./workspace.js";
 
@@ -227,8 +238,8 @@ function* encodeMerged(sorted: readonly SortedRuns[], options: EncodeOptions): G
       words[at + Feed.split] = bay.start;
       words[at + Feed.splitEnd] = words[at + Feed.meta] = bay.start + chunk.split.length;
       words[at + Feed.recordSize] = 0;
-      copyBytes(input.array, bay.start, chunk.split);
-      copyBytes(input.array, bay.start + chunk.split.length, chunk.meta);
+      copyInto(input.array, bay.start, chunk.split);
+      copyInto(input.array, bay.start + chunk.split.length, chunk.meta);
     };
     sources.forEach((_, feed) => refill(feed));
 

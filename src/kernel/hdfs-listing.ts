@@ -1,5 +1,5 @@
+import { copyInto } from "../support/bytes.js";
 import { MalformedProto } from "../support/protobuf.js";
-import { copyBytes } from "./arena.js";
 import type { PageFacts } from "./baseline/hdfs-page.js";
 import type { PlainInterner } from "./baseline/interner.js";
 import { Description, DESCRIPTION_DOUBLES, fieldCount, Page, wordsOf } from "./layouts.js";
@@ -126,8 +126,8 @@ function runKernel(
   const described = arena.column(Float64Array, room * DESCRIPTION_DOUBLES);
   const strangers = arena.column(Uint32Array, 2 * room);
   try {
-    copyBytes(input.array, 0, reply);
-    copyBytes(input.array, reply.length, prefix);
+    copyInto(input.array, 0, reply);
+    copyInto(input.array, reply.length, prefix);
     const page = state.array;
     page[Page.start] = input.address;
     page[Page.end] = input.address + reply.length;

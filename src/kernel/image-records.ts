@@ -1,5 +1,12 @@
-import { Arena, asBuffer, copyBytes, requireMemory } from "./arena.js";
-import type { AnyColumn, Column, EngineName, NumberArray } from "./arena.js";
+import { asBuffer, copyInto } from "../support/bytes.js";
+import {
+  type AnyColumn,
+  Arena,
+  type Column,
+  type EngineName,
+  type NumberArray,
+  requireMemory,
+} from "./arena.js";
 import type * as twins from "./baseline/image.js";
 import { fieldCount, ImageWalk, InodeRecord, INODE_RECORD_BYTES, NO_RANK } from "./layouts.js";
 import type { FileBatch } from "./row-writer.js";
@@ -50,7 +57,7 @@ class Shelf {
         this.last = new Uint8Array(this.buffers[this.buffers.length - 1], 0, SHELF_BYTES);
       }
       const size = Math.min(end - start, SHELF_BYTES - at);
-      copyBytes(this.last, at, bytes.subarray(start, (start += size)));
+      copyInto(this.last, at, bytes.subarray(start, (start += size)));
       this.length += size;
     }
   }

@@ -1,4 +1,5 @@
-import { copyBytes, type Column } from "./arena.js";
+import { copyInto } from "../support/bytes.js";
+import type { Column } from "./arena.js";
 import type { InventoryColumns, Stretch } from "./columns.js";
 
 /** Files in plain arrays, laid out as the columns of the same names are. */
@@ -223,7 +224,7 @@ function appendStarts(
 function appendText(column: Column<Uint8Array>, bytes: Uint8Array, from: number, to: number): void {
   let at = column.length;
   const target = column.extend(to - from);
-  if (to - from > 2 * SHORT_COPY) copyBytes(target, at, bytes.subarray(from, to));
+  if (to - from > 2 * SHORT_COPY) copyInto(target, at, bytes.subarray(from, to));
   else while (from < to) target[at++] = bytes[from++];
 }
 

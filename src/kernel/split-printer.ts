@@ -1,4 +1,5 @@
-import { Arena, copyBytes, type Column } from "./arena.js";
+import { copyInto } from "../support/bytes.js";
+import { Arena, type Column } from "./arena.js";
 import { CACHED, type Stretch } from "./columns.js";
 import { fieldCount, Printing, PrintOutcome } from "./layouts.js";
 import { kernelOn } from "./wasm.js";
@@ -108,7 +109,7 @@ export class SplitPrinter {
           );
           if (text.length > out.length - state[Printing.out]) yield* flush();
           if (text.length > out.length) out.resize(text.length);
-          copyBytes(out.array, state[Printing.out], text);
+          copyInto(out.array, state[Printing.out], text);
           state[Printing.out] += text.length;
           state[Printing.offset] += split.length;
           state[Printing.task]++;

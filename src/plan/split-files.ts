@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { Key } from "../config/keys.js";
 import type { CreateOptions, FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
-import { copyBytes } from "../kernel/arena.js";
+import { copyInto } from "../support/bytes.js";
 import { SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
@@ -29,7 +29,7 @@ class Relay implements AsyncIterable<Uint8Array> {
       const buffer = bytes.length > BATCH_BYTES ? undefined : this.spare.pop();
       this.filling = new Uint8Array(buffer ?? new ArrayBuffer(Math.max(bytes.length, BATCH_BYTES)));
     }
-    copyBytes(this.filling, this.filled, bytes);
+    copyInto(this.filling, this.filled, bytes);
     this.filled += bytes.length;
   }
 

@@ -102,3 +102,13 @@ export class ByteBuilder {
 export function int32At(bytes: Uint8Array, at: number): number {
   return (bytes[at] << 24) | (bytes[at + 1] << 16) | (bytes[at + 2] << 8) | bytes[at + 3];
 }
+
+export function asBuffer({ buffer, byteOffset, byteLength }: Uint8Array): Buffer {
+  return Buffer.from(buffer, byteOffset, byteLength);
+}
+
+/** Like `target.set(source, at)`, which copies byte by byte when either is shared and they are not aligned. */
+export function copyInto(target: Uint8Array, at: number, source: Uint8Array): void {
+  if (source.length < 64) target.set(source, at);
+  else asBuffer(target).fill(source, at, at + source.length);
+}

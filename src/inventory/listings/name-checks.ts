@@ -1,4 +1,4 @@
-import { asBuffer } from "../../kernel/arena.js";
+import { asBuffer } from "../../support/bytes.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
 import { quoted, type Listing } from "./listing.js";

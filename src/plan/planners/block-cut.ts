@@ -118,7 +118,7 @@ export async function cutAtBlocks(
   ranked: boolean,
   limit: number = splitLimit(request.inventory.blockCount),
 ): Promise<BlockCut> {
-  const { engine, inventory, observer } = request;
+  const { engine, inventory } = request;
   const rule = cutRule(request, bounds);
   const stretches = inventory.stretches(engine);
   const count = countSplits(stretches, rule);
