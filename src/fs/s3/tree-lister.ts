@@ -1,6 +1,7 @@
 // Lists many directories of a bucket in few requests. A walk asks for thousands of small directories at once.
 // Neighbours among them are fetched together by one flat request, which has no delimiter and so also brings all
 // that lies below them. A directory that such a page does not hold whole is listed by itself.
+import { setImmediate } from "node:timers/promises";
 import { limiter, type Limiter } from "../../support/concurrency.js";
 import { codeOf } from "../../support/errors.js";
 import type { Bucket, Call } from "./bucket.js";
@@ -52,8 +53,8 @@ export class TreeLister {
     let contents: Contents | undefined;
     while (contents === undefined) {
       directory.isWaiting = directory.claim === undefined;
-      // Also without a claim, this lets the walk ask for the neighbours first.
-      await directory.claim;
+      // Without a claim, a turn of the event loop lets the walk ask for the neighbours first.
+      await (directory.claim ?? (directory.keys ? undefined : setImmediate()));
       contents = directory.keys
         ? this.fromKeys(directory, directory.keys, take)
         : await this.limit(() => this.fetch(directory, call, take));
