@@ -45,9 +45,10 @@ function* fsckOf(inventory: Inventory): Iterable<string> {
   yield `Status: HEALTHY\n Total files:\t${inventory.fileCount}\n\nThe filesystem under path '/data' is HEALTHY\n`;
 }
 
-function digestOf({ columns }: Inventory): string {
+function digestOf(inventory: Inventory): string {
   const hash = createHash("sha1");
-  for (const column of Object.values(columns)) if ("view" in column) hash.update(column.view());
+  for (const { columns } of inventory.stretches())
+    for (const column of Object.values(columns)) if ("view" in column) hash.update(column.view());
   return hash.digest("hex");
 }
 

@@ -48,6 +48,7 @@ export function milliseconds(value: number): string {
 }
 
 export function withSpread({ median, min, max }: Timing): string {
+  if (min === max) return milliseconds(median);
   return `${milliseconds(median)} (${milliseconds(min)}-${milliseconds(max)})`;
 }
 

@@ -1,7 +1,7 @@
 // Planning at the size of a whole NameNode.
 //
 //   npm run bench:scale                          choosing among a million directories, and threads
-//   npm run bench:scale -- --blocks 1000000000   that many blocks with three replicas; needs 16 GiB
+//   npm run bench:scale -- --blocks 500000000    that many blocks with three replicas; needs 14 GiB
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
