@@ -97,5 +97,5 @@ try {
 }
 
 console.log(`${machine()}. Milliseconds: median (min-max). Reading counts; files are in the page cache.\n`);
-printTable(["Format", "Shape", "Size", "Kernel", "Line parser", "Plain read", "Speed-up", "Target"], text);
+printTable(["Format", "Shape", "Size", "Kernel", "TypeScript", "Plain read", "Speed-up", "Target"], text);
 printTable(["Snapshot", "Size", "Load", "Plain read", "Load / read"], snapshots);
