@@ -5,8 +5,8 @@ function inOrder<const Name extends string>(...names: Name[]): Record<Name, numb
   return Object.fromEntries(names.map((name, index) => [name, index])) as Record<Name, number>;
 }
 
-/** assembly/inventory.ts */
-export const BOUND_COLUMNS = [
+/** The columns of files and blocks that both `Binding` and `Rows` hold. */
+const ROW_COLUMNS = [
   "replicas",
   "blockEnd",
   "firstReplica",
@@ -18,6 +18,11 @@ export const BOUND_COLUMNS = [
   "fileLength",
   "blockSize",
   "firstBlock",
+] as const;
+
+/** assembly/inventory.ts */
+export const BOUND_COLUMNS = [
+  ...ROW_COLUMNS,
   "nodeHost",
   "nodeAddress",
   "nodeRack",
@@ -69,20 +74,7 @@ export const OUTPUT_FULL = -1;
 export const ALL_DONE = -2;
 
 /** assembly/rows.ts */
-export const APPENDED_COLUMNS = [
-  "replicas",
-  "blockEnd",
-  "firstReplica",
-  "prefixBytes",
-  "prefixStart",
-  "filePrefix",
-  "fileNames",
-  "fileNameStart",
-  "fileLength",
-  "blockSize",
-  "firstBlock",
-  "fileFlags",
-] as const;
+export const APPENDED_COLUMNS = [...ROW_COLUMNS, "fileFlags"] as const;
 export const Rows = inOrder(
   "files",
   "blocks",

@@ -5,7 +5,7 @@ import { readRecords } from "../../src/plan/split-records.js";
 import type { Counters } from "../../src/runner/runner.js";
 import { splitwright } from "../support/cli.js";
 import { compressed as packed, cutsEvery, numberedLines, rangesBetween } from "../records/support.js";
-import { defining, recordCounters, Workshop } from "./support/local-jobs.js";
+import { defining, linesOf, recordCounters, Workshop } from "./support/local-jobs.js";
 import { Oracle } from "./support/oracle.js";
 
 const MAPRED = "org.apache.hadoop.mapred.";
@@ -235,13 +235,7 @@ async function outputOf(name: string) {
 
 describe("the same streaming line gives Hadoop's records and counters", () => {
   const names = Object.keys(CASES);
-  const lineOf = (index: number, side: string) => [
-    "-D",
-    "mapreduce.job.maps=1",
-    ...CASES[names[index]],
-    "-output",
-    side + index,
-  ];
+  const lineOf = linesOf(CASES);
   let counters: Counters[];
 
   beforeAll(async () => {

@@ -5,7 +5,7 @@ import { create } from "tar";
 import { beforeAll, expect, test } from "vitest";
 import type { Counters } from "../../src/runner/runner.js";
 import { packageFile } from "../../src/support/package-file.js";
-import { defining, recordCounters, Workshop } from "./support/local-jobs.js";
+import { defining, linesOf, recordCounters, Workshop } from "./support/local-jobs.js";
 
 const LIB = "org.apache.hadoop.mapred.lib.";
 const sample = <T>(arbitrary: fc.Arbitrary<T>, numRuns: number) => fc.sample(arbitrary, { seed: 7, numRuns });
@@ -156,14 +156,7 @@ const CASES: Record<string, string[]> = {
 };
 
 const names = Object.keys(CASES);
-// Hadoop's local runner asks for one map whatever the job says, unlike its cluster.
-const lineOf = (index: number, side: string) => [
-  "-D",
-  "mapreduce.job.maps=1",
-  ...CASES[names[index]],
-  "-output",
-  side + index,
-];
+const lineOf = linesOf(CASES);
 let counters: Counters[];
 
 beforeAll(async () => {

@@ -7,7 +7,7 @@ import { qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
 import { getInputPaths, qualifyPattern } from "../../plan/input-paths.js";
 import { shortUserName } from "../../security/credentials.js";
-import { codeOf, messageOf } from "../../support/errors.js";
+import { codeOf } from "../../support/errors.js";
 import { ifAvailable } from "./web-services.js";
 
 export const STAGING_KEY = "yarn.app.mapreduce.am.staging-dir";
@@ -100,12 +100,11 @@ export async function checkStaging(
   const store = target === root ? fileSystem : await stores.unmounted(target);
   await store.mkdirs(store.root).catch((error: unknown) => {
     if (codeOf(error) !== "SAFE_MODE") return;
-    const cause = messageOf(error).replace(/^cannot .*?: /, "");
     findings.push({
       code: "SAFE_MODE",
       severity: "error",
-      message: cause,
-      cure: "Nothing can be staged until then.",
+      message: `the NameNode of ${store.root} is in safe mode, so nothing can be staged.`,
+      cure: "See `hdfs dfsadmin -safemode get`, and try again when it is off.",
     });
   });
   return findings;

@@ -66,3 +66,9 @@ export function recordCounters(counters: Counters): Record<string, number> {
 export function defining(settings: Record<string, string | number>): string[] {
   return Object.entries(settings).flatMap(([key, value]) => ["-D", `${key}=${value}`]);
 }
+
+/** Each case's line for one side. Hadoop's local runner asks for one map whatever the job says, unlike its cluster. */
+export function linesOf(cases: Record<string, string[]>): (index: number, side: string) => string[] {
+  const lines = Object.values(cases);
+  return (index, side) => ["-D", "mapreduce.job.maps=1", ...lines[index], "-output", side + index];
+}
