@@ -49,8 +49,9 @@ test.runIf(process.platform === "linux")(
 );
 
 test("the ts engine plans with no WebAssembly in the process", () => {
+  const hide = `${scratch({ "hide.cjs": "delete globalThis.WebAssembly;" })}/hide.cjs`;
   const args = [
-    "--no-expose-wasm",
+    `--require=${hide}`,
     CLI,
     "plan",
     "--engine",
