@@ -113,11 +113,15 @@ export async function askWithTicket({ run }: User) {
   const stopKdc = await kdc.start();
   onTestFinished(async () => void (await stopKdc()));
   const tokens: string[] = [];
-  const server = createServer(({ headers }, response) => {
+  const server = createServer(({ headers, url = "" }, response) => {
+    const answer = (json: object) =>
+      void response.setHeader("content-type", "application/json").end(JSON.stringify(json));
+    if (url.includes("delegation=granted")) return answer({ FileStatus: FILE_STATUS });
     const token = headers.authorization?.replace("Negotiate ", "");
     if (token === undefined) return void response.writeHead(401, { "www-authenticate": "Negotiate" }).end();
     tokens.push(Buffer.from(token, "base64").toString("latin1"));
-    response.setHeader("content-type", "application/json").end(JSON.stringify({ FileStatus: FILE_STATUS }));
+    // As on a NameNode, the ticket buys a delegation token, and that buys the answer.
+    answer({ Token: { urlString: "granted" } });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
