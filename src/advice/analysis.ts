@@ -174,7 +174,9 @@ class TaskTally {
   readonly tasks: TaskFigures = {
     totalBytes: 0,
     readBytes: 0,
-    heaviest: noLoad(),
+    get heaviest() {
+      return this.largest[0] ?? noLoad();
+    },
     largest: [],
     totalFiles: 0,
     mostFiles: 0,
@@ -228,7 +230,6 @@ class TaskTally {
     tasks.readBytes += load.bytes;
     tasks.totalFiles += files;
     if (files > tasks.mostFiles) tasks.mostFiles = files;
-    if (load.bytes > tasks.heaviest.bytes) Object.assign(tasks.heaviest, load);
     if (load.bytes > this.listedAbove) this.list(split, files);
     if (length > this.cap && split.partLength(longest) <= this.cap) {
       tasks.overCap++;
