@@ -261,14 +261,9 @@ export class Inventory {
     }
   }
 
-  /** @internal By file, as are the next four. Each may be a view, and must not be written to. */
+  /** @internal By file, as are the next three. Each may be a view, and must not be written to. */
   lengths(): Float64Array {
     return this.byFile("fileLength", Float64Array);
-  }
-
-  /** @internal */
-  blockSizes(): Float64Array {
-    return this.byFile("blockSize", Float64Array);
   }
 
   /** @internal */

@@ -62,7 +62,7 @@ export function columnsOf(inventory: Inventory) {
   return {
     paths: pathsOf(inventory),
     lengths: [...inventory.lengths()],
-    blockSizes: [...inventory.blockSizes()],
+    blockSizes: blockSizesOf(inventory),
     flags: [...inventory.flags()],
     modified: [...inventory.modificationTimes()],
     owners: Array.from(inventory.ownerIds(), (id) => inventory.owners[id]),
@@ -99,4 +99,8 @@ export function noteCodes(inventory: Inventory) {
 export async function cutsOf(inventory: Inventory, path: string) {
   const plan = await planSplits({ inventory, paths: path, recursive: true });
   return [...plan].map((split) => Object.values(split).slice(0, 3).join("\t")).sort();
+}
+
+export function blockSizesOf(inventory: Inventory): number[] {
+  return Array.from({ length: inventory.fileCount }, (_, file) => inventory.blockSize(file));
 }

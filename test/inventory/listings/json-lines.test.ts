@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { confOf, noteCodes, pathsOf, readListing } from "../support.js";
+import { blockSizesOf, confOf, noteCodes, pathsOf, readListing } from "../support.js";
 
 const GOOD = '{"path":"/good","length":1,"blocks":[{"offset":0,"length":1,"hosts":["h"]}]}\n';
 const blocks = (...spans: [number, number][]) =>
@@ -41,10 +41,10 @@ describe.each(["wasm", "ts"] as const)("on %s", (engine) => {
       { path: "/none", length: 900, blocks: null },
     );
     const inferred = await readListing(text, { engine });
-    expect([...inferred.blockSizes()]).toEqual([7, 200, 900, 200]);
+    expect(blockSizesOf(inferred)).toEqual([7, 200, 900, 200]);
     expect(noteCodes(inferred)).toEqual(["NO_LOCATIONS", "BLOCK_SIZE_FROM_BLOCKS", "BLOCK_SIZE_ASSUMED"]);
     const set = await readListing(text, { engine, conf: confOf({ "dfs.blocksize": "1k" }) });
-    expect([...set.blockSizes()]).toEqual([7, 200, 1024, 1024]);
+    expect(blockSizesOf(set)).toEqual([7, 200, 1024, 1024]);
     await expect(readListing(text, { conf: confOf({ "dfs.blocksize": 0 }) })).rejects.toThrow(
       /dfs.blocksize="0".* is no block size/,
     );
