@@ -164,7 +164,9 @@ export class Survey {
   }
 
   private saved(directory: number): number {
-    return Math.round(this.shares[directory] - this.tasksIfCompacted[directory]);
+    const estimate = Math.round(this.shares[directory] - this.tasksIfCompacted[directory]);
+    // However few its bytes, a directory keeps one task.
+    return Math.min(estimate, Math.max(0, this.tasks[directory] - 1));
   }
 
   /** Returns the largest block size in each directory, which a compacted file is taken to have. */

@@ -105,6 +105,23 @@ test.each([
   expect(Math.abs(survey.tasksSaved - saved)).toBeLessThan(0.02 * plan.count);
 });
 
+test.each(["spark", "tez", "combine", "balanced"])(
+  "under %s, a block size of 0 still gives a saving",
+  (planner) => {
+    const cwd = scratch({ listing: '{"path":"/t/a.orc","length":900,"blockSize":0}\n' });
+    const args = [
+      "survey",
+      "--inventory",
+      "listing",
+      "--planner",
+      planner,
+      "-D",
+      "hive.execution.engine=tez",
+    ];
+    expect(splitwright(args, { cwd }).stdout).toContain("would save about 0 tasks");
+  },
+);
+
 test("a directory has the age and the owner of its newest file", async () => {
   const builder = new InventoryBuilder("ts");
   for (const [path, time, owner] of [

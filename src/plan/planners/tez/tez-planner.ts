@@ -125,7 +125,8 @@ function sizing(plan: SplitPlan, conf: Configuration): Sizing {
       : `there are only ${plural(load.splits, "split")}, so each is a task`,
   ]);
   const filledTo = (blockSize: number): number => {
-    const split = sizeFor?.(blockSize) ?? blockSize;
+    // A listing may give a block size of 0.
+    const split = (sizeFor?.(blockSize) ?? blockSize) || size;
     return Math.max(1, Math.floor(size / split)) * split;
   };
   return { ...packing, filledTo };
