@@ -13,6 +13,7 @@ import {
   activeNameNode,
   asBob,
   command,
+  confDir,
   COUNTS,
   expected,
   home,
@@ -210,8 +211,12 @@ describe("a failed login", () => {
     const env = kdc.kinit("alice", "used");
     for (const path of [tree, `web${tree}`]) succeed(["fs", "-test", "-e", path], env);
     withClockAhead(env, 3600);
+    const log = `${confDir}/../cluster.log`;
+    const logged = fs.statSync(log).size;
     for (const path of [tree, `web${tree}`])
       expect(command(["plan", path], env).stderr).toContain("this machine's clock");
+    // Nothing was awaited, so this also shows that the daemons can log while a test waits for a command.
+    expect(String(fs.readFileSync(log).subarray(logged))).toContain("Clock skew too great");
   });
 });
 

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
-import { hadoopHome, LIGHT_JVM, packJar, spawnJava } from "./java.js";
+import { hadoopHome, LIGHT_JVM, packJar, spawnServer } from "./java.js";
 import { Kdc, REALM } from "./kdc.js";
 import { federationSiteFiles, secureSiteFiles, siteFiles } from "./site-files.js";
 
@@ -67,20 +67,24 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
   }
 
   const homes = ["COMMON", "HDFS", "YARN", "MAPRED"].map((part) => [`HADOOP_${part}_HOME`, hadoopHome()]);
-  const child = spawnJava("splitwright.Cluster", [dataDir, options.yarn === false ? "hdfs" : "yarn"], {
-    confDir,
-    cwd: root,
-    extraServers: options.secure || options.federated,
-    jvmFlags: [
-      ...(options.jvmFlags ?? LIGHT_JVM),
-      "-Xmx3g",
-      ...everyJvm,
-      `-Djava.io.tmpdir=${root}`,
-      "-Dhadoop.root.logger=WARN",
-    ],
-    env: { ...Object.fromEntries(homes), HADOOP_CONF_DIR: confDir, JAVA_HOME: javaHome() },
-  });
-  child.stderr.pipe(fs.createWriteStream(logFile));
+  const child = spawnServer(
+    "splitwright.Cluster",
+    [dataDir, options.yarn === false ? "hdfs" : "yarn"],
+    logFile,
+    {
+      confDir,
+      cwd: root,
+      extraServers: options.secure || options.federated,
+      jvmFlags: [
+        ...(options.jvmFlags ?? LIGHT_JVM),
+        "-Xmx3g",
+        ...everyJvm,
+        `-Djava.io.tmpdir=${root}`,
+        "-Dhadoop.root.logger=WARN",
+      ],
+      env: { ...Object.fromEntries(homes), HADOOP_CONF_DIR: confDir, JAVA_HOME: javaHome() },
+    },
+  );
   const ended = once(child, "close");
   const stop = async () => {
     child.stdin.destroy();

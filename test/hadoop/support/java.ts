@@ -1,8 +1,14 @@
-import { execFileSync, spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import {
+  execFileSync,
+  spawn,
+  type ChildProcessByStdio,
+  type ChildProcessWithoutNullStreams,
+} from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
 import { basename, delimiter, join } from "node:path";
+import type { Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
@@ -154,10 +160,30 @@ export function spawnJava(
   args: string[],
   options: JavaOptions = {},
 ): ChildProcessWithoutNullStreams {
-  return spawn("java", javaArguments(mainClass, args, options), {
-    cwd: options.cwd,
-    env: { ...process.env, LC_ALL: "C.UTF-8", ...options.env },
+  return spawn("java", javaArguments(mainClass, args, options), surroundings(options));
+}
+
+/**
+ * A server writes its log itself. A pipe to this process would fill while a test waits for a command, and then every
+ * thread that logs would stop, the NameNode's reader of requests among them.
+ */
+export function spawnServer(
+  mainClass: string,
+  args: string[],
+  logFile: string,
+  options: JavaOptions,
+): ChildProcessByStdio<Writable, Readable, null> {
+  const log = fs.openSync(logFile, "a");
+  const child = spawn("java", javaArguments(mainClass, args, options), {
+    ...surroundings(options),
+    stdio: ["pipe", "pipe", log],
   });
+  fs.closeSync(log);
+  return child as ChildProcessByStdio<Writable, Readable, null>;
+}
+
+function surroundings({ cwd, env }: JavaOptions) {
+  return { cwd, env: { ...process.env, LC_ALL: "C.UTF-8", ...env } };
 }
 
 /** Runs a main class to its end. Any exit status but 0 throws, unless `mayFail`. */

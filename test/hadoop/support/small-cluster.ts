@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { javaHome } from "./cluster.js";
-import { hadoopHome, LIGHT_JVM, packJar, spawnJava, streamingJar } from "./java.js";
+import { hadoopHome, LIGHT_JVM, packJar, spawnServer, streamingJar } from "./java.js";
 import { addresses, freePort, type Settings } from "./site-files.js";
 
 export interface SmallClusterOptions {
@@ -67,8 +67,13 @@ export async function startSmallCluster(options: SmallClusterOptions): Promise<S
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 3 });
   };
   const start = async (mainClass: string, ...args: string[]) => {
-    const child = spawnJava(mainClass, args, { release, confDir: serverConfDir, cwd: root, jvmFlags, env });
-    child.stderr.on("data", (chunk) => fs.appendFileSync(logFile, chunk));
+    const child = spawnServer(mainClass, args, logFile, {
+      release,
+      confDir: serverConfDir,
+      cwd: root,
+      jvmFlags,
+      env,
+    });
     const ended = once(child, "close");
     endings.push(() => (child.stdin.destroy(), ended));
     for await (const line of createInterface({ input: child.stdout })) {
