@@ -1,7 +1,11 @@
-import protobuf from "protobufjs/light.js";
+import { createRequire } from "node:module";
+import type Protobuf from "protobufjs";
 import { MalformedProto } from "../support/protobuf.js";
 
 // Protocol Buffers messages with named, typed fields. Importing this file loads protobufjs.
+
+// The library's build in one file loads in a quarter of the time of its thirty sources.
+const protobuf = createRequire(import.meta.url)("protobufjs/dist/light/protobuf.min.js") as typeof Protobuf;
 
 interface Scalars {
   bool: boolean;
@@ -46,7 +50,7 @@ type Encodable<F extends Fields> = {
 };
 
 export interface Message<Out, In> {
-  readonly type: protobuf.Type;
+  readonly type: () => Protobuf.Type;
   readonly encode: (value: In) => Uint8Array;
   /** With its length before it. */
   readonly encodeDelimited: (value: In) => Uint8Array;
@@ -62,18 +66,17 @@ let messageCount = 0;
 
 /** Declares a proto2 message, such as `message({ id: [1, "int32"], parts: [2, Part, "repeated"] })`. */
 export function message<const F extends Fields>(fields: F): Message<Decoded<F>, Encodable<F>> {
-  const type = new protobuf.Type(`Message${messageCount++}`);
-  for (const [name, [number, kind, rule]] of Object.entries(fields)) {
-    type.add(new protobuf.Field(name, number, typeof kind === "string" ? kind : kind.type.name, rule));
-  }
-  root.add(type);
+  let made: Protobuf.Type | undefined;
+  // Most commands use few of the messages that they load.
+  const type = (): Protobuf.Type => (made ??= typeOf(fields));
   return {
     type,
-    encode: (value) => type.encode(value).finish(),
-    encodeDelimited: (value) => type.encodeDelimited(value).finish(),
+    encode: (value) => type().encode(value).finish(),
+    encodeDelimited: (value) => type().encodeDelimited(value).finish(),
     decode(bytes) {
+      const known = type();
       try {
-        return settled(type, type.decode(bytes)) as Decoded<F>;
+        return settled(known, known.decode(bytes)) as Decoded<F>;
       } catch {
         throw new MalformedProto();
       }
@@ -81,8 +84,38 @@ export function message<const F extends Fields>(fields: F): Message<Decoded<F>, 
   };
 }
 
+function typeOf(fields: Fields): Protobuf.Type {
+  const type = new protobuf.Type(`Message${messageCount++}`);
+  for (const [name, [number, kind, rule]] of Object.entries(fields)) {
+    type.add(new protobuf.Field(name, number, typeof kind === "string" ? kind : kind.type().name, rule));
+  }
+  root.add(type);
+  generateOnlyWhatIsUsed(type);
+  return type;
+}
+
+/**
+ * On a type's first use the library generates five functions for it, where a request needs only the encoder and a reply
+ * the decoder. What a generator must be given is not among the library's promises, so package.json names one version.
+ */
+function generateOnlyWhatIsUsed(type: Protobuf.Type): void {
+  const generated = <T>(generator: typeof protobuf.encoder, scope: object): T => {
+    root.resolveAll();
+    const types = type.fieldsArray.map((field) => field.resolvedType);
+    return generator(type)({ ...scope, types, util: protobuf.util }) as T;
+  };
+  type.encode = (...args) => {
+    type.encode = generated(protobuf.encoder, { Writer: protobuf.Writer });
+    return type.encode(...args);
+  };
+  type.decode = (...args) => {
+    type.decode = generated(protobuf.decoder, { Reader: protobuf.Reader, C: type.ctor });
+    return type.decode(...args);
+  };
+}
+
 /** Turns the library's stand-ins (Long objects, null, an empty array for absent bytes) into the declared types. */
-function settled(type: protobuf.Type, decoded: object): object {
+function settled(type: Protobuf.Type, decoded: object): object {
   const entries = type.fieldsArray.map((field) => {
     const settle = (value: unknown): unknown => {
       if (field.resolvedType instanceof protobuf.Type) {
