@@ -23,13 +23,13 @@ const { values } = parseArgs({
     cluster: { type: "string" },
   },
 });
-const [files, megabytes, rounds] = [values.files, values.megabytes, values.rounds].map(Number);
+const [files, megabytes, usualRounds] = [values.files, values.megabytes, values.rounds].map(Number);
 const PEAK_MIB = 200;
 const home = `/tmp/bench-shell-${process.pid}`;
 const local = mkdtempSync(join(tmpdir(), "splitwright-bench-"));
 const cluster = values.cluster ? undefined : await startCluster({ jvmFlags: [], yarn: false });
 const confDir = cluster?.confDir ?? String(values.cluster);
-const env = { ...process.env, HADOOP_CONF_DIR: confDir };
+const env: NodeJS.ProcessEnv = { ...process.env, HADOOP_CONF_DIR: confDir };
 
 async function output(command: string, args: string[]): Promise<string> {
   return (await promisify(execFile)(command, args, { env, maxBuffer: 2 ** 30 })).stdout;
@@ -38,7 +38,12 @@ const ours = (args: string[]): Promise<string> => output(process.execPath, [CLI,
 const theirs = (args: string[]): Promise<string> =>
   output("java", javaArguments(FS_SHELL, args, { confDir, jvmFlags: [] }));
 
-async function compare(work: string, args: string[], target: number): Promise<string[]> {
+async function compare(
+  work: string,
+  args: string[],
+  target: number,
+  rounds: number = usualRounds,
+): Promise<string[]> {
   if ((await ours(args)) !== (await theirs(args))) throw new Error(`the output of ${work} differs`);
   const times = await race({ ours: () => ours(args), theirs: () => theirs(args) }, { rounds, warmUps: 0 });
   const ratio = times.theirs.median / times.ours.median;
@@ -65,8 +70,16 @@ try {
   for (let left = megabytes; left > 0; left--) appendFileSync(join(local, "large"), megabyte);
   // Three replicas on one machine would time its disk.
   const once = ["-D", "dfs.replication=1"];
+  // A run this short needs more rounds for a steady median.
+  const smallListing = (note: string = ""): Promise<string[]> =>
+    compare(
+      `-ls of ${formatCount(files / 250)} files${note}`,
+      ["-ls", `${home}/tree/d0`],
+      8,
+      7 * usualRounds,
+    );
   const rows = [
-    await compare(`-ls of ${formatCount(files / 250)} files`, ["-ls", `${home}/tree/d0`], 8),
+    await smallListing(),
     await compare(`-ls -R of ${formatCount(files)} files`, ["-ls", "-R", `${home}/tree`], 4),
     await compare(
       `-put of ${formatCount(megabytes)} MB`,
@@ -79,6 +92,11 @@ try {
       1,
     ),
   ];
+  // With this variable, Node 20 parses every certificate that it trusts before it runs any program.
+  if (env.NODE_EXTRA_CA_CERTS) {
+    delete env.NODE_EXTRA_CA_CERTS;
+    rows.splice(1, 0, await smallListing(", without NODE_EXTRA_CA_CERTS"));
+  }
   await output("cmp", [join(local, "large"), join(local, "back")]);
   console.log(`${machine()}\n`);
   printTable(["Work", "splitwright, ms", "FsShell, ms", "Ratio", "Our peak, MiB", "Target"], rows);

@@ -2,7 +2,8 @@ import { Option } from "commander";
 import { FINDING_CODES } from "../advice/finding-codes.js";
 import { failingFindings, findingsAsJson, SEVERITIES, type Finding } from "../advice/finding.js";
 import { SplitwrightError } from "../support/errors.js";
-import { choiceOption, type PlanFlags } from "./options.js";
+import { choiceOption } from "./options.js";
+import type { PlanFlags } from "./plan-options.js";
 import { jsonText, print, printStatus } from "./terminal.js";
 
 export interface AdviceFlags extends PlanFlags {

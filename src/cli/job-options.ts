@@ -9,7 +9,8 @@ import { PROTOCOL_KEYS } from "../job/resolve/streaming-keys.js";
 import { parsePathList } from "../plan/input-paths.js";
 import type { RunnerName } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
-import { addPlanOptions, choiceOption, collect, define, type PlanFlags, type Session } from "./options.js";
+import { choiceOption, collect, define, type Session } from "./options.js";
+import { addPlanOptions, type PlanFlags } from "./plan-options.js";
 
 type Apply = (job: Job, value: string, conf: Configuration) => unknown;
 

@@ -1,4 +1,11 @@
 #!/usr/bin/env node
-import { runProgram } from "./program.js";
+import { createRequire } from "node:module";
+import { packageFile } from "../support/package-file.js";
+import type * as Bundle from "./bundles/files.js";
+import { commandNameIn, COMMANDS } from "./commands.js";
 
-void runProgram(process.argv.slice(2));
+// Node parses the whole of a bundle before it runs any, so a command is bundled only with its like.
+const args = process.argv.slice(2);
+const file = packageFile(`dist/bundles/${COMMANDS.get(commandNameIn(args))?.bundle ?? "files"}.cjs`);
+const { runProgram, loaders } = createRequire(import.meta.url)(file) as typeof Bundle;
+void runProgram(args, loaders);

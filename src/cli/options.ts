@@ -3,12 +3,7 @@ import { Option, type Command } from "commander";
 import { Configuration } from "../config/configuration.js";
 import { Key } from "../config/keys.js";
 import { keysSetBy } from "../config/spark-properties.js";
-import type { EngineName } from "../kernel/wasm.js";
-import type { PlanOptions } from "../plan/plan-splits.js";
-import { PLANNER_NAMES, plannerNamed } from "../plan/planners/planner-list.js";
-import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
 import { SplitwrightError } from "../support/errors.js";
-import { isSameFile } from "../support/local-files.js";
 import type { Observer } from "../support/observer.js";
 import { observed, printMessage } from "./terminal.js";
 
@@ -16,20 +11,8 @@ export interface ConfFlags {
   readonly D?: readonly string[];
   readonly conf?: readonly string[];
   readonly fs?: string;
-  readonly verbose?: boolean;
-}
-
-export interface InputFlags extends ConfFlags {
-  readonly input?: readonly string[];
-  readonly inventory?: string;
   readonly recursive?: boolean;
-}
-
-export interface PlanFlags extends InputFlags {
-  readonly planner?: PlannerName;
-  readonly api?: HadoopApi;
-  readonly engine?: EngineName;
-  readonly rows?: boolean;
+  readonly verbose?: boolean;
 }
 
 export interface Session extends Observer {
@@ -65,38 +48,6 @@ export function addConfOptions(command: Command): Command {
     .option("--verbose", "trace each step on standard error");
 }
 
-/** Keeping the last, as other options do, would plan part of the input in silence. */
-function oneInventory(file: string, earlier?: string): string {
-  if (earlier === undefined) return file;
-  throw new SplitwrightError("BAD_OPTION", `--inventory is given twice, as ${earlier} and ${file}.`, {
-    cure: "Give one; text listings of one format can be joined with cat and piped to --inventory -.",
-  });
-}
-
-/** The conf options and those that choose input. Commands add `[paths...]` themselves. */
-function addInputOptions(command: Command): Command {
-  return addConfOptions(command)
-    .option("--input <path>", "an input file, directory or glob", collect)
-    .option("--inventory <file>", "plan from a saved listing or snapshot; - is standard input", oneInventory)
-    .option("--recursive", "read sub-directories too");
-}
-
-/** The input options and those that choose a planner. */
-export function addPlanOptions(command: Command): Command {
-  return addInputOptions(command)
-    .addOption(choiceOption("--planner <name>", "how to split", PLANNER_NAMES))
-    .addOption(
-      choiceOption("--api <name>", "the Hadoop API that will read the splits", ["mapreduce", "mapred"]),
-    )
-    .addOption(
-      choiceOption("--engine <name>", "the WebAssembly kernel, or its TypeScript twin", ["wasm", "ts"]),
-    );
-}
-
-export function rowsOption(): Option {
-  return new Option("--rows", "read the layout of every Parquet, ORC, Avro and SequenceFile, and count rows");
-}
-
 /** Every command takes these, so that a script can pass one set of options to all of them. */
 const SHARED_OPTIONS = [
   "--inventory <file>",
@@ -120,12 +71,18 @@ export function acceptSharedOptions(command: Command): void {
   }
 }
 
-/** Builds the configuration that the flags describe, and runs the command's work under the terminal's eye. */
-export function inSession<T>(flags: PlanFlags, work: (session: Session) => Promise<T>): Promise<T> {
+/**
+ * Builds the configuration that the flags describe, and runs the command's work under the terminal's eye.
+ * `siteFiles` are read after Hadoop's, where they exist.
+ */
+export function inSession<T>(
+  flags: ConfFlags,
+  work: (session: Session) => Promise<T>,
+  siteFiles?: (env: Configuration["env"]) => readonly string[],
+): Promise<T> {
   return observed(flags.verbose ?? false, (observer) => {
     const conf = new Configuration(observer);
-    const siteFiles = plannerNamed(flags.planner)?.siteFiles?.(conf.env) ?? [];
-    for (const file of siteFiles.filter((name) => existsSync(name))) conf.addResource(file);
+    for (const file of siteFiles?.(conf.env) ?? []) if (existsSync(file)) conf.addResource(file);
     for (const given of flags.conf ?? []) addConf(conf, given);
     if (flags.fs !== undefined) conf.set(Key.defaultFileSystem, flags.fs, "from -fs command line option");
     if (flags.recursive) conf.set(Key.recursive, true, COMMAND_LINE);
@@ -151,25 +108,4 @@ export function define(conf: Configuration, setting: string): void {
     });
   }
   conf.set(setting.slice(0, equals), setting.slice(equals + 1), COMMAND_LINE);
-}
-
-/** Refuses an output file that is the listing or a configuration file of the same command. */
-export async function refuseToOverwrite(option: string, output: string, flags: InputFlags): Promise<void> {
-  for (const input of [flags.inventory ?? [], flags.conf ?? []].flat()) {
-    if (!(await isSameFile(input, output))) continue;
-    throw new SplitwrightError(
-      "BAD_OPTION",
-      `${option} ${output} would replace ${input}, which this command reads.`,
-      { cure: "Name another file." },
-    );
-  }
-}
-
-export function planOptions(
-  paths: readonly string[],
-  flags: PlanFlags,
-  session: Session,
-): PlanOptions & Session {
-  const { inventory, planner, api, engine, rows } = flags;
-  return { ...session, paths: [...(flags.input ?? []), ...paths], inventory, planner, api, engine, rows };
 }

@@ -2,14 +2,14 @@ import { Command, CommanderError } from "commander";
 import { maskText } from "../config/secrets.js";
 import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
 import { packageVersion } from "../support/package-file.js";
-import { COMMANDS } from "./commands.js";
+import { commandNameIn, COMMANDS, type Loaders } from "./commands.js";
 import { acceptSharedOptions, addExamples } from "./options.js";
 import { hasPrinted, interruptedStatus, jsonText, print, printMessage } from "./terminal.js";
 
 const BAD_USAGE_OR_INPUT = 2;
 
 /** Runs one command line and sets the exit status. A command sets status 1 itself. */
-export async function runProgram(args: readonly string[]): Promise<void> {
+export async function runProgram(args: readonly string[], loaders: Loaders): Promise<void> {
   const program = new Command("splitwright")
     .description("Plan, explain, check and run Hadoop MapReduce jobs without a JVM.")
     .option("-V, --version", "print the version")
@@ -22,13 +22,13 @@ export async function runProgram(args: readonly string[]): Promise<void> {
     .exitOverride();
   addExamples(program, "splitwright plan examples/data", "splitwright help plan");
 
-  const name = args[0] === "help" ? args[1] : args[0];
+  const name = commandNameIn(args);
   let chosen: Command | undefined;
   try {
-    for (const [commandName, { summary, load }] of Object.entries(COMMANDS)) {
+    for (const [commandName, { summary }] of COMMANDS) {
       const command = program.command(commandName).summary(summary).description(summary);
       if (commandName !== name) continue;
-      (await load()).define((chosen = command));
+      (await loaders[name]()).define((chosen = command));
       acceptSharedOptions(command);
     }
     await program.parseAsync(chosen ? withDoubleDashes(args, chosen) : args, { from: "user" });

@@ -1,6 +1,7 @@
 import { SplitwrightError, systemCause } from "../support/errors.js";
 import { replaceFile } from "../support/replace-file.js";
-import type { InputFlags, Session } from "./options.js";
+import type { Session } from "./options.js";
+import type { InputFlags } from "./plan-options.js";
 
 export { inputOf, planReport } from "../advice/report/plan-report.js";
 export { surveyReport } from "../advice/report/survey-report.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { instantiateSync } from "@assemblyscript/loader";
+import type * as Loader from "@assemblyscript/loader";
 import { packageFile } from "../support/package-file.js";
 import type { Arena, EngineName } from "./arena.js";
 import type * as Baseline from "./baseline/baseline.js";
@@ -21,6 +21,7 @@ export function compiledKernel(): WebAssembly.Module {
  */
 export function kernelOn<Exports>(arena: Arena): Exports {
   if (!instances.has(arena)) {
+    const { instantiateSync } = createRequire(import.meta.url)("@assemblyscript/loader") as typeof Loader;
     instances.set(arena, instantiateSync(compiledKernel(), { env: { memory: arena.memory } }).exports);
   }
   return instances.get(arena) as Exports;

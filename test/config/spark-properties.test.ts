@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
-import { inSession } from "../../src/cli/options.js";
+import { inPlanSession } from "../../src/cli/plan-options.js";
 import { Configuration } from "../../src/config/configuration.js";
 
 const directory = mkdtempSync(join(tmpdir(), "splitwright-"));
@@ -47,7 +47,8 @@ test("keys that Spark ignores are named and left out, and an empty file is no er
 test("the command reads SPARK_CONF_DIR for the spark planner alone, and --conf key=value beats it", async () => {
   saved("spark.a 1\nspark.b 1\n");
   vi.stubEnv("SPARK_CONF_DIR", directory);
-  const values = (flags) => inSession(flags, async ({ conf }) => [conf.get("spark.a"), conf.get("spark.b")]);
+  const values = (flags) =>
+    inPlanSession(flags, async ({ conf }) => [conf.get("spark.a"), conf.get("spark.b")]);
   expect(await values({ planner: "spark", conf: ["spark.b=x=2"] })).toEqual(["1", "x=2"]);
   expect(await values({ planner: "file" })).toEqual([undefined, undefined]);
 });

@@ -41,9 +41,10 @@ function exportsAndMembers() {
 
 async function commandsAndFlags() {
   const names = [];
-  for (const [name, { load }] of Object.entries(COMMANDS)) {
+  for (const [name, { bundle }] of COMMANDS) {
     const command = new Command(name);
-    (await load()).define(command);
+    const { loaders } = await import(`../../src/cli/bundles/${bundle}.ts`);
+    (await loaders[name]()).define(command);
     names.push(name);
     for (const { long, short, argChoices = [] } of command.options) {
       names.push(`${name} ${long ?? short}`, ...argChoices.map((choice) => `${name} ${long} ${choice}`));
@@ -114,6 +115,6 @@ describe("the released surface", () => {
   );
 });
 
-test.each(Object.keys(COMMANDS))("%s --help has an example", (name) => {
+test.each([...COMMANDS.keys()])("%s --help has an example", (name) => {
   expect(splitwright([name, "--help"]).stdout).toMatch(new RegExp(`Examples?:\\n  splitwright ${name}`));
 });

@@ -99,7 +99,7 @@ export function page(heading: string, note: string, options: ReportOptions, body
 </head>
 <body>
 <main>
-<header><h1>${heading}</h1><p><span class="note">Input</span> <code>${input}</code></p><p class="note"><time datetime="${instant}">${date}</time> · ${note}</p></header>
+<header><h1>${heading}</h1><p><span class="note">Input</span> <code>${input}</code></p><p class="note"><time datetime="${instant}">${date}</time> &middot; ${note}</p></header>
 ${body}
 </main>
 </body>
@@ -116,7 +116,7 @@ export function findingsSection(findings: readonly Finding[]): Markup {
     const { code, severity, message, cure } = finding;
     const options = optionsLine(finding);
     return markup`
-<article class="finding ${severity}"><h3>${severity.toUpperCase()} · ${code}</h3><p>${message}</p><p class="cure">${cure}</p>${options !== "" && markup`<pre>${options}</pre>`}</article>`;
+<article class="finding ${severity}"><h3>${severity.toUpperCase()} &middot; ${code}</h3><p>${message}</p><p class="cure">${cure}</p>${options !== "" && markup`<pre>${options}</pre>`}</article>`;
   });
   return markup`<section id="findings"><h2>Findings</h2>${findings.length > 0 ? articles : markup`<p class="note">No findings.</p>`}</section>`;
 }

@@ -9,7 +9,8 @@ import {
   type AdviceFlags,
 } from "../advice-output.js";
 import { addJobOptions, jobOfFlags, type JobFlags } from "../job-options.js";
-import { addExamples, inSession } from "../options.js";
+import { addExamples } from "../options.js";
+import { inPlanSession } from "../plan-options.js";
 
 export function define(command: Command): void {
   addJobOptions(command)
@@ -19,7 +20,7 @@ export function define(command: Command): void {
     .addOption(new Option("--detach").hideHelp())
     .addOption(new Option("--background").hideHelp())
     .action((paths: string[], flags: JobFlags & AdviceFlags) =>
-      inSession(flags, async (session) => {
+      inPlanSession(flags, async (session) => {
         const findings = await jobOfFlags(paths, flags, session).init();
         const ok = !hasErrors(findings);
         if (!ok) process.exitCode = 1;

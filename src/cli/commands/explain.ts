@@ -13,14 +13,14 @@ import {
   textOrJsonOption,
   type AdviceFlags,
 } from "../advice-output.js";
+import { addExamples } from "../options.js";
 import {
-  addExamples,
   addPlanOptions,
-  inSession,
+  inPlanSession,
   planOptions,
   rowsOption,
   refuseToOverwrite,
-} from "../options.js";
+} from "../plan-options.js";
 
 interface Flags extends AdviceFlags {
   readonly html?: string;
@@ -44,7 +44,7 @@ export function define(command: Command): void {
 }
 
 function explain(paths: string[], flags: Flags): Promise<void> {
-  return inSession(flags, async (session) => {
+  return inPlanSession(flags, async (session) => {
     if (flags.html !== undefined) await refuseToOverwrite("--html", flags.html, flags);
     const plan = await planSplits(planOptions(paths, flags, withoutRepeats(session)));
     // A saved listing may describe a store that is far away, or gone.

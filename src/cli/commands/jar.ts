@@ -9,7 +9,8 @@ import { printable, shellWord } from "../../support/format.js";
 import { log, withTitles } from "../hadoop-log.js";
 import { addJobOptions, jobOfFlags, type JobFlags } from "../job-options.js";
 import { runJob, type RunVoice } from "../job-run.js";
-import { addExamples, inSession } from "../options.js";
+import { addExamples } from "../options.js";
+import { inPlanSession } from "../plan-options.js";
 
 const STREAMING_JAR = /^hadoop.*streaming.*\.jar$/i;
 /** What may stand between the jar and its options, and changes nothing. */
@@ -47,7 +48,7 @@ export function define(command: Command): void {
     .allowUnknownOption()
     .action((jar: string, words: string[], flags: JobFlags) => {
       refuseOtherMain(jar, words);
-      return inSession(flags, async (session) => {
+      return inPlanSession(flags, async (session) => {
         if (isFile(jar) || new Path(jar).scheme !== "") session.conf.setIfUnset(Key.streamingJar, jar);
         const onWarning: typeof session.onWarning = ({ message }) =>
           log("WARN", "splitwright", printable(message));

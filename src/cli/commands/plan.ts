@@ -2,15 +2,15 @@ import type { Command } from "commander";
 import { summarize } from "../../advice/summary.js";
 import { tinyTaskWarning } from "../../advice/findings/task-findings.js";
 import { planSplits } from "../../plan/plan-splits.js";
+import { addExamples } from "../options.js";
 import {
-  addExamples,
   addPlanOptions,
-  inSession,
+  inPlanSession,
   planOptions,
   rowsOption,
   refuseToOverwrite,
   type PlanFlags,
-} from "../options.js";
+} from "../plan-options.js";
 import { formatOption, printSplits, type OutputFormat } from "../split-output.js";
 import { print } from "../terminal.js";
 
@@ -37,7 +37,7 @@ export function define(command: Command): void {
 }
 
 function plan(paths: string[], flags: Flags): Promise<void> {
-  return inSession(flags, async (session) => {
+  return inPlanSession(flags, async (session) => {
     if (flags.html !== undefined) await refuseToOverwrite("--html", flags.html, flags);
     const result = await planSplits(planOptions(paths, flags, session));
     const tiny = tinyTaskWarning(result, session.conf);

@@ -2,7 +2,8 @@ import { Option, type Command } from "commander";
 import { textOrJsonOption } from "../advice-output.js";
 import { addJobOptions, jobOfFlags, type JobFlags } from "../job-options.js";
 import { runJob, type RunVoice } from "../job-run.js";
-import { addExamples, inSession } from "../options.js";
+import { addExamples } from "../options.js";
+import { inPlanSession } from "../plan-options.js";
 import { printMessage, printStatus } from "../terminal.js";
 
 const VOICE: RunVoice = {
@@ -20,7 +21,9 @@ export function define(command: Command): void {
     .addOption(textOrJsonOption())
     .addOption(new Option("--background").hideHelp())
     .action((paths: string[], flags: JobFlags) =>
-      inSession(flags, (session) => runJob(jobOfFlags(paths, flags, { ...session, ...VOICE }), flags, VOICE)),
+      inPlanSession(flags, (session) =>
+        runJob(jobOfFlags(paths, flags, { ...session, ...VOICE }), flags, VOICE),
+      ),
     );
   addExamples(
     command,

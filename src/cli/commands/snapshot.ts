@@ -3,15 +3,15 @@ import { Stores } from "../../fs/stores.js";
 import { checkSnapshotTarget, writeSnapshotWith } from "../../inventory/snapshot-writer.js";
 import { listInput } from "../../plan/plan-splits.js";
 import { formatBytes, plural, printable } from "../../support/format.js";
+import { addExamples } from "../options.js";
 import {
-  addExamples,
   addPlanOptions,
-  inSession,
+  inPlanSession,
   planOptions,
   refuseToOverwrite,
   rowsOption,
   type PlanFlags,
-} from "../options.js";
+} from "../plan-options.js";
 import { print } from "../terminal.js";
 
 interface Flags extends PlanFlags {
@@ -33,7 +33,7 @@ export function define(command: Command): void {
 }
 
 function snapshot(paths: string[], flags: Flags): Promise<void> {
-  return inSession(flags, async (session) => {
+  return inPlanSession(flags, async (session) => {
     // A mistaken --out should not cost a listing.
     await checkSnapshotTarget(flags.out);
     await refuseToOverwrite("--out", flags.out, flags);

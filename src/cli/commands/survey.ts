@@ -11,15 +11,14 @@ import { chosenPlanner, listInput, planListed } from "../../plan/plan-splits.js"
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import { applyFailOn, failOnOption, type AdviceFlags } from "../advice-output.js";
+import { addExamples, choiceOption } from "../options.js";
 import {
-  addExamples,
   addPlanOptions,
-  choiceOption,
-  inSession,
+  inPlanSession,
   planOptions,
   refuseToOverwrite,
   rowsOption,
-} from "../options.js";
+} from "../plan-options.js";
 import { jsonText, print, printAll } from "../terminal.js";
 
 interface Flags extends Omit<AdviceFlags, "format"> {
@@ -79,7 +78,7 @@ function count(option: string, least: number): (text: string) => number {
 }
 
 function survey(paths: string[], flags: Flags): Promise<void> {
-  return inSession(flags, async (session) => {
+  return inPlanSession(flags, async (session) => {
     const { conf, signal } = session;
     if (flags.html !== undefined) await refuseToOverwrite("--html", flags.html, flags);
     const options = planOptions(paths, flags, withoutRepeats(session));

@@ -5,7 +5,8 @@ import { clampToSafe, parseBytes } from "../../config/values.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
 import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
-import { addExamples, addPlanOptions, inSession, planOptions, rowsOption } from "../options.js";
+import { addExamples } from "../options.js";
+import { addPlanOptions, inPlanSession, planOptions, rowsOption } from "../plan-options.js";
 
 interface Flags extends AdviceFlags {
   readonly maps?: string;
@@ -28,7 +29,7 @@ export function define(command: Command): void {
 }
 
 function tune(paths: string[], flags: Flags): Promise<void> {
-  return inSession(flags, async (session) => {
+  return inPlanSession(flags, async (session) => {
     await printAdvice(
       await tuneSplits(targetOf(flags), planOptions(paths, flags, session)),
       flags,

@@ -7,7 +7,8 @@ import { verifyPlan, type Verification } from "../../advice/verify.js";
 import { planSplits } from "../../plan/plan-splits.js";
 import { plural } from "../../support/format.js";
 import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
-import { addExamples, addPlanOptions, inSession, planOptions } from "../options.js";
+import { addExamples } from "../options.js";
+import { addPlanOptions, inPlanSession, planOptions } from "../plan-options.js";
 
 export function define(command: Command): void {
   addPlanOptions(command)
@@ -21,7 +22,7 @@ export function define(command: Command): void {
 }
 
 function verify(paths: string[], flags: AdviceFlags): Promise<void> {
-  return inSession(flags, async (session) => {
+  return inPlanSession(flags, async (session) => {
     const plan = await planSplits({
       ...planOptions(paths, flags, withoutRepeats(session, ["FIRST_LINE_DOUBLED"])),
       rows: false,

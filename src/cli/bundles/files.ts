@@ -1,0 +1,9 @@
+import type { Loaders } from "../commands.js";
+
+export { runProgram } from "../program.js";
+
+export const loaders: Loaders = {
+  fs: () => import("../commands/fs.js"),
+  conf: () => import("../commands/conf.js"),
+  version: () => import("../commands/version.js"),
+};

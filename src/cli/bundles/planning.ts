@@ -1,0 +1,13 @@
+import type { Loaders } from "../commands.js";
+
+export { runProgram } from "../program.js";
+
+export const loaders: Loaders = {
+  plan: () => import("../commands/plan.js"),
+  snapshot: () => import("../commands/snapshot.js"),
+  explain: () => import("../commands/explain.js"),
+  survey: () => import("../commands/survey.js"),
+  tune: () => import("../commands/tune.js"),
+  verify: () => import("../commands/verify.js"),
+  inspect: () => import("../commands/inspect.js"),
+};
