@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { traitsOf } from "../fs/contents.js";
 import type { FileStatus } from "../fs/file-system.js";
 import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
@@ -6,6 +7,7 @@ import { newMode } from "./modes.js";
 import { childOf, complaint, dropChecksums, found, type Found, type Operand } from "./operands.js";
 
 const COPIES_AT_ONCE = 8;
+const READ_AHEAD_BYTES = 2 ** 20;
 /** A download resumes by itself. An upload cannot, so it starts again. */
 const UPLOAD_ATTEMPTS = 3;
 /** Hadoop's name for a copy under way, which Spark knows to leave out. */
@@ -120,7 +122,11 @@ class Copier {
       await Promise.race(this.running.values());
     signal?.throwIfAborted();
     this.seenBytes += status.length;
-    const contents = { open: () => store.read(path, { signal }), canRepeat: true, original: status };
+    const contents = {
+      open: () => readAhead(store.read(path, { signal })),
+      canRepeat: true,
+      original: status,
+    };
     const copy = this.call.attempt(() => this.write(target, contents)).then(() => this.running.delete(key));
     // What `attempt` does not report stays in `running`, for `copyAll` to throw.
     copy.catch(() => {});
@@ -147,6 +153,11 @@ class Copier {
       yield chunk;
     }
   }
+}
+
+/** Reads on while a piece is being written, and hands over all that came meanwhile as the next piece. */
+function readAhead(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+  return Readable.from(chunks, { objectMode: false, highWaterMark: READ_AHEAD_BYTES });
 }
 
 /** Says where each source goes: into the destination if that is a directory, and otherwise to its name. */
