@@ -1,11 +1,10 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
-import { packageFile } from "../support/package-file.js";
 import type * as Bundle from "./bundles/files.js";
 import { commandNameIn, COMMANDS } from "./commands.js";
 
-// Node parses the whole of a bundle before it runs any, so a command is bundled only with its like.
+// Built as dist/splitwright.cjs. Node parses the whole of a bundle before it runs any, so a command is bundled only with its like.
 const args = process.argv.slice(2);
-const file = packageFile(`dist/bundles/${COMMANDS.get(commandNameIn(args))?.bundle ?? "files"}.cjs`);
+const file = `./bundles/${COMMANDS.get(commandNameIn(args))?.bundle ?? "files"}.cjs`;
 const { runProgram, loaders } = createRequire(import.meta.url)(file) as typeof Bundle;
 void runProgram(args, loaders);

@@ -26,6 +26,8 @@ export async function runProgram(args: readonly string[], loaders: Loaders): Pro
   let chosen: Command | undefined;
   try {
     for (const [commandName, { summary }] of COMMANDS) {
+      // The others matter only to the list of commands, and to the guess at a misspelt one.
+      if (commandName !== name && COMMANDS.has(name)) continue;
       const command = program.command(commandName).summary(summary).description(summary);
       if (commandName !== name) continue;
       (await loaders[name]()).define((chosen = command));
