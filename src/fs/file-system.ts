@@ -78,6 +78,8 @@ export interface ListOptions {
    * ignore it; either way every entry gets a row.
    */
   readonly needsLocations?: (name: string) => boolean;
+  /** The subdirectories, but for hidden ones, will be listed next, so a store may begin with them. */
+  readonly willDescend?: boolean;
 }
 
 /** For `FileSystem.read`. */

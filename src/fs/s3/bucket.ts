@@ -1,5 +1,4 @@
 import { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
 import {
   GetObjectCommand,
   HeadObjectCommand,
@@ -263,7 +262,7 @@ async function textOfReply(
       const result = await next(args);
       const response = result.response as { statusCode: number; body: Readable };
       if (response.statusCode >= 300) return result;
-      text = String(await buffer(response.body));
+      text = String(Buffer.concat(await response.body.toArray()));
       response.body = Readable.from([Buffer.from("<ListBucketResult/>")]);
       return result;
     },

@@ -32,12 +32,14 @@ export async function listDirectory(
   pageSize: number,
   call: Call,
   take: TakeEntry,
+  onFirstOfMany: (page: Page) => void,
 ): Promise<Contents> {
   const contents = noContents();
   let isFirst = true;
   for await (const page of bucket.pages(prefix, pageSize, call)) {
     addPage(contents, page, take);
     if (isFirst && page.next !== undefined && bucket.isSorted) {
+      onFirstOfMany(page);
       const rest = await new RangeReader(bucket, prefix, pageSize, call, take).readAfter(page);
       if (rest !== undefined) return joined([contents, ...rest]);
     }

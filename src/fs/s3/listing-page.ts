@@ -102,6 +102,7 @@ function elementsOf(xml: string): Elements | undefined {
 }
 
 function decodeKey(text: string): string | undefined {
+  if (!/[%+]/.test(text)) return text;
   try {
     return decodeURIComponent(text.replaceAll("+", " "));
   } catch {

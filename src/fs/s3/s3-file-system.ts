@@ -94,7 +94,7 @@ class S3FileSystem implements FileSystem {
     if (object) return [this.addObject(inventory, path.toString(), object)];
 
     const bucketUrl = path.withPathname("/").toString();
-    return lister.list(prefix, call, (entry, object) => {
+    return lister.list(prefix, { ...call, willDescend: options.willDescend }, (entry, object) => {
       if (entry === prefix || entry.endsWith(FOLDER_SUFFIX)) return undefined;
       const file = entry.endsWith("/") ? undefined : object;
       const key = file ? entry : entry.slice(0, -1);

@@ -1,9 +1,11 @@
 // Lists many directories of a bucket in few requests. A walk asks for thousands of small directories at once.
 // Neighbours among them are fetched together by one flat request, which has no delimiter and so also brings all
 // that lies below them. A directory that such a page does not hold whole is listed by itself.
+import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { limiter, type Limiter } from "../../support/concurrency.js";
 import { codeOf } from "../../support/errors.js";
+import { isHiddenName } from "../path.js";
 import type { Bucket, Call } from "./bucket.js";
 import { addPage, listDirectory, noContents, type Contents, type TakeEntry } from "./key-ranges.js";
 import { isAscending, type S3Object } from "./listing-page.js";
@@ -11,8 +13,12 @@ import type { S3Settings } from "./s3-settings.js";
 
 /** The most keys that AWS, and nearly every other server, puts in a page. */
 const LARGEST_PAGE = 1000;
-/** Keys below a directory, at a depth of which nothing is known yet. */
-const GUESSED_KEYS = 16;
+/** Enough to keep a server busy while the rest of a parent is listed, and few enough to hold in memory. */
+const PAGES_AHEAD = 24;
+
+interface WalkCall extends Call {
+  readonly willDescend?: boolean;
+}
 
 interface Directory {
   readonly prefix: string;
@@ -26,19 +32,48 @@ interface Directory {
   keys?: S3Object[];
 }
 
+/** What is known of the sizes of the directories at one depth. */
+class Level {
+  /** The first flat request here, which shows how many directories a page holds. It never rejects. */
+  sample?: Promise<unknown>;
+  private count = 0;
+  private sum = 0;
+  private squares = 0;
+
+  /** Counts a directory with this many keys below it. */
+  add(keys: number): void {
+    this.count++;
+    this.sum += keys;
+    this.squares += keys ** 2;
+  }
+
+  get mean(): number {
+    return this.count === 0 ? 0 : this.sum / this.count;
+  }
+
+  /** A page of this size probably holds so many directories, and one key more to show that the last is whole. */
+  pageFor(directories: number): number {
+    const variance = this.count === 0 ? 0 : Math.max(0, this.squares / this.count - this.mean ** 2);
+    return Math.ceil(directories * Math.max(1, this.mean) + Math.sqrt(directories * variance)) + 1;
+  }
+}
+
 /** Serves one walk, since what it has read ahead goes stale. */
 export class TreeLister {
   private readonly known = new Map<string, Directory>([["", { prefix: "" }]]);
-  /** By depth: the totals of the directories listed so far. */
-  private readonly seen: ({ directories: number; objects: number; prefixes: number } | undefined)[] = [];
+  /** By depth. */
+  private readonly levels: Level[] = [];
+  private readonly pageSize: number;
   private readonly limit: Limiter;
   private mayListFlat: boolean;
+  private pagesAhead = 0;
 
   constructor(
     private readonly bucket: Bucket,
     private readonly settings: S3Settings,
   ) {
     this.limit = limiter(settings.concurrency);
+    this.pageSize = Math.min(settings.pageSize, LARGEST_PAGE);
     this.mayListFlat = bucket.isSorted;
   }
 
@@ -48,7 +83,7 @@ export class TreeLister {
   }
 
   /** The rows of a directory's entries in S3A's order; undefined if no key starts with `prefix`. */
-  async list(prefix: string, call: Call, take: TakeEntry): Promise<number[] | undefined> {
+  async list(prefix: string, call: WalkCall, take: TakeEntry): Promise<number[] | undefined> {
     const directory = this.known.get(prefix) ?? { prefix };
     let contents: Contents | undefined;
     while (contents === undefined) {
@@ -63,25 +98,60 @@ export class TreeLister {
   }
 
   /** Undefined where a flat request brings the directory, or may. */
-  private async fetch(directory: Directory, call: Call, take: TakeEntry): Promise<Contents | undefined> {
+  private async fetch(directory: Directory, call: WalkCall, take: TakeEntry): Promise<Contents | undefined> {
+    const level = this.levelOf(directory);
+    if (level.sample) await level.sample;
     if (directory.claim || directory.keys) return undefined;
-    directory.isWaiting = false;
-    const depth = depthOf(directory.prefix);
-    if (this.mayListFlat && this.seen[depth]) {
-      // The page must have room for one key more, which shows that the last directory is whole.
-      const keysInEach = 1.1 * Math.max(1, this.keysBelow(depth));
-      const most = Math.floor((Math.min(this.settings.pageSize, LARGEST_PAGE) - 1) / keysInEach);
-      const run = [directory];
-      for (let next = directory.neighbour; next?.isWaiting && run.length < most; next = next.neighbour) {
-        if (next.claim || next.keys) break;
-        run.push(next);
-      }
-      if (run.length > 1) await this.claim(run, Math.ceil(run.length * keysInEach) + 1, call);
-      if (directory.keys) return undefined;
-    }
-    const contents = await listDirectory(this.bucket, directory.prefix, this.settings.pageSize, call, take);
-    this.learn(directory, contents);
+    await this.fetchWithNeighbours(directory, call);
+    if (directory.keys) return undefined;
+    const contents = await listDirectory(
+      this.bucket,
+      directory.prefix,
+      this.settings.pageSize,
+      call,
+      take,
+      (page) => {
+        if (call.willDescend) void this.readAhead(page.prefixes, call);
+      },
+    );
+    if (contents.prefixes.length === 0) level.add(Math.min(contents.objectCount, this.pageSize));
+    this.link(contents.prefixes);
     return contents;
+  }
+
+  /**
+   * Begins on subdirectories while their parent's further pages come one by one. Only the start of a walk needs that:
+   * later there is enough else to ask for. What fails here is asked for again, and reported, when the walk gets there.
+   */
+  private async readAhead(prefixes: readonly string[], call: Call): Promise<void> {
+    if (this.pagesAhead >= PAGES_AHEAD) return;
+    const directories = this.link(prefixes);
+    for (const directory of directories)
+      directory.isWaiting = !isHiddenName(posix.basename(directory.prefix));
+    for (const directory of directories) {
+      if (!directory.isWaiting || directory.claim || directory.keys || this.pagesAhead >= PAGES_AHEAD)
+        continue;
+      const level = this.levelOf(directory);
+      const isSample = level.sample === undefined;
+      this.fetchWithNeighbours(directory, call).catch(() => {});
+      if (directory.claim) this.pagesAhead++;
+      if (isSample) await level.sample;
+    }
+  }
+
+  /** Does nothing unless a neighbour waits too, and both are likely to fit in a page. */
+  private async fetchWithNeighbours(first: Directory, call: Call): Promise<void> {
+    const level = this.levelOf(first);
+    const run = [first];
+    first.isWaiting = false;
+    for (let next = first.neighbour; next?.isWaiting && !next.claim && !next.keys; next = next.neighbour) {
+      if (!this.mayListFlat || level.pageFor(run.length + 1) > this.pageSize) break;
+      run.push(next);
+    }
+    if (run.length === 1) return;
+    const listing = this.claim(run, level.sample ? level.pageFor(run.length) : this.pageSize, call);
+    level.sample ??= first.claim;
+    await listing;
   }
 
   private async claim(run: Directory[], size: number, call: Call): Promise<void> {
@@ -109,9 +179,13 @@ export class TreeLister {
     this.mayListFlat &&= isAscending([after, ...objects.map(({ key }) => key)]);
     if (!this.mayListFlat) return;
     const { below } = group(objects, parent);
+    const level = this.levelOf(run[0]);
     for (const directory of run) {
-      const mayGoOn = next !== undefined && objects.at(-1)?.key.startsWith(directory.prefix);
-      if (!mayGoOn) directory.keys = below.get(directory.prefix);
+      const keys = below.get(directory.prefix);
+      if (keys === undefined) continue;
+      const mayGoOn = next !== undefined && keys.at(-1) === objects.at(-1);
+      if (!mayGoOn) directory.keys = keys;
+      if (!mayGoOn || keys.length > level.mean) level.add(keys.length);
     }
   }
 
@@ -122,16 +196,12 @@ export class TreeLister {
     const { objects, below } = group(keys, directory.prefix);
     const page = { objects, prefixes: [...below.keys()] };
     const contents = addPage(noContents(), page, take);
-    for (const child of this.learn(directory, contents)) child.keys = below.get(child.prefix);
+    for (const child of this.link(contents.prefixes)) child.keys = below.get(child.prefix);
     return contents;
   }
 
-  /** Gives the directories inside. */
-  private learn({ prefix }: Directory, { prefixes, objectCount }: Contents): Directory[] {
-    const totals = (this.seen[depthOf(prefix)] ??= { directories: 0, objects: 0, prefixes: 0 });
-    totals.directories++;
-    totals.objects += objectCount;
-    totals.prefixes += prefixes.length;
+  /** Gives the directories inside one parent. */
+  private link(prefixes: readonly string[]): Directory[] {
     const children = prefixes.map((inner) => this.known.get(inner) ?? { prefix: inner });
     for (const [index, child] of children.entries()) {
       this.known.set(child.prefix, Object.assign(child, { neighbour: children[index + 1] }));
@@ -139,16 +209,9 @@ export class TreeLister {
     return children;
   }
 
-  /** An estimate for one directory. */
-  private keysBelow(depth: number): number {
-    const totals = this.seen[depth];
-    if (totals === undefined) return GUESSED_KEYS;
-    return (totals.objects + totals.prefixes * this.keysBelow(depth + 1)) / totals.directories;
+  private levelOf({ prefix }: Directory): Level {
+    return (this.levels[prefix.split("/").length] ??= new Level());
   }
-}
-
-function depthOf(prefix: string): number {
-  return prefix.split("/").length - 1;
 }
 
 /** Does what a delimiter does: `objects` lie directly under `prefix`, and the rest `below` longer prefixes. */

@@ -89,7 +89,7 @@ export async function expandGlobs(
 
   async function scan(from: Step, places: readonly Entry[]): Promise<void> {
     const scanner = new Scanner(tree, [...from.wild.values()]);
-    const opened = await tree.open(places, (name) => isInput(name) && scanner.endsWith(name));
+    const opened = await tree.open(places, (name) => isInput(name) && scanner.endsWith(name), true);
     const { entries } = tree;
     let scanned = 0;
     for (const directory of opened) {

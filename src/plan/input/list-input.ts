@@ -97,18 +97,18 @@ async function walkInput(
       cure: "Name a file, a directory or a glob, or a saved listing with --inventory.",
     });
   }
-  const failure = new AbortController();
-  const signal = options.signal ? AbortSignal.any([options.signal, failure.signal]) : failure.signal;
+  const over = new AbortController();
+  const signal = options.signal ? AbortSignal.any([options.signal, over.signal]) : over.signal;
   setMaxListeners(0, signal);
-  const tree = new LiveTree(stores, { ...options, signal });
+  const entersAll = rules.subdirectories === "enter" && !rules.filter;
+  const tree = new LiveTree(stores, { ...options, signal, entersAll });
   // One directory may hold millions of files.
   const ticker = setInterval(() => tree.reportProgress(), PROGRESS_EVERY_MS);
   try {
     return await select(tree, paths, (expand) => expand(liveGlobs(tree, paths, conf)), rules, options);
-  } catch (error) {
-    failure.abort();
-    throw error;
   } finally {
+    // Listings may still be under way: the others after one has failed, or those that a store began by itself.
+    over.abort();
     clearInterval(ticker);
   }
 }

@@ -1,4 +1,5 @@
 import { appendListing } from "../../fs/contents.js";
+import type { ListOptions } from "../../fs/file-system.js";
 import { isHiddenName, Path } from "../../fs/path.js";
 import type { Stores } from "../../fs/stores.js";
 import { InventoryBuilder } from "../../inventory/builder.js";
@@ -29,11 +30,13 @@ export abstract class Tree {
 
   /**
    * Makes the entries of directories known, and returns what each turned out to be: an open directory, a file, or
-   * undefined if nothing is there. Only the files whose names pass `needsLocations` can be input.
+   * undefined if nothing is there. Only the files whose names pass `needsLocations` can be input. A search opens
+   * directories to match a wildcard, and so enters only some of what they hold.
    */
   abstract open(
     directories: readonly Entry[],
     needsLocations: NameTest,
+    isSearch?: boolean,
   ): Promise<readonly (Entry | undefined)[]>;
 
   abstract isClosed(directory: Entry): boolean;
@@ -145,7 +148,7 @@ export class LiveTree extends Tree {
 
   constructor(
     private readonly stores: Stores,
-    private readonly options: Observer & { readonly engine?: EngineName },
+    private readonly options: Observer & { readonly engine?: EngineName; readonly entersAll: boolean },
   ) {
     super(new InventoryBuilder(options.engine), new EntryLists());
   }
@@ -158,13 +161,19 @@ export class LiveTree extends Tree {
     return directory < 0 ? this.add(this.placeOf(~directory).child(name), false) : undefined;
   }
 
-  async open(directories: readonly Entry[], needsLocations: NameTest): Promise<(Entry | undefined)[]> {
+  async open(
+    directories: readonly Entry[],
+    needsLocations: NameTest,
+    isSearch: boolean = false,
+  ): Promise<(Entry | undefined)[]> {
+    const { signal, entersAll } = this.options;
+    const options = { signal, needsLocations, willDescend: entersAll && !isSearch };
     const found = new Array<Entry | undefined>(directories.length);
     let next = 0;
     const work = async (): Promise<void> => {
       for (let index; (index = next++) < directories.length;) {
         found[index] =
-          directories[index] < 0 ? await this.list(~directories[index], needsLocations) : directories[index];
+          directories[index] < 0 ? await this.list(~directories[index], options) : directories[index];
       }
     };
     await Promise.all(Array.from({ length: Math.min(directories.length, LISTINGS_AT_ONCE) }, work));
@@ -193,13 +202,13 @@ export class LiveTree extends Tree {
     return typeof place === "number" ? this.inventory.name(place) : place.name;
   }
 
-  private async list(directory: number, needsLocations: NameTest): Promise<Entry | undefined> {
+  private async list(directory: number, options: ListOptions): Promise<Entry | undefined> {
     const { inventory, entries } = this;
-    const { signal } = this.options;
+    const { signal } = options;
     const path = this.placeOf(directory);
     const wasSeen = typeof this.places[directory] === "number";
     signal?.throwIfAborted();
-    const rows = await appendListing(await this.stores.of(path), path, inventory, { signal, needsLocations });
+    const rows = await appendListing(await this.stores.of(path), path, inventory, options);
     signal?.throwIfAborted();
     this.reportProgress();
     if (rows === undefined && wasSeen) {
