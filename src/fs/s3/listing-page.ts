@@ -22,8 +22,9 @@ export function readPage(xml: string, prefix: string, version: 1 | 2, server: st
   const cutShort = (): Error => badReply(server, "a reply that is cut short, or is no listing");
   if (reply === undefined) throw cutShort();
   const { fields } = reply;
+  const isEncoded = fields.get("EncodingType") === "url";
   const decode = (text: string = ""): string => {
-    const key = fields.get("EncodingType") === "url" ? decodeKey(text) : text;
+    const key = isEncoded ? decodeKey(text) : text;
     if (!key?.startsWith(prefix)) throw badReply(server, "a key that was not asked for");
     return key;
   };
@@ -94,11 +95,16 @@ function elementsOf(xml: string): Elements | undefined {
     open.pop();
   });
   try {
-    parser.write(xml).close();
+    parser.write(withoutUnused(xml)).close();
     return found;
   } catch {
     return undefined;
   }
+}
+
+/** These elements are half of a page, and parsing is most of our work. Only in CDATA could a key look like one. */
+function withoutUnused(xml: string): string {
+  return xml.includes("<![CDATA[") ? xml : xml.replace(/<(ETag|StorageClass|Checksum\w+)>[^<]*<\/\1>/g, "");
 }
 
 function decodeKey(text: string): string | undefined {

@@ -14,6 +14,7 @@ import type {
 } from "../file-system.js";
 import type { Path } from "../path.js";
 import { Bucket, type Call } from "./bucket.js";
+import type { TakeEntry } from "./key-ranges.js";
 import type { S3Object } from "./listing-page.js";
 import { S3Writer } from "./s3-writer.js";
 import { s3Settings, type S3Settings } from "./s3-settings.js";
@@ -88,20 +89,21 @@ class S3FileSystem implements FileSystem {
     const call = this.call("list", path, options.signal);
     const key = keyOf(path);
     const prefix = prefixOf(key);
-    let lister = this.listers.get(inventory);
-    if (!lister) this.listers.set(inventory, (lister = new TreeLister(this.bucket, this.settings)));
-    const object = lister.isDirectory(prefix) ? undefined : await this.bucket.head(key, call);
-    if (object) return [this.addObject(inventory, path.toString(), object)];
+    const isFirst = !this.listers.has(inventory);
+    const lister = this.listers.get(inventory) ?? new TreeLister(this.bucket, this.settings);
+    this.listers.set(inventory, lister);
+    const { willDescend } = options;
+    const list = (): Promise<number[] | undefined> =>
+      lister.list(prefix, { ...call, willDescend }, this.takerFor(inventory, path, prefix));
+    if (lister.isDirectory(prefix)) return list();
 
-    const bucketUrl = path.withPathname("/").toString();
-    return lister.list(prefix, { ...call, willDescend: options.willDescend }, (entry, object) => {
-      if (entry === prefix || entry.endsWith(FOLDER_SUFFIX)) return undefined;
-      const file = entry.endsWith("/") ? undefined : object;
-      const key = file ? entry : entry.slice(0, -1);
-      if (!this.hasPath(bucketUrl, key)) return undefined;
-      const url = bucketUrl + key;
-      return file ? this.addObject(inventory, url, file) : inventory.addFile(url, 0, 0, FileFlag.directory);
-    });
+    // A recursive walk nearly always starts at a directory, so its listing does not wait for the proof.
+    const early = isFirst && willDescend ? list() : undefined;
+    const settled = early?.catch(() => {});
+    const object = await this.bucket.head(key, call);
+    if (!object) return early ?? list();
+    await settled;
+    return [this.addObject(inventory, path.toString(), object)];
   }
 
   read(path: Path, options: ReadOptions = {}): AsyncIterable<Uint8Array> {
@@ -143,6 +145,18 @@ class S3FileSystem implements FileSystem {
       if (page.objects.length + page.prefixes.length > 0) return true;
     }
     return key === "";
+  }
+
+  private takerFor(inventory: InventoryBuilder, directory: Path, prefix: string): TakeEntry {
+    const bucketUrl = directory.withPathname("/").toString();
+    return (entry, object) => {
+      if (entry === prefix || entry.endsWith(FOLDER_SUFFIX)) return undefined;
+      const file = entry.endsWith("/") ? undefined : object;
+      const key = file ? entry : entry.slice(0, -1);
+      if (!this.hasPath(bucketUrl, key)) return undefined;
+      const url = bucketUrl + key;
+      return file ? this.addObject(inventory, url, file) : inventory.addFile(url, 0, 0, FileFlag.directory);
+    };
   }
 
   private addObject(

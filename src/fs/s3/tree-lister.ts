@@ -13,8 +13,10 @@ import type { S3Settings } from "./s3-settings.js";
 
 /** The most keys that AWS, and nearly every other server, puts in a page. */
 const LARGEST_PAGE = 1000;
-/** Enough to keep a server busy while the rest of a parent is listed, and few enough to hold in memory. */
-const PAGES_AHEAD = 24;
+/** Everything else at its depth waits for a sample, so it is a short page. */
+const SAMPLE_KEYS = 250;
+/** More full pages than this at once would only wait to be parsed. It also bounds what is read ahead of the walk. */
+const FULL_PAGES_AT_ONCE = 24;
 
 interface WalkCall extends Call {
   readonly willDescend?: boolean;
@@ -65,6 +67,7 @@ export class TreeLister {
   private readonly levels: Level[] = [];
   private readonly pageSize: number;
   private readonly limit: Limiter;
+  private readonly limitFullPages = limiter(FULL_PAGES_AT_ONCE);
   private mayListFlat: boolean;
   private pagesAhead = 0;
 
@@ -124,12 +127,12 @@ export class TreeLister {
    * later there is enough else to ask for. What fails here is asked for again, and reported, when the walk gets there.
    */
   private async readAhead(prefixes: readonly string[], call: Call): Promise<void> {
-    if (this.pagesAhead >= PAGES_AHEAD) return;
+    if (this.pagesAhead >= FULL_PAGES_AT_ONCE) return;
     const directories = this.link(prefixes);
     for (const directory of directories)
       directory.isWaiting = !isHiddenName(posix.basename(directory.prefix));
     for (const directory of directories) {
-      if (!directory.isWaiting || directory.claim || directory.keys || this.pagesAhead >= PAGES_AHEAD)
+      if (!directory.isWaiting || directory.claim || directory.keys || this.pagesAhead >= FULL_PAGES_AT_ONCE)
         continue;
       const level = this.levelOf(directory);
       const isSample = level.sample === undefined;
@@ -149,13 +152,18 @@ export class TreeLister {
       run.push(next);
     }
     if (run.length === 1) return;
-    const listing = this.claim(run, level.sample ? level.pageFor(run.length) : this.pageSize, call);
+    const listing = this.claim(
+      run,
+      level.sample ? level.pageFor(run.length) : Math.min(this.pageSize, SAMPLE_KEYS),
+      call,
+    );
     level.sample ??= first.claim;
     await listing;
   }
 
   private async claim(run: Directory[], size: number, call: Call): Promise<void> {
-    const listing = this.listFlat(run, size, call).finally(() => {
+    const list = (): Promise<void> => this.listFlat(run, size, call);
+    const listing = (size > LARGEST_PAGE / 2 ? this.limitFullPages(list) : list()).finally(() => {
       for (const directory of run) directory.claim = undefined;
     });
     const claim = listing.catch(() => {});
