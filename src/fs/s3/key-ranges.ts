@@ -1,7 +1,7 @@
 // Lists one directory of a bucket. Each page names the next, so pages come one at a time. A large directory is
 // therefore cut into ranges of keys, which are read at once.
 import type { Bucket, Call, Position } from "./bucket.js";
-import { isAscending, precedes, type Page, type S3Object } from "./listing-page.js";
+import { isInOrder, precedes, type Page, type S3Object } from "./listing-page.js";
 
 /** Turns an object, or without one a directory's prefix, into a row. Undefined leaves it out. */
 export type TakeEntry = (key: string, object?: S3Object) => number | undefined;
@@ -151,9 +151,8 @@ class RangeReader {
 
   /** The keys of a page's entries in order, after a check that the server sent them so. */
   private keysOf({ objects, prefixes }: Page, range: Range): string[] {
-    const objectKeys = objects.map(({ key }) => key);
-    this.isSound &&= isAscending([range.after, ...objectKeys]) && isAscending([range.after, ...prefixes]);
-    const keys = [...objectKeys, ...prefixes].sort((a, b) => (precedes(a, b) ? -1 : 1));
+    this.isSound &&= isInOrder(range.after, objects) && isInOrder(range.after, prefixes);
+    const keys = [...objects.map(({ key }) => key), ...prefixes].sort((a, b) => (precedes(a, b) ? -1 : 1));
     range.after = keys.at(-1) ?? range.after;
     return keys;
   }

@@ -23,14 +23,15 @@ export function readPage(xml: string, prefix: string, version: 1 | 2, server: st
   if (reply === undefined) throw cutShort();
   const { fields } = reply;
   const isEncoded = fields.get("EncodingType") === "url";
-  const decode = (text: string = ""): string => {
+  const decode = (text: string): string => {
     const key = isEncoded ? decodeKey(text) : text;
     if (!key?.startsWith(prefix)) throw badReply(server, "a key that was not asked for");
     return key;
   };
-  const objects = reply.contents.map(({ key, size, modified = "" }) =>
-    objectOf(decode(key), size?.trim() ? Number(size) : NaN, Date.parse(modified), server),
-  );
+  const objects: S3Object[] = [];
+  for (const { key, size, modified } of reply.contents) {
+    objects.push(objectOf(decode(key), size.trim() ? Number(size) : NaN, Date.parse(modified), server));
+  }
   const prefixes = reply.prefixes.map((text) => decode(text));
   const truncated = fields.get("IsTruncated")?.trim().toLowerCase();
   if (Number(fields.get("KeyCount")) > objects.length + prefixes.length) throw cutShort();
@@ -61,14 +62,20 @@ export function precedes(a: string, b: string): boolean {
   return high.test(a) && high.test(b) ? Buffer.compare(Buffer.from(a), Buffer.from(b)) < 0 : a < b;
 }
 
-export function isAscending(keys: readonly string[]): boolean {
-  return keys.every((key, index) => index === 0 || precedes(keys[index - 1], key));
+/** Whether the entries ascend, and all come after the key `after`. */
+export function isInOrder(after: string, entries: readonly (S3Object | string)[]): boolean {
+  for (const entry of entries) {
+    const key = typeof entry === "string" ? entry : entry.key;
+    if (!precedes(after, key)) return false;
+    after = key;
+  }
+  return true;
 }
 
 interface Elements {
   /** The text of each element directly under the root. */
   readonly fields: Map<string, string>;
-  readonly contents: { key?: string; size?: string; modified?: string }[];
+  readonly contents: { key: string; size: string; modified: string }[];
   readonly prefixes: string[];
 }
 
@@ -80,7 +87,8 @@ function elementsOf(xml: string): Elements | undefined {
   const parser = new SaxesParser({ position: false });
   parser.on("opentag", ({ name }) => {
     text = "";
-    if (open.push(name) === 2 && name === "Contents") found.contents.push({});
+    if (open.push(name) === 2 && name === "Contents")
+      found.contents.push({ key: "", size: "", modified: "" });
   });
   for (const event of ["text", "cdata"] as const) parser.on(event, (part) => (text += part));
   parser.on("closetag", ({ name }) => {

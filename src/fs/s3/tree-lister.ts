@@ -8,7 +8,7 @@ import { codeOf } from "../../support/errors.js";
 import { isHiddenName } from "../path.js";
 import type { Bucket, Call } from "./bucket.js";
 import { addPage, listDirectory, noContents, type Contents, type TakeEntry } from "./key-ranges.js";
-import { isAscending, type S3Object } from "./listing-page.js";
+import { isInOrder, type S3Object } from "./listing-page.js";
 import type { S3Settings } from "./s3-settings.js";
 
 /** The most keys that AWS, and nearly every other server, puts in a page. */
@@ -22,16 +22,17 @@ interface WalkCall extends Call {
   readonly willDescend?: boolean;
 }
 
-interface Directory {
-  readonly prefix: string;
+class Directory {
   /** The next directory in its parent. */
   neighbour?: Directory;
   /** Asked for, and not yet part of any request. */
-  isWaiting?: boolean;
+  isWaiting = false;
   /** The flat request that may bring it. It never rejects. */
   claim?: Promise<unknown>;
   /** Every key below it. */
   keys?: S3Object[];
+
+  constructor(readonly prefix: string) {}
 }
 
 /** What is known of the sizes of the directories at one depth. */
@@ -62,7 +63,7 @@ class Level {
 
 /** Serves one walk, since what it has read ahead goes stale. */
 export class TreeLister {
-  private readonly known = new Map<string, Directory>([["", { prefix: "" }]]);
+  private readonly known = new Map<string, Directory>([["", new Directory("")]]);
   /** By depth. */
   private readonly levels: Level[] = [];
   private readonly pageSize: number;
@@ -87,7 +88,7 @@ export class TreeLister {
 
   /** The rows of a directory's entries in S3A's order; undefined if no key starts with `prefix`. */
   async list(prefix: string, call: WalkCall, take: TakeEntry): Promise<number[] | undefined> {
-    const directory = this.known.get(prefix) ?? { prefix };
+    const directory = this.known.get(prefix) ?? new Directory(prefix);
     let contents: Contents | undefined;
     while (contents === undefined) {
       directory.isWaiting = directory.claim === undefined;
@@ -184,7 +185,7 @@ export class TreeLister {
     // A full stop is the character before the slash, so this skips nearly all that sorts before the directory.
     const after = `${name}.~`;
     const { objects, next } = await this.bucket.page({ prefix: parent, size, after, isFlat: true }, call);
-    this.mayListFlat &&= isAscending([after, ...objects.map(({ key }) => key)]);
+    this.mayListFlat &&= isInOrder(after, objects);
     if (!this.mayListFlat) return;
     const { below } = group(objects, parent);
     const level = this.levelOf(run[0]);
@@ -210,9 +211,12 @@ export class TreeLister {
 
   /** Gives the directories inside one parent. */
   private link(prefixes: readonly string[]): Directory[] {
-    const children = prefixes.map((inner) => this.known.get(inner) ?? { prefix: inner });
-    for (const [index, child] of children.entries()) {
-      this.known.set(child.prefix, Object.assign(child, { neighbour: children[index + 1] }));
+    const children: Directory[] = [];
+    for (const prefix of prefixes) {
+      const child = this.known.get(prefix) ?? new Directory(prefix);
+      this.known.set(prefix, child);
+      if (children.length > 0) children[children.length - 1].neighbour = child;
+      children.push(child);
     }
     return children;
   }
@@ -222,17 +226,21 @@ export class TreeLister {
   }
 }
 
-/** Does what a delimiter does: `objects` lie directly under `prefix`, and the rest `below` longer prefixes. */
+/** Does to sorted keys what a delimiter does: `objects` lie directly under `prefix`, and the rest `below` longer prefixes. */
 function group(
   keys: readonly S3Object[],
   prefix: string,
 ): { objects: S3Object[]; below: Map<string, S3Object[]> } {
   const objects: S3Object[] = [];
   const below = new Map<string, S3Object[]>();
-  for (const object of keys) {
-    const inner = object.key.slice(0, object.key.indexOf("/", prefix.length) + 1);
-    if (inner === "") objects.push(object);
-    else if (!below.get(inner)?.push(object)) below.set(inner, [object]);
+  for (let start = 0, end = 1; start < keys.length; start = end++) {
+    const { key } = keys[start];
+    const inner = key.slice(0, key.indexOf("/", prefix.length) + 1);
+    if (inner === "") objects.push(keys[start]);
+    else {
+      while (end < keys.length && keys[end].key.startsWith(inner)) end++;
+      below.set(inner, keys.slice(start, end));
+    }
   }
   return { objects, below };
 }
