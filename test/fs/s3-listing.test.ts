@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { Path } from "../../src/fs/path.js";
 import { Bucket } from "../../src/fs/s3/bucket.js";
 import { readPage } from "../../src/fs/s3/listing-page.js";
@@ -18,7 +18,7 @@ const QUIRKS = [
   "sorts as a tree",
   "has short pages",
 ] as const;
-const CALL = { action: "list" };
+const CALL = { action: "list", willDescend: true };
 const inUtf8 = (a: string, b: string) => Buffer.compare(Buffer.from(a), Buffer.from(b));
 
 function bucketOf(keys: string[], pageSize: number, quirk: (typeof QUIRKS)[number] = "none") {
@@ -73,7 +73,7 @@ function bucketOf(keys: string[], pageSize: number, quirk: (typeof QUIRKS)[numbe
     const take = (key: string) => taken.push(key) - 1;
     return walk(async (prefix) => (await lister.list(prefix, CALL, take))!.map((row) => taken[row]));
   };
-  return { counts, plainly, quickly };
+  return { bucket, settings, counts, plainly, quickly };
 }
 
 const numbered = (count: number, keyOf: (number: string, index: number) => string) =>
@@ -108,6 +108,46 @@ test.each([
   expect(counts.entries).toBeLessThan(keys.length * 1.5);
 });
 
+test.each([
+  ["of uneven sizes", (index: number) => 1 + ((index * 7) % 30)],
+  ["after a large one", (index: number) => (index === 0 ? 1500 : 10)],
+  ["that each fill a page", (index: number) => (index < 8 ? 1000 : 0)],
+])("directories %s are read about once", async (_, sizeOf) => {
+  const keys = numbered(400, String).flatMap((name, index) => numbered(sizeOf(index), (n) => `${name}/${n}`));
+  const { counts, quickly } = bucketOf(keys, 1000);
+  expect(await quickly()).toEqual(keys);
+  expect(counts.requests).toBeLessThan(400 / 5);
+  expect(counts.entries).toBeLessThan(keys.length * 2);
+});
+
+describe("while a parent's later pages are listed", () => {
+  const keys = numbered(400, (number, index) => `${index < 20 ? "." : ""}${number}/part`);
+
+  test.each([true, false])(
+    "subdirectories are read ahead if the walk will descend: %s",
+    async (willDescend) => {
+      const { bucket, settings } = bucketOf(keys, 50);
+      const page = vi.spyOn(bucket, "page");
+      await new TreeLister(bucket, settings).list("", { action: "list", willDescend }, () => 0);
+      const starts = page.mock.calls.flatMap(([{ isFlat, after }]) => (isFlat ? [after] : []));
+      // The hidden ones sort first, and are passed over.
+      expect(starts).toEqual(willDescend ? ["00020.~"] : []);
+    },
+  );
+
+  test("a request ahead that fails is made again by the walk", async () => {
+    const { bucket, quickly } = bucketOf(keys, 50);
+    const page = bucket.page;
+    let failures = 0;
+    bucket.page = (query, call) =>
+      query.isFlat && failures++ === 0
+        ? Promise.reject(new SplitwrightError("TIMEOUT", "no."))
+        : page(query, call);
+    expect(await quickly()).toEqual(keys);
+    expect(failures).toBeGreaterThan(1);
+  });
+});
+
 const scrambled = (index: number) => (Math.imul(index + 1, 0x9e3779b1) >>> 0).toString(16).padStart(8, "0");
 
 test.each([
@@ -134,3 +174,14 @@ test("a page of version 1 without a marker goes on from its last entry", () => {
     `<ListBucketResult><IsTruncated>true</IsTruncated><Contents><Key>${key}</Key><Size>1</Size></Contents><CommonPrefixes><Prefix>m/</Prefix></CommonPrefixes></ListBucketResult>`;
   expect(["a", "z &amp; z"].map((key) => readPage(page(key), "", 1, "server").next)).toEqual(["m/", "z & z"]);
 });
+
+test.each(["<![CDATA[a<ETag>b</ETag>]]>", "a&lt;ETag>b&lt;/ETag>"])(
+  "a key keeps what looks like an element: %s",
+  (key) => {
+    const contents = `<Contents><Key>${key}</Key><ETag>&#34;e&#34;</ETag><Size>7</Size><StorageClass>S</StorageClass></Contents>`;
+    const xml = `<ListBucketResult><IsTruncated>false</IsTruncated>${contents}</ListBucketResult>`;
+    expect(readPage(xml, "", 2, "server").objects).toEqual([
+      { key: "a<ETag>b</ETag>", length: 7, modificationTime: 0 },
+    ]);
+  },
+);

@@ -44,17 +44,20 @@ test("a refusal is one line, exit status 2, and shows no key", () => {
   expect(stderr).not.toContain(secret);
 });
 
-test.each(["in/*", "in/*/*"])("%s takes one request for each directory and none for a file", async (glob) => {
-  const keys = Array.from({ length: 100 }, (_, index) => [`in/${index % 20}/${index}`, "x"]);
-  const bucket = await bucketOf(Object.fromEntries(keys));
-  const requested = vi.fn();
-  subscribe("http.client.request.start", requested);
-  onTestFinished(() => void unsubscribe("http.client.request.start", requested));
-  const plan = await planSplits({ conf: s3Conf(), paths: `s3a://${bucket}/${glob}` });
-  expect(plan.count).toBe(100);
-  // The first directory also costs a HEAD, since it might be an object.
-  expect(requested).toHaveBeenCalledTimes(22);
-});
+test.each(["in/*", "in/*/*"])(
+  "%s takes one request for all the small directories and none for a file",
+  async (glob) => {
+    const keys = Array.from({ length: 100 }, (_, index) => [`in/${index % 20}/${index}`, "x"]);
+    const bucket = await bucketOf(Object.fromEntries(keys));
+    const requested = vi.fn();
+    subscribe("http.client.request.start", requested);
+    onTestFinished(() => void unsubscribe("http.client.request.start", requested));
+    const plan = await planSplits({ conf: s3Conf(), paths: `s3a://${bucket}/${glob}` });
+    expect(plan.count).toBe(100);
+    // The first directory also costs a HEAD, since it might be an object.
+    expect(requested).toHaveBeenCalledTimes(3);
+  },
+);
 
 const padded = (number: number) => String(Math.floor(number)).padStart(4, "0");
 const treeKeys = Array.from({ length: 300 }, (_, index) => [
@@ -124,4 +127,12 @@ test("a local job reads S3 input, and cannot write there", () => {
   const refused = cli([...job, "s3a://recorded/out"]);
   expect(refused.status).not.toBe(0);
   expect(refused.stderr).toMatch(/S3/);
+});
+
+test("a recursive plan of one object, or of nothing, is not misled by the listing that starts beside it", async () => {
+  const plan = (key: string) =>
+    planSplits({ conf: s3Conf(), paths: `s3a://${treeBucket}/${key}`, recursive: true });
+  const [key] = treeKeys;
+  expect(Array.from(await plan(key), ({ path }) => `${path}`)).toEqual([`s3a://${treeBucket}/${key}`]);
+  await expect(plan("in/absent")).rejects.toMatchObject({ code: "INPUT_NOT_FOUND" });
 });

@@ -194,7 +194,9 @@ export class TreeLister {
       if (keys === undefined) continue;
       const mayGoOn = next !== undefined && keys.at(-1) === objects.at(-1);
       if (!mayGoOn) directory.keys = keys;
-      if (!mayGoOn || keys.length > level.mean) level.add(keys.length);
+      // Of one that is cut off, only a least size is known. If it had the page to itself, it may be of any size.
+      if (mayGoOn && directory === run[0]) level.add(this.pageSize);
+      else if (!mayGoOn || keys.length > level.mean) level.add(keys.length);
     }
   }
 
