@@ -111,12 +111,14 @@ test.each([
 test.each([
   ["of uneven sizes", (index: number) => 1 + ((index * 7) % 30)],
   ["after a large one", (index: number) => (index === 0 ? 1500 : 10)],
+  ["with a large one now and then", (index: number) => (index % 50 === 7 ? 700 : 10)],
+  ["that shrink", (index: number) => (index < 40 ? 200 : 5)],
   ["that each fill a page", (index: number) => (index < 8 ? 1000 : 0)],
 ])("directories %s are read about once", async (_, sizeOf) => {
   const keys = numbered(400, String).flatMap((name, index) => numbered(sizeOf(index), (n) => `${name}/${n}`));
   const { counts, quickly } = bucketOf(keys, 1000);
   expect(await quickly()).toEqual(keys);
-  expect(counts.requests).toBeLessThan(400 / 5);
+  expect(counts.requests).toBeLessThan(40);
   expect(counts.entries).toBeLessThan(keys.length * 2);
 });
 

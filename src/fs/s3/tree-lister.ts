@@ -9,6 +9,7 @@ import { isHiddenName } from "../path.js";
 import type { Bucket, Call } from "./bucket.js";
 import { addPage, listDirectory, noContents, type Contents, type TakeEntry } from "./key-ranges.js";
 import { isInOrder, type S3Object } from "./listing-page.js";
+import { PageSizer } from "./page-sizer.js";
 import type { S3Settings } from "./s3-settings.js";
 
 /** The most keys that AWS, and nearly every other server, puts in a page. */
@@ -35,30 +36,11 @@ class Directory {
   constructor(readonly prefix: string) {}
 }
 
-/** What is known of the sizes of the directories at one depth. */
-class Level {
+/** The directories at one depth. */
+interface Level {
+  readonly sizer: PageSizer;
   /** The first flat request here, which shows how many directories a page holds. It never rejects. */
   sample?: Promise<unknown>;
-  private count = 0;
-  private sum = 0;
-  private squares = 0;
-
-  /** Counts a directory with this many keys below it. */
-  add(keys: number): void {
-    this.count++;
-    this.sum += keys;
-    this.squares += keys ** 2;
-  }
-
-  get mean(): number {
-    return this.count === 0 ? 0 : this.sum / this.count;
-  }
-
-  /** A page of this size probably holds so many directories, and one key more to show that the last is whole. */
-  pageFor(directories: number): number {
-    const variance = this.count === 0 ? 0 : Math.max(0, this.squares / this.count - this.mean ** 2);
-    return Math.ceil(directories * Math.max(1, this.mean) + Math.sqrt(directories * variance)) + 1;
-  }
 }
 
 /** Serves one walk, since what it has read ahead goes stale. */
@@ -91,12 +73,14 @@ export class TreeLister {
     const directory = this.known.get(prefix) ?? new Directory(prefix);
     let contents: Contents | undefined;
     while (contents === undefined) {
-      directory.isWaiting = directory.claim === undefined;
-      // Without a claim, a turn of the event loop lets the walk ask for the neighbours first.
-      await (directory.claim ?? (directory.keys ? undefined : setImmediate()));
-      contents = directory.keys
-        ? this.fromKeys(directory, directory.keys, take)
-        : await this.limit(() => this.fetch(directory, call, take));
+      if (directory.keys) contents = this.fromKeys(directory, directory.keys, take);
+      else if (directory.claim) await directory.claim;
+      else {
+        directory.isWaiting = true;
+        // A turn of the event loop lets the neighbours be asked for first.
+        await setImmediate();
+        contents = await this.limit(() => this.fetch(directory, call, take));
+      }
     }
     return prefix === "" || contents.objectCount + contents.prefixes.length > 0 ? contents.rows : undefined;
   }
@@ -118,7 +102,7 @@ export class TreeLister {
         if (call.willDescend) void this.readAhead(page.prefixes, call);
       },
     );
-    if (contents.prefixes.length === 0) level.add(Math.min(contents.objectCount, this.pageSize));
+    if (contents.prefixes.length === 0) level.sizer.add(Math.min(contents.objectCount, this.pageSize));
     this.link(contents.prefixes);
     return contents;
   }
@@ -149,13 +133,13 @@ export class TreeLister {
     const run = [first];
     first.isWaiting = false;
     for (let next = first.neighbour; next?.isWaiting && !next.claim && !next.keys; next = next.neighbour) {
-      if (!this.mayListFlat || level.pageFor(run.length + 1) > this.pageSize) break;
+      if (!this.mayListFlat || level.sizer.pageFor(run.length + 1) > this.pageSize) break;
       run.push(next);
     }
     if (run.length === 1) return;
     const listing = this.claim(
       run,
-      level.sample ? level.pageFor(run.length) : Math.min(this.pageSize, SAMPLE_KEYS),
+      level.sample ? level.sizer.pageFor(run.length) : Math.min(this.pageSize, SAMPLE_KEYS),
       call,
     );
     level.sample ??= first.claim;
@@ -178,7 +162,7 @@ export class TreeLister {
     }
   }
 
-  /** Gives `keys` to each directory of the run that one page holds whole. */
+  /** Gives `keys` to each directory that one page holds whole, if it is of the run or waits beyond it. */
   private async listFlat(run: Directory[], size: number, call: Call): Promise<void> {
     const name = run[0].prefix.slice(0, -1);
     const parent = name.slice(0, name.lastIndexOf("/") + 1);
@@ -188,15 +172,14 @@ export class TreeLister {
     this.mayListFlat &&= isInOrder(after, objects);
     if (!this.mayListFlat) return;
     const { below } = group(objects, parent);
-    const level = this.levelOf(run[0]);
-    for (const directory of run) {
-      const keys = below.get(directory.prefix);
-      if (keys === undefined) continue;
+    const { sizer } = this.levelOf(run[0]);
+    for (const [prefix, keys] of below) {
+      const directory = this.known.get(prefix);
       const mayGoOn = next !== undefined && keys.at(-1) === objects.at(-1);
-      if (!mayGoOn) directory.keys = keys;
-      // Of one that is cut off, only a least size is known. If it had the page to itself, it may be of any size.
-      if (mayGoOn && directory === run[0]) level.add(this.pageSize);
-      else if (!mayGoOn || keys.length > level.mean) level.add(keys.length);
+      // One that is cut off although it had the page to itself may be of any size.
+      if (!mayGoOn || directory === run[0]) sizer.add(mayGoOn ? this.pageSize : keys.length);
+      const isWanted = directory?.claim ? directory.claim === run[0].claim : directory?.isWaiting;
+      if (directory && isWanted && !mayGoOn) directory.keys = keys;
     }
   }
 
@@ -224,7 +207,7 @@ export class TreeLister {
   }
 
   private levelOf({ prefix }: Directory): Level {
-    return (this.levels[prefix.split("/").length] ??= new Level());
+    return (this.levels[prefix.split("/").length] ??= { sizer: new PageSizer() });
   }
 }
 
