@@ -115,7 +115,7 @@ try {
       layout,
       ...[old, current].map(({ requests }) => formatCount(requests)),
       ...[timings.before, timings.now].map(withSpread),
-      `${ratio.toFixed(1)}x${layout === "one" ? "" : `, ${verdict(ratio >= TARGET)}`}`,
+      `${ratio.toFixed(2)}x${layout === "one" ? "" : `, ${verdict(ratio >= TARGET)}`}`,
     ]);
   }
   console.log(
