@@ -21,16 +21,27 @@ const QUIRKS = [
 const CALL = { action: "list", willDescend: true };
 const inUtf8 = (a: string, b: string) => Buffer.compare(Buffer.from(a), Buffer.from(b));
 
-function bucketOf(keys: string[], pageSize: number, quirk: (typeof QUIRKS)[number] = "none") {
-  const conf = confOf({ "fs.s3a.paging.maximum": String(pageSize), "fs.s3a.connection.maximum": "2" });
+function bucketOf(
+  keys: string[],
+  pageSize: number,
+  quirk: (typeof QUIRKS)[number] = "none",
+  connections = "2",
+) {
+  const conf = confOf({
+    "fs.s3a.paging.maximum": String(pageSize),
+    "fs.s3a.connection.maximum": connections,
+  });
   const settings = s3Settings(new Path("s3a://b/"), conf, {});
   const bucket = new Bucket("b", settings, {});
-  const counts = { requests: 0, entries: 0, running: 0, mostAtOnce: 0 };
+  const counts = { requests: 0, entries: 0, running: 0, mostAtOnce: 0, inSeries: 0 };
   const listings = new Map<string, string[]>();
   bucket.page = async ({ prefix, size, from, after = "", isFlat }) => {
     counts.requests++;
     counts.mostAtOnce = Math.max(counts.mostAtOnce, ++counts.running);
-    await setImmediate();
+    const earlier = counts.inSeries;
+    // Several turns, so that requests which do not wait for each other overlap.
+    for (let turn = 0; turn < 4; turn++) await setImmediate();
+    counts.inSeries = Math.max(counts.inSeries, earlier + 1);
     counts.running--;
     if (isFlat && quirk === "demands a delimiter") throw new SplitwrightError("PERMISSION_DENIED", "no.");
     const entryOf = (key: string) => (!isFlat && key.slice(0, key.indexOf("/", prefix.length) + 1)) || key;
@@ -120,6 +131,23 @@ test.each([
   expect(await quickly()).toEqual(keys);
   expect(counts.requests).toBeLessThan(40);
   expect(counts.entries).toBeLessThan(keys.length * 2);
+});
+
+test.each([
+  ["files between them", (name: string) => [`${name}/a`, ...numbered(30, (n) => `${name}_${n}`)]],
+  ["EMR's markers", (name: string) => [`${name}/a`, `${name}_$folder$`]],
+  [
+    "a large one in twelve",
+    (name: string) => numbered(Number(name) % 12 === 11 ? 400 : 2, (n) => `${name}/${n}`),
+  ],
+  ["larger ones later", (name: string) => numbered(Number(name) < 150 ? 1 : 100, (n) => `${name}/${n}`)],
+])("directories with %s take few round trips", async (_, keysOf) => {
+  const { counts, plainly, quickly } = bucketOf(numbered(300, String).flatMap(keysOf), 1000, "none", "64");
+  const expected = await plainly();
+  const { inSeries } = counts;
+  expect(await quickly()).toEqual(expected);
+  // Plainly, it is the parent's pages and then 300 directories at once.
+  expect(counts.inSeries - inSeries).toBeLessThan(inSeries + 10);
 });
 
 describe("while a parent's later pages are listed", () => {

@@ -129,10 +129,11 @@ test("a local job reads S3 input, and cannot write there", () => {
   expect(refused.stderr).toMatch(/S3/);
 });
 
-test("a recursive plan of one object, or of nothing, is not misled by the listing that starts beside it", async () => {
-  const plan = (key: string) =>
-    planSplits({ conf: s3Conf(), paths: `s3a://${treeBucket}/${key}`, recursive: true });
-  const [key] = treeKeys;
-  expect(Array.from(await plan(key), ({ path }) => `${path}`)).toEqual([`s3a://${treeBucket}/${key}`]);
-  await expect(plan("in/absent")).rejects.toMatchObject({ code: "INPUT_NOT_FOUND" });
+test("a recursive plan of one object takes one request", async () => {
+  const requested = vi.fn();
+  subscribe("http.client.request.start", requested);
+  onTestFinished(() => void unsubscribe("http.client.request.start", requested));
+  const paths = `s3a://${treeBucket}/${treeKeys[0]}`;
+  const plan = await planSplits({ conf: s3Conf(), paths, recursive: true });
+  expect([plan.count, requested.mock.calls.length]).toEqual([1, 1]);
 });

@@ -89,21 +89,12 @@ class S3FileSystem implements FileSystem {
     const call = this.call("list", path, options.signal);
     const key = keyOf(path);
     const prefix = prefixOf(key);
-    const isFirst = !this.listers.has(inventory);
-    const lister = this.listers.get(inventory) ?? new TreeLister(this.bucket, this.settings);
-    this.listers.set(inventory, lister);
+    let lister = this.listers.get(inventory);
+    if (!lister) this.listers.set(inventory, (lister = new TreeLister(this.bucket, this.settings)));
+    const object = lister.isDirectory(prefix) ? undefined : await this.bucket.head(key, call);
+    if (object) return [this.addObject(inventory, path.toString(), object)];
     const { willDescend } = options;
-    const list = (): Promise<number[] | undefined> =>
-      lister.list(prefix, { ...call, willDescend }, this.takerFor(inventory, path, prefix));
-    if (lister.isDirectory(prefix)) return list();
-
-    // A recursive walk nearly always starts at a directory, so its listing does not wait for the proof.
-    const early = isFirst && willDescend ? list() : undefined;
-    const settled = early?.catch(() => {});
-    const object = await this.bucket.head(key, call);
-    if (!object) return early ?? list();
-    await settled;
-    return [this.addObject(inventory, path.toString(), object)];
+    return lister.list(prefix, { ...call, willDescend }, this.takerFor(inventory, path, prefix));
   }
 
   read(path: Path, options: ReadOptions = {}): AsyncIterable<Uint8Array> {

@@ -32,6 +32,8 @@ class Directory {
   claim?: Promise<unknown>;
   /** Every key below it. */
   keys?: S3Object[];
+  /** A flat page that was to bring it and fell short: its size, and how many directories it held. */
+  missedBy?: { readonly size: number; readonly held: number };
 
   constructor(readonly prefix: string) {}
 }
@@ -130,18 +132,21 @@ export class TreeLister {
   /** Does nothing unless a neighbour waits too, and both are likely to fit in a page. */
   private async fetchWithNeighbours(first: Directory, call: Call): Promise<void> {
     const level = this.levelOf(first);
+    const { missedBy } = first;
     const run = [first];
     first.isWaiting = false;
     for (let next = first.neighbour; next?.isWaiting && !next.claim && !next.keys; next = next.neighbour) {
-      if (!this.mayListFlat || level.sizer.pageFor(run.length + 1) > this.pageSize) break;
+      // What one page missed is shared out among several, or each miss would cost another round trip.
+      const fits = missedBy
+        ? run.length < missedBy.held
+        : level.sizer.pageFor(run.length + 1) <= this.pageSize;
+      if (!fits || !this.mayListFlat) break;
       run.push(next);
     }
     if (run.length === 1) return;
-    const listing = this.claim(
-      run,
-      level.sample ? level.sizer.pageFor(run.length) : Math.min(this.pageSize, SAMPLE_KEYS),
-      call,
-    );
+    const usual = level.sample ? level.sizer.pageFor(run.length) : Math.min(this.pageSize, SAMPLE_KEYS);
+    const size = missedBy ? Math.ceil((missedBy.size * run.length) / missedBy.held) : usual;
+    const listing = this.claim(run, size, call);
     level.sample ??= first.claim;
     await listing;
   }
@@ -171,16 +176,22 @@ export class TreeLister {
     const { objects, next } = await this.bucket.page({ prefix: parent, size, after, isFlat: true }, call);
     this.mayListFlat &&= isInOrder(after, objects);
     if (!this.mayListFlat) return;
-    const { below } = group(objects, parent);
-    const { sizer } = this.levelOf(run[0]);
+    const { below, objects: between } = group(objects, parent);
+    // The parent's own objects take room in a page too.
+    const extra = between.length / below.size;
+    const { sizer, sample } = this.levelOf(run[0]);
     for (const [prefix, keys] of below) {
       const directory = this.known.get(prefix);
       const mayGoOn = next !== undefined && keys.at(-1) === objects.at(-1);
       // One that is cut off although it had the page to itself may be of any size.
-      if (!mayGoOn || directory === run[0]) sizer.add(mayGoOn ? this.pageSize : keys.length);
+      if (!mayGoOn || directory === run[0]) sizer.add(mayGoOn ? this.pageSize : keys.length + extra);
       const isWanted = directory?.claim ? directory.claim === run[0].claim : directory?.isWaiting;
       if (directory && isWanted && !mayGoOn) directory.keys = keys;
     }
+    // A sample is short on purpose, and says nothing that the sizer has not learnt from it.
+    if (run[0].claim === sample) return;
+    const missedBy = { size, held: run.filter(({ keys }) => keys).length };
+    for (const directory of run) if (!directory.keys) directory.missedBy = missedBy;
   }
 
   /** The keys came in one page, so S3A too would see the directory in one. */
