@@ -1,6 +1,6 @@
 // Lists many directories of a bucket in few requests. A walk asks for thousands of small directories at once.
 // Neighbours among them are fetched together by one flat request, which has no delimiter and so also brings all
-// that lies below them. A directory that such a page does not hold whole is listed by itself.
+// that lies below them. What such a page misses is asked for again, and a large directory by itself.
 import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { limiter, type Limiter } from "../../support/concurrency.js";
@@ -36,6 +36,11 @@ class Directory {
   missedBy?: { readonly size: number; readonly held: number };
 
   constructor(readonly prefix: string) {}
+
+  /** Whether a new flat request may take it on. */
+  get isFree(): boolean {
+    return this.isWaiting && !this.claim && !this.keys;
+  }
 }
 
 /** The directories at one depth. */
@@ -119,8 +124,7 @@ export class TreeLister {
     for (const directory of directories)
       directory.isWaiting = !isHiddenName(posix.basename(directory.prefix));
     for (const directory of directories) {
-      if (!directory.isWaiting || directory.claim || directory.keys || this.pagesAhead >= FULL_PAGES_AT_ONCE)
-        continue;
+      if (!directory.isFree || this.pagesAhead >= FULL_PAGES_AT_ONCE) continue;
       const level = this.levelOf(directory);
       const isSample = level.sample === undefined;
       this.fetchWithNeighbours(directory, call).catch(() => {});
@@ -135,7 +139,7 @@ export class TreeLister {
     const { missedBy } = first;
     const run = [first];
     first.isWaiting = false;
-    for (let next = first.neighbour; next?.isWaiting && !next.claim && !next.keys; next = next.neighbour) {
+    for (let next = first.neighbour; next?.isFree; next = next.neighbour) {
       // What one page missed is shared out among several, or each miss would cost another round trip.
       const fits = missedBy
         ? run.length < missedBy.held
