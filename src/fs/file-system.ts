@@ -82,6 +82,9 @@ export interface ListOptions {
   readonly willDescend?: boolean;
 }
 
+/** Gets what `listInto` would return for the directory at this place in a list. */
+export type OnListed = (index: number, rows: number[] | undefined) => void;
+
 /** For `FileSystem.read`. */
 export interface ReadOptions {
   readonly start?: number;
@@ -131,6 +134,18 @@ export interface FileSystem {
    * each store bounds its own concurrency, and adds a file and its blocks without awaiting in between.
    */
   listInto?(path: Path, inventory: InventoryBuilder, options?: ListOptions): Promise<number[] | undefined>;
+
+  /**
+   * @internal
+   * `listInto` for many directories, from a store that serves several in one request. They are given by the rows
+   * that its own listings appended.
+   */
+  listRowsInto?(
+    directories: readonly number[],
+    inventory: InventoryBuilder,
+    options: ListOptions,
+    onListed: OnListed,
+  ): Promise<void>;
 
   /** The chunks are the caller's to keep. A transfer that breaks off is an error, never a short read. */
   read(path: Path, options?: ReadOptions): AsyncIterable<Uint8Array>;

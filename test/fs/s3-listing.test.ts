@@ -18,7 +18,7 @@ const QUIRKS = [
   "sorts as a tree",
   "has short pages",
 ] as const;
-const CALL = { action: "list", willDescend: true };
+const CALL = { action: "list" };
 const inUtf8 = (a: string, b: string) => Buffer.compare(Buffer.from(a), Buffer.from(b));
 
 function bucketOf(
@@ -67,24 +67,43 @@ function bucketOf(
     };
   };
 
-  const walk = async (list: (prefix: string) => Promise<string[]>, prefix = ""): Promise<string[]> => {
-    const enter = async (key: string) => (key.endsWith("/") && key !== prefix ? walk(list, key) : [key]);
-    return (await Promise.all((await list(prefix)).map(enter))).flat();
+  // As the planner walks: a level at a time, and then depth first over what was listed.
+  const walk = async (listLevel: (prefixes: string[]) => Promise<string[][]>) => {
+    const listed = new Map<string, string[]>();
+    const isBelow = (key: string, prefix: string) => key.endsWith("/") && key !== prefix;
+    for (let level = [""]; level.length > 0;) {
+      (await listLevel(level)).forEach((entries, index) => listed.set(level[index], entries));
+      level = level.flatMap((prefix) => listed.get(prefix)!.filter((key) => isBelow(key, prefix)));
+    }
+    const keysIn = (prefix: string): string[] =>
+      listed.get(prefix)!.flatMap((key) => (isBelow(key, prefix) ? keysIn(key) : [key]));
+    return keysIn("");
   };
-  const plainly = () =>
-    walk(async (prefix) => {
-      const entries = [];
-      for await (const { objects, prefixes } of bucket.pages(prefix, pageSize, CALL)) {
-        entries.push(...objects.map(({ key }) => key), ...prefixes);
-      }
-      return entries;
-    });
+  const pageThrough = async (prefix: string) => {
+    const entries = [];
+    for await (const { objects, prefixes } of bucket.pages(prefix, pageSize, CALL)) {
+      entries.push(...objects.map(({ key }) => key), ...prefixes);
+    }
+    return entries;
+  };
+  const plainly = () => walk((prefixes) => Promise.all(prefixes.map(pageThrough)));
   const quickly = () => {
-    const [lister, taken] = [new TreeLister(bucket, settings), [] as string[]];
-    const take = (key: string) => taken.push(key) - 1;
-    return walk(async (prefix) => (await lister.list(prefix, CALL, take))!.map((row) => taken[row]));
+    const lister = new TreeLister(bucket, settings);
+    return walk((prefixes) => entriesOf(lister, prefixes));
   };
-  return { bucket, settings, counts, plainly, quickly };
+  return { bucket, settings, counts, plainly, quickly, pageThrough };
+}
+
+async function entriesOf(lister: TreeLister, prefixes: string[], willDescend = true) {
+  const taken: string[] = [];
+  const found: string[][] = [];
+  await lister.list(prefixes, {
+    willDescend,
+    callFor: () => CALL,
+    takerFor: () => (key) => taken.push(key) - 1,
+    onListed: (index, rows) => (found[index] = rows?.map((row) => taken[row]) as string[]),
+  });
+  return found;
 }
 
 const numbered = (count: number, keyOf: (number: string, index: number) => string) =>
@@ -158,7 +177,7 @@ describe("while a parent's later pages are listed", () => {
     async (willDescend) => {
       const { bucket, settings } = bucketOf(keys, 50);
       const page = vi.spyOn(bucket, "page");
-      await new TreeLister(bucket, settings).list("", { action: "list", willDescend }, () => 0);
+      await entriesOf(new TreeLister(bucket, settings), [""], willDescend);
       const starts = page.mock.calls.flatMap(([{ isFlat, after }]) => (isFlat ? [after] : []));
       // The hidden ones sort first, and are passed over.
       expect(starts).toEqual(willDescend ? ["00020.~"] : []);

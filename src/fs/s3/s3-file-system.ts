@@ -10,6 +10,7 @@ import type {
   FileSystem,
   ListDirectoryOptions,
   ListOptions,
+  OnListed,
   ReadOptions,
 } from "../file-system.js";
 import type { Path } from "../path.js";
@@ -89,12 +90,35 @@ class S3FileSystem implements FileSystem {
     const call = this.call("list", path, options.signal);
     const key = keyOf(path);
     const prefix = prefixOf(key);
-    let lister = this.listers.get(inventory);
-    if (!lister) this.listers.set(inventory, (lister = new TreeLister(this.bucket, this.settings)));
+    const lister = this.listerFor(inventory);
     const object = lister.isDirectory(prefix) ? undefined : await this.bucket.head(key, call);
     if (object) return [this.addObject(inventory, path.toString(), object)];
-    const { willDescend } = options;
-    return lister.list(prefix, { ...call, willDescend }, this.takerFor(inventory, path, prefix));
+    let found: number[] | undefined;
+    await lister.list([prefix], {
+      willDescend: options.willDescend,
+      callFor: () => call,
+      takerFor: () => this.takerFor(inventory, path.withPathname("/").toString(), prefix),
+      onListed: (_, rows) => (found = rows),
+    });
+    return found;
+  }
+
+  listRowsInto(
+    directories: readonly number[],
+    inventory: InventoryBuilder,
+    { signal, willDescend }: ListOptions,
+    onListed: OnListed,
+  ): Promise<void> {
+    const urls = directories.map((row) => inventory.path(row));
+    // Only the letter case of the scheme may differ from the root's.
+    const keyStart = this.root.toString().length;
+    const prefixes = urls.map((url) => prefixOf(url.slice(keyStart)));
+    return this.listerFor(inventory).list(prefixes, {
+      willDescend,
+      callFor: (index) => this.call("list", urls[index], signal),
+      takerFor: (index) => this.takerFor(inventory, urls[index].slice(0, keyStart), prefixes[index]),
+      onListed,
+    });
   }
 
   read(path: Path, options: ReadOptions = {}): AsyncIterable<Uint8Array> {
@@ -126,7 +150,7 @@ class S3FileSystem implements FileSystem {
     };
   }
 
-  private call(verb: string, path: Path, signal = this.observer.signal): Call {
+  private call(verb: string, path: Path | string, signal = this.observer.signal): Call {
     return { action: `${verb} ${path}`, signal };
   }
 
@@ -138,8 +162,13 @@ class S3FileSystem implements FileSystem {
     return key === "";
   }
 
-  private takerFor(inventory: InventoryBuilder, directory: Path, prefix: string): TakeEntry {
-    const bucketUrl = directory.withPathname("/").toString();
+  private listerFor(inventory: InventoryBuilder): TreeLister {
+    let lister = this.listers.get(inventory);
+    if (!lister) this.listers.set(inventory, (lister = new TreeLister(this.bucket, this.settings)));
+    return lister;
+  }
+
+  private takerFor(inventory: InventoryBuilder, bucketUrl: string, prefix: string): TakeEntry {
     return (entry, object) => {
       if (entry === prefix || entry.endsWith(FOLDER_SUFFIX)) return undefined;
       const file = entry.endsWith("/") ? undefined : object;

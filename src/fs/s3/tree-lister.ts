@@ -2,12 +2,11 @@
 // Neighbours among them are fetched together by one flat request, which has no delimiter and so also brings all
 // that lies below them. What such a page misses is asked for again, and a large directory by itself.
 import { posix } from "node:path";
-import { setImmediate } from "node:timers/promises";
-import { limiter, type Limiter } from "../../support/concurrency.js";
+import { limiter } from "../../support/concurrency.js";
 import { codeOf } from "../../support/errors.js";
 import { isHiddenName } from "../path.js";
 import type { Bucket, Call } from "./bucket.js";
-import { addPage, listDirectory, noContents, type Contents, type TakeEntry } from "./key-ranges.js";
+import { addPage, listDirectory, noContents, type TakeEntry } from "./key-ranges.js";
 import { isInOrder, type S3Object } from "./listing-page.js";
 import { PageSizer } from "./page-sizer.js";
 import type { S3Settings } from "./s3-settings.js";
@@ -19,8 +18,19 @@ const SAMPLE_KEYS = 250;
 /** More full pages than this at once would only wait to be parsed. It also bounds what is read ahead of the walk. */
 const FULL_PAGES_AT_ONCE = 24;
 
-interface WalkCall extends Call {
+/** Who asks for directories. An `index` is a place in the list that was asked for. */
+export interface Asker {
+  /** The subdirectories, but for hidden ones, will be asked for next. */
   readonly willDescend?: boolean;
+  callFor(index: number): Call;
+  takerFor(index: number): TakeEntry;
+  /** Gets the rows of a directory's entries in S3A's order; undefined if no key starts with its prefix. */
+  onListed(index: number, rows: number[] | undefined): void;
+}
+
+interface Question {
+  readonly directory: Directory;
+  readonly index: number;
 }
 
 class Directory {
@@ -46,8 +56,9 @@ class Directory {
 /** The directories at one depth. */
 interface Level {
   readonly sizer: PageSizer;
-  /** The first flat request here, which shows how many directories a page holds. It never rejects. */
+  /** The first flat request here, while it is under way. It shows how many directories a page holds, and never rejects. */
   sample?: Promise<unknown>;
+  isSampled: boolean;
 }
 
 /** Serves one walk, since what it has read ahead goes stale. */
@@ -56,7 +67,6 @@ export class TreeLister {
   /** By depth. */
   private readonly levels: Level[] = [];
   private readonly pageSize: number;
-  private readonly limit: Limiter;
   private readonly limitFullPages = limiter(FULL_PAGES_AT_ONCE);
   private mayListFlat: boolean;
   private pagesAhead = 0;
@@ -65,7 +75,6 @@ export class TreeLister {
     private readonly bucket: Bucket,
     private readonly settings: S3Settings,
   ) {
-    this.limit = limiter(settings.concurrency);
     this.pageSize = Math.min(settings.pageSize, LARGEST_PAGE);
     this.mayListFlat = bucket.isSorted;
   }
@@ -75,43 +84,70 @@ export class TreeLister {
     return this.known.has(prefix);
   }
 
-  /** The rows of a directory's entries in S3A's order; undefined if no key starts with `prefix`. */
-  async list(prefix: string, call: WalkCall, take: TakeEntry): Promise<number[] | undefined> {
-    const directory = this.known.get(prefix) ?? new Directory(prefix);
-    let contents: Contents | undefined;
-    while (contents === undefined) {
-      if (directory.keys) contents = this.fromKeys(directory, directory.keys, take);
-      else if (directory.claim) await directory.claim;
-      else {
-        directory.isWaiting = true;
-        // A turn of the event loop lets the neighbours be asked for first.
-        await setImmediate();
-        contents = await this.limit(() => this.fetch(directory, call, take));
-      }
-    }
-    return prefix === "" || contents.objectCount + contents.prefixes.length > 0 ? contents.rows : undefined;
+  list(prefixes: readonly string[], asker: Asker): Promise<void> {
+    const questions = prefixes.map((prefix, index) => {
+      const directory = this.known.get(prefix) ?? new Directory(prefix);
+      directory.isWaiting = true;
+      return { directory, index };
+    });
+    return this.answer(questions, asker);
   }
 
-  /** Undefined where a flat request brings the directory, or may. */
-  private async fetch(directory: Directory, call: WalkCall, take: TakeEntry): Promise<Contents | undefined> {
-    const level = this.levelOf(directory);
-    if (level.sample) await level.sample;
-    if (directory.claim || directory.keys) return undefined;
-    await this.fetchWithNeighbours(directory, call);
-    if (directory.keys) return undefined;
-    const contents = await listDirectory(
+  /** A few workers share the questions, so that there is a promise for each request and none for each directory. */
+  private async answer(questions: readonly Question[], asker: Asker): Promise<void> {
+    let next = 0;
+    const work = async (): Promise<void> => {
+      while (this.answerFromKeys(questions[next], asker)) next++;
+      if (next === questions.length) return;
+      const { directory, index } = questions[next];
+      const { sample } = this.levelOf(directory.prefix);
+      if (sample && !directory.claim) return void (await sample);
+      const request = directory.claim ?? this.fetchWithNeighbours(directory, asker.callFor(index));
+      if (!request) return this.listAlone(questions[next++], asker);
+      const start = next;
+      while (questions[next]?.directory.claim === directory.claim) next++;
+      const served = questions.slice(start, next);
+      await request;
+      await this.answer(served, asker);
+    };
+    const loop = async (): Promise<void> => {
+      while (next < questions.length) await work();
+    };
+    const workers: Promise<void>[] = [];
+    while (next < questions.length && workers.length < this.settings.concurrency) workers.push(loop());
+    await Promise.all(workers);
+  }
+
+  /** False if no flat request has brought the directory. Keys that came in one page, S3A too would see in one. */
+  private answerFromKeys(question: Question | undefined, asker: Asker): boolean {
+    if (!question?.directory.keys) return false;
+    const { directory, index } = question;
+    const { objects, below } = group(question.directory.keys, directory.prefix);
+    directory.keys = undefined;
+    directory.isWaiting = false;
+    const contents = addPage(noContents(), { objects, prefixes: [...below.keys()] }, asker.takerFor(index));
+    for (const child of this.link(contents.prefixes)) child.keys = below.get(child.prefix);
+    asker.onListed(index, contents.rows);
+    return true;
+  }
+
+  private async listAlone({ directory, index }: Question, asker: Asker): Promise<void> {
+    const { prefix } = directory;
+    const call = asker.callFor(index);
+    directory.isWaiting = false;
+    const { rows, prefixes, objectCount } = await listDirectory(
       this.bucket,
-      directory.prefix,
+      prefix,
       this.settings.pageSize,
       call,
-      take,
+      asker.takerFor(index),
       (page) => {
-        if (call.willDescend) void this.readAhead(page.prefixes, call);
+        if (asker.willDescend) void this.readAhead(page.prefixes, call);
       },
     );
-    if (contents.prefixes.length === 0) level.sizer.add(Math.min(contents.objectCount, this.pageSize));
-    this.link(contents.prefixes);
-    return contents;
+    if (prefixes.length === 0) this.levelOf(prefix).sizer.add(Math.min(objectCount, this.pageSize));
+    this.link(prefixes);
+    asker.onListed(index, prefix === "" || objectCount + prefixes.length > 0 ? rows : undefined);
   }
 
   /**
@@ -124,18 +160,17 @@ export class TreeLister {
     for (const directory of directories)
       directory.isWaiting = !isHiddenName(posix.basename(directory.prefix));
     for (const directory of directories) {
+      const { sample } = this.levelOf(directory.prefix);
+      if (sample) await sample;
       if (!directory.isFree || this.pagesAhead >= FULL_PAGES_AT_ONCE) continue;
-      const level = this.levelOf(directory);
-      const isSample = level.sample === undefined;
-      this.fetchWithNeighbours(directory, call).catch(() => {});
-      if (directory.claim) this.pagesAhead++;
-      if (isSample) await level.sample;
+      if (this.fetchWithNeighbours(directory, call)?.catch(() => {})) this.pagesAhead++;
     }
   }
 
-  /** Does nothing unless a neighbour waits too, and both are likely to fit in a page. */
-  private async fetchWithNeighbours(first: Directory, call: Call): Promise<void> {
-    const level = this.levelOf(first);
+  /** Undefined unless a neighbour waits too, and both are likely to fit in a page. No directory leads two requests. */
+  private fetchWithNeighbours(first: Directory, call: Call): Promise<void> | undefined {
+    if (!first.isWaiting) return undefined;
+    const level = this.levelOf(first.prefix);
     const { missedBy } = first;
     const run = [first];
     first.isWaiting = false;
@@ -147,12 +182,13 @@ export class TreeLister {
       if (!fits || !this.mayListFlat) break;
       run.push(next);
     }
-    if (run.length === 1) return;
-    const usual = level.sample ? level.sizer.pageFor(run.length) : Math.min(this.pageSize, SAMPLE_KEYS);
+    if (run.length === 1) return undefined;
+    const usual = level.isSampled ? level.sizer.pageFor(run.length) : Math.min(this.pageSize, SAMPLE_KEYS);
     const size = missedBy ? Math.ceil((missedBy.size * run.length) / missedBy.held) : usual;
-    const listing = this.claim(run, size, call);
-    level.sample ??= first.claim;
-    await listing;
+    const request = this.claim(run, size, call);
+    if (!level.isSampled) level.sample = first.claim?.then(() => (level.sample = undefined));
+    level.isSampled = true;
+    return request;
   }
 
   private async claim(run: Directory[], size: number, call: Call): Promise<void> {
@@ -183,7 +219,7 @@ export class TreeLister {
     const { below, objects: between } = group(objects, parent);
     // The parent's own objects take room in a page too.
     const extra = between.length / below.size;
-    const { sizer, sample } = this.levelOf(run[0]);
+    const { sizer, sample } = this.levelOf(run[0].prefix);
     for (const [prefix, keys] of below) {
       const directory = this.known.get(prefix);
       const mayGoOn = next !== undefined && keys.at(-1) === objects.at(-1);
@@ -193,20 +229,9 @@ export class TreeLister {
       if (directory && isWanted && !mayGoOn) directory.keys = keys;
     }
     // A sample is short on purpose, and says nothing that the sizer has not learnt from it.
-    if (run[0].claim === sample) return;
+    if (sample) return;
     const missedBy = { size, held: run.filter(({ keys }) => keys).length };
     for (const directory of run) if (!directory.keys) directory.missedBy = missedBy;
-  }
-
-  /** The keys came in one page, so S3A too would see the directory in one. */
-  private fromKeys(directory: Directory, keys: S3Object[], take: TakeEntry): Contents {
-    directory.keys = undefined;
-    directory.isWaiting = false;
-    const { objects, below } = group(keys, directory.prefix);
-    const page = { objects, prefixes: [...below.keys()] };
-    const contents = addPage(noContents(), page, take);
-    for (const child of this.link(contents.prefixes)) child.keys = below.get(child.prefix);
-    return contents;
   }
 
   /** Gives the directories inside one parent. */
@@ -221,8 +246,8 @@ export class TreeLister {
     return children;
   }
 
-  private levelOf({ prefix }: Directory): Level {
-    return (this.levels[prefix.split("/").length] ??= { sizer: new PageSizer() });
+  private levelOf(prefix: string): Level {
+    return (this.levels[prefix.split("/").length] ??= { sizer: new PageSizer(), isSampled: false });
   }
 }
 

@@ -1,5 +1,5 @@
 import { appendListing } from "../../fs/contents.js";
-import type { ListOptions } from "../../fs/file-system.js";
+import type { FileSystem, ListOptions } from "../../fs/file-system.js";
 import { isHiddenName, Path } from "../../fs/path.js";
 import type { Stores } from "../../fs/stores.js";
 import { InventoryBuilder } from "../../inventory/builder.js";
@@ -135,8 +135,8 @@ export class SavedTree extends Tree {
 
 const UNDERSCORE = 0x5f;
 const DOT = 0x2e;
-/** Each store bounds its own calls. S3 serves dozens of small directories in each, so it needs to see many waiting. */
-const LISTINGS_AT_ONCE = 2048;
+/** More than any store serves at once. Each bounds its own calls. */
+const LISTINGS_AT_ONCE = 256;
 
 /** The file systems themselves. Opening a directory lists it, and gives it a new number. */
 export class LiveTree extends Tree {
@@ -144,6 +144,8 @@ export class LiveTree extends Tree {
   declare readonly inventory: InventoryBuilder;
   /** By directory: its row, if a listing has shown it, or else its path. */
   private readonly places: (number | Path)[] = [];
+  /** By directory: the store whose listing has shown it. */
+  private readonly shownBy: (FileSystem | undefined)[] = [];
   private readonly opened: boolean[] = [];
 
   constructor(
@@ -168,15 +170,35 @@ export class LiveTree extends Tree {
   ): Promise<(Entry | undefined)[]> {
     const { signal, entersAll } = this.options;
     const options = { signal, needsLocations, willDescend: entersAll && !isSearch };
-    const found = new Array<Entry | undefined>(directories.length);
+    const found: (Entry | undefined)[] = [...directories];
+    // These hold indexes into `directories`.
+    const singles: number[] = [];
+    const batches = new Map<FileSystem, number[]>();
+    directories.forEach((entry, index) => {
+      if (entry >= 0) return;
+      const store = this.shownBy[~entry];
+      if (!store?.listRowsInto) singles.push(index);
+      else if (batches.has(store)) batches.get(store)?.push(index);
+      else batches.set(store, [index]);
+    });
     let next = 0;
-    const work = async (): Promise<void> => {
-      for (let index; (index = next++) < directories.length;) {
-        found[index] =
-          directories[index] < 0 ? await this.list(~directories[index], options) : directories[index];
+    const listSingles = async (): Promise<void> => {
+      while (next < singles.length) {
+        const index = singles[next++];
+        found[index] = await this.list(~directories[index], options);
       }
     };
-    await Promise.all(Array.from({ length: Math.min(directories.length, LISTINGS_AT_ONCE) }, work));
+    const listBatch = async ([store, indexes]: [FileSystem, number[]]): Promise<void> => {
+      const ownRows = indexes.map((index) => this.places[~directories[index]] as number);
+      await store.listRowsInto?.(ownRows, this.inventory, options, (at, rows) => {
+        found[indexes[at]] = this.enter(~directories[indexes[at]], store, rows);
+      });
+    };
+    signal?.throwIfAborted();
+    await Promise.all([
+      ...Array.from({ length: Math.min(singles.length, LISTINGS_AT_ONCE) }, listSingles),
+      ...Array.from(batches, listBatch),
+    ]);
     return found;
   }
 
@@ -203,32 +225,41 @@ export class LiveTree extends Tree {
   }
 
   private async list(directory: number, options: ListOptions): Promise<Entry | undefined> {
-    const { inventory, entries } = this;
-    const { signal } = options;
     const path = this.placeOf(directory);
-    const wasSeen = typeof this.places[directory] === "number";
-    signal?.throwIfAborted();
-    const rows = await appendListing(await this.stores.of(path), path, inventory, options);
-    signal?.throwIfAborted();
+    options.signal?.throwIfAborted();
+    const store = await this.stores.of(path);
+    return this.enter(directory, store, await appendListing(store, path, this.inventory, options));
+  }
+
+  /** Takes in the rows of a directory's listing, and returns what it turned out to be. */
+  private enter(directory: number, store: FileSystem, rows: number[] | undefined): Entry | undefined {
+    const { inventory, entries } = this;
+    this.options.signal?.throwIfAborted();
     this.reportProgress();
-    if (rows === undefined && wasSeen) {
+    if (rows === undefined && this.shownBy[directory]) {
+      const path = this.directoryPath(directory);
       throw new SplitwrightError("INPUT_CHANGED", `${path} vanished while the input was being listed.`, {
         cure: "Plan again when the input is at rest.",
       });
     }
     if (rows === undefined) return undefined;
     const isDirectory = (row: number): boolean => inventory.hasFlag(row, FileFlag.directory);
-    if (rows.length === 1 && !isDirectory(rows[0]) && inventory.path(rows[0]) === path.toString())
+    if (
+      rows.length === 1 &&
+      !isDirectory(rows[0]) &&
+      inventory.path(rows[0]) === this.placeOf(directory).toString()
+    )
       return rows[0];
-    const opened = this.add(this.places[directory], true);
+    const opened = this.add(this.places[directory], true, this.shownBy[directory]);
     for (const row of rows) {
-      const entry = isDirectory(row) ? this.add(row, false) : row;
+      const entry = isDirectory(row) ? this.add(row, false, store) : row;
       entries.add(~opened, entry, entry + 1);
     }
     return opened;
   }
 
-  private add(place: number | Path, isOpen: boolean): Entry {
+  private add(place: number | Path, isOpen: boolean, shownBy?: FileSystem): Entry {
+    this.shownBy.push(shownBy);
     this.places.push(place);
     this.opened.push(isOpen);
     return ~this.entries.addDirectory();
