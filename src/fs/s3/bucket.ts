@@ -1,4 +1,4 @@
-import { Readable } from "node:stream";
+import type { Readable } from "node:stream";
 import {
   GetObjectCommand,
   HeadObjectCommand,
@@ -15,7 +15,7 @@ import { resuming, retrying, TransientError, unlessStalled, type RetryOptions } 
 import type { ReadOptions } from "../file-system.js";
 import { findKeys, type KeyProvider } from "./credential-sources.js";
 import { badReply, isThrottled, regionNamedBy, s3Failure, statusOf } from "./failures.js";
-import { objectOf, readPage, type Page, type S3Object } from "./listing-page.js";
+import { checked, readPage, type Page, type S3Object } from "./listing-page.js";
 import type { S3Settings } from "./s3-settings.js";
 
 /** Where a page starts: `from` the `next` of another page, or `after` any key. */
@@ -82,7 +82,10 @@ export class Bucket {
     try {
       return await this.retried(call, async () => {
         const reply = await this.send(call, (client, options) => client.send(command, options));
-        return objectOf(key, reply.ContentLength ?? NaN, Number(reply.LastModified), this.server);
+        return checked(
+          { key, length: reply.ContentLength ?? NaN, modificationTime: Number(reply.LastModified) || 0 },
+          this.server,
+        );
       });
     } catch (error) {
       if (codeOf(error) === "NOT_FOUND") return undefined;
@@ -260,10 +263,10 @@ async function textOfReply(
   command.middlewareStack.add(
     (next) => async (args) => {
       const result = await next(args);
-      const response = result.response as { statusCode: number; body: Readable };
+      const response = result.response as { statusCode: number; body: Readable | Uint8Array };
       if (response.statusCode >= 300) return result;
-      text = String(Buffer.concat(await response.body.toArray()));
-      response.body = Readable.from([Buffer.from("<ListBucketResult/>")]);
+      text = String(Buffer.concat(await (response.body as Readable).toArray()));
+      response.body = new Uint8Array();
       return result;
     },
     { step: "deserialize", priority: "low" },

@@ -16,6 +16,8 @@ export interface Page {
   readonly next?: string;
 }
 
+const HIGH = /[\ud800-\uffff]/;
+
 /** Checks all that can be checked, since a page that is misread would make a smaller plan. */
 export function readPage(xml: string, prefix: string, version: 1 | 2, server: string): Page {
   const reply = elementsOf(xml);
@@ -28,9 +30,10 @@ export function readPage(xml: string, prefix: string, version: 1 | 2, server: st
     if (!key?.startsWith(prefix)) throw badReply(server, "a key that was not asked for");
     return key;
   };
-  const objects: S3Object[] = [];
-  for (const { key, size, modified } of reply.contents) {
-    objects.push(objectOf(decode(key), size.trim() ? Number(size) : NaN, Date.parse(modified), server));
+  const { objects } = reply;
+  for (const object of objects) {
+    object.key = decode(object.key);
+    checked(object, server);
   }
   const prefixes = reply.prefixes.map((text) => decode(text));
   const truncated = fields.get("IsTruncated")?.trim().toLowerCase();
@@ -51,15 +54,14 @@ export function readPage(xml: string, prefix: string, version: 1 | 2, server: st
   throw badReply(server, `part of a listing with no way to go on; try fs.s3a.list.version=${3 - version}`);
 }
 
-export function objectOf(key: string, length: number, modified: number, server: string): S3Object {
-  if (Number.isSafeInteger(length) && length >= 0) return { key, length, modificationTime: modified || 0 };
+export function checked(object: S3Object, server: string): S3Object {
+  if (Number.isSafeInteger(object.length) && object.length >= 0) return object;
   throw badReply(server, "an object without a valid size");
 }
 
 /** S3 sorts by UTF-8, where JavaScript would put an emoji before the characters from U+E000 on. */
 export function precedes(a: string, b: string): boolean {
-  const high = /[\ud800-\uffff]/;
-  return high.test(a) && high.test(b) ? Buffer.compare(Buffer.from(a), Buffer.from(b)) < 0 : a < b;
+  return HIGH.test(a) && HIGH.test(b) ? Buffer.compare(Buffer.from(a), Buffer.from(b)) < 0 : a < b;
 }
 
 /** Whether the entries ascend, and all come after the key `after`. */
@@ -75,29 +77,30 @@ export function isInOrder(after: string, entries: readonly (S3Object | string)[]
 interface Elements {
   /** The text of each element directly under the root. */
   readonly fields: Map<string, string>;
-  readonly contents: { key: string; size: string; modified: string }[];
+  /** Their keys may still be encoded, since the field that says so may come last. */
+  readonly objects: { key: string; length: number; modificationTime: number }[];
   readonly prefixes: string[];
 }
 
 /** Undefined unless the XML is whole. */
 function elementsOf(xml: string): Elements | undefined {
-  const found: Elements = { fields: new Map(), contents: [], prefixes: [] };
+  const found: Elements = { fields: new Map(), objects: [], prefixes: [] };
   const open: string[] = [];
   let text = "";
   const parser = new SaxesParser({ position: false });
   parser.on("opentag", ({ name }) => {
     text = "";
     if (open.push(name) === 2 && name === "Contents")
-      found.contents.push({ key: "", size: "", modified: "" });
+      found.objects.push({ key: "", length: NaN, modificationTime: 0 });
   });
   for (const event of ["text", "cdata"] as const) parser.on(event, (part) => (text += part));
   parser.on("closetag", ({ name }) => {
     const holder = open.length === 3 ? open[1] : undefined;
     if (holder === "Contents") {
-      const object = found.contents[found.contents.length - 1];
+      const object = found.objects[found.objects.length - 1];
       if (name === "Key") object.key = text;
-      else if (name === "Size") object.size = text;
-      else if (name === "LastModified") object.modified = text;
+      else if (name === "Size") object.length = text.trim() ? Number(text) : NaN;
+      else if (name === "LastModified") object.modificationTime = Date.parse(text) || 0;
     } else if (holder === "CommonPrefixes" && name === "Prefix") found.prefixes.push(text);
     else if (open.length === 2) found.fields.set(name, text);
     open.pop();

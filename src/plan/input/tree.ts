@@ -41,6 +41,8 @@ export abstract class Tree {
 
   abstract isClosed(directory: Entry): boolean;
 
+  abstract isHidden(entry: Entry): boolean;
+
   /** The inventory, once nothing more is to be opened. */
   abstract seal(): Inventory;
 
@@ -50,10 +52,6 @@ export abstract class Tree {
 
   nameOf(entry: Entry): string {
     return entry < 0 ? this.directoryName(~entry) : this.inventory.name(entry);
-  }
-
-  isHidden(entry: Entry): boolean {
-    return entry < 0 ? isHiddenName(this.directoryName(~entry)) : this.inventory.isHidden(entry);
   }
 
   protected abstract directoryPath(directory: number): string;
@@ -111,7 +109,7 @@ export class SavedTree extends Tree {
     return this.inventory;
   }
 
-  override isHidden(entry: Entry): boolean {
+  isHidden(entry: Entry): boolean {
     if (entry >= 0) return this.inventory.isHidden(entry);
     const initial = this.directories.initial(~entry);
     return initial === UNDERSCORE || initial === DOT;
@@ -208,6 +206,11 @@ export class LiveTree extends Tree {
 
   seal(): Inventory {
     return this.inventory.seal();
+  }
+
+  isHidden(entry: Entry): boolean {
+    const place = entry < 0 ? this.places[~entry] : entry;
+    return typeof place === "number" ? this.inventory.isHidden(place) : isHiddenName(place.name);
   }
 
   reportProgress(): void {
