@@ -1,3 +1,4 @@
+import { createHook } from "node:async_hooks";
 import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
@@ -91,7 +92,7 @@ function bucketOf(
     const lister = new TreeLister(bucket, settings);
     return walk((prefixes) => entriesOf(lister, prefixes));
   };
-  return { bucket, settings, counts, plainly, quickly, pageThrough };
+  return { bucket, settings, counts, plainly, quickly };
 }
 
 async function entriesOf(lister: TreeLister, prefixes: string[], willDescend = true) {
@@ -167,6 +168,51 @@ test.each([
   expect(await quickly()).toEqual(expected);
   // Plainly, it is the parent's pages and then 300 directories at once.
   expect(counts.inSeries - inSeries).toBeLessThan(inSeries + 10);
+});
+
+test("calls that overlap, repeat a directory or name a missing one each get the plain answer", async () => {
+  const keys = numbered(30, String).flatMap((name, index) =>
+    numbered(1 + ((index * 7) % 12), (n) => `${name}/${n}`),
+  );
+  const asked = fc.array(
+    fc.nat(32).map((number) => `${String(number).padStart(5, "0")}/`),
+    { maxLength: 40, size: "max" },
+  );
+  await fc.assert(
+    fc.asyncProperty(fc.array(asked, { maxLength: 3 }), fc.constantFrom(9, 50), async (calls, pageSize) => {
+      const { bucket, settings } = bucketOf(keys, pageSize);
+      const lister = new TreeLister(bucket, settings);
+      await entriesOf(lister, [""]);
+      const found = await Promise.all(calls.map((prefixes) => entriesOf(lister, prefixes)));
+      const below = (prefix: string) =>
+        prefix < "00030" ? keys.filter((key) => key.startsWith(prefix)) : undefined;
+      expect(found).toEqual(calls.map((prefixes) => prefixes.map(below)));
+    }),
+    { seed: 13, numRuns: 60 },
+  );
+});
+
+test("a small directory without a neighbour comes with its subdirectories in one request", async () => {
+  const keys = ["a/1/x", "a/2/x", "b/only/deep/er/x"];
+  const { bucket, settings, counts } = bucketOf(keys, 1000);
+  const lister = new TreeLister(bucket, settings);
+  for (const prefix of ["", "a/", "b/"]) await entriesOf(lister, [prefix]);
+  await entriesOf(lister, ["a/1/", "a/2/"]);
+  counts.requests = 0;
+  for (const prefix of ["b/only/", "b/only/deep/"]) await entriesOf(lister, [prefix]);
+  expect([await entriesOf(lister, ["b/only/deep/er/"]), counts.requests]).toEqual([[[keys[2]]], 1]);
+});
+
+test("directories that come in flat pages cost no promise each", async () => {
+  const { quickly } = bucketOf(
+    numbered(5000, (number) => `${number}/part`),
+    1000,
+  );
+  let promises = 0;
+  const hook = createHook({ init: (_, type) => void (type === "PROMISE" && promises++) }).enable();
+  const listed = await quickly().finally(() => hook.disable());
+  expect(listed).toHaveLength(5000);
+  expect(promises).toBeLessThan(1000);
 });
 
 describe("while a parent's later pages are listed", () => {

@@ -3,9 +3,10 @@ import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { planSplits } from "../../src/plan/plan-splits.js";
 import type { Observer } from "../../src/support/observer.js";
 import { closedPort, startFaultProxy } from "../support/fault-proxy.js";
-import { at, bucketOf, list, open, put, read, server, settingsFor } from "./support/bucket.js";
+import { at, bucketOf, list, open, put, read, s3Conf, server, settingsFor } from "./support/bucket.js";
 
 const keys = Array.from({ length: 30 }, (_, index) => `in/${100 + index}`);
 const data = randomBytes(1_000_000);
@@ -87,12 +88,21 @@ test("HTTPS to a plain port says so", async () => {
 });
 
 describe("a server that misbehaves", () => {
-  async function served(listener: RequestListener, observer?: Observer) {
+  async function settingsOf(listener: RequestListener) {
     const fake = createServer(listener).listen(0, "127.0.0.1");
     onTestFinished(() => void fake.close());
     await once(fake, "listening");
-    return open("bucket", settingsFor((fake.address() as AddressInfo).port), observer);
+    return settingsFor((fake.address() as AddressInfo).port);
   }
+  const served = async (listener: RequestListener, observer?: Observer) =>
+    open("bucket", await settingsOf(listener), observer);
+  const planTree = async (listener: RequestListener, observer?: Observer) =>
+    planSplits({
+      conf: s3Conf(await settingsOf(listener)),
+      paths: "s3a://bucket/in",
+      recursive: true,
+      ...observer,
+    });
   const page = (body: string, more = false) =>
     `<ListBucketResult><IsTruncated>${more}</IsTruncated>${body}</ListBucketResult>`;
   const object = (key: string, size = "1") => `<Contents><Key>${key}</Key><Size>${size}</Size></Contents>`;
@@ -124,6 +134,55 @@ describe("a server that misbehaves", () => {
     };
     expect(await afterRefusals(20)).toEqual(["a"]);
     await expect(afterRefusals(21)).rejects.toThrow(/fewer requests.*21 times.*fs.s3a.retry.throttle.limit/);
+  });
+
+  test("by stalling a listing does not hold up the recursive plan of one object", async () => {
+    const [onListing, onDropped] = [vi.fn(), vi.fn()];
+    const plan = await planTree(async ({ method }, reply) => {
+      if (method === "GET") return onListing(reply.on("close", onDropped));
+      await vi.waitFor(() => expect(onListing).toHaveBeenCalled());
+      reply.writeHead(200, { "content-length": 5 }).end();
+    });
+    expect([plan.count, plan.inventory.path(0)]).toEqual([1, "s3a://bucket/in"]);
+    await vi.waitFor(() => expect(onDropped).toHaveBeenCalledOnce());
+  });
+
+  test("by listing below an object adds nothing to that object's plan", async () => {
+    const onWarning = vi.fn();
+    const plan = await planTree(
+      ({ method }, reply) =>
+        method === "GET"
+          ? reply.end(page(object("in/a") + object("in/..")))
+          : setTimeout(() => reply.writeHead(200, { "content-length": 5 }).end(), 50),
+      { onWarning },
+    );
+    expect([plan.count, plan.inventory.path(0)]).toEqual([1, "s3a://bucket/in"]);
+    expect(onWarning).not.toHaveBeenCalled();
+  });
+
+  test("by refusing the first page before it answers HEAD is reported", async () => {
+    const planning = planTree(({ method }, reply) =>
+      method === "GET"
+        ? reply.writeHead(403).end("<Error><Code>AccessDenied</Code></Error>")
+        : setTimeout(() => reply.writeHead(404).end(), 50),
+    );
+    await expect(planning).rejects.toMatchObject({ code: "PERMISSION_DENIED" });
+  });
+
+  test("by losing a directory that it has shown never gives a smaller plan", async () => {
+    const shown = ["a", "b", "c"].map(
+      (name) => `<CommonPrefixes><Prefix>in/${name}/</Prefix></CommonPrefixes>`,
+    );
+    const planning = planTree(({ method, url }, reply) => {
+      const query = new URLSearchParams(url!.split("?")[1]);
+      if (method === "HEAD") reply.writeHead(404).end();
+      else if (query.get("prefix") !== "in/") reply.end(page(""));
+      else reply.end(page(query.has("delimiter") ? shown.join("") : object("in/a/1") + object("in/c/1")));
+    });
+    await expect(planning).rejects.toMatchObject({
+      code: "INPUT_CHANGED",
+      message: expect.stringContaining("s3a://bucket/in/b vanished"),
+    });
   });
 
   test("by ignoring a range is not believed", async () => {

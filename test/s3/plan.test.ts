@@ -110,6 +110,24 @@ test.each(["1", "2"])(
   },
 );
 
+test("one walk lists several buckets, schemes and overlapping inputs, each as it does alone", async () => {
+  const other = await bucketOf({ "in/a/1": "x", "in/b/2": "x", "in/b/c/3": "x" });
+  const inputs = [
+    `s3a://${treeBucket}/in/small`,
+    `s3a://${other}/in`,
+    `s3://${other}/in/*`,
+    `s3a://${treeBucket}/in`,
+    `s3a://${treeBucket}/in/*/000?`,
+  ];
+  const filesOf = async (paths: string) => {
+    const { inventory } = await planSplits({ conf: s3Conf(), paths, recursive: true });
+    return Array.from({ length: inventory.fileCount }, (_, file) => inventory.path(file));
+  };
+  const alone = await Promise.all(inputs.map(filesOf));
+  expect(alone.map((files) => files.length)).toEqual([225, 3, 3, 585, 40]);
+  expect(await filesOf(inputs.join(","))).toEqual(alone.flat());
+});
+
 const SMALL_SPLITS = { "fs.s3a.block.size": "333" };
 
 test("verify finds each record once across ranged reads", () => {
@@ -129,11 +147,11 @@ test("a local job reads S3 input, and cannot write there", () => {
   expect(refused.stderr).toMatch(/S3/);
 });
 
-test("a recursive plan of one object takes one request", async () => {
+test("a plan of one object takes one request", async () => {
   const requested = vi.fn();
   subscribe("http.client.request.start", requested);
   onTestFinished(() => void unsubscribe("http.client.request.start", requested));
   const paths = `s3a://${treeBucket}/${treeKeys[0]}`;
-  const plan = await planSplits({ conf: s3Conf(), paths, recursive: true });
+  const plan = await planSplits({ conf: s3Conf(), paths });
   expect([plan.count, requested.mock.calls.length]).toEqual([1, 1]);
 });

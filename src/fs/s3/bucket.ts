@@ -97,7 +97,7 @@ export class Bucket {
 
   /** What lies directly under `prefix`, page by page. */
   async *pages(prefix: string, size: number, call: Call, start: Position = {}): AsyncGenerator<Page> {
-    const seen = new Set<string>();
+    const seen = new Set(start.from === undefined ? [] : [start.from]);
     for (let position = start; ;) {
       const page = await this.page({ prefix, size, ...position }, call, seen);
       yield page;

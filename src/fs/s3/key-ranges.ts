@@ -26,25 +26,22 @@ const ALPHABETS = [
   "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz",
 ];
 
+/** Goes on from a directory's `first` page. */
 export async function listDirectory(
   bucket: Bucket,
   prefix: string,
   pageSize: number,
   call: Call,
   take: TakeEntry,
-  onFirstOfMany: (page: Page) => void,
+  first: Page,
 ): Promise<Contents> {
-  const contents = noContents();
-  let isFirst = true;
-  for await (const page of bucket.pages(prefix, pageSize, call)) {
+  const contents = addPage(noContents(), first, take);
+  if (first.next === undefined) return contents;
+  const rest =
+    bucket.isSorted && (await new RangeReader(bucket, prefix, pageSize, call, take).readAfter(first));
+  if (rest) return joined([contents, ...rest]);
+  for await (const page of bucket.pages(prefix, pageSize, call, { from: first.next }))
     addPage(contents, page, take);
-    if (isFirst && page.next !== undefined && bucket.isSorted) {
-      onFirstOfMany(page);
-      const rest = await new RangeReader(bucket, prefix, pageSize, call, take).readAfter(page);
-      if (rest !== undefined) return joined([contents, ...rest]);
-    }
-    isFirst = false;
-  }
   return contents;
 }
 

@@ -85,25 +85,25 @@ interface Elements {
 /** Undefined unless the XML is whole. */
 function elementsOf(xml: string): Elements | undefined {
   const found: Elements = { fields: new Map(), objects: [], prefixes: [] };
-  const open: string[] = [];
-  let text = "";
+  let [depth, text, isInPrefixes] = [0, "", false];
+  let object: Elements["objects"][number] | undefined;
   const parser = new SaxesParser({ position: false });
   parser.on("opentag", ({ name }) => {
     text = "";
-    if (open.push(name) === 2 && name === "Contents")
-      found.objects.push({ key: "", length: NaN, modificationTime: 0 });
+    if (++depth !== 2) return;
+    object = name === "Contents" ? { key: "", length: NaN, modificationTime: 0 } : undefined;
+    isInPrefixes = name === "CommonPrefixes";
   });
   for (const event of ["text", "cdata"] as const) parser.on(event, (part) => (text += part));
   parser.on("closetag", ({ name }) => {
-    const holder = open.length === 3 ? open[1] : undefined;
-    if (holder === "Contents") {
-      const object = found.objects[found.objects.length - 1];
+    if (depth === 3 && object) {
       if (name === "Key") object.key = text;
       else if (name === "Size") object.length = text.trim() ? Number(text) : NaN;
       else if (name === "LastModified") object.modificationTime = Date.parse(text) || 0;
-    } else if (holder === "CommonPrefixes" && name === "Prefix") found.prefixes.push(text);
-    else if (open.length === 2) found.fields.set(name, text);
-    open.pop();
+    } else if (depth === 3 && isInPrefixes && name === "Prefix") found.prefixes.push(text);
+    else if (depth === 2 && object) found.objects.push(object);
+    else if (depth === 2) found.fields.set(name, text);
+    depth--;
   });
   try {
     parser.write(withoutUnused(xml)).close();

@@ -15,6 +15,13 @@ export class PageSizer {
     this.estimate = undefined;
   }
 
+  /** The most directories that a page of this size probably holds. */
+  directoriesIn(size: number): number {
+    let directories = 0;
+    while (this.pageFor(directories + 1) <= size) directories++;
+    return directories;
+  }
+
   /** A page of this size probably holds so many directories, and one key more to show that the last is whole. */
   pageFor(directories: number): number {
     if (this.estimate === undefined) {

@@ -91,7 +91,9 @@ class S3FileSystem implements FileSystem {
     const key = keyOf(path);
     const prefix = prefixOf(key);
     const lister = this.listerFor(inventory);
-    const object = lister.isDirectory(prefix) ? undefined : await this.bucket.head(key, call);
+    const head = lister.isDirectory(prefix) ? undefined : this.bucket.head(key, call);
+    if (head && options.willDescend) lister.begin(prefix, call);
+    const object = await head;
     if (object) return [this.addObject(inventory, path.toString(), object)];
     let found: number[] | undefined;
     await lister.list([prefix], {
