@@ -192,15 +192,46 @@ test("calls that overlap, repeat a directory or name a missing one each get the 
   );
 });
 
-test("a small directory without a neighbour comes with its subdirectories in one request", async () => {
-  const keys = ["a/1/x", "a/2/x", "b/only/deep/er/x"];
-  const { bucket, settings, counts } = bucketOf(keys, 1000);
+test("calls for alternate directories, as from several globs, share flat requests", async () => {
+  const prefixes = numbered(300, (number) => `${number}/`);
+  const { bucket, settings, counts } = bucketOf(
+    prefixes.map((prefix) => `${prefix}x`),
+    1000,
+    "none",
+    "64",
+  );
   const lister = new TreeLister(bucket, settings);
-  for (const prefix of ["", "a/", "b/"]) await entriesOf(lister, [prefix]);
-  await entriesOf(lister, ["a/1/", "a/2/"]);
-  counts.requests = 0;
-  for (const prefix of ["b/only/", "b/only/deep/"]) await entriesOf(lister, [prefix]);
-  expect([await entriesOf(lister, ["b/only/deep/er/"]), counts.requests]).toEqual([[[keys[2]]], 1]);
+  await entriesOf(lister, [""]);
+  const thirds = [0, 1, 2].map((third) => prefixes.filter((_, index) => index % 3 === third));
+  const found = await Promise.all(thirds.map((third) => entriesOf(lister, third, false)));
+  expect(found.flat(2)).toHaveLength(300);
+  expect(counts.requests).toBeLessThan(6);
+});
+
+test.each([
+  [true, 1],
+  [false, 3],
+])(
+  "a lone small directory comes with its subdirectories if the walk will descend: %s",
+  async (willDescend, requests) => {
+    const keys = ["a/1/x", "a/2/x", "b/only/deep/er/x"];
+    const { bucket, settings, counts } = bucketOf(keys, 1000);
+    const lister = new TreeLister(bucket, settings);
+    const list = (...prefixes: string[]) => entriesOf(lister, prefixes, willDescend);
+    for (const prefix of ["", "a/", "b/"]) await list(prefix);
+    await list("a/1/", "a/2/");
+    counts.requests = 0;
+    for (const prefix of ["b/only/", "b/only/deep/"]) await list(prefix);
+    expect([await list("b/only/deep/er/"), counts.requests]).toEqual([[[keys[2]]], requests]);
+  },
+);
+
+test("a directory in which a sample ended is not taken for a small one", async () => {
+  const keys = ["a/x", "b/x", ...numbered(1500, (number) => `z/${number}`)];
+  const { bucket, quickly } = bucketOf(keys, 1000);
+  const page = vi.spyOn(bucket, "page");
+  expect(await quickly()).toEqual(keys);
+  expect(page.mock.calls.filter(([{ isFlat }]) => isFlat)).toHaveLength(1);
 });
 
 test("directories that come in flat pages cost no promise each", async () => {

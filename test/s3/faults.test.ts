@@ -136,15 +136,14 @@ describe("a server that misbehaves", () => {
     await expect(afterRefusals(21)).rejects.toThrow(/fewer requests.*21 times.*fs.s3a.retry.throttle.limit/);
   });
 
-  test("by stalling a listing does not hold up the recursive plan of one object", async () => {
-    const [onListing, onDropped] = [vi.fn(), vi.fn()];
-    const plan = await planTree(async ({ method }, reply) => {
-      if (method === "GET") return onListing(reply.on("close", onDropped));
-      await vi.waitFor(() => expect(onListing).toHaveBeenCalled());
-      reply.writeHead(200, { "content-length": 5 }).end();
+  test("by stalling the listing below an object holds up neither it nor the next input", async () => {
+    const settings = await settingsOf(({ method }, reply) => {
+      if (method === "HEAD") reply.writeHead(200, { "content-length": 5 }).end();
     });
-    expect([plan.count, plan.inventory.path(0)]).toEqual([1, "s3a://bucket/in"]);
-    await vi.waitFor(() => expect(onDropped).toHaveBeenCalledOnce());
+    const paths = ["s3a://bucket/a", "s3a://bucket/b"];
+    const conf = s3Conf({ ...settings, "fs.s3a.connection.maximum": "1", "fs.s3a.connection.timeout": "1h" });
+    const { inventory } = await planSplits({ conf, paths, recursive: true });
+    expect([inventory.fileCount, inventory.path(0), inventory.path(1)]).toEqual([2, ...paths]);
   });
 
   test("by listing below an object adds nothing to that object's plan", async () => {

@@ -22,6 +22,8 @@ export class Directory {
   claim?: Promise<unknown>;
   /** Every key below it. */
   keys?: S3Object[];
+  /** A flat page has ended inside it, so it may be large. */
+  wasCutOff = false;
   /** A flat page that was to bring it and fell short: its size, and how many directories it held. */
   missedBy?: { readonly size: number; readonly held: number };
 
@@ -72,7 +74,7 @@ export class FlatPages {
    * Claims a directory and the free ones after it, and gives `keys` to those that the page holds whole. Undefined
    * where a flat request is unlikely to pay. No directory leads two of them, so asking again comes to an end.
    */
-  fetch(first: Directory, call: Call): Promise<void> | undefined {
+  fetch(first: Directory, call: Call, willDescend?: boolean): Promise<void> | undefined {
     if (!first.isWaiting || !this.isUsable) return undefined;
     first.isWaiting = false;
     const level = this.levelOf(first);
@@ -83,8 +85,9 @@ export class FlatPages {
     for (let next = first.neighbour; next?.isFree && run.length < most; next = next.neighbour) run.push(next);
     if (run.length === 1) {
       // Where directories are small, a flat request saves even a lone one the round trips for its subdirectories.
-      const isSmall = level.isSampled && !missedBy && most > 1 && this.known.has(first.prefix);
-      return isSmall ? this.claim(run, this.readPage(run, this.pageSize, call)) : undefined;
+      const isSmall = level.isSampled && most > 1 && !missedBy && !first.wasCutOff;
+      if (!isSmall || !willDescend || !this.known.has(first.prefix)) return undefined;
+      return this.claim(run, this.readPage(run, Math.min(this.pageSize, level.sizer.pageFor(2)), call));
     }
     const usual = level.isSampled ? level.sizer.pageFor(run.length) : Math.min(this.pageSize, SAMPLE_KEYS);
     const size = missedBy ? Math.ceil((missedBy.size * run.length) / missedBy.held) : usual;
@@ -130,7 +133,8 @@ export class FlatPages {
       // One that is cut off although it had the page to itself may be of any size.
       if (!mayGoOn || directory === run[0]) sizer.add(mayGoOn ? this.pageSize : keys.length + extra);
       const isWanted = directory?.claim ? directory.claim === run[0].claim : directory?.isWaiting;
-      if (directory && isWanted && !mayGoOn) directory.keys = keys;
+      if (directory && mayGoOn) directory.wasCutOff = true;
+      else if (directory && isWanted) directory.keys = keys;
     }
     // A sample is short on purpose, and says nothing that the sizer has not learnt from it.
     if (sample) return;

@@ -91,9 +91,7 @@ class S3FileSystem implements FileSystem {
     const key = keyOf(path);
     const prefix = prefixOf(key);
     const lister = this.listerFor(inventory);
-    const head = lister.isDirectory(prefix) ? undefined : this.bucket.head(key, call);
-    if (head && options.willDescend) lister.begin(prefix, call);
-    const object = await head;
+    const object = await lister.objectAt(key, call, options.willDescend);
     if (object) return [this.addObject(inventory, path.toString(), object)];
     let found: number[] | undefined;
     await lister.list([prefix], {

@@ -1,11 +1,12 @@
 // Lists many directories of a bucket in few requests. A walk asks for thousands of small directories at once, and
 // flat pages bring most of them. What such a page misses is asked for again, and a large directory by itself.
 import { posix } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { isHiddenName } from "../path.js";
 import type { Bucket, Call } from "./bucket.js";
 import { Directory, FlatPages, FULL_PAGES_AT_ONCE, group } from "./flat-pages.js";
 import { addPage, listDirectory, noContents, type TakeEntry } from "./key-ranges.js";
-import type { Page } from "./listing-page.js";
+import type { Page, S3Object } from "./listing-page.js";
 import type { S3Settings } from "./s3-settings.js";
 
 /** Who asks for directories. An `index` is a place in the list that was asked for. */
@@ -28,7 +29,8 @@ export class TreeLister {
   private readonly known = new Map<string, Directory>([["", new Directory("")]]);
   private readonly flatPages: FlatPages;
   private pagesAhead = 0;
-  private begun?: { readonly prefix: string; readonly page: Promise<Page> };
+  private hasBegun = false;
+  private earlyPage?: { readonly prefix: string; readonly page: Promise<Page> };
 
   constructor(
     private readonly bucket: Bucket,
@@ -37,28 +39,35 @@ export class TreeLister {
     this.flatPages = new FlatPages(bucket, settings.pageSize, this.known);
   }
 
-  /** Whether a listing has shown it, which saves asking if it is an object. */
-  isDirectory(prefix: string): boolean {
-    return this.known.has(prefix);
-  }
-
   /**
-   * Asks for the first page of what is probably a directory, so that it comes while the caller makes sure. Only a
-   * walk's first path is worth a request that may be wasted. A failure is reported if the directory is listed.
+   * The object that a key names, if any. None is looked for where a listing has shown a directory. The first path of
+   * a recursive walk is probably a directory, so its first page is asked for meanwhile; `list` reports if that fails.
    */
-  begin(prefix: string, call: Call): void {
-    if (this.begun) return;
-    this.begun = { prefix, page: this.firstPage(prefix, call) };
-    this.begun.page.catch(() => {});
+  async objectAt(key: string, call: Call, willDescend?: boolean): Promise<S3Object | undefined> {
+    const prefix = `${key}/`;
+    if (key === "" || this.known.has(prefix)) return undefined;
+    const head = this.bucket.head(key, call);
+    if (!willDescend || this.hasBegun) return head;
+    this.hasBegun = true;
+    const needless = new AbortController();
+    const signal = AbortSignal.any([needless.signal, ...(call.signal ? [call.signal] : [])]);
+    const page = this.firstPage(prefix, { ...call, signal });
+    page.catch(() => {});
+    const object = await head;
+    if (object) needless.abort();
+    else this.earlyPage = { prefix, page };
+    return object;
   }
 
-  list(prefixes: readonly string[], asker: Asker): Promise<void> {
+  async list(prefixes: readonly string[], asker: Asker): Promise<void> {
     const questions = prefixes.map((prefix, index) => {
       const directory = this.known.get(prefix) ?? new Directory(prefix);
       directory.isWaiting = true;
       return { directory, index };
     });
-    return this.answer(questions, asker);
+    // Each glob makes a call of its own. A turn of the event loop lets those for the neighbours come first.
+    await setImmediate();
+    await this.answer(questions, asker);
   }
 
   /** A few workers share the questions, so that there are promises for each request and none for each directory. */
@@ -74,7 +83,8 @@ export class TreeLister {
           await sample;
           continue;
         }
-        const request = directory.claim ?? this.flatPages.fetch(directory, asker.callFor(index));
+        const request =
+          directory.claim ?? this.flatPages.fetch(directory, asker.callFor(index), asker.willDescend);
         const start = next++;
         if (request) {
           while (questions[next]?.directory.claim === directory.claim) next++;
@@ -123,7 +133,7 @@ export class TreeLister {
   }
 
   private firstPage(prefix: string, call: Call): Promise<Page> {
-    if (this.begun?.prefix === prefix) return this.begun.page;
+    if (this.earlyPage?.prefix === prefix) return this.earlyPage.page;
     return this.bucket.page({ prefix, size: this.settings.pageSize }, call);
   }
 
@@ -140,7 +150,7 @@ export class TreeLister {
       const sample = this.flatPages.sampleFor(directory);
       if (sample) await sample;
       if (!directory.isFree || this.pagesAhead >= FULL_PAGES_AT_ONCE) continue;
-      if (this.flatPages.fetch(directory, call)?.catch(() => {})) this.pagesAhead++;
+      if (this.flatPages.fetch(directory, call, true)?.catch(() => {})) this.pagesAhead++;
     }
   }
 

@@ -133,8 +133,8 @@ export class SavedTree extends Tree {
 
 const UNDERSCORE = 0x5f;
 const DOT = 0x2e;
-/** More than any store serves at once. Each bounds its own calls. */
-const LISTINGS_AT_ONCE = 256;
+/** Each store bounds its own calls, by default far lower. */
+const LISTINGS_AT_ONCE = 2048;
 
 /** The file systems themselves. Opening a directory lists it, and gives it a new number. */
 export class LiveTree extends Tree {
