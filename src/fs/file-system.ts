@@ -78,6 +78,8 @@ export interface ListOptions {
    * ignore it; either way every entry gets a row.
    */
   readonly needsLocations?: (name: string) => boolean;
+  /** A listing has shown it as a directory, or a wildcard searches it. On S3 an object may have the same name. */
+  readonly asDirectory?: boolean;
   /** The subdirectories, but for hidden ones, will be listed next, so a store may begin with them. */
   readonly willDescend?: boolean;
 }

@@ -54,8 +54,7 @@ test.each(["in/*", "in/*/*"])(
     onTestFinished(() => void unsubscribe("http.client.request.start", requested));
     const plan = await planSplits({ conf: s3Conf(), paths: `s3a://${bucket}/${glob}` });
     expect(plan.count).toBe(100);
-    // The first directory also costs a HEAD, since it might be an object.
-    expect(requested).toHaveBeenCalledTimes(3);
+    expect(requested).toHaveBeenCalledTimes(2);
   },
 );
 

@@ -4,7 +4,7 @@ import { FileFlag } from "../../inventory/inventory.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
-import { appendPages, nothingToList } from "../contents.js";
+import { nothingToList } from "../contents.js";
 import type {
   FileStatus,
   FileSystem,
@@ -86,18 +86,20 @@ class S3FileSystem implements FileSystem {
     inventory: InventoryBuilder,
     options: ListOptions = {},
   ): Promise<number[] | undefined> {
-    if (options.under) return appendPages(this, path, inventory, options);
     const call = this.call("list", path, options.signal);
     const key = keyOf(path);
     const prefix = prefixOf(key);
     const lister = this.listerFor(inventory);
-    const object = await lister.objectAt(key, call, options.willDescend);
-    if (object) return [this.addObject(inventory, path.toString(), object)];
+    const url = (options.under ?? path).toString();
+    // As in S3A, an object hides a directory of the same name only from a path that names it outright.
+    const object =
+      key !== "" && !options.asDirectory && (await lister.objectAt(key, call, options.willDescend));
+    if (object) return [this.addObject(inventory, url, object)];
     let found: number[] | undefined;
     await lister.list([prefix], {
       willDescend: options.willDescend,
       callFor: () => call,
-      takerFor: () => this.takerFor(inventory, path.withPathname("/").toString(), prefix),
+      takerFor: () => this.takerFor(inventory, url, prefix),
       onListed: (_, rows) => (found = rows),
     });
     return found;
@@ -116,7 +118,7 @@ class S3FileSystem implements FileSystem {
     return this.listerFor(inventory).list(prefixes, {
       willDescend,
       callFor: (index) => this.call("list", urls[index], signal),
-      takerFor: (index) => this.takerFor(inventory, urls[index].slice(0, keyStart), prefixes[index]),
+      takerFor: (index) => this.takerFor(inventory, urls[index], prefixes[index]),
       onListed,
     });
   }
@@ -168,13 +170,14 @@ class S3FileSystem implements FileSystem {
     return lister;
   }
 
-  private takerFor(inventory: InventoryBuilder, bucketUrl: string, prefix: string): TakeEntry {
+  private takerFor(inventory: InventoryBuilder, directoryUrl: string, prefix: string): TakeEntry {
+    const base = directoryUrl.endsWith("/") ? directoryUrl : `${directoryUrl}/`;
     return (entry, object) => {
       if (entry === prefix || entry.endsWith(FOLDER_SUFFIX)) return undefined;
       const file = entry.endsWith("/") ? undefined : object;
-      const key = file ? entry : entry.slice(0, -1);
-      if (!this.hasPath(bucketUrl, key)) return undefined;
-      const url = bucketUrl + key;
+      const name = entry.slice(prefix.length, file ? undefined : -1);
+      if (!this.hasPath(base, name)) return undefined;
+      const url = base + name;
       return file ? this.addObject(inventory, url, file) : inventory.addFile(url, 0, 0, FileFlag.directory);
     };
   }
@@ -194,11 +197,11 @@ class S3FileSystem implements FileSystem {
   }
 
   /** Paths drop empty, "." and ".." components, so a key with one would name some other object. */
-  private hasPath(bucketUrl: string, key: string): boolean {
+  private hasPath(base: string, key: string): boolean {
     if (!/(?:^|\/)\.{0,2}$/.test(key)) return true;
     this.observer.onWarning?.({
       code: "S3_KEY_SKIPPED",
-      message: `what lies at ${printable(bucketUrl + key)}/ is left out: no path can name a key with an empty, "." or ".." component. Copy it to a plain key.`,
+      message: `what lies at ${printable(base + key)}/ is left out: no path can name a key with an empty, "." or ".." component. Copy it to a plain key.`,
     });
     return false;
   }

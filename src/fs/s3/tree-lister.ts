@@ -40,12 +40,11 @@ export class TreeLister {
   }
 
   /**
-   * The object that a key names, if any. None is looked for where a listing has shown a directory. The first path of
-   * a recursive walk is probably a directory, so its first page is asked for meanwhile; `list` reports if that fails.
+   * The object that a key names, if any. The first path of a recursive walk is probably a directory, so its first page
+   * is asked for meanwhile; `list` reports if that fails.
    */
   async objectAt(key: string, call: Call, willDescend?: boolean): Promise<S3Object | undefined> {
     const prefix = `${key}/`;
-    if (key === "" || this.known.has(prefix)) return undefined;
     const head = this.bucket.head(key, call);
     if (!willDescend || this.hasBegun) return head;
     this.hasBegun = true;

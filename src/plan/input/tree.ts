@@ -167,7 +167,8 @@ export class LiveTree extends Tree {
     isSearch: boolean = false,
   ): Promise<(Entry | undefined)[]> {
     const { signal, entersAll } = this.options;
-    const options = { signal, needsLocations, willDescend: entersAll && !isSearch };
+    const options = { signal, needsLocations, willDescend: entersAll && !isSearch, asDirectory: isSearch };
+    const optionsIfShown = { ...options, asDirectory: true };
     const found: (Entry | undefined)[] = [...directories];
     // These hold indexes into `directories`.
     const singles: number[] = [];
@@ -183,12 +184,13 @@ export class LiveTree extends Tree {
     const listSingles = async (): Promise<void> => {
       while (next < singles.length) {
         const index = singles[next++];
-        found[index] = await this.list(~directories[index], options);
+        const directory = ~directories[index];
+        found[index] = await this.list(directory, this.shownBy[directory] ? optionsIfShown : options);
       }
     };
     const listBatch = async ([store, indexes]: [FileSystem, number[]]): Promise<void> => {
       const ownRows = indexes.map((index) => this.places[~directories[index]] as number);
-      await store.listRowsInto?.(ownRows, this.inventory, options, (at, rows) => {
+      await store.listRowsInto?.(ownRows, this.inventory, optionsIfShown, (at, rows) => {
         found[indexes[at]] = this.enter(~directories[indexes[at]], store, rows);
       });
     };

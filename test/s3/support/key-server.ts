@@ -1,0 +1,33 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+
+/**
+ * Answers HEAD and listings of one page for plain ASCII keys, each an object of one byte. It is for what AWS stores
+ * and MinIO does not show: an object that has a directory's name.
+ */
+export async function startKeyServer(keys: string[]) {
+  const modified = new Date(1e12);
+  const server = createServer(({ method, url }, reply) => {
+    const { pathname, searchParams: query } = new URL(url!, "http://127.0.0.1");
+    if (method === "HEAD") {
+      const status = keys.includes(pathname.split("/").slice(2).join("/")) ? 200 : 404;
+      const headers = { "content-length": 1, "last-modified": modified.toUTCString(), etag: '"e"' };
+      return void reply.writeHead(status, headers).end();
+    }
+    const prefix = query.get("prefix") ?? "";
+    const entries = keys
+      .filter((key) => key.startsWith(prefix) && key > (query.get("start-after") ?? ""))
+      .sort()
+      .map((key) => {
+        const inner = query.has("delimiter") && key.slice(0, key.indexOf("/", prefix.length) + 1);
+        return inner
+          ? `<CommonPrefixes><Prefix>${inner}</Prefix></CommonPrefixes>`
+          : `<Contents><Key>${key}</Key><Size>1</Size><LastModified>${modified.toISOString()}</LastModified></Contents>`;
+      });
+    const page = [...new Set(entries)].join("");
+    reply.end(`<ListBucketResult><IsTruncated>false</IsTruncated>${page}</ListBucketResult>`);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return { port: (server.address() as AddressInfo).port, close: () => void server.close() };
+}
