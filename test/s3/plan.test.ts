@@ -44,7 +44,7 @@ test("a refusal is one line, exit status 2, and shows no key", () => {
   expect(stderr).not.toContain(secret);
 });
 
-test.each(["in/*", "in/*/*"])(
+test.each(["s3a://BUCKET/in/*", "s3a://BUCKET/in/*/*", "viewfs://v/mounted/*"])(
   "%s takes one request for all the small directories and none for a file",
   async (glob) => {
     const keys = Array.from({ length: 100 }, (_, index) => [`in/${index % 20}/${index}`, "x"]);
@@ -52,7 +52,8 @@ test.each(["in/*", "in/*/*"])(
     const requested = vi.fn();
     subscribe("http.client.request.start", requested);
     onTestFinished(() => void unsubscribe("http.client.request.start", requested));
-    const plan = await planSplits({ conf: s3Conf(), paths: `s3a://${bucket}/${glob}` });
+    const conf = s3Conf({ "fs.viewfs.mounttable.v.link./mounted": `s3a://${bucket}/in` });
+    const plan = await planSplits({ conf, paths: glob.replace("BUCKET", bucket) });
     expect(plan.count).toBe(100);
     expect(requested).toHaveBeenCalledTimes(2);
   },

@@ -15,7 +15,7 @@ import { resuming, retrying, TransientError, unlessStalled, type RetryOptions } 
 import type { ReadOptions } from "../file-system.js";
 import { findKeys, type KeyProvider } from "./credential-sources.js";
 import { badReply, isThrottled, regionNamedBy, s3Failure, statusOf } from "./failures.js";
-import { checked, readPage, type Page, type S3Object } from "./listing-page.js";
+import { readPage, withValidSize, type Page, type S3Object } from "./listing-page.js";
 import type { S3Settings } from "./s3-settings.js";
 
 /** Where a page starts: `from` the `next` of another page, or `after` any key. */
@@ -82,7 +82,7 @@ export class Bucket {
     try {
       return await this.retried(call, async () => {
         const reply = await this.send(call, (client, options) => client.send(command, options));
-        return checked(
+        return withValidSize(
           { key, length: reply.ContentLength ?? NaN, modificationTime: Number(reply.LastModified) || 0 },
           this.server,
         );

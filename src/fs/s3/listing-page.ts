@@ -33,7 +33,7 @@ export function readPage(xml: string, prefix: string, version: 1 | 2, server: st
   const { objects } = reply;
   for (const object of objects) {
     object.key = decode(object.key);
-    checked(object, server);
+    withValidSize(object, server);
   }
   const prefixes = reply.prefixes.map((text) => decode(text));
   const truncated = fields.get("IsTruncated")?.trim().toLowerCase();
@@ -54,7 +54,7 @@ export function readPage(xml: string, prefix: string, version: 1 | 2, server: st
   throw badReply(server, `part of a listing with no way to go on; try fs.s3a.list.version=${3 - version}`);
 }
 
-export function checked(object: S3Object, server: string): S3Object {
+export function withValidSize(object: S3Object, server: string): S3Object {
   if (Number.isSafeInteger(object.length) && object.length >= 0) return object;
   throw badReply(server, "an object without a valid size");
 }
