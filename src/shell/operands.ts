@@ -164,13 +164,16 @@ export class Operands {
     const path = below(start, pattern.slice(0, wildAt < 0 ? undefined : wildAt).join("/"));
     const status = await store.status(path, this.signal);
     if (wildAt < 0) return status ? [status] : [];
-    if (!status?.isDirectory) return [];
+    if (!status) return [];
     const accepts = pattern[wildAt] as (name: string) => boolean;
     const entries = await listEntries(store, path, this.signal).catch((error: unknown) => {
       if (codeOf(error) === "NOT_FOUND") return [];
       throw error;
     });
-    const chosen = entries.filter(({ path }) => accepts(path.name) && !isChecksumFile(path));
+    // A file lists as itself. It is listed all the same, since on S3 a directory may have its name.
+    const chosen = entries.filter(
+      ({ path: entry }) => entry.pathname !== path.pathname && accepts(entry.name) && !isChecksumFile(entry),
+    );
     const rest = pattern.slice(wildAt + 1);
     if (rest.length === 0) return chosen;
     const directories = chosen.filter(({ isDirectory }) => isDirectory);

@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { Path } from "../../src/fs/path.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
+import { shell } from "../support/shell.js";
 import { s3Conf, settingsFor } from "./support/bucket.js";
 import { startKeyServer } from "./support/key-server.js";
 
@@ -41,6 +42,18 @@ test.each([
 
 test.each(ALSO_MOUNTED)("%s does so through a mount table too", async (pattern, files) => {
   expect(await filesOf("viewfs://v", pattern)).toBe(files);
+});
+
+test.each([
+  [["-ls", "-C", "-R"], "in", "a b c f a a/x a/y b b/x c c/d c/d/x c/d/y e e/x"],
+  [["-ls", "-C"], "in/a", "a"],
+  [["-ls", "-C"], "in/a/*", "a/x a/y"],
+  [["-ls", "-C"], "in/f/*", ""],
+  [["-ls", "-C"], "in/*/*", "a/x a/y b/x c/d/x c/d/y e/x"],
+  [["-count"], "in", "6 10 10 s3a://bucket/in"],
+])("the file shell's %j of %s prints what Hadoop's does", async (command, pattern, words) => {
+  const { stdout } = await shell([...command, `s3a://bucket/${pattern}`], s3Conf(settingsFor(port)));
+  expect(stdout.replaceAll("s3a://bucket/in/", "").trim().replace(/\s+/g, " ")).toBe(words);
 });
 
 test("a wildcard finds nothing in an object", async () => {

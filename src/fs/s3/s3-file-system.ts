@@ -61,8 +61,6 @@ class S3FileSystem implements FileSystem {
   async *list(path: Path, { signal }: ListDirectoryOptions = {}): AsyncIterable<readonly FileStatus[]> {
     const call = this.call("list", path, signal);
     const key = keyOf(path);
-    const object = key === "" ? undefined : await this.bucket.head(key, call);
-    if (object) return yield [this.statusOf(path, object)];
     const prefix = prefixOf(key);
     const bucketUrl = path.withPathname("/").toString();
     const entryAt = (key: string, object?: S3Object): FileStatus[] =>
@@ -70,6 +68,7 @@ class S3FileSystem implements FileSystem {
     let exists = key === "";
     for await (const { objects, prefixes } of this.bucket.pages(prefix, this.settings.pageSize, call)) {
       exists ||= objects.length + prefixes.length > 0;
+      if (!exists) continue;
       yield [
         ...objects.flatMap((entry) => {
           if (entry.key === prefix || entry.key.endsWith(FOLDER_SUFFIX)) return [];
@@ -78,7 +77,11 @@ class S3FileSystem implements FileSystem {
         ...prefixes.flatMap((entry) => (entry === prefix ? [] : entryAt(entry.slice(0, -1)))),
       ];
     }
-    if (!exists) throw nothingToList(path);
+    if (exists) return;
+    // The object comes second, as in S3A, or it would hide a directory of the same name from a walk.
+    const object = await this.bucket.head(key, call);
+    if (!object) throw nothingToList(path);
+    yield [this.statusOf(path, object)];
   }
 
   async listInto(
