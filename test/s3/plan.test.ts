@@ -147,6 +147,14 @@ test("a local job reads S3 input, and cannot write there", () => {
   expect(refused.stderr).toMatch(/S3/);
 });
 
+test("a recursive plan of one object, or of nothing, is not misled by the listing that starts beside it", async () => {
+  const plan = (key: string) =>
+    planSplits({ conf: s3Conf(), paths: `s3a://${treeBucket}/${key}`, recursive: true });
+  const [key] = treeKeys;
+  expect(Array.from(await plan(key), ({ path }) => `${path}`)).toEqual([`s3a://${treeBucket}/${key}`]);
+  await expect(plan("in/absent")).rejects.toMatchObject({ code: "INPUT_NOT_FOUND" });
+});
+
 test("a plan of one object takes one request", async () => {
   const requested = vi.fn();
   subscribe("http.client.request.start", requested);

@@ -87,11 +87,11 @@ export class FlatPages {
       // Where directories are small, a flat request saves even a lone one the round trips for its subdirectories.
       const isSmall = level.isSampled && most > 1 && !missedBy && !first.wasCutOff;
       if (!isSmall || !willDescend || !this.known.has(first.prefix)) return undefined;
-      return this.claim(run, this.readPage(run, Math.min(this.pageSize, level.sizer.pageFor(2)), call));
+      return this.claim(run, this.listFlat(run, level.sizer.pageFor(2), call));
     }
     const usual = level.isSampled ? level.sizer.pageFor(run.length) : Math.min(this.pageSize, SAMPLE_KEYS);
     const size = missedBy ? Math.ceil((missedBy.size * run.length) / missedBy.held) : usual;
-    const read = (): Promise<void> => this.readPage(run, size, call);
+    const read = (): Promise<void> => this.listFlat(run, size, call);
     const request = this.claim(run, size > LARGEST_PAGE / 2 ? this.limitFullPages(read) : read());
     if (!level.isSampled) level.sample = first.claim?.then(() => (level.sample = undefined));
     level.isSampled = true;
@@ -114,7 +114,7 @@ export class FlatPages {
   }
 
   /** Gives `keys` to each directory that one page holds whole, if it is of the run or waits beyond it. */
-  private async readPage(run: Directory[], size: number, call: Call): Promise<void> {
+  private async listFlat(run: Directory[], size: number, call: Call): Promise<void> {
     const name = run[0].prefix.slice(0, -1);
     const parent = name.slice(0, name.lastIndexOf("/") + 1);
     // A full stop is the character before the slash, so this skips nearly all that sorts before the directory.
