@@ -154,12 +154,9 @@ export class DirectoryTable {
   }
 
   /** NONE if there is no such directory. */
-  child(directory: number, name: Uint8Array): number {
-    return (
-      this.slots[
-        this.slotFor(directory, name, 0, name.length, this.hashOf(directory, name, 0, name.length))
-      ] - 1
-    );
+  child(directory: number, name: Uint8Array, start: number = 0, end: number = name.length): number {
+    const hash = this.hashOf(directory, name, start, end);
+    return this.slots[this.slotFor(directory, name, start, end, hash)] - 1;
   }
 
   /** The directory with this path, as `pathOf` spells it; NONE if there is none. */

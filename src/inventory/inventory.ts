@@ -204,6 +204,13 @@ export class Inventory {
     return true;
   }
 
+  /** @internal Shows `use` where the name's bytes lie. */
+  withName(file: number, use: (bytes: Uint8Array, start: number, end: number) => number): number {
+    const row = this.rowOf(file);
+    const { fileNames, fileNameStart } = this.current.columns;
+    return use(fileNames.array, fileNameStart.array[row], fileNameStart.array[row + 1]);
+  }
+
   /** @internal Whether the name starts with `_` or `.`. */
   isHidden(file: number): boolean {
     const row = this.rowOf(file);

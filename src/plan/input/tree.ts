@@ -66,12 +66,16 @@ export class SavedTree extends Tree {
   private lastName = { text: "", bytes: Buffer.alloc(0) };
   /** The directory in which a file was last looked for. A second search there indexes it. */
   private searched?: { readonly directory: Entry; files?: Map<string, Entry> };
+  /** The file that has a directory's path, for those whose parent is marked in `compared`. */
+  private readonly namesakes = new Map<Entry, Entry>();
+  private readonly compared: Uint8Array;
 
   constructor(
     inventory: Inventory,
     private readonly directories: DirectoryTable,
   ) {
     super(inventory, directories.entries);
+    this.compared = new Uint8Array(directories.count);
     this.roots = directories.roots.map((root) => ({
       path: new Path(directories.pathOf(root)),
       entry: ~root,
@@ -97,8 +101,11 @@ export class SavedTree extends Tree {
     return found;
   }
 
-  async open(directories: readonly Entry[]): Promise<readonly Entry[]> {
-    return directories;
+  /** As in S3A, an object hides a directory of its name from a path that ends there. */
+  async open(directories: readonly Entry[], _: NameTest, isSearch?: boolean): Promise<readonly Entry[]> {
+    if (isSearch) return directories;
+    for (const entry of directories) if (entry < 0) this.findNamesakes(this.directories.parent(~entry));
+    return directories.map((entry) => this.namesakes.get(entry) ?? entry);
   }
 
   isClosed(): boolean {
@@ -121,6 +128,17 @@ export class SavedTree extends Tree {
 
   protected directoryName(directory: number): string {
     return this.directories.name(directory);
+  }
+
+  private findNamesakes(parent: number): void {
+    if (parent === NONE || this.compared[parent]) return;
+    this.compared[parent] = 1;
+    const subdirectory = (bytes: Uint8Array, start: number, end: number): number =>
+      this.directories.child(parent, bytes, start, end);
+    this.forEachFile(~parent, (file) => {
+      const directory = this.inventory.withName(file, subdirectory);
+      if (directory !== NONE) this.namesakes.set(~directory, file);
+    });
   }
 
   private forEachFile(directory: Entry, visit: (file: Entry) => void): void {
