@@ -123,7 +123,8 @@ export interface FileSystem {
 
   /**
    * The entries of a directory, in pages of any size, or the one entry of a file. Their order is the order of
-   * equal splits. Throws `NOT_FOUND` if nothing is there.
+   * equal splits. Where a path names both, as it can on S3, this lists the directory. Throws `NOT_FOUND` if nothing
+   * is there.
    */
   list(path: Path, options?: ListDirectoryOptions): AsyncIterable<readonly DirectoryEntry[]>;
 

@@ -223,9 +223,12 @@ class ViewFileSystem implements FileSystem {
         if (this.showsLinks) return this.madeUp(point, false);
         const status = await this.status(point, signal);
         if (status === undefined) throw nothingToList(this.resolve(point));
-        return status.isDirectory
-          ? status
-          : (await this.list(point, { locations, signal })[Symbol.asyncIterator]().next()).value[0];
+        if (status.isDirectory) return status;
+        // Only a listing has the blocks. On S3 it may be that of a directory with the same name.
+        for await (const [entry] of this.list(point, { locations, signal })) {
+          return entry?.path.pathname === point.pathname ? entry : status;
+        }
+        return status;
       }),
     );
     if (this.showsLinks && locations && points.length > 0) {
