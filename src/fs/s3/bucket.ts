@@ -95,6 +95,16 @@ export class Bucket {
     }
   }
 
+  /** Whether any key lies below this one, whether or not it names an object too. The root always counts. */
+  async hasDirectory(key: string, call: Call): Promise<boolean> {
+    if (key === "") return true;
+    // A page may be empty although more follow, as it is where many versions were deleted.
+    for await (const page of this.pages(`${key}/`, 2, call)) {
+      if (page.objects.length + page.prefixes.length > 0) return true;
+    }
+    return false;
+  }
+
   /** What lies directly under `prefix`, page by page. */
   async *pages(prefix: string, size: number, call: Call, start: Position = {}): AsyncGenerator<Page> {
     const seen = new Set(start.from === undefined ? [] : [start.from]);

@@ -54,7 +54,9 @@ class S3FileSystem implements FileSystem {
     const call = this.call("read", path, signal);
     const key = keyOf(path);
     const object = key === "" ? undefined : await this.bucket.head(key, call);
-    if (!object && !(await this.isDirectory(key, call))) return undefined;
+    // The root is listed too, to learn that the bucket exists.
+    if (key === "") await this.bucket.page({ prefix: "", size: 2 }, call);
+    if (!object && !(await this.bucket.hasDirectory(key, call))) return undefined;
     return this.statusOf(path, object);
   }
 
@@ -157,14 +159,6 @@ class S3FileSystem implements FileSystem {
 
   private call(verb: string, path: Path | string, signal = this.observer.signal): Call {
     return { action: `${verb} ${path}`, signal };
-  }
-
-  private async isDirectory(key: string, call: Call): Promise<boolean> {
-    // A page may be empty although more follow, as it is where many versions were deleted.
-    for await (const page of this.bucket.pages(prefixOf(key), 2, call)) {
-      if (page.objects.length + page.prefixes.length > 0) return true;
-    }
-    return key === "";
   }
 
   private listerFor(inventory: InventoryBuilder): TreeLister {

@@ -55,14 +55,13 @@ export class S3Writer {
   }
 
   async mkdirs(path: Path): Promise<void> {
-    for (let above = path; above.pathname !== "/"; above = above.parent) {
-      const status = await this.store.status(above);
-      if (status && !status.isDirectory) throw taken(above);
-      if (status && above === path) return;
-      if (status) break;
+    const call = { action: `create ${path}` };
+    let above = path;
+    // An object is in the way only where there is no directory of its name.
+    for (; !(await this.bucket.hasDirectory(keyOf(above), call)); above = above.parent) {
+      if (await this.bucket.head(keyOf(above), call)) throw taken(above);
     }
-    if (path.pathname !== "/")
-      await this.put(`${keyOf(path)}/`, Buffer.alloc(0), { action: `create ${path}` });
+    if (above !== path) await this.put(`${keyOf(path)}/`, Buffer.alloc(0), call);
   }
 
   /** Copies and then removes, so a failure half way leaves every object under at least one name. */
@@ -81,7 +80,7 @@ export class S3Writer {
     await (source.isDirectory
       ? this.forEachUnder(`${keyOf(from)}/`, call, move)
       : move(keyOf(from), source.length));
-    await this.mkdirs(from.parent);
+    await this.keepDirectory(keyOf(from.parent), call);
   }
 
   async delete(path: Path, { recursive = false } = {}): Promise<boolean> {
@@ -100,9 +99,13 @@ export class S3Writer {
       }
       await this.remove(`${key}/`, call);
     }
-    // Without a marker, the parent would vanish with its last entry.
-    await this.mkdirs(path.parent);
+    await this.keepDirectory(keyOf(path.parent), call);
     return true;
+  }
+
+  /** Without a marker, a directory would vanish with its last entry. */
+  private async keepDirectory(key: string, call: Call): Promise<void> {
+    if (!(await this.bucket.hasDirectory(key, call))) await this.put(`${key}/`, Buffer.alloc(0), call);
   }
 
   /** Goes by keys, so it also reaches those that no path can name. */
