@@ -89,7 +89,7 @@ async function walkInput(
   if (options.inventory !== undefined) {
     const saved = await openInventory(options.inventory, options);
     if (paths.length === 0) return everyFile(saved, options);
-    const tree = new SavedTree(saved, await readDirectories(saved, options.signal));
+    const tree = new SavedTree(saved, await readDirectories(saved, options.signal), options);
     return select(tree, paths, (expand) => matchSaved(tree, paths, conf, expand), rules, options);
   }
   if (paths.length === 0) {

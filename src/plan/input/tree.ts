@@ -1,3 +1,4 @@
+import { maskText } from "../../config/secrets.js";
 import { appendListing } from "../../fs/contents.js";
 import type { FileSystem, ListOptions } from "../../fs/file-system.js";
 import { isHiddenName, Path } from "../../fs/path.js";
@@ -7,6 +8,7 @@ import { EntryLists, NONE, type DirectoryTable } from "../../inventory/directori
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
 import type { EngineName } from "../../kernel/wasm.js";
 import { SplitwrightError } from "../../support/errors.js";
+import { printable } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
 
 /** A file's number in `Tree.inventory`, or `~directory`, which is negative. */
@@ -69,10 +71,12 @@ export class SavedTree extends Tree {
   /** The file that has a directory's path, for those whose parent is marked in `compared`. */
   private readonly namesakes = new Map<Entry, Entry>();
   private readonly compared: Uint8Array;
+  private readonly warnedOf = new Set<"file" | "directory">();
 
   constructor(
     inventory: Inventory,
     private readonly directories: DirectoryTable,
+    private readonly observer: Observer,
   ) {
     super(inventory, directories.entries);
     this.compared = new Uint8Array(directories.count);
@@ -101,11 +105,10 @@ export class SavedTree extends Tree {
     return found;
   }
 
-  /** As in S3A, an object hides a directory of its name from a path that ends there. */
   async open(directories: readonly Entry[], _: NameTest, isSearch?: boolean): Promise<readonly Entry[]> {
     if (isSearch) return directories;
     for (const entry of directories) if (entry < 0) this.findNamesakes(this.directories.parent(~entry));
-    return directories.map((entry) => this.namesakes.get(entry) ?? entry);
+    return directories.map((entry) => this.meaningOf(entry));
   }
 
   isClosed(): boolean {
@@ -128,6 +131,29 @@ export class SavedTree extends Tree {
 
   protected directoryName(directory: number): string {
     return this.directories.name(directory);
+  }
+
+  /**
+   * In S3A an object hides a directory of its name from a path that ends there. But a listing may also show the
+   * directory itself as a file: an empty one for a marker or a mount point, and of any size outside S3.
+   */
+  private meaningOf(entry: Entry): Entry {
+    const file = this.namesakes.get(entry);
+    if (file === undefined) return entry;
+    const path = this.pathOf(file);
+    const taken = /^s3[an]?:/i.test(path) && this.inventory.length(file) > 0 ? "file" : "directory";
+    if (!this.warnedOf.has(taken)) {
+      this.warnedOf.add(taken);
+      const choice =
+        taken === "file"
+          ? 'The file is taken, as Hadoop takes it on S3. For the directory, end the path in "/*".'
+          : 'The directory is taken. If the file is an object on S3, Hadoop reads that alone, unless the path ends in "/*".';
+      this.observer.onWarning?.({
+        code: "FILE_AND_DIRECTORY",
+        message: `the saved listing has both a file and a directory at ${printable(maskText(path))}. ${choice}`,
+      });
+    }
+    return taken === "file" ? file : entry;
   }
 
   private findNamesakes(parent: number): void {
