@@ -1,4 +1,4 @@
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { Path } from "../../src/fs/path.js";
 import { InventoryBuilder } from "../../src/inventory/builder.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
@@ -11,6 +11,11 @@ import { startKeyServer } from "./support/key-server.js";
 const KEYS = "a a/x a/y b b/x c c/d/x c/d/y e/x f".split(" ").map((key) => `in/${key}`);
 const { port, close } = await startKeyServer(KEYS);
 afterAll(close);
+
+function addObject(saved: InventoryBuilder, path: string, length = 1) {
+  saved.addFile(path, length, 1024);
+  if (length > 0) saved.addBlock(length);
+}
 
 async function filesOf(root: string, pattern: string, saved?: InventoryBuilder) {
   const conf = s3Conf({ ...settingsFor(port), "fs.viewfs.mounttable.v.link./in": "s3a://bucket/in" });
@@ -45,7 +50,7 @@ test.each(PATTERNS)("%s takes the object or the directory as S3A does", async (p
 
 test.each(PATTERNS)("%s takes the same files from a saved listing", async (pattern, files) => {
   const saved = new InventoryBuilder();
-  for (const key of KEYS) saved.addFile(`s3a://bucket/${key}`, 0, 1024);
+  for (const key of KEYS) addObject(saved, `s3a://bucket/${key}`);
   const found = await filesOf("s3a://bucket", pattern, saved);
   // A saved listing keeps its own order.
   expect(found.split(" ").sort()).toEqual(files.split(" ").sort());
@@ -74,11 +79,62 @@ test("a wildcard finds nothing in an object", async () => {
 test("a saved listing gives the object for each of several paths, also after a wildcard", async () => {
   const saved = new InventoryBuilder();
   for (const key of "p/a p/a/x p/b/x p/c p/c/x q/c q/c/x r/c/x".split(" "))
-    saved.addFile(`s3a://bucket/in/${key}`, 0, 1024);
+    addObject(saved, `s3a://bucket/in/${key}`);
   const paths = ["p/a", "p/b", "*/c"].map((pattern) => `s3a://bucket/in/${pattern}`);
   const { inventory } = await planSplits({ paths, inventory: saved.seal() });
   const files = Array.from({ length: inventory.fileCount }, (_, file) => inventory.path(file));
   expect(files).toEqual(["p/a", "p/b/x", "p/c", "q/c", "r/c/x"].map((key) => `s3a://bucket/in/${key}`));
+});
+
+test.each([
+  ["an object", "s3a://bucket/in", 1, "", "The file is taken"],
+  ["a directory's marker", "s3a://bucket/in", 0, "/x", "The directory is taken"],
+  ["a mount point", "viewfs://v/in", 0, "/x", "The directory is taken"],
+  ["a directory that is listed with its size", "/in", 4096, "/x", "The directory is taken"],
+])("a saved listing says what it makes of %s", async (_, path, length, below, choice) => {
+  const saved = new InventoryBuilder();
+  addObject(saved, path, length);
+  addObject(saved, `${path}/x`);
+  const inventory = saved.seal();
+  const plan = async (paths: string) => {
+    const warnings: string[] = [];
+    const planned = await planSplits({
+      paths,
+      inventory,
+      onWarning: ({ code, message }) => code === "FILE_AND_DIRECTORY" && warnings.push(message),
+    });
+    return [planned.inventory.fileCount, planned.inventory.path(0), warnings];
+  };
+  expect(await plan(path)).toEqual([1, path + below, [expect.stringContaining(`${path}. ${choice}`)]]);
+  expect(await plan(`${path}/*`)).toEqual([1, `${path}/x`, []]);
+});
+
+test.each([["in/a/x"], ["in/a/"]])("a mount point stays the object beside the key %s", async (key) => {
+  const other = await startKeyServer(["in/a", key]);
+  onTestFinished(other.close);
+  const conf = s3Conf({
+    ...settingsFor(other.port),
+    "fs.viewfs.mounttable.v.link./m/a": "s3a://bucket/in/a",
+    "fs.viewfs.mount.links.as.symlinks": "false",
+  });
+  const { inventory } = await planSplits({ conf, paths: "viewfs://v/m" });
+  expect([inventory.fileCount, inventory.path(0)]).toEqual([1, "viewfs://v/m/a"]);
+  expect((await shell(["-rm", "viewfs://v/m/*"], conf)).status).toBe(1);
+  expect([...other.keys]).toEqual(["in/a", key]);
+});
+
+test.each([
+  ["-rm in/a/x", "a a/y e/z"],
+  ["-rm in/a/*", "a a/ e/z"],
+  ["-mv in/a/* in/e", "a a/ e/x e/y e/z"],
+  ["-mkdir -p in/a/new", "a a/new/ a/x a/y e/z"],
+])("the file shell's %s leaves the keys that Hadoop's does", async (line, keys) => {
+  const other = await startKeyServer(["in/a", "in/a/x", "in/a/y", "in/e/z"]);
+  onTestFinished(other.close);
+  const args = line.replaceAll("in/", "s3a://bucket/in/").split(" ");
+  const { status, stderr } = await shell(args, s3Conf(settingsFor(other.port)));
+  expect([status, stderr]).toEqual([0, ""]);
+  expect([...other.keys].sort().join(" ").replaceAll("in/", "")).toBe(keys);
 });
 
 test("a path means the object although another input's listing has shown the directory", async () => {

@@ -3,20 +3,32 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 
 /**
- * Answers HEAD and listings of one page for plain ASCII keys, each an object of one byte. It is for what AWS stores
- * and MinIO does not show: an object that has a directory's name.
+ * Answers HEAD, PUT, DELETE and listings of one page for plain ASCII keys, each an object of one byte. It is for what
+ * AWS stores and MinIO does not show: an object that has a directory's name.
  */
-export async function startKeyServer(keys: string[]) {
+export async function startKeyServer(firstKeys: string[]) {
+  const keys = new Set(firstKeys);
   const modified = new Date(1e12);
-  const server = createServer(({ method, url }, reply) => {
+  const server = createServer((request, reply) => {
+    const { method, url } = request.resume();
     const { pathname, searchParams: query } = new URL(url!, "http://127.0.0.1");
+    const named = pathname.split("/").slice(2).join("/");
+    if (method === "DELETE") {
+      keys.delete(named);
+      return void reply.writeHead(204).end();
+    }
+    if (method === "PUT") {
+      keys.add(named);
+      const isCopy = "x-amz-copy-source" in request.headers;
+      return void reply.end(isCopy ? "<CopyObjectResult><ETag>e</ETag></CopyObjectResult>" : "");
+    }
     if (method === "HEAD") {
-      const status = keys.includes(pathname.split("/").slice(2).join("/")) ? 200 : 404;
+      const status = keys.has(named) ? 200 : 404;
       const headers = { "content-length": 1, "last-modified": modified.toUTCString(), etag: '"e"' };
       return void reply.writeHead(status, headers).end();
     }
     const prefix = query.get("prefix") ?? "";
-    const entries = keys
+    const entries = [...keys]
       .filter((key) => key.startsWith(prefix) && key > (query.get("start-after") ?? ""))
       .sort()
       .map((key) => {
@@ -29,5 +41,5 @@ export async function startKeyServer(keys: string[]) {
     reply.end(`<ListBucketResult><IsTruncated>false</IsTruncated>${page}</ListBucketResult>`);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  return { port: (server.address() as AddressInfo).port, close: () => void server.close() };
+  return { keys, port: (server.address() as AddressInfo).port, close: () => void server.close() };
 }
