@@ -1,7 +1,7 @@
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { Path } from "../../src/fs/path.js";
-import { InventoryBuilder } from "../../src/inventory/builder.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
+import { inventoryOf } from "../support/layouts.js";
 import { shell } from "../support/shell.js";
 import { s3Conf, settingsFor } from "./support/bucket.js";
 import { startKeyServer } from "./support/key-server.js";
@@ -12,15 +12,17 @@ const KEYS = "a a/x a/y b b/x c c/d/x c/d/y e/x f".split(" ").map((key) => `in/$
 const { port, close } = await startKeyServer(KEYS);
 afterAll(close);
 
-function addObject(saved: InventoryBuilder, path: string, length = 1) {
-  saved.addFile(path, length, 1024);
-  if (length > 0) saved.addBlock(length);
-}
+const objectAt = (path: string, length = 1) => ({
+  path,
+  length,
+  blockSize: 1024,
+  blocks: length > 0 ? [{ length, hosts: [] }] : [],
+});
 
-async function filesOf(root: string, pattern: string, saved?: InventoryBuilder) {
+async function filesOf(root: string, pattern: string, saved?) {
   const conf = s3Conf({ ...settingsFor(port), "fs.viewfs.mounttable.v.link./in": "s3a://bucket/in" });
   const paths = [new Path(`${root}/${pattern}`)];
-  const { inventory } = await planSplits({ conf, paths, recursive: true, inventory: saved?.seal() });
+  const { inventory } = await planSplits({ conf, paths, recursive: true, inventory: saved });
   return Array.from({ length: inventory.fileCount }, (_, file) =>
     inventory.path(file).replace(`${root}/in/`, ""),
   ).join(" ");
@@ -49,8 +51,7 @@ test.each(PATTERNS)("%s takes the object or the directory as S3A does", async (p
 });
 
 test.each(PATTERNS)("%s takes the same files from a saved listing", async (pattern, files) => {
-  const saved = new InventoryBuilder();
-  for (const key of KEYS) addObject(saved, `s3a://bucket/${key}`);
+  const saved = inventoryOf(KEYS.map((key) => objectAt(`s3a://bucket/${key}`)));
   const found = await filesOf("s3a://bucket", pattern, saved);
   // A saved listing keeps its own order.
   expect(found.split(" ").sort()).toEqual(files.split(" ").sort());
@@ -77,11 +78,10 @@ test("a wildcard finds nothing in an object", async () => {
 });
 
 test("a saved listing gives the object for each of several paths, also after a wildcard", async () => {
-  const saved = new InventoryBuilder();
-  for (const key of "p/a p/a/x p/b/x p/c p/c/x q/c q/c/x r/c/x".split(" "))
-    addObject(saved, `s3a://bucket/in/${key}`);
+  const keys = "p/a p/a/x p/b/x p/c p/c/x q/c q/c/x r/c/x".split(" ");
+  const saved = inventoryOf(keys.map((key) => objectAt(`s3a://bucket/in/${key}`)));
   const paths = ["p/a", "p/b", "*/c"].map((pattern) => `s3a://bucket/in/${pattern}`);
-  const { inventory } = await planSplits({ paths, inventory: saved.seal() });
+  const { inventory } = await planSplits({ paths, inventory: saved });
   const files = Array.from({ length: inventory.fileCount }, (_, file) => inventory.path(file));
   expect(files).toEqual(["p/a", "p/b/x", "p/c", "q/c", "r/c/x"].map((key) => `s3a://bucket/in/${key}`));
 });
@@ -92,10 +92,7 @@ test.each([
   ["a mount point", "viewfs://v/in", 0, "/x", "The directory is taken"],
   ["a directory that is listed with its size", "/in", 4096, "/x", "The directory is taken"],
 ])("a saved listing says what it makes of %s", async (_, path, length, below, choice) => {
-  const saved = new InventoryBuilder();
-  addObject(saved, path, length);
-  addObject(saved, `${path}/x`);
-  const inventory = saved.seal();
+  const inventory = inventoryOf([objectAt(path, length), objectAt(`${path}/x`)]);
   const plan = async (paths: string) => {
     const warnings: string[] = [];
     const planned = await planSplits({

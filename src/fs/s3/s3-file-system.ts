@@ -53,9 +53,12 @@ class S3FileSystem implements FileSystem {
   async status(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined> {
     const call = this.call("read", path, signal);
     const key = keyOf(path);
-    const object = key === "" ? undefined : await this.bucket.head(key, call);
-    // The root is listed too, to learn that the bucket exists.
-    if (key === "") await this.bucket.page({ prefix: "", size: 2 }, call);
+    if (key === "") {
+      // This fails if there is no such bucket.
+      await this.bucket.page({ prefix: "", size: 2 }, call);
+      return this.statusOf(path);
+    }
+    const object = await this.bucket.head(key, call);
     if (!object && !(await this.bucket.hasDirectory(key, call))) return undefined;
     return this.statusOf(path, object);
   }

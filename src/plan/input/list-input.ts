@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { Configuration } from "../../config/configuration.js";
 import { Key } from "../../config/keys.js";
 import { maskText } from "../../config/secrets.js";
+import { familyOfScheme } from "../../config/store-traits.js";
 import { isHiddenName, Path } from "../../fs/path.js";
 import type { Stores } from "../../fs/stores.js";
 import { readDirectories } from "../../inventory/directories.js";
@@ -182,13 +183,11 @@ async function matchSaved(
 /** Whatever of scheme, host and port the path or the listing leaves out matches anything. */
 function rootsFor(tree: SavedTree, pattern: Path): SavedTree["roots"] {
   const agree = (a: string, b: string): boolean => a === "" || b === "" || a === b;
-  const family = (scheme: string): string => scheme.toLowerCase().replace(/^s3[an]$/, "s3");
+  const family = familyOfScheme(pattern.scheme);
   const [host, port] = hostAndPort(pattern);
   const fitting = tree.roots.filter(({ path: root }) => {
     const [rootHost, rootPort] = hostAndPort(root);
-    return (
-      agree(family(root.scheme), family(pattern.scheme)) && agree(rootHost, host) && agree(rootPort, port)
-    );
+    return agree(familyOfScheme(root.scheme), family) && agree(rootHost, host) && agree(rootPort, port);
   });
   const named = fitting.filter(({ path: root }) => root.scheme !== "" && pattern.scheme !== "");
   const exact = named.filter(

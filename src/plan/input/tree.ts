@@ -1,4 +1,5 @@
 import { maskText } from "../../config/secrets.js";
+import { familyOfScheme } from "../../config/store-traits.js";
 import { appendListing } from "../../fs/contents.js";
 import type { FileSystem, ListOptions } from "../../fs/file-system.js";
 import { isHiddenName, Path } from "../../fs/path.js";
@@ -6,6 +7,7 @@ import type { Stores } from "../../fs/stores.js";
 import { InventoryBuilder } from "../../inventory/builder.js";
 import { EntryLists, NONE, type DirectoryTable } from "../../inventory/directories.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import { parsePath } from "../../inventory/path-spelling.js";
 import type { EngineName } from "../../kernel/wasm.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
@@ -141,7 +143,8 @@ export class SavedTree extends Tree {
     const file = this.namesakes.get(entry);
     if (file === undefined) return entry;
     const path = this.pathOf(file);
-    const taken = /^s3[an]?:/i.test(path) && this.inventory.length(file) > 0 ? "file" : "directory";
+    const isOnS3 = familyOfScheme(parsePath(path).scheme) === "s3";
+    const taken = isOnS3 && this.inventory.length(file) > 0 ? "file" : "directory";
     if (!this.warnedOf.has(taken)) {
       this.warnedOf.add(taken);
       const choice =
