@@ -62,6 +62,8 @@ export class Inventory {
   readonly owners: readonly string[];
   /** @internal What a snapshot kept for the layers above, about the files of `source`. */
   attachments: Attachments = {};
+  /** @internal Whether this is all that a store showed, hidden names included, and not input that was already chosen. */
+  isListing = false;
   /** @internal The inventory that this one was selected from, or else itself. */
   readonly source: Inventory;
   /** @internal The stretch that was last asked about. */

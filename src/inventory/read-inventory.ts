@@ -15,6 +15,7 @@ export async function readInventory(file: string, options: InventoryOptions = {}
   const source = await Source.open(file, options);
   try {
     const inventory = await readSource(source, options);
+    inventory.isListing ||= !isSnapshot(source.head);
     options.onTrace?.(
       `read ${plural(inventory.fileCount, "entry", "entries")} and ${plural(inventory.blockCount, "block")} from ${source.name}`,
     );

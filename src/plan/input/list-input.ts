@@ -3,10 +3,10 @@ import { Configuration } from "../../config/configuration.js";
 import { Key } from "../../config/keys.js";
 import { maskText } from "../../config/secrets.js";
 import { familyOfScheme } from "../../config/store-traits.js";
-import { isHiddenName, Path } from "../../fs/path.js";
+import { isHiddenName, type Path } from "../../fs/path.js";
 import type { Stores } from "../../fs/stores.js";
 import { readDirectories } from "../../inventory/directories.js";
-import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import type { Inventory } from "../../inventory/inventory.js";
 import type { EngineName } from "../../kernel/wasm.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
@@ -21,11 +21,12 @@ import {
 } from "../managed-tables.js";
 import type { InputRoot, SelectedInput } from "../planner.js";
 import { DEFAULT_PLANNER, PLANNERS } from "../planners/planner-list.js";
-import { SkippedEntries } from "../skipped-entries.js";
+import type { SkippedEntries } from "../skipped-entries.js";
 import type { PlannerName, SkippedEntry } from "../split-plan.js";
 import { expandGlobs, type Glob, type GlobResult } from "./glob.js";
 import { LiveTree, SavedTree, type Tree } from "./tree.js";
 import { Walk, type PathFilter, type WalkRules } from "./walk.js";
+import { everyFile } from "./whole-listing.js";
 
 export interface InputOptions extends Observer {
   readonly conf?: Configuration;
@@ -89,7 +90,7 @@ async function walkInput(
 
   if (options.inventory !== undefined) {
     const saved = await openInventory(options.inventory, options);
-    if (paths.length === 0) return everyFile(saved, options);
+    if (paths.length === 0) return everyFile(saved, rules, options.signal);
     const tree = new SavedTree(saved, await readDirectories(saved, options.signal), options);
     return select(tree, paths, (expand) => matchSaved(tree, paths, conf, expand), rules, options);
   }
@@ -118,20 +119,6 @@ async function openInventory(source: Inventory | string, options: InputOptions):
   if (typeof source !== "string") return source;
   const { readInventory } = await import("../../inventory/read-inventory.js");
   return readInventory(source, options);
-}
-
-function everyFile(saved: Inventory, { filter }: InputOptions): Walked {
-  const skipped = new SkippedEntries((file) => saved.path(file));
-  if (!filter && !saved.anyHasFlag(FileFlag.directory)) return { inventory: saved, skipped };
-  const flags = saved.flags();
-  const files = new Uint32Array(flags.length);
-  let count = 0;
-  for (let file = 0; file < flags.length; file++) {
-    if (flags[file] & FileFlag.directory) continue;
-    if (!filter || filter(new Path(saved.path(file)))) files[count++] = file;
-    else skipped.add(file, "filtered");
-  }
-  return { inventory: saved.select(files.subarray(0, count)), skipped };
 }
 
 function liveGlobs(tree: LiveTree, paths: readonly Path[], conf: Configuration): Glob[] {
