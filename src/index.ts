@@ -9,12 +9,15 @@ export type { Environment } from "./config/substitution.js";
 export type {
   ByteSource,
   CreateOptions,
+  DeleteOptions,
   DirectoryEntry,
   FileBlock,
   FileStatus,
   FileSystem,
   ListDirectoryOptions,
+  MkdirsOptions,
   ReadOptions,
+  RenameOptions,
 } from "./fs/file-system.js";
 export {
   MemoryFileSystem,

@@ -2,6 +2,7 @@ import type { Configuration } from "../config/configuration.js";
 import type { StoreTraits } from "../config/store-traits.js";
 import type { InventoryBuilder } from "../inventory/builder.js";
 import type { JobToken } from "../security/tokens.js";
+import type { SplitwrightError } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
 import type { Path } from "./path.js";
 
@@ -29,6 +30,8 @@ export interface FileStatus {
   readonly isErasureCoded?: boolean;
   /** @internal What a local directory takes up itself, which Hadoop's shell shows as its length. */
   readonly directoryBytes?: number;
+  /** @internal Differs once another file has taken the name: an ETag, or the number of an inode. */
+  readonly version?: string;
 }
 
 /** A range of a file, and the hosts that hold it. */
@@ -51,6 +54,12 @@ export interface ListDirectoryOptions {
   /** Asks for each file's `blocks`, from a store that has any. */
   readonly locations?: boolean;
   readonly signal?: AbortSignal;
+  /**
+   * @internal
+   * Is told of each entry that cannot be listed, such as an S3 key that no path can name, in place of a warning or a
+   * failure of the whole listing. The other entries are still listed.
+   */
+  readonly onLeftOut?: (problem: SplitwrightError) => void;
 }
 
 /** The totals of a tree, its top included. */
@@ -93,15 +102,52 @@ export interface ReadOptions {
   /** Exclusive; the end of the file by default. */
   readonly end?: number;
   readonly signal?: AbortSignal;
+  /** @internal The `version` of an earlier status. If another file has the name by now, the error is `INPUT_CHANGED`. */
+  readonly version?: string;
 }
 
 /** For `FileSystem.create`. */
 export interface CreateOptions {
-  /** Without it, an existing file is the error `ALREADY_EXISTS`. */
+  /** Without it, an existing file is the error `ALREADY_EXISTS`, even one that appears during the write. */
   readonly overwrite?: boolean;
   readonly permission?: number;
+  /** @internal The permission before the umask, which is what HDFS uses under a default ACL. */
+  readonly unmasked?: number;
   readonly replication?: number;
   readonly signal?: AbortSignal;
+}
+
+/** For `FileSystem.mkdirs`. */
+export interface MkdirsOptions {
+  /** @internal As for `create`. */
+  readonly unmasked?: number;
+  readonly signal?: AbortSignal;
+}
+
+/** For `FileSystem.rename`. */
+export interface RenameOptions {
+  /** Stops a store that moves a directory one file at a time. Each file is then under at least one of its names. */
+  readonly signal?: AbortSignal;
+  /** @internal The target lies in a trash, so the store checks the right to delete the source. */
+  readonly toTrash?: boolean;
+  /** @internal The source, a file, takes the place of any file at the target. Only for a store with `atomicRename`. */
+  readonly overwrite?: boolean;
+}
+
+/** For `FileSystem.delete`. */
+export interface DeleteOptions {
+  /** Without it, a directory that has entries is the error `NOT_EMPTY`. */
+  readonly recursive?: boolean;
+  /** Stops a store that removes a directory one file at a time. */
+  readonly signal?: AbortSignal;
+}
+
+/** @internal What can be changed of an existing file or directory. */
+export interface Attributes extends Partial<
+  Pick<FileStatus, "permission" | "owner" | "group" | "modificationTime" | "accessTime" | "replication">
+> {
+  /** What `rawAttributes` gave for another file. */
+  readonly raw?: ReadonlyMap<string, string>;
 }
 
 /** A consumer must be done with each chunk before it asks for the next: producers may reuse the buffer. */
@@ -157,13 +203,13 @@ export interface FileSystem {
   create(path: Path, data: ByteSource, options?: CreateOptions): Promise<void>;
 
   /** Makes the directory and its parents; an existing one is fine. */
-  mkdirs(path: Path, permission?: number): Promise<void>;
+  mkdirs(path: Path, permission?: number, options?: MkdirsOptions): Promise<void>;
 
   /** Atomic. The target's parent must exist; an existing target is the error `ALREADY_EXISTS`. */
-  rename(from: Path, to: Path): Promise<void>;
+  rename(from: Path, to: Path, options?: RenameOptions): Promise<void>;
 
-  /** False if nothing was there. Without `recursive`, a directory must be empty. */
-  delete(path: Path, options?: { readonly recursive?: boolean }): Promise<boolean>;
+  /** False if nothing was there. */
+  delete(path: Path, options?: DeleteOptions): Promise<boolean>;
 
   /** Takes a mode such as 0o644. A store without permissions does nothing. */
   setPermission(path: Path, permission: number): Promise<void>;
@@ -172,10 +218,10 @@ export interface FileSystem {
   contentSummary?(path: Path, signal?: AbortSignal): Promise<ContentSummary | undefined>;
 
   /** @internal The server's `fs.trash.interval`, which beats the client's unless it is 0. */
-  trashMinutes?(): Promise<number>;
+  trashMinutes?(signal?: AbortSignal): Promise<number>;
 
   /** @internal Where the trash of a path is, if not `.Trash` in the home directory. */
-  trashRoot?(path: Path): Promise<Path | undefined>;
+  trashRoot?(path: Path, signal?: AbortSignal): Promise<Path | undefined>;
 
   /** @internal Whether the store would let this user do that. */
   allows?(path: Path, access: "read" | "write"): Promise<boolean>;
@@ -186,8 +232,11 @@ export interface FileSystem {
   /** @internal From a mount table: every directory that it leads to. */
   readonly mountTargets?: readonly Path[];
 
-  /** @internal For copies that preserve them. */
-  setAttributes?(path: Path, like: FileStatus): Promise<void>;
+  /** @internal Changes those that are given, and that the store keeps. */
+  setAttributes?(path: Path, attributes: Attributes, signal?: AbortSignal): Promise<void>;
+
+  /** @internal The `raw.*` extended attributes of a path under /.reserved/raw. They hold an encrypted file's key. */
+  rawAttributes?(path: Path, signal?: AbortSignal): Promise<ReadonlyMap<string, string>>;
 
   /**
    * @internal

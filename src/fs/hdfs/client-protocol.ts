@@ -34,6 +34,7 @@ export const HdfsFileStatus = message({
   accessTime: [8, "uint64"],
   blockReplication: [10, "uint32"],
   blocksize: [11, "uint64"],
+  fileId: [13, "uint64"],
   flags: [18, "uint32"],
 });
 

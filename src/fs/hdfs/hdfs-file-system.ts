@@ -5,15 +5,19 @@ import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
 import { withBlocks } from "../contents.js";
 import type {
+  Attributes,
   ByteSource,
   ContentSummary,
   CreateOptions,
+  DeleteOptions,
   DirectoryEntry,
   FileStatus,
   FileSystem,
   ListDirectoryOptions,
   ListOptions,
+  MkdirsOptions,
   ReadOptions,
+  RenameOptions,
 } from "../file-system.js";
 import type { Path } from "../path.js";
 import { nameNodeAddresses, nameServiceOf, webProtocolOf } from "./addresses.js";
@@ -66,20 +70,28 @@ class HdfsFileSystem implements FileSystem {
     return (await this.web()).contentSummary!(path, signal);
   }
 
-  async trashMinutes(): Promise<number> {
-    return (await this.rpc.serverDefaults()).trashInterval;
+  trashMinutes(signal?: AbortSignal): Promise<number> {
+    return this.metadata(async (source) =>
+      source instanceof NameNodeClient
+        ? (await source.serverDefaults(signal)).trashInterval
+        : source.trashMinutes!(signal),
+    );
   }
 
-  async trashRoot(path: Path): Promise<Path | undefined> {
-    return (await this.web()).trashRoot!(path);
+  async trashRoot(path: Path, signal?: AbortSignal): Promise<Path | undefined> {
+    return (await this.web()).trashRoot!(path, signal);
   }
 
   async allows(path: Path, access: "read" | "write"): Promise<boolean> {
     return (await this.web()).allows!(path, access);
   }
 
-  async setAttributes(path: Path, like: FileStatus): Promise<void> {
-    return (await this.web()).setAttributes!(path, like);
+  async setAttributes(path: Path, attributes: Attributes, signal?: AbortSignal): Promise<void> {
+    return (await this.web()).setAttributes!(path, attributes, signal);
+  }
+
+  async rawAttributes(path: Path, signal?: AbortSignal): Promise<ReadonlyMap<string, string>> {
+    return (await this.web()).rawAttributes!(path, signal);
   }
 
   async disableErasureCoding(directory: Path): Promise<void> {
@@ -94,15 +106,15 @@ class HdfsFileSystem implements FileSystem {
     return (await this.web()).create(path, data, options);
   }
 
-  async mkdirs(path: Path, permission?: number): Promise<void> {
-    return (await this.web()).mkdirs(path, permission);
+  async mkdirs(path: Path, permission?: number, options?: MkdirsOptions): Promise<void> {
+    return (await this.web()).mkdirs(path, permission, options);
   }
 
-  async rename(from: Path, to: Path): Promise<void> {
-    return (await this.web()).rename(from, to);
+  async rename(from: Path, to: Path, options?: RenameOptions): Promise<void> {
+    return (await this.web()).rename(from, to, options);
   }
 
-  async delete(path: Path, options?: { readonly recursive?: boolean }): Promise<boolean> {
+  async delete(path: Path, options?: DeleteOptions): Promise<boolean> {
     return (await this.web()).delete(path, options);
   }
 

@@ -301,6 +301,7 @@ function statusOf(path: Path, status: DecodedOf<typeof hdfs.HdfsFileStatus>): Fi
     group,
     permission: mode & 0o1777,
     replication: status.blockReplication,
+    version: status.fileId ? String(status.fileId) : undefined,
     hasAcl: (flags & 1) !== 0,
     isEncrypted: (flags & 2) !== 0,
     isErasureCoded: (flags & 4) !== 0,

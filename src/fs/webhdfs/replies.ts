@@ -177,6 +177,7 @@ function entryOf(json: unknown): Entry | undefined {
     group: textOf(at(json, "group")),
     replication: Number(at(json, "replication") ?? 1),
     accessTime: Number(at(json, "accessTime") ?? 0),
+    version: at(json, "fileId") ? String(at(json, "fileId")) : undefined,
     hasAcl: at(json, "aclBit") === true,
     isEncrypted: at(json, "encBit") === true,
     isErasureCoded: at(json, "ecBit") === true,
