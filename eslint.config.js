@@ -15,6 +15,7 @@ const layers = [
   "records",
   "shell",
   "units",
+  "tables",
   "plan",
   "advice",
   "task",

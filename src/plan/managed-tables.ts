@@ -3,43 +3,17 @@
 import { forEachDirectoryWith } from "../inventory/name-scans.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { plural } from "../support/format.js";
+import { TABLE_FORMATS } from "../tables/formats.js";
+import type { TableFormat } from "../tables/table-format.js";
 
 /** A directory whose engine reads only some of the files beneath it. */
 export interface ManagedTable {
   readonly path: string;
-  /** With its article: "a Delta table". */
-  readonly kind: string;
-  /** The files that its engine passes over. */
-  readonly deadFiles: string;
+  readonly format: TableFormat;
 }
 
-interface Kind extends Omit<ManagedTable, "path"> {
-  /** Matches a path inside such a table, from the slash after the table's directory. */
-  readonly marker: RegExp;
-}
-
-const KINDS: readonly Kind[] = [
-  { kind: "a Delta table", marker: /\/_delta_log\//, deadFiles: "files that its log has removed" },
-  { kind: "a Hudi table", marker: /\/\.hoodie\//, deadFiles: "old versions of its files" },
-  {
-    kind: "an Iceberg table",
-    marker: /\/metadata\/[^/]*(metadata\.json|-m\d+\.avro|snap-\d+[^/]*\.avro|version-hint\.text)[^/]*$/,
-    deadFiles: "its metadata, and the files of old snapshots",
-  },
-  {
-    kind: "a transactional Hive table",
-    marker: /\/(base_\d{7,}|(delete_)?delta_\d{7,}_\d{7,})(_v?\d+)*\//,
-    deadFiles: "compacted, aborted and delete deltas",
-  },
-  {
-    kind: "the output of a Spark stream",
-    marker: /\/_spark_metadata\//,
-    deadFiles: "files that _spark_metadata does not list",
-  },
-];
-
-/** Every marker's directory has one of these in its path, which a search of the bytes finds quickly. */
-const MARKER_WORDS = ["delta_", "/.hoodie/", "metadata/", "/base_"];
+const FORMATS = Object.values(TABLE_FORMATS);
+const MARKER_WORDS = FORMATS.flatMap(({ markerWords }) => markerWords);
 
 /** The managed tables that show in the paths of the input's files, or in the directories that it left out. */
 export function findManagedTables(
@@ -48,12 +22,12 @@ export function findManagedTables(
 ): ManagedTable[] {
   const tables = new Map<string, ManagedTable>();
   const look = (inside: string): void => {
-    for (const { marker, ...kind } of KINDS) {
-      const at = inside.search(marker);
+    for (const format of FORMATS) {
+      const at = inside.search(format.marker);
       if (at < 0) continue;
       // Hive keeps the deltas in each partition.
       const path = inside.slice(0, at).replace(/(\/[^/=]+=[^/]*)+$/, "");
-      if (!tables.has(path)) tables.set(path, { path, ...kind });
+      if (!tables.has(path)) tables.set(path, { path, format });
       return;
     }
   };
@@ -62,12 +36,12 @@ export function findManagedTables(
   return [...tables.values()];
 }
 
-export function deadFilesMessage([{ path, kind, deadFiles }, ...more]: readonly ManagedTable[]): string {
+export function deadFilesMessage([{ path, format }, ...more]: readonly ManagedTable[]): string {
   const others =
     more.length > 0
       ? ` The input has ${plural(more.length, "more such table")}, such as ${more[0].path}.`
       : "";
-  return `${path} is ${kind}, and the plan counts dead files that its engine does not read: ${deadFiles}.${others}`;
+  return `${path} is ${format.kind}, and the plan counts dead files that its engine does not read: ${format.deadFiles}.${others}`;
 }
 
 export const DEAD_FILES_CURE =

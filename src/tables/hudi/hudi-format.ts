@@ -1,0 +1,9 @@
+import type { TableFormat } from "../table-format.js";
+
+export const hudiFormat: TableFormat = {
+  name: "hudi",
+  kind: "a Hudi table",
+  deadFiles: "old versions of its files",
+  marker: /\/\.hoodie\//,
+  markerWords: ["/.hoodie/"],
+};

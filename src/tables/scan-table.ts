@@ -1,0 +1,63 @@
+import type { Configuration } from "../config/configuration.js";
+import type { Path } from "../fs/path.js";
+import { InventoryBuilder } from "../inventory/builder.js";
+import type { Inventory } from "../inventory/inventory.js";
+import type { EngineName } from "../kernel/wasm.js";
+import { plural } from "../support/format.js";
+import type { Observer } from "../support/observer.js";
+import { TABLE_FORMATS } from "./formats.js";
+import { attachTable } from "./scanned-table.js";
+import type { TableFormat, TableLog } from "./table-format.js";
+import type { TableStore } from "./table-store.js";
+
+/** A table on a live store, whose log can be read. */
+export interface FoundTable {
+  readonly format: TableFormat;
+  readonly log: TableLog;
+  readonly root: Path;
+  /** The file of the log that was named in place of the directory. */
+  readonly entry?: Path;
+}
+
+export interface ScanOptions extends Observer {
+  readonly conf: Configuration;
+  readonly where?: string;
+  readonly engine?: EngineName;
+}
+
+/** The table whose directory, or whose entry file, this qualified path is. */
+export async function tableAt(path: Path, store: TableStore): Promise<FoundTable | undefined> {
+  const look = async (format: TableFormat): Promise<FoundTable | undefined> => {
+    const { log } = format;
+    if (log === undefined) return undefined;
+    if (log.entryFile?.test(path.name) && (await store.status(path))?.isDirectory === false) {
+      const root = path.parent.name === log.directory ? path.parent.parent : path.parent;
+      return { format, log, root, entry: path };
+    }
+    const directory = path.child(log.directory);
+    if (!(await store.status(directory))?.isDirectory) return undefined;
+    return ((await log.confirms?.(directory, store)) ?? true) ? { format, log, root: path } : undefined;
+  };
+  return (await Promise.all(Object.values(TABLE_FORMATS).map(look))).find(Boolean);
+}
+
+/** The live files that the filter keeps, in Spark's order. `tableOf` tells the rest. */
+export async function scanTable(
+  { format, log, root, entry }: FoundTable,
+  store: TableStore,
+  options: ScanOptions,
+): Promise<Inventory> {
+  const { conf, where, engine } = options;
+  const files = new InventoryBuilder(engine);
+  const option = (name: string): string | undefined => readerOption(conf, name);
+  const state = await log.scan({ root, entry, store, conf, option, where, files, observer: options });
+  const inventory = files.seal();
+  attachTable(inventory, { format: format.name, path: root.toString(), ...state });
+  options.onTrace?.(`${root} is ${format.kind}, with ${plural(inventory.fileCount, "file")} to read`);
+  return inventory;
+}
+
+function readerOption(conf: Configuration, name: string): string | undefined {
+  const key = [...conf].findLast(([key]) => key.toLowerCase() === name.toLowerCase())?.[0];
+  return key === undefined ? undefined : conf.get(key);
+}

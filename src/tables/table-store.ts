@@ -1,0 +1,48 @@
+import { collectBytes, listEntries } from "../fs/contents.js";
+import type { FileStatus } from "../fs/file-system.js";
+import type { Path } from "../fs/path.js";
+import type { Stores } from "../fs/stores.js";
+import { codeOf, SplitwrightError } from "../support/errors.js";
+
+/** Reads the files of a table's log, on whichever store each lies. */
+export class TableStore {
+  constructor(
+    readonly stores: Stores,
+    readonly signal?: AbortSignal,
+  ) {}
+
+  /** Undefined if nothing is there. */
+  async status(path: Path): Promise<FileStatus | undefined> {
+    return (await this.stores.of(path)).status(path, this.signal);
+  }
+
+  /** Empty if nothing is there. */
+  async list(directory: Path): Promise<FileStatus[]> {
+    try {
+      return await listEntries(await this.stores.of(directory), directory, this.signal);
+    } catch (error) {
+      if (codeOf(error) === "NOT_FOUND") return [];
+      throw error;
+    }
+  }
+
+  /** A file that the log names, or a range of it. That it is missing is damage to the table. */
+  async bytes(path: Path, start?: number, end?: number): Promise<Buffer> {
+    const fileSystem = await this.stores.of(path);
+    try {
+      return await collectBytes(fileSystem.read(path, { start, end, signal: this.signal }));
+    } catch (error) {
+      if (codeOf(error) !== "NOT_FOUND") throw error;
+      throw damagedTable(path, "the table's log names it, but it does not exist");
+    }
+  }
+}
+
+/** `problem` has no full stop. */
+export function damagedTable(
+  file: Path | string,
+  problem: string,
+  cure: string = "If the table is a copy, copy its log again, whole. Otherwise restore the file, or plan another version with -D versionAsOf=VERSION.",
+): SplitwrightError {
+  return new SplitwrightError("DAMAGED_TABLE", `cannot read ${file}: ${problem}.`, { cure });
+}
