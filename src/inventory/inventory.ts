@@ -1,4 +1,5 @@
 import type { ArrayType, EngineName, NumberArray } from "../kernel/arena.js";
+import { Blocks } from "../kernel/blocks.js";
 import {
   CACHED,
   type ColumnName,
@@ -70,6 +71,7 @@ export class Inventory {
   protected current: Stretch;
   private readonly sourceFiles?: Uint32Array;
   private readonly copies = new Map<string, readonly Stretch[]>();
+  private readonly openBlocks = new Blocks();
   private bytes?: number;
   private blocks?: number;
 
@@ -233,6 +235,12 @@ export class Inventory {
     let seen = 0;
     for (let file = 0; file < flags.length; file++) seen |= flags[file];
     return (seen & flag) !== 0;
+  }
+
+  /** @internal The file's blocks, until the next call that is handed the same `into`. */
+  blocksOf(file: number, into: Blocks = this.openBlocks): Blocks {
+    const row = this.rowOf(file);
+    return into.open(this.current.columns, row);
   }
 
   /** @internal */
