@@ -9,6 +9,7 @@ export type ErrorCode =
   | "BAD_CONF_VALUE"
   | "BAD_CONF_XML"
   | "BAD_COUNTER"
+  | "BAD_FILTER"
   | "BAD_GLOB"
   | "BAD_INVENTORY"
   | "BAD_JOB_ID"
