@@ -1,0 +1,97 @@
+// Each engine that a planner predicts has one table of the settings that bear on its plan, and a list of releases.
+import type { Configuration } from "../../config/configuration.js";
+import { optionKey } from "../../config/reader-options.js";
+import { SplitwrightError } from "../../support/errors.js";
+import { badSetting } from "../planner.js";
+
+/** A row with neither `refusal` nor `idle` is modelled. */
+export interface EngineSetting {
+  readonly key: string;
+  /** An option of Spark's reader, which matches in any letter case. */
+  readonly isOption?: boolean;
+  /** The first release that has it. Earlier ones pass over it. */
+  readonly since?: number;
+  /** For a value that would change the plan in a way that is not modelled: what follows the key in the error. */
+  refusal?(value: string, conf: Configuration): Refusal | undefined;
+  /** Why it does nothing here, although it looks as if it would. */
+  idle?(conf: Configuration): string | undefined;
+}
+
+export type Refusal = readonly [problem: string, cure: string];
+
+/** A setting that was given, and has no effect. `reason` is a clause that follows "has no effect:". */
+export interface IdleSetting {
+  readonly key: string;
+  readonly reason: string;
+}
+
+export interface Releases {
+  readonly engine: string;
+  /** The key that chooses one. */
+  readonly key: string;
+  /** Those that are modelled, oldest first. The last is the default, and stands for its later minor releases. */
+  readonly numbers: readonly number[];
+}
+
+/** The release to follow, as major.minor. A major number alone means the last of its line. */
+export function chosenRelease(conf: Configuration, { engine, key, numbers }: Releases): number {
+  const newest = numbers[numbers.length - 1];
+  const text = conf.getTrimmed(key);
+  if (text === undefined) return newest;
+  const [, major, minor] = /^(\d+)(?:\.(?:x|(\d))(?:\.[\w.-]+)?)?$/.exec(text) ?? [];
+  const line = numbers.filter((number) => Math.trunc(number) === Number(major));
+  const release = minor === undefined ? line.at(-1) : Number(`${major}.${minor}`);
+  if (release !== undefined && (line.includes(release) || line.includes(newest))) return release;
+  throw badSetting(
+    conf,
+    key,
+    `is no release of ${engine} that is modelled.`,
+    `Choose one of ${numbers.join(", ")}.`,
+  );
+}
+
+/** Such as "Spark 3.5". */
+export function releaseName(conf: Configuration, releases: Releases): string {
+  return `${releases.engine} ${chosenRelease(conf, releases)}`;
+}
+
+/** A site file speaks for every job on the cluster; anything else was meant for this one. */
+export function isSetForThisJob(conf: Configuration, key: string): boolean {
+  return (
+    conf.isSetByUser(key) &&
+    !conf.getPropertySources(key).some((source) => /(-site\.xml|spark-defaults\.conf)$/.test(source))
+  );
+}
+
+function* given(conf: Configuration, table: readonly EngineSetting[]): Generator<EngineSetting> {
+  const spelled = new Set(Array.from(conf, ([key]) => key.toLowerCase()));
+  for (const setting of table.filter(({ key }) => spelled.has(key.toLowerCase()))) {
+    const key = setting.isOption ? optionKey(conf, setting.key) : setting.key;
+    if (conf.isSetByUser(key)) yield { ...setting, key };
+  }
+}
+
+export function refuseUnmodelled(
+  conf: Configuration,
+  table: readonly EngineSetting[],
+  releases: Releases,
+): void {
+  const release = chosenRelease(conf, releases);
+  for (const { key, since = 0, refusal } of given(conf, table)) {
+    const [problem, cure] = (since <= release && refusal?.(conf.getTrimmed(key, ""), conf)) || [];
+    if (problem !== undefined)
+      throw new SplitwrightError("UNSUPPORTED_OPTION", `${conf.describe(key)} ${problem}`, { cure });
+  }
+}
+
+export function idleSettings(
+  conf: Configuration,
+  table: readonly EngineSetting[],
+  releases: Releases,
+): IdleSetting[] {
+  const release = chosenRelease(conf, releases);
+  return [...given(conf, table)].flatMap(({ key, since = 0, idle }) => {
+    const reason = since > release ? `it came with ${releases.engine} ${since}` : idle?.(conf);
+    return reason !== undefined && isSetForThisJob(conf, key) ? [{ key, reason }] : [];
+  });
+}
