@@ -1,7 +1,6 @@
-// Some tables keep a log or a manifest of the files that are live. Those are not read here, so a plan of such a
-// table holds every file of every version.
-import { forEachDirectoryWith } from "../inventory/name-scans.js";
+// A plan that is made from a listing of a table, and not from its log, holds every file of every version.
 import type { Inventory } from "../inventory/inventory.js";
+import { forEachDirectoryWith } from "../inventory/name-scans.js";
 import { plural } from "../support/format.js";
 import { TABLE_FORMATS } from "../tables/formats.js";
 import type { TableFormat } from "../tables/table-format.js";
@@ -27,7 +26,8 @@ export function findManagedTables(
       if (at < 0) continue;
       // Hive keeps the deltas in each partition.
       const path = inside.slice(0, at).replace(/(\/[^/=]+=[^/]*)+$/, "");
-      if (!tables.has(path)) tables.set(path, { path, format });
+      const known = tables.get(path)?.format;
+      if (!known || FORMATS.indexOf(format) < FORMATS.indexOf(known)) tables.set(path, { path, format });
       return;
     }
   };
@@ -45,4 +45,4 @@ export function deadFilesMessage([{ path, format }, ...more]: readonly ManagedTa
 }
 
 export const DEAD_FILES_CURE =
-  "Such tables are not modelled, so ask the engine for its plan. A job that reads the files themselves may see rows twice, and rows that were deleted.";
+  "For the live files, plan the table's own directory with --planner spark, or with tez if it is Hive's. A job that reads the files themselves may see rows twice, and rows that were deleted.";

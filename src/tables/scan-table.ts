@@ -1,4 +1,5 @@
 import type { Configuration } from "../config/configuration.js";
+import { readerOption } from "../config/reader-options.js";
 import type { Path } from "../fs/path.js";
 import { InventoryBuilder } from "../inventory/builder.js";
 import type { Inventory } from "../inventory/inventory.js";
@@ -55,9 +56,4 @@ export async function scanTable(
   attachTable(inventory, { format: format.name, path: root.toString(), ...state });
   options.onTrace?.(`${root} is ${format.kind}, with ${plural(inventory.fileCount, "file")} to read`);
   return inventory;
-}
-
-function readerOption(conf: Configuration, name: string): string | undefined {
-  const key = [...conf].findLast(([key]) => key.toLowerCase() === name.toLowerCase())?.[0];
-  return key === undefined ? undefined : conf.get(key);
 }

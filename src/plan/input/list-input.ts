@@ -12,18 +12,15 @@ import { SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
 import { Pace } from "../../support/pace.js";
+import { TableStore } from "../../tables/table-store.js";
 import { getInputPaths, parsePathList, qualifyPattern, type InputPath } from "../input-paths.js";
-import {
-  DEAD_FILES_CURE,
-  deadFilesMessage,
-  findManagedTables,
-  type ManagedTable,
-} from "../managed-tables.js";
+import { DEAD_FILES_CURE, deadFilesMessage, type ManagedTable } from "../managed-tables.js";
 import type { InputRoot, SelectedInput } from "../planner.js";
 import { DEFAULT_PLANNER, PLANNERS } from "../planners/planner-list.js";
-import type { SkippedEntries } from "../skipped-entries.js";
+import { SkippedEntries } from "../skipped-entries.js";
 import type { PlannerName, SkippedEntry } from "../split-plan.js";
 import { expandGlobs, type Glob, type GlobResult } from "./glob.js";
+import { keptLiveFiles, TableFinder } from "./table-input.js";
 import { LiveTree, SavedTree, type Tree } from "./tree.js";
 import { Walk, type PathFilter, type WalkRules } from "./walk.js";
 import { everyFile } from "./whole-listing.js";
@@ -37,8 +34,14 @@ export interface InputOptions extends Observer {
   /** Overrides `mapreduce.input.fileinputformat.input.dir.recursive`. */
   readonly recursive?: boolean;
   readonly filter?: PathFilter;
-  /** `file` by default. */
+  /** `file` by default, and `spark` if the input is a table with a log. */
   readonly planner?: PlannerName;
+  /** A filter in Spark's SQL. The files that Spark would prune by it are left out. */
+  readonly where?: string;
+  /** @internal False takes a table for the directories that it is. */
+  readonly readsTableLogs?: boolean;
+  /** @internal Called once the input is known to be a table with a log, before any setting is read for it. */
+  readonly onTable?: () => void;
   /** `wasm` by default, or else the engine that `inventory` was read with; both give the same plan. */
   readonly engine?: EngineName;
 }
@@ -62,10 +65,17 @@ export async function listInput(
   stores: Stores,
 ): Promise<ListedInput> {
   const { conf, recursive, planner = DEFAULT_PLANNER, filter } = options;
+  const given = parsePathList(...[options.paths ?? []].flat());
+  const paths = given.length > 0 ? given : getInputPaths(conf);
+  const saved = options.inventory === undefined ? undefined : await openInventory(options.inventory, options);
+  const finder = new TableFinder(new TableStore(stores, options.signal), options);
+  const live = saved ? keptLiveFiles(saved, paths, options) : await finder.liveFiles(paths);
+  if (live) return { inventory: live, skipped: new SkippedEntries((file) => live.path(file)) };
+
   const asked = recursive === undefined ? conf : new Configuration(conf).set(Key.recursive, recursive);
   const rules: WalkRules = { ...PLANNERS[planner].select(asked), filter };
-  const walked = await walkInput(options, rules, stores);
-  const managedTables = findManagedTables(walked.inventory, walked.skipped.directories());
+  const walked = await walkInput(paths, saved, options, rules, stores);
+  const managedTables = await finder.listedTables(paths, saved, walked);
   if (managedTables.length > 0) {
     options.onWarning?.({
       code: "DEAD_FILES",
@@ -76,20 +86,19 @@ export async function listInput(
 }
 
 async function walkInput(
+  paths: readonly Path[],
+  saved: Inventory | undefined,
   options: InputOptions & { readonly conf: Configuration },
   rules: WalkRules,
   stores: Stores,
 ): Promise<Walked> {
   const { conf } = options;
-  const given = parsePathList(...[options.paths ?? []].flat());
-  const paths = given.length > 0 ? given : getInputPaths(conf);
   if (conf.getTrimmed(FILTER_CLASS)) {
     const message = `${conf.describe(FILTER_CLASS)} is Java code and is not applied, so the plan may hold files that Hadoop leaves out. Use a glob instead.`;
     options.onWarning?.({ code: "PATH_FILTER_IGNORED", message });
   }
 
-  if (options.inventory !== undefined) {
-    const saved = await openInventory(options.inventory, options);
+  if (saved !== undefined) {
     if (paths.length === 0) return everyFile(saved, rules, options.signal);
     const tree = new SavedTree(saved, await readDirectories(saved, options.signal), options);
     return select(tree, paths, (expand) => matchSaved(tree, paths, conf, expand), rules, options);

@@ -1,3 +1,5 @@
+import type { Inventory } from "../../inventory/inventory.js";
+import { tableOf } from "../../tables/scanned-table.js";
 import type { Planner } from "../planner.js";
 import type { PlannerName } from "../split-plan.js";
 import { balancedPlanner } from "./balanced/balanced-planner.js";
@@ -22,6 +24,11 @@ export const PLANNERS: Readonly<Record<PlannerName, Planner>> = {
 export const PLANNER_NAMES = Object.keys(PLANNERS) as readonly PlannerName[];
 
 export const DEFAULT_PLANNER: PlannerName = "file";
+
+/** For input that names no planner: only Spark reads a table by its log. */
+export function defaultPlannerFor(inventory: Inventory): PlannerName {
+  return tableOf(inventory) === undefined ? DEFAULT_PLANNER : "spark";
+}
 
 /** For a name that has been through a file or a configuration, and may be anything. */
 export function plannerNamed(name: string | undefined): Planner | undefined {

@@ -1,0 +1,245 @@
+// Input that is a table, or lies in one.
+import type { Configuration } from "../../config/configuration.js";
+import { readerOption } from "../../config/reader-options.js";
+import { parseGlob, type NamePattern } from "../../fs/glob-pattern.js";
+import { Path } from "../../fs/path.js";
+import type { Inventory } from "../../inventory/inventory.js";
+import { codeOf, SplitwrightError } from "../../support/errors.js";
+import { shellWord } from "../../support/format.js";
+import { TABLE_FORMATS } from "../../tables/formats.js";
+import { scanTable, tableAt, type FoundTable } from "../../tables/scan-table.js";
+import { tableOf } from "../../tables/scanned-table.js";
+import type { TableStore } from "../../tables/table-store.js";
+import { qualifyPattern } from "../input-paths.js";
+import { findManagedTables, type ManagedTable } from "../managed-tables.js";
+import type { SkippedEntries } from "../skipped-entries.js";
+import type { InputOptions } from "./list-input.js";
+
+type Options = InputOptions & { readonly conf: Configuration };
+
+/** Each directory that is looked into costs a request for each format. */
+const MOST_LOOKS = 16;
+const SAMPLED_FILES = 64;
+/** What a look may run into where the input itself is in order. */
+const NO_TABLE_CODES = ["NOT_FOUND", "NOT_A_DIRECTORY", "PERMISSION_DENIED"];
+/** Hudi keeps this file in each partition, whose directories may have any names. */
+const HUDI_PARTITION_MARK = "/.hoodie_partition_metadata";
+
+/** One of the patterns that an input path stands for. */
+interface Pattern {
+  /** The directories before the first wildcard, or else the whole path. */
+  readonly fixed: Path;
+  readonly names: readonly NamePattern[];
+  readonly isGlob: boolean;
+}
+
+function patternsOf(paths: readonly Path[], conf: Configuration): Pattern[] {
+  return paths.flatMap((path) => {
+    const qualified = qualifyPattern(path, conf);
+    return parseGlob(qualified.pathname, path.toString()).map((names) => {
+      const wildcard = names.findIndex((name) => typeof name !== "string");
+      const fixed = qualified.withPathname(`/${(wildcard < 0 ? names : names.slice(0, wildcard)).join("/")}`);
+      return { fixed, names, isGlob: wildcard >= 0 };
+    });
+  });
+}
+
+/** The directories whose table this path would be part of, by the names that the formats give to what is inside. */
+function likelyRoots(path: Path): Path[] {
+  const { pathname } = path;
+  const ends = [/\/[^/=]+=/, /\/data(?!.*\/data(\/|$))(\/|$)/s, /\/metadata$/, /\/[^/]{2}$/];
+  return ends.flatMap((end) => {
+    const at = pathname.search(end);
+    return at > 0 ? [path.withPathname(pathname.slice(0, at))] : [];
+  });
+}
+
+function isWithin(path: string, directory: string): boolean {
+  return `${path}/`.startsWith(`${directory}/`);
+}
+
+/** Looks for tables on the live stores, once in each directory. */
+export class TableFinder {
+  private readonly looks = new Map<string, Promise<FoundTable | undefined>>();
+
+  constructor(
+    private readonly store: TableStore,
+    private readonly options: Options,
+  ) {}
+
+  /** If Spark would read the paths by a table's log: the live files. */
+  async liveFiles(paths: readonly Path[]): Promise<Inventory | undefined> {
+    const { conf, planner, readsTableLogs = true } = this.options;
+    const isSpark = asksForSpark(this.options);
+    if (!readsTableLogs) return undefined;
+    if (!isSpark && (planner !== undefined || paths.length !== 1)) return undefined;
+    const patterns = patternsOf(paths, conf);
+    if (patterns.length === 0) return undefined;
+    // A store that cannot be reached should be reported with the user's own path.
+    const first = await this.store.status(patterns[0].fixed);
+    if (first?.isDirectory === false && !isEntryFile(first.path)) return undefined;
+
+    const tables = await Promise.all(patterns.map((pattern) => this.tableHolding(pattern, isSpark)));
+    const table = tables.find(Boolean);
+    if (table === undefined) return undefined;
+    const [root, named] = [table.root.toString(), (table.entry ?? table.root).toString()];
+    const other = patterns.find(({ fixed }) => !isWithin(fixed.toString(), root));
+    if (other !== undefined && !isSpark) return undefined;
+    if (other !== undefined) {
+      throw new SplitwrightError(
+        "AMBIGUOUS_TABLE",
+        `${root} is ${table.format.kind}, which Spark reads in a scan of its own, and the input also names ${other.fixed}.`,
+        { cure: "Plan one table at a time. `splitwright survey --by table` goes over many." },
+      );
+    }
+    const wholes = [named, `${root}/${table.log.directory}`];
+    const isWhole = patterns.some(({ fixed, isGlob }) => !isGlob && wholes.includes(fixed.toString()));
+    if (!isWhole && (table.log.onlyAtRoot || !isSpark)) return undefined;
+    this.options.onTable?.();
+    const files = await scanTable(table, this.store, this.options);
+    return chosenFiles(files, isWhole ? [] : patterns, this.options);
+  }
+
+  /** The tables that listed input holds or lies in, whose dead files are therefore part of it. */
+  async listedTables(
+    paths: readonly Path[],
+    saved: Inventory | undefined,
+    { inventory, skipped }: { readonly inventory: Inventory; readonly skipped: SkippedEntries },
+  ): Promise<ManagedTable[]> {
+    const inside = findManagedTables(inventory, skipped.directories());
+    const around = saved
+      ? savedTablesAround(saved, inventory)
+      : await this.tablesAround(paths, inventory, skipped);
+    if (saved && asksForSpark(this.options) && this.options.readsTableLogs !== false) {
+      const logged =
+        inside.find(({ format }) => format.log) ?? around.find(({ format }) => !format.log?.onlyAtRoot);
+      if (logged) throw logNeeded(logged);
+    }
+    return [...new Map([...around, ...inside].map((table) => [table.path, table])).values()];
+  }
+
+  private async tablesAround(
+    paths: readonly Path[],
+    files: Inventory,
+    skipped: SkippedEntries,
+  ): Promise<ManagedTable[]> {
+    const patterns = patternsOf(paths, this.options.conf);
+    const roots = patterns.flatMap(({ fixed, isGlob }) => [
+      ...(isGlob ? [fixed] : /\.(parquet|orc|avro)$/.test(fixed.name) ? [fixed.parent] : []),
+      ...likelyRoots(fixed),
+    ]);
+    for (const { fixed } of patterns.filter(({ isGlob }) => isGlob).slice(0, 1)) {
+      const beneath = (root: Path): boolean => isWithin(root.pathname, fixed.pathname);
+      roots.push(...samplePaths(files).flatMap((path) => likelyRoots(new Path(path).parent).filter(beneath)));
+    }
+    const mark = skipped.slice(0, SAMPLED_FILES).find(({ path }) => path.includes(HUDI_PARTITION_MARK));
+    for (let up = mark && new Path(mark.path).parent; up?.parent.name; up = up.parent) roots.push(up.parent);
+    // The input has been listed, so nothing that goes wrong outside it is a reason to fail.
+    const found = await Promise.all(roots.map(async (root) => this.look(root)?.catch(() => undefined)));
+    this.options.signal?.throwIfAborted();
+    return [...new Set(found)].flatMap((table) =>
+      table ? [{ path: table.root.toString(), format: table.format }] : [],
+    );
+  }
+
+  private async tableHolding({ fixed }: Pattern, looksUp: boolean): Promise<FoundTable | undefined> {
+    const places = looksUp ? [...likelyRoots(fixed), fixed] : [fixed];
+    return (await Promise.all(places.map((place) => this.look(place)))).findLast(Boolean);
+  }
+
+  private look(path: Path): Promise<FoundTable | undefined> | undefined {
+    const key = path.toString();
+    if (!this.looks.has(key) && this.looks.size < MOST_LOOKS) {
+      const passOver = (error: unknown): undefined => {
+        if (!NO_TABLE_CODES.includes(codeOf(error) ?? "")) throw error;
+      };
+      this.looks.set(key, tableAt(path, this.store).catch(passOver));
+    }
+    return this.looks.get(key);
+  }
+}
+
+function asksForSpark({ planner, where }: Options): boolean {
+  return planner === undefined ? where !== undefined : planner === "spark";
+}
+
+function isEntryFile({ name }: Path): boolean {
+  return Object.values(TABLE_FORMATS).some(({ log }) => log?.entryFile?.test(name));
+}
+
+function samplePaths(files: Inventory): string[] {
+  const count = Math.min(files.fileCount, SAMPLED_FILES);
+  return Array.from({ length: count }, (_, at) => files.path(Math.floor((at * files.fileCount) / count)));
+}
+
+/** The live files beneath what the patterns match, or all of them if there is no pattern. */
+function chosenFiles(files: Inventory, patterns: readonly Pattern[], { filter }: Options): Inventory {
+  if (patterns.length === 0 && !filter) return files;
+  const chosen = new Uint32Array(files.fileCount);
+  let [count, matched] = [0, 0];
+  for (let file = 0; file < files.fileCount; file++) {
+    const path = new Path(files.path(file));
+    const own = path.pathname.split("/").slice(1);
+    const matches = ({ names }: Pattern): boolean =>
+      names.length <= own.length &&
+      names.every((name, at) => (typeof name === "string" ? name === own[at] : name(own[at])));
+    if (patterns.length > 0 && !patterns.some(matches)) continue;
+    matched++;
+    if (!filter || filter(path)) chosen[count++] = file;
+  }
+  const table = tableOf(files);
+  if (matched === 0 && files.fileCount > 0 && table && !table.pruning) {
+    throw new SplitwrightError(
+      "INPUT_NOT_FOUND",
+      `${table.path} is ${TABLE_FORMATS[table.format].kind}, and none of its live files, such as ${files.path(0)}, lies in the input's paths.`,
+      { cure: "Name the table's own directory, and choose its partitions with --where." },
+    );
+  }
+  return files.select(chosen.subarray(0, count));
+}
+
+/** If the saved inventory was taken from a table's log: its files that the paths name. */
+export function keptLiveFiles(
+  saved: Inventory,
+  paths: readonly Path[],
+  options: Options,
+): Inventory | undefined {
+  const table = tableOf(saved);
+  if (table === undefined) return undefined;
+  const { conf, where } = options;
+  const asked =
+    where === undefined
+      ? TABLE_FORMATS[table.format].log?.versionOptions.find((name) => readerOption(conf, name) !== undefined)
+      : "--where";
+  if (asked !== undefined) {
+    throw new SplitwrightError(
+      "TABLE_LOG_NEEDED",
+      `the snapshot holds the live files of ${table.path} at ${table.version}, and ${asked} needs the table's log.`,
+      { cure: `Plan the table itself, or give ${asked} when you take the snapshot.` },
+    );
+  }
+  options.onTable?.();
+  const patterns = patternsOf(paths, conf);
+  const { pathname } = new Path(table.path);
+  const isWhole = patterns.some(({ fixed, isGlob }) => !isGlob && fixed.pathname === pathname);
+  return chosenFiles(saved, isWhole ? [] : patterns, options);
+}
+
+/** The tables of a saved listing that the files, which were chosen from it, lie in. */
+function savedTablesAround(saved: Inventory, files: Inventory): ManagedTable[] {
+  const sample = samplePaths(files);
+  return findManagedTables(saved, []).filter(
+    ({ path, format }) => format.log && sample.some((file) => isWithin(file, path)),
+  );
+}
+
+/** For a table that Spark reads by its log, in a listing that has only the names of the log's files. */
+function logNeeded({ path, format }: ManagedTable): SplitwrightError {
+  return new SplitwrightError(
+    "TABLE_LOG_NEEDED",
+    `${path} is ${format.kind}. Spark takes its live files from ${path}/${format.log?.directory}, which a saved listing cannot open.`,
+    {
+      cure: `Run \`splitwright plan ${shellWord(path)}\` without --inventory, or plan a copy of the table, which needs only its ${format.log?.directory} directory.`,
+    },
+  );
+}
