@@ -27,7 +27,7 @@ const layers = [
 /** Only kernel/ and inventory/ may see how and where columns are stored. */
 const layout = "Only src/kernel and src/inventory see columns and their addresses; see docs/architecture.md.";
 const layoutImports = {
-  regex: "[/]kernel[/](arena|columns|layouts|rows|row-writer|baseline[/].*)\\.js$",
+  regex: "[/]kernel[/](arena|columns|layouts|rows|row-writer|baseline[/](?!wire).*)\\.js$",
   message: layout,
 };
 const layoutUses = [

@@ -7,7 +7,7 @@ export { decodeFsck } from "./listings/fsck";
 export { decodeJsonLines } from "./listings/json-lines";
 export { decodeListing } from "./hdfs/listing";
 export { allBelow, areSizes, blocksCover, noneFall } from "./column-checks";
-export * from "./packing";
+export { findGroupStarts } from "./lines";
 export { gatherRuns, rankRuns } from "./gather";
 export { mergeRecords } from "./merge";
 export { decodeInodes, groupRecords, placeRecords } from "./image/inodes";

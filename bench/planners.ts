@@ -7,9 +7,9 @@ import { Configuration } from "../src/config/configuration.js";
 import { writeSnapshot } from "../src/index.js";
 import type { Inventory } from "../src/inventory/inventory.js";
 import { planSplits } from "../src/plan/plan-splits.js";
-import type { GroupedPlan } from "../src/plan/planners/tez/grouped-plan.js";
-import { groupSplits } from "../src/plan/planners/tez/tez-grouper.js";
-import { topologyOf } from "../src/plan/planners/tez/tez-planner.js";
+import type { PackedPlan } from "../src/plan/packed-plan.js";
+import { groupAsTez, racksOfHosts } from "../src/plan/packing/tez-grouper.js";
+import { Pace } from "../src/support/pace.js";
 import { TezKey, tezSettings } from "../src/plan/planners/tez/tez-settings.js";
 import { runPeer } from "../test/engines/peers.js";
 import { CLI } from "../test/support/built.js";
@@ -31,15 +31,16 @@ const count = (value: number): string => value.toLocaleString("en");
 async function groupingRow(inventory: Inventory, wanted: number): Promise<string[]> {
   const conf = new Configuration({ confDir: "" }).set(TezKey.count, wanted);
   const plan = () => planSplits({ planner: "tez", conf, inventory });
-  const { splits, groups } = ((await plan()) as GroupedPlan).grouping;
-  const topology = topologyOf(inventory);
+  const { groups } = (await plan()) as PackedPlan;
+  const splits = groups.pieces;
   const rule = { ...tezSettings(conf), wanted };
-  const ours = await race({ group: () => groupSplits(splits, splits.length, topology, rule), plan });
+  const ours = await race({ group: () => groupAsTez(inventory, splits, rule, new Pace()), plan });
 
   function* lines(): Iterable<string> {
-    const { hostNames, rackNames, rackOfHost } = topology;
+    const { names: hostNames, racks: rackNames } = inventory.nodes;
+    const rackOfHost = racksOfHosts(inventory);
     for (let split = 0; split < splits.count; split++) {
-      const hosts = splits.hosts.subarray(splits.firstHost[split], splits.firstHost[split + 1]);
+      const hosts = splits.hosts.items.subarray(splits.hosts.first[split], splits.hosts.first[split + 1]);
       const places = Array.from(hosts, (host) => ` ${hostNames[host]} ${rackNames[rackOfHost[host]]}`);
       yield `${splits.length[split]}${places.join("")}\n`;
     }

@@ -107,7 +107,7 @@ class Tuner {
         if (TOO_SMALL.includes(codeOf(error) ?? "")) return Infinity;
         throw error;
       });
-    const packs = this.planner.stages.group !== undefined;
+    const { packs = false } = this.planner;
     const hit = packs ? await aimBySteps(countOrInfinity, maps, totalBytes / maps) : undefined;
     if (hit !== undefined) return { fewest: 0, trials: [hit] };
     const fewest = await this.countAt(UNBOUNDED_SIZE);

@@ -1,4 +1,5 @@
 import type { ArrayType, EngineName, NumberArray } from "../kernel/arena.js";
+import { copyText, viewOf } from "../kernel/baseline/wire.js";
 import { Blocks } from "../kernel/blocks.js";
 import {
   CACHED,
@@ -196,6 +197,23 @@ export class Inventory {
       prefixBytes.array.subarray(prefixStart.array[prefix], prefixStart.array[prefix + 1]),
       this.nameBytes(file),
     ]);
+  }
+
+  /** @internal In bytes of UTF-8. */
+  pathSize(file: number): number {
+    const row = this.rowOf(file);
+    const { prefixStart, filePrefix, fileNameStart } = this.current.columns;
+    const prefix = filePrefix.array[row];
+    const nameSize = fileNameStart.array[row + 1] - fileNameStart.array[row];
+    return prefixStart.array[prefix + 1] - prefixStart.array[prefix] + nameSize;
+  }
+
+  /** @internal Writes the path as UTF-8, and returns where it ends. It may scribble on the 8 bytes that follow. */
+  copyPath(file: number, out: DataView, at: number): number {
+    const row = this.rowOf(file);
+    const { prefixBytes, prefixStart, filePrefix, fileNames, fileNameStart } = this.current.columns;
+    at = copyTextAt(prefixBytes.array, prefixStart.array, filePrefix.array[row], out, at);
+    return copyTextAt(fileNames.array, fileNameStart.array, row, out, at);
   }
 
   /** @internal */
@@ -423,6 +441,20 @@ export function sealSegments(segments: readonly InventoryColumns[], nodes: Nodes
 
 function textAt(bytes: Uint8Array, starts: Uint32Array, index: number): string {
   return index + 1 < starts.length ? asBuffer(bytes).toString("utf8", starts[index], starts[index + 1]) : "";
+}
+
+const textViews = new WeakMap<Uint8Array, DataView>();
+
+function copyTextAt(
+  bytes: Uint8Array,
+  starts: Uint32Array,
+  index: number,
+  out: DataView,
+  at: number,
+): number {
+  let view = textViews.get(bytes);
+  if (view === undefined) textViews.set(bytes, (view = viewOf(bytes)));
+  return copyText(out, at, view, starts[index], starts[index + 1] - starts[index]);
 }
 
 function addLengths(total: number, { columns, rows, count }: Stretch): number {

@@ -1,96 +1,117 @@
 import { Key } from "../config/keys.js";
-import { PackedCursor } from "../kernel/packing/packed-cursor.js";
-import { encodePackedSplits } from "../kernel/packing/encode-packed.js";
-import { keepPacked, type PackedColumns } from "../kernel/packing/layout.js";
-import type { PackingRule } from "../kernel/packing/pieces.js";
-import { Workspace } from "../kernel/workspace.js";
-import type { EngineName } from "../kernel/wasm.js";
-import { unsplittableSuffixes } from "../records/codec-suffixes.js";
-import { SplitwrightError } from "../support/errors.js";
-import { formatBytes, formatCount, plural } from "../support/format.js";
-import { Pace } from "../support/pace.js";
-import type { PlanRequest } from "./planner.js";
-import { COMBINE_SPLIT_CLASS, MAX_PARTS, metaHeader, SPLIT_HEADER } from "./split-format.js";
+import { plural } from "../support/format.js";
+import { encodeGroups } from "./packing/encode-groups.js";
+import { lengthOfGroup, type Groups } from "./packing/groups.js";
+import { planningOnly, type PlanRequest, type Sizing } from "./planner.js";
+import { COMBINE_SPLIT_CLASS, metaHeader, SPLIT_HEADER } from "./split-format.js";
 import { SplitPlan, type SplitCursor, type SplitFileChunk } from "./split-plan.js";
 
-/** A plan of CombineFileSplits, held in columns (see src/kernel/packing/layout.ts). */
+export interface PackedOptions {
+  /** The engine, such as "Spark", if the plan only predicts one. It then has no split files. */
+  readonly predicts?: string;
+  /** For an engine that does not obey Hadoop's cap on a task's hosts. */
+  readonly maxHosts?: number;
+  /** What the planner knew as it planned, for its `sizing` to tell. */
+  readonly sizing?: Sizing;
+}
+
+/** The plan of every planner that packs: a task for each group, none of which may be empty. */
 export class PackedPlan extends SplitPlan {
   readonly packed = true;
   readonly count: number;
-  readonly release: () => void;
-  private readonly engine: EngineName;
+  readonly sizing?: Sizing;
   private readonly className: string;
+  private readonly predicts?: string;
 
-  /** Takes over what `pack` gave. */
   constructor(
     request: PlanRequest,
-    private readonly packs: PackedColumns,
+    readonly groups: Groups,
+    { predicts, maxHosts = request.maxHosts, sizing }: PackedOptions = {},
   ) {
-    super(request);
-    const { engine, observer } = request;
-    this.release = keepPacked(this.packs);
-    this.count = this.packs.order.length;
-    this.engine = engine;
+    super({ ...request, maxHosts });
+    this.count = groups.count;
     this.className = COMBINE_SPLIT_CLASS[request.api];
+    this.predicts = predicts;
+    this.sizing = sizing;
 
     let capped = 0;
-    for (const cursor = this.cursor(); cursor.next();) if (cursor.locate() > this.maxHosts) capped++;
+    if (groups.hosts.most > maxHosts) {
+      for (let group = 0; group < groups.count; group++) if (groups.hosts.locate(group) > maxHosts) capped++;
+    }
     if (capped > 0) {
-      const message = `the host lists of ${plural(capped, "split")} were cut to ${this.maxHosts}. Raise ${Key.maxLocations} to keep them whole.`;
-      observer.onWarning?.({ code: "HOSTS_CAPPED", message });
+      const message = `the host lists of ${plural(capped, "split")} were cut to ${maxHosts}. Raise ${Key.maxLocations} to keep them whole.`;
+      request.observer.onWarning?.({ code: "HOSTS_CAPPED", message });
     }
   }
 
   cursor(): SplitCursor {
-    return new PackedCursor(this.packs);
+    return new GroupCursor(this.groups);
   }
 
   encode(): Iterable<SplitFileChunk> {
+    if (this.predicts !== undefined) throw planningOnly(this.planner, this.predicts);
     return this.records();
   }
 
-  override *records(): Iterable<SplitFileChunk> {
-    const { className, maxHosts, engine } = this;
+  *records(): Iterable<SplitFileChunk> {
+    const { className, maxHosts } = this;
     yield { split: SPLIT_HEADER, meta: metaHeader(this.count), done: 0 };
-    const options = { className, maxHosts, firstOffset: SPLIT_HEADER.length };
-    yield* encodePackedSplits(this.inventory.whole(engine), this.packs, options);
+    yield* encodeGroups(this.inventory, this.groups, {
+      className,
+      maxHosts,
+      firstOffset: SPLIT_HEADER.length,
+    });
   }
+
+  /** Its columns are ordinary arrays, which the garbage collector frees. */
+  readonly release = (): void => {};
 }
 
-/** Runs a packer, which needs all the files in one segment. */
-export function pack(
-  request: PlanRequest,
-  packer: (space: Workspace) => Promise<PackedColumns>,
-): Promise<PackedColumns> {
-  const { inventory, engine, observer } = request;
-  if (!Number.isSafeInteger(inventory.totalBytes)) {
-    throw new SplitwrightError(
-      "INPUT_TOO_LARGE",
-      `the ${request.planner} planner packs less than 8 PiB at a time, and the input has ` +
-        `${formatBytes(inventory.totalBytes)}.`,
-      { cure: "Plan fewer paths, or use the file planner." },
-    );
-  }
-  return Workspace.runPaced(inventory.whole(engine), new Pace(observer.signal), packer);
-}
+class GroupCursor implements SplitCursor {
+  length = 0;
+  partCount = 0;
+  private task = 0;
+  private group = 0;
+  private firstMember = 0;
 
-/** `sizeKey` is the setting that decides how finely files are cut, and `size` its value. */
-export function packingRule(
-  { conf, observer, inventory, splittable }: PlanRequest,
-  sizeKey: string,
-  size: number,
-): PackingRule {
-  const admit = (parts: number): void => {
-    if (parts <= MAX_PARTS) return;
-    const cure =
-      inventory.totalBytes / size > parts / 2
-        ? `Raise ${conf.describe(sizeKey)}.`
-        : "The input has too many files or blocks: check its block size, or plan fewer paths.";
-    throw new SplitwrightError(
-      "TOO_MANY_SPLITS",
-      `the input would be cut into ${formatCount(parts)} parts, and the limit is ${formatCount(MAX_PARTS)}.`,
-      { cure },
-    );
-  };
-  return { unsplittableSuffixes: unsplittableSuffixes(conf, observer), splittable, admit };
+  constructor(private readonly groups: Groups) {}
+
+  next(): boolean {
+    const { count, order, members } = this.groups;
+    if (this.task === count) return false;
+    const group = (this.group = order === undefined ? this.task : order[this.task]);
+    this.task++;
+    this.length = lengthOfGroup(this.groups, group);
+    this.firstMember = members.first[group];
+    this.partCount = members.first[group + 1] - this.firstMember;
+    return true;
+  }
+
+  partFile(part: number): number {
+    return this.groups.pieces.file[this.piece(part)];
+  }
+
+  partStart(part: number): number {
+    return this.groups.pieces.start[this.piece(part)];
+  }
+
+  partLength(part: number): number {
+    return this.groups.pieces.length[this.piece(part)];
+  }
+
+  locate(): number {
+    return this.groups.hosts.locate(this.group);
+  }
+
+  hostId(index: number): number {
+    return this.groups.hosts.hostId(index);
+  }
+
+  hostIsCached(): boolean {
+    return false;
+  }
+
+  private piece(part: number): number {
+    return this.groups.members.items[this.firstMember + part];
+  }
 }

@@ -74,9 +74,7 @@ export async function planListed(
   stores?: Stores,
 ): Promise<SplitPlan> {
   const request = planRequest(listed, options, stores);
-  const { stages } = PLANNERS[request.planner];
-  const pieces = await stages.cut(request, await stages.enrich?.(request));
-  const plan = await stages.order(request, stages.group ? await stages.group(request, pieces) : pieces);
+  const plan = await PLANNERS[request.planner].plan(request);
   options.onTrace?.(
     `${plural(plan.count, "split")} planned by ${request.planner} on the ${request.engine} engine`,
   );

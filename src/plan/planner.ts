@@ -30,12 +30,15 @@ export interface Planner {
   siteFiles?(env: Environment): string[];
   /** What a task's size is counted in. */
   readonly sizedBy: "bytes" | "lines";
+  /** Whether a task may read several pieces. */
+  readonly packs?: boolean;
 
   /** The first stage: which of the listed files are input. */
   select(conf: Configuration): FileSelection;
-  readonly stages: Stages<unknown, unknown, unknown>;
+  /** The other stages: it cuts the files, groups the pieces if it packs, and puts the tasks in order. */
+  plan(request: PlanRequest): Promise<SplitPlan>;
 
-  /** The number of splits that the stages would give, where arithmetic can tell it. */
+  /** The number of splits that `plan` would give, where arithmetic can tell it. */
   count?(request: PlanRequest): number;
 
   /** `conf` is the configuration that the plan was made with. */
@@ -87,23 +90,6 @@ export interface PlanRequest extends PlanOrigin {
   /** For planners that read the data. Absent when a saved listing stands in for the file system. */
   readonly stores?: Stores;
   readonly observer: Observer;
-}
-
-/** The stages from the selected files to a plan. Each is handed what the one before it gave. */
-export interface Stages<Facts, Pieces, Tasks = Pieces> {
-  /** Reads what a listing does not hold. The other stages wait only for threads, and for the event loop to turn. */
-  enrich?(request: PlanRequest): Promise<Facts>;
-  /** Decides where files are cut. */
-  cut(request: PlanRequest, facts: Facts): Pieces | Promise<Pieces>;
-  /** Joins pieces into tasks. Without it, each piece is a task. */
-  group?(request: PlanRequest, pieces: Pieces): Tasks | Promise<Tasks>;
-  /** Puts the tasks in the order in which the engine numbers them. */
-  order(request: PlanRequest, tasks: Tasks): SplitPlan | Promise<SplitPlan>;
-}
-
-/** The `order` stage of a planner whose grouping leaves the tasks in order. */
-export function asGrouped(_request: PlanRequest, plan: SplitPlan): SplitPlan {
-  return plan;
 }
 
 /** How a planner arrives at the size of a split, with the user's numbers. */

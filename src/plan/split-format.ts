@@ -29,6 +29,3 @@ export const MAX_SPLITS = 250_000_000;
 export function splitLimit(blocks: number): number {
   return Math.min(2 ** 31 - 1, Math.max(MAX_SPLITS, 2 * blocks));
 }
-
-/** Each part of a packed split, and each split of `nline`, takes its own row in the kernel's 4 GiB. */
-export const MAX_PARTS = 40_000_000;

@@ -137,9 +137,7 @@ export abstract class SplitPlan implements Iterable<Split> {
   abstract encode(): Iterable<SplitFileChunk>;
 
   /** @internal As `encode`, also for a plan that no job could take, so that the kernel can print it. */
-  records(): Iterable<SplitFileChunk> | undefined {
-    return undefined;
-  }
+  abstract records(): Iterable<SplitFileChunk>;
 
   /** @internal Frees the plan's columns at once, for callers that plan many times over. */
   abstract readonly release: () => void;

@@ -189,8 +189,7 @@ async function spellerOf({ format, escapesControls }: TextOptions): Promise<Spel
 }
 
 function recordsOfPlan(plan: SplitPlan): SplitRecords | undefined {
-  const chunks = plan.records()?.[Symbol.iterator]();
-  if (chunks === undefined) return undefined;
+  const chunks = plan.records()[Symbol.iterator]();
   // The first chunk holds the files' headers.
   chunks.next();
   let next = chunks.next();

@@ -3,18 +3,7 @@ import { compileString } from "assemblyscript/asc";
 import { expect, test } from "vitest";
 import { Arena, FIRST_ADDRESS } from "../../src/kernel/arena.js";
 import * as layouts from "../../src/kernel/layouts.js";
-import * as pieces from "../../src/kernel/packing/layout.js";
 import { baseline, compiledKernel } from "../../src/kernel/wasm.js";
-
-const { LENGTH, START, FILE, FIRST_REPLICA, REPLICA_LIMIT, OWNER } = pieces;
-const Piece = {
-  length: LENGTH,
-  start: START,
-  file: FILE,
-  firstReplica: FIRST_REPLICA,
-  replicaLimit: REPLICA_LIMIT,
-  owner: OWNER,
-};
 
 /** Each shared struct: its file in assembly/, its class, its fields in TypeScript, and its bytes if they are stepped over. */
 const STRUCTS: [file: string, name: string, fields: Record<string, number>, bytes?: number][] = [
@@ -27,8 +16,6 @@ const STRUCTS: [file: string, name: string, fields: Record<string, number>, byte
   ["hdfs/listing", "Page", layouts.Page],
   ["hdfs/listing", "Description", layouts.Description, 8 * layouts.DESCRIPTION_DOUBLES],
   ["listings/scan", "Progress", layouts.Progress],
-  ["packing/columns", "Piece", Piece, 8 * pieces.PIECE_DOUBLES],
-  ["packing/encode", "PackedEncoding", pieces.PackedState],
 ];
 
 test("TypeScript has each field of the shared structs where the compiler puts it", async () => {

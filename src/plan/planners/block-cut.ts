@@ -49,7 +49,7 @@ class FileSplitPlan extends SplitPlan {
     return this.records();
   }
 
-  override *records(): Iterable<SplitFileChunk> {
+  *records(): Iterable<SplitFileChunk> {
     const { className, maxHosts } = this;
     yield { split: SPLIT_HEADER, meta: metaHeader(this.count), done: 0 };
     yield* encodeRuns(this.sorted, { className, maxHosts, firstOffset: SPLIT_HEADER.length });
@@ -116,9 +116,9 @@ export async function cutAtBlocks(
   request: PlanRequest,
   bounds: SizeBounds,
   ranked: boolean,
-  limit: number = splitLimit(request.inventory.blockCount),
 ): Promise<BlockCut> {
   const { engine, inventory } = request;
+  const limit = splitLimit(inventory.blockCount);
   const rule = cutRule(request, bounds);
   const stretches = inventory.stretches(engine);
   const count = countSplits(stretches, rule);
@@ -130,7 +130,7 @@ export async function cutAtBlocks(
   };
 }
 
-/** The `order` stage of Hadoop's job submitter: longest first, and equals as they were cut. */
+/** The order of Hadoop's job submitter: longest first, and equals as they were cut. */
 export async function longestFirst(
   request: PlanRequest,
   { runs, count, ranked }: BlockCut,

@@ -1,12 +1,14 @@
 import type { Configuration } from "../../../config/configuration.js";
 import { Key } from "../../../config/keys.js";
 import type { Inventory } from "../../../inventory/inventory.js";
-import { packBalanced } from "../../../kernel/packing/balanced.js";
-import type { PackingRule } from "../../../kernel/packing/pieces.js";
 import { SplitwrightError } from "../../../support/errors.js";
 import { formatBytes } from "../../../support/format.js";
-import { pack, PackedPlan, packingRule } from "../../packed-plan.js";
-import { asGrouped, badSetting, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
+import { Pace } from "../../../support/pace.js";
+import { PackedPlan } from "../../packed-plan.js";
+import { packBalanced } from "../../packing/balanced-packer.js";
+import { admitPieces, cutIntoBlocks, unsplittableFiles } from "../../packing/cuts.js";
+import { longestGroupFirst } from "../../packing/groups.js";
+import { badSetting, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import {
   estimateLine,
@@ -33,8 +35,9 @@ export const balancedPlanner: Planner = {
   sizeKey: Key.maxSize,
   shownKeys: withUsualKeys(KEYS),
   sizedBy: "bytes",
+  packs: true,
   select: hadoopSelection,
-  stages: { cut, group, order: asGrouped },
+  plan,
   sizing,
   settingsForSize: (size) => ({ [Key.maxSize]: `${size}` }),
   advice: {
@@ -74,8 +77,7 @@ function totalCost(inventory: Inventory, fileCost: number): number {
   return inventory.totalBytes + fileCost * Math.max(inventory.fileCount, inventory.blockCount);
 }
 
-/** Only the rule: the kernel makes the pieces as it packs them. */
-function cut(request: PlanRequest): PackingRule & BalancedSettings {
+async function plan(request: PlanRequest): Promise<SplitPlan> {
   const settings = balancedSettings(request.conf);
   const cost = totalCost(request.inventory, settings.fileCost);
   if (cost > MAX_COST) {
@@ -85,11 +87,17 @@ function cut(request: PlanRequest): PackingRule & BalancedSettings {
       { cure: `Plan fewer paths, or lower ${FILE_COST_KEY}.` },
     );
   }
-  return { ...packingRule(request, Key.maxSize, settings.maxSize), ...settings };
-}
-
-async function group(request: PlanRequest, rule: PackingRule & BalancedSettings): Promise<SplitPlan> {
-  return new PackedPlan(request, await pack(request, (space) => packBalanced(space, rule)));
+  const size = { size: settings.maxSize, key: Key.maxSize };
+  const unsplittable = unsplittableFiles(request);
+  const pieces = await cutIntoBlocks(request, size, {
+    maxLength: Infinity,
+    trustsBlocks: false,
+    unsplittable,
+  });
+  const pace = new Pace(request.observer.signal);
+  const rule = { ...settings, unsplittable, admit: (tasks: number) => admitPieces(request, tasks, size) };
+  const groups = await packBalanced(request.inventory, pieces, rule, pace);
+  return new PackedPlan(request, await longestGroupFirst(groups, pace));
 }
 
 function sizing({ inventory, count }: SplitPlan, conf: Configuration): Sizing {

@@ -1,12 +1,13 @@
 import type { Configuration } from "../../../config/configuration.js";
 import { Key } from "../../../config/keys.js";
-import { DEFAULT_RACK } from "../../../inventory/nodes.js";
-import { packCombined } from "../../../kernel/packing/combine.js";
-import type { PackingRule } from "../../../kernel/packing/pieces.js";
 import type { SplitwrightError } from "../../../support/errors.js";
 import { formatBytes, plural } from "../../../support/format.js";
-import { pack, PackedPlan, packingRule } from "../../packed-plan.js";
-import { asGrouped, badSetting, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
+import { Pace } from "../../../support/pace.js";
+import { PackedPlan } from "../../packed-plan.js";
+import { packAsCombine, type CombineRule } from "../../packing/combine-packer.js";
+import { cutIntoBlocks, unsplittableFiles } from "../../packing/cuts.js";
+import { longestGroupFirst } from "../../packing/groups.js";
+import { badSetting, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import { estimateLine, hadoopSelection, packingSizing, sizeText, withUsualKeys } from "../planner-parts.js";
 
@@ -22,24 +23,16 @@ export const combinePlanner: Planner = {
   sizeKey: Key.maxSize,
   shownKeys: withUsualKeys(KEYS),
   sizedBy: "bytes",
+  packs: true,
   // It is the one format of Hadoop's that passes over directories unasked.
   select: (conf) => hadoopSelection(conf, "skip"),
-  stages: { cut, group, order: asGrouped },
+  plan,
   sizing,
   settingsForSize: (size) => ({ [Key.maxSize]: `${size}` }),
   advice: { overshootsCap: true, fewerTasksCure: "Lower or unset the minimum sizes per node and per rack." },
 };
 
-/** In bytes. */
-interface CombineSettings {
-  /** Infinity when there is none. */
-  readonly maxSize: number;
-  /** Zero turns it off; likewise for racks. */
-  readonly minSizePerNode: number;
-  readonly minSizePerRack: number;
-}
-
-function combineSettings(conf: Configuration): CombineSettings {
+function combineSettings(conf: Configuration): CombineRule {
   const maxSize = conf.getSize(Key.maxSize, 0) || Infinity;
   const minSizePerNode = conf.getSize(Key.minSizePerNode, 0);
   const minSizePerRack = conf.getSize(Key.minSizePerRack, 0);
@@ -59,21 +52,14 @@ function combineSettings(conf: Configuration): CombineSettings {
   return { maxSize, minSizePerNode, minSizePerRack };
 }
 
-/** Only the rule: the kernel makes the pieces as it packs them. */
-function cut(request: PlanRequest): PackingRule & CombineSettings {
-  const settings = combineSettings(request.conf);
-  return { ...packingRule(request, Key.maxSize, settings.maxSize), ...settings };
-}
-
-async function group(request: PlanRequest, rule: PackingRule & CombineSettings): Promise<SplitPlan> {
-  const { inventory, observer } = request;
-  const { names, racks: known } = inventory.nodes;
-  const racks = known.includes(DEFAULT_RACK) ? known : [...known, DEFAULT_RACK];
-  const topology = { names, racks, defaultRack: racks.indexOf(DEFAULT_RACK) };
-  const plan = new PackedPlan(
-    request,
-    await pack(request, (space) => packCombined(space, { ...rule, ...topology })),
-  );
+async function plan(request: PlanRequest): Promise<SplitPlan> {
+  const { conf, inventory, observer } = request;
+  const rule = combineSettings(conf);
+  const pace = new Pace(observer.signal);
+  const blockRule = { maxLength: rule.maxSize, trustsBlocks: true, unsplittable: unsplittableFiles(request) };
+  const pieces = await cutIntoBlocks(request, { size: rule.maxSize, key: Key.maxSize }, blockRule);
+  const groups = await packAsCombine(inventory, pieces, rule, pace);
+  const plan = new PackedPlan(request, await longestGroupFirst(groups, pace));
   if (rule.maxSize === Infinity && inventory.fileCount > 0) {
     const outcome = `${formatBytes(inventory.totalBytes)} go into ${plural(plan.count, "split")}`;
     const message = `nothing caps a combined split, so ${outcome}. Set ${Key.maxSize} to the size that a task should read.`;

@@ -23,7 +23,7 @@ export const filePlanner: Planner = {
   shownKeys: withUsualKeys(KEYS),
   sizedBy: "bytes",
   select: hadoopSelection,
-  stages: { cut, order: longestFirst },
+  plan: async (request) => longestFirst(request, await cut(request)),
   count: (request) => countAtBlocks(request, fileBounds(request.conf)),
   sizing: ({ inventory }, conf) => blockCutSizing(inventory, fileBounds(conf)),
   settingsForSize: (size) => ({ [Key.minSize]: `${size}`, [Key.maxSize]: `${size}` }),

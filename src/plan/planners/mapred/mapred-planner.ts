@@ -26,7 +26,7 @@ export const mapredPlanner: Planner = {
   shownKeys: withUsualKeys(KEYS),
   sizedBy: "bytes",
   select: hadoopSelection,
-  stages: { cut, order: longestFirst },
+  plan: async (request) => longestFirst(request, await cut(request)),
   count: (request) => countAtBlocks(request, mapredBounds(request.conf, request.inventory)),
   sizing,
   // Enough maps to bring the goal down to the size; minsize then holds it there.

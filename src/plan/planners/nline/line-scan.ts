@@ -9,10 +9,11 @@ import { InputFile } from "../../../records/split-data.js";
 import { SplitwrightError } from "../../../support/errors.js";
 import { formatCount, plural } from "../../../support/format.js";
 import type { PlanRequest } from "../../planner.js";
-import { MAX_PARTS } from "../../split-format.js";
 import type { BlockCut } from "../block-cut.js";
 
 const FILES_AT_ONCE = 16;
+/** Each group of lines takes a row of its own in the kernel's memory. */
+const MAX_GROUPS = 40_000_000;
 
 /** Reads every file, and ends a split after each `lines` lines. */
 export async function scanLines(request: PlanRequest, lines: number): Promise<BlockCut> {
@@ -24,17 +25,23 @@ export async function scanLines(request: PlanRequest, lines: number): Promise<Bl
       { cure: "Give it paths, without --inventory." },
     );
   }
-  const space = new Workspace(inventory.whole(engine));
-  const groups = new LineGroups();
+  const stretches = inventory.stretches(engine);
+  const space = new Workspace(stretches[0]);
   try {
     const scan = new LineScan(request, stores, lines, space);
-    for (let first = 0; first < inventory.fileCount; first += FILES_AT_ONCE) {
-      const files = Math.min(FILES_AT_ONCE, inventory.fileCount - first);
-      const ends = await scan.all(Array.from({ length: files }, (_, index) => first + index));
-      ends.forEach((groupEnds, index) => groups.add(first + index, groupEnds));
+    const cuts: LineGroups[] = [];
+    for (const { first, count } of stretches) {
+      const groups = new LineGroups();
+      for (let done = 0; done < count; done += FILES_AT_ONCE) {
+        const files = Math.min(FILES_AT_ONCE, count - done);
+        const ends = await scan.all(Array.from({ length: files }, (_, index) => first + done + index));
+        ends.forEach((groupEnds, index) => groups.add(done + index, groupEnds));
+      }
+      cuts.push(groups);
     }
     scan.warn();
-    return { runs: [listRanges(space.stretch, groups.ranges(), false)], count: scan.groups, ranked: false };
+    const runs = stretches.map((stretch, index) => listRanges(stretch, cuts[index].ranges(), false));
+    return { runs, count: scan.groups, ranked: false };
   } finally {
     space.close();
   }
@@ -128,10 +135,10 @@ class LineScan {
 
   private count(groups: number): void {
     this.groups += groups;
-    if (this.groups <= MAX_PARTS) return;
+    if (this.groups <= MAX_GROUPS) return;
     throw new SplitwrightError(
       "TOO_MANY_SPLITS",
-      `the plan would have more than ${formatCount(MAX_PARTS)} splits.`,
+      `the plan would have more than ${formatCount(MAX_GROUPS)} splits.`,
       { cure: `Raise ${this.request.conf.describe(Key.linesPerMap)}.` },
     );
   }

@@ -2,7 +2,8 @@ import type { Configuration } from "../../../config/configuration.js";
 import { Key } from "../../../config/keys.js";
 import { formatCount } from "../../../support/format.js";
 import type { Planner, PlanRequest, Sizing } from "../../planner.js";
-import { longestFirst, type BlockCut } from "../block-cut.js";
+import type { SplitPlan } from "../../split-plan.js";
+import { longestFirst } from "../block-cut.js";
 import { hadoopSelection, MAX_INT, withUsualKeys } from "../planner-parts.js";
 
 /** Hadoop's NLineInputFormat, which reads all of its input to plan it. */
@@ -16,8 +17,7 @@ export const nlinePlanner: Planner = {
   shownKeys: withUsualKeys([Key.linesPerMap]),
   sizedBy: "lines",
   select: hadoopSelection,
-  // Only the line endings at which a split ends are kept, so reading the files has cut them already.
-  stages: { enrich, cut: (_request, splits) => splits, order: longestFirst },
+  plan,
   sizing: (_plan, conf) => sizing(linesPerMap(conf)),
   settingsForSize: (lines) => ({ [Key.linesPerMap]: `${Math.min(MAX_INT, lines)}` }),
   advice: {},
@@ -29,9 +29,9 @@ function linesPerMap(conf: Configuration): number {
   return lines > 0 ? lines : Infinity;
 }
 
-async function enrich(request: PlanRequest): Promise<BlockCut> {
+async function plan(request: PlanRequest): Promise<SplitPlan> {
   const { scanLines } = await import("./line-scan.js");
-  return scanLines(request, linesPerMap(request.conf));
+  return longestFirst(request, await scanLines(request, linesPerMap(request.conf)));
 }
 
 function sizing(lines: number): Sizing {

@@ -1,10 +1,12 @@
 import type { Configuration } from "../../../config/configuration.js";
 import type { Inventory } from "../../../inventory/inventory.js";
-import { packForSpark, type SparkRule } from "../../../kernel/packing/spark.js";
 import { formatCount, plural } from "../../../support/format.js";
 import type { Observer } from "../../../support/observer.js";
-import { pack, PackedPlan, packingRule } from "../../packed-plan.js";
-import { asGrouped, planningOnly, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
+import { Pace } from "../../../support/pace.js";
+import { PackedPlan } from "../../packed-plan.js";
+import { cutEvenly } from "../../packing/cuts.js";
+import { packAsSpark } from "../../packing/spark-packer.js";
+import type { Planner, PlanRequest, Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import { packingSizing, sizeText } from "../planner-parts.js";
 import { isSummaryName, SparkKey, sparkSettings, splitSizeOf, type SparkSettings } from "./spark-settings.js";
@@ -23,6 +25,7 @@ export const sparkPlanner: Planner = {
     return directory ? [`${directory}/spark-defaults.conf`] : [];
   },
   sizedBy: "bytes",
+  packs: true,
   select: (conf) => ({
     subdirectories: "enter",
     keeps: (name) => isSummaryName(name) || (name.startsWith("_") && name.includes("=")),
@@ -30,7 +33,7 @@ export const sparkPlanner: Planner = {
     narrow: async (listed, observer) =>
       (await import("./spark-files.js")).chooseAsSpark(listed, conf, observer),
   }),
-  stages: { cut, group, order: asGrouped },
+  plan,
   sizing,
   settingsForSize: (size) => ({ [SparkKey.maxPartitionBytes]: `${size}`, [SparkKey.minPartitions]: "1" }),
   advice: {
@@ -44,26 +47,15 @@ export const sparkPlanner: Planner = {
   },
 };
 
-class SparkPlan extends PackedPlan {
-  override encode(): never {
-    throw planningOnly(this.planner, "Spark");
-  }
-}
-
-/** Only the rule: the kernel makes the pieces as it packs them. */
-function cut(request: PlanRequest): SparkRule {
+async function plan(request: PlanRequest): Promise<SplitPlan> {
   const { conf, inventory, observer } = request;
   const settings = sparkSettings(conf, inventory);
   const { splitSize, maxPartitionBytes } = settings;
   warnOfCores(settings, inventory, observer);
-  const sizeKey = splitSize < maxPartitionBytes ? SparkKey.openCost : SparkKey.maxPartitionBytes;
-  const localhost = inventory.nodes.names.indexOf("localhost");
-  return {
-    ...packingRule(request, sizeKey, splitSize),
-    ...settings,
-    totalBytes: inventory.totalBytes,
-    localhost: localhost < 0 ? undefined : localhost,
-  };
+  const key = splitSize < maxPartitionBytes ? SparkKey.openCost : SparkKey.maxPartitionBytes;
+  const pieces = await cutEvenly(request, { size: splitSize, key });
+  const groups = await packAsSpark(inventory, pieces, settings, new Pace(observer.signal));
+  return new PackedPlan(request, groups, { predicts: "Spark" });
 }
 
 /** No job has more cores than this. */
@@ -81,10 +73,6 @@ function warnOfCores(settings: SparkSettings, inventory: Inventory, observer: Ob
       : "";
   const message = `Spark's partitions depend on its cores, and ${doubt}.${reach} Give the job's number with --conf ${SparkKey.parallelism}=N.`;
   observer.onWarning?.({ code: "CORES_ASSUMED", message });
-}
-
-async function group(request: PlanRequest, rule: SparkRule): Promise<SplitPlan> {
-  return new SparkPlan(request, await pack(request, (space) => packForSpark(space, rule)));
 }
 
 function sizing({ inventory, count }: SplitPlan, conf: Configuration): Sizing {

@@ -5,20 +5,17 @@ import { readDirectories } from "../../../inventory/directories.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { SplitwrightError } from "../../../support/errors.js";
 import { formatCount, plural } from "../../../support/format.js";
+import { Pace } from "../../../support/pace.js";
 import type { FileUnits } from "../../../units/file-units.js";
 import { UnitTable } from "../../../units/unit-table.js";
+import { descendingOrder } from "../../packing/descending-order.js";
+import { ListsBuilder } from "../../packing/lists.js";
+import { PiecesBuilder } from "../../packing/pieces.js";
 import { badSetting, type PlanRequest } from "../../planner.js";
-import { MAX_PARTS } from "../../split-format.js";
+import { splitLimit } from "../../split-format.js";
 import { blockCutSizing, countAtBlocks } from "../block-cut.js";
 import { MAX_INT, MIB, sizeText } from "../planner-parts.js";
-import {
-  blockSplits,
-  byDescendingLength,
-  reordered,
-  SplitColumnsBuilder,
-  type FormatCut,
-  type SplitColumns,
-} from "./split-columns.js";
+import { blockSplits, reordered, type FormatCut } from "./format-splits.js";
 import { HiveKey, isHive, TezKey, tezSettings } from "./tez-settings.js";
 
 // What Hive does before Tez groups: its own least split size, its own cuts of ORC, and its own order.
@@ -138,7 +135,8 @@ export async function cutAsHive(request: PlanRequest, orc: OrcFacts | undefined)
   const cut = orc ? cutOrc(request, orc) : await cutOtherFormats(request);
   const { splits } = cut;
   const { file, length } = splits;
-  const order = byDescendingLength(request, length);
+  const pace = new Pace(request.observer.signal);
+  const order = await descendingOrder(length, pace);
   // Only files with splits of one length need their paths. A file's own splits are in order already.
   const paths = new Map<number, string>();
   const pathOf = (split: number): string => {
@@ -152,12 +150,10 @@ export async function cutAsHive(request: PlanRequest, orc: OrcFacts | undefined)
     if (end - start > 1) order.subarray(start, end).sort(byPath);
   }
   // Hive takes a lone localhost for no host at all.
-  return { ...cut, splits: reordered(splits, order, inventory.nodes.names.indexOf("localhost")) };
-}
-
-/** Hive counts an empty split as 2 GiB, so that it gets a task to itself. */
-export function hiveWeights({ length }: SplitColumns): Float64Array {
-  return length.includes(0) ? length.map((bytes) => bytes || MAX_INT) : length;
+  const sorted = await reordered(splits, order, inventory.nodes.names.indexOf("localhost"), pace);
+  // It counts an empty split as 2 GiB, so that it gets a task to itself.
+  const weight = length.includes(0) ? sorted.length.map((bytes) => bytes || MAX_INT) : undefined;
+  return { ...cut, splits: { ...sorted, weight } };
 }
 
 async function cutOtherFormats(request: PlanRequest): Promise<FormatCut> {
@@ -214,12 +210,13 @@ function cutOrc({ conf, inventory, observer }: PlanRequest, { isEtl, units }: Or
         ]
       : []),
   ];
-  return { splits: cutter.splits.finish(), formula };
+  return { splits: { ...cutter.splits.finish(), hosts: cutter.hosts.finish() }, formula };
 }
 
 /** The two cuts of Hive's OrcInputFormat. */
 class OrcCutter {
-  readonly splits: SplitColumnsBuilder;
+  readonly splits: PiecesBuilder;
+  readonly hosts = new ListsBuilder();
   readonly minSize: number;
   readonly maxSize: number;
   readonly blobSize: number;
@@ -231,7 +228,7 @@ class OrcCutter {
     conf: Configuration,
     private readonly inventory: Inventory,
   ) {
-    this.splits = new SplitColumnsBuilder(inventory.fileCount);
+    this.splits = new PiecesBuilder(inventory.fileCount);
     this.minSize = leastSize(conf);
     this.maxSize = conf.getSize(Key.maxSize, DEFAULT_MAX_SIZE);
     this.blobSize = conf.getSize(HiveKey.blobSplitSize, 128 * MIB);
@@ -269,18 +266,23 @@ class OrcCutter {
   }
 
   private add(file: number, start: number, end: number, hasHosts: boolean): void {
-    if (this.splits.count === MAX_PARTS) {
+    const limit = splitLimit(this.inventory.blockCount);
+    if (this.splits.count === limit) {
       throw new SplitwrightError(
         "TOO_MANY_SPLITS",
-        `Hive would cut more than ${formatCount(MAX_PARTS)} splits.`,
+        `Hive would cut more than ${formatCount(limit)} splits.`,
         {
           cure: `Plan fewer paths, or raise ${HiveKey.blobSplitSize} or the block size.`,
         },
       );
     }
-    const { splits, held, inventory } = this;
-    splits.addSplit(file, start, end - start);
-    if (!hasHosts) return;
+    this.splits.add(file, start, end - start);
+    if (hasHosts) this.addHosts(file, start, end);
+    this.hosts.close();
+  }
+
+  private addHosts(file: number, start: number, end: number): void {
+    const { hosts, held, inventory } = this;
     let most = 0;
     held.clear();
     inventory.forEachHolder(file, start, end, (node, bytes) => {
@@ -289,6 +291,6 @@ class OrcCutter {
       held.set(host, sum);
       most = Math.max(most, sum);
     });
-    for (const [host, bytes] of held) if (bytes >= Math.floor(most * HOST_SHARE)) splits.addHost(host);
+    for (const [host, bytes] of held) if (bytes >= Math.floor(most * HOST_SHARE)) hosts.add(host);
   }
 }

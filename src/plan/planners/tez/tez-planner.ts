@@ -3,15 +3,27 @@ import { Key } from "../../../config/keys.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { formatCount, plural } from "../../../support/format.js";
 import { Pace } from "../../../support/pace.js";
+import { PackedPlan } from "../../packed-plan.js";
+import { longestGroupFirst } from "../../packing/groups.js";
+import { sumOf } from "../../packing/lists.js";
+import { groupAsTez } from "../../packing/tez-grouper.js";
 import type { Planner, PlanRequest, SizeBasis, Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import { blockCutSizing, fileBounds, mapredBounds } from "../block-cut.js";
 import { blockSizes, hadoopSelection, MAX_INT, packingSizing, sizeText } from "../planner-parts.js";
-import { GroupedPlan, type Grouping } from "./grouped-plan.js";
-import { cutAsHive, hiveWeights, readOrcFacts, type OrcFacts } from "./hive-splits.js";
-import { blockSplits, type FormatCut, type SplitColumns } from "./split-columns.js";
-import { groupSplits, sumOf, type Topology } from "./tez-grouper.js";
-import { aimOf, askedByHive, askedTasks, HiveKey, isHive, TezKey, tezSettings } from "./tez-settings.js";
+import { blockSplits, type FormatCut, type FormatSplits } from "./format-splits.js";
+import { cutAsHive, readOrcFacts } from "./hive-splits.js";
+import {
+  aimOf,
+  askedByHive,
+  askedTasks,
+  HiveKey,
+  isHive,
+  TezKey,
+  tezSettings,
+  type Aim,
+  type Load,
+} from "./tez-settings.js";
 
 /** The tasks that Tez, or Hive on Tez, would make by grouping an input format's splits. */
 export const tezPlanner: Planner = {
@@ -23,11 +35,12 @@ export const tezPlanner: Planner = {
   shownKeys: [TezKey.slots, TezKey.waves, TezKey.minSize, TezKey.maxSize],
   defaults: { [TezKey.waves]: "1.7", [TezKey.minSize]: "52428800", [TezKey.maxSize]: "1073741824" },
   sizedBy: "bytes",
+  packs: true,
   siteFiles: ({ TEZ_CONF_DIR: directory }) => (directory ? [`${directory}/tez-site.xml`] : []),
   // Hive reads every partition of a table, and whatever lies beneath each.
   select: (conf) => (isHive(conf) ? { subdirectories: "enter" } : hadoopSelection(conf)),
-  stages: { enrich: readOrcFacts, cut, group, order },
-  sizing,
+  plan,
+  sizing: (plan) => (plan as PackedPlan).sizing!,
   settingsForSize,
   advice: {
     fewerTasksCure: "Tez groups by host and by rack, and never across racks. Take the nearest count.",
@@ -37,9 +50,9 @@ export const tezPlanner: Planner = {
   },
 };
 
-async function cut(request: PlanRequest, orc: OrcFacts | undefined): Promise<FormatCut> {
+async function cut(request: PlanRequest): Promise<FormatCut> {
   const { conf, api, inventory, observer } = request;
-  if (isHive(conf)) return cutAsHive(request, orc);
+  if (isHive(conf)) return cutAsHive(request, await readOrcFacts(request));
   const isOldApi = api === "mapred";
   if (isOldApi && conf.isSetByUser(Key.maxSize)) {
     const message = `the old API, whose splits Tez groups here, never reads ${Key.maxSize}. Set ${Key.maps} for smaller splits, or add --api mapreduce.`;
@@ -50,19 +63,20 @@ async function cut(request: PlanRequest, orc: OrcFacts | undefined): Promise<For
   return { splits: await blockSplits(request, bounds, isOldApi), formula, sizeFor };
 }
 
-async function group({ conf, inventory, observer }: PlanRequest, formatCut: FormatCut): Promise<Grouping> {
+async function plan(request: PlanRequest): Promise<SplitPlan> {
+  const { conf, inventory, observer } = request;
+  const formatCut = await cut(request);
   const { splits, fewestSplits = Infinity } = formatCut;
   const settings = tezSettings(conf);
-  const weights = isHive(conf) ? hiveWeights(splits) : splits.length;
   const load = {
     splits: splits.count,
-    weight: sumOf(weights),
+    weight: sumOf(splits.weight ?? splits.length),
     isAllOnLocalhost: isAllOnLocalhost(splits, inventory),
   };
   const asked = isHive(conf) ? askedByHive(settings, sumOf(splits.length)) : askedTasks(settings);
   const aim = aimOf(settings, asked, load);
-  const rule = { ...settings, wanted: aim.wanted };
-  const groups = await groupSplits(splits, weights, topologyOf(inventory), rule, new Pace(observer.signal));
+  const pace = new Pace(observer.signal);
+  const groups = await groupAsTez(inventory, splits, { ...settings, wanted: aim.wanted }, pace);
   const fewest = Math.min(fewestSplits, aimOf(settings, 1, load).wanted);
   if (settings.slots === undefined && fewest < Math.min(aim.wanted || Infinity, splits.count)) {
     const message =
@@ -70,34 +84,21 @@ async function group({ conf, inventory, observer }: PlanRequest, formatCut: Form
       `${plural(fewest, "task")}. Set ${TezKey.slots} to the queue's free memory divided by a task's.`;
     observer.onWarning?.({ code: "SLOTS_ASSUMED", message });
   }
-  return { ...formatCut, groups, load, aim };
+  // Tez starts the longest groups first. Hive has sorted the splits instead, and leaves the groups as they come.
+  return new PackedPlan(request, isHive(conf) ? groups : await longestGroupFirst(groups, pace), {
+    predicts: "Tez",
+    maxHosts: inventory.nodes.names.length,
+    sizing: sizing(conf, formatCut, load, aim),
+  });
 }
 
-/** Tez starts the longest groups first. Hive has sorted the splits instead, and leaves the groups as they come. */
-function order(request: PlanRequest, grouping: Grouping): SplitPlan {
-  return new GroupedPlan(request, grouping, !isHive(request.conf));
-}
-
-function isAllOnLocalhost({ count, firstHost, hosts }: SplitColumns, { nodes }: Inventory): boolean {
+function isAllOnLocalhost({ count, hosts: { first, items } }: FormatSplits, { nodes }: Inventory): boolean {
   const isLocalhost = nodes.names.map((name) => name.toLowerCase() === "localhost");
-  for (let split = 0; split < count; split++) if (firstHost[split] === firstHost[split + 1]) return false;
-  return hosts.every((host) => isLocalhost[host]);
+  for (let split = 0; split < count; split++) if (first[split] === first[split + 1]) return false;
+  return items.every((host) => isLocalhost[host]);
 }
 
-/** The old API names a host by its address where a split spans blocks, so both names lead to the rack. */
-export function topologyOf({ nodes }: Inventory): Topology {
-  const rackIds = new Map(nodes.racks.map((rack, id) => [rack, id]));
-  const rackOfName = new Map<string, number | undefined>();
-  for (let node = nodes.count - 1; node >= 0; node--) {
-    const rack = rackIds.get(nodes.rack(node));
-    rackOfName.set(nodes.addresses[node].split(":", 1)[0], rack).set(nodes.host(node), rack);
-  }
-  const rackOfHost = nodes.names.map((name) => rackOfName.get(name) ?? 0);
-  return { hostNames: nodes.names, rackNames: nodes.racks, rackOfHost };
-}
-
-function sizing(plan: SplitPlan, conf: Configuration): Sizing {
-  const { load, aim, formula, sizeFor } = (plan as GroupedPlan).grouping;
+function sizing(conf: Configuration, { formula, sizeFor }: FormatCut, load: Load, aim: Aim): Sizing {
   const { slots, waves, minSize, maxSize } = tezSettings(conf);
   const wanted = formatCount(aim.wanted);
   const isGrouped = aim.wanted > 0 && aim.wanted < load.splits;

@@ -1,7 +1,7 @@
 import type { Configuration } from "../../../config/configuration.js";
 import { badSetting } from "../../planner.js";
 import { MIB } from "../planner-parts.js";
-import { timesFloat, type GroupingRule } from "./tez-grouper.js";
+import { timesFloat, type GroupingRule } from "../../packing/tez-grouper.js";
 
 export const TezKey = {
   slots: "splitwright.tez.slots",

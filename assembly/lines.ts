@@ -1,5 +1,3 @@
-import { U32s } from "./columns";
-
 const LF: i8 = 0x0a;
 const CR: i8 = 0x0d;
 
@@ -7,12 +5,12 @@ export function findGroupStarts(
   bytes: usize,
   count: u32,
   linesPerGroup: u32,
-  lines: U32s,
-  starts: U32s,
+  lines: usize,
+  starts: usize,
 ): u32 {
   const lf = i8x16.splat(LF);
   const cr = i8x16.splat(CR);
-  let left = linesPerGroup - lines[0];
+  let left = linesPerGroup - load<u32>(lines);
   let found: u32 = 0;
   for (let at: u32 = 0; at < count; at += 16) {
     const before = v128.load(bytes + at);
@@ -25,10 +23,10 @@ export function findGroupStarts(
     }
     for (; lineStarts != 0; lineStarts &= lineStarts - 1) {
       if (--left > 0) continue;
-      starts[found++] = at + ctz(lineStarts);
+      store<u32>(starts + 4 * found++, at + ctz(lineStarts));
       left = linesPerGroup;
     }
   }
-  lines[0] = linesPerGroup - left;
+  store<u32>(lines, linesPerGroup - left);
   return found;
 }

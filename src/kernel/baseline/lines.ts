@@ -1,4 +1,4 @@
-import type { SelectedColumns } from "../../columns.js";
+import type { SelectedColumns } from "../columns.js";
 
 const LF = 0x0a;
 const CR = 0x0d;

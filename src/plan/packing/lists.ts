@@ -1,0 +1,55 @@
+/** Lists of whole numbers, end to end: list `i` is `items` from `first[i]` up to `first[i + 1]`. */
+export interface Lists {
+  readonly first: Uint32Array;
+  readonly items: Uint32Array;
+}
+
+export class ListsBuilder {
+  /** How many lists have been closed. */
+  count = 0;
+  private itemCount = 0;
+  private first: Uint32Array;
+  private items: Uint32Array;
+
+  /** It grows past what is expected if it must. Room that is never written takes no memory. */
+  constructor(expectedLists: number = 0, expectedItems: number = expectedLists) {
+    this.first = new Uint32Array(expectedLists + 1);
+    this.items = new Uint32Array(expectedItems);
+  }
+
+  /** Adds to the open list. */
+  add(item: number): void {
+    if (this.itemCount === this.items.length) this.items = doubled(this.items);
+    this.items[this.itemCount++] = item;
+  }
+
+  /** Ends the open list, and opens the next. */
+  close(): void {
+    if (++this.count === this.first.length) this.first = doubled(this.first);
+    this.first[this.count] = this.itemCount;
+  }
+
+  finish(): Lists {
+    return { first: this.first.subarray(0, this.count + 1), items: this.items.subarray(0, this.itemCount) };
+  }
+}
+
+/** A copy of `column` with twice the room. */
+export function doubled<Column extends Uint32Array | Int32Array | Float64Array>(column: Column): Column {
+  const larger = new (column.constructor as new (length: number) => Column)(2 * column.length + 1);
+  larger.set(column);
+  return larger;
+}
+
+/** 0, 1, 2 and so on. */
+export function counting(count: number): Uint32Array {
+  const numbers = new Uint32Array(count);
+  for (let index = 0; index < count; index++) numbers[index] = index;
+  return numbers;
+}
+
+export function sumOf(values: Float64Array): number {
+  let sum = 0;
+  for (let index = 0; index < values.length; index++) sum += values[index];
+  return sum;
+}

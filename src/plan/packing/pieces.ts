@@ -1,0 +1,71 @@
+import { doubled, type Lists } from "./lists.js";
+
+/** In the `block` column: the piece lies in none of its file's blocks, and so on no host. */
+export const NO_BLOCK = -1;
+
+/**
+ * What every cut gives and every grouper takes. A piece is a range of one file that goes whole into one task, and is
+ * known by its row. It takes 20 bytes without the optional columns.
+ */
+export interface Pieces {
+  readonly count: number;
+  /** A file of the inventory that is being planned. */
+  readonly file: Uint32Array;
+  readonly start: Float64Array;
+  readonly length: Float64Array;
+  /** What a piece counts for, to a grouper that weighs. Without it, that is its length. */
+  readonly weight?: Float64Array;
+  /** The block of its file whose hosts a piece has. Without it, that is the block that holds most of the piece. */
+  readonly block?: Int32Array;
+  /** From a cut that chooses hosts itself, as Hadoop's input formats do: indexes into `inventory.nodes.names`. */
+  readonly hosts?: Lists;
+}
+
+export class PiecesBuilder {
+  count = 0;
+  private file: Uint32Array;
+  private start: Float64Array;
+  private length: Float64Array;
+  private weight?: Float64Array;
+  private block?: Int32Array;
+
+  /** It grows past `expected` if it must. Room that is never written takes no memory. */
+  constructor(expected: number, columns: { readonly weight?: boolean; readonly block?: boolean } = {}) {
+    this.file = new Uint32Array(expected);
+    this.start = new Float64Array(expected);
+    this.length = new Float64Array(expected);
+    if (columns.weight) this.weight = new Float64Array(expected);
+    if (columns.block) this.block = new Int32Array(expected);
+  }
+
+  /** `weight` and `block` are kept only if their columns were asked for. */
+  add(file: number, start: number, length: number, weight: number = length, block: number = NO_BLOCK): void {
+    if (this.count === this.file.length) this.grow();
+    const piece = this.count++;
+    this.file[piece] = file;
+    this.start[piece] = start;
+    this.length[piece] = length;
+    if (this.weight !== undefined) this.weight[piece] = weight;
+    if (this.block !== undefined) this.block[piece] = block;
+  }
+
+  finish(): Pieces {
+    const { count } = this;
+    return {
+      count,
+      file: this.file.subarray(0, count),
+      start: this.start.subarray(0, count),
+      length: this.length.subarray(0, count),
+      weight: this.weight?.subarray(0, count),
+      block: this.block?.subarray(0, count),
+    };
+  }
+
+  private grow(): void {
+    this.file = doubled(this.file);
+    this.start = doubled(this.start);
+    this.length = doubled(this.length);
+    this.weight &&= doubled(this.weight);
+    this.block &&= doubled(this.block);
+  }
+}

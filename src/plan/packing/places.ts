@@ -1,0 +1,101 @@
+import type { Inventory } from "../../inventory/inventory.js";
+import type { Blocks } from "../../kernel/blocks.js";
+import type { Pace } from "../../support/pace.js";
+import { ListsBuilder, type Lists } from "./lists.js";
+import { NO_BLOCK, type Pieces } from "./pieces.js";
+
+// Where pieces lie. A place is a node, a host or a rack, whichever the grouper goes by.
+
+export const USUAL_REPLICAS = 3;
+
+/** The block whose hosts a piece has, or NO_BLOCK. `blocks` are those of its file. */
+export function blockOfPiece(pieces: Pieces, piece: number, blocks: Blocks): number {
+  if (pieces.block !== undefined) return pieces.block[piece];
+  let start = pieces.start[piece];
+  const end = start + pieces.length[piece];
+  let best = NO_BLOCK;
+  let most = 0;
+  for (let block = blocks.find(start); block < blocks.count && start < end; block++) {
+    const overlap = Math.min(blocks.end(block), end) - start;
+    if (overlap > most) {
+      best = block;
+      most = overlap;
+    }
+    start += overlap;
+  }
+  return best;
+}
+
+/** For each piece, the place of each of its replicas. */
+export async function placesOfPieces(
+  inventory: Inventory,
+  pieces: Pieces,
+  placeOfNode: Uint32Array,
+  pace: Pace,
+): Promise<Lists> {
+  const places = new ListsBuilder(pieces.count, USUAL_REPLICAS * pieces.count);
+  await pace.inSlices(pieces.count, (from, to) => {
+    for (let piece = from; piece < to; piece++) {
+      const blocks = inventory.blocksOf(pieces.file[piece]);
+      const block = blockOfPiece(pieces, piece, blocks);
+      const replicas = block === NO_BLOCK ? 0 : blocks.select(block);
+      for (let replica = 0; replica < replicas; replica++) places.add(placeOfNode[blocks.node(replica)]);
+      places.close();
+    }
+  });
+  return places.finish();
+}
+
+export interface QueueRule {
+  readonly queueCount: number;
+  /** Which queue takes the pieces of each place, and which takes those that have no place. */
+  readonly queueOfPlace: Uint32Array;
+  readonly placelessQueue: number;
+  /** By piece: not 0 to leave it out. */
+  readonly isTaken: Uint8Array;
+  /** The order of the pieces in every queue, if not that of their rows. */
+  readonly order?: Uint32Array;
+}
+
+/** For each queue, the pieces that lie there. A piece with two replicas in one queue stands there twice in a row. */
+export async function queuePieces({ first, items }: Lists, rule: QueueRule, pace: Pace): Promise<Lists> {
+  const { queueCount, queueOfPlace, placelessQueue, isTaken, order } = rule;
+  // A counting sort. Each queue's count lies two elements on, and filling the queue moves its start one element back.
+  const starts = new Uint32Array(queueCount + 2);
+  await pace.inSlices(isTaken.length, (from, to) => {
+    for (let piece = from; piece < to; piece++) {
+      if (isTaken[piece] !== 0) continue;
+      const end = first[piece + 1];
+      if (first[piece] === end) starts[placelessQueue + 2]++;
+      for (let at = first[piece]; at < end; at++) starts[queueOfPlace[items[at]] + 2]++;
+    }
+  });
+  for (let queue = 2; queue < starts.length; queue++) starts[queue] += starts[queue - 1];
+  const queued = new Uint32Array(starts[queueCount + 1]);
+  await pace.inSlices(isTaken.length, (from, to) => {
+    for (let position = from; position < to; position++) {
+      const piece = order === undefined ? position : order[position];
+      if (isTaken[piece] !== 0) continue;
+      const end = first[piece + 1];
+      if (first[piece] === end) queued[starts[placelessQueue + 1]++] = piece;
+      for (let at = first[piece]; at < end; at++) queued[starts[queueOfPlace[items[at]] + 1]++] = piece;
+    }
+  });
+  return { first: starts.subarray(0, queueCount + 1), items: queued };
+}
+
+/** The places in the order in which the pieces first name them. A piece with none names `placeCount`. */
+export function placesAsNamed({ first, items }: Lists, placeCount: number): number[] {
+  const named: number[] = [];
+  const isNamed = new Uint8Array(placeCount + 1);
+  const name = (place: number): void => {
+    if (isNamed[place] === 0) named.push(place);
+    isNamed[place] = 1;
+  };
+  for (let piece = 0; piece + 1 < first.length; piece++) {
+    const end = first[piece + 1];
+    if (first[piece] === end) name(placeCount);
+    for (let at = first[piece]; at < end; at++) name(items[at]);
+  }
+  return named;
+}
