@@ -7,6 +7,7 @@ import type { Observer } from "../support/observer.js";
 import { Pace } from "../support/pace.js";
 import type { TableFormat } from "../units/file-units.js";
 import type { UnitTable } from "../units/unit-table.js";
+import { FileSet } from "./file-set.js";
 import { LocalityMeter, type Locality } from "./locality.js";
 import { NameKinds } from "./name-kinds.js";
 import { SizeHistogram } from "./summary.js";
@@ -55,6 +56,8 @@ export interface TaskFigures {
   /** Splits longer than `Sizing.cap`, other than those with a part that is longer by itself. */
   overCap: number;
   largestOverCap: number;
+  /** The files of the tasks that have no bytes at all. */
+  readonly emptyFiles: FileSet;
 }
 
 /** The tasks whose rows are known. */
@@ -171,18 +174,7 @@ function noLoad(): TaskLoad {
 
 /** Adds up the figures of the tasks, split by split. */
 class TaskTally {
-  readonly tasks: TaskFigures = {
-    totalBytes: 0,
-    readBytes: 0,
-    get heaviest() {
-      return this.largest[0] ?? noLoad();
-    },
-    largest: [],
-    totalFiles: 0,
-    mostFiles: 0,
-    overCap: 0,
-    largestOverCap: 0,
-  };
+  readonly tasks: TaskFigures;
   readonly rows?: RowFigures;
   readonly pieces: Uint32Array;
   /** By file: the number of the last split that held some of it. Only a packed split can hold a file twice. */
@@ -193,10 +185,24 @@ class TaskTally {
   private readonly load = noLoad();
 
   constructor(
-    { inventory: { fileCount }, packed }: SplitPlan,
+    { inventory, packed }: SplitPlan,
     private readonly cap: number,
     private readonly units?: UnitTable,
   ) {
+    const { fileCount } = inventory;
+    this.tasks = {
+      totalBytes: 0,
+      readBytes: 0,
+      get heaviest() {
+        return this.largest[0] ?? noLoad();
+      },
+      largest: [],
+      totalFiles: 0,
+      mostFiles: 0,
+      overCap: 0,
+      largestOverCap: 0,
+      emptyFiles: new FileSet(inventory, 1),
+    };
     this.pieces = new Uint32Array(fileCount);
     this.lastSplitOf = new Uint32Array(packed ? fileCount : 0);
     this.rows = units && {
@@ -218,6 +224,7 @@ class TaskTally {
     for (let part = 0; part < partCount; part++) {
       const file = split.partFile(part);
       pieces[file]++;
+      if (length === 0) tasks.emptyFiles.add(file);
       if (partCount === 1) break;
       if (lastSplitOf[file] === this.splits) files--;
       lastSplitOf[file] = this.splits;

@@ -8,12 +8,23 @@ import { recordFormat } from "../records/read-records.js";
 import { SplitwrightError } from "../support/errors.js";
 import { sortFindings, type Finding } from "./finding.js";
 
-// Round figures for ranking findings against each other. They are typical of YARN, and measure no cluster.
-export const TASK_START_SECONDS = 2;
+// Round figures for ranking findings against each other, in seconds of one task's slot. They measure no cluster.
 export const FILE_OPEN_SECONDS = 0.02;
+/** How many tasks are taken to run at once. */
+const SLOTS = 100;
+
+/** MapReduce starts a container for each task. Other engines hand it to a process that is running already. */
+export function taskStartSeconds({ planner }: SplitPlan): number {
+  return PLANNERS[planner].inputFormat === undefined ? 0.05 : 2;
+}
 
 export function readingSeconds(bytes: number): number {
   return bytes / (50 * 2 ** 20);
+}
+
+/** While one task reads these bytes and opens these files more than the others, every slot waits. */
+export function waitingSeconds(bytes: number, files: number = 0): number {
+  return SLOTS * (readingSeconds(Math.max(0, bytes)) + files * FILE_OPEN_SECONDS);
 }
 
 /** Below this, starting a task takes longer than reading its input. */
@@ -23,7 +34,8 @@ export const USUAL_TASK_BYTES = 128 * 2 ** 20;
 /** Fewer tiny tasks than this start in one wave on any cluster. */
 export const MANY_TASKS = 32;
 
-export const COMPACT_CURE = "Compact the small files; `splitwright survey` lists their directories.";
+export const COMPACT_CURE =
+  "Compact the small files: `splitwright survey --format sql` prints the statements.";
 export const UNPACK_CURE = "Decompress the files, compress them with bzip2, or write more and smaller ones.";
 
 /** A finding before its cure has been weighed against the others. */
@@ -34,9 +46,11 @@ export interface Draft extends Finding {
   readonly isAskedFor?: boolean;
   /** The cure in words alone, for where the options must be left out. */
   readonly otherwise?: string;
+  /** Set where the cure is to delete, rename or rewrite the files of `paths`. */
+  readonly changesFiles?: boolean;
 }
 
-export type Cure = Pick<Draft, "cure" | "planner" | "settings" | "size" | "otherwise">;
+export type Cure = Pick<Draft, "cure" | "planner" | "settings" | "size" | "otherwise" | "changesFiles">;
 
 /** Whether the plan's tasks are sized in lines, so that their bytes say nothing about their work. */
 export function countsLines({ planner }: SplitPlan): boolean {
@@ -88,9 +102,9 @@ export function withAgreedCures(drafts: readonly Draft[], context: CureContext):
     else cures.set(draft, cureBeside(chosen, draft));
   }
   return sorted.map((draft) => {
-    const { size, isAskedFor, otherwise, ...finding } = draft;
+    const { size, isAskedFor, otherwise, changesFiles, ...finding } = draft;
     const { cure, planner, settings, ...facts } = finding;
-    const agreed = cures.get(draft) ?? draft;
+    const agreed = cureInManagedTable(draft, context.plan) ?? cures.get(draft) ?? draft;
     return {
       ...facts,
       cure: agreed.cure,
@@ -98,6 +112,19 @@ export function withAgreedCures(drafts: readonly Draft[], context: CureContext):
       ...(agreed.settings && { settings: agreed.settings }),
     };
   });
+}
+
+/** A table's log names its files, so to change one by hand breaks the table. */
+function cureInManagedTable(
+  { changesFiles, paths = [] }: Draft,
+  { managedTables }: SplitPlan,
+): Cure | undefined {
+  const table =
+    changesFiles && managedTables.find(({ path }) => paths.some((own) => own.startsWith(`${path}/`)));
+  if (!table) return undefined;
+  return {
+    cure: `The files of ${table.kind} must not be changed by hand. Have the table's engine rewrite them.`,
+  };
 }
 
 function cureBeside(chosen: Draft, draft: Draft): Cure {

@@ -110,7 +110,10 @@ export function explanationOf(
     formula: analysis.sizing.formula,
     groups: fileGroups(analysis),
     settings: explainedSettings(analysis),
-    skipped: plan.skipped,
+    // There may be millions, of which the text and the page show a few.
+    get skipped() {
+      return plan.skipped;
+    },
     bytesPerTask: { mean: perTask(tasks.readBytes), largest: tasks.heaviest.bytes },
     rowsPerTask: rows?.tasks
       ? {

@@ -1,8 +1,10 @@
 import { PLANNERS } from "../plan/planners/planner-list.js";
+import type { SkippedList } from "../plan/split-plan.js";
 import { formatBytes, formatCount, percent, plural, printable, times } from "../support/format.js";
 import type { Explanation, Spread } from "./explain.js";
-import { findingsAsText } from "./finding.js";
-import { SKIP_REASONS } from "./summary.js";
+import { pathsOf, ShortPaths, wrappedFindings } from "./finding-text.js";
+import { worthReading } from "./finding.js";
+import { SKIP_REASONS, skippedEntries } from "./summary.js";
 import type { Survey, SurveyedDirectory } from "./survey.js";
 
 const SHOWN_PER_SKIP_RULE = 3;
@@ -77,34 +79,50 @@ export function settingRows({ settings, planner }: Explanation): string[][] {
   ];
 }
 
-export function skippedRows({ skipped }: Explanation, perRule: number): string[][] {
+export function skippedRows(skipped: SkippedList, perRule: number): string[][] {
+  const byRule = new Map(Object.keys(SKIP_REASONS).map((rule) => [rule, { named: [] as string[], rest: 0 }]));
+  for (const { path, rule } of skippedEntries(skipped)) {
+    const entries = byRule.get(rule) as { named: string[]; rest: number };
+    if (entries.named.length < perRule) entries.named.push(path);
+    else entries.rest++;
+  }
   const rows = Object.entries(SKIP_REASONS).flatMap(([rule, reason]) => {
-    const entries = skipped.filter((entry) => entry.rule === rule);
-    const rest = entries.length - perRule;
-    const named = entries.slice(0, perRule).map(({ path }) => [path, reason]);
-    return rest > 0 ? [...named, [`and ${formatCount(rest)} more`, reason]] : named;
+    const { named = [], rest = 0 } = byRule.get(rule) ?? {};
+    return [...named, ...(rest > 0 ? [`and ${formatCount(rest)} more`] : [])].map((path) => [path, reason]);
   });
   return [["Skipped", "Why"], ...rows];
 }
 
 /** A bounded number of lines, whatever the size of the plan, unless `everything` is asked for. */
-export function explanationText(explanation: Explanation, everything: boolean = false): string {
-  const { findings } = explanation;
+export function explanationText(
+  explanation: Explanation,
+  skipped: SkippedList,
+  everything: boolean = false,
+): string {
+  const { groups, directories } = explanation;
+  const findings = worthReading(explanation.findings);
   const shown = everything
     ? findings
     : findings.filter(({ severity }, at) => at < SHOWN_FINDINGS || severity === "error");
   const hidden = findings.slice(shown.length).map(({ code }) => code);
+  const short = new ShortPaths([
+    ...groups.map(({ largestFile }) => largestFile),
+    ...directories.map(({ path }) => path),
+    ...pathsOf(shown),
+  ]);
+  const shortened = (rows: string[][]): string[][] => rows.map((row) => row.map(short.shorten));
   const sections = [
     [headline(explanation), plannerLine(explanation), ...explanation.formula.map((line) => `  ${line}`)],
-    table(groupRows(explanation), [1, 2, 3]),
+    short.legend,
+    table(shortened(groupRows(explanation)), [1, 2, 3]),
     table(settingRows(explanation)),
-    table(skippedRows(explanation, everything ? Infinity : SHOWN_PER_SKIP_RULE)),
-    table(directoryRows(explanation.directories), DIRECTORY_NUMBERS),
+    table(shortened(skippedRows(skipped, everything ? Infinity : SHOWN_PER_SKIP_RULE))),
+    table(shortened(directoryRows(directories)), DIRECTORY_NUMBERS),
     explanation.splits > 0 ? balanceLines(explanation) : [],
   ];
   return (
     paragraphs(sections) +
-    (findings.length > 0 ? findingsAsText(shown) : "No findings.\n") +
+    (findings.length > 0 ? wrappedFindings(shown, short) : "No findings.\n") +
     (hidden.length > 0 ? `and ${hidden.join(", ")}; --all shows them\n` : "")
   );
 }
@@ -116,7 +134,7 @@ export function surveyText(survey: Survey, totals: Totals, top: number): string 
   const more =
     rest > 0 ? [`and ${plural(rest, "more directory", "more directories")}; --top shows more`] : [];
   const shown = totals.findings.filter(
-    ({ code, severity }) => code === "SMALL_FILES" || severity === "error",
+    ({ code, severity }) => code === "SMALL_FILES" || code === "DEAD_FILES" || severity === "error",
   );
   const others = totals.findings.filter((finding) => !shown.includes(finding) && finding.severity !== "info");
   const saved = survey.tasksSaved;
@@ -125,7 +143,7 @@ export function surveyText(survey: Survey, totals: Totals, top: number): string 
       [surveyHeadline(survey, totals), plannerLine(totals)],
       [...table(directoryRows(worst), DIRECTORY_NUMBERS), ...more],
     ]) +
-    `Compacting every directory would save about ${plural(saved, "task")}.\n${findingsAsText(shown)}` +
+    `Compacting every directory would save about ${plural(saved, "task")}.\n${wrappedFindings(shown)}` +
     (others.length > 0
       ? `Also found: ${others.map(({ code }) => code).join(", ")}. Run \`splitwright explain\` for the details.\n`
       : "")

@@ -97,6 +97,7 @@ export const FINDING_CODES: readonly string[] = [
   "ROW_SKEW",
   "SAFE_MODE",
   "SETTING_NOT_HONOURED",
+  "SIZED_BY_OPEN_COST",
   "SMALL_FILES",
   "SORT_BUFFER_EXCEEDS_HEAP",
   "STAGING_NOT_OURS",

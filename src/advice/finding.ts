@@ -34,6 +34,11 @@ export function sortFindings(findings: readonly Finding[]): Finding[] {
   return findings.toSorted((a, b) => rank(a) - rank(b) || (b.cost ?? 0) - (a.cost ?? 0));
 }
 
+/** Leaves out what only says that the input is as usual, which programs may ask for and people need not read. */
+export function worthReading(findings: readonly Finding[]): Finding[] {
+  return findings.filter(({ code }) => code !== "NO_LOCALITY");
+}
+
 export function hasErrors(findings: readonly Finding[]): boolean {
   return findings.some(({ severity }) => severity === "error");
 }

@@ -1,5 +1,5 @@
 import type { Configuration } from "../config/configuration.js";
-import type { SkippedEntry, SplitPlan } from "../plan/split-plan.js";
+import type { SkippedEntry, SkippedList, SplitPlan } from "../plan/split-plan.js";
 import { codecFor, configuredCodecs, unsplittableSuffixes } from "../records/codec-suffixes.js";
 import { formatBytes, formatCount, plural, printable } from "../support/format.js";
 import { FileSet } from "./file-set.js";
@@ -9,6 +9,7 @@ const LABEL_WIDTH = 14;
 const TEXT_WIDTH = 100 - LABEL_WIDTH;
 const BAR_WIDTH = 30;
 const MAX_HISTOGRAM_ROWS = 12;
+const SKIPPED_PER_BATCH = 4096;
 
 export interface SizeBucket {
   /** From `low` up to but not including `high`. */
@@ -41,14 +42,26 @@ export class SizeHistogram {
     if (length > this.largest) this.largest = length;
   }
 
-  /** The buckets that hold splits, smallest first. Past `most` of them, the smallest are merged. */
-  buckets(most: number = Infinity): SizeBucket[] {
+  /** How many lengths are less than `limit`, which is a power of two. */
+  countBelow(limit: number): number {
+    return this.counts.reduce((sum, splits, bits) => (2 ** bits <= limit ? sum + splits : sum), 0);
+  }
+
+  /**
+   * The buckets that hold splits and, `withGaps`, those between them, smallest first. Past `most` of them, the
+   * smallest are merged.
+   */
+  buckets(most: number = Infinity, withGaps: boolean = false): SizeBucket[] {
     const all = Array.from(this.counts, (splits, bits) => ({
       low: Math.floor(2 ** (bits - 1)),
       high: 2 ** bits,
       splits,
     }));
-    const used = all.filter(({ splits }) => splits > 0);
+    // Splits of no bytes stand apart: the way from them to the next is no gap.
+    const least = all.find(({ low, splits }) => low > 0 && splits > 0)?.low ?? Infinity;
+    const used = all.filter(
+      ({ low, splits }) => splits > 0 || (withGaps && low > least && low < this.largest),
+    );
     if (used.length <= most) return used;
     const merged = used.splice(0, used.length - most + 1);
     const splits = merged.reduce((sum, bucket) => sum + bucket.splits, 0);
@@ -95,6 +108,13 @@ export const SKIP_REASONS: Readonly<Record<SkippedEntry["rule"], string>> = {
   copying: "still being copied, so Spark skips it",
   outside: "outside the directories that Spark takes for the table",
 };
+
+/** Every directory of a warehouse may have a _SUCCESS, so they are spelled out a batch at a time. */
+export function* skippedEntries(list: SkippedList): Generator<SkippedEntry> {
+  for (let start = 0; start < list.length; start += SKIPPED_PER_BATCH) {
+    yield* list.slice(start, Math.min(list.length, start + SKIPPED_PER_BATCH));
+  }
+}
 
 /** A plan for people, on one screen. */
 export function summarize(plan: SplitPlan, conf: Configuration): string {

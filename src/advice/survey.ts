@@ -5,7 +5,7 @@ import type { InputRoot } from "../plan/planner.js";
 import { blockSizes as blockSizesIn } from "../plan/planners/planner-parts.js";
 import { formatBytes, formatCount, plural } from "../support/format.js";
 import type { Analysis } from "./analysis.js";
-import { FILE_OPEN_SECONDS, MANY_TASKS, TINY_TASK_BYTES } from "./cures.js";
+import { COMPACT_CURE, FILE_OPEN_SECONDS, MANY_TASKS, TINY_TASK_BYTES } from "./cures.js";
 import type { Finding } from "./finding.js";
 
 /** A directory that holds input, or with `--depth` one that stands for those below it. */
@@ -69,12 +69,16 @@ export class Survey {
     this.shares = packed ? new Float64Array(count) : this.tasks;
     this.rowOf = directories.ofFiles();
     const blockSizes = this.addFiles();
+    const offLimits = offLimitsIn(directories, analysis);
     this.crowdedFiles = this.files.map((files, directory) =>
-      files >= CROWD && this.bytes[directory] < files * TINY_TASK_BYTES ? files : 0,
+      !offLimits[directory] && files >= CROWD && this.bytes[directory] < files * TINY_TASK_BYTES ? files : 0,
     );
     this.crowded = this.findCrowded();
     if (packed) this.packCompacted(blockSizes);
     else this.cutCompacted(blockSizes);
+    offLimits.forEach((isOffLimits, directory) => {
+      if (isOffLimits) this.tasksIfCompacted[directory] = this.tasks[directory];
+    });
     if (depth !== undefined) this.addUp(rowsAtDepth(directories, depth));
     if (packed) this.countPackedTasks();
     this.listed = indexesOf(this.files);
@@ -155,7 +159,7 @@ export class Survey {
         message:
           `${formatCount(files)} of ${plural(all, "file")}, with a mean size of ${formatBytes(bytes / files)}, ` +
           `lie in ${plural(directories, "directory", "directories")}: ${named.join(", ")}${rest}.`,
-        cure: "Compact each of them into a few large files.",
+        cure: COMPACT_CURE,
         cost: (files - directories) * FILE_OPEN_SECONDS,
         figures: { directories, files, bytes },
         paths,
@@ -248,6 +252,17 @@ export class Survey {
       this.tasksIfCompacted.set(tasks);
     }
   }
+}
+
+/** By directory: 1 in a managed table or under a hidden name, where no file may be changed by hand. */
+function offLimitsIn(directories: DirectoryTable, { plan }: Analysis): Uint8Array {
+  const marks = new Uint8Array(directories.count);
+  for (const { path } of plan.managedTables) marks[directories.find(path)] = 1;
+  for (let directory = 0; directory < marks.length; directory++) {
+    const isHidden = "_.".includes(String.fromCharCode(directories.initial(directory)));
+    if (isHidden || marks[directories.parent(directory)]) marks[directory] = 1;
+  }
+  return marks;
 }
 
 /** By directory: itself, or its ancestor that lies `levels` below the nearest input path. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { Configuration } from "../config/configuration.js";
 import { Stores } from "../fs/stores.js";
 import {
@@ -10,15 +11,24 @@ import {
 } from "../plan/plan-splits.js";
 import type { Planner } from "../plan/planner.js";
 import { DEFAULT_PLANNER } from "../plan/planners/planner-list.js";
+import { SparkKey } from "../plan/planners/spark/spark-settings.js";
 import type { PlannerName, SplitPlan } from "../plan/split-plan.js";
 import { codeOf, SplitwrightError } from "../support/errors.js";
 import type { Warning } from "../support/observer.js";
 import { analyse, type Analysis } from "./analysis.js";
+import { USUAL_TASK_BYTES } from "./cures.js";
 import type { Finding } from "./finding.js";
-import { countObstacle, idleObstacle, SEVERAL_FILES, sizeObstacle } from "./findings/target-findings.js";
+import { SIZING_KEYS } from "./findings/setting-findings.js";
+import {
+  countObstacle,
+  idleObstacle,
+  openCostNote,
+  SEVERAL_FILES,
+  sizeObstacle,
+} from "./findings/target-findings.js";
 import { sampleLayouts } from "./layout-sample.js";
 import { findingsOf, withoutRepeats } from "./plan-findings.js";
-import { aimBySteps, searchSizes, UNBOUNDED_SIZE, type Trial } from "./size-search.js";
+import { aimBySteps, searchSizes, TOLERANCE, UNBOUNDED_SIZE, type Trial } from "./size-search.js";
 
 /** A number of map tasks, or the bytes of one. */
 export type TuneTarget = { readonly maps: number } | { readonly splitSize: number };
@@ -31,7 +41,7 @@ export interface Tuning {
   /** False if the settings are only the nearest; a finding then says what is in the way. */
   readonly reached: boolean;
   readonly planner: PlannerName;
-  /** The errors and warnings of the tuned plan. */
+  /** The errors and warnings of the tuned plan, and notes on how far to trust it. */
   readonly findings: readonly Finding[];
 }
 
@@ -56,7 +66,7 @@ export async function tuneSplits(target: TuneTarget, options: PlanOptions = {}):
 }
 
 interface Attempt {
-  readonly size: number;
+  readonly settings: Tuning["settings"];
   readonly conf: Configuration;
   readonly plan: SplitPlan;
   readonly warnings: readonly Warning[];
@@ -83,6 +93,8 @@ class Tuner {
 
   async toCount(maps: number): Promise<Tuning> {
     const { fewest, trials } = await this.search(maps);
+    const capped = await this.capPartitions(maps, trials[0].size);
+    if (capped !== undefined) return capped;
     const analysis = await this.analyseAt(trials[0].size);
     const idle = idleObstacle(analysis, maps);
     if (idle === undefined) return this.conclude(analysis, countObstacle(analysis, maps, fewest, trials));
@@ -92,6 +104,22 @@ class Tuner {
     const [larger] = (await this.search(Math.max(1, busy))).trials;
     const leaner = await this.analyseAt(larger.size);
     return this.conclude(busyTasks(leaner) >= busy ? leaner : await this.analyseAt(trials[0].size), idle);
+  }
+
+  /**
+   * Where Spark's cost of opening files outweighs their bytes, the size that gives `maps` partitions would allow huge
+   * ones once the files are compacted. A cap on their number does not.
+   */
+  private async capPartitions(maps: number, size: number): Promise<Tuning | undefined> {
+    const isInflated = size > Math.max(USUAL_TASK_BYTES, (2 * this.listed.inventory.totalBytes) / maps);
+    if (!isInflated || !this.planner.keys.includes(SparkKey.maxPartitions)) return undefined;
+    // Spark may pass its cap by one.
+    for (const cap of maps > 1 ? [maps, maps - 1] : [maps]) {
+      const { plan } = await this.planWith({ [SparkKey.maxPartitions]: `${cap}` });
+      if (Math.abs(plan.count - maps) <= maps * TOLERANCE)
+        return this.conclude(await this.analyseLast(), undefined);
+    }
+    return undefined;
   }
 
   release(): void {
@@ -119,8 +147,8 @@ class Tuner {
     this.options.onProgress?.({ step: "tuning", done: ++this.trials, unit: "plans" });
     // Counting never waits, and Ctrl-C needs a turn of the event loop.
     await new Promise(setImmediate);
-    if (this.planner.count === undefined) return (await this.planAt(size)).plan.count;
-    const quietly = { ...this.options, conf: this.confAt(size), onWarning: undefined };
+    if (this.planner.count === undefined) return (await this.planWith(this.settingsAt(size))).plan.count;
+    const quietly = { ...this.options, conf: this.confWith(this.settingsAt(size)), onWarning: undefined };
     return this.planner.count(planRequest(this.listed, quietly));
   }
 
@@ -130,16 +158,16 @@ class Tuner {
     return this.planner.settingsForSize(size, inventory.totalBytes, { conf, api, inventory });
   }
 
-  private confAt(size: number): Configuration {
+  private confWith(settings: Tuning["settings"]): Configuration {
     const conf = new Configuration(this.options.conf);
-    for (const [key, value] of Object.entries(this.settingsAt(size))) conf.set(key, value, "tune");
+    for (const [key, value] of Object.entries(settings)) conf.set(key, value, "tune");
     return conf;
   }
 
-  private async planAt(size: number): Promise<Attempt> {
-    if (this.last?.size === size) return this.last;
+  private async planWith(settings: Tuning["settings"]): Promise<Attempt> {
+    if (this.last && isDeepStrictEqual(this.last.settings, settings)) return this.last;
     this.release();
-    const conf = this.confAt(size);
+    const conf = this.confWith(settings);
     const warnings: Warning[] = [];
     const onWarning = (warning: Warning): void => void warnings.push(warning);
     const plan = await planListed(
@@ -147,27 +175,31 @@ class Tuner {
       withoutRepeats({ ...this.options, conf, onWarning }),
       this.stores,
     );
-    return (this.last = { size, conf, plan, warnings });
+    return (this.last = { settings, conf, plan, warnings });
   }
 
   private async analyseAt(size: number): Promise<Analysis> {
-    const { plan, conf } = await this.planAt(size);
+    await this.planWith(this.settingsAt(size));
+    return this.analyseLast();
+  }
+
+  private async analyseLast(): Promise<Analysis> {
+    const { plan, conf } = this.last as Attempt;
     const sample = this.stores && (await sampleLayouts(plan, { ...this.options, conf }));
     return analyse(plan, conf, sample);
   }
 
   /** `analysis` is that of the last plan. */
   private conclude(analysis: Analysis, obstacle: Finding | undefined): Tuning {
-    const { size, plan, warnings } = this.last as Attempt;
+    const { settings, plan, warnings } = this.last as Attempt;
     for (const warning of warnings) this.options.onWarning?.(warning);
-    const settings = this.settingsAt(size);
     const others = findingsOf(analysis)
       .filter(
         ({ code, severity }) =>
           (severity !== "info" || ALWAYS_SAID.includes(code)) && !isSaid(code, obstacle),
       )
       .map((finding) => keepingTarget(finding, settings));
-    const findings = obstacle ? [obstacle, ...others] : others;
+    const findings = [obstacle ?? [], others, openCostNote(analysis) ?? []].flat();
     return { settings, splits: plan.count, reached: !obstacle, planner: plan.planner, findings };
   }
 }
@@ -187,7 +219,8 @@ function isSaid(code: string, obstacle: Finding | undefined): boolean {
 /** A line that sets the size again would undo the tuning, so it gives way to words. */
 function keepingTarget(finding: Finding, tuned: Tuning["settings"]): Finding {
   const { planner, settings = {}, ...rest } = finding;
-  if (planner === undefined && !Object.keys(settings).some((key) => key in tuned)) return finding;
+  const setsSize = Object.keys(settings).some((key) => key in tuned || SIZING_KEYS.includes(key));
+  if (planner === undefined && !setsSize) return finding;
   if (finding.code === "AMBIGUOUS_DELIMITER") {
     return { ...rest, cure: "Choose another delimiter before you use these settings." };
   }

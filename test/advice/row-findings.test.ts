@@ -25,6 +25,7 @@ async function explained(
   return {
     ...explanation,
     found: byCode(explanation.findings),
+    text: explanationText(explanation, plan.skippedList),
     path: (name: string) => `file:${root}/${name}`,
   };
 }
@@ -52,7 +53,9 @@ test.each([
       severity: "warning",
       figures: { skew: 8, largestRows: 500_000 },
     });
-    expect(found.BYTE_SKEW.cure).toContain(`Rewrite ${path("giant")} with smaller row groups`);
+    expect(found.BYTE_SKEW.cure).toContain(
+      'with row groups of 64 KiB (in Spark, `.write.option("parquet.block.size", 65536)`)',
+    );
     expect([found.EMPTY_TASKS.settings, found.BYTE_SKEW.settings, found.ROW_SKEW]).toEqual([
       undefined,
       undefined,
@@ -88,9 +91,7 @@ test("the sample is bounded, takes the largest files, and is called a sample", a
   const explanation = await explained(files, { [Key.maxSize]: 2000 });
   expect(explanation.found.LAYOUTS_SAMPLED.figures).toEqual({ sampledFiles: 32, files: 40 });
   expect(explanation.rowsPerTask).toMatchObject({ largest: 39, tasks: 64, emptyTasks: 32 });
-  expect(explanationText(explanation)).toMatch(
-    /32 empty, of the 64 tasks whose rows are known[^]*at least 32 of 80/,
-  );
+  expect(explanation.text).toMatch(/32 empty, of the 64 tasks whose rows are known[^]*at least 32 of 80/);
 });
 
 test("text is sampled without a word", async () => {
@@ -128,4 +129,11 @@ test("a store that cannot be read fails the sample, and not the explanation", as
   });
   const { findings } = explanationOf(analyse(plan, conf, await sampleLayouts(plan, { conf })));
   expect(byCode(findings).LAYOUTS_UNKNOWN.message).toMatch(/The sample failed: .*nowhere/);
+});
+
+test("a straggler and the tasks that it leaves empty are not called tiny", async () => {
+  const settings = { "spark.sql.files.maxPartitionBytes": 20 * KIB, "spark.default.parallelism": 2 };
+  const { found } = await explained({ giant: ONE_GIANT.giant }, settings, { planner: "spark", rows: true });
+  expect(Object.keys(found)).toEqual(["EMPTY_TASKS", "BYTE_SKEW", "NO_LOCALITY"]);
+  expect(found.EMPTY_TASKS.figures.emptyTasks).toBeGreaterThan(32);
 });

@@ -156,7 +156,9 @@ test.each(["file", "spark"] as const)(
       figures: { directories: 2, files: 120 },
       paths,
     });
-    expect(explanationText(explanation)).toMatch(/in\/dt=3 +70 +615.2 KiB +8.8 KiB +\d+ +1\n/);
+    expect(explanationText(explanation, plan.skippedList)).toMatch(
+      /in\/dt=3 +70 +615.2 KiB +8.8 KiB +\d+ +1\n/,
+    );
   },
 );
 

@@ -178,3 +178,12 @@ describe.each([true, false])("what a task really reads decides, with rows: %s", 
     expect(findings[0].message).toMatch(/one task reads a whole stripe/);
   });
 });
+
+test("Spark's count is capped, where the size for it would allow huge tasks once small files are compacted", async () => {
+  const files = [...many(2100, (index) => file(`s${index}`, 13_000)), file("large", 180 * MIB)];
+  const { settings, splits, findings } = await tuned(files, { maps: 8 }, "spark", {
+    "spark.default.parallelism": 2,
+  });
+  expect({ settings, splits }).toEqual({ settings: { "spark.sql.files.maxPartitionNum": "8" }, splits: 8 });
+  expect(findings.at(-1).cure).toContain("spark.sql.files.openCostInBytes=65536");
+});

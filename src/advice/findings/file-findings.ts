@@ -6,20 +6,27 @@ import { PLANNERS } from "../../plan/planners/planner-list.js";
 import { configuredCodecs } from "../../records/codec-suffixes.js";
 import { formatBytes, plural } from "../../support/format.js";
 import type { Analysis } from "../analysis.js";
-import { countsLines, readingSeconds, TASK_START_SECONDS, UNPACK_CURE, USUAL_TASK_BYTES } from "../cures.js";
+import {
+  countsLines,
+  readingSeconds,
+  taskStartSeconds,
+  UNPACK_CURE,
+  USUAL_TASK_BYTES,
+  waitingSeconds,
+  type Draft,
+} from "../cures.js";
 import { FileSet } from "../file-set.js";
-import type { Finding } from "../finding.js";
 import type { NameKind } from "../name-kinds.js";
+import { skippedEntries } from "../summary.js";
 import { isSetForThisJob, SIZING_KEYS } from "./setting-findings.js";
 
 /** What jobs and tools leave beside their output. */
 const BOOKKEEPING_NAME =
-  /\/(_(SUCCESS|temporary|logs|(common_|spark_)?metadata|delta_log|(started|committed)_\d+)|\.[^/]*\.crc|\.DS_Store)$/;
+  /\/(_(SUCCESS|temporary|logs|(common_|spark_)?metadata|delta_log|change_data|orc_acid_version|metadata_acid|(started|committed)_\d+)|\.[^/]*\.crc|\.DS_Store|\.hoodie[^/]*)$/;
 const COLON = 0x3a;
 const NAMED_PATHS = 3;
-const SKIPPED_PER_BATCH = 4096;
 
-export function* fileFindings(analysis: Analysis): Generator<Finding> {
+export function* fileFindings(analysis: Analysis): Generator<Draft> {
   yield* deadFiles(analysis);
   yield* unsplittableFiles(analysis);
   yield* misreadFiles(analysis);
@@ -37,7 +44,7 @@ export function* fileFindings(analysis: Analysis): Generator<Finding> {
   }
 }
 
-function* deadFiles({ plan: { managedTables }, tasks }: Analysis): Generator<Finding> {
+function* deadFiles({ plan: { managedTables }, tasks }: Analysis): Generator<Draft> {
   if (managedTables.length === 0) return;
   yield {
     code: "DEAD_FILES",
@@ -66,7 +73,7 @@ export function oversizeWholeFiles(analysis: Analysis): FileSet {
   return analysis.names.files(hasCodec, (file) => isOversizeWhole(analysis, file));
 }
 
-function* unsplittableFiles(analysis: Analysis): Generator<Finding> {
+function* unsplittableFiles(analysis: Analysis): Generator<Draft> {
   const { plan, conf, sizing, names, wholeFileCodec, formatOf } = analysis;
   if (countsLines(plan)) return;
   const wantsMore = isSetForThisJob(conf, Key.maps) && Number(conf.get(Key.maps)) > plan.count;
@@ -84,6 +91,7 @@ function* unsplittableFiles(analysis: Analysis): Generator<Finding> {
       severity: "warning",
       message: `the plan keeps table files whole for their suffix, as a reader of text would, but their own reader cuts them: ${tables}.`,
       cure: "Add --rows to plan them by their content, or rename them without the codec's suffix.",
+      changesFiles: true,
       ...tables.facts(),
     };
   }
@@ -99,12 +107,13 @@ function* unsplittableFiles(analysis: Analysis): Generator<Finding> {
     cure: codecs.has("lzop")
       ? `${UNPACK_CURE} Or index the .lzo files, so that hadoop-lzo's LzoTextInputFormat can cut them.`
       : `No setting changes this. ${UNPACK_CURE}`,
-    cost: readingSeconds(Math.max(0, length - sizing.sizeFor(plan.inventory.blockSize(largest)))),
+    cost: waitingSeconds(length - sizing.sizeFor(plan.inventory.blockSize(largest))),
+    changesFiles: true,
     ...files.facts({ largestBytes: length }),
   };
 }
 
-function* misreadFiles({ plan, conf, names, formatOf }: Analysis): Generator<Finding> {
+function* misreadFiles({ plan, conf, names, formatOf }: Analysis): Generator<Draft> {
   const unknown = names.files(
     ({ lacksCodec }) => lacksCodec,
     (file) => formatOf(file) === undefined,
@@ -118,6 +127,7 @@ function* misreadFiles({ plan, conf, names, formatOf }: Analysis): Generator<Fin
       message: `no codec of Hadoop's has the suffix of ${unknown}, so its reader would take compressed bytes for text.`,
       cure: `Rename or recompress to one of ${known.join(" ")}, or add the codec to io.compression.codecs.${note ? ` ${note}` : ""}`,
       cost: readingSeconds(unknown.bytes),
+      changesFiles: true,
       ...unknown.facts(),
     };
   }
@@ -134,7 +144,7 @@ function* misreadFiles({ plan, conf, names, formatOf }: Analysis): Generator<Fin
 }
 
 /** Files on which a task may fail, as their names and lengths show. */
-function* riskyFiles({ plan: { inventory }, names, lengths, pieces }: Analysis): Generator<Finding> {
+function* riskyFiles({ plan: { inventory }, names, lengths, pieces }: Analysis): Generator<Draft> {
   const headless = names.files(
     ({ codec }) => codec?.name === "gzip" || codec?.name === "deflate",
     (file) => lengths[file] === 0 && pieces[file] > 0,
@@ -145,6 +155,7 @@ function* riskyFiles({ plan: { inventory }, names, lengths, pieces }: Analysis):
       severity: "warning",
       message: `a gzip or deflate file of 0 bytes fails its task on Hadoop, with "Unexpected end of input stream": ${headless}.`,
       cure: "Delete such files, or write them again. Packing does not help, and the local runner takes them as empty.",
+      changesFiles: true,
       ...headless.facts(),
     };
   }
@@ -155,6 +166,7 @@ function* riskyFiles({ plan: { inventory }, names, lengths, pieces }: Analysis):
       severity: "warning",
       message: `the input has files that are named as unfinished, and may be cut short or be renamed before their tasks start: ${inFlight}.`,
       cure: "Wait for their writers, delete them if they were abandoned, or leave them out with a glob.",
+      changesFiles: true,
       ...inFlight.facts(),
     };
   }
@@ -166,12 +178,13 @@ function* riskyFiles({ plan: { inventory }, names, lengths, pieces }: Analysis):
       severity: "warning",
       message: `Hadoop fails on a name with a colon, when a wildcard meets it or it is read from a local disk: ${withColon}.`,
       cure: "Rename the files before a Java job reads them. The local runner is not affected.",
+      changesFiles: true,
       ...withColon.facts(),
     };
   }
 }
 
-function* flaggedFiles(inventory: Inventory): Generator<Finding> {
+function* flaggedFiles(inventory: Inventory): Generator<Draft> {
   const flags = inventory.flags();
   const [corrupt, open, striped] = Array.from({ length: 3 }, () => new FileSet(inventory));
   for (let file = 0; file < flags.length; file++) {
@@ -209,34 +222,25 @@ function* flaggedFiles(inventory: Inventory): Generator<Finding> {
   }
 }
 
-function* emptyFiles({ plan, lengths, pieces }: Analysis): Generator<Finding> {
-  const empty = new FileSet(plan.inventory, 1);
-  for (let file = -1; !plan.packed && (file = lengths.indexOf(0, file + 1)) >= 0;) {
-    if (pieces[file] > 0) empty.add(file);
-  }
+function* emptyFiles({ plan, tasks: { emptyFiles: empty } }: Analysis): Generator<Draft> {
   if (empty.count > 0) {
     yield {
       code: "EMPTY_FILES",
       severity: "info",
       message: `an empty file still gets a split of length 0, and so a task: ${empty}.`,
-      cure: "Delete the empty files.",
-      cost: empty.count * TASK_START_SECONDS,
+      cure: "Delete the empty files, unless they stand for the empty buckets of a bucketed table.",
+      changesFiles: true,
+      cost: empty.count * taskStartSeconds(plan),
       ...empty.facts(),
     };
   }
 }
 
-function* hiddenEntries({ plan: { skippedList } }: Analysis): Generator<Finding> {
+function* hiddenEntries({ plan: { skippedList } }: Analysis): Generator<Draft> {
   const paths: string[] = [];
   let entries = 0;
-  // Every directory of a warehouse may have a _SUCCESS, so they are spelled out a batch at a time.
-  for (let start = 0; start < skippedList.length; start += SKIPPED_PER_BATCH) {
-    for (const { path, rule } of skippedList.slice(
-      start,
-      Math.min(skippedList.length, start + SKIPPED_PER_BATCH),
-    )) {
-      if (rule === "hidden" && !BOOKKEEPING_NAME.test(path) && entries++ < NAMED_PATHS) paths.push(path);
-    }
+  for (const { path, rule } of skippedEntries(skippedList)) {
+    if (rule === "hidden" && !BOOKKEEPING_NAME.test(path) && entries++ < NAMED_PATHS) paths.push(path);
   }
   if (entries > 0) {
     const more = entries > 1 ? ` and ${plural(entries - 1, "more entry", "more entries")}` : "";
@@ -245,6 +249,7 @@ function* hiddenEntries({ plan: { skippedList } }: Analysis): Generator<Finding>
       severity: "info",
       message: `the input leaves out hidden names, such as those that begin with _ or a dot: ${paths[0]}${more}.`,
       cure: "If any of these is data, rename it.",
+      changesFiles: true,
       figures: { entries },
       paths,
     };

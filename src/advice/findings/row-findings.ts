@@ -5,7 +5,15 @@ import { formatBytes, formatCount, plural, times } from "../../support/format.js
 import { FORMAT_WORDS, LAYOUT_FAULTS, type LayoutFault, type TableFormat } from "../../units/file-units.js";
 import type { UnitTable } from "../../units/unit-table.js";
 import type { Analysis, RowFigures, TaskLoad } from "../analysis.js";
-import { readingSeconds, resized, TASK_START_SECONDS, type Cure, type Draft } from "../cures.js";
+import {
+  resized,
+  taskStartSeconds,
+  TINY_TASK_BYTES,
+  USUAL_TASK_BYTES,
+  waitingSeconds,
+  type Cure,
+  type Draft,
+} from "../cures.js";
 import { FileSet } from "../file-set.js";
 
 /** A task is a straggler from this many times the mean. */
@@ -38,16 +46,29 @@ export function* rowFindings(analysis: Analysis): Generator<Draft> {
 }
 
 /** The cure for a task that one unit makes a straggler, whatever the settings; undefined for any other task. */
-export function rewriteCure(analysis: Analysis, { bytes, file, unitBytes }: TaskLoad): string | undefined {
+export function rewriteCure(analysis: Analysis, { bytes, file, unitBytes }: TaskLoad): Cure | undefined {
   const { plan, tasks, formatOf } = analysis;
   const format = formatOf(file);
   if (format === undefined || unitBytes < bytes / 2 || unitBytes <= tasks.readBytes / plan.count)
     return undefined;
-  const { unit } = FORMAT_WORDS[format];
-  return (
-    `No setting cuts a ${unit}, and this one has ${formatBytes(unitBytes)}. ` +
-    `Rewrite ${plan.inventory.path(file)} with smaller ${unit}s (${UNIT_SIZE_KEYS[format]}).`
-  );
+  const cause = `No setting cuts a ${FORMAT_WORDS[format].unit}, and this one has ${formatBytes(unitBytes)}.`;
+  return {
+    cure: `${cause} Rewrite the file ${withSmallerUnits(analysis, file, format)}.`,
+    changesFiles: true,
+  };
+}
+
+/** Names a size of unit that fits the splits and divides the file's largest, and says how a writer is given it. */
+function withSmallerUnits({ plan, sizing, units }: Analysis, file: number, format: TableFormat): string {
+  const splitSize = sizing.sizeFor(plan.inventory.blockSize(file));
+  const quarter = Math.max(TINY_TASK_BYTES, (units ? largestUnit(units, file) : 0) / 4);
+  const size = 2 ** Math.floor(Math.log2(Math.min(USUAL_TASK_BYTES, splitSize, quarter)));
+  const key = UNIT_SIZE_KEYS[format];
+  const how =
+    format === "parquet" || format === "orc"
+      ? `in Spark, \`.write.option("${key}", ${size})\``
+      : `give its writer \`-D ${key}=${size}\``;
+  return `with ${FORMAT_WORDS[format].unit}s of ${formatBytes(size)} (${how})`;
 }
 
 function largestUnit(units: UnitTable, file: number): number {
@@ -63,7 +84,7 @@ function* emptyTasks(analysis: Analysis, units: UnitTable, rows: RowFigures): Ge
   const { unit } = FORMAT_WORDS[format];
   const unitBytes = largestUnit(units, worst);
   const size = sizing.sizeFor(plan.inventory.blockSize(worst));
-  const rewrite = `Rewrite such files with ${unit}s well under the split size of ${formatBytes(size)} (${UNIT_SIZE_KEYS[format]})`;
+  const rewrite = `Rewrite such files ${withSmallerUnits(analysis, worst, format)}`;
   // Where one unit holds the job up, larger splits would only hide the empty tasks beside it.
   const isEven = tasks.heaviest.bytes <= (2 * tasks.readBytes) / (plan.count - rows.emptyTasks);
   const cure: Cure =
@@ -86,7 +107,8 @@ function* emptyTasks(analysis: Analysis, units: UnitTable, rows: RowFigures): Ge
     severity: rows.emptyTasks >= rows.tasks / 10 ? "warning" : "info",
     message: `no rows go to ${rows.tasks < plan.count ? "at least " : ""}${share}, since ${reason}: ${files}.`,
     ...cure,
-    cost: rows.emptyTasks * TASK_START_SECONDS,
+    changesFiles: true,
+    cost: rows.emptyTasks * taskStartSeconds(plan),
     ...files.facts({ emptyTasks: rows.emptyTasks, tasks: plan.count, largestUnitBytes: unitBytes }),
   };
 }
@@ -103,11 +125,11 @@ function* rowSkew(analysis: Analysis, { tasks: known, total, fullest }: RowFigur
   yield {
     code: "ROW_SKEW",
     severity: "warning",
-    message: `one task gets ${formatCount(fullest.rows)} of ${plural(total, "row")}, ${times(fullest.rows / mean)} the mean, and reads most from ${path}. The job waits for it.`,
-    cure:
-      rewriteCure(analysis, fullest) ??
-      "Planners count bytes, not rows. Rewrite the table so that its files hold like numbers of rows.",
-    cost: readingSeconds(fullest.bytes * (1 - mean / fullest.rows)),
+    message: `a straggler: one task gets ${formatCount(fullest.rows)} of ${plural(total, "row")}, ${times(fullest.rows / mean)} the mean, and reads most from ${path}. The job waits for it.`,
+    ...(rewriteCure(analysis, fullest) ?? {
+      cure: "Planners count bytes, not rows. Rewrite the table so that its files hold like numbers of rows.",
+    }),
+    cost: waitingSeconds(fullest.bytes * (1 - mean / fullest.rows)),
     figures: { largestRows: fullest.rows, meanRows: mean, rows: total, skew: fullest.rows / mean },
     paths: [path],
   };
@@ -126,6 +148,7 @@ function* unreadLayouts({ plan: { inventory } }: Analysis, { problems }: UnitTab
       severity: "warning",
       message: `the layout of the ${kind} ${paths[0]} is ${fault}, so its rows are not known: ${first.reason.replace(/\.$/, "")}.${others}`,
       cure: FAULT_CURES[fault],
+      changesFiles: fault === "damaged" || fault === "oversized",
       figures: { files: paths.length },
       paths,
     };

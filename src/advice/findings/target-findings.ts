@@ -1,9 +1,10 @@
 // What keeps `tune` from its target.
 import { PLANNERS } from "../../plan/planners/planner-list.js";
+import { SparkKey, sparkSettings } from "../../plan/planners/spark/spark-settings.js";
 import { formatBytes, formatCount, plural } from "../../support/format.js";
 import { FORMAT_WORDS } from "../../units/file-units.js";
 import type { Analysis } from "../analysis.js";
-import { COMPACT_CURE, UNPACK_CURE } from "../cures.js";
+import { COMPACT_CURE, MANY_TASKS, UNPACK_CURE } from "../cures.js";
 import { FileSet } from "../file-set.js";
 import type { Finding } from "../finding.js";
 import { TOLERANCE, type Trial } from "../size-search.js";
@@ -55,6 +56,23 @@ export function sizeObstacle(analysis: Analysis, size: number): Finding | undefi
     `${lead}: the ${plan.planner} planner never joins files, and these are smaller: ${small}.`,
     packCure(analysis),
   );
+}
+
+/** Spark charges for each file that it opens. Where that outweighs their bytes, sizes mean less than they say. */
+export function openCostNote({ plan: { planner, inventory }, conf }: Analysis): Finding | undefined {
+  if (!PLANNERS[planner].keys.includes(SparkKey.openCost) || inventory.fileCount < MANY_TASKS)
+    return undefined;
+  const { totalBytes, fileCount } = inventory;
+  const { openCost, totalCost } = sparkSettings(conf, inventory);
+  if (totalCost <= 2 * totalBytes) return undefined;
+  const lower = 2 ** Math.floor(Math.log2(Math.max(1, totalBytes / fileCount)));
+  return {
+    code: "SIZED_BY_OPEN_COST",
+    severity: "info",
+    message: `Spark adds ${formatBytes(openCost)} for each file that it opens, so to it these ${formatBytes(totalBytes)} weigh ${formatBytes(totalCost)}. Tune again once the files are compacted.`,
+    cure: `To let more small files share a partition, tune with \`--conf ${SparkKey.openCost}=${lower}\`.`,
+    figures: { bytes: totalBytes, weighedBytes: totalCost },
+  };
 }
 
 /** The count may be met by tasks that have bytes and find no row in them. */

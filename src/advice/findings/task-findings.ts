@@ -6,16 +6,16 @@ import type { SplitPlan } from "../../plan/split-plan.js";
 import { formatBytes, formatCount, percent, plural, times } from "../../support/format.js";
 import type { Warning } from "../../support/observer.js";
 import { hasTableSuffix } from "../../units/table-names.js";
-import type { Analysis } from "../analysis.js";
+import { analyse, type Analysis, type RowFigures } from "../analysis.js";
 import {
   COMPACT_CURE,
   countsLines,
-  FILE_OPEN_SECONDS,
   MANY_TASKS,
   readingSeconds,
   repacked,
   resized,
-  TASK_START_SECONDS,
+  taskStartSeconds,
+  waitingSeconds,
   TINY_TASK_BYTES,
   UNPACK_CURE,
   USUAL_TASK_BYTES,
@@ -25,6 +25,7 @@ import {
 } from "../cures.js";
 import { cureText } from "../finding.js";
 import { hotHosts } from "../locality.js";
+import { SizeHistogram } from "../summary.js";
 import { isOversizeWhole } from "./file-findings.js";
 import { rewriteCure, SKEW } from "./row-findings.js";
 
@@ -33,7 +34,7 @@ const LOW_LOCAL_SHARE = 0.75;
 
 export function* taskFindings(analysis: Analysis): Generator<Draft> {
   if (analysis.plan.count === 0) return;
-  yield* tinyTasks(analysis.plan, analysis.conf, mayPack(analysis));
+  yield* tinyTasks(analysis.plan, analysis.conf, mayPack(analysis), analysis.rows);
   yield* combineFindings(analysis);
   yield* byteSkew(analysis);
   yield* fileSkew(analysis);
@@ -52,44 +53,66 @@ export function tinyTaskWarning(plan: SplitPlan, conf: Configuration): Warning |
   const { inventory, planner } = plan;
   if (inventory.fileCount === 0) return undefined;
   const canPack = PLANNERS[planner].inputFormat !== undefined && !hasTableSuffix(inventory.path(0));
-  const [found] = withAgreedCures([...tinyTasks(plan, conf, canPack)], { plan, conf, mostTasks: Infinity });
+  const rows = plan.units && analyse(plan, conf).rows;
+  const [found] = withAgreedCures([...tinyTasks(plan, conf, canPack, rows)], {
+    plan,
+    conf,
+    mostTasks: Infinity,
+  });
   return found && { code: found.code, message: `${found.message} ${cureText(found)}` };
 }
 
-function* tinyTasks(plan: SplitPlan, conf: Configuration, canPack: boolean): Generator<Draft> {
+function* tinyTasks(
+  plan: SplitPlan,
+  conf: Configuration,
+  canPack: boolean,
+  rows?: RowFigures,
+): Generator<Draft> {
   // NLineInputFormat is for tasks whose work has nothing to do with their bytes.
   if (plan.count < MANY_TASKS || countsLines(plan)) return;
-  let tiny = 0;
-  plan.forEachLength((length, splits) => (tiny += length < TINY_TASK_BYTES ? splits : 0));
+  // Tasks that find no row in their bytes have a finding and a cure of their own.
+  const tiny = (rows?.sizes ?? SizeHistogram.of(plan)).countBelow(TINY_TASK_BYTES) - (rows?.emptyTasks ?? 0);
   if (tiny < MANY_TASKS || tiny < plan.count / 4) return;
-  const size = PLANNERS[plan.planner].sizing(plan, conf).sizeFor(blockSizes(plan.inventory).commonest);
-  // A packer that has room left and still makes small tasks has charged for the files that they open.
-  if (plan.packed && size >= USUAL_TASK_BYTES) return;
-  // Larger splits would leave each small file its own task, so only a packer helps once there are many.
-  const { inventory } = plan;
-  let smallFiles = 0;
-  for (let file = 0; !plan.packed && file < inventory.fileCount && smallFiles < MANY_TASKS; file++) {
-    if (inventory.length(file) < TINY_TASK_BYTES) smallFiles++;
-  }
-  // Packing small files is no reason to cut the large ones finer.
-  const packedSize = size > inventory.totalBytes ? USUAL_TASK_BYTES : Math.max(size, USUAL_TASK_BYTES);
+  const planner = PLANNERS[plan.planner];
+  const size = planner.sizing(plan, conf).sizeFor(blockSizes(plan.inventory).commonest);
+  // Such a planner has weighed the start of a task against the opening of its files.
+  if (planner.advice.evensOutCost && size >= USUAL_TASK_BYTES) return;
   yield {
     code: "TINY_TASKS",
     severity: "warning",
     message:
       `${formatCount(tiny)} of ${plural(plan.count, "task")} are tiny: each reads less than ` +
       `${formatBytes(TINY_TASK_BYTES)}, and spends longer starting than working.`,
-    ...(smallFiles < MANY_TASKS
-      ? resized({ plan, conf }, USUAL_TASK_BYTES, "Make the splits larger:")
-      : canPack
-        ? {
-            ...repacked(packedSize, "To let small files share tasks"),
-            otherwise: COMPACT_CURE,
-          }
-        : { cure: `Every small file gets a task of its own. ${COMPACT_CURE}` }),
-    cost: tiny * TASK_START_SECONDS,
+    ...tinyTaskCure(plan, conf, size, canPack),
+    cost: tiny * taskStartSeconds(plan),
     figures: { tinyTasks: tiny, tasks: plan.count },
   };
+}
+
+function tinyTaskCure(plan: SplitPlan, conf: Configuration, size: number, canPack: boolean): Cure {
+  const { inventory } = plan;
+  let smallFiles = 0;
+  for (let file = 0; file < inventory.fileCount && smallFiles < MANY_TASKS; file++) {
+    if (inventory.length(file) < TINY_TASK_BYTES) smallFiles++;
+  }
+  const larger = (words: string): Cure => resized({ plan, conf }, USUAL_TASK_BYTES, words);
+  if (plan.packed && size >= USUAL_TASK_BYTES) {
+    return {
+      cure: `The splits are large enough, but are not filled. ${smallFiles < MANY_TASKS ? "Write fewer and larger files." : COMPACT_CURE}`,
+    };
+  }
+  if (smallFiles < MANY_TASKS) return larger("Make the splits larger:");
+  if (plan.packed) {
+    return {
+      ...larger(`${COMPACT_CURE} Until then, larger splits give fewer tasks:`),
+      otherwise: COMPACT_CURE,
+    };
+  }
+  // Larger splits would leave each small file its own task, so only a packer helps.
+  if (!canPack) return { cure: `Every small file gets a task of its own. ${COMPACT_CURE}` };
+  // Packing small files is no reason to cut the large ones finer.
+  const packedSize = size > inventory.totalBytes ? USUAL_TASK_BYTES : Math.max(size, USUAL_TASK_BYTES);
+  return { ...repacked(packedSize, "To let small files share tasks"), otherwise: COMPACT_CURE };
 }
 
 function* combineFindings(analysis: Analysis): Generator<Draft> {
@@ -108,7 +131,7 @@ function* combineFindings(analysis: Analysis): Generator<Draft> {
         "Give the most that one task should read:",
       ),
       isAskedFor: true,
-      cost: readingSeconds(Math.max(0, tasks.heaviest.bytes - USUAL_TASK_BYTES)),
+      cost: waitingSeconds(tasks.heaviest.bytes - USUAL_TASK_BYTES),
       figures: { largestBytes: tasks.heaviest.bytes, bytes: tasks.totalBytes },
     };
   } else if (tasks.overCap > 0) {
@@ -121,7 +144,7 @@ function* combineFindings(analysis: Analysis): Generator<Draft> {
       ...(mayPack(analysis)
         ? repacked(cap, "To give splits a true cap")
         : { cure: "Allow for one block more." }),
-      cost: readingSeconds(tasks.largestOverCap - cap),
+      cost: waitingSeconds(tasks.largestOverCap - cap),
       figures: { tasks: tasks.overCap, largestBytes: tasks.largestOverCap, limit: cap },
     };
   }
@@ -136,19 +159,20 @@ function* byteSkew(analysis: Analysis): Generator<Draft> {
   const { evensOutCost, byteSkewCure } = PLANNERS[plan.planner].advice;
   if (evensOutCost && rewrite === undefined) return;
   const evenSize = 2 ** Math.ceil(Math.log2(Math.max(mean, 2 * TINY_TASK_BYTES)));
-  const words =
-    rewrite ?? byteSkewCure ?? (mayPack(analysis) ? undefined : "Rewrite the input as files of like size.");
+  const words = byteSkewCure ?? (mayPack(analysis) ? undefined : "Rewrite the input as files of like size.");
   const path = plan.inventory.path(heaviest.file);
+  // A task of the size that was asked for stands out only because the others are small.
+  const isStraggler = rewrite !== undefined || heaviest.bytes > 1.1 * presentSize(analysis);
   const hasRows = !Number.isNaN(heaviest.rows);
   const ofAll = rows?.tasks === plan.count ? ` of ${formatCount(rows.total)}` : "";
   yield {
     code: "BYTE_SKEW",
     severity: rewrite !== undefined || heaviest.bytes - mean > USUAL_TASK_BYTES ? "warning" : "info",
     message:
-      `the largest task reads ${formatBytes(heaviest.bytes)}${hasRows ? ` (${formatCount(heaviest.rows)}${ofAll} rows)` : ""}, ` +
+      `${isStraggler ? "a straggler: " : ""}the largest task reads ${formatBytes(heaviest.bytes)}${hasRows ? ` (${formatCount(heaviest.rows)}${ofAll} rows)` : ""}, ` +
       `${times(heaviest.bytes / mean)} the mean, most of all from ${path}. The job waits for it.`,
-    ...(words === undefined ? repacked(evenSize, "To even the tasks out") : { cure: words }),
-    cost: readingSeconds(heaviest.bytes - mean),
+    ...(rewrite ?? (words === undefined ? repacked(evenSize, "To even the tasks out") : { cure: words })),
+    cost: (isStraggler ? waitingSeconds : readingSeconds)(heaviest.bytes - mean),
     figures: {
       largestBytes: heaviest.bytes,
       meanBytes: mean,
@@ -172,7 +196,7 @@ function* fileSkew(analysis: Analysis): Generator<Draft> {
     ...(words === undefined
       ? repacked(presentSize(analysis), "To count files as well as their bytes")
       : { cure: words }),
-    cost: (tasks.mostFiles - mean) * FILE_OPEN_SECONDS,
+    cost: waitingSeconds(0, tasks.mostFiles - mean),
     figures: { mostFiles: tasks.mostFiles, meanFiles: mean, skew: tasks.mostFiles / mean },
   };
 }

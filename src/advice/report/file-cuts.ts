@@ -30,8 +30,10 @@ interface Drawing {
 export function fileCuts(analysis: Analysis): Markup {
   const { plan, pieces, lengths, units } = analysis;
   const { inventory } = plan;
-  const files = FileSet.largestOf(inventory, FILES);
-  if (files.length === 0) return markup`<p class="note">No file has any bytes.</p>`;
+  // Beside a large file, a small one that is not cut shows nothing.
+  const files = FileSet.largestOf(inventory, FILES).filter(
+    (file, _, [largest]) => pieces[file] > 1 || lengths[file] >= lengths[largest] / 10,
+  );
   const drawings = new Map(files.map((file) => [file, drawBlocks(inventory, file, pieces[file])]));
   drawPieces(analysis, drawings);
   const noun = plan.packed ? "part" : "split";

@@ -1,5 +1,6 @@
 // What the reports share: one page with no script and no outside request, and its tiles, findings and tables.
 import { maskText } from "../../config/secrets.js";
+import { pathsOf, ShortPaths } from "../finding-text.js";
 import { optionsLine, type Finding } from "../finding.js";
 import { markup, Markup } from "./markup.js";
 
@@ -28,9 +29,9 @@ code, pre { font: 13px/1.5 ui-monospace, Menlo, Consolas, monospace; overflow-wr
 pre { margin: 8px 0 0; padding: 8px 12px; background: var(--code); border-radius: 6px; white-space: pre-wrap; }
 section, .tiles div { background: var(--card); border: 1px solid var(--line); border-radius: 10px; padding: 16px 18px; min-width: 0; }
 .note { color: var(--muted); font-size: 13px; }
-.tiles { margin: 0; display: grid; gap: 16px; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); }
+.tiles { margin: 0; display: grid; gap: 16px; grid-template-columns: repeat(auto-fit, minmax(160px, 1fr)); }
 .tiles dt { color: var(--muted); font-size: 13px; }
-.tiles dd { margin: 0; font-size: clamp(18px, 4vw, 24px); font-weight: 600; }
+.tiles dd { margin: 0; font-size: clamp(18px, 4vw, 24px); font-weight: 600; white-space: nowrap; }
 .pair { display: grid; gap: 16px; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); }
 .finding { padding: 12px 0; border-top: 1px solid var(--line); }
 .finding:last-child { padding-bottom: 0; }
@@ -51,6 +52,7 @@ table { width: 100%; border-collapse: collapse; font-size: 13px; font-variant-nu
 .bars th { max-width: 40vw; overflow: hidden; text-overflow: ellipsis; }
 .bars td:nth-child(2) { width: 100%; padding: 3px 10px; }
 .bar { height: 14px; min-width: 2px; border-radius: 2px; background: var(--bar); }
+.bar.none { visibility: hidden; }
 .bar.alert { background: var(--alert); }
 svg { display: block; width: 100%; }
 .skyline { height: 72px; margin: 12px 0 4px; border-bottom: 1px solid var(--line); }
@@ -75,13 +77,6 @@ rect.alert { fill: var(--alert); }
 .legend i { display: inline-block; width: 11px; height: 11px; margin-right: 5px; border-radius: 2px; }
 rect:hover { opacity: .7; }
 `);
-
-/** The directory that two paths share. */
-export function commonDirectory(a: string, b: string): string {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return a.slice(0, a.lastIndexOf("/", length - 1) + 1);
-}
 
 /** `heading` and `note` say what was found, and `body` holds the sections. */
 export function page(heading: string, note: string, options: ReportOptions, body: Markup): string {
@@ -111,14 +106,20 @@ export function tiles(figures: readonly (readonly [label: string, value: string]
   return markup`<dl class="tiles">${figures.map(([label, value]) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
 }
 
+/** Text in which backticks mark code. */
+function prose(text: string): Markup {
+  return markup`${text.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? markup`<code>${part}</code>` : part))}`;
+}
+
 export function findingsSection(findings: readonly Finding[]): Markup {
+  const short = new ShortPaths(pathsOf(findings));
   const articles = findings.map((finding) => {
     const { code, severity, message, cure } = finding;
     const options = optionsLine(finding);
     return markup`
-<article class="finding ${severity}"><h3>${severity.toUpperCase()} &middot; ${code}</h3><p>${message}</p><p class="cure">${cure}</p>${options !== "" && markup`<pre>${options}</pre>`}</article>`;
+<article class="finding ${severity}"><h3>${severity.toUpperCase()} &middot; ${code}</h3><p>${prose(short.shorten(message))}</p><p class="cure">${prose(cure)}</p>${options !== "" && markup`<pre>${options}</pre>`}</article>`;
   });
-  return markup`<section id="findings"><h2>Findings</h2>${findings.length > 0 ? articles : markup`<p class="note">No findings.</p>`}</section>`;
+  return markup`<section id="findings"><h2>Findings</h2>${short.legend.map((line) => markup`<p class="note">${line}</p>`)}${findings.length > 0 ? articles : markup`<p class="note">No findings.</p>`}</section>`;
 }
 
 /** Nothing for a table that has only its heading. `numbers` are the columns to align on the right. */

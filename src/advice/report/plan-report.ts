@@ -14,13 +14,15 @@ import {
   settingRows,
   skippedRows,
 } from "../explanation-text.js";
+import { commonDirectory } from "../finding-text.js";
+import { worthReading } from "../finding.js";
 import { hotHosts, type HostLoad, type Locality } from "../locality.js";
 import { SizeHistogram } from "../summary.js";
 import { fileCuts } from "./file-cuts.js";
 import { markup, Markup, share } from "./markup.js";
-import { commonDirectory, findingsSection, page, table, tiles, type ReportOptions } from "./page.js";
+import { findingsSection, page, table, tiles, type ReportOptions } from "./page.js";
 
-const MAX_SIZE_ROWS = 14;
+const MAX_SIZE_ROWS = 28;
 const NAMED_HOSTS = 8;
 const MAX_COLUMNS = 250;
 
@@ -35,27 +37,24 @@ function bars(rows: readonly Bar[]): Markup {
   const longest = Math.max(...rows.map(({ value }) => value));
   return markup`<table class="bars">${rows.map(
     ({ label, value, text, alert }) => markup`
-<tr><th scope="row">${label}</th><td><div class="bar ${alert && "alert"}" style="width:${share(value, longest)}"></div></td><td>${text}</td></tr>`,
+<tr><th scope="row">${label}</th><td><div class="bar ${value === 0 ? "none" : alert && "alert"}" style="width:${share(value, longest)}"></div></td><td>${text}</td></tr>`,
   )}</table>`;
 }
 
-function sizeChart({ plan, rows: known }: Analysis): Markup {
-  if (plan.count === 0) return markup`<p class="note">There are no splits.</p>`;
+function sizeChart({ plan, rows: known }: Analysis, { findings }: Explanation): Markup {
+  const hasTiny = findings.some(({ code }) => code === "TINY_TASKS");
   const rows = (known?.sizes ?? SizeHistogram.of(plan))
-    .buckets(MAX_SIZE_ROWS)
+    .buckets(MAX_SIZE_ROWS, true)
     .map(({ low, high, splits }) => ({
       label: high === 1 ? "empty" : `${formatBytes(low)} to < ${formatBytes(high)}`,
       value: splits,
       text: formatCount(splits),
-      alert: high <= TINY_TASK_BYTES,
+      alert: hasTiny && high <= TINY_TASK_BYTES,
     }));
   return markup`<p class="note">Tasks by the bytes that they read${known !== undefined && ", in whole row groups or stripes where those are known"}.${rows.some(({ alert }) => alert) && " Orange: too small to be worth starting."}</p>${bars(rows)}`;
 }
 
 function hostChart(locality: Locality): Markup {
-  if (!locality.real || locality.hosts.length === 0) {
-    return markup`<p class="note">No real locality: no split names a host other than localhost.</p>`;
-  }
   const { hosts } = locality;
   const hot = new Set(hotHosts(locality));
   const rows = hosts.slice(0, NAMED_HOSTS).map((load) => ({
@@ -110,20 +109,25 @@ export function planReport(
   options: ReportOptions,
   explanation: Explanation = explanationOf(analysis),
 ): string {
-  const body = markup`${tiles(keyFigures(explanation))}
-${findingsSection(explanation.findings)}
-<div class="pair">
-<section id="sizes"><h2>Size distribution</h2>${sizeChart(analysis)}</section>
-<section id="hosts"><h2>Load by host</h2>${hostChart(analysis.locality)}</section>
-</div>
+  const { plan, locality } = analysis;
+  const hasTasks = plan.count > 0;
+  const body = markup`${hasTasks && tiles(keyFigures(explanation))}
+${findingsSection(worthReading(explanation.findings))}
+${
+  hasTasks &&
+  markup`<div class="pair">
+<section id="sizes"><h2>Size distribution</h2>${sizeChart(analysis, explanation)}</section>
+${locality.real && locality.hosts.length > 0 && markup`<section id="hosts"><h2>Load by host</h2>${hostChart(locality)}</section>`}
+</div>`
+}
 ${explanation.directories.length > 0 && markup`<section id="directories"><h2>Where compacting saves most tasks</h2>${table(directoryRows(explanation.directories), DIRECTORY_NUMBERS)}</section>`}
 ${analysis.tasks.largest.length > 0 && markup`<section id="tasks"><h2>The largest tasks</h2>${taskTable(analysis)}</section>`}
-<section id="cuts"><h2>How the largest files are cut</h2>${fileCuts(analysis)}</section>
+${plan.inventory.totalBytes > 0 && markup`<section id="cuts"><h2>How the largest files are cut</h2>${fileCuts(analysis)}</section>`}
 <section id="why"><h2>Why this many tasks</h2>
 <pre>${explanation.formula.map((line) => [line, new Markup("\n")])}</pre>
 ${table(groupRows(explanation), [1, 2, 3])}
 ${table(settingRows(explanation))}
-${table(skippedRows(explanation, SKIPPED_PER_RULE))}
+${table(skippedRows(plan.skippedList, SKIPPED_PER_RULE))}
 </section>`;
   const input = options.input ?? inputOf(analysis.plan.inventory);
   return page(headline(explanation), plannerLine(explanation), { ...options, input }, body);
@@ -132,7 +136,7 @@ ${table(skippedRows(explanation, SKIPPED_PER_RULE))}
 /** A name for input that the caller did not name. */
 export function inputOf(inventory: Inventory): string | undefined {
   if (inventory.fileCount === 0) return undefined;
-  return commonDirectory(inventory.path(0), inventory.path(inventory.fileCount - 1)) || inventory.path(0);
+  return commonDirectory([inventory.path(0), inventory.path(inventory.fileCount - 1)]) || inventory.path(0);
 }
 
 function keyFigures(explanation: Explanation): [string, string][] {
@@ -141,9 +145,9 @@ function keyFigures(explanation: Explanation): [string, string][] {
     ["Mean task", formatBytes(bytesPerTask.mean)],
     ["Largest task", formatBytes(bytesPerTask.largest)],
     ["Most files in a task", formatCount(filesPerTask.largest)],
-    ["Local bytes, at best", localShare === null ? "n/a" : percent(localShare)],
-    ["Hosts", localShare === null ? "n/a" : formatCount(hosts)],
   ];
+  if (localShare !== null)
+    figures.push(["Local bytes, at best", percent(localShare)], ["Hosts", formatCount(hosts)]);
   if (rows === null) return figures;
   const label = rows.tasks < splits ? "Empty tasks, at least" : "Empty tasks";
   return figures.toSpliced(2, 0, [label, formatCount(rows.emptyTasks)]);

@@ -8,7 +8,8 @@ import {
 } from "../explanation-text.js";
 import type { Survey, SurveyedDirectory } from "../survey.js";
 import { markup, share, type Markup } from "./markup.js";
-import { commonDirectory, findingsSection, page, table, tiles, type ReportOptions } from "./page.js";
+import { commonDirectory } from "../finding-text.js";
+import { findingsSection, page, table, tiles, type ReportOptions } from "./page.js";
 
 const MAX_ROWS = 1000;
 const MAX_CELLS = 300;
@@ -55,7 +56,7 @@ ${findingsSection(totals.findings)}
 function picture(survey: Survey, allFiles: number): Markup {
   const cells = [...survey.describe(survey.fullest(MAX_CELLS))].sort((a, b) => (a.path < b.path ? -1 : 1));
   if (cells.length === 0) return markup`<p class="note">There are no files.</p>`;
-  const shared = commonDirectory(cells[0].path, cells[cells.length - 1].path);
+  const shared = commonDirectory(cells.map(({ path }) => path));
   const boxes = layOut(cells, { x: 0, y: 0, width: 1, height: 1 }).map(([directory, area]) => {
     const { path, files, medianBytes, tasks, tasksIfCompacted } = directory;
     const band = BANDS.findIndex(([limit]) => medianBytes < limit);

@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { findingsAsText, hasErrors, type Finding } from "../../advice/finding.js";
+import { findingsAsText, hasErrors, worthReading, type Finding } from "../../advice/finding.js";
 import { plural } from "../../support/format.js";
 import {
   applyFailOn,
@@ -24,7 +24,11 @@ export function define(command: Command): void {
         const findings = await jobOfFlags(paths, flags, session).init();
         const ok = !hasErrors(findings);
         if (!ok) process.exitCode = 1;
-        await printAdvice({ ok, findings }, flags, () => `${findingsAsText(findings)}${verdict(findings)}\n`);
+        await printAdvice(
+          { ok, findings },
+          flags,
+          () => `${findingsAsText(worthReading(findings))}${verdict(findings)}\n`,
+        );
         applyFailOn(findings, flags);
       }),
     );

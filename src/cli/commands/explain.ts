@@ -39,6 +39,7 @@ export function define(command: Command): void {
   addExamples(
     command,
     "splitwright explain examples/data",
+    "splitwright explain /warehouse/clicks --inventory examples/warehouse.jsonl.gz --planner spark --conf spark.default.parallelism=64",
     "splitwright explain --inventory fsck.txt --planner mapred -D mapreduce.job.maps=500 --html plan.html",
   );
 }
@@ -59,7 +60,7 @@ function explain(paths: string[], flags: Flags): Promise<void> {
         session,
       );
     }
-    await printAdvice(explanation, flags, (result) => explanationText(result, flags.all));
+    await printAdvice(explanation, flags, (result) => explanationText(result, plan.skippedList, flags.all));
     applyFailOn(explanation.findings, flags);
   });
 }

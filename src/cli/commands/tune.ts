@@ -1,5 +1,6 @@
 import { Option, type Command } from "commander";
-import { findingsAsText, settingsLine } from "../../advice/finding.js";
+import { wrappedFindings } from "../../advice/finding-text.js";
+import { settingsLine } from "../../advice/finding.js";
 import { tuneSplits, type TuneTarget, type Tuning } from "../../advice/tune.js";
 import { clampToSafe, parseBytes } from "../../config/values.js";
 import { SplitwrightError } from "../../support/errors.js";
@@ -60,5 +61,5 @@ function targetOf({ maps, splitSize }: Flags): TuneTarget {
 function tuningText({ settings, splits, reached, planner, findings }: Tuning): string {
   const lead = reached ? "These settings give" : "The nearest settings give";
   const head = `${lead} ${plural(splits, "split")} with the ${planner} planner:\n  ${settingsLine(settings)}\n`;
-  return findings.length > 0 ? `${head}\n${findingsAsText(findings)}` : head;
+  return findings.length > 0 ? `${head}\n${wrappedFindings(findings)}` : head;
 }
