@@ -87,7 +87,7 @@ async function plan(request: PlanRequest): Promise<SplitPlan> {
   // Tez starts the longest groups first. Hive has sorted the splits instead, and leaves the groups as they come.
   return new PackedPlan(request, isHive(conf) ? groups : await longestGroupFirst(groups, pace), {
     predicts: "Tez",
-    maxHosts: inventory.nodes.names.length,
+    maxHosts: Infinity,
     sizing: sizing(conf, formatCut, load, aim),
   });
 }
