@@ -1,9 +1,9 @@
 // The options of Spark's reader are given as keys. Unlike other keys, they match in any letter case.
 import { SplitwrightError } from "../support/errors.js";
-import type { Configuration } from "./configuration.js";
+import type { Settings } from "./settings.js";
 
 /** The key that gives an option, as the user spelled it, for `conf.describe`; `name` if it is not given. */
-export function optionKey(conf: Configuration, name: string): string {
+export function optionKey(conf: Settings, name: string): string {
   const wanted = name.toLowerCase();
   const [key = name, ...others] = Array.from(conf, ([key]) => key).filter(
     (key) => key.toLowerCase() === wanted,
@@ -17,12 +17,12 @@ export function optionKey(conf: Configuration, name: string): string {
   );
 }
 
-export function readerOption(conf: Configuration, name: string): string | undefined {
+export function readerOption(conf: Settings, name: string): string | undefined {
   return conf.getTrimmed(optionKey(conf, name));
 }
 
 /** Spark refuses anything but true and false, where Hadoop would take its default. */
-export function booleanOption(conf: Configuration, name: string): boolean | undefined {
+export function booleanOption(conf: Settings, name: string): boolean | undefined {
   const text = readerOption(conf, name)?.toLowerCase();
   if (text === undefined) return undefined;
   if (text === "true" || text === "false") return text === "true";

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import type { Worker } from "node:worker_threads";
-import type { Configuration } from "../config/configuration.js";
+import type { Settings } from "../config/settings.js";
 import { SplitwrightError } from "../support/errors.js";
 import { compiledKernel } from "./wasm.js";
 
@@ -28,7 +28,7 @@ export interface Call {
 }
 
 /** How many threads, the caller's included, should share work on so many rows. */
-export function threadsFor(rows: number, conf?: Configuration): number {
+export function threadsFor(rows: number, conf?: Settings): number {
   const threads = conf?.getInt(THREADS_KEY, 0) ?? 0;
   if (conf && (threads < 0 || threads > MOST_THREADS)) {
     throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(THREADS_KEY)}.`, {

@@ -1,10 +1,11 @@
-import type { Configuration } from "../config/configuration.js";
+import type { Settings } from "../config/settings.js";
 import type { Environment } from "../config/substitution.js";
-import type { Stores } from "../fs/stores.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { EngineName } from "../kernel/wasm.js";
 import { SplitwrightError } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
+import type { UnitTable } from "../units/unit-table.js";
+import type { BlockCut } from "./planners/block-cut.js";
 import type { HadoopApi, PlanOrigin, SkippedList, SplitPlan } from "./split-plan.js";
 
 /** All that is particular to one planner. Code elsewhere asks this, and never tests a planner's name. */
@@ -34,7 +35,7 @@ export interface Planner {
   readonly packs?: boolean;
 
   /** The first stage: which of the listed files are input. */
-  select(conf: Configuration): FileSelection;
+  select(conf: Settings): FileSelection;
   /** The other stages: it cuts the files, groups the pieces if it packs, and puts the tasks in order. */
   plan(request: PlanRequest): Promise<SplitPlan>;
 
@@ -42,7 +43,7 @@ export interface Planner {
   count?(request: PlanRequest): number;
 
   /** `conf` is the configuration that the plan was made with. */
-  sizing(plan: SplitPlan, conf: Configuration): Sizing;
+  sizing(plan: SplitPlan, conf: Settings): Sizing;
   /** The settings that make it aim at one size, whatever the block sizes and the other settings are. */
   settingsForSize(size: number, totalBytes: number, basis?: SizeBasis): Record<string, string>;
   readonly advice: PlannerAdvice;
@@ -76,6 +77,8 @@ export interface SelectedInput {
   readonly skipped: SkippedList;
   /** What the input paths matched, in order. Absent if a saved listing was taken whole. */
   readonly roots?: () => InputRoot[];
+  /** With `roots`: the absolute pathname of a path that a setting gives. */
+  readonly pathnameOf?: (path: string) => string;
 }
 
 export interface InputRoot {
@@ -84,12 +87,20 @@ export interface InputRoot {
 }
 
 export interface PlanRequest extends PlanOrigin {
-  readonly conf: Configuration;
+  readonly conf: Settings;
   readonly engine: EngineName;
   readonly api: HadoopApi;
-  /** For planners that read the data. Absent when a saved listing stands in for the file system. */
-  readonly stores?: Stores;
+  /** @internal Absent when a saved listing stands in for the file system, as it always does in the core. */
+  readonly reader?: DataReader;
   readonly observer: Observer;
+}
+
+/** @internal How planners look into files. They import nothing that reads, so that they run anywhere. */
+export interface DataReader {
+  /** Ends a split after each `lines` lines of every file. */
+  cutAtLines(request: PlanRequest, lines: number): Promise<BlockCut>;
+  /** Adds what the footers of these files tell to `into`. */
+  readFooters(request: PlanRequest, files: readonly number[], into: UnitTable): Promise<void>;
 }
 
 /** How a planner arrives at the size of a split, with the user's numbers. */
@@ -123,12 +134,7 @@ export interface PlannerAdvice {
 }
 
 /** The error for a value that a planner cannot work with. `problem` follows the key and its value. */
-export function badSetting(
-  conf: Configuration,
-  key: string,
-  problem: string,
-  cure: string,
-): SplitwrightError {
+export function badSetting(conf: Settings, key: string, problem: string, cure: string): SplitwrightError {
   return new SplitwrightError("BAD_CONF_VALUE", `${conf.describe(key)} ${problem}`, { cure });
 }
 

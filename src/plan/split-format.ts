@@ -1,15 +1,17 @@
-import { WireWriter } from "../support/data-streams.js";
+import { WireBytes } from "../support/wire-bytes.js";
 import type { HadoopApi } from "./split-plan.js";
 
 export const SPLIT_FILE = "job.split";
 export const META_FILE = "job.splitmetainfo";
 
-export const SPLIT_HEADER: Uint8Array = new WireWriter().bytes(Buffer.from("SPL")).int32(1).finish();
+const ascii = new TextEncoder();
+
+export const SPLIT_HEADER: Uint8Array = new WireBytes().bytes(ascii.encode("SPL")).int32(1).finish();
 /** The number of splits follows. */
-export const META_SIGNATURE: Uint8Array = new WireWriter().bytes(Buffer.from("META-SPL")).vlong(1).finish();
+export const META_SIGNATURE: Uint8Array = new WireBytes().bytes(ascii.encode("META-SPL")).vlong(1).finish();
 
 export function metaHeader(splits: number): Uint8Array {
-  return new WireWriter().bytes(META_SIGNATURE).vlong(splits).finish();
+  return new WireBytes().bytes(META_SIGNATURE).vlong(splits).finish();
 }
 
 export const FILE_SPLIT_CLASS: Readonly<Record<HadoopApi, string>> = {

@@ -1,4 +1,4 @@
-import type { Configuration } from "../config/configuration.js";
+import type { Settings } from "../config/settings.js";
 import { Key } from "../config/keys.js";
 import type { Observer } from "../support/observer.js";
 
@@ -36,13 +36,13 @@ const OPTIONAL_CODECS: readonly CodecInfo[] = [
 ];
 
 /** Hadoop's way to read files as they are, whatever their suffix says. It cannot split them. */
-function passthroughCodec(conf: Configuration): CodecInfo {
+function passthroughCodec(conf: Settings): CodecInfo {
   const suffix = conf.getTrimmed("io.compress.passthrough.extension", ".passthrough");
   return codec("passthrough", suffix.startsWith(".") ? suffix : `.${suffix}`, `${HADOOP}PassthroughCodec`);
 }
 
 /** One codec for each suffix: Hadoop's own, replaced or joined by those in `io.compression.codecs`. */
-export function configuredCodecs(conf: Configuration, observer: Observer = {}): CodecInfo[] {
+export function configuredCodecs(conf: Settings, observer: Observer = {}): CodecInfo[] {
   const bySuffix = new Map(BUNDLED_CODECS.map((known) => [known.suffix, known]));
   for (const className of (conf.get(Key.compressionCodecs) ?? "").split(/[\s,]+/).filter(Boolean)) {
     const understood = [...BUNDLED_CODECS, ...OPTIONAL_CODECS, passthroughCodec(conf)];
@@ -64,7 +64,7 @@ export function codecFor(path: string, codecs: readonly CodecInfo[]): CodecInfo 
   return codecs.find(({ suffix }) => name.length > suffix.length && name.endsWith(suffix));
 }
 
-export function unsplittableSuffixes(conf: Configuration, observer?: Observer): string[] {
+export function unsplittableSuffixes(conf: Settings, observer?: Observer): string[] {
   return configuredCodecs(conf, observer)
     .filter(({ splittable }) => !splittable)
     .map(({ suffix }) => suffix);

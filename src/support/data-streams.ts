@@ -1,46 +1,10 @@
 import { SplitwrightError } from "./errors.js";
+import { WireBytes } from "./wire-bytes.js";
 
-// Hadoop's Writable primitives, for the places that handle a few values at a time.
-// Split files are written by the kernel.
-
-export class WireWriter {
-  private readonly parts: Uint8Array[] = [];
-  length = 0;
-
-  bytes(bytes: Uint8Array): this {
-    this.parts.push(bytes);
-    this.length += bytes.length;
-    return this;
-  }
-
-  int32(value: number): this {
-    const bytes = Buffer.alloc(4);
-    bytes.writeInt32BE(value);
-    return this.bytes(bytes);
-  }
-
-  int64(value: number): this {
-    const bytes = Buffer.alloc(8);
-    bytes.writeBigInt64BE(BigInt(value));
-    return this.bytes(bytes);
-  }
-
-  vlong(value: number): this {
-    if (value >= -112 && value <= 127) return this.bytes(Uint8Array.of(value));
-    const digits: number[] = [];
-    for (let rest = value < 0 ? -value - 1 : value; rest > 0; rest = Math.floor(rest / 256)) {
-      digits.unshift(rest % 256);
-    }
-    return this.bytes(Uint8Array.of((value < 0 ? 0x88 : 0x90) - digits.length, ...digits));
-  }
-
-  text(value: string): this {
-    const bytes = Buffer.from(value);
-    return this.vlong(bytes.length).bytes(bytes);
-  }
-
-  finish(): Buffer {
-    return Buffer.concat(this.parts, this.length);
+/** For callers in Node, which want a Buffer. */
+export class WireWriter extends WireBytes {
+  override finish(): Buffer {
+    return Buffer.from(super.finish().buffer);
   }
 }
 

@@ -4,6 +4,7 @@ import { Key } from "../../config/keys.js";
 import { maskText } from "../../config/secrets.js";
 import { familyOfScheme } from "../../config/store-traits.js";
 import { isHiddenName, type Path } from "../../fs/path.js";
+import { qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
 import { readDirectories } from "../../inventory/directories.js";
 import type { Inventory } from "../../inventory/inventory.js";
@@ -239,7 +240,12 @@ async function select(
     matches
       .filter((entry) => !walk.rejectionOf(entry))
       .map((entry) => ({ path: tree.pathOf(entry), isFile: entry >= 0 }));
-  return { inventory: tree.seal().select(files), skipped, roots };
+  return {
+    inventory: tree.seal().select(files),
+    skipped,
+    roots,
+    pathnameOf: (path) => qualify(path, conf).pathname,
+  };
 }
 
 function describeMiss(

@@ -1,6 +1,6 @@
 import type { Inventory } from "../../inventory/inventory.js";
 import { copyText, writeInt64, writeVLong } from "../../kernel/baseline/wire.js";
-import { WireWriter } from "../../support/data-streams.js";
+import { WireBytes } from "../../support/wire-bytes.js";
 import type { SplitFileChunk } from "../split-plan.js";
 import { lengthOfGroup, type Groups } from "./groups.js";
 
@@ -65,7 +65,7 @@ class GroupEncoder {
     private readonly groups: Groups,
     { className, maxHosts, firstOffset }: EncodeOptions,
   ) {
-    const writer = new WireWriter();
+    const writer = new WireBytes();
     this.textEnds = Uint32Array.from(
       [className, ...inventory.nodes.names],
       (text) => writer.text(text).length,

@@ -1,4 +1,4 @@
-import type { Configuration } from "../../config/configuration.js";
+import type { Settings } from "../../config/settings.js";
 import { Key } from "../../config/keys.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import {
@@ -79,17 +79,17 @@ export interface BlockCut {
   readonly ranked: boolean;
 }
 
-export function fileBounds(conf: Configuration): SizeBounds {
+export function fileBounds(conf: Settings): SizeBounds {
   return { least: leastSize(conf), most: conf.getSize(Key.maxSize, Infinity), mostKey: Key.maxSize };
 }
 
 /** The old API never reads the maximum size; it aims at a number of maps instead. */
-export function mapredBounds(conf: Configuration, inventory: Inventory): SizeBounds {
+export function mapredBounds(conf: Settings, inventory: Inventory): SizeBounds {
   const goal = exactTotal(inventory) / BigInt(conf.getInt(Key.maps, 2) || 1);
   return { least: leastSize(conf), most: Number(goal), mostKey: Key.maps };
 }
 
-function leastSize(conf: Configuration): number {
+function leastSize(conf: Settings): number {
   return Math.max(1, conf.getSize(Key.minSize, 0));
 }
 

@@ -1,5 +1,5 @@
 // Each engine that a planner predicts has one table of the settings that bear on its plan, and a list of releases.
-import type { Configuration } from "../../config/configuration.js";
+import type { Settings } from "../../config/settings.js";
 import { optionKey } from "../../config/reader-options.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { badSetting } from "../planner.js";
@@ -12,9 +12,9 @@ export interface EngineSetting {
   /** The first release that has it. Earlier ones pass over it. */
   readonly since?: number;
   /** For a value that would change the plan in a way that is not modelled: what follows the key in the error. */
-  refusal?(value: string, conf: Configuration): Refusal | undefined;
+  refusal?(value: string, conf: Settings): Refusal | undefined;
   /** Why it does nothing here, although it looks as if it would. */
-  idle?(conf: Configuration): string | undefined;
+  idle?(conf: Settings): string | undefined;
 }
 
 export type Refusal = readonly [problem: string, cure: string];
@@ -34,7 +34,7 @@ export interface Releases {
 }
 
 /** The release to follow, as major.minor. A major number alone means the last of its line. */
-export function chosenRelease(conf: Configuration, { engine, key, numbers }: Releases): number {
+export function chosenRelease(conf: Settings, { engine, key, numbers }: Releases): number {
   const newest = numbers[numbers.length - 1];
   const text = conf.getTrimmed(key);
   if (text === undefined) return newest;
@@ -51,19 +51,19 @@ export function chosenRelease(conf: Configuration, { engine, key, numbers }: Rel
 }
 
 /** Such as "Spark 3.5". */
-export function releaseName(conf: Configuration, releases: Releases): string {
+export function releaseName(conf: Settings, releases: Releases): string {
   return `${releases.engine} ${chosenRelease(conf, releases)}`;
 }
 
 /** A site file speaks for every job on the cluster; anything else was meant for this one. */
-export function isSetForThisJob(conf: Configuration, key: string): boolean {
+export function isSetForThisJob(conf: Settings, key: string): boolean {
   return (
     conf.isSetByUser(key) &&
     !conf.getPropertySources(key).some((source) => /(-site\.xml|spark-defaults\.conf)$/.test(source))
   );
 }
 
-function* given(conf: Configuration, table: readonly EngineSetting[]): Generator<EngineSetting> {
+function* given(conf: Settings, table: readonly EngineSetting[]): Generator<EngineSetting> {
   const spelled = new Set(Array.from(conf, ([key]) => key.toLowerCase()));
   for (const setting of table.filter(({ key }) => spelled.has(key.toLowerCase()))) {
     const key = setting.isOption ? optionKey(conf, setting.key) : setting.key;
@@ -71,11 +71,7 @@ function* given(conf: Configuration, table: readonly EngineSetting[]): Generator
   }
 }
 
-export function refuseUnmodelled(
-  conf: Configuration,
-  table: readonly EngineSetting[],
-  releases: Releases,
-): void {
+export function refuseUnmodelled(conf: Settings, table: readonly EngineSetting[], releases: Releases): void {
   const release = chosenRelease(conf, releases);
   for (const { key, since = 0, refusal } of given(conf, table)) {
     const [problem, cure] = (since <= release && refusal?.(conf.getTrimmed(key, ""), conf)) || [];
@@ -85,7 +81,7 @@ export function refuseUnmodelled(
 }
 
 export function idleSettings(
-  conf: Configuration,
+  conf: Settings,
   table: readonly EngineSetting[],
   releases: Releases,
 ): IdleSetting[] {

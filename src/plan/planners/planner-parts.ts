@@ -1,4 +1,4 @@
-import type { Configuration } from "../../config/configuration.js";
+import type { Settings } from "../../config/settings.js";
 import { Key } from "../../config/keys.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { formatBytes, formatCount } from "../../support/format.js";
@@ -15,7 +15,7 @@ export function withUsualKeys(keys: readonly string[]): string[] {
 }
 
 /** The files that Hadoop's FileInputFormat takes. `unasked` is what it does with a directory by default. */
-export function hadoopSelection(conf: Configuration, unasked: "skip" | "refuse" = "refuse"): FileSelection {
+export function hadoopSelection(conf: Settings, unasked: "skip" | "refuse" = "refuse"): FileSelection {
   if (conf.getBoolean(Key.recursive, false)) return { subdirectories: "enter" };
   return { subdirectories: conf.getBoolean(Key.ignoreSubdirs, false) ? "skip" : unasked };
 }

@@ -1,4 +1,4 @@
-import type { Configuration } from "../../../config/configuration.js";
+import type { Settings } from "../../../config/settings.js";
 import { Key } from "../../../config/keys.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { SplitwrightError } from "../../../support/errors.js";
@@ -55,7 +55,7 @@ export interface BalancedSettings {
   readonly fileCost: number;
 }
 
-export function balancedSettings(conf: Configuration): BalancedSettings {
+export function balancedSettings(conf: Settings): BalancedSettings {
   const maxSize = conf.getSize(Key.maxSize, 128 * MIB);
   if (maxSize <= 0) {
     throw badSetting(
@@ -100,7 +100,7 @@ async function plan(request: PlanRequest): Promise<SplitPlan> {
   return new PackedPlan(request, await longestGroupFirst(groups, pace));
 }
 
-function sizing({ inventory, count }: SplitPlan, conf: Configuration): Sizing {
+function sizing({ inventory, count }: SplitPlan, conf: Settings): Sizing {
   const { maxSize, fileCost } = balancedSettings(conf);
   const cost = totalCost(inventory, fileCost);
   const packing = packingSizing(maxSize, "maxsize", [

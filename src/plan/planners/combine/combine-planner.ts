@@ -1,4 +1,4 @@
-import type { Configuration } from "../../../config/configuration.js";
+import type { Settings } from "../../../config/settings.js";
 import { Key } from "../../../config/keys.js";
 import type { SplitwrightError } from "../../../support/errors.js";
 import { formatBytes, plural } from "../../../support/format.js";
@@ -32,7 +32,7 @@ export const combinePlanner: Planner = {
   advice: { overshootsCap: true, fewerTasksCure: "Lower or unset the minimum sizes per node and per rack." },
 };
 
-function combineSettings(conf: Configuration): CombineRule {
+function combineSettings(conf: Settings): CombineRule {
   const maxSize = conf.getSize(Key.maxSize, 0) || Infinity;
   const minSizePerNode = conf.getSize(Key.minSizePerNode, 0);
   const minSizePerRack = conf.getSize(Key.minSizePerRack, 0);
@@ -68,7 +68,7 @@ async function plan(request: PlanRequest): Promise<SplitPlan> {
   return plan;
 }
 
-function sizing({ inventory }: SplitPlan, conf: Configuration): Sizing {
+function sizing({ inventory }: SplitPlan, conf: Settings): Sizing {
   const { maxSize, minSizePerNode, minSizePerRack } = combineSettings(conf);
   const unlessOff = (bytes: number): string => (bytes ? sizeText(bytes) : "off");
   const packing = packingSizing(maxSize, "maxsize", [

@@ -1,4 +1,4 @@
-import type { Configuration } from "../../../config/configuration.js";
+import type { Settings } from "../../../config/settings.js";
 import { Key } from "../../../config/keys.js";
 import { formatCount } from "../../../support/format.js";
 import type { Planner, PlanRequest, Sizing } from "../../planner.js";
@@ -46,7 +46,7 @@ function cut(request: PlanRequest): Promise<BlockCut> {
   return cutAtBlocks(request, mapredBounds(conf, inventory), true);
 }
 
-function sizing({ inventory }: SplitPlan, conf: Configuration): Sizing {
+function sizing({ inventory }: SplitPlan, conf: Settings): Sizing {
   const maps = formatCount(conf.getInt(Key.maps, 2) || 1);
   const bounds = mapredBounds(conf, inventory);
   const goal = `goal = total / job.maps = ${sizeText(inventory.totalBytes)} / ${maps} = ${sizeText(bounds.most)}`;

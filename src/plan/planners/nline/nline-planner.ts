@@ -1,5 +1,6 @@
-import type { Configuration } from "../../../config/configuration.js";
+import type { Settings } from "../../../config/settings.js";
 import { Key } from "../../../config/keys.js";
+import { SplitwrightError } from "../../../support/errors.js";
 import { formatCount } from "../../../support/format.js";
 import type { Planner, PlanRequest, Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
@@ -24,14 +25,20 @@ export const nlinePlanner: Planner = {
 };
 
 /** Infinity where Hadoop would never end a group, which gives one split for each file. */
-function linesPerMap(conf: Configuration): number {
+function linesPerMap(conf: Settings): number {
   const lines = conf.getInt(Key.linesPerMap, 1);
   return lines > 0 ? lines : Infinity;
 }
 
 async function plan(request: PlanRequest): Promise<SplitPlan> {
-  const { scanLines } = await import("./line-scan.js");
-  return longestFirst(request, await scanLines(request, linesPerMap(request.conf)));
+  if (request.reader === undefined) {
+    throw new SplitwrightError(
+      "NEEDS_DATA",
+      "the nline planner counts lines, so it cannot plan from a saved listing.",
+      { cure: "Give it paths, without --inventory." },
+    );
+  }
+  return longestFirst(request, await request.reader.cutAtLines(request, linesPerMap(request.conf)));
 }
 
 function sizing(lines: number): Sizing {

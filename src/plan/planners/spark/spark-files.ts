@@ -1,7 +1,6 @@
-import type { Configuration } from "../../../config/configuration.js";
+import type { Settings } from "../../../config/settings.js";
 import { Key } from "../../../config/keys.js";
 import { parseGlob } from "../../../fs/glob-pattern.js";
-import { qualify } from "../../../fs/qualify.js";
 import { NONE, numberList, readDirectories, type DirectoryTable } from "../../../inventory/directories.js";
 import { suffixIndex } from "../../../inventory/name-scans.js";
 import type { Inventory } from "../../../inventory/inventory.js";
@@ -23,7 +22,7 @@ const UNREAD_KEYS = ["spark.sql.files.ignoredPathSegmentRegex", "spark.sql.files
 /** Of all the files beneath the input paths, those that Spark scans, in Spark's order. */
 export async function chooseAsSpark(
   listed: SelectedInput,
-  conf: Configuration,
+  conf: Settings,
   observer: Observer,
 ): Promise<SelectedInput> {
   for (const key of UNREAD_KEYS.filter((key) => conf.get(key, "false") !== "false")) {
@@ -40,7 +39,7 @@ export async function chooseAsSpark(
   const isRecursive = conf.getBoolean(SparkOption.recursive, isAsked);
   if (roots === undefined) listing.takeAll();
   else if (isRecursive) listing.takeBeneath(roots);
-  else listing.takeTable(roots, conf);
+  else listing.takeTable(roots, conf, listed.pathnameOf);
 
   const { files, skipped } = listing.result(nameFilter(conf));
   const outside = skipped.firstWith("outside");
@@ -51,7 +50,7 @@ export async function chooseAsSpark(
   return { ...listed, inventory: inventory.select(files), skipped: skipped.after(listed.skipped) };
 }
 
-function nameFilter(conf: Configuration): ((name: string) => boolean) | undefined {
+function nameFilter(conf: Settings): ((name: string) => boolean) | undefined {
   const glob = conf.getTrimmed(SparkOption.nameFilter);
   if (!glob) return undefined;
   const patterns = parseGlob(`/${glob}`, conf.describe(SparkOption.nameFilter));
@@ -121,7 +120,11 @@ class SparkListing {
     }
   }
 
-  takeTable(roots: readonly InputRoot[], conf: Configuration): void {
+  takeTable(
+    roots: readonly InputRoot[],
+    conf: Settings,
+    pathnameOf: (path: string) => string = String,
+  ): void {
     this.markRepeats(roots);
     const { table, kinds, directoryOf } = this;
     const take = (file: number): void => void this.taken.push(file);
@@ -133,7 +136,7 @@ class SparkListing {
     const holders = new Uint32Array(table.count).map((_, at) => at).filter((at) => holdsFiles[at]);
     const leaves = inScalaMapOrder(holders, table).filter((at) => holdsData[at]);
     const allowsStrays = conf.getBoolean(SparkKey.ignoreInvalidPartitions, false);
-    const partitions = partitionsAmong(leaves, table, this.bases(roots, conf), allowsStrays);
+    const partitions = partitionsAmong(leaves, table, this.bases(roots, conf, pathnameOf), allowsStrays);
     for (const partition of partitions) this.forEachFile(partition, take);
     // Without partitions, a path that is given twice is read twice.
     for (const root of partitions.length > 0 ? [] : roots) {
@@ -163,12 +166,16 @@ class SparkListing {
   }
 
   /** The directories above which Spark looks for no partition column. */
-  private bases(roots: readonly InputRoot[], conf: Configuration): Set<number> {
+  private bases(
+    roots: readonly InputRoot[],
+    conf: Settings,
+    pathnameOf: (path: string) => string,
+  ): Set<number> {
     const given = conf.getTrimmed(SparkOption.basePath);
     if (!given) return new Set(roots.map((root) => this.directoryAt(root)));
     // Taken on the store of the input, however a saved listing spells that.
     const store = /^(?:[^:/]+:)?(?:\/\/[^/]*)?/.exec(roots[0].path)?.[0];
-    const base = `${store}${qualify(given, conf).pathname}`;
+    const base = `${store}${pathnameOf(given)}`;
     const stray = roots.find(({ path }) => !path.startsWith(base));
     if (stray === undefined) return new Set([this.table.find(base)]);
     throw badSetting(

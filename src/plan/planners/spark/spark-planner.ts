@@ -1,4 +1,4 @@
-import type { Configuration } from "../../../config/configuration.js";
+import type { Settings } from "../../../config/settings.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { formatCount, plural } from "../../../support/format.js";
 import type { Observer } from "../../../support/observer.js";
@@ -75,7 +75,7 @@ function warnOfCores(settings: SparkSettings, inventory: Inventory, observer: Ob
   observer.onWarning?.({ code: "CORES_ASSUMED", message });
 }
 
-function sizing({ inventory, count }: SplitPlan, conf: Configuration): Sizing {
+function sizing({ inventory, count }: SplitPlan, conf: Settings): Sizing {
   const spark = sparkSettings(conf, inventory);
   return packingSizing(spark.splitSize, "the partition size", [
     "partition size = min(maxPartitionBytes, max(openCost, (bytes + files x openCost) / cores))",

@@ -1,7 +1,7 @@
-import { availableParallelism } from "node:os";
-import type { Configuration } from "../../../config/configuration.js";
+import type { Settings } from "../../../config/settings.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { formatCount, plural } from "../../../support/format.js";
+import { machineCores } from "../../../support/machine-cores.js";
 import { badSetting } from "../../planner.js";
 
 export const SparkKey = {
@@ -47,7 +47,7 @@ export interface SparkSettings {
   readonly splitSize: number;
 }
 
-export function sparkSettings(conf: Configuration, inventory: Inventory): SparkSettings {
+export function sparkSettings(conf: Settings, inventory: Inventory): SparkSettings {
   const maxPartitionBytes = sparkBytes(conf, SparkKey.maxPartitionBytes, 128 * 2 ** 20);
   const openCost = sparkBytes(conf, SparkKey.openCost, 4 * 2 ** 20);
   if (maxPartitionBytes === 0) {
@@ -87,7 +87,7 @@ export function splitSizeOf(
   return Math.min(maxPartitionBytes, Math.max(openCost, Math.floor(totalCost / cores)));
 }
 
-function coreCount(conf: Configuration): Pick<SparkSettings, "cores" | "coresKey" | "doubt"> {
+function coreCount(conf: Settings): Pick<SparkSettings, "cores" | "coresKey" | "doubt"> {
   for (const coresKey of [SparkKey.minPartitions, SparkKey.leafParallelism, SparkKey.parallelism]) {
     const cores = positive(conf, coresKey);
     if (cores !== undefined) return { cores, coresKey };
@@ -96,11 +96,11 @@ function coreCount(conf: Configuration): Pick<SparkSettings, "cores" | "coresKey
   const local = /^local(?:\[([1-9]\d*|\*)(?:\s*,\s*\d+)?\])?$/.exec(master);
   if (local !== null) {
     const threads = local[1] ?? "1";
-    return { cores: threads === "*" ? availableParallelism() : Number(threads), coresKey: SparkKey.master };
+    return { cores: threads === "*" ? machineCores() : Number(threads), coresKey: SparkKey.master };
   }
   const granted = grantedCores(conf, master);
   if (granted === undefined) {
-    const cores = availableParallelism();
+    const cores = machineCores();
     return { cores, doubt: `this machine's ${plural(cores, "core")} stood in` };
   }
   const cores = Math.max(2, granted.cores);
@@ -110,7 +110,7 @@ function coreCount(conf: Configuration): Pick<SparkSettings, "cores" | "coresKey
 }
 
 /** A standalone master grants cores up to `spark.cores.max`. YARN and Kubernetes grant a number of executors. */
-function grantedCores(conf: Configuration, master: string): { cores: number; coresKey: string } | undefined {
+function grantedCores(conf: Settings, master: string): { cores: number; coresKey: string } | undefined {
   const each = positive(conf, SparkKey.executorCores) ?? 1;
   const isStandalone = master.startsWith("spark://");
   const executors = isStandalone ? undefined : positive(conf, SparkKey.executors);
@@ -119,7 +119,7 @@ function grantedCores(conf: Configuration, master: string): { cores: number; cor
   return most === undefined ? undefined : { cores: most - (most % each), coresKey: SparkKey.maxCores };
 }
 
-function positive(conf: Configuration, key: string): number | undefined {
+function positive(conf: Settings, key: string): number | undefined {
   if (conf.get(key) === undefined) return undefined;
   const count = conf.getInt(key, 0);
   if (count <= 0) throw badSetting(conf, key, "must be 1 or more.", "Correct it, or leave it unset.");
@@ -127,7 +127,7 @@ function positive(conf: Configuration, key: string): number | undefined {
 }
 
 /** Spark spells sizes as Hadoop does, but also with a final b. */
-function sparkBytes(conf: Configuration, key: string, defaultValue: number): number {
+function sparkBytes(conf: Settings, key: string, defaultValue: number): number {
   const text = conf.getTrimmed(key);
   if (text === undefined) return defaultValue;
   const match = /^(\d+)(?:([kmgtp])(?:i?b)?|b)?$/.exec(text.toLowerCase());

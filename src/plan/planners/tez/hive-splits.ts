@@ -1,4 +1,4 @@
-import type { Configuration } from "../../../config/configuration.js";
+import type { Settings } from "../../../config/settings.js";
 import { Key } from "../../../config/keys.js";
 import { asUri } from "../../../fs/path.js";
 import { readDirectories } from "../../../inventory/directories.js";
@@ -40,16 +40,14 @@ const footersRead = new WeakMap<Inventory, UnitTable>();
 
 /** Undefined unless this is Hive on an ORC table. It reads the footers that the strategy needs. */
 export async function readOrcFacts(request: PlanRequest): Promise<OrcFacts | undefined> {
-  const { conf, inventory, stores, observer } = request;
+  const { conf, inventory, reader, observer } = request;
   if (!isHive(conf)) return undefined;
   const strategy = strategyOf(conf);
   const units = request.units ?? footersRead.get(inventory) ?? new UnitTable(inventory.fileCount);
-  if (stores !== undefined) footersRead.set(inventory, units);
+  if (reader !== undefined) footersRead.set(inventory, units);
   const open = async (files: readonly number[]): Promise<void> => {
     const unread = files.filter((file) => !units.isOpened(file));
-    if (stores === undefined || unread.length === 0) return;
-    const { readUnits } = await import("../../../units/read-units.js");
-    await readUnits(inventory, stores, { ...observer, conf, files: unread, into: units, walkBytes: 0 });
+    if (unread.length > 0) await reader?.readFooters(request, unread, units);
   };
 
   // A table has one format, and Hive's files have no suffix.
@@ -72,7 +70,7 @@ export async function readOrcFacts(request: PlanRequest): Promise<OrcFacts | und
   return { isEtl, units };
 }
 
-function strategyOf(conf: Configuration): string {
+function strategyOf(conf: Settings): string {
   const strategy = conf.getTrimmed(HiveKey.strategy, "HYBRID").toUpperCase();
   if (STRATEGIES.includes(strategy)) return strategy;
   throw badSetting(conf, HiveKey.strategy, "is no strategy.", `Choose one of ${STRATEGIES.join(", ")}.`);
@@ -100,7 +98,7 @@ async function partitionsOf({ inventory, observer }: PlanRequest): Promise<Parti
 }
 
 /** How many splits Hive asks the format for: the slots times the whole waves, rounded down to equal shares. */
-function splitsAsked(conf: Configuration, partitions: number): number {
+function splitsAsked(conf: Settings, partitions: number): number {
   const { slots = 0, waves } = tezSettings(conf);
   return partitions * Math.floor((slots * Math.trunc(waves)) / (partitions || 1));
 }
@@ -123,7 +121,7 @@ async function chooseStrategies(request: PlanRequest, strategy: string): Promise
 }
 
 /** Hive takes a least split size of 0 or 1 for a mistake, and puts its own in place. */
-function leastSize(conf: Configuration): number {
+function leastSize(conf: Settings): number {
   const given = conf.getSize(Key.minSize, 1);
   if (given > 1) return given;
   return Math.min(Math.floor(conf.getLongBytes(Key.hdfsBlockSize, 128 * MIB) / 2), tezSettings(conf).minSize);
@@ -225,7 +223,7 @@ class OrcCutter {
   private readonly held = new Map<number, number>();
 
   constructor(
-    conf: Configuration,
+    conf: Settings,
     private readonly inventory: Inventory,
   ) {
     this.splits = new PiecesBuilder(inventory.fileCount);

@@ -1,4 +1,4 @@
-import type { Configuration } from "../../../config/configuration.js";
+import type { Settings } from "../../../config/settings.js";
 import { Key } from "../../../config/keys.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { formatCount, plural } from "../../../support/format.js";
@@ -98,7 +98,7 @@ function isAllOnLocalhost({ count, hosts: { first, items } }: FormatSplits, { no
   return items.every((host) => isLocalhost[host]);
 }
 
-function sizing(conf: Configuration, { formula, sizeFor }: FormatCut, load: Load, aim: Aim): Sizing {
+function sizing(conf: Settings, { formula, sizeFor }: FormatCut, load: Load, aim: Aim): Sizing {
   const { slots, waves, minSize, maxSize } = tezSettings(conf);
   const wanted = formatCount(aim.wanted);
   const isGrouped = aim.wanted > 0 && aim.wanted < load.splits;

@@ -1,4 +1,4 @@
-import type { Configuration } from "../../../config/configuration.js";
+import type { Settings } from "../../../config/settings.js";
 import { badSetting } from "../../planner.js";
 import { MIB } from "../planner-parts.js";
 import { timesFloat, type GroupingRule } from "../../packing/tez-grouper.js";
@@ -34,11 +34,11 @@ export interface TezSettings extends Omit<GroupingRule, "wanted"> {
 }
 
 /** Whether the settings describe a Hive query, and not a plain Tez job. */
-export function isHive(conf: Configuration): boolean {
+export function isHive(conf: Settings): boolean {
   return conf.get(HiveKey.engine) !== undefined || conf.get(HiveKey.strategy) !== undefined;
 }
 
-export function tezSettings(conf: Configuration): TezSettings {
+export function tezSettings(conf: Settings): TezSettings {
   const settings: TezSettings = {
     slots: conf.get(TezKey.slots) === undefined ? undefined : conf.getInt(TezKey.slots, 0),
     waves: conf.getFloat(TezKey.waves, 1.7),

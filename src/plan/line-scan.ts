@@ -1,30 +1,23 @@
-import { Key } from "../../../config/keys.js";
-import { Path } from "../../../fs/path.js";
-import type { Stores } from "../../../fs/stores.js";
-import { listRanges } from "../../../kernel/cut.js";
-import { LineGrouper, LineGroups } from "../../../kernel/line-groups.js";
-import { Workspace } from "../../../kernel/workspace.js";
-import { codecFor, configuredCodecs, type CodecInfo } from "../../../records/codec-suffixes.js";
-import { InputFile } from "../../../records/split-data.js";
-import { SplitwrightError } from "../../../support/errors.js";
-import { formatCount, plural } from "../../../support/format.js";
-import type { PlanRequest } from "../../planner.js";
-import type { BlockCut } from "../block-cut.js";
+import { Key } from "../config/keys.js";
+import { Path } from "../fs/path.js";
+import type { Stores } from "../fs/stores.js";
+import { listRanges } from "../kernel/cut.js";
+import { LineGrouper, LineGroups } from "../kernel/line-groups.js";
+import { Workspace } from "../kernel/workspace.js";
+import { codecFor, configuredCodecs, type CodecInfo } from "../records/codec-suffixes.js";
+import { InputFile } from "../records/split-data.js";
+import { SplitwrightError } from "../support/errors.js";
+import { formatCount, plural } from "../support/format.js";
+import type { PlanRequest } from "./planner.js";
+import type { BlockCut } from "./planners/block-cut.js";
 
 const FILES_AT_ONCE = 16;
 /** Each group of lines takes a row of its own in the kernel's memory. */
 const MAX_GROUPS = 40_000_000;
 
 /** Reads every file, and ends a split after each `lines` lines. */
-export async function scanLines(request: PlanRequest, lines: number): Promise<BlockCut> {
-  const { inventory, engine, stores } = request;
-  if (stores === undefined) {
-    throw new SplitwrightError(
-      "NEEDS_DATA",
-      "the nline planner counts lines, so it cannot plan from a saved listing.",
-      { cure: "Give it paths, without --inventory." },
-    );
-  }
+export async function scanLines(request: PlanRequest, stores: Stores, lines: number): Promise<BlockCut> {
+  const { inventory, engine } = request;
   const stretches = inventory.stretches(engine);
   const space = new Workspace(stretches[0]);
   try {
