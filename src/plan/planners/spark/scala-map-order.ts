@@ -1,12 +1,12 @@
 import { asUri } from "../../../fs/path.js";
 import { type DirectoryTable, NONE } from "../../../inventory/directories.js";
+import { inHashMapOrder } from "../../../support/scala-hash-map.js";
 
 // Spark takes a table's partition directories in the order of a Scala 2.13 map whose keys are their paths. That order
 // decides which partition gets which of several parts of one length.
 
 /** Scala keeps a map of up to this many keys as a list. */
 const SMALL_MAP = 4;
-const BITS_PER_LEVEL = 5;
 
 /** The directories, which must all differ, in the map's order. */
 export function inScalaMapOrder(directories: Uint32Array, table: DirectoryTable): Uint32Array {
@@ -16,39 +16,7 @@ export function inScalaMapOrder(directories: Uint32Array, table: DirectoryTable)
     const spread = (directory: number): number => hashes[directory] ^ (hashes[directory] >>> 16);
     return directories.toSorted((a, b) => (spread(a) & 15) - (spread(b) & 15) || spread(a) - spread(b));
   }
-  return inTrieOrder(directories, hashes.map(mixed));
-}
-
-function mixed(hash: number): number {
-  hash = (hash + ~(hash << 9)) | 0;
-  hash ^= hash >>> 14;
-  hash = (hash + (hash << 4)) | 0;
-  return hash ^ (hash >>> 10);
-}
-
-/** A node of the trie branches on five bits of the hash, and gives its lone keys before its subtrees. */
-function inTrieOrder(directories: Uint32Array, hashes: Int32Array): Uint32Array {
-  // The lowest bits branch first, so neighbours in this order share a subtree.
-  const sorted = directories.toSorted((a, b) => {
-    const differing = hashes[a] ^ hashes[b];
-    const lowest = 31 - Math.clz32(differing & -differing);
-    const shift = lowest - (lowest % BITS_PER_LEVEL);
-    return differing === 0 ? 0 : ((hashes[a] >>> shift) & 31) - ((hashes[b] >>> shift) & 31);
-  });
-  const result = new Uint32Array(sorted.length);
-  let count = 0;
-  const visit = (from: number, to: number, shift: number): void => {
-    const branchAt = (at: number): number => (shift < 32 ? (hashes[sorted[at]] >>> shift) & 31 : at);
-    for (const wantsLone of [true, false]) {
-      for (let start = from, end = from; start < to; start = end) {
-        while (end < to && branchAt(end) === branchAt(start)) end++;
-        if (wantsLone && end - start === 1) result[count++] = sorted[start];
-        if (!wantsLone && end - start > 1) visit(start, end, shift + BITS_PER_LEVEL);
-      }
-    }
-  };
-  visit(0, sorted.length, 0);
-  return result;
+  return inHashMapOrder(directories, hashes);
 }
 
 function continued(hash: number, text: string): number {
