@@ -1,88 +1,17 @@
-// An Avro container file as Avro's own JSON encoder prints it, one record a line. The bytes are turned straight
-// into text, so a 64-bit number keeps its digits.
+// An Avro container file as Avro's own JSON encoder prints it, one record a line. avsc reads the schema. The values
+// are turned straight into text, so a 64-bit number keeps its digits, and no count in the file is believed.
 
-import zlib from "node:zlib";
-import { loadCodec } from "../compression/codecs.js";
-import { rawDecoder } from "../compression/raw-blocks.js";
+import type { Schema, Type, types } from "avsc";
 import { damaged } from "../compression/transcoding.js";
-import { ByteWindow } from "../support/byte-window.js";
 import { messageOf, SplitwrightError } from "../support/errors.js";
 import { javaDouble, javaFloat } from "../support/java-text.js";
+import { AvroCursor, openAvro } from "./avro-container.js";
 import type { InputFile } from "./split-data.js";
 
-const MAGIC_BYTES = 4;
-const MARKER_BYTES = 16;
-const LONGEST_NUMBER_BYTES = 10;
-const MAX_BLOCK_BYTES = 1 << 30;
-const MAX_HEADER_BYTES = 1 << 26;
 const OUTPUT_CHARACTERS = 1 << 16;
 
-/** Reads Avro's primitives. Whatever is wrong with the bytes is a RangeError. */
-class Cursor {
-  at = 0;
-
-  constructor(readonly bytes: Buffer) {}
-
-  take(count: number): Buffer {
-    if (count < 0 || this.at + count > this.bytes.length) throw new RangeError("it is cut short");
-    return this.bytes.subarray(this.at, (this.at += count));
-  }
-
-  long(): bigint {
-    let zigzag = 0n;
-    for (let shift = 0n, byte = 0x80; byte > 0x7f; shift += 7n) {
-      if (shift > 63n) throw new RangeError("a number has no end");
-      byte = this.bytes.readUInt8(this.at++);
-      zigzag |= BigInt(byte & 0x7f) << shift;
-    }
-    return (zigzag >> 1n) ^ -(zigzag & 1n);
-  }
-
-  count(): number {
-    return Number(this.long());
-  }
-
-  sized(): Buffer {
-    return this.take(this.count());
-  }
-
-  /** The items of an array or map come in runs. A negative count is followed by its run's length. */
-  items<Item>(read: () => Item): Item[] {
-    const items: Item[] = [];
-    for (let count; (count = this.count()) !== 0;) {
-      if (count < 0) this.long();
-      if (Math.abs(count) > this.bytes.length + 2 ** 20)
-        throw new RangeError(`an array counts ${count} items`);
-      for (let left = Math.abs(count); left > 0; left--) items.push(read());
-    }
-    return items;
-  }
-
-  choose<Choice>(choices: readonly Choice[]): Choice {
-    const choice = choices[this.count()];
-    if (choice === undefined) throw new RangeError("a union or enum has no such member");
-    return choice;
-  }
-}
-
-type Schema = string | Schema[] | ComplexSchema;
-
-interface ComplexSchema {
-  readonly type: Schema;
-  readonly name: string;
-  readonly namespace?: string;
-  readonly fields: readonly { readonly name: string; readonly type: Schema }[];
-  readonly symbols: readonly string[];
-  readonly items: Schema;
-  readonly values: Schema;
-  readonly size: number;
-}
-
-interface Printer {
-  /** What tags the value in a union. */
-  readonly label: string;
-  print(cursor: Cursor): string;
-}
+/** Nulls and field names take no bytes, so a small block could hold a record of any length. */
+const longestRecord = (blockBytes: number): number => 2 ** 23 + 256 * blockBytes;
 
 function quoted(text: string): string {
   const hex = (unit: string): string => unit.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
@@ -95,7 +24,7 @@ function real(value: number, print: (value: number) => string): string {
   return Number.isFinite(value) ? print(value) : `"${value}"`;
 }
 
-const PRIMITIVES: Record<string, Printer["print"]> = {
+const PRIMITIVES: Record<string, (cursor: AvroCursor) => string> = {
   null: () => "null",
   boolean: (cursor) => String(cursor.take(1)[0] === 1),
   int: (cursor) => String(cursor.long()),
@@ -106,111 +35,123 @@ const PRIMITIVES: Record<string, Printer["print"]> = {
   string: (cursor) => quoted(cursor.sized().toString()),
 };
 
-/** `known` holds the primitives, and gathers the named types by their full names. */
-function printerOf(schema: Schema, namespace: string, known: Map<string, Printer>): Printer {
-  if (typeof schema === "string") {
-    const found = known.get(`${namespace}.${schema}`) ?? known.get(schema);
-    if (found === undefined) throw new RangeError(`its schema names the unknown type ${schema}`);
-    return found;
-  }
-  if (Array.isArray(schema)) {
-    const members = schema.map((member) => printerOf(member, namespace, known));
-    const print = (cursor: Cursor): string => {
-      const member = cursor.choose(members);
-      return member.label === "null" ? "null" : `{${quoted(member.label)}:${member.print(cursor)}}`;
-    };
-    return { label: "union", print };
-  }
-  const { type } = schema;
-  if (type === "array") {
-    const item = printerOf(schema.items, namespace, known);
-    return { label: type, print: (cursor) => `[${cursor.items(() => item.print(cursor)).join()}]` };
-  }
-  if (type === "map") {
-    const value = printerOf(schema.values, namespace, known);
-    const entry = (cursor: Cursor): string => `${PRIMITIVES.string(cursor)}:${value.print(cursor)}`;
-    return { label: type, print: (cursor) => `{${cursor.items(() => entry(cursor)).join()}}` };
-  }
-  if (type !== "record" && type !== "error" && type !== "enum" && type !== "fixed")
-    return printerOf(type, namespace, known);
-  const space = schema.name.includes(".") ? "" : (schema.namespace ?? namespace);
-  const label = space === "" ? schema.name : `${space}.${schema.name}`;
-  const fields: (readonly [string, Printer])[] = [];
-  const print = (cursor: Cursor): string => {
-    if (type === "enum") return quoted(cursor.choose(schema.symbols));
-    if (type === "fixed") return quoted(cursor.take(schema.size).toString("latin1"));
-    return `{${fields.map(([name, field]) => `${name}:${field.print(cursor)}`).join()}}`;
+function choose<Choice>(cursor: AvroCursor, choices: readonly Choice[]): Choice {
+  const choice = choices[cursor.count()];
+  if (choice === undefined) throw new RangeError("a union or enum has no such member");
+  return choice;
+}
+
+/** Java reads names that avsc refuses, such as "größe". avsc is shown each other character as _ and its code. */
+const escaped = (name: string): string =>
+  name.replace(/[^a-z]/gi, (unit) => `_${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+const unescaped = (name: string): string =>
+  name.replace(/_(....)/g, (_, code: string) => String.fromCharCode(parseInt(code, 16)));
+
+/** A schema with its names escaped, and without the defaults and aliases, which Java does not check either. */
+function acceptable(schema: unknown): unknown {
+  if (typeof schema === "string") return schema.split(".").map(escaped).join(".");
+  if (Array.isArray(schema)) return schema.map(acceptable);
+  if (typeof schema !== "object" || schema === null) return schema;
+  const { type, name, namespace, items, values, size, symbols, fields } = schema as {
+    [key: string]: unknown;
+    symbols?: string[];
+    fields?: { name: string; type: unknown }[];
   };
-  // Known before its fields are, since they may refer to it.
-  known.set(label, { label, print });
-  const inner = label.slice(0, Math.max(label.lastIndexOf("."), 0));
-  for (const field of schema.fields ?? [])
-    fields.push([quoted(field.name), printerOf(field.type, inner, known)]);
-  return { label, print };
+  const isNamed = symbols !== undefined || fields !== undefined || type === "fixed";
+  if (!isNamed && items === undefined && values === undefined) return acceptable(type);
+  return {
+    type,
+    size,
+    ...(isNamed && { name: acceptable(name), namespace: acceptable(namespace) ?? undefined }),
+    items: acceptable(items),
+    values: acceptable(values),
+    symbols: symbols?.map(escaped),
+    fields: fields?.map((field) => ({ name: escaped(field.name), type: acceptable(field.type) })),
+  };
 }
 
-async function blockDecoder(codec: string, name: string): Promise<(block: Buffer) => Uint8Array> {
-  if (codec === "null") return (block) => block;
-  if (codec === "deflate") return (block) => zlib.inflateRawSync(block, { maxOutputLength: MAX_BLOCK_BYTES });
-  if (codec === "snappy") {
-    const decode = await rawDecoder("snappy");
-    return (block) => {
-      const plain = decode(block.subarray(0, -4), MAX_BLOCK_BYTES);
-      if (zlib.crc32(plain) !== block.readUInt32BE(block.length - 4))
-        throw new RangeError("a checksum is wrong");
-      return plain;
-    };
+class RecordPrinter {
+  private text = "";
+  private readonly quotedNames = new Map<string, string>();
+
+  constructor(private readonly cursor: AvroCursor) {}
+
+  line(type: Type): string {
+    this.text = "";
+    this.value(type);
+    return `${this.text}\n`;
   }
-  const { decompressWhole } = await loadCodec(codec === "zstandard" ? "zstd" : codec, name);
-  return (block) => decompressWhole(block, { name });
-}
 
-async function readHeader(
-  file: InputFile,
-): Promise<{ metadata: Map<string, string>; marker: Buffer; length: number }> {
-  for (let size = 1 << 14; ; size *= 16) {
-    const cursor = new Cursor(await file.bytes(0, size));
-    try {
-      cursor.take(MAGIC_BYTES);
-      const metadata = new Map(cursor.items(() => [String(cursor.sized()), String(cursor.sized())] as const));
-      return { metadata, marker: cursor.take(MARKER_BYTES), length: cursor.at };
-    } catch {
-      if (size >= Math.min(file.length, MAX_HEADER_BYTES)) throw new RangeError("its header has no end");
+  private value(type: Type): void {
+    const { cursor } = this;
+    switch (type.typeName) {
+      case "record":
+      case "error":
+        this.add("{");
+        (type as types.RecordType).fields.forEach((field, index) => {
+          this.add(`${index > 0 ? "," : ""}${this.name(field.name)}:`);
+          this.value(field.type);
+        });
+        return this.add("}");
+      case "array":
+        this.add("[");
+        cursor.eachItem((index) => {
+          if (index > 0) this.add(",");
+          this.value((type as types.ArrayType).itemsType);
+        });
+        return this.add("]");
+      case "map":
+        this.add("{");
+        cursor.eachItem((index) => {
+          this.add(`${index > 0 ? "," : ""}${PRIMITIVES.string(cursor)}:`);
+          this.value((type as types.MapType).valuesType);
+        });
+        return this.add("}");
+      case "union:wrapped": {
+        const member = choose(cursor, (type as types.WrappedUnionType).types);
+        if (member.typeName === "null") return this.add("null");
+        this.add(`{${this.name(member.branchName!)}:`);
+        this.value(member);
+        return this.add("}");
+      }
+      case "enum":
+        return this.add(this.name(choose(cursor, (type as types.EnumType).symbols)));
+      case "fixed":
+        return this.add(quoted(cursor.take((type as types.FixedType).size).toString("latin1")));
+      default:
+        return this.add(PRIMITIVES[type.typeName](cursor));
     }
   }
+
+  private name(name: string): string {
+    if (!this.quotedNames.has(name)) this.quotedNames.set(name, quoted(unescaped(name)));
+    return this.quotedNames.get(name)!;
+  }
+
+  private add(text: string): void {
+    if ((this.text += text).length > longestRecord(this.cursor.bytes.length))
+      throw new RangeError("a record counts far more items than its block has bytes");
+  }
 }
 
-/** After its header the file has blocks: a count of records, a length, the records, and the header's marker. */
 export async function* avroText(file: InputFile): AsyncGenerator<Uint8Array> {
   const { name } = file.source();
-  const window = new ByteWindow(file.read(0, file.length), 0);
+  const { default: avsc } = await import("avsc");
   try {
-    const { metadata, marker, length } = await readHeader(file);
-    const known = new Map(Object.entries(PRIMITIVES).map(([label, print]) => [label, { label, print }]));
-    const record = printerOf(JSON.parse(metadata.get("avro.schema") ?? "") as Schema, "", known);
-    const decode = await blockDecoder(metadata.get("avro.codec") ?? "null", name);
-    for (let position = length; position < file.length; window.release(position)) {
-      const head = new Cursor(await window.slice(position, position + 2 * LONGEST_NUMBER_BYTES));
-      const [count, size] = [head.count(), head.count()];
-      const end = position + head.at + size + MARKER_BYTES;
-      if (count < 0 || size < 0 || end > file.length) throw new RangeError("it is cut short");
-      const block = await window.slice(position + head.at, end);
-      if (!block.subarray(size).equals(marker))
-        throw new RangeError(`the block at byte ${position} lacks its marker`);
-      const cursor = new Cursor(Buffer.from(decode(block.subarray(0, size))));
+    const avro = await openAvro(file, name);
+    const record = avsc.Type.forSchema(acceptable(avro.schema) as Schema, { wrapUnions: true });
+    for await (const { count, bytes } of avro.blocks()) {
+      const cursor = new AvroCursor(bytes);
+      const printer = new RecordPrinter(cursor);
       for (let left = count; left > 0;) {
         let text = "";
-        for (; left > 0 && text.length < OUTPUT_CHARACTERS; left--) text += `${record.print(cursor)}\n`;
+        for (; left > 0 && text.length < OUTPUT_CHARACTERS; left--) text += printer.line(record);
         yield Buffer.from(text);
       }
-      if (cursor.at < cursor.bytes.length)
-        throw new RangeError(`the block at byte ${position} holds more than its records`);
-      position = end;
+      if (cursor.at < bytes.length) throw new RangeError("a block holds more than its records");
     }
   } catch (error) {
     if (error instanceof SplitwrightError || (error as Error).name === "AbortError") throw error;
     throw damaged(name, "Avro", messageOf(error));
-  } finally {
-    await window.close();
   }
 }

@@ -1,3 +1,4 @@
+import { thriftDecoder, type ThriftStruct as Struct } from "../compression/parquet-thrift.js";
 import { formatBytes } from "../support/format.js";
 import {
   damagedLayout,
@@ -30,10 +31,6 @@ const ColumnMetaData = {
   dictionaryPageOffset: "field_11",
 } as const;
 
-type Struct = { readonly [field: `field_${number}`]: unknown };
-
-let thrift: Promise<typeof import("hyparquet/src/thrift.js")> | undefined;
-
 export function endsAsParquet(tail: Buffer): boolean {
   const magic = tail.toString("latin1", tail.length - MAGIC.length);
   return tail.length >= MAGIC.length + TRAILER_BYTES && (magic === MAGIC || magic === ENCRYPTED_MAGIC);
@@ -58,10 +55,9 @@ export async function readRowGroups(file: ByteRanges, tail: Buffer): Promise<Fil
     footerStart >= tailStart
       ? tail.subarray(footerStart - tailStart)
       : Buffer.concat([await file.bytes(footerStart, tailStart), tail]);
-  const { deserializeTCompactProtocol } = await (thrift ??= import("hyparquet/src/thrift.js"));
+  const decode = await thriftDecoder();
   try {
-    const view = new DataView(footer.buffer, footer.byteOffset, footerBytes);
-    const metadata: Struct = deserializeTCompactProtocol({ view, offset: 0 });
+    const metadata = decode(footer.subarray(0, footerBytes)).struct;
     return placeRowGroups(metadata[FileMetaData.rowGroups] as Struct[], file.length);
   } catch (error) {
     // Damage may also decode, into fields of the wrong type.

@@ -1,4 +1,4 @@
-import { gunzipSync } from "node:zlib";
+import { openParquet } from "../../compression/parquet-file.js";
 import { messageOf, SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import { Pace } from "../../support/pace.js";
@@ -27,7 +27,7 @@ export async function readTablePart(
     throw refuse(`that cannot be read (${why})`, "Download it again.");
   };
 
-  const table = await (format === "ORC" ? openOrc : openParquet)(file).catch(damaged);
+  const table = await (format === "ORC" ? openOrc : openParquetTable)(file).catch(damaged);
   const lacking = REQUIRED_COLUMNS.find((name) => !table.names.includes(name));
   if (lacking) {
     throw refuse(
@@ -58,17 +58,12 @@ export async function readTablePart(
   }
 }
 
-async function openParquet(plain: PlainFile): Promise<Table> {
-  const { parquetMetadataAsync, parquetRead, parquetSchema } = await import("hyparquet");
-  const file = {
-    byteLength: plain.size,
-    slice: async (start: number, end: number = plain.size) => (await plain.bytes(start, end)).buffer,
-  };
-  // The library itself reads only Snappy.
-  const compressors = {
-    GZIP: (page: Uint8Array, size: number): Uint8Array => gunzipSync(page, { maxOutputLength: size || 1 }),
-  };
-  const metadata = await parquetMetadataAsync(file);
+async function openParquetTable(plain: PlainFile): Promise<Table> {
+  const { parquetRead } = await import("hyparquet");
+  const { metadata, schema, options } = await openParquet({
+    length: plain.size,
+    bytes: (start, end) => plain.bytes(start, end),
+  });
 
   async function* rows(columns: string[]): AsyncGenerator<unknown[][]> {
     let rowStart = 0;
@@ -76,11 +71,11 @@ async function openParquet(plain: PlainFile): Promise<Table> {
       const rowEnd = rowStart + Number(group.num_rows);
       let batch: unknown[][] = [];
       const onComplete = (read: unknown[][]): void => void (batch = read);
-      await parquetRead({ file, metadata, columns, rowStart, rowEnd, compressors, onComplete });
+      await parquetRead({ ...options, columns, rowStart, rowEnd, onComplete });
       if (batch.length !== rowEnd - rowStart) throw new Error("a row group lacks rows");
       yield batch;
       rowStart = rowEnd;
     }
   }
-  return { names: parquetSchema(metadata).children.map(({ element }) => element.name), rows };
+  return { names: schema.children.map(({ element }) => element.name), rows };
 }
