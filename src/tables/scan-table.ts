@@ -7,9 +7,13 @@ import type { EngineName } from "../kernel/wasm.js";
 import { plural } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
 import { TABLE_FORMATS } from "./formats.js";
-import { attachTable } from "./scanned-table.js";
+import type { LogReader } from "./log-reader.js";
+import { attachTable, type TableFormatName } from "./scanned-table.js";
 import type { TableFormat, TableLog } from "./table-format.js";
 import type { TableStore } from "./table-store.js";
+
+/** For each format that has a `log`. */
+const READERS: Partial<Record<TableFormatName, () => Promise<LogReader>>> = {};
 
 /** A table on a live store, whose log can be read. */
 export interface FoundTable {
@@ -37,21 +41,22 @@ export async function tableAt(path: Path, store: TableStore): Promise<FoundTable
     }
     const directory = path.child(log.directory);
     if (!(await store.status(directory))?.isDirectory) return undefined;
-    return ((await log.confirms?.(directory, store)) ?? true) ? { format, log, root: path } : undefined;
+    return !log.proof || (await store.holds(directory, log.proof)) ? { format, log, root: path } : undefined;
   };
   return (await Promise.all(Object.values(TABLE_FORMATS).map(look))).find(Boolean);
 }
 
 /** The live files that the filter keeps, in Spark's order. `tableOf` tells the rest. */
 export async function scanTable(
-  { format, log, root, entry }: FoundTable,
+  { format, root, entry }: FoundTable,
   store: TableStore,
   options: ScanOptions,
 ): Promise<Inventory> {
   const { conf, where, engine } = options;
   const files = new InventoryBuilder(engine);
   const option = (name: string): string | undefined => readerOption(conf, name);
-  const state = await log.scan({ root, entry, store, conf, option, where, files, observer: options });
+  const read = await (READERS[format.name] as () => Promise<LogReader>)();
+  const state = await read({ root, entry, store, conf, option, where, files, observer: options });
   const inventory = files.seal();
   attachTable(inventory, { format: format.name, path: root.toString(), ...state });
   options.onTrace?.(`${root} is ${format.kind}, with ${plural(inventory.fileCount, "file")} to read`);

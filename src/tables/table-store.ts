@@ -26,6 +26,14 @@ export class TableStore {
     }
   }
 
+  /** Whether an entry of the directory has such a name. It lists no further than it must. */
+  async holds(directory: Path, name: RegExp): Promise<boolean> {
+    const fileSystem = await this.stores.of(directory);
+    for await (const page of fileSystem.list(directory, { signal: this.signal }))
+      if (page.some(({ path }) => name.test(path.name))) return true;
+    return false;
+  }
+
   /** A file that the log names, or a range of it. That it is missing is damage to the table. */
   async bytes(path: Path, start?: number, end?: number): Promise<Buffer> {
     const fileSystem = await this.stores.of(path);

@@ -121,7 +121,7 @@ async function listWhatIsThere(
 ): Promise<Listing> {
   try {
     return {
-      listed: await listInput({ ...options, paths, rows: false }, context.stores),
+      listed: await listInput({ ...options, paths, rows: false, readsTableLogs: false }, context.stores),
       paths,
       failures: [],
     };
