@@ -5,7 +5,7 @@ import type { PlannerName, SplitCursor, SplitPlan } from "../plan/split-plan.js"
 import type { CodecInfo } from "../records/codec-suffixes.js";
 import type { Observer } from "../support/observer.js";
 import { Pace } from "../support/pace.js";
-import type { TableFormat } from "../units/file-units.js";
+import type { FileFormat } from "../units/file-units.js";
 import type { UnitTable } from "../units/unit-table.js";
 import { FileSet } from "./file-set.js";
 import { LocalityMeter, type Locality } from "./locality.js";
@@ -93,7 +93,7 @@ export interface Analysis extends AdviceOptions {
   /** The codec for whose suffix the plan keeps a file whole, if there is one. */
   readonly wholeFileCodec: (file: number) => CodecInfo | undefined;
   /** A file's table format: by its content if it was opened, and else by its name. */
-  readonly formatOf: (file: number) => TableFormat | undefined;
+  readonly formatOf: (file: number) => FileFormat | undefined;
 }
 
 /** `conf` is the configuration that the plan was made with. */
@@ -131,7 +131,7 @@ function* analysisSteps(
   options: AdviceOptions,
 ): Generator<number, Analysis> {
   const { inventory } = plan;
-  const sizing = PLANNERS[plan.planner].sizing(plan, conf);
+  const sizing = plan.descriptor.sizing(plan, conf);
   const units = plan.units ?? options.sample;
   const names = new NameKinds(inventory, conf);
   const tally = new TaskTally(plan, sizing.cap ?? Infinity, units?.knownFiles ? units : undefined);

@@ -63,11 +63,11 @@ export function resized(
   size: number,
   cure: string,
 ): Cure {
-  const { planner, inventory } = plan;
+  const { descriptor, inventory } = plan;
   return {
     cure,
     size,
-    settings: PLANNERS[planner].settingsForSize(size, inventory.totalBytes, { conf, inventory }),
+    settings: descriptor.settingsForSize(size, inventory.totalBytes, { conf, inventory }),
   };
 }
 
@@ -146,7 +146,7 @@ function harmOf(draft: Draft, { plan, conf, mostTasks, boundToSplits }: CureCont
   }
   const cured = new Configuration(conf);
   for (const [key, value] of Object.entries(draft.settings ?? {})) cured.set(key, value, "the cure");
-  const planner = PLANNERS[draft.planner ?? plan.planner];
+  const planner = draft.planner === undefined ? plan.descriptor : PLANNERS[draft.planner];
   try {
     planner.sizing(plan, cured);
   } catch (error) {

@@ -2,11 +2,13 @@ import type { Configuration } from "../config/configuration.js";
 import { Key } from "../config/keys.js";
 import { directoriesOf, type DirectoryTable } from "../inventory/directories.js";
 import type { Inventory } from "../inventory/inventory.js";
-import { PLANNERS } from "../plan/planners/planner-list.js";
+import { givenSettings, isSetForThisJob } from "../plan/planners/engine-settings.js";
+import { unreadEngineSettings } from "../plan/planners/planner-list.js";
+import type { Prediction } from "../plan/prediction.js";
 import type { PlannerName, SkippedEntry, SplitPlan } from "../plan/split-plan.js";
 import { analyse, type Analysis } from "./analysis.js";
 import type { Finding } from "./finding.js";
-import { isSetForThisJob, SIZING_KEYS } from "./findings/setting-findings.js";
+import { SIZING_KEYS } from "./findings/setting-findings.js";
 import { hotHosts, type HostLoad } from "./locality.js";
 import { findingsOf } from "./plan-findings.js";
 import { Survey, type SurveyedDirectory } from "./survey.js";
@@ -47,6 +49,8 @@ export interface Spread {
 /** Why a plan is what it is. Plain data: `explain --format json` prints it. */
 export interface Explanation {
   readonly planner: PlannerName;
+  /** Only for a planner that predicts Spark, Tez or Hive. */
+  readonly prediction?: Prediction;
   readonly files: number;
   readonly bytes: number;
   readonly splits: number;
@@ -103,6 +107,7 @@ export function explanationOf(
   const perTask = (total: number): number => total / Math.max(1, plan.count);
   return {
     planner: plan.planner,
+    prediction: plan.prediction,
     files: plan.inventory.fileCount,
     bytes: plan.inventory.totalBytes,
     splits: plan.count,
@@ -180,8 +185,12 @@ export function ruleFinder({
 }
 
 function explainedSettings({ plan, conf }: Analysis): ExplainedSetting[] {
-  const { keys, shownKeys, defaults = {} } = PLANNERS[plan.planner];
-  const chosen = [...SIZING_KEYS, ...READ_BY_ALL].filter((key) => conf.isSetByUser(key));
+  const { keys, shownKeys, defaults = {}, model } = plan.descriptor;
+  const modelled = givenSettings(conf, model?.settings ?? [])
+    .filter(({ refusal }) => !refusal)
+    .map(({ key }) => key);
+  const unread = unreadEngineSettings(plan.descriptor, conf).map(({ key }) => key);
+  const chosen = [...SIZING_KEYS, ...READ_BY_ALL, ...modelled].filter((key) => conf.isSetByUser(key));
   const blockKeys = [...BLOCK_SIZE_KEYS.keys()];
   const applies = (key: string): boolean => BLOCK_SIZE_KEYS.get(key)?.(plan.inventory) ?? false;
   chosen.push(
@@ -191,6 +200,6 @@ function explainedSettings({ plan, conf }: Analysis): ExplainedSetting[] {
     key,
     value: conf.getMasked(key) ?? defaults[key] ?? null,
     source: conf.getPropertySources(key).join(", ") || (key in defaults ? "the engine's default" : null),
-    read: keys.includes(key) || READ_BY_ALL.includes(key) || applies(key),
+    read: ([...keys, ...READ_BY_ALL, ...modelled].includes(key) && !unread.includes(key)) || applies(key),
   }));
 }

@@ -1,5 +1,6 @@
 import { PLANNERS } from "../plan/planners/planner-list.js";
 import type { SkippedList } from "../plan/split-plan.js";
+import { reservations } from "../plan/prediction.js";
 import { formatBytes, formatCount, percent, plural, printable, times } from "../support/format.js";
 import type { Explanation, Spread } from "./explain.js";
 import { pathsOf, ShortPaths, wrappedFindings } from "./finding-text.js";
@@ -11,18 +12,18 @@ const SHOWN_PER_SKIP_RULE = 3;
 const SHOWN_FINDINGS = 5;
 
 /** What a survey shares with an explanation. */
-export type Totals = Pick<Explanation, "planner" | "files" | "bytes" | "splits" | "findings">;
+export type Totals = Pick<Explanation, "planner" | "files" | "bytes" | "splits" | "findings" | "prediction">;
 
-export function headline({ splits, files, bytes, planner }: Totals): string {
-  return `${plural(splits, PLANNERS[planner].taskNoun)} for ${plural(files, "file")}, ${formatBytes(bytes)}`;
+export function headline({ splits, files, bytes, planner, prediction }: Totals): string {
+  return `${plural(splits, PLANNERS[planner].taskNoun)} for ${plural(files, "file")}, ${formatBytes(bytes)}${reservations(prediction)}`;
 }
 
 export function surveyHeadline({ listed }: Survey, totals: Totals): string {
   return `${headline(totals)}, in ${plural(listed.length, "directory", "directories")}`;
 }
 
-export function plannerLine({ planner }: Totals): string {
-  return `planner: ${planner} (${PLANNERS[planner].origin})`;
+export function plannerLine({ planner, prediction }: Totals): string {
+  return `planner: ${planner} (${(prediction ?? PLANNERS[planner]).origin})${prediction?.release ? `, as in ${prediction.release}` : ""}`;
 }
 
 /** Tables as rows of text, for the terminal and the report alike. */

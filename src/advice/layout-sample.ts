@@ -1,7 +1,6 @@
 import type { Configuration } from "../config/configuration.js";
 import { Stores } from "../fs/stores.js";
 import type { PlanOptions } from "../plan/plan-splits.js";
-import { PLANNERS } from "../plan/planners/planner-list.js";
 import type { SplitPlan } from "../plan/split-plan.js";
 import { SplitwrightError } from "../support/errors.js";
 import { UnitTable } from "../units/unit-table.js";
@@ -24,7 +23,7 @@ export async function sampleLayouts(
 ): Promise<AdviceOptions> {
   const { inventory } = plan;
   if (plan.units !== undefined || countsLines(plan)) return {};
-  const { sizeFor } = PLANNERS[plan.planner].sizing(plan, options.conf);
+  const { sizeFor } = plan.descriptor.sizing(plan, options.conf);
   const heavy = (2 * inventory.totalBytes) / plan.count;
   const isWanted = (file: number): boolean =>
     inventory.length(file) > Math.min(heavy, sizeFor(inventory.blockSize(file)));

@@ -2,14 +2,14 @@ import type { Configuration } from "../config/configuration.js";
 import { suffixIndex } from "../inventory/name-scans.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { codecFor, configuredCodecs, type CodecInfo } from "../records/codec-suffixes.js";
-import type { TableFormat } from "../units/file-units.js";
+import type { FileFormat } from "../units/file-units.js";
 import { TABLE_SUFFIXES } from "../units/table-names.js";
 import { FileSet } from "./file-set.js";
 
 /** What the end of a file's name says of it. */
 export interface NameKind {
   readonly codec?: CodecInfo;
-  readonly format?: TableFormat;
+  readonly format?: FileFormat;
   /** The name says compressed, and no configured codec has the suffix. */
   readonly lacksCodec?: boolean;
   /** Programs use such a name until they have written the file. */

@@ -1,4 +1,5 @@
 import type { Configuration } from "../config/configuration.js";
+import { reservations } from "../plan/prediction.js";
 import type { SkippedEntry, SkippedList, SplitPlan } from "../plan/split-plan.js";
 import { codecFor, configuredCodecs, unsplittableSuffixes } from "../records/codec-suffixes.js";
 import { formatBytes, formatCount, plural, printable } from "../support/format.js";
@@ -118,8 +119,12 @@ export function* skippedEntries(list: SkippedList): Generator<SkippedEntry> {
 
 /** A plan for people, on one screen. */
 export function summarize(plan: SplitPlan, conf: Configuration): string {
+  const release = plan.prediction?.release;
   const lines = [
-    summaryRow("Planner", plan.planner),
+    summaryRow(
+      "Planner",
+      `${plan.planner}${release ? `, as in ${release}` : ""}${reservations(plan.prediction)}`,
+    ),
     summaryRow("Files", formatCount(plan.inventory.fileCount)),
     ...sizeLines(SizeHistogram.of(plan)),
     "",

@@ -12,6 +12,7 @@ import {
 import type { Planner } from "../plan/planner.js";
 import { DEFAULT_PLANNER } from "../plan/planners/planner-list.js";
 import { SparkKey } from "../plan/planners/spark/spark-settings.js";
+import type { Prediction } from "../plan/prediction.js";
 import type { PlannerName, SplitPlan } from "../plan/split-plan.js";
 import { codeOf, SplitwrightError } from "../support/errors.js";
 import type { Warning } from "../support/observer.js";
@@ -41,6 +42,8 @@ export interface Tuning {
   /** False if the settings are only the nearest; a finding then says what is in the way. */
   readonly reached: boolean;
   readonly planner: PlannerName;
+  /** Only for a planner that predicts Spark, Tez or Hive. */
+  readonly prediction?: Prediction;
   /** The errors and warnings of the tuned plan, and notes on how far to trust it. */
   readonly findings: readonly Finding[];
 }
@@ -83,7 +86,7 @@ class Tuner {
     private readonly options: PlanOptions & { readonly conf: Configuration },
     private readonly stores: Stores | undefined,
   ) {
-    this.planner = chosenPlanner(options);
+    this.planner = chosenPlanner(options, listed.inventory);
   }
 
   async toSize(size: number): Promise<Tuning> {
@@ -172,7 +175,7 @@ class Tuner {
     const onWarning = (warning: Warning): void => void warnings.push(warning);
     const plan = await planListed(
       this.listed,
-      withoutRepeats({ ...this.options, conf, onWarning }),
+      withoutRepeats({ ...this.options, conf, onWarning, isTrial: true }),
       this.stores,
     );
     return (this.last = { settings, conf, plan, warnings });
@@ -200,7 +203,14 @@ class Tuner {
       )
       .map((finding) => keepingTarget(finding, settings));
     const findings = [obstacle ?? [], others, openCostNote(analysis) ?? []].flat();
-    return { settings, splits: plan.count, reached: !obstacle, planner: plan.planner, findings };
+    return {
+      settings,
+      splits: plan.count,
+      reached: !obstacle,
+      planner: plan.planner,
+      prediction: plan.prediction,
+      findings,
+    };
   }
 }
 

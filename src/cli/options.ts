@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { Option, type Command } from "commander";
 import { Configuration } from "../config/configuration.js";
-import { Key } from "../config/keys.js";
+import { Key, RECURSIVE_OPTION } from "../config/keys.js";
 import { keysSetBy } from "../config/spark-properties.js";
 import { SplitwrightError } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
@@ -85,7 +85,7 @@ export function inSession<T>(
     for (const file of siteFiles?.(conf.env) ?? []) if (existsSync(file)) conf.addResource(file);
     for (const given of flags.conf ?? []) addConf(conf, given);
     if (flags.fs !== undefined) conf.set(Key.defaultFileSystem, flags.fs, "from -fs command line option");
-    if (flags.recursive) conf.set(Key.recursive, true, COMMAND_LINE);
+    if (flags.recursive) conf.set(Key.recursive, true, RECURSIVE_OPTION);
     for (const setting of flags.D ?? []) define(conf, setting);
     return work({ ...observer, conf });
   });

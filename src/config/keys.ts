@@ -134,3 +134,6 @@ export type ClassRole = keyof typeof ClassKey.mapred;
 export function environmentName(key: string): string {
   return key.replace(/[^A-Za-z0-9]/g, "_");
 }
+
+/** The source of `Key.recursive` when the `recursive` option set it. Spark heeds the option, and never the key. */
+export const RECURSIVE_OPTION = "from the recursive option";

@@ -1,6 +1,8 @@
 import type { Configuration } from "../config/configuration.js";
 import type { Stores } from "../fs/stores.js";
-import type { DataReader } from "./planner.js";
+import { SplitwrightError } from "../support/errors.js";
+import { UnitTable } from "../units/unit-table.js";
+import type { DataReader, Inspection, KnownInput } from "./planner.js";
 
 /** @internal Lets planners look into the files on `stores`. Each way of reading is loaded when it is first used. */
 export function dataReader(stores: Stores, conf: Configuration): DataReader {
@@ -9,9 +11,37 @@ export function dataReader(stores: Stores, conf: Configuration): DataReader {
       const { scanLines } = await import("./line-scan.js");
       return scanLines(request, stores, lines);
     },
-    async readFooters({ inventory, observer }, files, into) {
-      const { readUnits } = await import("../units/read-units.js");
-      await readUnits(inventory, stores, { ...observer, conf, files, into, walkBytes: 0 });
-    },
+    readFooters: (input, inspection) => readFooters(input, inspection, stores, conf),
   };
+}
+
+/** How long a plan waits for a look that it can do without. */
+const OPTIONAL_SECONDS = 10;
+
+async function readFooters(
+  input: KnownInput,
+  inspection: Inspection,
+  stores: Stores,
+  conf: Configuration,
+): Promise<UnitTable | undefined> {
+  const { inventory, observer } = input;
+  const columns = inspection.columns?.(input.conf);
+  let footers = input.footers?.weighedColumns?.join() === columns?.join() ? input.footers : undefined;
+  const deadline = inspection.isOptional ? AbortSignal.timeout(OPTIONAL_SECONDS * 1000) : undefined;
+  const signal = AbortSignal.any([observer.signal ?? [], deadline ?? []].flat());
+  try {
+    for (;;) {
+      const wanted = await inspection.filesToOpen({ ...input, footers });
+      const files = wanted.filter((file) => !footers?.isOpened(file));
+      if (files.length === 0) return footers;
+      const { readUnits } = await import("../units/read-units.js");
+      footers ??= new UnitTable(inventory.fileCount, true, columns);
+      await readUnits(inventory, stores, { ...observer, conf, signal, files, into: footers, walkBytes: 0 });
+    }
+  } catch (error) {
+    observer.signal?.throwIfAborted();
+    if (deadline === undefined || !(deadline.aborted || error instanceof SplitwrightError)) throw error;
+    observer.onTrace?.("a file could not be opened, so its name stands for its format");
+    return footers;
+  }
 }

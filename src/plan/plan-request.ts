@@ -1,5 +1,6 @@
 import { Key } from "../config/keys.js";
 import type { Settings } from "../config/settings.js";
+import type { Inventory } from "../inventory/inventory.js";
 import type { EngineName } from "../kernel/wasm.js";
 import { SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
@@ -8,7 +9,15 @@ import { tableFiles } from "../units/table-names.js";
 import type { UnitTable } from "../units/unit-table.js";
 import type { ManagedTable } from "./managed-tables.js";
 import type { DataReader, Planner, PlanRequest, SelectedInput } from "./planner.js";
-import { DEFAULT_PLANNER, PLANNER_NAMES, PLANNERS } from "./planners/planner-list.js";
+import { refuseUnmodelled } from "./planners/engine-settings.js";
+import {
+  DEFAULT_PLANNER,
+  descriptorOf,
+  PLANNER_NAMES,
+  PLANNERS,
+  unreadEngineSettings,
+} from "./planners/planner-list.js";
+import { predict } from "./prediction.js";
 import type { HadoopApi, PlannerName, SplitPlan } from "./split-plan.js";
 
 // From the selected files to their plan. Both `planSplits`, that of the core and that of the package, end here.
@@ -18,7 +27,9 @@ export interface ListedInput extends SelectedInput {
   readonly managedTables?: readonly ManagedTable[];
   /** The row groups, stripes and sync blocks of the files, if they were asked for or a snapshot kept them. */
   readonly units?: UnitTable;
-  /** By file: not 0 for a table file, which its reader cuts whatever its suffix. */
+  /** What the planner's own look into the files showed. */
+  readonly footers?: UnitTable;
+  /** By file: not 0 if its reader cuts it whatever its suffix. Without it, the planner decides. */
   readonly splittable?: Uint8Array;
 }
 
@@ -26,25 +37,43 @@ export interface PlannerChoice extends Observer {
   readonly planner?: PlannerName;
   readonly engine?: EngineName;
   readonly api?: HadoopApi;
+  readonly conf?: Settings;
+  /** Set for one of many plans in a search, which is not compared with other releases. */
+  readonly isTrial?: boolean;
 }
 
-/** Marks the table files among the input, by their `units` or else by their names. */
-export function withTableFiles(
+/** With what the planner's own look into the files shows. Files that are open already are not read again. */
+export async function inspected(
   listed: ListedInput,
-  units: UnitTable | undefined,
-  choice: PlannerChoice,
-): ListedInput {
-  // A name is enough for an engine that picks its reader by the table's format. Hadoop's planners stand for
-  // TextInputFormat until a file's content says otherwise.
-  const trustsNames = chosenPlanner(choice).inputFormat === undefined;
-  return { ...listed, units, splittable: tableFiles(listed.inventory, units, trustsNames) };
+  options: PlannerChoice & { readonly conf: Settings },
+  reader?: DataReader,
+): Promise<ListedInput> {
+  const { inventory, units, footers = units } = listed;
+  const { inspection } = chosenPlanner(options, inventory);
+  if (inspection === undefined || reader === undefined) return listed;
+  const input = { inventory, conf: options.conf, footers, observer: options };
+  return { ...listed, footers: await reader.readFooters(input, inspection) };
 }
 
-export async function planFor(request: PlanRequest): Promise<SplitPlan> {
-  const plan = await PLANNERS[request.planner].plan(request);
-  request.observer.onTrace?.(
-    `${plural(plan.count, "split")} planned by ${request.planner} on the ${request.engine} engine`,
-  );
+export async function planFor(
+  listed: ListedInput,
+  options: PlannerChoice & { readonly conf: Settings },
+  reader?: DataReader,
+): Promise<SplitPlan> {
+  // Other settings than those of the listing may need more footers.
+  const input = await inspected(listed, options, reader);
+  const request = planRequest(input, options, reader);
+  const { conf, descriptor, planner } = request;
+  for (const { key, reason, cure } of unreadEngineSettings(descriptor, conf)) {
+    const message = `the ${planner} planner never reads ${conf.describe(key)}: ${reason}. ${cure}`;
+    options.onWarning?.({ code: "KEY_NOT_READ", message });
+  }
+  const planUnder = (conf: Settings): Promise<SplitPlan> =>
+    planFor(input, { ...options, conf, onWarning: undefined, onTrace: undefined }, reader);
+  const plan = descriptor.inputFormat
+    ? await descriptor.plan(request)
+    : await predict(request, options.isTrial ? undefined : planUnder);
+  options.onTrace?.(`${plural(plan.count, "split")} planned by ${planner} on the ${request.engine} engine`);
   return plan;
 }
 
@@ -55,7 +84,7 @@ export function planRequest(
   reader?: DataReader,
 ): PlanRequest {
   const { conf, planner = DEFAULT_PLANNER, engine = listed.inventory.engine } = options;
-  const descriptor = chosenPlanner(options);
+  const descriptor = chosenPlanner(options, listed.inventory);
   const { api = descriptor.api } = options;
   options.signal?.throwIfAborted();
   const maxHosts = conf.getInt(Key.maxLocations, 15);
@@ -64,19 +93,29 @@ export function planRequest(
       cure: "Write 0 or more.",
     });
   }
-  return { ...listed, planner, maxHosts, conf, engine, api, reader, observer: options };
+  const { inventory, units, footers = units } = listed;
+  const known = { inventory, conf, footers, observer: options };
+  // Hadoop's planners stand for TextInputFormat until a file's content says otherwise.
+  const splittable =
+    listed.splittable ??
+    (descriptor.splittable
+      ? descriptor.splittable(known)
+      : tableFiles(inventory, units, !descriptor.inputFormat));
+  return { ...listed, ...known, splittable, planner, descriptor, maxHosts, engine, api, reader };
 }
 
-/** The planner that the options name. It refuses an unknown engine or API too, before anything is listed. */
-export function chosenPlanner({
-  planner = DEFAULT_PLANNER,
-  engine = "wasm",
-  api = "mapreduce",
-}: PlannerChoice): Planner {
+/** The planner that the options name. It refuses what it cannot plan with, before anything is listed. */
+export function chosenPlanner(
+  { planner = DEFAULT_PLANNER, engine = "wasm", api = "mapreduce", conf }: PlannerChoice,
+  inventory?: Inventory,
+): Planner {
   requireOneOf("engine", engine, ["wasm", "ts"]);
   requireOneOf("API", api, ["mapreduce", "mapred"]);
   requireOneOf("planner", planner, PLANNER_NAMES);
-  return PLANNERS[planner];
+  if (conf === undefined) return PLANNERS[planner];
+  const descriptor = descriptorOf(planner, conf, inventory);
+  if (descriptor.model) refuseUnmodelled(conf, descriptor.model.settings, descriptor.model.releases);
+  return descriptor;
 }
 
 function requireOneOf(what: string, name: string, names: readonly string[]): void {

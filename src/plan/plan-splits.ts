@@ -5,7 +5,7 @@ import { Stores } from "../fs/stores.js";
 import { UnitTable } from "../units/unit-table.js";
 import { dataReader } from "./data-reader.js";
 import { listInput as listFiles, type InputOptions } from "./input/list-input.js";
-import { chosenPlanner, planFor, planRequest, withTableFiles, type ListedInput } from "./plan-request.js";
+import { chosenPlanner, inspected, planFor, planRequest, type ListedInput } from "./plan-request.js";
 import type { HadoopApi, NarrowablePlan, SplitPlan } from "./split-plan.js";
 
 export { chosenPlanner, planRequest, type ListedInput };
@@ -25,7 +25,7 @@ export interface PlanOptions extends InputOptions {
   readonly rows?: boolean;
 }
 
-/** Finds the files that a job would read and, with `rows`, looks into them. */
+/** Finds the files that a job would read, and looks into those that `rows` or the planner asks for. */
 export async function listInput(
   options: PlanOptions & { readonly conf: Configuration },
   stores: Stores,
@@ -35,7 +35,8 @@ export async function listInput(
   let units = options.rows === false ? undefined : UnitTable.keptWith(inventory);
   if (options.rows)
     units ??= await (await import("../units/read-units.js")).readUnits(inventory, stores, options);
-  return withTableFiles(listed, units, options);
+  const reader = options.inventory === undefined ? dataReader(stores, options.conf) : undefined;
+  return inspected({ ...listed, units }, options, reader);
 }
 
 /** The options with a Configuration that holds their `settings`. */
@@ -52,7 +53,7 @@ export async function planSplits(options: PlanOptions = {}): Promise<NarrowableP
   const stores = new Stores(resolved.conf, options, options.fileSystems);
   try {
     // A misspelt planner should not cost a listing.
-    chosenPlanner(options);
+    chosenPlanner(resolved);
     const listed = await listInput(resolved, stores);
     const plan = await planListed(listed, resolved, options.inventory === undefined ? stores : undefined);
     return plan as NarrowablePlan;
@@ -64,8 +65,8 @@ export async function planSplits(options: PlanOptions = {}): Promise<NarrowableP
 /** Plans input that has been listed already; one listing can be planned many times. */
 export async function planListed(
   listed: ListedInput,
-  options: PlanOptions & { readonly conf: Configuration },
+  options: PlanOptions & { readonly conf: Configuration; readonly isTrial?: boolean },
   stores?: Stores,
 ): Promise<SplitPlan> {
-  return planFor(planRequest(listed, options, stores && dataReader(stores, options.conf)));
+  return planFor(listed, options, stores && dataReader(stores, options.conf));
 }

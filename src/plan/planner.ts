@@ -6,6 +6,7 @@ import { SplitwrightError } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
 import type { UnitTable } from "../units/unit-table.js";
 import type { BlockCut } from "./planners/block-cut.js";
+import type { EngineSetting, Releases } from "./planners/engine-settings.js";
 import type { HadoopApi, PlanOrigin, SkippedList, SplitPlan } from "./split-plan.js";
 
 /** All that is particular to one planner. Code elsewhere asks this, and never tests a planner's name. */
@@ -34,6 +35,15 @@ export interface Planner {
   /** Whether a task may read several pieces. */
   readonly packs?: boolean;
 
+  /** The descriptor that takes this one's place under these settings or, once it is listed, for this input. */
+  variant?(conf: Settings, inventory?: Inventory): Planner | undefined;
+  /** For a planner that predicts an engine with releases and settings of its own. */
+  readonly model?: EngineModel;
+  /** For an engine that looks into files as it plans. */
+  readonly inspection?: Inspection;
+  /** By file: not 0 if it is cut whatever its suffix. By default, those that `units` shows to be table files. */
+  splittable?(input: KnownInput): Uint8Array | undefined;
+
   /** The first stage: which of the listed files are input. */
   select(conf: Settings): FileSelection;
   /** The other stages: it cuts the files, groups the pieces if it packs, and puts the tasks in order. */
@@ -47,6 +57,24 @@ export interface Planner {
   /** The settings that make it aim at one size, whatever the block sizes and the other settings are. */
   settingsForSize(size: number, totalBytes: number, basis?: SizeBasis): Record<string, string>;
   readonly advice: PlannerAdvice;
+}
+
+export interface EngineModel {
+  readonly releases: Releases;
+  readonly settings: readonly EngineSetting[];
+  /** The earlier releases, newest first, that are worth a plan of their own to compare its count. */
+  releasesThatMayDiffer(request: PlanRequest): number[];
+}
+
+export type KnownInput = Pick<PlanRequest, "inventory" | "conf" | "footers" | "observer">;
+
+export interface Inspection {
+  /** Asked again once these are open, until it names no new file. */
+  filesToOpen(input: KnownInput): Promise<number[]> | number[];
+  /** The ORC columns to weigh, if not all. */
+  columns?(conf: Settings): readonly string[] | undefined;
+  /** Whether names may stand in if the files cannot be read. */
+  readonly isOptional?: boolean;
 }
 
 /** What the settings for a size will be used on, where that is known. */
@@ -79,6 +107,8 @@ export interface SelectedInput {
   readonly roots?: () => InputRoot[];
   /** With `roots`: the absolute pathname of a path that a setting gives. */
   readonly pathnameOf?: (path: string) => string;
+  /** @internal Set if the choice of files rests on an assumption, which a warning has named. */
+  readonly isEstimate?: boolean;
 }
 
 export interface InputRoot {
@@ -92,6 +122,9 @@ export interface PlanRequest extends PlanOrigin {
   readonly api: HadoopApi;
   /** @internal Absent when a saved listing stands in for the file system, as it always does in the core. */
   readonly reader?: DataReader;
+  /** What is known of the files' content: `units`, or those that the planner's `inspection` opened. */
+  readonly footers?: UnitTable;
+  readonly isEstimate?: boolean;
   readonly observer: Observer;
 }
 
@@ -99,8 +132,8 @@ export interface PlanRequest extends PlanOrigin {
 export interface DataReader {
   /** Ends a split after each `lines` lines of every file. */
   cutAtLines(request: PlanRequest, lines: number): Promise<BlockCut>;
-  /** Adds what the footers of these files tell to `into`. */
-  readFooters(request: PlanRequest, files: readonly number[], into: UnitTable): Promise<void>;
+  /** Opens the files that `inspection` names, and adds what they show to `input.footers`. */
+  readFooters(input: KnownInput, inspection: Inspection): Promise<UnitTable | undefined>;
 }
 
 /** How a planner arrives at the size of a split, with the user's numbers. */

@@ -1,6 +1,8 @@
 import type { Inventory } from "../inventory/inventory.js";
 import type { UnitTable } from "../units/unit-table.js";
 import type { ManagedTable } from "./managed-tables.js";
+import type { Planner } from "./planner.js";
+import type { Prediction } from "./prediction.js";
 
 /** What `--planner` takes. */
 export type PlannerName = "file" | "mapred" | "nline" | "combine" | "spark" | "tez" | "balanced";
@@ -82,6 +84,8 @@ export interface SplitFileChunk {
 
 export interface PlanOrigin {
   readonly planner: PlannerName;
+  /** @internal */
+  readonly descriptor: Planner;
   readonly inventory: Inventory;
   /** @internal */
   readonly skipped: SkippedList;
@@ -97,6 +101,10 @@ export interface PlanOrigin {
 /** The splits of a job in task order: longest first. Iterating makes each split as it is asked for. */
 export abstract class SplitPlan implements Iterable<Split> {
   readonly planner: PlannerName;
+  /** @internal That planner, or the variant of it that made the plan. */
+  readonly descriptor: Planner;
+  /** For a plan of Spark, Tez or Hive: the release that it stands for, and whether it is an estimate. */
+  prediction?: Prediction;
   /** The files that were planned, in listing order. */
   readonly inventory: Inventory;
   /** @internal `skipped`, without an object for each entry. */
@@ -117,6 +125,7 @@ export abstract class SplitPlan implements Iterable<Split> {
 
   protected constructor(origin: PlanOrigin) {
     this.planner = origin.planner;
+    this.descriptor = origin.descriptor;
     this.inventory = origin.inventory;
     this.skippedList = origin.skipped;
     this.maxHosts = origin.maxHosts;

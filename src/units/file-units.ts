@@ -3,27 +3,40 @@
 // split that holds that offset reads the whole unit, wherever the split itself ends.
 
 /** Snapshots store a format by its place in this list, so new ones go at the end. */
-export const TABLE_FORMATS = ["parquet", "orc", "avro", "sequence"] as const;
-export type TableFormat = (typeof TABLE_FORMATS)[number];
+export const FILE_FORMATS = ["parquet", "orc", "avro", "sequence"] as const;
+export type FileFormat = (typeof FILE_FORMATS)[number];
 
 /** What each format and its unit are called. */
-export const FORMAT_WORDS: Readonly<Record<TableFormat, { readonly name: string; readonly unit: string }>> = {
+export const FORMAT_WORDS: Readonly<Record<FileFormat, { readonly name: string; readonly unit: string }>> = {
   parquet: { name: "Parquet", unit: "row group" },
   orc: { name: "ORC", unit: "stripe" },
   avro: { name: "Avro", unit: "sync block" },
   sequence: { name: "SequenceFile", unit: "sync block" },
 };
 
-/** The units of one file, as three lists of equal length, in the order of their deciding offsets. */
+/** What Hive takes the values of one ORC column to fill in memory, in bytes. */
+export interface ColumnWeight {
+  /** In lower case. Absent for the columns that a transactional table adds, which every query reads. */
+  readonly name?: string;
+  readonly values: number;
+  /** Its structs, lists, maps and unions, which only Hive 4 counts. */
+  readonly containers: number;
+}
+
+/** The units of one file, as lists of equal length, in the order of their deciding offsets. */
 export interface FileUnits {
-  readonly format: TableFormat;
+  readonly format: FileFormat;
   readonly starts: ArrayLike<number>;
   readonly lengths: ArrayLike<number>;
   readonly rows: ArrayLike<number>;
+  /** Where each unit's data begins: in Parquet, after the first column's dictionary. */
+  readonly dataStarts: ArrayLike<number>;
+  /** For an ORC file whose footer has statistics. */
+  readonly columns?: readonly ColumnWeight[];
 }
 
 /** Parquet goes by the middle of a row group; the other formats by a unit's first byte. */
-export function decidingOffset(format: TableFormat, start: number, length: number): number {
+export function decidingOffset(format: FileFormat, start: number, length: number): number {
   return format === "parquet" ? start + Math.floor(length / 2) : start;
 }
 
@@ -32,13 +45,14 @@ export class UnitList implements FileUnits {
   readonly starts: number[] = [];
   readonly lengths: number[] = [];
   readonly rows: number[] = [];
+  readonly dataStarts: number[] = [];
 
   constructor(
-    readonly format: TableFormat,
+    readonly format: FileFormat,
     private readonly fileLength: number,
   ) {}
 
-  add(start: number, length: number, rows: number): void {
+  add(start: number, length: number, rows: number, dataStart: number = start): void {
     if (!isCount(start) || !isCount(length) || !isCount(rows) || start + length > this.fileLength) {
       const { unit } = FORMAT_WORDS[this.format];
       throw damagedLayout(this.format, `${unit} ${this.starts.length + 1} does not fit in the file`);
@@ -46,15 +60,22 @@ export class UnitList implements FileUnits {
     this.starts.push(start);
     this.lengths.push(length);
     this.rows.push(rows);
+    this.dataStarts.push(dataStart);
   }
 
   /** For formats whose footer may list the units in any order. */
   sorted(): FileUnits {
-    const { format, starts, lengths, rows } = this;
+    const { format, starts, lengths, rows, dataStarts } = this;
     const offsetOf = (unit: number): number => decidingOffset(format, starts[unit], lengths[unit]);
     const order = [...starts.keys()].sort((a, b) => offsetOf(a) - offsetOf(b));
     const inOrder = (column: number[]): number[] => order.map((unit) => column[unit]);
-    return { format, starts: inOrder(starts), lengths: inOrder(lengths), rows: inOrder(rows) };
+    return {
+      format,
+      starts: inOrder(starts),
+      lengths: inOrder(lengths),
+      rows: inOrder(rows),
+      dataStarts: inOrder(dataStarts),
+    };
   }
 }
 
@@ -69,7 +90,7 @@ export type LayoutFault = (typeof LAYOUT_FAULTS)[number];
 /** Ends the reading of one file and of no other. It becomes a finding, so users never see it thrown. */
 export class UnknownLayout extends Error {
   constructor(
-    readonly format: TableFormat | undefined,
+    readonly format: FileFormat | undefined,
     readonly fault: LayoutFault,
     reason: string,
   ) {
@@ -77,7 +98,7 @@ export class UnknownLayout extends Error {
   }
 }
 
-export function damagedLayout(format: TableFormat, reason: string): UnknownLayout {
+export function damagedLayout(format: FileFormat, reason: string): UnknownLayout {
   return new UnknownLayout(format, "damaged", reason);
 }
 
@@ -91,10 +112,10 @@ export interface ByteRanges {
   bytes(start: number, end: number): Promise<Buffer>;
 }
 
-/** How much of a file's start `tableFormatOf` looks at. */
+/** How much of a file's start `fileFormatOf` looks at. */
 export const HEAD_BYTES = 64;
 
-const MAGIC_WORDS: readonly (readonly [string, TableFormat])[] = [
+const MAGIC_WORDS: readonly (readonly [string, FileFormat])[] = [
   ["PAR1", "parquet"],
   ["PARE", "parquet"],
   ["ORC", "orc"],
@@ -103,7 +124,7 @@ const MAGIC_WORDS: readonly (readonly [string, TableFormat])[] = [
 ];
 
 /** The format that a file's first bytes announce. Text may begin with ORC or SEQ too, but has no control bytes. */
-export function tableFormatOf(head: Uint8Array): TableFormat | undefined {
+export function fileFormatOf(head: Uint8Array): FileFormat | undefined {
   const start = head.subarray(0, HEAD_BYTES);
   const text = String.fromCharCode(...start);
   const [word, format] = MAGIC_WORDS.find(([magic]) => text.startsWith(magic)) ?? [""];

@@ -1,6 +1,6 @@
 import { orcChunks, orcCodecName } from "../compression/orc-chunks.js";
 import { formatBytes } from "../support/format.js";
-import { DELIMITED, MalformedProto, ProtoReader, VARINT } from "../support/protobuf.js";
+import { DELIMITED, MalformedProto, ProtoReader } from "../support/protobuf.js";
 import {
   damagedLayout,
   MAX_FOOTER_BYTES,
@@ -9,15 +9,16 @@ import {
   type ByteRanges,
   type FileUnits,
 } from "./file-units.js";
+import { columnWeights, numberIn } from "./orc-columns.js";
 
 // An ORC file ends with its footer, a postscript that says how long the footer is and how it is compressed, and
 // one byte with the postscript's length.
 
 const MAGIC = "ORC";
 
-/** The numbers of the fields in orc_proto.proto that place a stripe. */
+/** The numbers of the fields in orc_proto.proto that are read here. */
 const PostScript = { footerLength: 1, compression: 2, chunkSize: 3 } as const;
-const Footer = { stripes: 3 } as const;
+const Footer = { stripes: 3, types: 4, statistics: 7 } as const;
 const StripeInformation = { offset: 1, indexLength: 2, dataLength: 3, footerLength: 4, rows: 5 } as const;
 
 /** The magic word is the postscript's last field. Hive 0.11 left it out, so its files are told by their start. */
@@ -31,8 +32,8 @@ export async function readStripes(file: ByteRanges, tail: Buffer): Promise<FileU
   try {
     const postScriptStart = tail.length - 1 - tail[tail.length - 1];
     if (postScriptStart < 0) throw new MalformedProto();
-    const postScript = numbersOf(tail.subarray(postScriptStart, -1));
-    const footerBytes = postScript.get(PostScript.footerLength) ?? 0;
+    const postScript = tail.subarray(postScriptStart, -1);
+    const footerBytes = numberIn(postScript, PostScript.footerLength);
     const tailStart = file.length - tail.length;
     const footerStart = tailStart + postScriptStart - footerBytes;
     if (footerBytes === 0 || footerStart < MAGIC.length) throw new MalformedProto();
@@ -41,8 +42,9 @@ export async function readStripes(file: ByteRanges, tail: Buffer): Promise<FileU
       footerStart >= tailStart
         ? tail.subarray(footerStart - tailStart, postScriptStart)
         : Buffer.concat([await file.bytes(footerStart, tailStart), tail.subarray(0, postScriptStart)]);
-    const codec = postScript.get(PostScript.compression) ?? 0;
-    return stripesOf(await decompress(stored, codec, postScript.get(PostScript.chunkSize)), file.length);
+    const codec = numberIn(postScript, PostScript.compression);
+    const chunkBytes = numberIn(postScript, PostScript.chunkSize) || undefined;
+    return stripesOf(await decompress(stored, codec, chunkBytes), file.length);
   } catch (error) {
     if (!(error instanceof MalformedProto)) throw error;
     throw damagedLayout(
@@ -74,28 +76,19 @@ async function decompress(stored: Buffer, codec: number, chunkBytes?: number): P
 }
 
 function stripesOf(footer: Buffer, fileLength: number): FileUnits {
-  const units = new UnitList("orc", fileLength);
+  const messages = new Map<number, Uint8Array[]>(Object.values(Footer).map((field) => [field, []]));
   for (const reader = new ProtoReader(footer); reader.position < reader.end;) {
     const tag = reader.tag();
-    if (tag !== Footer.stripes * 8 + DELIMITED) {
-      reader.skip(tag);
-      continue;
-    }
-    const stripe = numbersOf(reader.bytes());
-    const { offset, indexLength, dataLength, footerLength, rows } = StripeInformation;
-    const value = (field: number): number => stripe.get(field) ?? 0;
+    const list = (tag & 7) === DELIMITED ? messages.get(tag >> 3) : undefined;
+    if (list === undefined) reader.skip(tag);
+    else list.push(reader.bytes());
+  }
+  const [stripes, types, statistics] = messages.values();
+  const units = new UnitList("orc", fileLength);
+  const { offset, indexLength, dataLength, footerLength, rows } = StripeInformation;
+  for (const stripe of stripes) {
+    const value = (field: number): number => numberIn(stripe, field);
     units.add(value(offset), value(indexLength) + value(dataLength) + value(footerLength), value(rows));
   }
-  return units.sorted();
-}
-
-/** The whole-number fields of a message. */
-function numbersOf(message: Uint8Array): Map<number, number> {
-  const numbers = new Map<number, number>();
-  for (const reader = new ProtoReader(message); reader.position < reader.end;) {
-    const tag = reader.tag();
-    if ((tag & 7) === VARINT) numbers.set(tag >> 3, reader.varint());
-    else reader.skip(tag);
-  }
-  return numbers;
+  return { ...units.sorted(), columns: columnWeights(types, statistics) };
 }

@@ -87,7 +87,8 @@ function placeRowGroups(groups: readonly Struct[], fileLength: number): FileUnit
       group[RowGroup.compressedSize] ??
         columns.reduce((sum, column) => sum + Number(column[ColumnMetaData.compressedSize]), 0),
     );
-    units.add(start, length, Number(group[RowGroup.rows]));
+    const dataStart = byFirstColumn ? Number(columns[0][ColumnMetaData.dataPageOffset]) : start;
+    units.add(start, length, Number(group[RowGroup.rows]), dataStart);
     previousEnd = start + length;
   });
   return units.sorted();

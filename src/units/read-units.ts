@@ -9,11 +9,11 @@ import { formatCount } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
 import {
   HEAD_BYTES,
-  tableFormatOf,
+  fileFormatOf,
   UnknownLayout,
   type ByteRanges,
   type FileUnits,
-  type TableFormat,
+  type FileFormat,
 } from "./file-units.js";
 import { endsAsOrc, readStripes } from "./orc-footer.js";
 import { endsAsParquet, readRowGroups } from "./parquet-footer.js";
@@ -112,7 +112,7 @@ function filesAtOnce(conf: Configuration): number {
 export async function readFileUnits(
   file: ByteRanges,
   mayWalk: (bytes: number) => boolean = () => true,
-): Promise<FileUnits | TableFormat | undefined> {
+): Promise<FileUnits | FileFormat | undefined> {
   const tail = await file.bytes(Math.max(0, file.length - TAIL_BYTES), file.length);
   const byEnd = endsAsParquet(tail) ? "parquet" : endsAsOrc(tail) ? "orc" : undefined;
   const head = async (): Promise<Buffer> => (tail.length === file.length ? tail : file.bytes(0, HEAD_BYTES));
@@ -128,7 +128,7 @@ export async function readFileUnits(
         throw error;
     }
   }
-  const format = tableFormatOf(await head());
+  const format = fileFormatOf(await head());
   if (format === "parquet" || format === "orc") return byFooter(format);
   return format !== undefined && mayWalk(file.length) ? readSyncBlocks(file, format) : format;
 }

@@ -8,7 +8,7 @@ import {
   UnknownLayout,
   type ByteRanges,
   type FileUnits,
-  type TableFormat,
+  type FileFormat,
 } from "./file-units.js";
 
 // Avro files and SequenceFiles have no footer. Their units are found by walking from length to length through
@@ -28,7 +28,7 @@ class Walker {
 
   constructor(
     private readonly file: ByteRanges,
-    private readonly format: TableFormat,
+    private readonly format: FileFormat,
   ) {}
 
   get atEnd(): boolean {

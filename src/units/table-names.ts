@@ -1,10 +1,10 @@
 // What a file's name suggests of its format, where its content cannot be read. Content always has the last word.
 import type { Inventory } from "../inventory/inventory.js";
 import { suffixIndex } from "../inventory/name-scans.js";
-import type { TableFormat } from "./file-units.js";
+import type { FileFormat } from "./file-units.js";
 import type { UnitTable } from "./unit-table.js";
 
-const SUFFIXES: readonly (readonly [string, TableFormat])[] = [
+const SUFFIXES: readonly (readonly [string, FileFormat])[] = [
   [".parquet", "parquet"],
   [".parq", "parquet"],
   [".orc", "orc"],
@@ -16,7 +16,7 @@ const SUFFIXES: readonly (readonly [string, TableFormat])[] = [
 const CODEC_SUFFIXES = [".gz", ".gzip", ".snappy", ".deflate", ".lz4", ".lzo", ".zst", ".zstd", ".br"];
 
 /** Each ending of a table file's name, such as ".orc" and ".parquet.gz", with its format. */
-export const TABLE_SUFFIXES: ReadonlyMap<string, TableFormat> = new Map(
+export const TABLE_SUFFIXES: ReadonlyMap<string, FileFormat> = new Map(
   SUFFIXES.flatMap(([suffix, format]) => ["", ...CODEC_SUFFIXES].map((codec) => [suffix + codec, format])),
 );
 

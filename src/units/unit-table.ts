@@ -2,17 +2,18 @@ import type { Attachments, Inventory } from "../inventory/inventory.js";
 import { SplitwrightError } from "../support/errors.js";
 import {
   decidingOffset,
-  TABLE_FORMATS,
+  FILE_FORMATS,
+  type ColumnWeight,
   type FileUnits,
   type LayoutFault,
-  type TableFormat,
+  type FileFormat,
 } from "./file-units.js";
 
 /** A file whose units could not be read. */
 export interface LayoutProblem {
   /** A row of the inventory. */
   readonly file: number;
-  readonly format: TableFormat | undefined;
+  readonly format: FileFormat | undefined;
   readonly fault: LayoutFault;
   readonly reason: string;
 }
@@ -27,13 +28,16 @@ export interface OwnedUnits {
   readonly largest: number;
 }
 
-/** What is known of a file. A table format whose units were read is `KNOWN` plus its place in TABLE_FORMATS. */
+/** What is known of a file. A table format whose units were read is `KNOWN` plus its place in FILE_FORMATS. */
 const UNOPENED = 0;
 const NO_TABLE = 1;
 const KNOWN = 16;
 const FORMAT_ONLY = 32;
 
 const ATTACHMENTS = ["units.states", "units.counts", "units.numbers", "units.problems"];
+/** Early snapshots lack these two. */
+const DATA_STARTS = "units.dataStarts";
+const WEIGHTS = "units.weights";
 
 /** The units of an inventory's files, by row. Files that were not opened, or are no table files, have none. */
 export class UnitTable {
@@ -47,13 +51,22 @@ export class UnitTable {
   private starts: Float64Array = new Float64Array(0);
   private lengths: Float64Array = new Float64Array(0);
   private rows: Float64Array = new Float64Array(0);
+  private dataStarts: Float64Array = new Float64Array(0);
   private unitCount = 0;
+  /** Two numbers for each file, once one has any: the sums of `values` and of `containers`, or NaN. */
+  private weights?: Float64Array;
+  /** Those of `weighedColumns` that no file has shown so far. */
+  readonly unseenColumns: Set<string>;
+  private goesByData = false;
 
   constructor(
     readonly fileCount: number,
     /** Whether the files to open were a sample. */
     readonly isSample: boolean = false,
+    /** The ORC columns that `weightOf` counts, in lower case; all by default. */
+    readonly weighedColumns?: readonly string[],
   ) {
+    this.unseenColumns = new Set(weighedColumns);
     this.states = new Uint8Array(fileCount);
     this.firstUnit = new Uint32Array(fileCount);
     this.unitCounts = new Uint32Array(fileCount);
@@ -74,21 +87,27 @@ export class UnitTable {
     const firstUnit = new Float64Array(fileCount + 1);
     unitCounts.forEach((count, file) => (firstUnit[file + 1] = firstUnit[file] + count));
     const total = firstUnit[fileCount];
-    if (numbers.length !== 3 * 8 * total) throw damaged();
-    const columns = new Float64Array(new Uint8Array(numbers).buffer);
-    const problemList: LayoutProblem[] = JSON.parse(Buffer.from(problems).toString());
+    const doubles = (bytes: Uint8Array, count: number): Float64Array => {
+      if (bytes.length !== 8 * count) throw damaged();
+      return new Float64Array(new Uint8Array(bytes).buffer);
+    };
+    const columns = doubles(numbers, 3 * total);
+    const weights = attachments[WEIGHTS] && doubles(attachments[WEIGHTS], 2 * fileCount);
+    const problemList: LayoutProblem[] = JSON.parse(new TextDecoder().decode(problems));
     const problemOf = new Map(problemList.map((problem) => [problem.file, problem]));
 
     const table = new UnitTable(inventory.fileCount);
     [table.starts, table.lengths, table.rows] = [0, 1, 2].map((at) =>
       columns.subarray(at * total, (at + 1) * total),
     );
+    table.dataStarts = attachments[DATA_STARTS] ? doubles(attachments[DATA_STARTS], total) : table.starts;
     table.unitCount = total;
     for (let file = 0; file < inventory.fileCount; file++) {
       const kept = inventory.sourceFile(file);
       table.states[file] = states[kept];
       table.firstUnit[file] = firstUnit[kept];
       table.unitCounts[file] = unitCounts[kept];
+      if (weights) table.setWeight(file, weights[2 * kept], weights[2 * kept + 1]);
       if (table.formatOf(file) !== undefined) table.tableFiles++;
       if (table.isKnown(file)) table.knownFiles++;
       const problem = problemOf.get(kept);
@@ -100,9 +119,10 @@ export class UnitTable {
   /** What a snapshot keeps; docs/inventories.md describes it. Units go in the order of their files. */
   toAttachments(): Attachments {
     const { firstUnit, unitCounts } = this;
-    const numbers = new Float64Array(3 * unitCounts.reduce((sum, count) => sum + count, 0));
+    const total = unitCounts.reduce((sum, count) => sum + count, 0);
+    const numbers = new Float64Array(4 * total);
     let at = 0;
-    for (const column of [this.starts, this.lengths, this.rows]) {
+    for (const column of [this.starts, this.lengths, this.rows, this.dataStarts]) {
       unitCounts.forEach((count, file) => {
         for (let unit = 0; unit < count; unit++) numbers[at++] = column[firstUnit[file] + unit];
       });
@@ -110,22 +130,31 @@ export class UnitTable {
     const parts = [
       this.states,
       new Uint8Array(unitCounts.buffer),
-      new Uint8Array(numbers.buffer),
-      Buffer.from(JSON.stringify(this.problems)),
+      new Uint8Array(numbers.buffer, 0, 3 * 8 * total),
+      new TextEncoder().encode(JSON.stringify(this.problems)),
     ];
-    return Object.fromEntries(ATTACHMENTS.map((name, index) => [name, parts[index]]));
+    return {
+      ...Object.fromEntries(ATTACHMENTS.map((name, index) => [name, parts[index]])),
+      [DATA_STARTS]: new Uint8Array(numbers.buffer, 3 * 8 * total),
+      ...(this.weights && { [WEIGHTS]: new Uint8Array(this.weights.buffer) }),
+    };
+  }
+
+  /** The same units for Hive, whose Parquet reader gives a row group to the split that holds its first data page. */
+  asHiveReads(): UnitTable {
+    return Object.assign(new UnitTable(0), this, { goesByData: true });
   }
 
   /** Records what opening a file showed: its units, only its format, or that it has no table format. */
-  set(file: number, found: FileUnits | TableFormat | undefined): void {
+  set(file: number, found: FileUnits | FileFormat | undefined): void {
     if (found !== undefined) this.tableFiles++;
     if (typeof found !== "object") {
-      this.states[file] = found === undefined ? NO_TABLE : FORMAT_ONLY + TABLE_FORMATS.indexOf(found);
+      this.states[file] = found === undefined ? NO_TABLE : FORMAT_ONLY + FILE_FORMATS.indexOf(found);
       return;
     }
     const first = this.unitCount;
     this.unitCount += found.starts.length;
-    for (const column of ["starts", "lengths", "rows"] as const) {
+    for (const column of ["starts", "lengths", "rows", "dataStarts"] as const) {
       if (this.unitCount > this[column].length) {
         const grown = new Float64Array(2 * this.unitCount);
         grown.set(this[column]);
@@ -133,10 +162,32 @@ export class UnitTable {
       }
       this[column].set(found[column], first);
     }
-    this.states[file] = KNOWN + TABLE_FORMATS.indexOf(found.format);
+    this.states[file] = KNOWN + FILE_FORMATS.indexOf(found.format);
     this.firstUnit[file] = first;
     this.unitCounts[file] = found.starts.length;
     this.knownFiles++;
+    if (found.columns !== undefined) this.weigh(file, found.columns);
+  }
+
+  private weigh(file: number, columns: readonly ColumnWeight[]): void {
+    let [values, containers] = [0, 0];
+    for (const column of columns) {
+      if (column.name !== undefined && this.weighedColumns?.includes(column.name) === false) continue;
+      this.unseenColumns.delete(column.name ?? "");
+      values += column.values;
+      containers += column.containers;
+    }
+    this.setWeight(file, values, containers);
+  }
+
+  private setWeight(file: number, values: number, containers: number): void {
+    (this.weights ??= new Float64Array(2 * this.fileCount).fill(NaN)).set([values, containers], 2 * file);
+  }
+
+  /** What the weighed columns of an ORC file would fill in memory; NaN if that is not known. */
+  weightOf(file: number, withContainers: boolean): number {
+    const { weights } = this;
+    return weights === undefined ? NaN : weights[2 * file] + (withContainers ? weights[2 * file + 1] : 0);
   }
 
   setProblem(problem: LayoutProblem): void {
@@ -152,8 +203,8 @@ export class UnitTable {
     return (this.states[file] & KNOWN) !== 0;
   }
 
-  formatOf(file: number): TableFormat | undefined {
-    return this.states[file] < KNOWN ? undefined : TABLE_FORMATS[this.states[file] % KNOWN];
+  formatOf(file: number): FileFormat | undefined {
+    return this.states[file] < KNOWN ? undefined : FILE_FORMATS[this.states[file] % KNOWN];
   }
 
   unitsOf(file: number): FileUnits | undefined {
@@ -161,8 +212,14 @@ export class UnitTable {
     const first = this.firstUnit[file];
     const part = (column: Float64Array): Float64Array =>
       column.subarray(first, first + this.unitCounts[file]);
-    const format = this.formatOf(file) as TableFormat;
-    return { format, starts: part(this.starts), lengths: part(this.lengths), rows: part(this.rows) };
+    const format = this.formatOf(file) as FileFormat;
+    return {
+      format,
+      starts: part(this.starts),
+      lengths: part(this.lengths),
+      rows: part(this.rows),
+      dataStarts: part(this.dataStarts),
+    };
   }
 
   /** What the reader of a range of a file reads; undefined if the file's units are not known. */
@@ -185,13 +242,16 @@ export class UnitTable {
 
   /** How many of a file's units have their deciding offset before `offset`. */
   private unitsBefore(file: number, offset: number): number {
-    const format = this.formatOf(file) as TableFormat;
+    const format = this.formatOf(file) as FileFormat;
     const first = this.firstUnit[file];
     let [low, high] = [0, this.unitCounts[file]];
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if (decidingOffset(format, this.starts[first + middle], this.lengths[first + middle]) < offset)
-        low = middle + 1;
+      const unit = first + middle;
+      const deciding = this.goesByData
+        ? this.dataStarts[unit]
+        : decidingOffset(format, this.starts[unit], this.lengths[unit]);
+      if (deciding < offset) low = middle + 1;
       else high = middle;
     }
     return low;

@@ -32,6 +32,7 @@ public class ListedFiles extends RawLocalFileSystem {
     String path;
     long length;
     long blockSize;
+    long modificationTime;
     Block[] blocks = {};
     /** The local file that holds its bytes, if it has any. */
     String source;
@@ -83,7 +84,7 @@ public class ListedFiles extends RawLocalFileSystem {
     File file = FILES.get(path);
     return file == null
         ? new FileStatus(0, true, 0, 0, 0, path)
-        : new FileStatus(file.length, false, 3, file.blockSize, 0, path);
+        : new FileStatus(file.length, false, 3, file.blockSize, file.modificationTime, path);
   }
 
   @Override

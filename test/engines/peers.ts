@@ -12,11 +12,17 @@ const here = fileURLToPath(new URL(".", import.meta.url));
 
 const OPENED_PACKAGES = ["java.lang", "java.lang.invoke", "java.net", "java.nio", "java.util", "sun.nio.ch"];
 
-/** The peer's folder, classes and jars. They are fetched and compiled when the pom or a source has changed. */
+/**
+ * The peer's folder, classes and jars. They are fetched and compiled when the pom or a source has changed.
+ * A name such as "spark@3.5" chooses the pom's profile for another release.
+ */
 export function peerClassPath(peer: string): string {
-  const folder = join(here, peer);
+  const [name, profile] = peer.split("@");
+  const folder = join(here, name);
   const pom = join(folder, "pom.xml");
-  const resolved = cached(`${peer}-jars`, [pom], (directory) => resolveJars(pom, directory));
+  const resolved = cached(`${peer}-jars`, [pom], (directory) =>
+    resolveJars(pom, directory, profile ? [`-P${profile}`] : []),
+  );
   const jars = fs.readFileSync(join(resolved, "classpath.txt"), "utf8");
   const sources = fs
     .readdirSync(folder)

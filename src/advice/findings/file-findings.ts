@@ -2,7 +2,7 @@ import { Key } from "../../config/keys.js";
 import { filesNamedWith } from "../../inventory/name-scans.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
 import { DEAD_FILES_CURE, deadFilesMessage } from "../../plan/managed-tables.js";
-import { PLANNERS } from "../../plan/planners/planner-list.js";
+import { isSetForThisJob } from "../../plan/planners/engine-settings.js";
 import { configuredCodecs } from "../../records/codec-suffixes.js";
 import { formatBytes, plural } from "../../support/format.js";
 import type { Analysis } from "../analysis.js";
@@ -18,7 +18,7 @@ import {
 import { FileSet } from "../file-set.js";
 import type { NameKind } from "../name-kinds.js";
 import { skippedEntries } from "../summary.js";
-import { isSetForThisJob, SIZING_KEYS } from "./setting-findings.js";
+import { SIZING_KEYS } from "./setting-findings.js";
 
 /** What jobs and tools leave beside their output. */
 const BOOKKEEPING_NAME =
@@ -120,7 +120,7 @@ function* misreadFiles({ plan, conf, names, formatOf }: Analysis): Generator<Dra
   );
   if (unknown.count > 0) {
     const known = configuredCodecs(conf).map(({ suffix }) => suffix);
-    const note = PLANNERS[plan.planner].advice.unknownCodecNote;
+    const note = plan.descriptor.advice.unknownCodecNote;
     yield {
       code: "UNKNOWN_COMPRESSION",
       severity: "warning",

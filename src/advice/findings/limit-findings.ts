@@ -1,5 +1,4 @@
 import { Key } from "../../config/keys.js";
-import { PLANNERS } from "../../plan/planners/planner-list.js";
 import { metaInfoBytes } from "../../plan/split-files.js";
 import { formatCount, plural } from "../../support/format.js";
 import type { Analysis } from "../analysis.js";
@@ -39,7 +38,7 @@ function metaInfoSize(
 export function hadoopLimits(analysis: Analysis): { findings: Finding[]; mostTasks: number } {
   const { plan, conf, locality } = analysis;
   const findings: Finding[] = [];
-  if (PLANNERS[plan.planner].inputFormat === undefined) return { findings, mostTasks: Infinity };
+  if (plan.descriptor.inputFormat === undefined) return { findings, mostTasks: Infinity };
   const maxMaps = conf.getInt(Key.maxMaps, -1);
   if (maxMaps >= 0 && plan.count > maxMaps) {
     findings.push({

@@ -1,8 +1,7 @@
 // Findings from the layouts of Parquet, ORC, Avro and SequenceFiles, and about the layouts that are not known.
 import { Key } from "../../config/keys.js";
-import { PLANNERS } from "../../plan/planners/planner-list.js";
 import { formatBytes, formatCount, plural, times } from "../../support/format.js";
-import { FORMAT_WORDS, LAYOUT_FAULTS, type LayoutFault, type TableFormat } from "../../units/file-units.js";
+import { FORMAT_WORDS, LAYOUT_FAULTS, type LayoutFault, type FileFormat } from "../../units/file-units.js";
 import type { UnitTable } from "../../units/unit-table.js";
 import type { Analysis, RowFigures, TaskLoad } from "../analysis.js";
 import {
@@ -20,7 +19,7 @@ import { FileSet } from "../file-set.js";
 export const SKEW = 3;
 
 /** The setting by which each format's writer makes smaller units. */
-const UNIT_SIZE_KEYS: Readonly<Record<TableFormat, string>> = {
+const UNIT_SIZE_KEYS: Readonly<Record<FileFormat, string>> = {
   parquet: "parquet.block.size",
   orc: "orc.stripe.size",
   avro: "avro.mapred.sync.interval",
@@ -59,7 +58,7 @@ export function rewriteCure(analysis: Analysis, { bytes, file, unitBytes }: Task
 }
 
 /** Names a size of unit that fits the splits and divides the file's largest, and says how a writer is given it. */
-function withSmallerUnits({ plan, sizing, units }: Analysis, file: number, format: TableFormat): string {
+function withSmallerUnits({ plan, sizing, units }: Analysis, file: number, format: FileFormat): string {
   const splitSize = sizing.sizeFor(plan.inventory.blockSize(file));
   const quarter = Math.max(TINY_TASK_BYTES, (units ? largestUnit(units, file) : 0) / 4);
   const size = 2 ** Math.floor(Math.log2(Math.min(USUAL_TASK_BYTES, splitSize, quarter)));
@@ -80,7 +79,7 @@ function* emptyTasks(analysis: Analysis, units: UnitTable, rows: RowFigures): Ge
   if (rows.emptyTasks === 0) return;
   const files = FileSet.where(plan.inventory, (file) => rows.leavesEmpty[file] === 1);
   const [worst] = files.largest;
-  const format = units.formatOf(worst) as TableFormat;
+  const format = units.formatOf(worst) as FileFormat;
   const { unit } = FORMAT_WORDS[format];
   const unitBytes = largestUnit(units, worst);
   const size = sizing.sizeFor(plan.inventory.blockSize(worst));
@@ -101,7 +100,7 @@ function* emptyTasks(analysis: Analysis, units: UnitTable, rows: RowFigures): Ge
           }
         : { cure: `${rewrite}.` };
   const reason = unitBytes === 0 ? "their files have none" : `each ${unit} is read whole by one task`;
-  const share = `${formatCount(rows.emptyTasks)} of ${plural(plan.count, PLANNERS[plan.planner].taskNoun)}`;
+  const share = `${formatCount(rows.emptyTasks)} of ${plural(plan.count, plan.descriptor.taskNoun)}`;
   yield {
     code: "EMPTY_TASKS",
     severity: rows.emptyTasks >= rows.tasks / 10 ? "warning" : "info",

@@ -1,9 +1,9 @@
 import type { Configuration } from "../../config/configuration.js";
 import { currentName } from "../../config/deprecated-keys.js";
 import { Key } from "../../config/keys.js";
-import { PLANNERS } from "../../plan/planners/planner-list.js";
+import { isSetForThisJob } from "../../plan/planners/engine-settings.js";
+import { PLANNERS, unreadEngineSettings } from "../../plan/planners/planner-list.js";
 import { blockSizes } from "../../plan/planners/planner-parts.js";
-import { SparkKey } from "../../plan/planners/spark/spark-settings.js";
 import { confusesHadoop } from "../../records/delimiter.js";
 import { DELIMITER_KEY, recordFormat } from "../../records/read-records.js";
 import { formatBytes, plural } from "../../support/format.js";
@@ -16,14 +16,6 @@ import type { Finding } from "../finding.js";
 export const SIZING_KEYS: readonly string[] = [
   ...new Set(Object.values(PLANNERS).flatMap(({ keys }) => keys)),
 ];
-
-/** A site file speaks for every job on the cluster; anything else was meant for this one. */
-export function isSetForThisJob(conf: Configuration, key: string): boolean {
-  return (
-    conf.isSetByUser(key) &&
-    !conf.getPropertySources(key).some((source) => /(-site\.xml|spark-defaults\.conf)$/.test(source))
-  );
-}
 
 export function* settingFindings(analysis: Analysis): Generator<Draft> {
   yield* misspeltSettings(analysis);
@@ -60,20 +52,25 @@ function* misspeltSettings({ conf }: Analysis): Generator<Draft> {
 }
 
 function* unreadSettings({ plan, conf, tasks, wholeFileCodec }: Analysis): Generator<Draft> {
-  const { keys, sizeKey } = PLANNERS[plan.planner];
+  const { keys, sizeKey } = plan.descriptor;
   const canBeSized = (): boolean =>
     // A packer's own key, once set, is the later word: a cure that changed the planner has left the other behind.
     plan.packed
       ? !isSetForThisJob(conf, sizeKey)
       : !countsLines(plan) &&
         FileSet.where(plan.inventory, (file) => wholeFileCodec(file) === undefined, 0).bytes > 0;
-  for (const key of SIZING_KEYS.filter((key) => !keys.includes(key) && isSetForThisJob(conf, key))) {
+  const ofEngines = unreadEngineSettings(plan.descriptor, conf);
+  for (const { key, reason, cure } of ofEngines) {
+    const message = `the ${plan.planner} planner never reads ${conf.describe(key)}: ${reason}.`;
+    yield { code: "UNREAD_SETTING", severity: "warning", message, cure };
+  }
+  const known = [
+    ...keys,
+    ...[...ofEngines, ...(plan.descriptor.model?.settings ?? [])].map(({ key }) => key),
+  ];
+  for (const key of SIZING_KEYS.filter((key) => !known.includes(key) && isSetForThisJob(conf, key))) {
     const size = canBeSized() ? intendedSize(conf, key, tasks.totalBytes) : undefined;
-    const reader = Object.entries(PLANNERS).find(([, other]) => other.keys.includes(key));
-    const removal =
-      reader === undefined || reader[1].inputFormat
-        ? "Remove the setting."
-        : `Remove the setting. Only --planner ${reader[0]} reads it, to predict ${reader[1].origin}.`;
+    const removal = "Remove the setting.";
     yield {
       code: "UNREAD_SETTING",
       severity: "warning",
@@ -96,14 +93,12 @@ function intendedSize(conf: Configuration, key: string, totalBytes: number): num
   if (!/^[1-9]\d{0,14}[kmg]?$/i.test(conf.getTrimmed(key, ""))) return undefined;
   const value = conf.getLongBytes(key, 0);
   if (key === Key.maps) return Math.max(1, Math.ceil(totalBytes / value));
-  return [Key.maxSize, Key.minSize, SparkKey.maxPartitionBytes].some((known) => known === key)
-    ? value
-    : undefined;
+  return key === Key.maxSize || key === Key.minSize ? value : undefined;
 }
 
 function* overruledSettings({ plan, conf, tasks, sizing }: Analysis): Generator<Draft> {
   if (plan.packed || countsLines(plan) || tasks.totalBytes === 0) return;
-  const key = PLANNERS[plan.planner].sizeKey;
+  const key = plan.descriptor.sizeKey;
   const asked = isSetForThisJob(conf, key) ? intendedSize(conf, key, tasks.totalBytes) : undefined;
   if (asked === undefined) return;
   const blockSize = blockSizes(plan.inventory).largest;
@@ -144,7 +139,7 @@ export function* delimiterFindings({ plan, conf }: Pick<Analysis, "plan" | "conf
     };
     return;
   }
-  const readsMinSize = PLANNERS[plan.planner].keys.includes(Key.minSize);
+  const readsMinSize = plan.descriptor.keys.includes(Key.minSize);
   if (!confusesHadoop(delimiter) || (readsMinSize && conf.getSize(Key.minSize, 0) >= KEEP_WHOLE)) return;
   const cure = "Choose a delimiter whose first byte does not recur in it";
   yield {

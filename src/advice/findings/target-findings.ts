@@ -1,5 +1,4 @@
 // What keeps `tune` from its target.
-import { PLANNERS } from "../../plan/planners/planner-list.js";
 import { SparkKey, sparkSettings } from "../../plan/planners/spark/spark-settings.js";
 import { formatBytes, formatCount, plural } from "../../support/format.js";
 import { FORMAT_WORDS } from "../../units/file-units.js";
@@ -59,9 +58,8 @@ export function sizeObstacle(analysis: Analysis, size: number): Finding | undefi
 }
 
 /** Spark charges for each file that it opens. Where that outweighs their bytes, sizes mean less than they say. */
-export function openCostNote({ plan: { planner, inventory }, conf }: Analysis): Finding | undefined {
-  if (!PLANNERS[planner].keys.includes(SparkKey.openCost) || inventory.fileCount < MANY_TASKS)
-    return undefined;
+export function openCostNote({ plan: { descriptor, inventory }, conf }: Analysis): Finding | undefined {
+  if (!descriptor.keys.includes(SparkKey.openCost) || inventory.fileCount < MANY_TASKS) return undefined;
   const { totalBytes, fileCount } = inventory;
   const { openCost, totalCost } = sparkSettings(conf, inventory);
   if (totalCost <= 2 * totalBytes) return undefined;
@@ -100,7 +98,7 @@ export function countObstacle(
   const { plan, wholeFileCodec, pieces } = analysis;
   const { inventory } = plan;
   if (Math.abs(plan.count - maps) <= maps * TOLERANCE) return undefined;
-  const { hasFineSteps, fewerTasksCure } = PLANNERS[plan.planner].advice;
+  const { hasFineSteps, fewerTasksCure } = plan.descriptor.advice;
   const lead = `${plural(maps, "task")} cannot be reached`;
   if (maps < fewest) {
     const files = FileSet.where(inventory, (file) => pieces[file] > 0);

@@ -45,7 +45,7 @@ export function* taskFindings(analysis: Analysis): Generator<Draft> {
 export function mayPack({ plan, planners, names, units }: Analysis): boolean {
   if (planners !== undefined) return planners.includes("balanced");
   const holdsTables = Boolean(units?.knownFiles) || names.count(({ format }) => format) > 0;
-  return PLANNERS[plan.planner].inputFormat !== undefined && !holdsTables;
+  return plan.descriptor.inputFormat !== undefined && !holdsTables;
 }
 
 /** The TINY_TASKS finding for `plan`, which cannot afford a whole analysis. */
@@ -73,7 +73,7 @@ function* tinyTasks(
   // Tasks that find no row in their bytes have a finding and a cure of their own.
   const tiny = (rows?.sizes ?? SizeHistogram.of(plan)).countBelow(TINY_TASK_BYTES) - (rows?.emptyTasks ?? 0);
   if (tiny < MANY_TASKS || tiny < plan.count / 4) return;
-  const planner = PLANNERS[plan.planner];
+  const planner = plan.descriptor;
   const size = planner.sizing(plan, conf).sizeFor(blockSizes(plan.inventory).commonest);
   // Such a planner has weighed the start of a task against the opening of its files.
   if (planner.advice.evensOutCost && size >= USUAL_TASK_BYTES) return;
@@ -118,7 +118,7 @@ function tinyTaskCure(plan: SplitPlan, conf: Configuration, size: number, canPac
 function* combineFindings(analysis: Analysis): Generator<Draft> {
   const { plan, conf, tasks } = analysis;
   const { cap = Infinity } = analysis.sizing;
-  if (!PLANNERS[plan.planner].advice.overshootsCap) return;
+  if (!plan.descriptor.advice.overshootsCap) return;
   if (cap === Infinity) {
     const minimums = [Key.minSizePerNode, Key.minSizePerRack].map((key) => conf.getSize(key, 0));
     yield {
@@ -156,7 +156,7 @@ function* byteSkew(analysis: Analysis): Generator<Draft> {
   const mean = tasks.readBytes / plan.count;
   if (countsLines(plan) || heaviest.bytes <= SKEW * mean || isOversizeWhole(analysis, heaviest.file)) return;
   const rewrite = rewriteCure(analysis, heaviest);
-  const { evensOutCost, byteSkewCure } = PLANNERS[plan.planner].advice;
+  const { evensOutCost, byteSkewCure } = plan.descriptor.advice;
   if (evensOutCost && rewrite === undefined) return;
   const evenSize = 2 ** Math.ceil(Math.log2(Math.max(mean, 2 * TINY_TASK_BYTES)));
   const words = byteSkewCure ?? (mayPack(analysis) ? undefined : "Rewrite the input as files of like size.");
@@ -187,7 +187,7 @@ function* fileSkew(analysis: Analysis): Generator<Draft> {
   const { plan, tasks } = analysis;
   const mean = tasks.totalFiles / plan.count;
   if (tasks.mostFiles < MANY_FILES || tasks.mostFiles <= 2 * mean) return;
-  const { evensOutCost, fileSkewCure } = PLANNERS[plan.planner].advice;
+  const { evensOutCost, fileSkewCure } = plan.descriptor.advice;
   const words = fileSkewCure ?? (mayPack(analysis) ? undefined : COMPACT_CURE);
   yield {
     code: "FILE_SKEW",
@@ -218,7 +218,7 @@ function localityCure(analysis: Analysis): Cure {
   if (spread.bytes > (tasks.totalBytes - analysis.locality.localBytes) / 2) {
     return { cure: `Unsplittable files span blocks on several hosts. ${UNPACK_CURE}` };
   }
-  const { localityCure: cure } = PLANNERS[planner].advice;
+  const { localityCure: cure } = plan.descriptor.advice;
   if (cure !== undefined) return { cure };
   // Splits of a block must be neither tiny nor smaller than the units that they are to read.
   const suitsBlocks = commonest >= TINY_TASK_BYTES || tasks.totalBytes / commonest < MANY_TASKS;

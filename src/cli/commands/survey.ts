@@ -101,6 +101,7 @@ function survey(paths: string[], flags: Flags): Promise<void> {
     const findings = findingsOf(analysis, survey.findings());
     const totals = {
       planner: plan.planner,
+      prediction: plan.prediction,
       files: inventory.fileCount,
       bytes: inventory.totalBytes,
       splits: plan.count,

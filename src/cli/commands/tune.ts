@@ -3,6 +3,7 @@ import { wrappedFindings } from "../../advice/finding-text.js";
 import { settingsLine } from "../../advice/finding.js";
 import { tuneSplits, type TuneTarget, type Tuning } from "../../advice/tune.js";
 import { clampToSafe, parseBytes } from "../../config/values.js";
+import { reservations } from "../../plan/prediction.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
 import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
@@ -58,8 +59,9 @@ function targetOf({ maps, splitSize }: Flags): TuneTarget {
   });
 }
 
-function tuningText({ settings, splits, reached, planner, findings }: Tuning): string {
+function tuningText({ settings, splits, reached, planner, prediction, findings }: Tuning): string {
   const lead = reached ? "These settings give" : "The nearest settings give";
-  const head = `${lead} ${plural(splits, "split")} with the ${planner} planner:\n  ${settingsLine(settings)}\n`;
+  const release = prediction?.release ? `, as in ${prediction.release}` : "";
+  const head = `${lead} ${plural(splits, "split")} with the ${planner} planner${release}${reservations(prediction)}:\n  ${settingsLine(settings)}\n`;
   return findings.length > 0 ? `${head}\n${wrappedFindings(findings)}` : head;
 }

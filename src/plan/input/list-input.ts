@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
+import { Key, RECURSIVE_OPTION } from "../../config/keys.js";
 import { maskText } from "../../config/secrets.js";
 import { familyOfScheme } from "../../config/store-traits.js";
 import { isHiddenName, type Path } from "../../fs/path.js";
@@ -17,7 +17,7 @@ import { TableStore } from "../../tables/table-store.js";
 import { getInputPaths, parsePathList, qualifyPattern, type InputPath } from "../input-paths.js";
 import { DEAD_FILES_CURE, deadFilesMessage, type ManagedTable } from "../managed-tables.js";
 import type { InputRoot, SelectedInput } from "../planner.js";
-import { DEFAULT_PLANNER, PLANNERS } from "../planners/planner-list.js";
+import { DEFAULT_PLANNER, descriptorOf } from "../planners/planner-list.js";
 import { SkippedEntries } from "../skipped-entries.js";
 import type { PlannerName, SkippedEntry } from "../split-plan.js";
 import { expandGlobs, type Glob, type GlobResult } from "./glob.js";
@@ -73,8 +73,9 @@ export async function listInput(
   const live = saved ? keptLiveFiles(saved, paths, options) : await finder.liveFiles(paths);
   if (live) return { inventory: live, skipped: new SkippedEntries((file) => live.path(file)) };
 
-  const asked = recursive === undefined ? conf : new Configuration(conf).set(Key.recursive, recursive);
-  const rules: WalkRules = { ...PLANNERS[planner].select(asked), filter };
+  const asked =
+    recursive === undefined ? conf : new Configuration(conf).set(Key.recursive, recursive, RECURSIVE_OPTION);
+  const rules: WalkRules = { ...descriptorOf(planner, conf).select(asked), filter };
   const walked = await walkInput(paths, saved, options, rules, stores);
   const managedTables = await finder.listedTables(paths, saved, walked);
   if (managedTables.length > 0) {

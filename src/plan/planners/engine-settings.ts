@@ -9,6 +9,8 @@ export interface EngineSetting {
   readonly key: string;
   /** An option of Spark's reader, which matches in any letter case. */
   readonly isOption?: boolean;
+  /** Its name is so common that, under another planner, it is likelier to be the job's own key. */
+  readonly isPlainWord?: boolean;
   /** The first release that has it. Earlier ones pass over it. */
   readonly since?: number;
   /** For a value that would change the plan in a way that is not modelled: what follows the key in the error. */
@@ -23,6 +25,7 @@ export type Refusal = readonly [problem: string, cure: string];
 export interface IdleSetting {
   readonly key: string;
   readonly reason: string;
+  readonly cure: string;
 }
 
 export interface Releases {
@@ -50,11 +53,6 @@ export function chosenRelease(conf: Settings, { engine, key, numbers }: Releases
   );
 }
 
-/** Such as "Spark 3.5". */
-export function releaseName(conf: Settings, releases: Releases): string {
-  return `${releases.engine} ${chosenRelease(conf, releases)}`;
-}
-
 /** A site file speaks for every job on the cluster; anything else was meant for this one. */
 export function isSetForThisJob(conf: Settings, key: string): boolean {
   return (
@@ -63,17 +61,18 @@ export function isSetForThisJob(conf: Settings, key: string): boolean {
   );
 }
 
-function* given(conf: Settings, table: readonly EngineSetting[]): Generator<EngineSetting> {
+/** The rows that are set, each with its key as the user spelled it. */
+export function givenSettings(conf: Settings, table: readonly EngineSetting[]): EngineSetting[] {
   const spelled = new Set(Array.from(conf, ([key]) => key.toLowerCase()));
-  for (const setting of table.filter(({ key }) => spelled.has(key.toLowerCase()))) {
-    const key = setting.isOption ? optionKey(conf, setting.key) : setting.key;
-    if (conf.isSetByUser(key)) yield { ...setting, key };
-  }
+  return table
+    .filter(({ key }) => spelled.has(key.toLowerCase()))
+    .map((setting) => (setting.isOption ? { ...setting, key: optionKey(conf, setting.key) } : setting))
+    .filter(({ key }) => conf.isSetByUser(key));
 }
 
 export function refuseUnmodelled(conf: Settings, table: readonly EngineSetting[], releases: Releases): void {
   const release = chosenRelease(conf, releases);
-  for (const { key, since = 0, refusal } of given(conf, table)) {
+  for (const { key, since = 0, refusal } of givenSettings(conf, table)) {
     const [problem, cure] = (since <= release && refusal?.(conf.getTrimmed(key, ""), conf)) || [];
     if (problem !== undefined)
       throw new SplitwrightError("UNSUPPORTED_OPTION", `${conf.describe(key)} ${problem}`, { cure });
@@ -86,8 +85,10 @@ export function idleSettings(
   releases: Releases,
 ): IdleSetting[] {
   const release = chosenRelease(conf, releases);
-  return [...given(conf, table)].flatMap(({ key, since = 0, idle }) => {
+  return givenSettings(conf, table).flatMap(({ key, since = 0, idle }) => {
     const reason = since > release ? `it came with ${releases.engine} ${since}` : idle?.(conf);
-    return reason !== undefined && isSetForThisJob(conf, key) ? [{ key, reason }] : [];
+    return reason !== undefined && isSetForThisJob(conf, key)
+      ? [{ key, reason, cure: "Remove the setting." }]
+      : [];
   });
 }

@@ -2,6 +2,7 @@ import com.google.gson.Gson;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.InputStreamReader;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,7 +18,12 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.hadoop.hive.ql.exec.vector.BytesColumnVector;
+import org.apache.hadoop.hive.ql.exec.vector.ColumnVector;
+import org.apache.hadoop.hive.ql.exec.vector.DecimalColumnVector;
+import org.apache.hadoop.hive.ql.exec.vector.DoubleColumnVector;
+import org.apache.hadoop.hive.ql.exec.vector.ListColumnVector;
 import org.apache.hadoop.hive.ql.exec.vector.LongColumnVector;
+import org.apache.hadoop.hive.ql.exec.vector.StructColumnVector;
 import org.apache.hadoop.hive.ql.exec.vector.VectorizedRowBatch;
 import org.apache.hadoop.io.LongWritable;
 import org.apache.hadoop.io.SequenceFile;
@@ -62,6 +68,8 @@ public class Formats {
     String variant = "";
     /** Columns of numbers beside the one of text, which make a footer long. */
     int columns = 1;
+    /** For ORC: a struct to write in place of those columns. */
+    String schema;
     long[][] splits;
   }
 
@@ -144,11 +152,36 @@ public class Formats {
     }
   }
 
+  /** Fills a vector with random values of its type, and a few nulls. */
+  static void fill(TypeDescription type, ColumnVector vector, int rows) {
+    vector.ensureSize(rows, false);
+    List<TypeDescription> children = type.getChildren();
+    if (vector instanceof StructColumnVector struct) {
+      for (int at = 0; at < children.size(); at++) fill(children.get(at), struct.fields[at], rows);
+    } else if (vector instanceof ListColumnVector list) {
+      for (int row = 0; row < rows; row++) {
+        list.offsets[row] = list.childCount;
+        list.childCount += list.lengths[row] = RANDOM.nextInt(3);
+      }
+      fill(children.get(0), list.child, list.childCount);
+    }
+    if (vector instanceof BytesColumnVector bytes) bytes.initBuffer();
+    for (int row = 0; row < rows; row++) {
+      if (vector instanceof BytesColumnVector bytes) bytes.setVal(row, word().getBytes(StandardCharsets.UTF_8));
+      if (vector instanceof LongColumnVector longs) longs.vector[row] = RANDOM.nextInt(2);
+      if (vector instanceof DoubleColumnVector doubles) doubles.vector[row] = RANDOM.nextInt(9);
+      if (vector instanceof DecimalColumnVector decimals) decimals.vector[row].setFromLong(RANDOM.nextInt(9));
+      vector.isNull[row] = children == null && RANDOM.nextInt(9) == 0;
+    }
+    vector.noNulls = false;
+  }
+
   static void writeOrc(Request request) throws Exception {
     TypeDescription schema = TypeDescription.createStruct().addField("word", TypeDescription.createString());
     for (int column = 0; column < request.columns; column++) {
       schema.addField("n" + column, TypeDescription.createLong());
     }
+    if (request.schema != null) schema = TypeDescription.fromString(request.schema);
     OrcFile.WriterOptions options =
         OrcFile.writerOptions(CONF)
             .setSchema(schema)
@@ -158,6 +191,9 @@ public class Formats {
     try (Writer writer = OrcFile.createWriter(new Path(request.path), options)) {
       for (int rows : request.units) {
         VectorizedRowBatch batch = schema.createRowBatch(rows);
+        for (int column = 0; request.schema != null && column < batch.numCols; column++) {
+          fill(schema.getChildren().get(column), batch.cols[column], batch.size = rows);
+        }
         for (; batch.size < rows; batch.size++) {
           ((BytesColumnVector) batch.cols[0]).setVal(batch.size, word().getBytes(StandardCharsets.UTF_8));
           for (int column = 1; column <= request.columns; column++) {
@@ -168,6 +204,8 @@ public class Formats {
         // It ends the stripe.
         writer.writeIntermediateFooter();
       }
+      // Hive 3 tells a transactional table's files by this key.
+      if (request.variant.equals("transactional")) writer.addUserMetadata("hive.acid.key.index", ByteBuffer.allocate(0));
     }
   }
 

@@ -6,11 +6,33 @@
   <artifactId>spark-peer</artifactId>
   <version>1</version>
 
+  <properties>
+    <spark.version>4.3.0</spark.version>
+    <scala.version>2.13</scala.version>
+  </properties>
+
+  <profiles>
+    <profile>
+      <id>3.5</id>
+      <properties>
+        <spark.version>3.5.6</spark.version>
+        <scala.version>2.12</scala.version>
+      </properties>
+    </profile>
+    <profile>
+      <id>3.3</id>
+      <properties>
+        <spark.version>3.3.4</spark.version>
+        <scala.version>2.12</scala.version>
+      </properties>
+    </profile>
+  </profiles>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_2.13</artifactId>
-      <version>4.3.0</version>
+      <artifactId>spark-sql_${scala.version}</artifactId>
+      <version>${spark.version}</version>
     </dependency>
   </dependencies>
 </project>

@@ -6,21 +6,38 @@
   <artifactId>tez-peer</artifactId>
   <version>1</version>
 
+  <properties>
+    <hive.version>4.1.0</hive.version>
+    <tez.version>0.10.5</tez.version>
+    <hadoop.version>3.4.2</hadoop.version>
+  </properties>
+
+  <profiles>
+    <profile>
+      <id>3.1</id>
+      <properties>
+        <hive.version>3.1.3</hive.version>
+        <tez.version>0.9.2</tez.version>
+        <hadoop.version>3.3.6</hadoop.version>
+      </properties>
+    </profile>
+  </profiles>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-client-api</artifactId>
-      <version>3.4.2</version>
+      <version>${hadoop.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-client-runtime</artifactId>
-      <version>3.4.2</version>
+      <version>${hadoop.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.tez</groupId>
       <artifactId>tez-mapreduce</artifactId>
-      <version>0.10.5</version>
+      <version>${tez.version}</version>
       <exclusions>
         <exclusion>
           <groupId>*</groupId>
@@ -31,7 +48,7 @@
     <dependency>
       <groupId>org.apache.tez</groupId>
       <artifactId>tez-api</artifactId>
-      <version>0.10.5</version>
+      <version>${tez.version}</version>
       <exclusions>
         <exclusion>
           <groupId>*</groupId>
@@ -42,7 +59,7 @@
     <dependency>
       <groupId>org.apache.tez</groupId>
       <artifactId>tez-common</artifactId>
-      <version>0.10.5</version>
+      <version>${tez.version}</version>
       <exclusions>
         <exclusion>
           <groupId>*</groupId>
@@ -53,7 +70,7 @@
     <dependency>
       <groupId>org.apache.hive</groupId>
       <artifactId>hive-exec</artifactId>
-      <version>4.1.0</version>
+      <version>${hive.version}</version>
       <exclusions>
         <exclusion>
           <groupId>*</groupId>

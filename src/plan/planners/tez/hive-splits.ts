@@ -35,19 +35,15 @@ const DEFAULT_ETL_FILES = 100;
 /** A split that spans blocks lists each host with this share of what the best host holds. */
 const HOST_SHARE = 0.8;
 
-/** Tuning plans one listing many times, and a footer is read only once. */
-const footersRead = new WeakMap<Inventory, UnitTable>();
-
 /** Undefined unless this is Hive on an ORC table. It reads the footers that the strategy needs. */
 export async function readOrcFacts(request: PlanRequest): Promise<OrcFacts | undefined> {
   const { conf, inventory, reader, observer } = request;
   if (!isHive(conf)) return undefined;
   const strategy = strategyOf(conf);
-  const units = request.units ?? footersRead.get(inventory) ?? new UnitTable(inventory.fileCount);
-  if (reader !== undefined) footersRead.set(inventory, units);
-  const open = async (files: readonly number[]): Promise<void> => {
-    const unread = files.filter((file) => !units.isOpened(file));
-    if (unread.length > 0) await reader?.readFooters(request, unread, units);
+  let units = request.footers ?? new UnitTable(inventory.fileCount);
+  const open = async (files: number[]): Promise<void> => {
+    units =
+      (await reader?.readFooters({ ...request, footers: units }, { filesToOpen: () => files })) ?? units;
   };
 
   // A table has one format, and Hive's files have no suffix.
