@@ -1,8 +1,6 @@
 import { SplitwrightError } from "../support/errors.js";
 import type { Configuration } from "./configuration.js";
-import { Key } from "./keys.js";
-
-const MIB = 2 ** 20;
+import { schemeOf } from "./store-traits.js";
 
 /** How Hadoop's client for one store comes by the block size of a file. */
 export interface BlockSizeRule {
@@ -41,38 +39,14 @@ interface BlockSizeKeys {
 }
 
 function keysOf(scheme: string, bucket: string, conf: Configuration | undefined): BlockSizeKeys {
-  const s3a = [`fs.s3a.bucket.${bucket}.block.size`, Key.s3BlockSize];
-  switch (scheme) {
-    case "hdfs":
-    case "webhdfs":
-    case "swebhdfs":
-    case "viewfs":
-      return { keys: [Key.hdfsBlockSize], defaultBytes: 128 * MIB, keepsBlocks: true };
-    case "s3a":
-      return { keys: s3a, defaultBytes: 32 * MIB };
-    case "s3":
-    case "s3n": {
-      // Outside Amazon EMR these schemes exist only where fs.s3.impl hands them to S3A. On EMR they are EMRFS
-      // before release 7.10, and since then an S3A that falls back on EMRFS's key.
-      const client = conf?.getTrimmed(`fs.${scheme}.impl`) ?? "";
-      if (client.endsWith(".S3AFileSystem")) return { keys: s3a, defaultBytes: 32 * MIB };
-      return { keys: [...(client === "" ? s3a : []), "fs.s3n.block.size"], defaultBytes: 64 * MIB };
-    }
-    case "abfs":
-    case "abfss":
-      return { keys: ["fs.azure.block.size"], defaultBytes: 256 * MIB };
-    case "wasb":
-    case "wasbs":
-      return { keys: ["fs.azure.block.size"], defaultBytes: 512 * MIB };
-    case "gs":
-      return { keys: ["fs.gs.block.size"], defaultBytes: 64 * MIB };
-    case "ofs":
-    case "o3fs":
-      return { keys: ["ozone.scm.block.size"], defaultBytes: 256 * MIB, keepsBlocks: true };
-    case "file":
-      return { keys: [Key.localBlockSize], defaultBytes: 32 * MIB };
-    default:
-      // Most connectors name their key so. The default is that of Hadoop's FileSystem class.
-      return { keys: [`fs.${scheme}.block.size`], defaultBytes: 32 * MIB };
-  }
+  const { family, blockSizeKey, defaultBlockBytes: defaultBytes, keepsBlocks } = schemeOf(scheme);
+  if (family !== "s3") return { keys: [blockSizeKey], defaultBytes, keepsBlocks };
+  const s3a = schemeOf("s3a");
+  const s3aKeys = [`fs.s3a.bucket.${bucket}.block.size`, s3a.blockSizeKey];
+  // Outside Amazon EMR, s3 and s3n exist only where fs.s3.impl hands them to S3A. On EMR they are EMRFS
+  // before release 7.10, and since then an S3A that falls back on EMRFS's key.
+  const client = conf?.getTrimmed(`fs.${scheme}.impl`) ?? "";
+  if (scheme === "s3a" || client.endsWith(".S3AFileSystem"))
+    return { keys: s3aKeys, defaultBytes: s3a.defaultBlockBytes };
+  return { keys: [...(client === "" ? s3aKeys : []), blockSizeKey], defaultBytes };
 }

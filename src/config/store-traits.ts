@@ -1,3 +1,5 @@
+import { Key } from "./keys.js";
+
 /** What sets one kind of store apart from another. */
 export interface StoreTraits {
   /** Whether `create`, `mkdirs`, `rename` and `delete` work. */
@@ -8,22 +10,66 @@ export interface StoreTraits {
   readonly permissions: boolean;
 }
 
+/** All that goes by a path's scheme, and so is known of a saved listing's paths too. */
+export interface Scheme {
+  /** Which of our clients opens it. Without one, it can be planned only from a listing or a program's own store. */
+  readonly client?: "local" | "hdfs" | "webhdfs" | "s3" | "viewfs";
+  /** Schemes of one family name the same files. */
+  readonly family?: string;
+  readonly traits: StoreTraits;
+  readonly defaultPort?: number;
+  /** The key by which Hadoop's client comes by a file's block size, and that key's default. */
+  readonly blockSizeKey: string;
+  readonly defaultBlockBytes: number;
+  /** Without it, blocks are only a figure for planning, and a file's one location says nothing of their size. */
+  readonly keepsBlocks?: boolean;
+}
+
+const MIB = 2 ** 20;
 const FILE_SYSTEM: StoreTraits = { writable: true, atomicRename: true, permissions: true };
 const OBJECT_STORE: StoreTraits = { writable: true, atomicRename: false, permissions: false };
 
-/** By scheme, so that they are known of a saved listing's paths too. Schemes of one family name the same files. */
-const KINDS: ReadonlyMap<string, { readonly family: string; readonly traits: StoreTraits }> = new Map([
-  ["s3a", { family: "s3", traits: OBJECT_STORE }],
-  ["s3", { family: "s3", traits: OBJECT_STORE }],
-  ["s3n", { family: "s3", traits: OBJECT_STORE }],
-  ["gs", { family: "gs", traits: OBJECT_STORE }],
+function sized(blockSizeKey: string, mebibytes: number, traits: StoreTraits = FILE_SYSTEM): Scheme {
+  return { traits, blockSizeKey, defaultBlockBytes: mebibytes * MIB };
+}
+
+const HDFS: Scheme = { ...sized(Key.hdfsBlockSize, 128), keepsBlocks: true };
+const OZONE: Scheme = { ...sized("ozone.scm.block.size", 256), keepsBlocks: true };
+const EMRFS: Scheme = { ...sized("fs.s3n.block.size", 64, OBJECT_STORE), family: "s3" };
+
+const SCHEMES: ReadonlyMap<string, Scheme> = new Map<string, Scheme>([
+  ["file", { ...sized(Key.localBlockSize, 32), client: "local" }],
+  ["s3a", { ...sized(Key.s3BlockSize, 32, OBJECT_STORE), family: "s3", client: "s3" }],
+  ["s3", { ...EMRFS, client: "s3" }],
+  ["s3n", EMRFS],
+  ["hdfs", { ...HDFS, client: "hdfs", defaultPort: 8020 }],
+  ["webhdfs", { ...HDFS, client: "webhdfs", defaultPort: 9870 }],
+  ["swebhdfs", { ...HDFS, client: "webhdfs", defaultPort: 9871 }],
+  ["viewfs", { ...HDFS, client: "viewfs" }],
+  ["abfs", sized("fs.azure.block.size", 256)],
+  ["abfss", sized("fs.azure.block.size", 256)],
+  ["wasb", sized("fs.azure.block.size", 512)],
+  ["wasbs", sized("fs.azure.block.size", 512)],
+  ["gs", sized("fs.gs.block.size", 64, OBJECT_STORE)],
+  ["ofs", OZONE],
+  ["o3fs", OZONE],
 ]);
 
-export function traitsOfScheme(scheme: string): StoreTraits {
-  return KINDS.get(scheme.toLowerCase())?.traits ?? FILE_SYSTEM;
+export function schemeOf(scheme: string): Scheme {
+  const name = scheme.toLowerCase();
+  // Most connectors name their key so. The default is that of Hadoop's FileSystem class.
+  return SCHEMES.get(name) ?? sized(`fs.${name}.block.size`, 32);
+}
+
+export function knownSchemes(): [name: string, scheme: Scheme][] {
+  return [...SCHEMES];
 }
 
 /** One name for all the schemes that reach the same store, such as s3, s3a and s3n. */
 export function familyOfScheme(scheme: string): string {
-  return KINDS.get(scheme.toLowerCase())?.family ?? scheme.toLowerCase();
+  return SCHEMES.get(scheme.toLowerCase())?.family ?? scheme.toLowerCase();
+}
+
+export function traitsOfScheme(scheme: string): StoreTraits {
+  return schemeOf(scheme).traits;
 }

@@ -2,7 +2,14 @@ import { traitsOfScheme, type StoreTraits } from "../config/store-traits.js";
 import { InventoryBuilder } from "../inventory/builder.js";
 import { FileFlag, type Inventory } from "../inventory/inventory.js";
 import { codeOf, SplitwrightError } from "../support/errors.js";
-import type { ByteSource, DirectoryEntry, FileBlock, FileSystem, ListOptions } from "./file-system.js";
+import type {
+  ByteSource,
+  DirectoryEntry,
+  FileBlock,
+  FileStatus,
+  FileSystem,
+  ListOptions,
+} from "./file-system.js";
 import type { Path } from "./path.js";
 
 export function traitsOf(fileSystem: FileSystem): StoreTraits {
@@ -11,6 +18,25 @@ export function traitsOf(fileSystem: FileSystem): StoreTraits {
 
 export function nothingToList(path: Path): SplitwrightError {
   return new SplitwrightError("NOT_FOUND", `cannot list ${path}: it does not exist.`);
+}
+
+/** `how` is such as "was replaced". */
+export function fileChanged(
+  path: Path,
+  how: string,
+  cure: string = "Try again when it is at rest.",
+): SplitwrightError {
+  return new SplitwrightError("INPUT_CHANGED", `${path} ${how} while it was in use.`, { cure });
+}
+
+/** Refuses what `DeleteOptions.expected` refuses. A directory's time moves as its entries go. */
+export function requireUnchanged(now: FileStatus, expected: FileStatus): void {
+  const isSame =
+    now.version === expected.version &&
+    now.isDirectory === expected.isDirectory &&
+    (now.isDirectory ||
+      (now.length === expected.length && now.modificationTime === expected.modificationTime));
+  if (!isSame) throw fileChanged(now.path, "changed", "It was not removed.");
 }
 
 /** A small directory's entries as objects. Input is listed into columns instead. */

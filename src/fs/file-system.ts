@@ -32,6 +32,10 @@ export interface FileStatus {
   readonly directoryBytes?: number;
   /** @internal Differs once another file has taken the name: an ETag, or the number of an inode. */
   readonly version?: string;
+  /** @internal From a listing `asIs`: the name is a symbolic link, and the rest describes what it leads to. */
+  readonly isLink?: boolean;
+  /** @internal What a local entry is, if no file or directory. The words complete "it is". */
+  readonly oddity?: "a pipe, socket or device" | "a symbolic link to nothing" | "not named in valid UTF-8";
 }
 
 /** A range of a file, and the hosts that hold it. */
@@ -60,6 +64,8 @@ export interface ListDirectoryOptions {
    * failure of the whole listing. The other entries are still listed.
    */
   readonly onLeftOut?: (problem: SplitwrightError) => void;
+  /** @internal Marks links, and lists an entry that cannot be opened with its `oddity` instead of failing. */
+  readonly asIs?: boolean;
 }
 
 /** The totals of a tree, its top included. */
@@ -113,6 +119,10 @@ export interface CreateOptions {
   readonly permission?: number;
   /** @internal The permission before the umask, which is what HDFS uses under a default ACL. */
   readonly unmasked?: number;
+  /** @internal No other writer uses the name, and the caller removes what a failure leaves. */
+  readonly isDraft?: boolean;
+  /** @internal The data must be on the disk when the call returns, since its other copy is about to go. */
+  readonly flush?: boolean;
   readonly replication?: number;
   readonly signal?: AbortSignal;
 }
@@ -138,6 +148,8 @@ export interface RenameOptions {
 export interface DeleteOptions {
   /** Without it, a directory that has entries is the error `NOT_EMPTY`. */
   readonly recursive?: boolean;
+  /** @internal An earlier status. If the file has changed since, it stays, and the error is `INPUT_CHANGED`. */
+  readonly expected?: FileStatus;
   /** Stops a store that removes a directory one file at a time. */
   readonly signal?: AbortSignal;
 }
@@ -161,11 +173,17 @@ export interface FileSystem {
   /** The root directory, with this store's scheme and authority. */
   readonly root: Path;
 
-  /** Without them, the store is taken to be like HDFS: writable, with permissions and an atomic rename. */
+  /** Without them, a store on a scheme of S3 or `gs` is an object store. Any other is writable, with permissions and an atomic rename. */
   readonly traits?: StoreTraits;
 
   /** Undefined if nothing is there. */
   status(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined>;
+
+  /** @internal What a listing `asIs` says of the path. */
+  statusAsIs?(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined>;
+
+  /** @internal The path past every symbolic link in the part of it that exists. */
+  realPath?(path: Path): Promise<Path>;
 
   /**
    * The entries of a directory, in pages of any size, or the one entry of a file. Their order is the order of
@@ -217,7 +235,7 @@ export interface FileSystem {
   /** @internal Undefined where the caller has to walk the tree itself. */
   contentSummary?(path: Path, signal?: AbortSignal): Promise<ContentSummary | undefined>;
 
-  /** @internal The server's `fs.trash.interval`, which beats the client's unless it is 0. */
+  /** @internal The server's `fs.trash.interval`, which beats the client's unless it is 0. `UNSUPPORTED` if it cannot say. */
   trashMinutes?(signal?: AbortSignal): Promise<number>;
 
   /** @internal Where the trash of a path is, if not `.Trash` in the home directory. */
@@ -228,6 +246,9 @@ export interface FileSystem {
 
   /** @internal From a mount table: where a path leads. For a "change" it refuses the table's own paths. */
   resolve?(path: Path, purpose?: "change"): Path;
+
+  /** @internal From a mount table: the mount point at or above a path, or the root for one in the fallback. */
+  mountPointOf?(path: Path): Path;
 
   /** @internal From a mount table: every directory that it leads to. */
   readonly mountTargets?: readonly Path[];

@@ -1,19 +1,18 @@
 import { Configuration } from "../config/configuration.js";
+import { knownSchemes, schemeOf, type Scheme, type StoreTraits } from "../config/store-traits.js";
 import { SplitwrightError } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
 import type { FileSystem, FileSystemFactory } from "./file-system.js";
 import type { Path } from "./path.js";
 import { qualify, takesMountTable } from "./qualify.js";
 
-/** By scheme. Each store is loaded on first use, so a local plan pays for none of the others. */
-const FACTORIES = new Map<string, () => Promise<FileSystemFactory>>([
-  ["file", async () => (await import("./local/local-file-system.js")).createLocalFileSystem],
-  ["s3a", async () => (await import("./s3/s3-file-system.js")).createS3FileSystem],
-  ["s3", async () => (await import("./s3/s3-file-system.js")).createS3FileSystem],
-  ["hdfs", async () => (await import("./hdfs/hdfs-file-system.js")).createHdfsFileSystem],
-  ["webhdfs", loadWebHdfs],
-  ["swebhdfs", loadWebHdfs],
-]);
+/** Each is loaded on first use, so a local plan pays for none of the others. A mount table stands in front of them. */
+const CLIENTS: Record<Exclude<Scheme["client"], "viewfs" | undefined>, () => Promise<FileSystemFactory>> = {
+  local: async () => (await import("./local/local-file-system.js")).createLocalFileSystem,
+  s3: async () => (await import("./s3/s3-file-system.js")).createS3FileSystem,
+  hdfs: async () => (await import("./hdfs/hdfs-file-system.js")).createHdfsFileSystem,
+  webhdfs: async () => (await import("./webhdfs/webhdfs-file-system.js")).createWebHdfsFileSystem,
+};
 
 /** Opens each file system once, and closes them together. */
 export class Stores {
@@ -52,14 +51,24 @@ export class Stores {
     return scheme === "viewfs" && target !== path ? this.targetOf(target) : target;
   }
 
+  /** Of the store that a qualified path leads to. It need not be one that we can open. */
+  async traitsAt(path: Path): Promise<StoreTraits> {
+    const target = await this.targetOf(path);
+    return this.suppliedFor(target)?.traits ?? schemeOf(target.scheme).traits;
+  }
+
   async close(): Promise<void> {
     const opened = [...this.opened.values()];
     this.opened.clear();
     await Promise.allSettled(opened.map(async (fileSystem) => (await fileSystem).close()));
   }
 
+  private suppliedFor(path: Path): FileSystem | undefined {
+    return this.supplied.find(({ root }) => keyOf(root) === keyOf(path));
+  }
+
   private async once(path: Path, kind: string, open: () => Promise<FileSystem>): Promise<FileSystem> {
-    const supplied = this.supplied.find(({ root }) => keyOf(root) === keyOf(path));
+    const supplied = this.suppliedFor(path);
     if (supplied !== undefined) return supplied;
     const key = kind + keyOf(path);
     let fileSystem = this.opened.get(key);
@@ -68,20 +77,15 @@ export class Stores {
   }
 
   private async open(path: Path): Promise<FileSystem> {
-    const load = FACTORIES.get(path.scheme.toLowerCase());
-    if (load === undefined) {
+    const { client } = schemeOf(path.scheme);
+    if (client === undefined || client === "viewfs") {
+      const names = knownSchemes().flatMap(([name, { client }]) => (client ? [name] : []));
       throw new SplitwrightError("UNKNOWN_SCHEME", `no file system for the scheme "${path.scheme}".`, {
-        cure:
-          `Use one of ${[...FACTORIES.keys(), "viewfs"].join(", ")}, ` +
-          "or plan from a saved listing with --inventory.",
+        cure: `Use one of ${names.join(", ")}, or plan from a saved listing with --inventory.`,
       });
     }
-    return (await load())(path.withPathname("/"), this.conf, this.observer);
+    return (await CLIENTS[client]())(path.withPathname("/"), this.conf, this.observer);
   }
-}
-
-async function loadWebHdfs(): Promise<FileSystemFactory> {
-  return (await import("./webhdfs/webhdfs-file-system.js")).createWebHdfsFileSystem;
 }
 
 function keyOf(path: Path): string {

@@ -1,11 +1,18 @@
-import type { FileSystem } from "../fs/file-system.js";
-import type { Path } from "../fs/path.js";
-import { homeDirectory } from "../fs/qualify.js";
-import { codeOf, SplitwrightError } from "../support/errors.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { listEntries } from "../fs/contents.js";
+import type { Attributes } from "../fs/file-system.js";
+import { newMode, parseMode } from "../fs/modes.js";
+import { codeOf } from "../support/errors.js";
 import { misuse, type Invocation, type Verb } from "./invocation.js";
-import { newMode, parseMode } from "./modes.js";
-import { complaint, dropChecksums, found, isFound, type Found } from "./operands.js";
-import { totalsOf } from "./totals.js";
+import { complaint, found, nameable, type Found, type Operand } from "./operands.js";
+import { placeOf } from "./places.js";
+
+// The verbs that make empty entries, or change an entry's attributes.
+
+const PARTY = "[-+_./@a-zA-Z0-9]";
+const REPLICAS_POLL_MS = 1000;
+/** Hadoop's `-setrep -w` prints a dot every ten seconds. */
+const POLLS_PER_DOT = 10;
 
 export const mkdir: Verb = {
   usage: "[-p] <path> ...",
@@ -14,12 +21,14 @@ export const mkdir: Verb = {
   words: [1, Infinity],
   run: (call, words) =>
     call.forEach(words, async ({ shown, path, store, status }) => {
+      const { signal } = call;
       if (status && !status.isDirectory) throw complaint("NOT_A_DIRECTORY", shown);
       if (status && !call.has("p")) throw complaint("ALREADY_EXISTS", shown);
       if (status) return;
-      if (!call.has("p") && !(await store.status(path.parent)))
+      if (!call.has("p") && !(await store.status(path.parent, signal)))
         throw complaint("NOT_FOUND", `${path.parent}`);
-      await store.mkdirs(path, newMode(call.conf, "directory"));
+      const { permission, unmasked } = newMode(call.conf, "directory");
+      await store.mkdirs(path, permission, { unmasked, signal });
     }),
 };
 
@@ -30,18 +39,89 @@ export const touchz: Verb = {
   words: [1, Infinity],
   run: (call, words) =>
     call.forEach(words, async (operand) => {
-      const { shown, path, store, status } = operand;
-      if (status?.isDirectory) throw complaint("NOT_A_FILE", shown);
-      if (status?.length) throw complaint("ALREADY_EXISTS", shown, "Not a zero-length file");
-      if (!status) await call.operands.requireParent(operand);
-      const { signal } = call.observer;
-      await store.create(path, new Uint8Array(0), {
-        overwrite: true,
-        permission: newMode(call.conf, "file"),
-        signal,
-      });
+      if (!operand.status && (await createEmpty(call, operand))) return;
+      const { shown, status } = found(await call.operands.lookUp(operand));
+      if (status.isDirectory) throw complaint("NOT_A_FILE", shown);
+      if (status.length > 0) throw complaint("ALREADY_EXISTS", shown, "Not a zero-length file");
+      // Making it anew would destroy a file whose writer has only begun.
+      await setAttributes(call, operand, { modificationTime: Date.now() });
     }),
 };
+
+export const touch: Verb = {
+  usage: "[-a] [-m] [-t TIMESTAMP (yyyyMMdd:HHmmss) ] [-c] <path> ...",
+  summary: "set the times of files, and make those that are missing",
+  flags: ["a", "m", "c", "t="],
+  words: [1, Infinity],
+  run(call, words) {
+    // Hadoop takes this one flag after the paths too.
+    const late = call.has("t") ? -1 : words.indexOf("-t");
+    const stamp = late < 0 ? call.flags.get("t") : (words[late + 1] ?? "");
+    const given = stamp === undefined ? undefined : parseTimestamp(stamp);
+    const setsBoth = call.has("a") === call.has("m");
+    return call.forEach(late < 0 ? words : words.toSpliced(late, 2), async (operand) => {
+      if (!operand.status) {
+        if (call.has("c")) return call.operands.requireParent(operand);
+        if ((await createEmpty(call, operand)) && given === undefined) return;
+      }
+      const time = given ?? Date.now();
+      await setAttributes(call, operand, {
+        modificationTime: setsBoth || call.has("m") ? time : undefined,
+        accessTime: setsBoth || call.has("a") ? time : undefined,
+      });
+    });
+  },
+};
+
+/** In this machine's time zone. */
+function parseTimestamp(text: string): number {
+  const spelled = text.replace(/^(\d{4})(\d\d)(\d\d):(\d\d)(\d\d)(\d\d)$/, "$1-$2-$3T$4:$5:$6");
+  // Date takes 30 February for a day in March.
+  if (new Date(`${spelled}Z`).toJSON()?.startsWith(`${spelled}.`) && spelled !== text)
+    return Date.parse(spelled);
+  throw misuse(`Unable to parse the specified timestamp ${text}. The expected format is yyyyMMdd:HHmmss`);
+}
+
+/** False if another writer has made the file meanwhile. */
+async function createEmpty(call: Invocation, operand: Operand): Promise<boolean> {
+  await call.operands.requireParent(operand);
+  try {
+    await operand.store.create(operand.path, new Uint8Array(0), {
+      ...newMode(call.conf, "file"),
+      signal: call.signal,
+    });
+    return true;
+  } catch (error) {
+    if (codeOf(error) !== "ALREADY_EXISTS") throw error;
+    return false;
+  }
+}
+
+/** A store that keeps no such attributes passes them over, as in Hadoop. */
+async function setAttributes(
+  call: Invocation,
+  { store, path }: Operand,
+  attributes: Attributes,
+): Promise<void> {
+  await store.setAttributes?.(path, attributes, call.signal);
+}
+
+/** Visits what the words match and, under `-R`, all below it. A link met on the way may lead anywhere, so it is passed by. */
+function changeEach(
+  call: Invocation,
+  words: readonly string[],
+  change: (entry: Found) => Promise<void>,
+): Promise<void> {
+  return call.forEach(words, async (operand) => {
+    // A listing does not show the attributes of a mount point.
+    const top = operand.status?.isLink ? await call.operands.lookUp(operand) : operand;
+    await call.descend(
+      nameable(top),
+      (entry) => change(nameable(entry)),
+      ({ status }) => !status.isLink,
+    );
+  });
+}
 
 export const chmod: Verb = {
   usage: "[-R] <MODE[,MODE]... | OCTALMODE> PATH...",
@@ -52,95 +132,92 @@ export const chmod: Verb = {
   run(call, [mode, ...words]) {
     const change = parseMode(mode);
     if (!change) throw misuse(`chmod : mode '${mode}' does not match the expected pattern.`);
-    return call.forEach(words, async (operand) =>
-      call.descend(found(operand), async ({ store, path, status }) => {
-        const permission = change(status.permission, status.isDirectory);
-        if (permission !== (status.permission & 0o1777)) await store.setPermission(path, permission);
-      }),
-    );
+    return changeEach(call, words, async (entry) => {
+      const { status } = entry;
+      const permission = change(status.permission, status.isDirectory);
+      if (permission !== (status.permission & 0o1777)) await setAttributes(call, entry, { permission });
+    });
   },
 };
 
-export const rm: Verb = {
-  usage: "[-f] [-r|-R] [-skipTrash] [-safely] <src> ...",
-  summary: "remove files and directories, into the trash where there is one",
-  flags: ["f", "r", "R", "skipTrash", "safely"],
-  words: [1, Infinity],
-  async run(call, words) {
-    const recursive = call.has("r") || call.has("R");
-    const operands = [];
-    for (const word of words) {
-      const matches = call.operands.expand(word).catch((error: unknown) => {
-        if (call.has("f") && codeOf(error) === "NOT_FOUND") return [];
-        throw error;
-      });
-      operands.push((await call.attempt(() => matches)) ?? []);
-    }
-    for (const operand of operands.flat().filter((operand) => isFound(operand) || !call.has("f"))) {
-      await call.attempt(async () => {
-        const entry = found(operand);
-        const { shown, path, store, status } = entry;
-        if (status.isDirectory && !recursive) throw complaint("NOT_A_FILE", shown);
-        if (path.pathname === "/")
-          throw complaint("BAD_PATH", shown, "Refusing to remove the root directory");
-        const isInTrash = !call.has("skipTrash") && (await moveToTrash(call, entry));
-        if (!isInTrash) {
-          if (call.has("safely") && !(await isConfirmed(call, entry))) return;
-          if (!(await store.delete(path, { recursive }))) throw complaint("NOT_FOUND", shown);
-          call.line(`Deleted ${shown}`);
-        }
-        await dropChecksums(entry);
-      });
-      await call.drain(1);
-    }
+export const chown: Verb = {
+  usage: "[-R] [OWNER][:[GROUP]] PATH...",
+  summary: "change owners and groups",
+  flags: ["R"],
+  words: [2, Infinity],
+  run(call, [parties, ...words]) {
+    const [matched, owner, group] = new RegExp(`^\\s*(${PARTY}*)(?::(${PARTY}*))?\\s*$`).exec(parties) ?? [];
+    if (matched === undefined)
+      throw misuse(`'${parties}' does not match expected pattern for [owner][:group].`);
+    if (!owner && !group) throw misuse(`'${parties}' does not specify owner or group.`);
+    return setParties(call, words, owner, group);
   },
 };
 
-async function isConfirmed(call: Invocation, entry: Found): Promise<boolean> {
-  const limit = call.conf.getLong("hadoop.shell.safely.delete.limit.num.files", 100);
-  if (limit <= 0) return true;
-  const { fileCount } = await totalsOf(call, entry);
-  if (fileCount <= limit || (await call.streams.confirm(`Proceed deleting ${fileCount} files?`))) return true;
-  call.streams.note("Delete aborted at user request.");
-  return false;
+export const chgrp: Verb = {
+  ...chown,
+  usage: "[-R] GROUP PATH...",
+  summary: "change groups",
+  run(call, [group, ...words]) {
+    if (!new RegExp(`^\\s*${PARTY}+\\s*$`).test(group))
+      throw misuse(`'${group}' does not match expected pattern for group`);
+    return setParties(call, words, undefined, group.trim());
+  },
+};
+
+function setParties(
+  call: Invocation,
+  words: readonly string[],
+  owner?: string,
+  group?: string,
+): Promise<void> {
+  return changeEach(call, words, (entry) =>
+    setAttributes(call, entry, {
+      owner: owner === entry.status.owner ? undefined : owner,
+      group: group === entry.status.group ? undefined : group,
+    }),
+  );
 }
 
-/** False where there is no trash, and for what lies in it already. */
-async function moveToTrash({ conf, operands, streams }: Invocation, entry: Found): Promise<boolean> {
-  // Behind a mount table, the trash is that of the store which holds the file.
-  const path = entry.store.resolve?.(entry.path, "change") ?? entry.path;
-  const store = entry.store.resolve ? await operands.stores.unmounted(path) : entry.store;
-  try {
-    const clientMinutes = conf.getFloat("fs.trash.interval", 0);
-    if (((await store.trashMinutes?.()) || clientMinutes) <= 0) return false;
-    const root = (await store.trashRoot?.(path)) ?? homeDirectory(path, conf).child(".Trash");
-    if (isWithin(path, root)) return false;
-    if (isWithin(root, path)) {
-      throw new SplitwrightError("BAD_PATH", `Cannot move "${path}" to the trash, as it contains the trash.`);
+export const setrep: Verb = {
+  usage: "[-R] [-w] <rep> <path> ...",
+  summary: "set how many copies are kept of files, and with -w wait for them",
+  flags: ["R", "w"],
+  implies: "R",
+  words: [2, Infinity],
+  async run(call, [count, ...words]) {
+    const replication = /^[+-]?\d+$/.test(count) ? Number(count) : NaN;
+    if (!(Math.abs(replication) < 2 ** 15))
+      throw misuse(`Illegal replication "${count}", a positive integer expected`);
+    if (replication < 1) throw misuse("replication must be >= 1");
+    const changed: Found[] = [];
+    await changeEach(call, words, async (entry) => {
+      if (entry.status.isDirectory) return;
+      if (entry.status.isErasureCoded)
+        return call.line(`Did not set replication for: ${entry.shown}, because it's an erasure coded file.`);
+      await setAttributes(call, entry, { replication });
+      call.line(`Replication ${replication} set: ${entry.shown}`);
+      if (call.has("w")) changed.push(entry);
+    });
+    for (const entry of changed) await waitForReplicas(call, entry, replication);
+  },
+};
+
+/** A store without blocks has nothing to wait for. */
+async function waitForReplicas(call: Invocation, entry: Found, replication: number): Promise<void> {
+  const { store, path } = await placeOf(call, entry);
+  call.line(`Waiting for ${entry.shown} ...`, "");
+  for (let polls = 0, hasWarned = false; ; polls++) {
+    const [file] = await listEntries(store, path, call.signal, true);
+    const pending = file?.blocks?.find(({ hosts }) => hosts.length !== replication);
+    if (!pending) return call.line(" done");
+    if (pending.hosts.length > replication && !hasWarned) {
+      call.line("");
+      call.line("WARNING: the waiting time may be long for DECREASING the number of replications.");
+      hasWarned = true;
     }
-    const directory = await trashDirectory(store, root.child("Current"), path.parent);
-    let target = directory.child(path.name);
-    while (await store.status(target)) target = directory.child(path.name + Date.now());
-    await store.rename(path, target);
-    streams.note(`Moved: '${path}' to trash at: ${target}`);
-    return true;
-  } catch (error) {
-    if (!(error instanceof SplitwrightError)) throw error;
-    throw new SplitwrightError(error.code, error.message, { cure: "Consider using -skipTrash option" });
+    if (polls % POLLS_PER_DOT === 0) call.line(".", "");
+    await call.drain(1);
+    await sleep(REPLICAS_POLL_MS, undefined, { signal: call.signal });
   }
-}
-
-function isWithin(path: Path, directory: Path): boolean {
-  return `${path.pathname}/`.startsWith(`${directory.pathname}/`);
-}
-
-/** Makes the directory that stands for `original` in the trash. A file in its way is passed by, with the time. */
-async function trashDirectory(store: FileSystem, current: Path, original: Path): Promise<Path> {
-  let directory = current;
-  for (const name of original.pathname.split("/").filter(Boolean)) {
-    const isInTheWay = (await store.status(directory.child(name)))?.isDirectory === false;
-    directory = directory.child(isInTheWay ? name + Date.now() : name);
-  }
-  await store.mkdirs(directory, 0o700);
-  return directory;
 }

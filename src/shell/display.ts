@@ -1,4 +1,7 @@
+import { Readable } from "node:stream";
+import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { hasChecksums, readChecked } from "./checksums.js";
 import { misuse, type Invocation, type Verb } from "./invocation.js";
 import { foundFile, type Found } from "./operands.js";
 
@@ -15,8 +18,12 @@ async function writeAll(call: Invocation, chunks: AsyncIterable<Uint8Array>): Pr
   return written;
 }
 
-function writeRange(call: Invocation, { store, path }: Found, start?: number, end?: number): Promise<number> {
-  return writeAll(call, store.read(path, { start, end, signal: call.observer.signal }));
+function writeRange(call: Invocation, file: Found, start?: number, end?: number): Promise<number> {
+  // The checksums of a file that is followed lag behind it.
+  const chunks = call.has("f")
+    ? file.store.read(file.path, { start, signal: call.signal })
+    : readChecked(call, file, { start, end });
+  return writeAll(call, chunks);
 }
 
 export const cat: Verb = {
@@ -37,7 +44,10 @@ export const text: Verb = {
       import("./file-text.js"),
     ]);
     await call.forEach(words, async (operand) => {
-      const { store, path, status } = foundFile(operand);
+      const file = foundFile(operand);
+      const { store, path, status } = file;
+      // The decoders read in their own order, so the file is checked first.
+      if (await hasChecksums(call, file)) await finished(Readable.from(readChecked(call, file)).resume());
       await writeAll(call, fileText(new InputFile(store, path, status.length, call.observer), call.conf));
     });
   },
@@ -65,7 +75,7 @@ export const tail: Verb = {
     for (let offset = Math.max(0, file.status.length - EXCERPT_BYTES); ;) {
       offset += await writeRange(call, file, offset);
       if (!call.has("f")) return;
-      await sleep(pauseMs > 0 ? pauseMs : FOLLOW_MS, undefined, { signal: call.observer.signal });
+      await sleep(pauseMs > 0 ? pauseMs : FOLLOW_MS, undefined, { signal: call.signal });
       const { length } = file.status;
       file = foundFile(await call.operands.lookUp(file));
       // An open file can be read past its listed length, so only a length that falls means that it was cut.

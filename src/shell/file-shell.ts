@@ -1,12 +1,15 @@
 import type { Configuration } from "../config/configuration.js";
 import { Stores } from "../fs/stores.js";
 import { codeOf, messageOf } from "../support/errors.js";
+import { printable } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
-import { chmod, mkdir, rm, touchz } from "./changes.js";
-import { cp, get, getmerge, mv, put } from "./copies.js";
+import { chgrp, chmod, chown, mkdir, setrep, touch, touchz } from "./changes.js";
+import { cp, get, getmerge, moveFromLocal, mv, put } from "./copies.js";
 import { cat, head, tail, text } from "./display.js";
+import { find } from "./find.js";
 import { Invocation, misuse, type Streams, type Verb } from "./invocation.js";
 import { ls, stat, test } from "./ls.js";
+import { rm, rmdir } from "./removals.js";
 import { count, du } from "./totals.js";
 
 /** Hadoop's shell exits with -1 on a command line that it cannot read. */
@@ -15,6 +18,7 @@ const MISUSE_STATUS = 255;
 export const VERBS: ReadonlyMap<string, Verb> = new Map(
   Object.entries({
     ls,
+    find,
     du,
     count,
     stat,
@@ -28,12 +32,21 @@ export const VERBS: ReadonlyMap<string, Verb> = new Map(
     getmerge,
     cp,
     mv,
+    moveFromLocal,
     mkdir,
+    touch,
     touchz,
     chmod,
+    chown,
+    chgrp,
+    setrep,
     rm,
+    rmdir,
     copyFromLocal: { ...put, summary: "the same as -put" },
     copyToLocal: { ...get, summary: "the same as -get" },
+    lsr: { ...ls, summary: "the same as -ls -R", implies: "R", replacement: "ls -R" },
+    dus: { ...du, summary: "the same as -du -s", implies: "s", replacement: "du -s" },
+    rmr: { ...rm, summary: "the same as -rm -r", implies: "r", replacement: "-rm -r" },
   }),
 );
 
@@ -47,20 +60,22 @@ export async function runFileShell(
   const verb = first?.startsWith("-") ? VERBS.get(first.slice(1)) : undefined;
   if (verb === undefined) {
     const names = Array.from(VERBS.keys(), (name) => `-${name}`).join(", ");
-    streams.note(first === undefined ? "fs: No command given." : `${first}: Unknown command`);
+    streams.note(first === undefined ? "fs: No command given." : `${printable(first)}: Unknown command`);
     streams.note(VERBS.has(first) ? `Did you mean -${first}?` : `splitwright fs has ${names}.`);
     return MISUSE_STATUS;
   }
+  const name = first.slice(1);
+  if (verb.replacement) streams.note(`${name}: DEPRECATED: Please use '${verb.replacement}' instead.`);
   const stores = new Stores(conf, observer);
   try {
     const { flags, words } = parseFlags(verb, args);
-    const call = new Invocation(first.slice(1), flags, conf, stores, streams, observer);
+    const call = new Invocation(name, verb, flags, conf, stores, streams, observer);
     await call.attempt(() => verb.run(call, words));
     await call.drain(1);
     return call.status;
   } catch (error) {
     if (codeOf(error) !== "BAD_OPTION") throw error;
-    streams.note(`${first}: ${messageOf(error)}`);
+    streams.note(`${first}: ${printable(messageOf(error))}`);
     streams.note(`Usage: splitwright fs [generic options] ${first} ${verb.usage}`);
     return MISUSE_STATUS;
   } finally {
@@ -70,7 +85,7 @@ export async function runFileShell(
 
 /** Flags come first, each by itself. */
 function parseFlags(verb: Verb, args: readonly string[]): { flags: Map<string, string>; words: string[] } {
-  const flags = new Map<string, string>();
+  const flags = new Map<string, string>(verb.implies ? [[verb.implies, ""]] : []);
   const [fewest, most] = verb.words;
   const words = [...args];
   while (words[0]?.startsWith("-") && words[0] !== "-") {

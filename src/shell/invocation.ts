@@ -27,6 +27,12 @@ export interface Verb {
   readonly flags: readonly string[];
   /** The fewest and the most words after the flags. */
   readonly words: readonly [number, number];
+  /** A flag that is set whether it is given or not. */
+  readonly implies?: string;
+  /** What Hadoop tells the users of a deprecated verb to write. */
+  readonly replacement?: string;
+  /** For a verb that copies, moves or removes: it sees broken links, and an entry that cannot be listed is a failure. */
+  readonly takesEveryEntry?: boolean;
   run(call: Invocation, words: readonly string[]): Promise<void>;
 }
 
@@ -38,18 +44,22 @@ export function misuse(problem: string): SplitwrightError {
 /** One run of a verb: its flags, its output, and whether anything has failed so far. */
 export class Invocation {
   readonly operands: Operands;
+  readonly signal?: AbortSignal;
   status = 0;
   private batch = "";
 
   constructor(
-    private readonly verb: string,
+    private readonly name: string,
+    verb: Verb,
     readonly flags: ReadonlyMap<string, string>,
     readonly conf: Configuration,
     stores: Stores,
     readonly streams: Streams,
     readonly observer: Observer,
   ) {
-    this.operands = new Operands(conf, stores, observer.signal);
+    this.signal = observer.signal;
+    const onLeftOut = verb.takesEveryEntry ? (problem: SplitwrightError) => this.fail(problem) : undefined;
+    this.operands = new Operands(conf, stores, this.signal, onLeftOut);
   }
 
   has(flag: string): boolean {
@@ -57,12 +67,17 @@ export class Invocation {
   }
 
   /** Queues a line. Call `drain` now and then. */
-  line(text: string): void {
-    this.batch += `${this.streams.isTerminal ? printable(text) : text}\n`;
+  line(text: string, ending: string = "\n"): void {
+    this.batch += `${this.streams.isTerminal ? printable(text) : text}${ending}`;
+  }
+
+  /** One line on standard error, even if a name in it has a line break. */
+  note(text: string): void {
+    this.streams.note(printable(text));
   }
 
   async drain(atLeast: number = BATCH_CHARACTERS): Promise<void> {
-    this.observer.signal?.throwIfAborted();
+    this.signal?.throwIfAborted();
     if (this.batch.length < atLeast) return;
     const text = this.batch;
     this.batch = "";
@@ -71,13 +86,13 @@ export class Invocation {
 
   /** As in Hadoop, what goes wrong with one path is reported, and the others are still tried. */
   async attempt<T>(work: () => Promise<T>): Promise<T | undefined> {
+    this.signal?.throwIfAborted();
     try {
       return await work();
     } catch (error) {
       await this.drain(1);
       if (!(error instanceof SplitwrightError) || codeOf(error) === "BAD_OPTION") throw error;
-      this.streams.note(`${this.verb}: ${error.message}`);
-      this.status = 1;
+      this.fail(error);
     }
   }
 
@@ -95,13 +110,22 @@ export class Invocation {
     }
   }
 
-  /** Visits an operand and, under `-R`, all that is below it. */
-  async descend(operand: Found, visit: (operand: Found) => Promise<void>): Promise<void> {
+  /** Visits an operand and, under `-R`, all below it that `accepts` takes. */
+  async descend(
+    operand: Found,
+    visit: (operand: Found) => Promise<void>,
+    accepts: (entry: Found) => boolean = () => true,
+  ): Promise<void> {
     await visit(operand);
     await this.drain();
     if (!this.has("R") || !operand.status.isDirectory) return;
-    for (const entry of await this.operands.entriesOf(operand)) {
-      await this.attempt(() => this.descend(entry, visit));
+    for (const entry of (await this.operands.entriesOf(operand)).filter(accepts)) {
+      await this.attempt(() => this.descend(entry, visit, accepts));
     }
+  }
+
+  private fail({ message }: SplitwrightError): void {
+    this.note(`${this.name}: ${message}`);
+    this.status = 1;
   }
 }

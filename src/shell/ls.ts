@@ -1,8 +1,8 @@
 import type { FileStatus } from "../fs/file-system.js";
+import { spellMode } from "../fs/modes.js";
 import { compareNames } from "../fs/path.js";
 import { currentUser } from "../fs/qualify.js";
 import { misuse, type Invocation, type Verb } from "./invocation.js";
-import { spellMode } from "./modes.js";
 import { found, type Found } from "./operands.js";
 import { erasureCodingOf, shownSize } from "./totals.js";
 

@@ -1,5 +1,4 @@
 import type { Configuration } from "../config/configuration.js";
-import { listEntries } from "../fs/contents.js";
 import type { FileStatus, FileSystem } from "../fs/file-system.js";
 import { parseGlob, type NamePattern } from "../fs/glob-pattern.js";
 import { compareNames, Path } from "../fs/path.js";
@@ -24,6 +23,7 @@ const COMPLAINTS = {
   ALREADY_EXISTS: "File exists",
   NOT_A_FILE: "Is a directory",
   NOT_A_DIRECTORY: "Is not a directory",
+  NOT_EMPTY: "Directory is not empty",
   BAD_PATH: "Invalid argument",
 } as const;
 
@@ -45,9 +45,22 @@ export function found(operand: Operand): Found {
   throw complaint("NOT_FOUND", operand.shown);
 }
 
+export function oddEntry({ shown, status }: Found, cure?: string): SplitwrightError {
+  return new SplitwrightError("NOT_A_FILE", `\`${shown}': It is ${status.oddity}${cure ? "." : ""}`, {
+    cure,
+  });
+}
+
+/** The path of an entry whose name is not UTF-8 leads to nothing, or to another file. */
+export function nameable(operand: Operand): Found {
+  const entry = found(operand);
+  if (entry.status.oddity === "not named in valid UTF-8") throw oddEntry(entry);
+  return entry;
+}
+
 export function foundFile(operand: Operand): Found {
   if (operand.status?.isDirectory) throw complaint("NOT_A_FILE", operand.shown);
-  return found(operand);
+  return nameable(operand);
 }
 
 export function childOf({ shown, path, store }: Operand, name: string): Operand {
@@ -56,21 +69,20 @@ export function childOf({ shown, path, store }: Operand, name: string): Operand 
 }
 
 /** Hadoop keeps a local file's checksums in a file beside it, and hides that. */
-function isChecksumFile({ scheme, name }: Path): boolean {
-  return scheme === "file" && name.startsWith(".") && name.endsWith(".crc");
+export function isNamedAsChecksums({ scheme, name }: Path): boolean {
+  return scheme.toLowerCase() === "file" && name.startsWith(".") && name.endsWith(".crc");
 }
 
-/** Hadoop would refuse to read a local file by the checksums of the one that it replaced. */
-export async function dropChecksums({ path, store }: Operand): Promise<void> {
-  if (path.scheme === "file") await store.delete(path.parent.child(`.${path.name}.crc`)).catch(() => {});
-}
-
-/** Turns the words of a command line into operands. */
+/**
+ * Turns the words of a command line into operands. Without `onLeftOut`, links to nothing are passed over, as in
+ * Hadoop. With it they are entries like any other, and it is told of whatever a store cannot list.
+ */
 export class Operands {
   constructor(
     private readonly conf: Configuration,
     readonly stores: Stores,
     private readonly signal?: AbortSignal,
+    private readonly onLeftOut?: (problem: SplitwrightError) => void,
   ) {}
 
   /** The word as it stands, on the default file system unless it names another. */
@@ -79,13 +91,17 @@ export class Operands {
   }
 
   async local(word: string): Promise<Operand> {
-    const path = word.startsWith("file:/") ? new Path(word) : localPath(word);
+    const path = word.startsWith("file:/") ? withinRoot(new Path(word), word) : localPath(word);
     const shown = word.startsWith("file:/") ? word.replace(/^file:(\/\/[^/]*)?/, "") : word;
     return this.lookUp({ shown, path, store: await this.stores.of(path) });
   }
 
   async lookUp(operand: Operand): Promise<Operand> {
-    return { ...operand, status: await operand.store.status(operand.path, this.signal) };
+    return { ...operand, status: await this.statusOf(operand.store, operand.path) };
+  }
+
+  statusAsIs(store: FileSystem, path: Path): Promise<FileStatus | undefined> {
+    return store.statusAsIs?.(path, this.signal) ?? store.status(path, this.signal);
   }
 
   /** What a glob matches, by name. A word without wildcards stands for itself, even if nothing is there. */
@@ -113,17 +129,20 @@ export class Operands {
   }
 
   /** A directory's entries in the store's order, a page at a time. */
-  async *pagesOf(directory: Operand): AsyncGenerator<Found[]> {
-    for await (const page of directory.store.list(directory.path, { signal: this.signal })) {
+  async *pagesOf(directory: Operand, extent?: "with checksums"): AsyncGenerator<Found[]> {
+    for await (const page of this.list(directory.store, directory.path, this.onLeftOut)) {
+      // A file lists as itself.
+      if (page.length === 1 && page[0].path.pathname === directory.path.pathname)
+        throw complaint("NOT_A_DIRECTORY", directory.shown);
       yield page
-        .filter(({ path }) => !isChecksumFile(path))
+        .filter(({ path }) => extent || !isNamedAsChecksums(path))
         .map((status) => ({ ...childOf(directory, status.path.name), status }));
     }
   }
 
-  async entriesOf(directory: Operand): Promise<Found[]> {
+  async entriesOf(directory: Operand, extent?: "with checksums"): Promise<Found[]> {
     const pages = [];
-    for await (const page of this.pagesOf(directory)) pages.push(page);
+    for await (const page of this.pagesOf(directory, extent)) pages.push(page);
     return pages.flat();
   }
 
@@ -134,7 +153,14 @@ export class Operands {
   /** Throws unless a new file could go there. A word that ends in a slash names the directory itself. */
   async requireParent({ shown, path, store }: Operand): Promise<void> {
     const parent = /(^|\/)\.{0,2}$/.test(shown) ? path : path.parent;
-    if (await store.status(parent, this.signal)) return;
+    const status = await store.status(parent, this.signal);
+    if (status?.isDirectory) return;
+    if (status) {
+      // On S3 a directory may have the name of an object.
+      for await (const [entry] of this.list(store, parent))
+        if (entry?.path.pathname !== parent.pathname) return;
+      throw complaint("NOT_A_DIRECTORY", shown, `\`${parent}' is not a directory`);
+    }
     throw complaint(
       "NOT_FOUND",
       shown,
@@ -142,10 +168,28 @@ export class Operands {
     );
   }
 
+  private async statusOf(store: FileSystem, path: Path): Promise<FileStatus | undefined> {
+    const status = await this.statusAsIs(store, path);
+    return status && this.shows(status) ? status : undefined;
+  }
+
+  private async *list(
+    store: FileSystem,
+    path: Path,
+    onLeftOut?: Operands["onLeftOut"],
+  ): AsyncGenerator<FileStatus[]> {
+    for await (const page of store.list(path, { signal: this.signal, asIs: true, onLeftOut }))
+      yield page.filter((status) => this.shows(status));
+  }
+
+  private shows({ oddity }: FileStatus): boolean {
+    return this.onLeftOut !== undefined || oddity !== "a symbolic link to nothing";
+  }
+
   private async locate(word: string): Promise<Operand> {
     const typed = new Path(word);
     const path = typed.isAbsolute
-      ? qualify(typed, this.conf)
+      ? withinRoot(qualify(typed, this.conf), word)
       : below(this.workingDirectory(qualify("/", this.conf)), typed.pathname);
     return { shown: word, path, store: await this.stores.of(path) };
   }
@@ -162,27 +206,46 @@ export class Operands {
   ): Promise<FileStatus[]> {
     const wildAt = pattern.findIndex((name) => typeof name !== "string");
     const path = below(start, pattern.slice(0, wildAt < 0 ? undefined : wildAt).join("/"));
-    const status = await store.status(path, this.signal);
+    const status = await this.statusOf(store, path);
     if (wildAt < 0) return status ? [status] : [];
-    if (!status) return [];
+    if (!status || status.oddity) return [];
     const accepts = pattern[wildAt] as (name: string) => boolean;
-    const entries = await listEntries(store, path, this.signal).catch((error: unknown) => {
-      if (codeOf(error) === "NOT_FOUND") return [];
-      throw error;
-    });
-    // A file lists as itself. It is listed all the same, since on S3 a directory may have its name.
-    const chosen = entries.filter(
-      ({ path: entry }) => entry.pathname !== path.pathname && accepts(entry.name) && !isChecksumFile(entry),
-    );
+    // What no path can name on S3 has one of these for a name.
+    const onLeftOut = ["", ".", ".."].some(accepts) ? this.onLeftOut : undefined;
+    const chosen: FileStatus[] = [];
+    try {
+      // A file lists as itself. It is listed all the same, since on S3 a directory may have its name.
+      for await (const page of this.list(store, path, onLeftOut)) {
+        for (const entry of page) {
+          const isEntry = entry.path.pathname !== path.pathname && !isNamedAsChecksums(entry.path);
+          if (isEntry && accepts(entry.path.name)) chosen.push(entry);
+        }
+      }
+    } catch (error) {
+      if (codeOf(error) !== "NOT_FOUND") throw error;
+    }
     const rest = pattern.slice(wildAt + 1);
     if (rest.length === 0) return chosen;
-    const directories = chosen.filter(({ isDirectory }) => isDirectory);
-    return (await Promise.all(directories.map(({ path }) => this.match(store, path, rest)))).flat();
+    const searched = chosen
+      .filter(({ isDirectory }) => isDirectory)
+      .map((directory) => (directory.oddity ? [directory] : this.match(store, directory.path, rest)));
+    return (await Promise.all(searched)).flat();
   }
 }
 
 function below(directory: Path, relative: string): Path {
-  return directory.withPathname(new Path(`/./${directory.pathname}/${relative}`).pathname);
+  return withinRoot(
+    directory.withPathname(new Path(`/./${directory.pathname}/${relative}`).pathname),
+    relative,
+  );
+}
+
+/** A ".." too many stays at the root of the local disk. Other stores have no such rule. */
+function withinRoot(path: Path, word: string): Path {
+  const pathname = path.pathname.replace(/^(\/\.\.(?=\/|$))+/, "") || "/";
+  if (pathname === path.pathname) return path;
+  if (path.scheme.toLowerCase() === "file") return path.withPathname(pathname);
+  throw complaint("BAD_PATH", word, "Leads above the root directory");
 }
 
 function relativePath(from: string, to: string): string {

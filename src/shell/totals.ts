@@ -21,7 +21,7 @@ export function shownSize(size: number, human: boolean): string {
 /** The store's own totals, or those of a walk. */
 export async function totalsOf(call: Invocation, entry: Found): Promise<ContentSummary> {
   const { store, path, status } = entry;
-  const summary = await store.contentSummary?.(path, call.observer.signal);
+  const summary = await store.contentSummary?.(path, call.signal);
   if (summary) return summary;
   const totals = { ...NO_TOTALS, quota: -1, spaceQuota: -1 };
   if (!status.isDirectory)

@@ -23,8 +23,11 @@ export async function replaceFile(file: string, data: string | Iterable<Uint8Arr
   const draft = join(dirname(target), `.splitwright-${randomUUID()}.tmp`);
   try {
     await makeDirectories(dirname(target));
-    const handle = await open(draft, "wx");
+    // A file that was kept private stays so.
+    const mode = (await stat(target).catch(() => undefined))?.mode;
+    const handle = await open(draft, "wx", mode && mode & 0o777);
     try {
+      if (mode !== undefined) await handle.chmod(mode & 0o777);
       await writeFile(handle, data);
       await handle.sync();
     } finally {

@@ -25,7 +25,7 @@ test("files are copied, joined, moved and removed by glob", async () => {
   expect(readdirSync(dir)).toEqual(["joined"]);
 });
 
-test.each(["-put", "-get", "-cp", "-getmerge"])("%s replaces a file only with -f", async (verb) => {
+test.each(["-put", "-get", "-cp"])("%s replaces a file only with -f", async (verb) => {
   const dir = scratch({ new: "new", old: "old" });
   expect(await fs(verb, `${dir}/new`, `${dir}/old`)).toMatchObject({
     status: 1,
@@ -50,7 +50,7 @@ test("input that breaks off leaves nothing", async () => {
 });
 
 test.each([
-  [["-setrep", "2", "x"], /^-setrep: Unknown command\nsplitwright fs has -ls, /],
+  [["-setfacl", "-b", "x"], /^-setfacl: Unknown command\nsplitwright fs has -ls, /],
   [["-ls", "-z"], /^-ls: Illegal option -z\nUsage: /],
   [["-rm", "-r", ""], /empty string/],
 ])("%j is refused by name", async (args, message) => {

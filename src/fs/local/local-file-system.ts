@@ -1,40 +1,34 @@
-import { createReadStream, lstatSync, readdirSync, statSync, type Dirent, type Stats } from "node:fs";
-import {
-  access,
-  chmod,
-  constants,
-  link,
-  mkdir,
-  open,
-  rename,
-  rm,
-  rmdir,
-  stat,
-  unlink,
-  utimes,
-} from "node:fs/promises";
+import { isUtf8 } from "node:buffer";
+import { lstatSync, readdirSync, rmdirSync, statSync, unlinkSync, type Dirent, type Stats } from "node:fs";
+import { access, chmod, constants, open, readdir, realpath, stat, unlink } from "node:fs/promises";
+import { parse } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
+import { schemeOf } from "../../config/store-traits.js";
 import type { InventoryBuilder } from "../../inventory/builder.js";
 import { FileFlag } from "../../inventory/inventory.js";
 import { groupName, userName } from "../../support/account.js";
 import { limiter } from "../../support/concurrency.js";
-import { codeOf, SplitwrightError, systemCause, type ErrorCode } from "../../support/errors.js";
-import { makeDirectories, nativeName } from "../../support/local-files.js";
-import { chunksOf, nothingToList } from "../contents.js";
+import { SplitwrightError } from "../../support/errors.js";
+import { makeDirectories, pathnameOf } from "../../support/local-files.js";
+import { chunksOf, nothingToList, requireUnchanged } from "../contents.js";
 import type {
+  Attributes,
   ByteSource,
   CreateOptions,
+  DeleteOptions,
   FileStatus,
   FileSystem,
   ListDirectoryOptions,
   ListOptions,
+  MkdirsOptions,
   ReadOptions,
+  RenameOptions,
 } from "../file-system.js";
 import { compareNames, type Path } from "../path.js";
+import { attempt, entryStat, nameBelow, nameOf, statOf, translate, versionOf } from "./system-calls.js";
 
-const READ_CHUNK_BYTES = 256 * 1024;
+const SET_GROUP_ID = 0o2000;
 /** Node refuses a write of 2 GiB. */
 const LARGEST_WRITE_BYTES = 2 ** 30;
 /** Synchronous calls are several times faster than the thread pool; this many run between two turns of the event loop. */
@@ -46,7 +40,8 @@ export function createLocalFileSystem(root: Path, conf: Configuration): FileSyst
       cure: `A local path has three slashes: file:///${root.authority}/...`,
     });
   }
-  return new LocalFileSystem(root, conf.getSize(Key.localBlockSize, 32 * 2 ** 20));
+  const { blockSizeKey, defaultBlockBytes } = schemeOf("file");
+  return new LocalFileSystem(root, conf.getSize(blockSizeKey, defaultBlockBytes));
 }
 
 class LocalFileSystem implements FileSystem {
@@ -62,11 +57,22 @@ class LocalFileSystem implements FileSystem {
     return stats && this.statusOf(path, stats);
   }
 
-  async *list(path: Path, { signal }: ListDirectoryOptions = {}): AsyncIterable<readonly FileStatus[]> {
+  statusAsIs(path: Path): Promise<FileStatus | undefined> {
+    return attempt("read", path, async () => this.entryAt(path));
+  }
+
+  async realPath(path: Path): Promise<Path> {
+    const real = await realpath(nameOf(path)).catch(() => undefined);
+    if (real !== undefined) return path.withPathname(pathnameOf(real));
+    return path.name === "" ? path : (await this.realPath(path.parent)).child(path.name);
+  }
+
+  async *list(path: Path, { signal, asIs }: ListDirectoryOptions = {}): AsyncIterable<readonly FileStatus[]> {
     const stats = statOf(path);
     if (stats === undefined) throw nothingToList(path);
     if (!stats.isDirectory()) return yield [this.statusOf(path, stats)];
     refuseLoop(path, stats);
+    if (asIs) return yield* this.listAsIs(path, signal);
     const entries = entriesOf(path);
     for (let first = 0; first < entries.length; first += STATS_PER_TURN) {
       await setImmediate();
@@ -107,27 +113,25 @@ class LocalFileSystem implements FileSystem {
     });
   }
 
-  async *read(
-    path: Path,
-    { start = 0, end = Infinity, signal }: ReadOptions = {},
-  ): AsyncIterable<Uint8Array> {
-    if (end <= start) return;
-    try {
-      yield* createReadStream(nameOf(path), {
-        start,
-        end: end - 1,
-        signal,
-        highWaterMark: READ_CHUNK_BYTES,
-      });
-    } catch (error) {
-      throw translate(error, "read", path);
-    }
+  async *read(path: Path, options: ReadOptions = {}): AsyncIterable<Uint8Array> {
+    yield* (await import("./reading.js")).readLocal(path, options);
   }
 
   async create(path: Path, data: ByteSource, options: CreateOptions = {}): Promise<void> {
+    options.signal?.throwIfAborted();
     await this.mkdirs(path.parent);
+    if (options.overwrite) {
+      const [{ writeThroughDraft }, { requireReplaceable }] = await Promise.all([
+        import("../drafts.js"),
+        import("./moving.js"),
+      ]);
+      const old = statOf(path);
+      requireReplaceable(path);
+      const kept = old && { permission: options.permission ?? old.mode & 0o777, flush: true };
+      return writeThroughDraft(this, await this.realPath(path), data, { ...options, ...kept });
+    }
     await attempt("write", path, async () => {
-      const file = await open(nameOf(path), options.overwrite ? "w" : "wx", options.permission);
+      const file = await open(nameOf(path), "wx", options.permission);
       try {
         if (options.permission !== undefined) await file.chmod(options.permission);
         for await (const chunk of chunksOf(data)) {
@@ -137,45 +141,46 @@ class LocalFileSystem implements FileSystem {
             at += (await file.write(chunk.subarray(at, at + LARGEST_WRITE_BYTES))).bytesWritten;
           }
         }
+        if (options.flush) await file.sync();
+      } catch (error) {
+        const named = entryStat(nameOf(path));
+        if (named && versionOf(named) === versionOf(await file.stat()))
+          await unlink(nameOf(path)).catch(() => {});
+        throw error;
       } finally {
         await file.close();
       }
     });
   }
 
-  async mkdirs(path: Path, permission?: number): Promise<void> {
+  async mkdirs(path: Path, permission?: number, { signal }: MkdirsOptions = {}): Promise<void> {
+    signal?.throwIfAborted();
     await attempt("create the directory", path, async () => {
       const made = await makeDirectories(nameOf(path), permission);
-      if (made && permission !== undefined) await chmod(nameOf(path), permission);
+      if (!made || permission === undefined) return;
+      // In a directory that a group shares, a new one inherits the bit by which files get that group.
+      await chmod(nameOf(path), permission | ((await stat(nameOf(path))).mode & SET_GROUP_ID));
     });
   }
 
-  async rename(from: Path, to: Path): Promise<void> {
-    await attempt(`rename ${from} to`, to, async () => {
-      // rename(2) replaces its target, so the name is claimed first, by a call that fails if it is taken.
-      if ((await stat(nameOf(from))).isDirectory()) {
-        await mkdir(nameOf(to));
-        await rename(nameOf(from), nameOf(to)).catch(async (error: unknown) => {
-          await rmdir(nameOf(to));
-          throw error;
-        });
-      } else {
-        await link(nameOf(from), nameOf(to)).catch(async (error: unknown) => {
-          // Some mounts have no hard links.
-          if (codeOf(error) === "EEXIST" || statOf(to) !== undefined) throw error;
-          await rename(nameOf(from), nameOf(to));
-        });
-        await rm(nameOf(from), { force: true });
-      }
-    });
+  async rename(from: Path, to: Path, options: RenameOptions = {}): Promise<void> {
+    const { move } = await import("./moving.js");
+    await attempt(`rename ${from} to`, to, () => move(from, to, options));
   }
 
-  delete(path: Path, { recursive = false } = {}): Promise<boolean> {
+  async delete(path: Path, { recursive, expected, signal }: DeleteOptions = {}): Promise<boolean> {
+    const { removeTree } = await import("./moving.js");
     return attempt("delete", path, async () => {
-      const stats = lstatSync(nameOf(path), { throwIfNoEntry: false });
+      signal?.throwIfAborted();
+      const name = nameOf(path);
+      const stats = entryStat(name);
       if (stats === undefined) return false;
-      if (recursive) await rm(nameOf(path), { recursive, force: true });
-      else await (stats.isDirectory() ? rmdir : unlink)(nameOf(path));
+      if (expected) requireUnchanged(this.entryAt(path) ?? expected, expected);
+      if (!stats.isDirectory()) unlinkSync(name);
+      else if (versionOf(stats) === versionOf(statSync(parse(name).root)))
+        throw new SplitwrightError("BAD_PATH", `cannot delete ${path}: it is the root directory.`);
+      else if (recursive) await removeTree(name, signal);
+      else rmdirSync(name);
       return true;
     });
   }
@@ -191,15 +196,38 @@ class LocalFileSystem implements FileSystem {
     );
   }
 
-  async setAttributes(path: Path, like: FileStatus): Promise<void> {
-    const { modificationTime, accessTime = modificationTime } = like;
-    await this.setPermission(path, like.permission);
-    await attempt("set the times of", path, () =>
-      utimes(nameOf(path), new Date(accessTime), new Date(modificationTime)),
-    );
+  async setAttributes(path: Path, attributes: Attributes, signal?: AbortSignal): Promise<void> {
+    const { setLocalAttributes } = await import("./attributes.js");
+    signal?.throwIfAborted();
+    await attempt("change", path, () => setLocalAttributes(path, attributes));
   }
 
   async close(): Promise<void> {}
+
+  private async *listAsIs(directory: Path, signal?: AbortSignal): AsyncGenerator<FileStatus[]> {
+    const names = await attempt("list", directory, () => readdir(nameOf(directory), "buffer"));
+    const entries = names.map((bytes) => ({ bytes, name: bytes.toString() }));
+    entries.sort((a, b) => compareNames(a.name, b.name));
+    const statusOf = ({ bytes, name }: (typeof entries)[number]): FileStatus | undefined => {
+      if (isUtf8(bytes)) return this.entryAt(directory.child(name));
+      const stats = entryStat(nameBelow(nameOf(directory), bytes));
+      return stats && { ...this.statusOf(directory.child(name), stats), oddity: "not named in valid UTF-8" };
+    };
+    for (let first = 0; first < entries.length; first += STATS_PER_TURN) {
+      await setImmediate();
+      signal?.throwIfAborted();
+      const page = entries.slice(first, first + STATS_PER_TURN);
+      yield await attempt("list", directory, async () => page.flatMap((entry) => statusOf(entry) ?? []));
+    }
+  }
+
+  private entryAt(path: Path): FileStatus | undefined {
+    const entry = entryStat(nameOf(path));
+    if (!entry?.isSymbolicLink()) return entry && this.statusOf(path, entry);
+    const stats = quietStat(path);
+    if (stats) return { ...this.statusOf(path, stats), isLink: true };
+    return { ...this.statusOf(path, entry), isLink: true, oddity: "a symbolic link to nothing" };
+  }
 
   private statusOf(path: Path, stats: Stats): FileStatus {
     return {
@@ -213,6 +241,8 @@ class LocalFileSystem implements FileSystem {
       owner: userName(stats.uid),
       group: groupName(stats.gid),
       permission: stats.mode & 0o7777,
+      version: versionOf(stats),
+      oddity: stats.isFile() || stats.isDirectory() ? undefined : "a pipe, socket or device",
     };
   }
 
@@ -240,10 +270,6 @@ function addDirectory(inventory: InventoryBuilder, path: Path): number {
   return inventory.addFile(path.toString(), 0, 0, FileFlag.directory);
 }
 
-function nameOf(path: Path): string {
-  return nativeName(path.pathname);
-}
-
 function entriesOf(directory: Path): Dirent[] {
   try {
     return readdirSync(nameOf(directory), { withFileTypes: true }).sort((a, b) =>
@@ -251,15 +277,6 @@ function entriesOf(directory: Path): Dirent[] {
     );
   } catch (error) {
     throw translate(error, "list", directory);
-  }
-}
-
-function statOf(path: Path): Stats | undefined {
-  try {
-    return statSync(nameOf(path), { throwIfNoEntry: false });
-  } catch (error) {
-    if (codeOf(error) === "ENOTDIR") return undefined;
-    throw translate(error, "read", path);
   }
 }
 
@@ -303,29 +320,4 @@ function refuseLoop(directory: Path, stats: Stats): void {
       );
     }
   }
-}
-
-async function attempt<T>(verb: string, path: Path, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    throw translate(error, verb, path);
-  }
-}
-
-const CODES: Record<string, ErrorCode> = {
-  ENOENT: "NOT_FOUND",
-  EEXIST: "ALREADY_EXISTS",
-  EACCES: "PERMISSION_DENIED",
-  EPERM: "PERMISSION_DENIED",
-  EROFS: "READ_ONLY",
-  ENOSPC: "DISK_FULL",
-  ELOOP: "SYMLINK_LOOP",
-};
-
-/** Errors that are not the operating system's, such as an abort, pass through. */
-function translate(error: unknown, verb: string, path: Path): unknown {
-  if (!(error instanceof Error && "syscall" in error)) return error;
-  const code = CODES[codeOf(error) ?? ""] ?? "IO_ERROR";
-  return new SplitwrightError(code, `cannot ${verb} ${path}: ${systemCause(error)}.`, { cause: error });
 }

@@ -136,7 +136,7 @@ export class MemoryFileSystem implements FileSystem {
 
   async delete(path: Path, { recursive = false }: { readonly recursive?: boolean } = {}): Promise<boolean> {
     if (!recursive && this.find(path)?.children?.size) {
-      throw new SplitwrightError("IO_ERROR", `cannot delete ${path}: directory not empty.`);
+      throw new SplitwrightError("NOT_EMPTY", `cannot delete ${path}: directory not empty.`);
     }
     return this.find(path.parent)?.children?.delete(path.name) ?? false;
   }

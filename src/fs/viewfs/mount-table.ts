@@ -53,6 +53,9 @@ export class MountTable {
 
   /** The innermost mount point at or above a path. The fallback is not one. */
   mountOf(pathname: string): Mounted | undefined {
+    // Such a path would lead to what lies beside a target.
+    if (`${pathname}/`.includes("/../"))
+      throw new SplitwrightError("BAD_PATH", `${pathname} leads above the root of the mount table.`);
     for (let point = pathname; ; point = point.slice(0, point.lastIndexOf("/")) || "/") {
       const key = this.unsupported.get(point);
       if (key !== undefined) throw notModelled(key);

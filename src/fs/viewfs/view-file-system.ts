@@ -4,15 +4,19 @@ import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
 import { listEntries, appendListing, appendPages, nothingToList } from "../contents.js";
 import type {
+  Attributes,
   ByteSource,
   ContentSummary,
   CreateOptions,
+  DeleteOptions,
   DirectoryEntry,
   FileStatus,
   FileSystem,
   ListDirectoryOptions,
   ListOptions,
+  MkdirsOptions,
   ReadOptions,
+  RenameOptions,
 } from "../file-system.js";
 import type { Path } from "../path.js";
 import { currentUser } from "../qualify.js";
@@ -58,6 +62,10 @@ class ViewFileSystem implements FileSystem {
     return this.table.targets;
   }
 
+  mountPointOf(path: Path): Path {
+    return path.withPathname(this.require(path).point || "/");
+  }
+
   resolve(path: Path, purpose?: "change"): Path {
     return purpose ? this.changeable(path).target : (this.find(path)?.target ?? path);
   }
@@ -66,6 +74,14 @@ class ViewFileSystem implements FileSystem {
     if (this.isAboveMounts(path)) return this.madeUp(path, true);
     const target = this.find(path)?.target;
     const status = target && (await (await this.open(target)).status(target, signal));
+    return status && { ...status, path };
+  }
+
+  async statusAsIs(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined> {
+    const target = this.find(path)?.target;
+    const store = target && (await this.open(target));
+    if (!target || !store?.statusAsIs) return this.status(path, signal);
+    const status = await store.statusAsIs(target, signal);
     return status && { ...status, path };
   }
 
@@ -104,13 +120,13 @@ class ViewFileSystem implements FileSystem {
     await (await this.open(target)).create(target, data, options);
   }
 
-  async mkdirs(path: Path, permission?: number): Promise<void> {
+  async mkdirs(path: Path, permission?: number, options?: MkdirsOptions): Promise<void> {
     if (this.isAboveMounts(path)) return;
     const { target } = this.find(path) ?? this.changeable(path);
-    await (await this.open(target)).mkdirs(target, permission);
+    await (await this.open(target)).mkdirs(target, permission, options);
   }
 
-  async rename(from: Path, to: Path): Promise<void> {
+  async rename(from: Path, to: Path, options?: RenameOptions): Promise<void> {
     const [source, destination] = [this.changeable(from), this.changeable(to)];
     if (source.point !== destination.point) {
       throw new SplitwrightError(
@@ -121,10 +137,10 @@ class ViewFileSystem implements FileSystem {
         },
       );
     }
-    await (await this.open(source.target)).rename(source.target, destination.target);
+    await (await this.open(source.target)).rename(source.target, destination.target, options);
   }
 
-  async delete(path: Path, options?: { readonly recursive?: boolean }): Promise<boolean> {
+  async delete(path: Path, options?: DeleteOptions): Promise<boolean> {
     const { target } = this.changeable(path);
     return (await this.open(target)).delete(target, options);
   }
@@ -134,9 +150,9 @@ class ViewFileSystem implements FileSystem {
     await (await this.open(target)).setPermission(target, permission);
   }
 
-  async setAttributes(path: Path, like: FileStatus): Promise<void> {
+  async setAttributes(path: Path, attributes: Attributes, signal?: AbortSignal): Promise<void> {
     const { target } = this.require(path);
-    await (await this.open(target)).setAttributes?.(target, like);
+    await (await this.open(target)).setAttributes?.(target, attributes, signal);
   }
 
   async disableErasureCoding(directory: Path): Promise<void> {
@@ -220,7 +236,7 @@ class ViewFileSystem implements FileSystem {
       inHashOrder(children.filter((child) => child[1] === isPoint).map(([name]) => path.child(name)));
     const points = await Promise.all(
       named(true).map(async (point) => {
-        if (this.showsLinks) return this.madeUp(point, false);
+        if (this.showsLinks) return { ...this.madeUp(point, false), isLink: true };
         const status = await this.status(point, signal);
         if (status === undefined) throw nothingToList(this.resolve(point));
         if (status.isDirectory) return status;

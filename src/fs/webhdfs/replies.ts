@@ -93,6 +93,15 @@ export function keyProviderIn(json: unknown): string {
   return textOf(at(json, "FsServerDefaults", "keyProviderUri")) ?? "";
 }
 
+/** GETXATTRS: those in the namespace `raw`, with their values as the server encodes them. */
+export function rawAttributesIn(json: unknown): Map<string, string> | undefined {
+  const attributes = each(at(json, "XAttrs"), (attribute): [string, string] | undefined => {
+    const name = textOf(at(attribute, "name"));
+    return name === undefined ? undefined : [name, textOf(at(attribute, "value")) ?? ""];
+  });
+  return attributes && new Map(attributes.filter(([name]) => name.startsWith("raw.")));
+}
+
 /** GETDELEGATIONTOKEN. Empty if the server has no security, and so gives none. */
 export function tokenIn(json: unknown): string {
   return textOf(at(json, "Token", "urlString")) ?? "";

@@ -3,8 +3,8 @@ import { badReply } from "../../remote/remote-errors.js";
 import { codeOf, SplitwrightError } from "../../support/errors.js";
 import type { HttpReply, HttpRequest } from "../../support/http.js";
 import { resuming, TransientError } from "../../support/retry.js";
-import { chunksOf } from "../contents.js";
-import type { ByteSource, CreateOptions, ReadOptions } from "../file-system.js";
+import { chunksOf, fileChanged } from "../contents.js";
+import type { ByteSource, CreateOptions, FileStatus, ReadOptions } from "../file-system.js";
 import type { Path } from "../path.js";
 import type { Operation, WebHdfsClient } from "./webhdfs-client.js";
 
@@ -47,14 +47,32 @@ class Route {
   }
 }
 
-export function download(client: WebHdfsClient, path: Path, options: ReadOptions): AsyncIterable<Uint8Array> {
-  const { start = 0, end = Infinity, signal } = options;
+/** `lookUp` gives the file's status. A reply may end early without a sign, and the name may pass to another file. */
+export function download(
+  client: WebHdfsClient,
+  path: Path,
+  { start = 0, end = Infinity, signal, version }: ReadOptions,
+  lookUp: () => Promise<FileStatus | undefined>,
+): AsyncIterable<Uint8Array> {
   const action = `read ${path}`;
   const route = new Route(client);
-  let promisedEnd = 0;
+  let file: FileStatus | undefined;
+  /** Once a transfer has begun, this shows which file it is of. */
+  async function requireSameFile(): Promise<void> {
+    const now = await lookUp();
+    const wanted = version ?? file?.version;
+    if (!now || (wanted && now.version && now.version !== wanted))
+      throw fileChanged(path, "was replaced or removed");
+    file ??= now;
+    // A file keeps its number when it is cut and written again.
+    if (now.modificationTime !== file.modificationTime || now.length < file.length)
+      throw fileChanged(path, "changed");
+  }
   return resuming(client.service.retryOptions(action, signal), async function* (skip) {
     let offset = start + skip;
     if (offset >= end) return;
+    // Without a version, the file is the one that has the name just before the first bytes are asked for.
+    let isChecked = skip === 0 && version === undefined && (file = await lookUp()) !== undefined;
     const parameters = { offset, length: end < Number.MAX_SAFE_INTEGER ? end - offset : undefined };
     const reply = await client.service
       .tryEach(action, signal, (server, signal) =>
@@ -63,24 +81,25 @@ export function download(client: WebHdfsClient, path: Path, options: ReadOptions
       .catch((error: unknown) => {
         if (codeOf(error) !== "PAST_THE_END") throw error;
       });
-    promisedEnd = Math.max(promisedEnd, offset + Number(reply?.headers["content-length"] ?? -offset));
     for await (const chunk of reply?.chunks() ?? []) {
+      if (!isChecked) await requireSameFile();
+      isChecked = true;
       offset += chunk.length;
       yield chunk;
     }
-    if (offset < promisedEnd) {
-      throw new SplitwrightError("INPUT_CHANGED", `cannot ${action}: it shrank while it was being read.`);
-    }
+    if (!isChecked) await requireSameFile();
+    const promised = Math.min(end, file?.length ?? 0);
+    if (offset < promised)
+      throw new TransientError("CONNECTION_LOST", `the reply ended at byte ${offset} of ${promised}`);
   });
 }
 
-/** The caller has made sure that the path may be written. `discard` removes what a failure leaves. */
+/** Writes a draft: a name that no other writer uses, and whose caller removes what a failure leaves. */
 export async function upload(
   client: WebHdfsClient,
-  path: Path,
+  draft: Path,
   data: ByteSource,
   options: CreateOptions & { readonly blockSize?: number },
-  discard: () => Promise<unknown>,
 ): Promise<void> {
   const route = new Route(client);
   let begun = false;
@@ -88,28 +107,25 @@ export async function upload(
     begun = true;
     yield* chunksOf(data);
   }
-  try {
-    await client.service.call(`write ${path}`, options.signal, async (server, signal) => {
-      const parameters = {
-        // What an earlier try left behind is ours to replace.
-        overwrite: begun || (options.overwrite ?? false),
-        permission: options.permission?.toString(8),
-        replication: options.replication,
-        blocksize: options.blockSize,
-      };
-      const request = { signal, body: body(), headers: { "content-type": "application/octet-stream" } };
-      try {
-        await (await route.follow(server, { method: "PUT", path, op: "CREATE", parameters }, request)).text();
-      } catch (error) {
-        const isSpent = begun && !(data instanceof Uint8Array);
-        throw isSpent && error instanceof TransientError
-          ? new SplitwrightError(error.code, error.problem, { cure: error.cure })
-          : error;
-      }
-    });
-  } catch (error) {
-    const wasRefused = ["ALREADY_EXISTS", "PERMISSION_DENIED", "SAFE_MODE"].includes(codeOf(error) ?? "");
-    if (begun && !wasRefused) await discard().catch(() => {});
-    throw error;
-  }
+  await client.service.call(`write ${draft}`, options.signal, async (server, signal) => {
+    const parameters = {
+      // What an earlier try left behind is ours to replace.
+      overwrite: begun,
+      permission: options.permission?.toString(8),
+      unmaskedpermission: options.unmasked?.toString(8),
+      replication: options.replication,
+      blocksize: options.blockSize,
+    };
+    const request = { signal, body: body(), headers: { "content-type": "application/octet-stream" } };
+    try {
+      await (
+        await route.follow(server, { method: "PUT", path: draft, op: "CREATE", parameters }, request)
+      ).text();
+    } catch (error) {
+      const isSpent = begun && !(data instanceof Uint8Array);
+      throw isSpent && error instanceof TransientError
+        ? new SplitwrightError(error.code, error.problem, { cure: error.cure })
+        : error;
+    }
+  });
 }

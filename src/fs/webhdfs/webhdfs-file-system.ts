@@ -5,23 +5,31 @@ import { unlessAbsent } from "../../remote/remote-errors.js";
 import type { JobToken } from "../../security/tokens.js";
 import { codeOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
-import { withBlocks } from "../contents.js";
+import { requireUnchanged, withBlocks } from "../contents.js";
+import { writeThroughDraft } from "../drafts.js";
 import type {
+  Attributes,
   ByteSource,
   ContentSummary,
   CreateOptions,
+  DeleteOptions,
   DirectoryEntry,
   FileStatus,
   FileSystem,
   ListDirectoryOptions,
   ListOptions,
+  MkdirsOptions,
   ReadOptions,
+  RenameOptions,
 } from "../file-system.js";
+import { newMode } from "../modes.js";
 import type { Path } from "../path.js";
+import { changeOnce, isSameEntry } from "./change-once.js";
 import {
   booleanIn,
   keyProviderIn,
   pathIn,
+  rawAttributesIn,
   statusAt,
   statusIn,
   summaryIn,
@@ -30,8 +38,6 @@ import {
 import { download, upload } from "./transfers.js";
 import { unlessUnsupported, WebHdfsClient, type Operation } from "./webhdfs-client.js";
 import { WebHdfsLister } from "./webhdfs-lister.js";
-
-const CLEAN_UP_MS = 5000;
 
 /** Also serves an hdfs:// root, through the HTTP addresses of its NameNodes. */
 export async function createWebHdfsFileSystem(
@@ -44,6 +50,7 @@ export async function createWebHdfsFileSystem(
 
 class WebHdfsFileSystem implements FileSystem {
   private readonly lister: WebHdfsLister;
+  private isNameNode?: boolean;
 
   constructor(
     readonly root: Path,
@@ -54,6 +61,9 @@ class WebHdfsFileSystem implements FileSystem {
   }
 
   async status(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined> {
+    // A URL would resolve it, to another path than the caller has checked.
+    if (`${path.pathname}/`.includes("/../"))
+      throw new SplitwrightError("BAD_PATH", `${path} leads above the root directory.`);
     const entry = await unlessAbsent(
       this.client.ask(`look up ${path}`, { path, op: "GETFILESTATUS" }, signal, statusIn),
     );
@@ -72,13 +82,16 @@ class WebHdfsFileSystem implements FileSystem {
     return this.client.ask(`add up ${path}`, { path, op: "GETCONTENTSUMMARY" }, signal, summaryIn);
   }
 
-  async trashMinutes(): Promise<number> {
-    return (await this.askIfKnown(this.root, "GETSERVERDEFAULTS", trashMinutesIn)) ?? 0;
+  trashMinutes(signal?: AbortSignal): Promise<number> {
+    const operation = { path: this.root, op: "GETSERVERDEFAULTS" };
+    return this.client.ask(`read the defaults of ${this.root}`, operation, signal, trashMinutesIn);
   }
 
   /** Inside an encryption zone it is the zone's own. */
-  async trashRoot(path: Path): Promise<Path | undefined> {
-    const root = await this.askIfKnown(path, "GETTRASHROOT", pathIn);
+  async trashRoot(path: Path, signal?: AbortSignal): Promise<Path | undefined> {
+    const root = await unlessUnsupported(
+      this.client.ask(`find the trash of ${path}`, { path, op: "GETTRASHROOT" }, signal, pathIn),
+    );
     // The server's idea of the home directory gives way to the client's, as in Hadoop.
     return root?.startsWith("/") && !root.endsWith("/.Trash") ? path.withPathname(root) : undefined;
   }
@@ -102,45 +115,72 @@ class WebHdfsFileSystem implements FileSystem {
   }
 
   read(path: Path, options: ReadOptions = {}): AsyncIterable<Uint8Array> {
-    return download(this.client, path, options);
+    return download(this.client, path, options, () => this.status(path, options.signal));
   }
 
   async create(path: Path, data: ByteSource, options: CreateOptions = {}): Promise<void> {
-    if (!options.overwrite) await this.requireAbsent(`write ${path}`, path, options.signal);
+    if (!options.isDraft) {
+      // After a broken upload, only a name of our own shows that what lies there is ours to replace or remove.
+      const existing = await this.status(path, options.signal);
+      if (existing && (existing.isDirectory || !options.overwrite))
+        throw this.declined("ALREADY_EXISTS", `write ${path}`, "already exists");
+      return writeThroughDraft(this, path, data, options);
+    }
     const { conf } = this;
     // Hadoop's client decides these; left out, they are the server's.
     const replication = conf.isSetByUser("dfs.replication") ? conf.getInt("dfs.replication", 0) : undefined;
     const blockSize = conf.isSetByUser(Key.hdfsBlockSize)
       ? conf.getLongBytes(Key.hdfsBlockSize, 0)
       : undefined;
-    const settled = { ...options, replication: options.replication ?? replication, blockSize };
-    await upload(this.client, path, data, settled, () =>
-      this.remove(path, false, AbortSignal.timeout(CLEAN_UP_MS)),
-    );
+    const mode = options.permission === undefined ? newMode(conf, "file") : {};
+    const settled = { ...options, ...mode, replication: options.replication ?? replication, blockSize };
+    await upload(this.client, path, data, settled);
   }
 
-  async mkdirs(path: Path, permission?: number): Promise<void> {
+  async mkdirs(path: Path, permission?: number, { unmasked, signal }: MkdirsOptions = {}): Promise<void> {
     const action = `create the directory ${path}`;
-    const parameters = { permission: permission?.toString(8) };
-    if (!(await this.change(action, { path, op: "MKDIRS", parameters })))
+    const mode = permission === undefined ? newMode(this.conf, "directory") : { permission, unmasked };
+    const parameters = {
+      permission: mode.permission.toString(8),
+      unmaskedpermission: mode.unmasked?.toString(8),
+    };
+    if (!(await this.change(action, { path, op: "MKDIRS", parameters }, signal)))
       throw this.declined("REMOTE_ERROR", action, "was refused");
   }
 
-  async rename(from: Path, to: Path): Promise<void> {
+  async rename(from: Path, to: Path, { overwrite, toTrash, signal }: RenameOptions = {}): Promise<void> {
     const action = `rename ${from} to ${to}`;
+    const [source, old] = await Promise.all([this.status(from, signal), this.status(to, signal)]);
     // HttpFS ignores renameoptions, and would move the source into a directory of that name.
-    await this.requireAbsent(action, to);
-    const parameters = { destination: to.pathname, renameoptions: "NONE" };
-    if (await unlessAbsent(this.change(action, { path: from, op: "RENAME", parameters }))) return;
-    const [source, target] = await Promise.all([this.status(from), this.status(to)]);
-    // An earlier try went through, and its reply was lost.
-    if (source === undefined && target !== undefined) return;
-    if (target !== undefined) throw this.declined("ALREADY_EXISTS", action, "already exists");
-    throw this.declined("NOT_FOUND", action, source ? "has no such parent directory" : "does not exist");
+    if (old && (old.isDirectory || !overwrite))
+      throw this.declined("ALREADY_EXISTS", action, "already exists");
+    if (!source) throw this.declined("NOT_FOUND", action, "does not exist");
+    if (old && !(await this.replacesInOneStep(signal))) return this.replaceInTwoSteps(from, to, signal);
+
+    const renameoptions = overwrite ? "OVERWRITE" : toTrash ? "TO_TRASH" : "NONE";
+    const parameters = { destination: to.pathname, renameoptions };
+    const operation: Operation = { method: "PUT", path: from, op: "RENAME", parameters };
+    const outcome = await changeOnce(this.client, action, operation, source, signal);
+    if (outcome === "done") return;
+    if (outcome === "refused" && old) return this.replaceInTwoSteps(from, to, signal);
+    const target = await this.status(to, signal);
+    if (outcome !== "refused" && target && isSameEntry(target, source)) return;
+    if (outcome === "accepted" && target?.isDirectory && (await this.status(to.child(from.name), signal))) {
+      // A directory took the name first, and HttpFS has moved the source into it.
+      await this.rename(to.child(from.name), from);
+    } else if (outcome === "accepted") return;
+    if (target) throw this.declined("ALREADY_EXISTS", action, "already exists");
+    const isThere = outcome === "refused" && (await this.status(from, signal));
+    throw this.declined("NOT_FOUND", action, isThere ? "has no such parent directory" : "does not exist");
   }
 
-  delete(path: Path, { recursive = false } = {}): Promise<boolean> {
-    return this.remove(path, recursive);
+  async delete(path: Path, { recursive = false, expected, signal }: DeleteOptions = {}): Promise<boolean> {
+    const action = `delete ${path}`;
+    const status = await this.status(path, signal);
+    if (!status) return false;
+    if (expected) requireUnchanged(status, expected);
+    const operation: Operation = { method: "DELETE", path, op: "DELETE", parameters: { recursive } };
+    return (await changeOnce(this.client, action, operation, status, signal)) !== "refused";
   }
 
   async setPermission(path: Path, permission: number): Promise<void> {
@@ -153,13 +193,34 @@ class WebHdfsFileSystem implements FileSystem {
     await this.change(`switch erasure coding off for ${path}`, { path, op: "SETECPOLICY", parameters });
   }
 
-  async setAttributes(path: Path, like: FileStatus): Promise<void> {
-    const times = { modificationtime: like.modificationTime, accesstime: like.accessTime };
-    await this.change(`set the times of ${path}`, { path, op: "SETTIMES", parameters: times });
-    await this.setPermission(path, like.permission & 0o1777);
-    if (like.owner === "") return;
-    const parameters = { owner: like.owner, group: like.group };
-    await this.change(`set the owner of ${path}`, { path, op: "SETOWNER", parameters });
+  /** The owner comes last, since it is what most often cannot be set. */
+  async setAttributes(path: Path, attributes: Attributes, signal?: AbortSignal): Promise<void> {
+    const set = async (
+      what: string,
+      op: string,
+      parameters: Required<Operation>["parameters"],
+    ): Promise<void> => {
+      if (Object.values(parameters).every((value) => value === undefined)) return;
+      const action = `set the ${what} of ${path}`;
+      if (!(await this.change(action, { path, op, parameters }, signal)))
+        throw this.declined("REMOTE_ERROR", action, "was refused");
+    };
+    const { raw = [], modificationTime, accessTime, permission, replication, owner, group } = attributes;
+    for (const [name, value] of raw) {
+      const parameters = { "xattr.name": name, "xattr.value": value || undefined, flag: "CREATE,REPLACE" };
+      await set(`attribute ${name}`, "SETXATTR", parameters);
+    }
+    await set("times", "SETTIMES", { modificationtime: modificationTime, accesstime: accessTime });
+    await set("permission", "SETPERMISSION", {
+      permission: (permission && permission & 0o1777)?.toString(8),
+    });
+    await set("replication", "SETREPLICATION", { replication });
+    await set("owner", "SETOWNER", { owner: owner || undefined, group: group || undefined });
+  }
+
+  rawAttributes(path: Path, signal?: AbortSignal): Promise<ReadonlyMap<string, string>> {
+    const operation = { path, op: "GETXATTRS", parameters: { encoding: "HEX" } };
+    return this.client.ask(`read the attributes of ${path}`, operation, signal, rawAttributesIn);
   }
 
   delegationToken(renewer: string, signal?: AbortSignal): Promise<JobToken | undefined> {
@@ -176,18 +237,19 @@ class WebHdfsFileSystem implements FileSystem {
     return this.client.close();
   }
 
-  /** Undefined from an old NameNode or a gateway that lacks the operation. */
-  private askIfKnown<T>(
-    path: Path,
-    op: string,
-    parse: (json: unknown) => T | undefined,
-  ): Promise<T | undefined> {
-    return unlessUnsupported(this.client.ask(`find the trash of ${path}`, { path, op }, undefined, parse));
+  /**
+   * A Router may keep the two files on different clusters, where a rename would leave both under one name. It is
+   * known by its lack of server defaults.
+   */
+  private async replacesInOneStep(signal?: AbortSignal): Promise<boolean> {
+    return (this.isNameNode ??= (await unlessUnsupported(this.trashMinutes(signal))) !== undefined);
   }
 
-  private async remove(path: Path, recursive: boolean, signal?: AbortSignal): Promise<boolean> {
-    const operation: Operation = { method: "DELETE", path, op: "DELETE", parameters: { recursive } };
-    return (await unlessAbsent(this.change(`delete ${path}`, operation, signal))) ?? false;
+  /** No signal comes between the steps, which would leave the name empty. */
+  private async replaceInTwoSteps(from: Path, to: Path, signal?: AbortSignal): Promise<void> {
+    signal?.throwIfAborted();
+    await this.delete(to);
+    await this.rename(from, to);
   }
 
   /** Some changes answer with a boolean, and the others with nothing. */
@@ -198,10 +260,6 @@ class WebHdfsFileSystem implements FileSystem {
       signal,
       (json) => json === "" || booleanIn(json),
     );
-  }
-
-  private async requireAbsent(action: string, path: Path, signal?: AbortSignal): Promise<void> {
-    if (await this.status(path, signal)) throw this.declined("ALREADY_EXISTS", action, "already exists");
   }
 
   private declined(code: ErrorCode, action: string, cause: string): SplitwrightError {

@@ -38,15 +38,19 @@ export function parseMode(text: string): ((old: number, isDirectory: boolean) =>
   };
 }
 
-/** The permission of a new file or directory. */
-export function newMode(conf: Configuration, kind: "file" | "directory"): number {
+/** The permission of a new file or directory, after Hadoop's umask and before it. */
+export function newMode(
+  conf: Configuration,
+  kind: "file" | "directory",
+): { permission: number; unmasked: number } {
+  const unmasked = kind === "file" ? 0o666 : 0o777;
   const key = "fs.permissions.umask-mode";
   const text = conf.getTrimmed(key) || "022";
   // A symbolic mask names what is allowed, and may leave a party with nothing, as in "u=rwx,g=rx,o=".
   const allowed = /^\+?0?[0-7]{3}$/.test(text)
     ? ~parseInt(text, 8)
     : parseMode(text.replace(/([ugoa]*)=(?=,|$)/g, "$1-r"))?.(0, true);
-  if (allowed !== undefined) return allowed & (kind === "file" ? 0o666 : 0o777);
+  if (allowed !== undefined) return { permission: allowed & unmasked, unmasked };
   throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(key)}.`, {
     cure: "Write three octal digits, such as 022.",
   });
