@@ -29,6 +29,7 @@ const status = (pathSuffix: string, length: unknown = 5) => ({
   type: "FILE",
   length,
   blockSize: 8,
+  modificationTime: 1,
 });
 const batch = (...FileStatus: object[]) => ({
   DirectoryListing: { partialListing: { FileStatuses: { FileStatus } }, remainingEntries: 0 },
@@ -107,6 +108,7 @@ it("keeps a token that the server echoes out of the message", async () => {
 it("goes on from where a download broke, at another DataNode", async () => {
   const asked: Record<string, string>[] = [];
   const { fs, path } = await serve((query, response, request) => {
+    if (query.op === "GETFILESTATUS") return json(response, { FileStatus: status("", 10) });
     if (!query.data) return toData(response, request);
     const rest = "0123456789".slice(Number(query.offset));
     response.writeHead(200, { "content-length": rest.length });
@@ -118,31 +120,66 @@ it("goes on from where a download broke, at another DataNode", async () => {
   expect(asked[1]).toMatchObject({ offset: "4", excludedatanodes: "127.0.0.1" });
 });
 
-it("notices a file that shrinks during a broken download", async () => {
-  const { fs, path } = await serve(({ offset }, response) =>
-    offset === "0"
-      ? response.writeHead(200, { "content-length": 10 }).write("0123", () => response.socket?.end())
-      : response.end("4"),
-  );
-  await expect(collectBytes(fs.read(path))).rejects.toMatchObject(failure("INPUT_CHANGED", path));
+it.each([
+  ["shrinks", { length: 5 }],
+  ["is replaced by one as long", { fileId: 2 }],
+  ["is cut and written again", { modificationTime: 2 }],
+])("gives no more of a file that %s during a broken download", async (_, change) => {
+  let file = { ...status("", 10), fileId: 1 };
+  const { fs, path } = await serve(({ op, offset }, response) => {
+    if (op === "GETFILESTATUS") return json(response, { FileStatus: file });
+    if (offset !== "0") return response.end("efghij");
+    file = { ...file, ...change };
+    response.writeHead(200, { "content-length": 10 }).write("0123", () => response.socket?.end());
+  });
+  let received = "";
+  const read = async () => {
+    for await (const chunk of fs.read(path)) received += chunk;
+  };
+  await expect(read()).rejects.toMatchObject(failure("INPUT_CHANGED", path));
+  expect(received).toBe("0123");
 });
 
-it("sends bytes again after a broken upload, but never the rest of a stream", async () => {
+it("takes no reply for the whole file that ends before its length", async () => {
+  const { fs, path } = await serve(({ op, offset }, response) => {
+    if (op === "GETFILESTATUS") return json(response, { FileStatus: status("", 8) });
+    response.write("0123".slice(Number(offset)));
+    response.end();
+  });
+  await expect(collectBytes(fs.read(path))).rejects.toMatchObject(failure("CONNECTION_LOST", "byte 4 of 8"));
+});
+
+it("sends bytes again after a broken upload, but never the rest of a stream, and only ever to a draft", async () => {
   let log: string[] = [];
   const { fs, path } = await serve(async ({ op, data, overwrite }, response, request) => {
-    if (op === "GETFILESTATUS") return notFound(response);
-    if (op === "DELETE") return log.push(op) && json(response, { boolean: true });
+    const name = request.url!.includes("._COPYING_?") ? "draft" : "target";
+    if (op === "GETFILESTATUS")
+      return name === "draft" ? json(response, { FileStatus: status("", 3) }) : notFound(response);
+    if (op !== "CREATE") return log.push(`${op} ${name}`) && response.end();
     if (!data) return toData(response, request);
-    const uploads = log.push(`${Buffer.concat(await request.toArray())} overwrite=${overwrite}`);
+    const uploads = log.push(`${Buffer.concat(await request.toArray())} to ${name}, overwrite=${overwrite}`);
     return uploads === 1 ? response.destroy() : response.writeHead(201).end();
   });
   await fs.create(path, Buffer.from("abc"));
-  expect(log).toEqual(["abc overwrite=false", "abc overwrite=true"]);
+  expect(log).toEqual(["abc to draft, overwrite=false", "abc to draft, overwrite=true", "RENAME draft"]);
   log = [];
   await expect(fs.create(path, [Buffer.from("abc")].values())).rejects.toMatchObject(
     failure("CONNECTION_LOST", path),
   );
-  expect(log).toEqual(["abc overwrite=false", "DELETE"]);
+  expect(log).toEqual(["abc to draft, overwrite=false", "DELETE draft"]);
+  await expect(fs.create(path, Buffer.from("abcd"))).rejects.toMatchObject(
+    failure("IO_ERROR", path, "kept 3 bytes of 4"),
+  );
+});
+
+it("does not repeat a removal whose reply was lost on a file that has taken the name since", async () => {
+  let fileId = 1;
+  const { fs, path } = await serve(({ op }, response) => {
+    if (op === "GETFILESTATUS") return json(response, { FileStatus: { ...status(""), fileId } });
+    fileId++;
+    response.destroy();
+  });
+  expect([await fs.delete(path), fileId]).toEqual([true, 2]);
 });
 
 it("plans without hosts, and says so, through a gateway that cannot locate blocks", async () => {
