@@ -123,7 +123,7 @@ function cureInManagedTable(
     changesFiles && managedTables.find(({ path }) => paths.some((own) => own.startsWith(`${path}/`)));
   if (!table) return undefined;
   return {
-    cure: `The files of ${table.kind} must not be changed by hand. Have the table's engine rewrite them.`,
+    cure: `The files of ${table.format.kind} must not be changed by hand. Have the table's engine rewrite them.`,
   };
 }
 

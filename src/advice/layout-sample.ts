@@ -3,6 +3,7 @@ import { Stores } from "../fs/stores.js";
 import type { PlanOptions } from "../plan/plan-splits.js";
 import type { SplitPlan } from "../plan/split-plan.js";
 import { SplitwrightError } from "../support/errors.js";
+import { tableOf } from "../tables/scanned-table.js";
 import { UnitTable } from "../units/unit-table.js";
 import type { AdviceOptions } from "./analysis.js";
 import { countsLines } from "./cures.js";
@@ -15,14 +16,15 @@ const SAMPLE_SECONDS = 10;
 
 /**
  * Reads the layouts of the largest files that the plan cuts, or that outweigh its tasks. An explanation does not
- * depend on them, so a store that is slow or refuses to be read is reported and is no failure.
+ * depend on them, so a store that is slow or refuses to be read is reported and is no failure. A table is explained
+ * from its log alone.
  */
 export async function sampleLayouts(
   plan: SplitPlan,
   options: PlanOptions & { readonly conf: Configuration },
 ): Promise<AdviceOptions> {
   const { inventory } = plan;
-  if (plan.units !== undefined || countsLines(plan)) return {};
+  if (plan.units !== undefined || countsLines(plan) || tableOf(inventory)) return {};
   const { sizeFor } = plan.descriptor.sizing(plan, options.conf);
   const heavy = (2 * inventory.totalBytes) / plan.count;
   const isWanted = (file: number): boolean =>

@@ -11,7 +11,7 @@ import type { ManagedTable } from "./managed-tables.js";
 import type { DataReader, Planner, PlanRequest, SelectedInput } from "./planner.js";
 import { refuseUnmodelled } from "./planners/engine-settings.js";
 import {
-  DEFAULT_PLANNER,
+  defaultPlannerFor,
   descriptorOf,
   PLANNER_NAMES,
   PLANNERS,
@@ -83,7 +83,7 @@ export function planRequest(
   options: PlannerChoice & { readonly conf: Settings },
   reader?: DataReader,
 ): PlanRequest {
-  const { conf, planner = DEFAULT_PLANNER, engine = listed.inventory.engine } = options;
+  const { conf, planner = defaultPlannerFor(listed.inventory), engine = listed.inventory.engine } = options;
   const descriptor = chosenPlanner(options, listed.inventory);
   const { api = descriptor.api } = options;
   options.signal?.throwIfAborted();
@@ -105,10 +105,8 @@ export function planRequest(
 }
 
 /** The planner that the options name. It refuses what it cannot plan with, before anything is listed. */
-export function chosenPlanner(
-  { planner = DEFAULT_PLANNER, engine = "wasm", api = "mapreduce", conf }: PlannerChoice,
-  inventory?: Inventory,
-): Planner {
+export function chosenPlanner(choice: PlannerChoice, inventory?: Inventory): Planner {
+  const { planner = defaultPlannerFor(inventory), engine = "wasm", api = "mapreduce", conf } = choice;
   requireOneOf("engine", engine, ["wasm", "ts"]);
   requireOneOf("API", api, ["mapreduce", "mapred"]);
   requireOneOf("planner", planner, PLANNER_NAMES);

@@ -1,11 +1,12 @@
 // An Avro container file as Avro's own JSON encoder prints it, one record a line. avsc reads the schema. The values
 // are turned straight into text, so a 64-bit number keeps its digits, and no count in the file is believed.
 
-import type { Schema, Type, types } from "avsc";
+import type { Type, types } from "avsc";
 import { damaged } from "../compression/transcoding.js";
 import { messageOf, SplitwrightError } from "../support/errors.js";
 import { javaDouble, javaFloat } from "../support/java-text.js";
 import { AvroCursor, openAvro } from "./avro-container.js";
+import { avroType, writtenName } from "./avro-schema.js";
 import type { InputFile } from "./split-data.js";
 
 const OUTPUT_CHARACTERS = 1 << 16;
@@ -39,35 +40,6 @@ function choose<Choice>(cursor: AvroCursor, choices: readonly Choice[]): Choice 
   const choice = choices[cursor.count()];
   if (choice === undefined) throw new RangeError("a union or enum has no such member");
   return choice;
-}
-
-/** Java reads names that avsc refuses, such as "größe". avsc is shown each other character as _ and its code. */
-const escaped = (name: string): string =>
-  name.replace(/[^a-z]/gi, (unit) => `_${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-const unescaped = (name: string): string =>
-  name.replace(/_(....)/g, (_, code: string) => String.fromCharCode(parseInt(code, 16)));
-
-/** A schema with its names escaped, and without the defaults and aliases, which Java does not check either. */
-function acceptable(schema: unknown): unknown {
-  if (typeof schema === "string") return schema.split(".").map(escaped).join(".");
-  if (Array.isArray(schema)) return schema.map(acceptable);
-  if (typeof schema !== "object" || schema === null) return schema;
-  const { type, name, namespace, items, values, size, symbols, fields } = schema as {
-    [key: string]: unknown;
-    symbols?: string[];
-    fields?: { name: string; type: unknown }[];
-  };
-  const isNamed = symbols !== undefined || fields !== undefined || type === "fixed";
-  if (!isNamed && items === undefined && values === undefined) return acceptable(type);
-  return {
-    type,
-    size,
-    ...(isNamed && { name: acceptable(name), namespace: acceptable(namespace) ?? undefined }),
-    items: acceptable(items),
-    values: acceptable(values),
-    symbols: symbols?.map(escaped),
-    fields: fields?.map((field) => ({ name: escaped(field.name), type: acceptable(field.type) })),
-  };
 }
 
 class RecordPrinter {
@@ -124,7 +96,7 @@ class RecordPrinter {
   }
 
   private name(name: string): string {
-    if (!this.quotedNames.has(name)) this.quotedNames.set(name, quoted(unescaped(name)));
+    if (!this.quotedNames.has(name)) this.quotedNames.set(name, quoted(writtenName(name)));
     return this.quotedNames.get(name)!;
   }
 
@@ -136,10 +108,9 @@ class RecordPrinter {
 
 export async function* avroText(file: InputFile): AsyncGenerator<Uint8Array> {
   const { name } = file.source();
-  const { default: avsc } = await import("avsc");
   try {
     const avro = await openAvro(file, name);
-    const record = avsc.Type.forSchema(acceptable(avro.schema) as Schema, { wrapUnions: true });
+    const record = await avroType(avro.schema);
     for await (const { count, bytes } of avro.blocks()) {
       const cursor = new AvroCursor(bytes);
       const printer = new RecordPrinter(cursor);

@@ -1,4 +1,4 @@
-// Numbers as Java prints them, which is how they reach a job's output.
+// Numbers as Java prints them, which is how they reach a job's output, and text as Java hashes it.
 
 /** `Double.toString`: plain from 0.001 up to ten million, and with an exponent otherwise. */
 export function javaDouble(value: number): string {
@@ -16,4 +16,11 @@ export function javaFloat(value: number): string {
     if (Math.fround(shorter) === value) return javaDouble(shorter);
   }
   return javaDouble(value);
+}
+
+/** `String.hashCode`. */
+export function javaStringHash(text: string): number {
+  let hash = 0;
+  for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
+  return hash;
 }

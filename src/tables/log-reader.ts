@@ -22,10 +22,12 @@ export interface ScanRequest {
   /** Takes each file by `addLiveFile`, and then its facts. */
   readonly files: InventoryBuilder;
   readonly observer: Observer;
+  /** Is told the partition of each file that has been added: its values as text, by the names in `partitionedBy`. */
+  readonly onPartition?: (values: Readonly<Record<string, string | null>>) => void;
 }
 
-/** What a format's reader tells of the table. */
-export type TableState = Omit<ScannedTable, "format" | "path">;
+/** What a format's reader tells of the table. It gives a `path` only if the data does not lie in `root`. */
+export type TableState = Omit<ScannedTable, "format" | "path"> & { readonly path?: string };
 
 /** A log knows no blocks, so the file is one block that lies nowhere. */
 export function addLiveFile(files: InventoryBuilder, path: string, length: number): void {

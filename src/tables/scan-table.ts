@@ -7,7 +7,7 @@ import type { EngineName } from "../kernel/wasm.js";
 import { plural } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
 import { TABLE_FORMATS } from "./formats.js";
-import type { LogReader } from "./log-reader.js";
+import type { LogReader, ScanRequest } from "./log-reader.js";
 import { attachTable, type TableFormatName } from "./scanned-table.js";
 import type { TableFormat, TableLog } from "./table-format.js";
 import type { TableStore } from "./table-store.js";
@@ -28,6 +28,7 @@ export interface ScanOptions extends Observer {
   readonly conf: Configuration;
   readonly where?: string;
   readonly engine?: EngineName;
+  readonly onPartition?: ScanRequest["onPartition"];
 }
 
 /** The table whose directory, or whose entry file, this qualified path is. */
@@ -52,11 +53,21 @@ export async function scanTable(
   store: TableStore,
   options: ScanOptions,
 ): Promise<Inventory> {
-  const { conf, where, engine } = options;
+  const { conf, where, engine, onPartition } = options;
   const files = new InventoryBuilder(engine);
   const option = (name: string): string | undefined => readerOption(conf, name);
   const read = await (READERS[format.name] as () => Promise<LogReader>)();
-  const state = await read({ root, entry, store, conf, option, where, files, observer: options });
+  const state = await read({
+    root,
+    entry,
+    store,
+    conf,
+    option,
+    where,
+    files,
+    onPartition,
+    observer: options,
+  });
   const inventory = files.seal();
   attachTable(inventory, { format: format.name, path: root.toString(), ...state });
   options.onTrace?.(`${root} is ${format.kind}, with ${plural(inventory.fileCount, "file")} to read`);

@@ -26,6 +26,7 @@ function verify(paths: string[], flags: AdviceFlags): Promise<void> {
     const plan = await planSplits({
       ...planOptions(paths, flags, withoutRepeats(session, ["FIRST_LINE_DOUBLED"])),
       rows: false,
+      readsTableLogs: flags.planner !== undefined,
     });
     const result = await verifyPlan(plan, session);
     if (!result.ok) process.exitCode = 1;

@@ -8,7 +8,7 @@ import { codeOf, SplitwrightError } from "../../support/errors.js";
 import { shellWord } from "../../support/format.js";
 import { TABLE_FORMATS } from "../../tables/formats.js";
 import { scanTable, tableAt, type FoundTable } from "../../tables/scan-table.js";
-import { tableOf } from "../../tables/scanned-table.js";
+import { attachTable, tableOf, type ScannedTable } from "../../tables/scanned-table.js";
 import type { TableStore } from "../../tables/table-store.js";
 import { qualifyPattern } from "../input-paths.js";
 import { findManagedTables, type ManagedTable } from "../managed-tables.js";
@@ -187,15 +187,18 @@ function chosenFiles(files: Inventory, patterns: readonly Pattern[], { filter }:
     matched++;
     if (!filter || filter(path)) chosen[count++] = file;
   }
-  const table = tableOf(files);
-  if (matched === 0 && files.fileCount > 0 && table && !table.pruning) {
+  const table = tableOf(files) as ScannedTable;
+  if (matched === 0 && files.fileCount > 0 && !table.pruning) {
     throw new SplitwrightError(
       "INPUT_NOT_FOUND",
       `${table.path} is ${TABLE_FORMATS[table.format].kind}, and none of its live files, such as ${files.path(0)}, lies in the input's paths.`,
       { cure: "Name the table's own directory, and choose its partitions with --where." },
     );
   }
-  return files.select(chosen.subarray(0, count));
+  const selection = files.select(chosen.subarray(0, count));
+  // So that a snapshot of it keeps the table too.
+  if (selection !== files) attachTable(selection, table);
+  return selection;
 }
 
 /** If the saved inventory was taken from a table's log: its files that the paths name. */

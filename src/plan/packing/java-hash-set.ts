@@ -1,6 +1,7 @@
 // The iteration order of java.util.HashSet<String> and HashMap<String, ?>, from Java 8 on. Hadoop's combined
 // plan depends on it. Keys come bin by bin, and within a bin in order of arrival, until the bin gets
 // crowded: Java then builds a red-black tree over it, and the tree's shape steers the order.
+import { javaStringHash } from "../../support/java-text.js";
 
 const FIRST_BINS = 16;
 const LOAD_FACTOR = 0.75;
@@ -142,7 +143,6 @@ export class JavaHashSet {
 }
 
 function spreadHash(name: string): number {
-  let hash = 0;
-  for (let at = 0; at < name.length; at++) hash = (Math.imul(hash, 31) + name.charCodeAt(at)) | 0;
+  const hash = javaStringHash(name);
   return hash ^ (hash >>> 16);
 }

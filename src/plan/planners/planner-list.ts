@@ -28,8 +28,8 @@ export const PLANNER_NAMES = Object.keys(PLANNERS) as readonly PlannerName[];
 export const DEFAULT_PLANNER: PlannerName = "file";
 
 /** For input that names no planner: only Spark reads a table by its log. */
-export function defaultPlannerFor(inventory: Inventory): PlannerName {
-  return tableOf(inventory) === undefined ? DEFAULT_PLANNER : "spark";
+export function defaultPlannerFor(inventory?: Inventory): PlannerName {
+  return inventory && tableOf(inventory) ? "spark" : DEFAULT_PLANNER;
 }
 
 /** The descriptor in force: the planner's own, or its variant for these settings and this input. */

@@ -32,6 +32,9 @@ public class Tables {
     /** A statement to run. Without it, the request is for a scan. */
     String sql;
 
+    /** A commit to make in its place. */
+    MadeUpFiles makeUp;
+
     String format;
     String[] paths;
     String where;
@@ -86,6 +89,10 @@ public class Tables {
     List<String> keys = request.settings.keySet().stream().filter(key -> key.startsWith("spark.")).toList();
     try {
       for (String key : keys) spark.conf().set(key, request.settings.get(key));
+      if (request.makeUp != null) {
+        request.makeUp.commit(spark);
+        return Map.of();
+      }
       return request.sql != null ? Map.of("rows", rows(spark, request)) : Map.of("partitions", scan(spark, request));
     } catch (Exception | AssertionError refusal) {
       return Map.of("refusal", String.valueOf(refusal));

@@ -65,6 +65,11 @@ export function startSpark(warehouse: string) {
       if (refusal !== undefined) throw new Error(`${sql}\n${refusal}`);
       return rows;
     },
+    /** See MadeUpFiles.java. A refusal throws. */
+    async makeUp(makeUp: object, settings: Record<string, string> = {}): Promise<void> {
+      const { refusal } = await ask({ makeUp, settings });
+      if (refusal !== undefined) throw new Error(refusal);
+    },
     /** The parts of each partition, or else why Spark refuses. */
     scan: (scan: Scan): Promise<{ partitions?: Part[][]; refusal?: string }> => ask(scan),
     async stop() {
