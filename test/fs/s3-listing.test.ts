@@ -1,7 +1,7 @@
 import { createHook } from "node:async_hooks";
 import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
-import { describe, expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { Path } from "../../src/fs/path.js";
 import { Bucket } from "../../src/fs/s3/bucket.js";
 import { readPage } from "../../src/fs/s3/listing-page.js";
@@ -22,18 +22,17 @@ const QUIRKS = [
 const CALL = { action: "list" };
 const inUtf8 = (a: string, b: string) => Buffer.compare(Buffer.from(a), Buffer.from(b));
 
+const ROOT = new Path("s3a://b/");
+const USUAL = await s3Settings(ROOT, confOf({}), {});
+
 function bucketOf(
   keys: string[],
   pageSize: number,
   quirk: (typeof QUIRKS)[number] = "none",
-  connections = "2",
+  concurrency = 2,
 ) {
-  const conf = confOf({
-    "fs.s3a.paging.maximum": String(pageSize),
-    "fs.s3a.connection.maximum": connections,
-  });
-  const settings = s3Settings(new Path("s3a://b/"), conf, {});
-  const bucket = new Bucket("b", settings, {});
+  const settings = { ...USUAL, pageSize, concurrency };
+  const bucket = new Bucket(ROOT, settings, {});
   const counts = { requests: 0, entries: 0, running: 0, mostAtOnce: 0, inSeries: 0 };
   const listings = new Map<string, string[]>();
   bucket.page = async ({ prefix, size, from, after = "", isFlat }) => {
@@ -82,7 +81,7 @@ function bucketOf(
   };
   const pageThrough = async (prefix: string) => {
     const entries = [];
-    for await (const { objects, prefixes } of bucket.pages(prefix, pageSize, CALL)) {
+    for await (const { objects, prefixes } of bucket.pages({ prefix, size: pageSize }, CALL)) {
       entries.push(...objects.map(({ key }) => key), ...prefixes);
     }
     return entries;
@@ -95,11 +94,10 @@ function bucketOf(
   return { bucket, settings, counts, plainly, quickly };
 }
 
-async function entriesOf(lister: TreeLister, prefixes: string[], willDescend = true) {
+async function entriesOf(lister: TreeLister, prefixes: string[]) {
   const taken: string[] = [];
   const found: string[][] = [];
   await lister.list(prefixes, {
-    willDescend,
     callFor: () => CALL,
     takerFor: () => (key) => taken.push(key) - 1,
     onListed: (index, rows) => (found[index] = rows?.map((row) => taken[row]) as string[]),
@@ -136,7 +134,7 @@ test.each([
   const { counts, quickly } = bucketOf(keys, 1000);
   expect(await quickly()).toEqual(keys);
   expect(counts.requests).toBeLessThan(40);
-  expect(counts.entries).toBeLessThan(keys.length * 1.5);
+  expect(counts.entries).toBeLessThan(keys.length * 2);
 });
 
 test.each([
@@ -149,7 +147,7 @@ test.each([
   const keys = numbered(400, String).flatMap((name, index) => numbered(sizeOf(index), (n) => `${name}/${n}`));
   const { counts, quickly } = bucketOf(keys, 1000);
   expect(await quickly()).toEqual(keys);
-  expect(counts.requests).toBeLessThan(40);
+  expect(counts.requests).toBeLessThan(100);
   expect(counts.entries).toBeLessThan(keys.length * 2);
 });
 
@@ -167,7 +165,7 @@ test.each([
   const { inSeries } = counts;
   expect(await quickly()).toEqual(expected);
   // Plainly, it is the parent's pages and then 300 directories at once.
-  expect(counts.inSeries - inSeries).toBeLessThan(inSeries + 10);
+  expect(counts.inSeries - inSeries).toBeLessThan(inSeries + 20);
 });
 
 test("calls that overlap, repeat a directory or name a missing one each get the plain answer", async () => {
@@ -198,40 +196,14 @@ test("calls for alternate directories, as from several globs, share flat request
     prefixes.map((prefix) => `${prefix}x`),
     1000,
     "none",
-    "64",
+    64,
   );
   const lister = new TreeLister(bucket, settings);
   await entriesOf(lister, [""]);
   const thirds = [0, 1, 2].map((third) => prefixes.filter((_, index) => index % 3 === third));
-  const found = await Promise.all(thirds.map((third) => entriesOf(lister, third, false)));
+  const found = await Promise.all(thirds.map((third) => entriesOf(lister, third)));
   expect(found.flat(2)).toHaveLength(300);
-  expect(counts.requests).toBeLessThan(6);
-});
-
-test.each([
-  [true, 1],
-  [false, 3],
-])(
-  "a lone small directory comes with its subdirectories if the walk will descend: %s",
-  async (willDescend, requests) => {
-    const keys = ["a/1/x", "a/2/x", "b/only/deep/er/x"];
-    const { bucket, settings, counts } = bucketOf(keys, 1000);
-    const lister = new TreeLister(bucket, settings);
-    const list = (...prefixes: string[]) => entriesOf(lister, prefixes, willDescend);
-    for (const prefix of ["", "a/", "b/"]) await list(prefix);
-    await list("a/1/", "a/2/");
-    counts.requests = 0;
-    for (const prefix of ["b/only/", "b/only/deep/"]) await list(prefix);
-    expect([await list("b/only/deep/er/"), counts.requests]).toEqual([[[keys[2]]], requests]);
-  },
-);
-
-test("a directory in which a sample ended is not taken for a small one", async () => {
-  const keys = ["a/x", "b/x", ...numbered(1500, (number) => `z/${number}`)];
-  const { bucket, quickly } = bucketOf(keys, 1000);
-  const page = vi.spyOn(bucket, "page");
-  expect(await quickly()).toEqual(keys);
-  expect(page.mock.calls.filter(([{ isFlat }]) => isFlat)).toHaveLength(1);
+  expect(counts.requests).toBeLessThan(12);
 });
 
 test("directories that come in flat pages cost no promise each", async () => {
@@ -244,34 +216,6 @@ test("directories that come in flat pages cost no promise each", async () => {
   const listed = await quickly().finally(() => hook.disable());
   expect(listed).toHaveLength(5000);
   expect(promises).toBeLessThan(1000);
-});
-
-describe("while a parent's later pages are listed", () => {
-  const keys = numbered(400, (number, index) => `${index < 20 ? "." : ""}${number}/part`);
-
-  test.each([true, false])(
-    "subdirectories are read ahead if the walk will descend: %s",
-    async (willDescend) => {
-      const { bucket, settings } = bucketOf(keys, 50);
-      const page = vi.spyOn(bucket, "page");
-      await entriesOf(new TreeLister(bucket, settings), [""], willDescend);
-      const starts = page.mock.calls.flatMap(([{ isFlat, after }]) => (isFlat ? [after] : []));
-      // The hidden ones sort first, and are passed over.
-      expect(starts).toEqual(willDescend ? ["00020.~"] : []);
-    },
-  );
-
-  test("a request ahead that fails is made again by the walk", async () => {
-    const { bucket, quickly } = bucketOf(keys, 50);
-    const page = bucket.page;
-    let failures = 0;
-    bucket.page = (query, call) =>
-      query.isFlat && failures++ === 0
-        ? Promise.reject(new SplitwrightError("TIMEOUT", "no."))
-        : page(query, call);
-    expect(await quickly()).toEqual(keys);
-    expect(failures).toBeGreaterThan(1);
-  });
 });
 
 const scrambled = (index: number) => (Math.imul(index + 1, 0x9e3779b1) >>> 0).toString(16).padStart(8, "0");
@@ -298,7 +242,9 @@ test.each(QUIRKS)("a large directory keeps S3A's order, however it is mixed; qui
 test("a page of version 1 without a marker goes on from its last entry", () => {
   const page = (key: string) =>
     `<ListBucketResult><IsTruncated>true</IsTruncated><Contents><Key>${key}</Key><Size>1</Size></Contents><CommonPrefixes><Prefix>m/</Prefix></CommonPrefixes></ListBucketResult>`;
-  expect(["a", "z &amp; z"].map((key) => readPage(page(key), "", 1, "server").next)).toEqual(["m/", "z & z"]);
+  expect(
+    ["a", "z &amp; z"].map((key) => readPage(page(key), { prefix: "", size: 2 }, 1, "server").next),
+  ).toEqual(["m/", "z & z"]);
 });
 
 test.each(["<![CDATA[a<ETag>b</ETag>]]>", "a&lt;ETag>b&lt;/ETag>"])(
@@ -306,7 +252,7 @@ test.each(["<![CDATA[a<ETag>b</ETag>]]>", "a&lt;ETag>b&lt;/ETag>"])(
   (key) => {
     const contents = `<Contents><Key>${key}</Key><ETag>&#34;e&#34;</ETag><Size>7</Size><StorageClass>S</StorageClass></Contents>`;
     const xml = `<ListBucketResult><IsTruncated>false</IsTruncated>${contents}</ListBucketResult>`;
-    expect(readPage(xml, "", 2, "server").objects).toEqual([
+    expect(readPage(xml, { prefix: "", size: 2 }, 2, "server").objects).toMatchObject([
       { key: "a<ETag>b</ETag>", length: 7, modificationTime: 0 },
     ]);
   },

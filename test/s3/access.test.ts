@@ -49,6 +49,36 @@ test("a source without keys gives way to the next: a container's role, or no sig
   expect(await list(await withProviders(providers), "")).toEqual(["a"]);
 });
 
+const asRole = (settings: Record<string, string>) =>
+  open(bucket, {
+    "fs.s3a.aws.credentials.provider": `${S3A}.auth.AssumedRoleCredentialProvider,${S3A}.SimpleAWSCredentialsProvider`,
+    "fs.s3a.assumed.role.arn": "arn:aws:iam::000000000000:role/reader",
+    "fs.s3a.assumed.role.sts.endpoint": `http://127.0.0.1:${server.port}`,
+    ...settings,
+  });
+
+test("an assumed role acts, under its policy, in place of the keys behind it", async () => {
+  const Statement = [{ Effect: "Allow", Action: ["s3:Get*", "s3:List*"], Resource: ["arn:aws:s3:::*"] }];
+  const s3 = await asRole({
+    "fs.s3a.assumed.role.policy": JSON.stringify({ Version: "2012-10-17", Statement }),
+  });
+  await expect(s3.delete(at(s3, "a"))).rejects.toMatchObject({ code: "PERMISSION_DENIED" });
+  expect(await list(s3, "")).toEqual(["a"]);
+});
+
+test("a role that is refused does not give way to the next provider", async () => {
+  const s3 = await asRole({ "fs.s3a.assumed.role.policy": "not a policy" });
+  await expect(list(s3, "")).rejects.toThrow(/cannot assume the role arn:aws:iam::0+:role\/reader/);
+});
+
+test("a provider that needs Java is refused once it is reached", async () => {
+  const listed = async (providers: string) =>
+    list(await open(bucket, { "fs.s3a.aws.credentials.provider": providers }), "");
+  const simple = `${S3A}.SimpleAWSCredentialsProvider`;
+  expect(await listed(`${simple},com.example.Vault`)).toEqual(["a"]);
+  await expect(listed(`com.example.Vault,${simple}`)).rejects.toThrow(/com.example.Vault.*cannot run here/);
+});
+
 test("a bucket in another region is followed once, from a HEAD too, unless that is forbidden", async () => {
   const { server: far, stop } = await startMinio("eu-north-1");
   onTestFinished(stop);

@@ -96,12 +96,11 @@ describe("a server that misbehaves", () => {
   }
   const served = async (listener: RequestListener, observer?: Observer) =>
     open("bucket", await settingsOf(listener), observer);
-  const planTree = async (listener: RequestListener, observer?: Observer) =>
+  const planTree = async (listener: RequestListener) =>
     planSplits({
       conf: s3Conf(await settingsOf(listener)),
       paths: "s3a://bucket/in",
       recursive: true,
-      ...observer,
     });
   const page = (body: string, more = false) =>
     `<ListBucketResult><IsTruncated>${more}</IsTruncated>${body}</ListBucketResult>`;
@@ -136,38 +135,6 @@ describe("a server that misbehaves", () => {
     await expect(afterRefusals(21)).rejects.toThrow(/fewer requests.*21 times.*fs.s3a.retry.throttle.limit/);
   });
 
-  test("by stalling the listing below an object holds up neither it nor the next input", async () => {
-    const settings = await settingsOf(({ method }, reply) => {
-      if (method === "HEAD") reply.writeHead(200, { "content-length": 5 }).end();
-    });
-    const paths = ["s3a://bucket/a", "s3a://bucket/b"];
-    const conf = s3Conf({ ...settings, "fs.s3a.connection.maximum": "1", "fs.s3a.connection.timeout": "1h" });
-    const { inventory } = await planSplits({ conf, paths, recursive: true });
-    expect([inventory.fileCount, inventory.path(0), inventory.path(1)]).toEqual([2, ...paths]);
-  });
-
-  test("by listing below an object adds nothing to that object's plan", async () => {
-    const onWarning = vi.fn();
-    const plan = await planTree(
-      ({ method }, reply) =>
-        method === "GET"
-          ? reply.end(page(object("in/a") + object("in/..")))
-          : setTimeout(() => reply.writeHead(200, { "content-length": 5 }).end(), 50),
-      { onWarning },
-    );
-    expect([plan.count, plan.inventory.path(0)]).toEqual([1, "s3a://bucket/in"]);
-    expect(onWarning).not.toHaveBeenCalled();
-  });
-
-  test("by refusing the first page before it answers HEAD is reported", async () => {
-    const planning = planTree(({ method }, reply) =>
-      method === "GET"
-        ? reply.writeHead(403).end("<Error><Code>AccessDenied</Code></Error>")
-        : setTimeout(() => reply.writeHead(404).end(), 50),
-    );
-    await expect(planning).rejects.toMatchObject({ code: "PERMISSION_DENIED" });
-  });
-
   test("by losing a directory that it has shown never gives a smaller plan", async () => {
     const shown = ["a", "b", "c"].map(
       (name) => `<CommonPrefixes><Prefix>in/${name}/</Prefix></CommonPrefixes>`,
@@ -198,5 +165,30 @@ describe("a server that misbehaves", () => {
     const s3 = await served((_, reply) => reply.end(page(object(".") + prefixes.join(""))), { onWarning });
     expect(await list(s3, "")).toEqual(["d/"]);
     expect(onWarning).toHaveBeenCalledTimes(3);
+  });
+
+  test("with data that a listing cannot show tells whoever copies it", async () => {
+    const keys = [
+      object("d/"),
+      object("d/.."),
+      object("d/a"),
+      object("d/b_$folder$"),
+      object("d/c_$folder$", "0"),
+    ];
+    const s3 = await served((_, reply) => reply.end(page(keys.join(""))));
+    const onLeftOut = vi.fn();
+    for await (const entries of s3.list(at(s3, "d"), { onLeftOut })) expect(entries).toHaveLength(1);
+    const named = onLeftOut.mock.calls.map(([{ message }]) => /bucket\/(\S+)/.exec(message)?.[1]);
+    expect(named).toEqual(["d/", "d/../", "d/b_$folder$"]);
+  });
+
+  test("with such keys has them removed as they are spelled", async () => {
+    const removed: string[] = [];
+    const s3 = await served(({ method, url }, reply) => {
+      if (method === "DELETE") removed.push(url!.split("?")[0]);
+      reply.writeHead(method === "HEAD" ? 404 : 200).end(page(object("d/../x") + object("d//y")));
+    });
+    await s3.delete(at(s3, "d"), { recursive: true });
+    expect(removed.sort()).toEqual(["/bucket/d/../x", "/bucket/d//y"]);
   });
 });

@@ -1,4 +1,5 @@
 // test/fixtures/s3a/CASE.jsonl holds the splits that Hadoop 3.4.2 planned for each case, through S3A on MinIO.
+// s3a.test.ts records them.
 
 /** Many objects have one size, so that the order of the listing decides the order of the splits. */
 export const OBJECTS: Record<string, string> = {
@@ -46,3 +47,14 @@ export const CASES = {
     planner: "combine",
   },
 } as const;
+
+/** a, b and c are each an object and a directory. test/fixtures/s3a/shared-names.jsonl holds Hadoop's answers. */
+export const SHARED_NAMES = {
+  keys: "a a/x a/y b b/x c c/d/x c/d/y e/x f".split(" ").map((key) => `in/${key}`),
+  patterns: "in in/a in/a/x in/* in/a/* in/*/x in/*/d/* in/{a,b} in/b/* in/c/* in/*/*".split(" "),
+  /** Those that are also tried through a mount table. */
+  mounted: "in in/a in/a/x in/* in/a/* in/*/x in/*/d/* in/{a,b}".split(" "),
+  listings: ["-ls -C -R in", "-ls -C in/a", "-ls -C in/a/*", "-ls -C in/f/*", "-ls -C in/*/*", "-count in"],
+  keysToChange: ["in/a", "in/a/x", "in/a/y", "in/e/z"],
+  changes: ["-rm in/a/x", "-rm in/a/*", "-mv in/a/* in/e", "-mkdir -p in/a/new", "-mv in/a/x in/e/z/x"],
+};

@@ -1,14 +1,20 @@
+import { readFileSync } from "node:fs";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { Path } from "../../src/fs/path.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
+import { packageFile } from "../../src/support/package-file.js";
+import { jsonLines } from "../support/cli.js";
 import { inventoryOf } from "../support/layouts.js";
 import { shell } from "../support/shell.js";
+import { SHARED_NAMES } from "./s3a-cases.js";
 import { s3Conf, settingsFor } from "./support/bucket.js";
 import { startKeyServer } from "./support/key-server.js";
 
-// a, b and c are each an object and a directory. The files are those of Hadoop 3.4.2, through S3A on this server.
+const recorded = jsonLines(readFileSync(packageFile("test/fixtures/s3a/shared-names.jsonl"), "utf8"));
+const answersWith = (field: string) => recorded.filter((answer) => field in answer);
+const wordsOf = (line: string) => line.replaceAll("in", "s3a://bucket/in").split(" ");
 
-const KEYS = "a a/x a/y b b/x c c/d/x c/d/y e/x f".split(" ").map((key) => `in/${key}`);
+const KEYS = SHARED_NAMES.keys;
 const { port, close } = await startKeyServer(KEYS);
 afterAll(close);
 
@@ -19,62 +25,37 @@ const objectAt = (path: string, length = 1) => ({
   blocks: length > 0 ? [{ length, hosts: [] }] : [],
 });
 
-async function filesOf(root: string, pattern: string, saved?) {
+async function filesOf(input: string, saved?) {
   const conf = s3Conf({ ...settingsFor(port), "fs.viewfs.mounttable.v.link./in": "s3a://bucket/in" });
-  const paths = [new Path(`${root}/${pattern}`)];
-  const { inventory } = await planSplits({ conf, paths, recursive: true, inventory: saved });
-  return Array.from({ length: inventory.fileCount }, (_, file) =>
-    inventory.path(file).replace(`${root}/in/`, ""),
-  ).join(" ");
+  const { inventory } = await planSplits({
+    conf,
+    paths: [new Path(input)],
+    recursive: true,
+    inventory: saved,
+  });
+  return Array.from({ length: inventory.fileCount }, (_, file) => inventory.path(file));
 }
 
-const ALSO_MOUNTED = [
-  ["in", "a b c f a/x a/y b/x c/d/x c/d/y e/x"],
-  ["in/a", "a"],
-  ["in/a/x", "a/x"],
-  ["in/*", "a a/x a/y b b/x c c/d/x c/d/y e/x f"],
-  ["in/a/*", "a/x a/y"],
-  ["in/*/x", "a/x b/x e/x"],
-  ["in/*/d/*", "c/d/x c/d/y"],
-  ["in/{a,b}", "a a/x a/y b b/x"],
-];
+test.each(answersWith("files"))(
+  "$input takes the object or the directory as S3A does",
+  async ({ input, files }) => {
+    expect(await filesOf(input)).toEqual(files);
+    if (!input.startsWith("s3a:")) return;
+    // A saved listing keeps its own order.
+    const saved = inventoryOf(KEYS.map((key) => objectAt(`s3a://bucket/${key}`)));
+    expect((await filesOf(input, saved)).sort()).toEqual(files.toSorted());
+  },
+);
 
-const PATTERNS = [
-  ...ALSO_MOUNTED,
-  ["in/b/*", "b/x"],
-  ["in/c/*", "c/d/x c/d/y"],
-  ["in/*/*", "a/x a/y b/x c/d/x c/d/y e/x"],
-];
-
-test.each(PATTERNS)("%s takes the object or the directory as S3A does", async (pattern, files) => {
-  expect(await filesOf("s3a://bucket", pattern)).toBe(files);
-});
-
-test.each(PATTERNS)("%s takes the same files from a saved listing", async (pattern, files) => {
-  const saved = inventoryOf(KEYS.map((key) => objectAt(`s3a://bucket/${key}`)));
-  const found = await filesOf("s3a://bucket", pattern, saved);
-  // A saved listing keeps its own order.
-  expect(found.split(" ").sort()).toEqual(files.split(" ").sort());
-});
-
-test.each(ALSO_MOUNTED)("%s does so through a mount table too", async (pattern, files) => {
-  expect(await filesOf("viewfs://v", pattern)).toBe(files);
-});
-
-test.each([
-  [["-ls", "-C", "-R"], "in", "a b c f a a/x a/y b b/x c c/d c/d/x c/d/y e e/x"],
-  [["-ls", "-C"], "in/a", "a"],
-  [["-ls", "-C"], "in/a/*", "a/x a/y"],
-  [["-ls", "-C"], "in/f/*", ""],
-  [["-ls", "-C"], "in/*/*", "a/x a/y b/x c/d/x c/d/y e/x"],
-  [["-count"], "in", "6 10 10 s3a://bucket/in"],
-])("the file shell's %j of %s prints what Hadoop's does", async (command, pattern, words) => {
-  const { stdout } = await shell([...command, `s3a://bucket/${pattern}`], s3Conf(settingsFor(port)));
-  expect(stdout.replaceAll("s3a://bucket/in/", "").trim().replace(/\s+/g, " ")).toBe(words);
-});
+test.each(answersWith("stdout"))(
+  "the file shell's $line prints what Hadoop's does",
+  async ({ line, stdout }) => {
+    expect((await shell(wordsOf(line), s3Conf(settingsFor(port)))).stdout).toBe(stdout);
+  },
+);
 
 test("a wildcard finds nothing in an object", async () => {
-  await expect(filesOf("s3a://bucket", "in/f/*")).rejects.toThrow("matches 0 files");
+  await expect(filesOf("s3a://bucket/in/f/*")).rejects.toThrow("matches 0 files");
 });
 
 test("a saved listing gives the object for each of several paths, also after a wildcard", async () => {
@@ -120,19 +101,15 @@ test.each([["in/a/x"], ["in/a/"]])("a mount point stays the object beside the ke
   expect([...other.keys]).toEqual(["in/a", key]);
 });
 
-test.each([
-  ["-rm in/a/x", "a a/y e/z"],
-  ["-rm in/a/*", "a a/ e/z"],
-  ["-mv in/a/* in/e", "a a/ e/x e/y e/z"],
-  ["-mkdir -p in/a/new", "a a/new/ a/x a/y e/z"],
-])("the file shell's %s leaves the keys that Hadoop's does", async (line, keys) => {
-  const other = await startKeyServer(["in/a", "in/a/x", "in/a/y", "in/e/z"]);
-  onTestFinished(other.close);
-  const args = line.replaceAll("in/", "s3a://bucket/in/").split(" ");
-  const { status, stderr } = await shell(args, s3Conf(settingsFor(other.port)));
-  expect([status, stderr]).toEqual([0, ""]);
-  expect([...other.keys].sort().join(" ").replaceAll("in/", "")).toBe(keys);
-});
+test.each(answersWith("keys"))(
+  "the file shell's $line leaves the keys that Hadoop's does",
+  async (answer) => {
+    const other = await startKeyServer(SHARED_NAMES.keysToChange);
+    onTestFinished(other.close);
+    const { status } = await shell(wordsOf(answer.line), s3Conf(settingsFor(other.port)));
+    expect([status, [...other.keys].sort()]).toEqual([answer.status, answer.keys]);
+  },
+);
 
 test("a path means the object although another input's listing has shown the directory", async () => {
   // The second pattern comes to in/c/d after two listings in series, and the first has shown it after one.

@@ -19,7 +19,11 @@ test("the file shell puts, copies, moves, gets and removes a tree", async () => 
   const fs = async (...args: string[]) => {
     const { status, stdout, stderr } = await shell(
       args,
-      s3Conf({ "fs.defaultFS": `s3a://${bucket}`, "fs.s3a.multipart.size": "6M" }),
+      s3Conf({
+        "fs.defaultFS": `s3a://${bucket}`,
+        "fs.s3a.multipart.size": "6M",
+        "fs.s3a.multipart.threshold": "6M",
+      }),
     );
     return status === 0 ? stdout : stderr;
   };
@@ -46,7 +50,7 @@ test("nothing is replaced unasked", async () => {
   );
   await expect(s3.mkdirs(at(s3, "file/below"))).rejects.toMatchObject(refused);
   await expect(s3.rename(at(s3, "other"), at(s3, "file"))).rejects.toMatchObject(refused);
-  await expect(s3.delete(at(s3, "dir"))).rejects.toThrow(/not empty/);
+  await expect(s3.delete(at(s3, "dir"))).rejects.toMatchObject({ code: "NOT_EMPTY" });
   expect(`${await read(s3, "file")}${await read(s3, "dir/x")}`).toBe("oldx");
 });
 
@@ -77,9 +81,13 @@ test("a part whose connection drops is sent again", async () => {
   expect((await read(s3, "file")).equals(large)).toBe(true);
 });
 
-test("the configured encryption is asked for, so a server without it refuses", async () => {
+test("the configured encryption is asked for, so a server without the key refuses", async () => {
   const Bucket = await bucketOf({});
-  const s3 = await open(Bucket, { "fs.s3a.encryption.algorithm": "SSE-KMS", "fs.s3a.retry.limit": "0" });
+  const s3 = await open(Bucket, {
+    "fs.s3a.encryption.algorithm": "SSE-KMS",
+    "fs.s3a.encryption.key": "unknown",
+    "fs.s3a.retry.limit": "0",
+  });
   await expect(s3.create(at(s3, "file"), Buffer.from("x"))).rejects.toThrow(/cannot write/);
   expect(await keysIn(Bucket)).toEqual([]);
 });

@@ -5,6 +5,7 @@ import {
   ListObjectsCommand,
   ListObjectsV2Command,
   S3Client,
+  type HeadObjectOutput,
   type S3ClientConfig,
 } from "@aws-sdk/client-s3";
 import { limiter, type Limiter } from "../../support/concurrency.js";
@@ -13,9 +14,18 @@ import { guardedChunks } from "../../support/http.js";
 import type { Observer } from "../../support/observer.js";
 import { resuming, retrying, TransientError, unlessStalled, type RetryOptions } from "../../support/retry.js";
 import type { ReadOptions } from "../file-system.js";
+import type { Path } from "../path.js";
 import { findKeys, type KeyProvider } from "./credential-sources.js";
-import { badReply, isThrottled, regionNamedBy, s3Failure, statusOf } from "./failures.js";
-import { readPage, withValidSize, type Page, type S3Object } from "./listing-page.js";
+import {
+  badReply,
+  changedWhileRead,
+  isThrottled,
+  regionNamedBy,
+  s3Failure,
+  statusOf,
+  tooSlow,
+} from "./failures.js";
+import { bareTag, readPage, withValidSize, type Page, type S3Object } from "./listing-page.js";
 import type { S3Settings } from "./s3-settings.js";
 
 /** Where a page starts: `from` the `next` of another page, or `after` any key. */
@@ -24,17 +34,20 @@ export interface Position {
   readonly after?: string;
 }
 
-interface PageQuery extends Position {
+export interface PageQuery extends Position {
   readonly prefix: string;
   readonly size: number;
   /** Lists all the objects below `prefix`, and no prefixes. */
   readonly isFlat?: boolean;
+  readonly withVersions?: boolean;
 }
 
 export interface Call {
   /** Completes "cannot ...". */
   readonly action: string;
   readonly signal?: AbortSignal;
+  /** How much the server has to take in or copy before it can answer. */
+  readonly bytes?: number;
 }
 
 interface Target {
@@ -48,27 +61,38 @@ interface SendOptions {
 
 type Request<T> = (client: S3Client, options: SendOptions) => Promise<T>;
 
+export type Send<T> = (client: S3Client, target: Target, options: SendOptions) => Promise<T>;
+
+/** An upload of this size or more goes in parts. */
+export const PART_BYTES = 8 * 2 ** 20;
 const MAX_PAUSE_MS = 10_000;
+
+export function keyOf(path: Path): string {
+  return path.pathname.slice(1);
+}
 
 /** Requests to one bucket, with time-outs, retries and errors in our words. */
 export class Bucket {
   /** False for AWS's directory buckets, which list in no order. */
   readonly isSorted: boolean;
+  readonly name: string;
+  /** What messages call the server. */
+  readonly server: string;
   /** By region. */
   private readonly clients = new Map<string, S3Client>();
   private region: string;
   private keys?: Promise<KeyProvider | undefined>;
-  private readonly server: string;
   private readonly limit: Limiter;
   private readonly target: Target;
 
   constructor(
-    name: string,
+    private readonly root: Path,
     private readonly settings: S3Settings,
     private readonly observer: Observer,
   ) {
     // The SDK would print a notice about its future on Node 20, and the library prints nothing.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ||= "true";
+    const name = (this.name = root.authority);
     this.isSorted = !name.endsWith("--x-s3");
     this.region = settings.region;
     this.server = settings.endpoint?.host ?? "S3";
@@ -76,16 +100,23 @@ export class Bucket {
     this.target = { Bucket: name, RequestPayer: settings.requesterPays ? "requester" : undefined };
   }
 
+  urlOf(key: string): string {
+    return `${this.root}${key}`;
+  }
+
   /** Undefined if there is no such object. */
   async head(key: string, call: Call): Promise<S3Object | undefined> {
-    const command = new HeadObjectCommand({ ...this.target, Key: key });
+    const reply = await this.describe(key, call);
+    return reply && objectOf(key, reply);
+  }
+
+  /** All that the server tells of an object; undefined if there is none. */
+  async describe(key: string, call: Call): Promise<HeadObjectOutput | undefined> {
     try {
-      return await this.retried(call, async () => {
-        const reply = await this.send(call, (client, options) => client.send(command, options));
-        return withValidSize(
-          { key, length: reply.ContentLength ?? NaN, modificationTime: Number(reply.LastModified) || 0 },
-          this.server,
-        );
+      return await this.request(call, async (client, target, options) => {
+        const reply = await client.send(new HeadObjectCommand({ ...target, Key: key }), options);
+        withValidSize(objectOf(key, reply), this.server);
+        return reply;
       });
     } catch (error) {
       if (codeOf(error) === "NOT_FOUND") return undefined;
@@ -99,26 +130,26 @@ export class Bucket {
   async hasDirectory(key: string, call: Call): Promise<boolean> {
     if (key === "") return true;
     // A page may be empty although more follow, as it is where many versions were deleted.
-    for await (const page of this.pages(`${key}/`, 2, call)) {
+    for await (const page of this.pages({ prefix: `${key}/`, size: 2 }, call)) {
       if (page.objects.length + page.prefixes.length > 0) return true;
     }
     return false;
   }
 
-  /** What lies directly under `prefix`, page by page. */
-  async *pages(prefix: string, size: number, call: Call, start: Position = {}): AsyncGenerator<Page> {
-    const seen = new Set(start.from === undefined ? [] : [start.from]);
-    for (let position = start; ;) {
-      const page = await this.page({ prefix, size, ...position }, call, seen);
+  async *pages(query: PageQuery, call: Call): AsyncGenerator<Page> {
+    const seen = new Set(query.from === undefined ? [] : [query.from]);
+    for (;;) {
+      const page = await this.page(query, call, seen);
       yield page;
       if (page.next === undefined) return;
-      position = { from: page.next };
+      query = { ...query, from: page.next, after: undefined };
       seen.add(page.next);
     }
   }
 
   /** `seen` holds the places to which the page must not lead back. */
-  page({ prefix, size, from, after, isFlat }: PageQuery, call: Call, seen?: Set<string>): Promise<Page> {
+  page(asked: PageQuery, call: Call, seen?: Set<string>): Promise<Page> {
+    const { prefix, size, from, after, isFlat } = asked;
     // XML cannot carry every key, so they are asked for percent-encoded.
     const query = {
       ...this.target,
@@ -136,23 +167,24 @@ export class Bucket {
             : new ListObjectsV2Command({ ...query, ContinuationToken: from, StartAfter: after });
         return textOfReply(client, command as ListObjectsV2Command, options);
       });
-      const page = readPage(xml, prefix, listVersion, this.server);
+      const page = readPage(xml, asked, listVersion, this.server);
       if (page.next !== undefined && seen?.has(page.next)) throw badReply(this.server, "the same page twice");
       return page;
     });
   }
 
   /** A broken transfer resumes where it stopped, on the same version of the object. */
-  read(key: string, { start = 0, end = Infinity }: ReadOptions, call: Call): AsyncIterable<Uint8Array> {
-    const version: { etag?: string } = {};
-    return resuming(this.retryOptions(call), (skip) => this.range(key, start + skip, end, version, call));
+  read(
+    key: string,
+    { start = 0, end = Infinity, version }: ReadOptions,
+    call: Call,
+  ): AsyncIterable<Uint8Array> {
+    const pinned = { version };
+    return resuming(this.retryOptions(call), (skip) => this.range(key, start + skip, end, pinned, call));
   }
 
   /** Any other request, which must be safe to repeat. */
-  request<T>(
-    call: Call,
-    send: (client: S3Client, target: Target, options: SendOptions) => Promise<T>,
-  ): Promise<T> {
+  request<T>(call: Call, send: Send<T>): Promise<T> {
     return this.retried(call, () => this.send(call, (client, options) => send(client, this.target, options)));
   }
 
@@ -164,13 +196,14 @@ export class Bucket {
     key: string,
     start: number,
     end: number,
-    version: { etag?: string },
+    pinned: { version?: string },
     call: Call,
   ): AsyncGenerator<Uint8Array> {
     if (start >= end) return;
     const whole = start === 0 && end === Infinity;
     const Range = whole ? undefined : `bytes=${start}-${end === Infinity ? "" : end - 1}`;
-    const command = new GetObjectCommand({ ...this.target, Key: key, Range, IfMatch: version.etag });
+    const IfMatch = pinned.version && `"${pinned.version}"`;
+    const command = new GetObjectCommand({ ...this.target, Key: key, Range, IfMatch });
     const reply = await this.send(call, (client, options) => client.send(command, options)).catch(
       (error: Error) => {
         // As with a file, there is nothing to read past the end.
@@ -184,7 +217,10 @@ export class Bucket {
     try {
       const [, first, size] = /^bytes (\d+)-\d+\/(\d+)$/.exec(reply.ContentRange ?? "") ?? [];
       if (!whole && Number(first) !== start) throw badReply(this.server, "other bytes than were asked for");
-      version.etag ??= reply.ETag;
+      const version = reply.ETag && bareTag(reply.ETag);
+      // Not every server heeds If-Match.
+      if (version && version !== (pinned.version ??= version))
+        throw changedWhileRead(call.action, this.server);
       let missing = whole ? reply.ContentLength : Math.min(end, Number(size)) - start;
       for await (const chunk of guardedChunks(body, this.server, this.settings.timeoutMs, call.signal)) {
         if (missing !== undefined && (missing -= chunk.length) < 0) break;
@@ -208,14 +244,15 @@ export class Bucket {
 
   /** Waits while the server throttles. Any other TransientError is for the caller's own retries. */
   private async send<T>(call: Call, request: Request<T>): Promise<T> {
-    const keys = await (this.keys ??= findKeys(this.settings.credentials, this.region).catch(
-      (error: unknown) => {
-        this.keys = undefined;
-        throw error;
-      },
-    ));
+    const keys = await (this.keys ??= findKeys(this.settings.credentials, {
+      ...this.settings,
+      region: this.region,
+    }).catch((error: unknown) => {
+      this.keys = undefined;
+      throw error;
+    }));
     const outcome = await retrying({ ...this.retryOptions(call), ...this.settings.throttling }, () =>
-      this.sendToRegion(keys, request, call.signal).then(
+      this.sendToRegion(keys, request, call).then(
         (reply) => ({ reply }),
         (error: unknown) => {
           call.signal?.throwIfAborted();
@@ -237,8 +274,11 @@ export class Bucket {
   private async sendToRegion<T>(
     keys: KeyProvider | undefined,
     request: Request<T>,
-    signal?: AbortSignal,
+    { signal, bytes }: Call,
   ): Promise<T> {
+    const { timeoutMs, partTimeoutMs } = this.settings;
+    // The system's buffers hide whether an upload is moving, so it gets time by its size, as it does in S3A.
+    const allowedMs = timeoutMs + (bytes ? Math.floor(partTimeoutMs * Math.min(1, bytes / PART_BYTES)) : 0);
     for (let mayMove = this.settings.followsRegion; ; mayMove = false) {
       const { region } = this;
       let client = this.clients.get(region);
@@ -249,9 +289,10 @@ export class Bucket {
       signal?.addEventListener("abort", abort);
       try {
         const reply = request(client, { abortSignal: controller.signal });
-        return await unlessStalled(reply, this.server, this.settings.timeoutMs);
+        return await unlessStalled(reply, this.server, allowedMs);
       } catch (error) {
         abort();
+        if (bytes && codeOf(error) === "TIMEOUT") throw tooSlow(this.server, bytes, allowedMs);
         const named = regionNamedBy(error) ?? region;
         if (!mayMove || named === region) throw error;
         if (named !== this.region) this.observer.onTrace?.(`the bucket ${this.target.Bucket} is in ${named}`);
@@ -261,6 +302,11 @@ export class Bucket {
       }
     }
   }
+}
+
+function objectOf(key: string, { ContentLength, LastModified, ETag }: HeadObjectOutput): S3Object {
+  const modificationTime = Number(LastModified) || 0;
+  return { key, length: ContentLength ?? NaN, modificationTime, version: ETag && bareTag(ETag) };
 }
 
 /** Takes the body of a success before the SDK can parse it. Failures are still the SDK's to read. */

@@ -1,5 +1,5 @@
 import { codeOf, messageOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
-import { quoteServer } from "../../support/format.js";
+import { formatBytes, quoteServer } from "../../support/format.js";
 import { networkError, TransientError } from "../../support/retry.js";
 
 const CHECK_KEYS = "Check fs.s3a.access.key and fs.s3a.secret.key, or the AWS_* variables.";
@@ -17,10 +17,17 @@ const REFUSALS: ReadonlyMap<string, readonly [ErrorCode, string, string]> = new 
   ["AuthorizationHeaderMalformed", ["WRONG_REGION", "expects another region", CHECK_REGION]],
   ["InvalidObjectState", ["OBJECT_ARCHIVED", "has archived the object", "Restore it first."]],
   [
-    "PreconditionFailed",
-    ["INPUT_CHANGED", "says that the object changed while it was read", "Run again when it is at rest."],
+    "NotImplemented",
+    [
+      "S3_ERROR",
+      "lacks a feature that the request needs",
+      "Check the fs.s3a.encryption.* keys. For a server without conditional writes, set fs.s3a.create.conditional.enabled=false.",
+    ],
   ],
 ]);
+
+/** Worth another try. The SDK corrects its clock from the reply to a skewed request. */
+const PASSING = ["RequestTimeout", "RequestTimeTooSkewed", "ConditionalRequestConflict", "OperationAborted"];
 
 export function statusOf(error: unknown): number | undefined {
   return (error as { $metadata?: { httpStatusCode?: number } } | undefined)?.$metadata?.httpStatusCode;
@@ -50,6 +57,25 @@ export function badReply(server: string, what: string): TransientError {
   );
 }
 
+export function tooSlow(server: string, bytes: number, allowedMs: number): TransientError {
+  return new TransientError(
+    "TIMEOUT",
+    `${server} did not store ${formatBytes(bytes)} within ${Math.round(allowedMs / 1000)} s`,
+    "Check the network, or raise fs.s3a.connection.part.upload.timeout.",
+  );
+}
+
+export function changedWhileRead(action: string, server: string, cause?: unknown): SplitwrightError {
+  return new SplitwrightError(
+    "INPUT_CHANGED",
+    `cannot ${action}: ${server} says that the object changed while it was read.`,
+    {
+      cure: "Run again when it is at rest.",
+      cause,
+    },
+  );
+}
+
 /** Puts an error of the SDK into our words. `action` completes "cannot ...". */
 export function s3Failure(error: unknown, action: string, server: string): SplitwrightError {
   const { name } = error as Error;
@@ -73,16 +99,16 @@ export function s3Failure(error: unknown, action: string, server: string): Split
   if (status === undefined)
     return refused("S3_ERROR", quoteServer(messageOf(error)), "Check the fs.s3a.* keys.");
 
+  if (status === 412) return changedWhileRead(action, server, error);
   // The reply to HEAD has no body to name the error.
   const known = REFUSALS.get(status === 301 ? "PermanentRedirect" : name);
   if (known) return refused(known[0], `${server} ${known[1]}`, known[2]);
   const answer = `${server} answered ${status} (${quoteServer(name)})`;
-  // The SDK corrects its clock from the reply to a skewed request.
-  if (status >= 500 || name === "RequestTimeout" || name === "RequestTimeTooSkewed") {
+  if (status >= 500 || PASSING.includes(name)) {
     return new TransientError("SERVER_ERROR", answer, "Try again later, or raise fs.s3a.retry.limit.");
   }
   if (status === 401 || status === 403) {
-    const cure = `${CHECK_KEYS} They need s3:ListBucket and s3:GetObject.`;
+    const cure = `${CHECK_KEYS} They need s3:ListBucket and s3:GetObject, and for changes s3:PutObject and s3:DeleteObject.`;
     return refused("PERMISSION_DENIED", `${server} denied access`, cure);
   }
   if (status < 300 || !("$fault" in (error as object)))

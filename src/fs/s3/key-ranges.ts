@@ -1,6 +1,6 @@
 // Lists one directory of a bucket. Each page names the next, so pages come one at a time. A large directory is
 // therefore cut into ranges of keys, which are read at once.
-import type { Bucket, Call, Position } from "./bucket.js";
+import type { Bucket, Call, PageQuery, Position } from "./bucket.js";
 import { isInOrder, precedes, type Page, type S3Object } from "./listing-page.js";
 
 /** Turns an object, or without one a directory's prefix, into a row. Undefined leaves it out. */
@@ -26,22 +26,18 @@ const ALPHABETS = [
   "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz",
 ];
 
-/** Goes on from a directory's `first` page. */
 export async function listDirectory(
   bucket: Bucket,
-  prefix: string,
-  pageSize: number,
+  query: PageQuery,
   call: Call,
   take: TakeEntry,
-  first: Page,
 ): Promise<Contents> {
+  const first = await bucket.page(query, call);
   const contents = addPage(noContents(), first, take);
   if (first.next === undefined) return contents;
-  const rest =
-    bucket.isSorted && (await new RangeReader(bucket, prefix, pageSize, call, take).readAfter(first));
+  const rest = bucket.isSorted && (await new RangeReader(bucket, query, call, take).readAfter(first));
   if (rest) return joined([contents, ...rest]);
-  for await (const page of bucket.pages(prefix, pageSize, call, { from: first.next }))
-    addPage(contents, page, take);
+  for await (const page of bucket.pages({ ...query, from: first.next }, call)) addPage(contents, page, take);
   return contents;
 }
 
@@ -88,8 +84,7 @@ class RangeReader {
 
   constructor(
     private readonly bucket: Bucket,
-    private readonly prefix: string,
-    private readonly pageSize: number,
+    private readonly query: PageQuery,
     private readonly call: Call,
     private readonly take: TakeEntry,
   ) {}
@@ -117,7 +112,7 @@ class RangeReader {
     this.running++;
     const offshoots = this.split(range, earlier);
     try {
-      for await (const page of this.bucket.pages(this.prefix, this.pageSize, this.call, start)) {
+      for await (const page of this.bucket.pages({ ...this.query, ...start }, this.call)) {
         const keys = this.keysOf(page, range);
         if (this.isSound) this.keep(range, page, keys);
         if (!this.isSound || range.beyond !== undefined) break;
@@ -135,7 +130,7 @@ class RangeReader {
   /** Hands parts of what is left of a range to new readers. */
   private split(range: Range, keys: string[]): Promise<void>[] {
     if (this.wastedPages > PAGES_IN_RANGE + this.keptPages / 2) return [];
-    const cuts = guessCuts(keys, this.prefix, range.until, MAX_RANGES - this.running);
+    const cuts = guessCuts(keys, this.query.prefix, range.until, MAX_RANGES - this.running);
     return cuts.reverse().map((after) => {
       const rest: Range = { contents: noContents(), after, until: range.until, following: range.following };
       Object.assign(range, { until: after, following: rest });

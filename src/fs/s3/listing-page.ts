@@ -1,11 +1,14 @@
 // The reply to a listing. The SDK would read it too, but builds a tree first and takes four times as long.
 import { SaxesParser } from "saxes";
+import type { PageQuery } from "./bucket.js";
 import { badReply } from "./failures.js";
 
 export interface S3Object {
   readonly key: string;
   readonly length: number;
   readonly modificationTime: number;
+  /** Its ETag, without quotes. A listing gives it only on request. */
+  readonly version?: string;
 }
 
 export interface Page {
@@ -19,8 +22,13 @@ export interface Page {
 const HIGH = /[\ud800-\uffff]/;
 
 /** Checks all that can be checked, since a page that is misread would make a smaller plan. */
-export function readPage(xml: string, prefix: string, version: 1 | 2, server: string): Page {
-  const reply = elementsOf(xml);
+export function readPage(
+  xml: string,
+  { prefix, withVersions }: PageQuery,
+  version: 1 | 2,
+  server: string,
+): Page {
+  const reply = elementsOf(withVersions ? xml : withoutUnused(xml));
   const cutShort = (): Error => badReply(server, "a reply that is cut short, or is no listing");
   if (reply === undefined) throw cutShort();
   const { fields } = reply;
@@ -59,6 +67,11 @@ export function withValidSize(object: S3Object, server: string): S3Object {
   throw badReply(server, "an object without a valid size");
 }
 
+/** Servers differ in whether they quote an ETag. */
+export function bareTag(etag: string): string {
+  return etag.replaceAll('"', "");
+}
+
 /** S3 sorts by UTF-8, where JavaScript would put an emoji before the characters from U+E000 on. */
 export function precedes(a: string, b: string): boolean {
   return HIGH.test(a) && HIGH.test(b) ? Buffer.compare(Buffer.from(a), Buffer.from(b)) < 0 : a < b;
@@ -78,7 +91,7 @@ interface Elements {
   /** The text of each element directly under the root. */
   readonly fields: Map<string, string>;
   /** Their keys may still be encoded, since the field that says so may come last. */
-  readonly objects: { key: string; length: number; modificationTime: number }[];
+  readonly objects: { key: string; length: number; modificationTime: number; version?: string }[];
   readonly prefixes: string[];
 }
 
@@ -100,13 +113,14 @@ function elementsOf(xml: string): Elements | undefined {
       if (name === "Key") object.key = text;
       else if (name === "Size") object.length = text.trim() ? Number(text) : NaN;
       else if (name === "LastModified") object.modificationTime = Date.parse(text) || 0;
+      else if (name === "ETag") object.version = bareTag(text) || undefined;
     } else if (depth === 3 && isInPrefixes && name === "Prefix") found.prefixes.push(text);
     else if (depth === 2 && object) found.objects.push(object);
     else if (depth === 2) found.fields.set(name, text);
     depth--;
   });
   try {
-    parser.write(withoutUnused(xml)).close();
+    parser.write(xml).close();
     return found;
   } catch {
     return undefined;

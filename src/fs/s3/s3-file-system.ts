@@ -14,7 +14,7 @@ import type {
   ReadOptions,
 } from "../file-system.js";
 import type { Path } from "../path.js";
-import { Bucket, type Call } from "./bucket.js";
+import { Bucket, keyOf, type Call } from "./bucket.js";
 import type { TakeEntry } from "./key-ranges.js";
 import type { S3Object } from "./listing-page.js";
 import { S3Writer } from "./s3-writer.js";
@@ -24,14 +24,18 @@ import { TreeLister } from "./tree-lister.js";
 /** The directory marker of the old s3n client and of EMR. */
 const FOLDER_SUFFIX = "_$folder$";
 
-export function createS3FileSystem(root: Path, conf: Configuration, observer: Observer): FileSystem {
+export async function createS3FileSystem(
+  root: Path,
+  conf: Configuration,
+  observer: Observer,
+): Promise<FileSystem> {
   if (!/^[\w.-]+$/.test(root.authority)) {
     // The authority is not repeated, as it may be id:secret@bucket.
     throw new SplitwrightError("BAD_PATH", `an S3 path must read ${root.scheme}://BUCKET/KEY.`, {
       cure: "Give a server in fs.s3a.endpoint, and keys in fs.s3a.access.key and fs.s3a.secret.key.",
     });
   }
-  return new S3FileSystem(root, s3Settings(root, conf, observer), observer);
+  return new S3FileSystem(root, await s3Settings(root, conf, observer), observer);
 }
 
 /** A bucket seen as S3A shows it: a tree of directories, in which each file is one block on "localhost". */
@@ -46,8 +50,8 @@ class S3FileSystem implements FileSystem {
     private readonly settings: S3Settings,
     private readonly observer: Observer,
   ) {
-    this.bucket = new Bucket(root.authority, settings, observer);
-    this.writer = new S3Writer(this, this.bucket, settings);
+    this.bucket = new Bucket(root, settings, observer);
+    this.writer = new S3Writer(this, this.bucket, settings, observer.signal);
   }
 
   async status(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined> {
@@ -63,21 +67,30 @@ class S3FileSystem implements FileSystem {
     return this.statusOf(path, object);
   }
 
-  async *list(path: Path, { signal }: ListDirectoryOptions = {}): AsyncIterable<readonly FileStatus[]> {
+  async *list(
+    path: Path,
+    { signal, onLeftOut }: ListDirectoryOptions = {},
+  ): AsyncIterable<readonly FileStatus[]> {
     const call = this.call("list", path, signal);
     const key = keyOf(path);
     const prefix = prefixOf(key);
     const bucketUrl = path.withPathname("/").toString();
     const entryAt = (key: string, object?: S3Object): FileStatus[] =>
-      this.hasPath(bucketUrl, key) ? [this.statusOf(path.withPathname(`/${key}`), object)] : [];
+      this.hasPath(bucketUrl, key, onLeftOut) ? [this.statusOf(path.withPathname(`/${key}`), object)] : [];
     let exists = key === "";
-    for await (const { objects, prefixes } of this.bucket.pages(prefix, this.settings.pageSize, call)) {
+    const query = { prefix, size: this.settings.pageSize, withVersions: true };
+    for await (const { objects, prefixes } of this.bucket.pages(query, call)) {
       exists ||= objects.length + prefixes.length > 0;
       if (!exists) continue;
       yield [
         ...objects.flatMap((entry) => {
-          if (entry.key === prefix || entry.key.endsWith(FOLDER_SUFFIX)) return [];
-          return entry.key.endsWith("/") ? entryAt(entry.key.slice(0, -1)) : entryAt(entry.key, entry);
+          const isHidden = entry.key === prefix || entry.key.endsWith(FOLDER_SUFFIX);
+          if (!isHidden && !entry.key.endsWith("/")) return entryAt(entry.key, entry);
+          if (entry.length > 0)
+            onLeftOut?.(
+              leftOut(bucketUrl + entry.key, "it holds data under the name of a directory's marker"),
+            );
+          return isHidden ? [] : entryAt(entry.key.slice(0, -1));
         }),
         ...prefixes.flatMap((entry) => (entry === prefix ? [] : entryAt(entry.slice(0, -1)))),
       ];
@@ -97,15 +110,12 @@ class S3FileSystem implements FileSystem {
     const call = this.call("list", path, options.signal);
     const key = keyOf(path);
     const prefix = prefixOf(key);
-    const lister = this.listerFor(inventory);
     const url = (options.under ?? path).toString();
     // As in S3A, an object hides a directory of the same name only from a path that names it outright.
-    const object =
-      key !== "" && !options.asDirectory && (await lister.objectAt(key, call, options.willDescend));
+    const object = key !== "" && !options.asDirectory && (await this.bucket.head(key, call));
     if (object) return [this.addObject(inventory, url, object)];
     let found: number[] | undefined;
-    await lister.list([prefix], {
-      willDescend: options.willDescend,
+    await this.listerFor(inventory).list([prefix], {
       callFor: () => call,
       takerFor: () => this.takerFor(inventory, url, prefix),
       onListed: (_, rows) => (found = rows),
@@ -116,7 +126,7 @@ class S3FileSystem implements FileSystem {
   listRowsInto(
     directories: readonly number[],
     inventory: InventoryBuilder,
-    { signal, willDescend }: ListOptions,
+    { signal }: ListOptions,
     onListed: OnListed,
   ): Promise<void> {
     const urls = directories.map((row) => inventory.path(row));
@@ -124,7 +134,6 @@ class S3FileSystem implements FileSystem {
     const keyStart = this.root.toString().length;
     const prefixes = urls.map((url) => prefixOf(url.slice(keyStart)));
     return this.listerFor(inventory).list(prefixes, {
-      willDescend,
       callFor: (index) => this.call("list", urls[index], signal),
       takerFor: (index) => this.takerFor(inventory, urls[index], prefixes[index]),
       onListed,
@@ -136,8 +145,8 @@ class S3FileSystem implements FileSystem {
   }
 
   create: FileSystem["create"] = (path, data, options) => this.writer.create(path, data, options);
-  mkdirs: FileSystem["mkdirs"] = (path) => this.writer.mkdirs(path);
-  rename: FileSystem["rename"] = (from, to) => this.writer.rename(from, to);
+  mkdirs: FileSystem["mkdirs"] = (path, _permission, options) => this.writer.mkdirs(path, options);
+  rename: FileSystem["rename"] = (from, to, options) => this.writer.rename(from, to, options);
   delete: FileSystem["delete"] = (path, options) => this.writer.delete(path, options);
 
   /** S3 keeps no permissions, and S3A too passes them over. */
@@ -157,6 +166,7 @@ class S3FileSystem implements FileSystem {
       modificationTime: object?.modificationTime ?? 0,
       owner: "",
       permission: object ? 0o666 : 0o777,
+      version: object?.version,
     };
   }
 
@@ -197,18 +207,19 @@ class S3FileSystem implements FileSystem {
   }
 
   /** Paths drop empty, "." and ".." components, so a key with one would name some other object. */
-  private hasPath(base: string, key: string): boolean {
+  private hasPath(base: string, key: string, onLeftOut?: ListDirectoryOptions["onLeftOut"]): boolean {
     if (!/(?:^|\/)\.{0,2}$/.test(key)) return true;
-    this.observer.onWarning?.({
-      code: "S3_KEY_SKIPPED",
-      message: `what lies at ${printable(base + key)}/ is left out: no path can name a key with an empty, "." or ".." component. Copy it to a plain key.`,
-    });
+    const problem = leftOut(`${base}${key}/`, 'no path can name a key with an empty, "." or ".." component');
+    if (onLeftOut) onLeftOut(problem);
+    else this.observer.onWarning?.({ code: "S3_KEY_SKIPPED", message: problem.message });
     return false;
   }
 }
 
-function keyOf(path: Path): string {
-  return path.pathname.slice(1);
+function leftOut(url: string, reason: string): SplitwrightError {
+  return new SplitwrightError("BAD_PATH", `what lies at ${printable(url)} is left out: ${reason}.`, {
+    cure: "Copy it to a plain key.",
+  });
 }
 
 function prefixOf(key: string): string {

@@ -1,12 +1,13 @@
-import type { PutObjectRequest } from "@aws-sdk/client-s3";
+import type { StorageClass } from "@aws-sdk/client-s3";
 import { blockSizeRule } from "../../config/block-size-keys.js";
 import type { Configuration } from "../../config/configuration.js";
-import { SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
 import type { Path } from "../path.js";
-import { credentialSources, type CredentialSource, type KeyOf } from "./credential-sources.js";
+import { readCredentialStores } from "./credential-stores.js";
+import { protectionOf, withEmrSite, type Protection } from "./protection.js";
+import { S3Options } from "./s3-options.js";
 
-export interface S3Settings {
+export interface S3Settings extends Protection {
   /** Absent for AWS itself. */
   readonly endpoint?: URL;
   readonly region: string;
@@ -14,124 +15,82 @@ export interface S3Settings {
   readonly followsRegion: boolean;
   readonly fips: boolean;
   readonly pathStyle: boolean;
-  readonly credentials: readonly CredentialSource[];
   readonly requesterPays: boolean;
   readonly blockSize: number;
   readonly pageSize: number;
   readonly listVersion: 1 | 2;
   readonly concurrency: number;
   readonly timeoutMs: number;
+  /** What a request may take on top of `timeoutMs` to store a whole part. */
+  readonly partTimeoutMs: number;
   readonly attempts: number;
   readonly retryIntervalMs: number;
   /** A request that is told to slow down has retries of its own. */
   readonly throttling: { readonly attempts: number; readonly baseMs: number };
+  /** Whether the server is asked to write only where nothing is, and to remove only the version that was copied. */
+  readonly isConditional: boolean;
+  /** An object of this size or more is copied in parts. */
+  readonly copyThresholdBytes: number;
   readonly copyPartBytes: number;
-  readonly newObjects: Pick<
-    PutObjectRequest,
-    "ServerSideEncryption" | "SSEKMSKeyId" | "ACL" | "StorageClass"
-  >;
+  /** These two are for new files. The server judges them. */
+  readonly storageClass?: StorageClass;
+  readonly contentEncoding?: string;
 }
 
+const MIB = 2 ** 20;
 /** More requests than this at once gain nothing: one thread parses all the replies. */
 const MAX_CONCURRENCY = 64;
 
-export function s3Settings(
-  { scheme, authority: bucket }: Path,
-  conf: Configuration,
-  observer: Observer,
-): S3Settings {
-  const key: KeyOf = (option) => {
-    const own = `fs.s3a.bucket.${bucket}.${option}`;
-    return conf.getRaw(own) === undefined ? `fs.s3a.${option}` : own;
-  };
+export async function s3Settings(root: Path, given: Configuration, observer: Observer): Promise<S3Settings> {
+  const [scheme, bucket] = [root.scheme.toLowerCase(), root.authority];
+  const conf = withEmrSite(scheme, given);
+  const stored = await readCredentialStores(new S3Options(bucket, conf), observer);
+  const options = new S3Options(bucket, conf, stored);
+  const flag = (option: string, usual: boolean): boolean => conf.getBoolean(options.key(option), usual);
   const atLeast = (least: number, option: string, read: (key: string) => number): number => {
-    const value = read(key(option));
-    if (value < least) throw badSetting(conf, key(option), `Choose ${least} or more`);
+    const value = read(options.key(option));
+    if (value < least) throw options.refusal(options.key(option), `Choose ${least} or more`);
     return value;
   };
-  refuseUnsupported(conf, key);
-  const endpoint = endpointOf(conf, key);
-  const connections = atLeast(1, "connection.maximum", (name) => conf.getInt(name, MAX_CONCURRENCY));
+  const count = (least: number, option: string, usual: number): number =>
+    atLeast(least, option, (key) => conf.getInt(key, usual));
+  const milliseconds = (option: string, usual: number): number =>
+    atLeast(0, option, (key) => conf.getTimeDuration(key, usual));
+  // These are the least that S3 takes for a part, and the most that it copies in one request.
+  const copyBytes = (option: string, usual: number): number =>
+    Math.min(Math.max(5 * MIB, conf.getLongBytes(options.key(option), usual)), 5000 * MIB);
+
+  const named = options.url("endpoint", flag("connection.ssl.enabled", true) ? "https" : "http");
+  // The central endpoint stands for any region.
+  const endpoint = named?.host === "s3.amazonaws.com" ? undefined : named;
   return {
+    ...protectionOf(scheme, options),
     endpoint,
     region:
-      conf.getTrimmed(key("endpoint.region")) ||
+      options.text("endpoint.region") ||
       /(?:^|[.-])([a-z]{2}(?:-[a-z]+)+-\d+)\.(?:vpce\.)?amazonaws\.com/.exec(endpoint?.hostname ?? "")?.[1] ||
       conf.env.AWS_REGION ||
       "us-east-1",
-    followsRegion: conf.getBoolean(key("cross.region.access.enabled"), true),
-    fips: conf.getBoolean(key("endpoint.fips"), false),
-    pathStyle: conf.getBoolean(key("path.style.access"), false),
-    credentials: credentialSources(conf, key, observer),
-    requesterPays: conf.getBoolean(key("requester.pays.enabled"), false),
+    followsRegion: flag("cross.region.access.enabled", true),
+    fips: flag("endpoint.fips", false),
+    pathStyle: flag("path.style.access", false),
+    requesterPays: flag("requester.pays.enabled", false),
     blockSize: blockSizeRule(scheme, bucket, conf).bytes,
-    pageSize: atLeast(1, "paging.maximum", (name) => conf.getInt(name, 5000)),
-    listVersion: conf.getInt(key("list.version"), 2) === 1 ? 1 : 2,
-    concurrency: Math.min(connections, MAX_CONCURRENCY),
-    timeoutMs: atLeast(0, "connection.timeout", (name) => conf.getTimeDuration(name, 60_000)) || Infinity,
-    attempts: 1 + atLeast(0, "retry.limit", (name) => conf.getInt(name, 4)),
-    retryIntervalMs: atLeast(0, "retry.interval", (name) => conf.getTimeDuration(name, 500)),
-    copyPartBytes: Math.max(5 * 2 ** 20, conf.getLongBytes(key("multipart.size"), 64 * 2 ** 20)),
+    pageSize: count(1, "paging.maximum", 5000),
+    listVersion: conf.getInt(options.key("list.version"), 2) === 1 ? 1 : 2,
+    concurrency: Math.min(count(1, "connection.maximum", MAX_CONCURRENCY), MAX_CONCURRENCY),
+    timeoutMs: milliseconds("connection.timeout", 60_000) || Infinity,
+    partTimeoutMs: milliseconds("connection.part.upload.timeout", 15 * 60_000) || Infinity,
+    attempts: 1 + count(0, "retry.limit", 4),
+    retryIntervalMs: milliseconds("retry.interval", 500),
     throttling: {
-      attempts: 1 + atLeast(0, "retry.throttle.limit", (name) => conf.getInt(name, 20)),
-      baseMs: atLeast(0, "retry.throttle.interval", (name) => conf.getTimeDuration(name, 100)),
+      attempts: 1 + count(0, "retry.throttle.limit", 20),
+      baseMs: milliseconds("retry.throttle.interval", 100),
     },
-    newObjects: newObjectsOf(conf, key),
+    isConditional: flag("create.conditional.enabled", true),
+    copyThresholdBytes: copyBytes("multipart.threshold", 128 * MIB),
+    copyPartBytes: copyBytes("multipart.size", 64 * MIB),
+    storageClass: options.text("create.storage.class")?.toUpperCase() as StorageClass | undefined,
+    contentEncoding: options.text("object.content.encoding"),
   };
-}
-
-/** The server judges the values, and only when something is written. */
-function newObjectsOf(conf: Configuration, key: KeyOf): S3Settings["newObjects"] {
-  const get = (option: string): string | undefined => conf.getTrimmed(key(option)) || undefined;
-  const algorithm = get("encryption.algorithm") ?? get("server-side-encryption-algorithm");
-  const kms = { "SSE-KMS": "aws:kms", "DSSE-KMS": "aws:kms:dsse" }[algorithm?.toUpperCase() ?? ""];
-  return {
-    ServerSideEncryption: kms ?? algorithm?.toUpperCase(),
-    SSEKMSKeyId: kms && (get("encryption.key") ?? get("server-side-encryption.key")),
-    ACL: get("acl.default")
-      ?.replace(/(?<=[a-z])(?=[A-Z])/g, "-")
-      .toLowerCase(),
-    StorageClass: get("create.storage.class")?.toUpperCase(),
-  } as S3Settings["newObjects"];
-}
-
-function badSetting(conf: Configuration, key: string, cure: string): SplitwrightError {
-  return new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(key)}.`, { cure: `${cure}.` });
-}
-
-/** Going on without these would bypass a proxy or an access point, or hand ciphertext to a job. */
-function refuseUnsupported(conf: Configuration, key: KeyOf): void {
-  const cure = "Unset it, or plan from a saved listing with --inventory";
-  if (conf.getTrimmed(key("proxy.host"))) {
-    throw badSetting(conf, key("proxy.host"), `S3 cannot be reached through a proxy. ${cure}`);
-  }
-  if (conf.getTrimmed(key("accesspoint.arn"))) {
-    throw badSetting(
-      conf,
-      key("accesspoint.arn"),
-      `Use the access point's alias as the bucket's name. ${cure}`,
-    );
-  }
-  if (conf.getBoolean(key("accesspoint.required"), false)) {
-    throw badSetting(
-      conf,
-      key("accesspoint.required"),
-      `Access points are reached by their aliases. ${cure}`,
-    );
-  }
-  for (const name of [key("encryption.algorithm"), key("server-side-encryption-algorithm")]) {
-    if (/^(?:CSE-|SSE-C$)/i.test(conf.getTrimmed(name, ""))) {
-      throw badSetting(conf, name, `Only objects that the server decrypts by itself can be read. ${cure}`);
-    }
-  }
-}
-
-function endpointOf(conf: Configuration, key: KeyOf): URL | undefined {
-  const text = conf.getTrimmed(key("endpoint"));
-  // The central endpoint stands for any region.
-  if (!text || /^(?:https?:\/\/)?s3\.amazonaws\.com\/?$/i.test(text)) return undefined;
-  const scheme = conf.getBoolean(key("connection.ssl.enabled"), true) ? "https" : "http";
-  const full = text.includes("://") ? text : `${scheme}://${text}`;
-  if (/^https?:\/\/[^@]+$/i.test(full) && URL.canParse(full)) return new URL(full);
-  throw badSetting(conf, key("endpoint"), "Write HOST[:PORT], http://HOST[:PORT] or https://HOST[:PORT]");
 }

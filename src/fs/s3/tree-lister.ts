@@ -1,22 +1,36 @@
-// Lists many directories of a bucket in few requests. A walk asks for thousands of small directories at once, and
-// flat pages bring most of them. What such a page misses is asked for again, and a large directory by itself.
-import { posix } from "node:path";
+// Lists many directories of a bucket in few requests. A walk asks for thousands of small directories at once.
+// Neighbours among them are fetched together by one flat request, which has no delimiter and so also brings all
+// that lies below them. A directory that such a page cannot hold is listed by itself.
 import { setImmediate } from "node:timers/promises";
-import { isHiddenName } from "../path.js";
+import { codeOf } from "../../support/errors.js";
 import type { Bucket, Call } from "./bucket.js";
-import { Directory, FlatPages, FULL_PAGES_AT_ONCE, group } from "./flat-pages.js";
-import { addPage, listDirectory, noContents, type TakeEntry } from "./key-ranges.js";
-import type { Page, S3Object } from "./listing-page.js";
+import { addPage, listDirectory, noContents, type Contents, type TakeEntry } from "./key-ranges.js";
+import { isInOrder, type S3Object } from "./listing-page.js";
 import type { S3Settings } from "./s3-settings.js";
+
+/** The most keys that AWS, and nearly every other server, puts in a page. */
+const LARGEST_PAGE = 1000;
+/** Keys below a directory, at a depth of which nothing is known yet. */
+const GUESSED_KEYS = 20;
 
 /** Who asks for directories. An `index` is a place in the list that was asked for. */
 export interface Asker {
-  /** The subdirectories, but for hidden ones, will be asked for next. */
-  readonly willDescend?: boolean;
   callFor(index: number): Call;
   takerFor(index: number): TakeEntry;
   /** Gets the rows of a directory's entries in S3A's order; undefined if no key starts with its prefix. */
   onListed(index: number, rows: number[] | undefined): void;
+}
+
+interface Directory {
+  readonly prefix: string;
+  /** The next directory in its parent. */
+  neighbour?: Directory;
+  /** Asked for, and a new flat request may take it on. */
+  isWaiting?: boolean;
+  /** The flat request that may bring it. It never rejects. */
+  claim?: Promise<unknown>;
+  /** Every key below it. */
+  keys?: S3Object[];
 }
 
 interface Question {
@@ -24,43 +38,23 @@ interface Question {
   readonly index: number;
 }
 
-/** Serves one walk, since what it has read ahead goes stale. */
+/** Serves one walk, since the keys that it keeps go stale. */
 export class TreeLister {
-  private readonly known = new Map<string, Directory>([["", new Directory("")]]);
-  private readonly flatPages: FlatPages;
-  private pagesAhead = 0;
-  private hasBegun = false;
-  private earlyPage?: { readonly prefix: string; readonly page: Promise<Page> };
+  private readonly known = new Map<string, Directory>([["", { prefix: "" }]]);
+  /** By depth: the totals of the directories listed so far. */
+  private readonly totals: ({ directories: number; objects: number; prefixes: number } | undefined)[] = [];
+  private mayListFlat: boolean;
 
   constructor(
     private readonly bucket: Bucket,
     private readonly settings: S3Settings,
   ) {
-    this.flatPages = new FlatPages(bucket, settings.pageSize, this.known);
-  }
-
-  /**
-   * The object that a key names, if any. The first path of a recursive walk is probably a directory, so its first page
-   * is asked for meanwhile; `list` reports if that fails.
-   */
-  async objectAt(key: string, call: Call, willDescend?: boolean): Promise<S3Object | undefined> {
-    const prefix = `${key}/`;
-    const head = this.bucket.head(key, call);
-    if (!willDescend || this.hasBegun) return head;
-    this.hasBegun = true;
-    const needless = new AbortController();
-    const signal = AbortSignal.any([needless.signal, ...(call.signal ? [call.signal] : [])]);
-    const page = this.firstPage(prefix, { ...call, signal });
-    page.catch(() => {});
-    const object = await head;
-    if (object) needless.abort();
-    else this.earlyPage = { prefix, page };
-    return object;
+    this.mayListFlat = bucket.isSorted;
   }
 
   async list(prefixes: readonly string[], asker: Asker): Promise<void> {
     const questions = prefixes.map((prefix, index) => {
-      const directory = this.known.get(prefix) ?? new Directory(prefix);
+      const directory = this.known.get(prefix) ?? { prefix };
       directory.isWaiting = true;
       return { directory, index };
     });
@@ -76,15 +70,9 @@ export class TreeLister {
       for (;;) {
         while (next < questions.length && this.answerFromKeys(questions[next], asker)) next++;
         if (next === questions.length) return;
-        const { directory, index } = questions[next];
-        const sample = this.flatPages.sampleFor(directory);
-        if (sample && !directory.claim) {
-          await sample;
-          continue;
-        }
-        const request =
-          directory.claim ?? this.flatPages.fetch(directory, asker.callFor(index), asker.willDescend);
         const start = next++;
+        const { directory, index } = questions[start];
+        const request = directory.claim ?? this.fetchWithNeighbours(directory, asker.callFor(index));
         if (request) {
           while (questions[next]?.directory.claim === directory.claim) next++;
           const served = questions.slice(start, next);
@@ -98,6 +86,50 @@ export class TreeLister {
     await Promise.all(workers);
   }
 
+  /** Claims a directory and the waiting ones after it, as many as a page may hold. Undefined if that is only one. */
+  private fetchWithNeighbours(first: Directory, call: Call): Promise<void> | undefined {
+    if (!first.isWaiting || !this.mayListFlat) return undefined;
+    // No directory leads two requests, so asking again comes to an end.
+    first.isWaiting = false;
+    // The page must have room for one key more, which shows that the last directory is whole.
+    const keysInEach = 1.1 * Math.max(1, this.keysBelow(depthOf(first)));
+    const most = (Math.min(this.settings.pageSize, LARGEST_PAGE) - 1) / keysInEach;
+    const run = [first];
+    for (let next = first.neighbour; next?.isWaiting && run.length + 1 <= most; next = next.neighbour) {
+      if (next.claim || next.keys) break;
+      run.push(next);
+    }
+    if (run.length === 1) return undefined;
+    const request = this.listFlat(run, Math.ceil(run.length * keysInEach) + 1, call).finally(() => {
+      for (const directory of run) directory.claim = undefined;
+    });
+    const claim = request.catch(() => {});
+    for (const directory of run) directory.claim = claim;
+    return request.catch((error: unknown) => {
+      // A bucket's policy may demand a delimiter, and an old server may know no start-after.
+      if (codeOf(error) !== "PERMISSION_DENIED" && codeOf(error) !== "S3_ERROR") throw error;
+      this.mayListFlat = false;
+    });
+  }
+
+  /** Gives `keys` to each directory of the run that one page holds whole. */
+  private async listFlat(run: Directory[], size: number, call: Call): Promise<void> {
+    const name = run[0].prefix.slice(0, -1);
+    const parent = name.slice(0, name.lastIndexOf("/") + 1);
+    // A full stop is the character before the slash, so this skips nearly all that sorts before the directory.
+    const after = `${name}.~`;
+    const { objects, next } = await this.bucket.page({ prefix: parent, size, after, isFlat: true }, call);
+    this.mayListFlat &&= isInOrder(after, objects);
+    if (!this.mayListFlat) return;
+    const { below } = group(objects, parent);
+    for (const directory of run) {
+      const mayGoOn = next !== undefined && objects.at(-1)?.key.startsWith(directory.prefix);
+      if (!mayGoOn) directory.keys = below.get(directory.prefix);
+      // Where the page held not even the first, its neighbours are probably as large.
+      directory.isWaiting &&= run[0].keys !== undefined;
+    }
+  }
+
   /** False if no flat request has brought the directory. Keys that came in one page, S3A too would see in one. */
   private answerFromKeys({ directory, index }: Question, asker: Asker): boolean {
     if (!directory.keys) return false;
@@ -105,63 +137,61 @@ export class TreeLister {
     directory.keys = undefined;
     directory.isWaiting = false;
     const contents = addPage(noContents(), { objects, prefixes: [...below.keys()] }, asker.takerFor(index));
-    for (const child of this.link(contents.prefixes)) child.keys = below.get(child.prefix);
+    for (const child of this.learn(directory, contents)) child.keys = below.get(child.prefix);
     asker.onListed(index, contents.rows);
     return true;
   }
 
   private async listAlone({ directory, index }: Question, asker: Asker): Promise<void> {
     const { prefix } = directory;
-    const call = asker.callFor(index);
     directory.isWaiting = false;
-    const first = await this.firstPage(prefix, call);
-    if (first.next !== undefined && asker.willDescend) void this.readAhead(first.prefixes, call);
-    const { bucket, settings } = this;
-    const contents = await listDirectory(
-      bucket,
-      prefix,
-      settings.pageSize,
-      call,
-      asker.takerFor(index),
-      first,
-    );
-    const { rows, prefixes, objectCount } = contents;
-    if (prefixes.length === 0) this.flatPages.noteSize(directory, objectCount);
-    this.link(prefixes);
-    asker.onListed(index, prefix === "" || objectCount + prefixes.length > 0 ? rows : undefined);
+    const query = { prefix, size: this.settings.pageSize };
+    const contents = await listDirectory(this.bucket, query, asker.callFor(index), asker.takerFor(index));
+    const isThere = this.learn(directory, contents).length + contents.objectCount > 0 || prefix === "";
+    asker.onListed(index, isThere ? contents.rows : undefined);
   }
 
-  private firstPage(prefix: string, call: Call): Promise<Page> {
-    if (this.earlyPage?.prefix === prefix) return this.earlyPage.page;
-    return this.bucket.page({ prefix, size: this.settings.pageSize }, call);
-  }
-
-  /**
-   * Begins on subdirectories while their parent's further pages come one by one. Only the start of a walk needs that:
-   * later there is enough else to ask for. What fails here is asked for again, and reported, when the walk gets there.
-   */
-  private async readAhead(prefixes: readonly string[], call: Call): Promise<void> {
-    if (this.pagesAhead >= FULL_PAGES_AT_ONCE) return;
-    const directories = this.link(prefixes);
-    for (const directory of directories)
-      directory.isWaiting = !isHiddenName(posix.basename(directory.prefix));
-    for (const directory of directories) {
-      const sample = this.flatPages.sampleFor(directory);
-      if (sample) await sample;
-      if (!directory.isFree || this.pagesAhead >= FULL_PAGES_AT_ONCE) continue;
-      if (this.flatPages.fetch(directory, call, true)?.catch(() => {})) this.pagesAhead++;
-    }
-  }
-
-  /** Gives the directories inside one parent. */
-  private link(prefixes: readonly string[]): Directory[] {
-    const children: Directory[] = [];
-    for (const prefix of prefixes) {
-      const child = this.known.get(prefix) ?? new Directory(prefix);
-      this.known.set(prefix, child);
-      if (children.length > 0) children[children.length - 1].neighbour = child;
-      children.push(child);
+  /** Counts a directory's entries, and gives the directories among them. */
+  private learn(directory: Directory, { prefixes, objectCount }: Contents): Directory[] {
+    const totals = (this.totals[depthOf(directory)] ??= { directories: 0, objects: 0, prefixes: 0 });
+    totals.directories++;
+    totals.objects += objectCount;
+    totals.prefixes += prefixes.length;
+    const children = prefixes.map((prefix): Directory => this.known.get(prefix) ?? { prefix });
+    for (const [index, child] of children.entries()) {
+      child.neighbour = children[index + 1];
+      this.known.set(child.prefix, child);
     }
     return children;
   }
+
+  /** An estimate for one directory. */
+  private keysBelow(depth: number): number {
+    const totals = this.totals[depth];
+    if (totals === undefined) return GUESSED_KEYS;
+    return (totals.objects + totals.prefixes * this.keysBelow(depth + 1)) / totals.directories;
+  }
+}
+
+function depthOf({ prefix }: Directory): number {
+  return prefix.split("/").length - 1;
+}
+
+/** Does to sorted keys what a delimiter does: `objects` lie directly under `prefix`, and the rest `below` longer prefixes. */
+function group(
+  keys: readonly S3Object[],
+  prefix: string,
+): { objects: S3Object[]; below: Map<string, S3Object[]> } {
+  const objects: S3Object[] = [];
+  const below = new Map<string, S3Object[]>();
+  for (let start = 0, end = 1; start < keys.length; start = end++) {
+    const { key } = keys[start];
+    const inner = key.slice(0, key.indexOf("/", prefix.length) + 1);
+    if (inner === "") objects.push(keys[start]);
+    else {
+      while (end < keys.length && keys[end].key.startsWith(inner)) end++;
+      below.set(inner, keys.slice(start, end));
+    }
+  }
+  return { objects, below };
 }

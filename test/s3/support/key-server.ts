@@ -35,7 +35,7 @@ export async function startKeyServer(firstKeys: string[]) {
         const inner = query.has("delimiter") && key.slice(0, key.indexOf("/", prefix.length) + 1);
         return inner
           ? `<CommonPrefixes><Prefix>${inner}</Prefix></CommonPrefixes>`
-          : `<Contents><Key>${key}</Key><Size>1</Size><LastModified>${modified.toISOString()}</LastModified></Contents>`;
+          : `<Contents><Key>${key}</Key><ETag>"e"</ETag><Size>1</Size><LastModified>${modified.toISOString()}</LastModified></Contents>`;
       });
     const page = [...new Set(entries)].join("");
     reply.end(`<ListBucketResult><IsTruncated>false</IsTruncated>${page}</ListBucketResult>`);

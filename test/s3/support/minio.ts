@@ -14,6 +14,9 @@ export interface S3Server {
   secretAccessKey: string;
 }
 
+/** The name of the one key with which the server can encrypt. */
+export const KMS_KEY = "payroll";
+
 function onPath(program: string): string | undefined {
   return (process.env.PATH ?? "")
     .split(delimiter)
@@ -55,6 +58,7 @@ export async function startMinio(region = ""): Promise<{
       MINIO_ROOT_USER: server.accessKeyId,
       MINIO_ROOT_PASSWORD: server.secretAccessKey,
       MINIO_SITE_REGION: region,
+      MINIO_KMS_SECRET_KEY: `${KMS_KEY}:${randomBytes(32).toString("base64")}`,
       MINIO_BROWSER: "off",
       MINIO_UPDATE: "off",
       MINIO_CALLHOME_ENABLE: "off",
