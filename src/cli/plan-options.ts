@@ -18,6 +18,7 @@ export interface PlanFlags extends InputFlags {
   readonly api?: HadoopApi;
   readonly engine?: EngineName;
   readonly rows?: boolean;
+  readonly where?: string;
 }
 
 /** Keeping the last, as other options do, would plan part of the input in silence. */
@@ -48,13 +49,25 @@ export function addPlanOptions(command: Command): Command {
     );
 }
 
+/** Each further filter must hold too. */
+export function whereOption(): Option {
+  return new Option("--where <sql>", "leave out the files that Spark would prune by this filter").argParser(
+    (filter: string, earlier?: string) =>
+      earlier === undefined ? filter : `(${earlier}\n) AND (${filter}\n)`,
+  );
+}
+
 export function rowsOption(): Option {
   return new Option("--rows", "read the layout of every Parquet, ORC, Avro and SequenceFile, and count rows");
 }
 
+function plannerOf({ planner, where }: PlanFlags): PlannerName | undefined {
+  return planner ?? (where === undefined ? undefined : "spark");
+}
+
 /** A session whose configuration also holds the site files of the planner's own engine. */
 export function inPlanSession<T>(flags: PlanFlags, work: (session: Session) => Promise<T>): Promise<T> {
-  return inSession(flags, work, plannerNamed(flags.planner)?.siteFiles);
+  return inSession(flags, work, plannerNamed(plannerOf(flags))?.siteFiles);
 }
 
 /** Refuses an output file that is the listing or a configuration file of the same command. */
@@ -74,6 +87,16 @@ export function planOptions(
   flags: PlanFlags,
   session: Session,
 ): PlanOptions & Session {
-  const { inventory, planner, api, engine, rows } = flags;
-  return { ...session, paths: [...(flags.input ?? []), ...paths], inventory, planner, api, engine, rows };
+  const { inventory, api, engine, rows, where } = flags;
+  const planner = plannerOf(flags);
+  return {
+    ...session,
+    paths: [...(flags.input ?? []), ...paths],
+    inventory,
+    planner,
+    api,
+    engine,
+    rows,
+    where,
+  };
 }

@@ -39,12 +39,13 @@ export async function listInput(
   return inspected({ ...listed, units }, options, reader);
 }
 
-/** The options with a Configuration that holds their `settings`. */
+/** The options with a Configuration that holds their `settings`, and the planner that a `where` implies. */
 export function withConfiguration<Options extends PlanOptions>(
   options: Options,
 ): Options & { readonly conf: Configuration } {
   const { onWarning, onTrace, settings, conf = new Configuration({ onWarning, onTrace }) } = options;
-  return { ...options, conf: settings === undefined ? conf : conf.copy().setAll(settings) };
+  const planner = options.planner ?? (options.where === undefined ? undefined : "spark");
+  return { ...options, planner, conf: settings === undefined ? conf : conf.copy().setAll(settings) };
 }
 
 /** Lists the input and plans its splits as Hadoop would. */

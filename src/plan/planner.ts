@@ -4,6 +4,7 @@ import type { Inventory } from "../inventory/inventory.js";
 import type { EngineName } from "../kernel/wasm.js";
 import { SplitwrightError } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
+import type { Pruning } from "../tables/scanned-table.js";
 import type { UnitTable } from "../units/unit-table.js";
 import type { BlockCut } from "./planners/block-cut.js";
 import type { EngineSetting, Releases } from "./planners/engine-settings.js";
@@ -32,6 +33,8 @@ export interface Planner {
   siteFiles?(env: Environment): string[];
   /** What a task's size is counted in. */
   readonly sizedBy: "bytes" | "lines";
+  /** Whether its engine prunes partitions by a query's filter. */
+  readonly takesFilter?: boolean;
   /** Whether a task may read several pieces. */
   readonly packs?: boolean;
 
@@ -103,6 +106,10 @@ export interface SelectedInput {
   readonly inventory: Inventory;
   /** @internal */
   readonly skipped: SkippedList;
+  /** @internal How many of the `name=value` directories above a file are columns, if not all. */
+  readonly partitionColumns?: number;
+  /** @internal What a filter dropped from input that has no log. */
+  readonly pruning?: Pruning;
   /** What the input paths matched, in order. Absent if a saved listing was taken whole. */
   readonly roots?: () => InputRoot[];
   /** With `roots`: the absolute pathname of a path that a setting gives. */

@@ -1,4 +1,5 @@
 import type { Inventory } from "../inventory/inventory.js";
+import type { Pruning } from "../tables/scanned-table.js";
 import type { UnitTable } from "../units/unit-table.js";
 import type { ManagedTable } from "./managed-tables.js";
 import type { Planner } from "./planner.js";
@@ -94,6 +95,8 @@ export interface PlanOrigin {
   readonly splittable?: Uint8Array;
   /** @internal */
   readonly managedTables?: readonly ManagedTable[];
+  /** @internal */
+  readonly pruning?: Pruning;
   /** `mapreduce.job.max.split.locations`. */
   readonly maxHosts: number;
 }
@@ -118,6 +121,8 @@ export abstract class SplitPlan implements Iterable<Split> {
   readonly splittable?: Uint8Array;
   /** @internal The tables in the input whose engines read only some of their files. */
   readonly managedTables: readonly ManagedTable[];
+  /** @internal What a filter dropped from input that has no log. */
+  readonly pruning?: Pruning;
   /** The number of splits, and so of map tasks. */
   abstract readonly count: number;
   /** Whether the splits are PackedSplits rather than FileSplits. */
@@ -132,6 +137,7 @@ export abstract class SplitPlan implements Iterable<Split> {
     this.units = origin.units;
     this.splittable = origin.splittable;
     this.managedTables = origin.managedTables ?? [];
+    this.pruning = origin.pruning;
   }
 
   /** The listed entries that are no input, and why. */

@@ -13,7 +13,10 @@ import type { TableFormat, TableLog } from "./table-format.js";
 import type { TableStore } from "./table-store.js";
 
 /** For each format that has a `log`. */
-const READERS: Partial<Record<TableFormatName, () => Promise<LogReader>>> = {};
+const READERS: Partial<Record<TableFormatName, () => Promise<LogReader>>> = {
+  delta: async () => (await import("./delta/scan-delta.js")).scanDelta,
+  stream: async () => (await import("./stream/scan-stream.js")).scanStream,
+};
 
 /** A table on a live store, whose log can be read. */
 export interface FoundTable {

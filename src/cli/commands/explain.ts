@@ -19,6 +19,7 @@ import {
   inPlanSession,
   planOptions,
   rowsOption,
+  whereOption,
   refuseToOverwrite,
 } from "../plan-options.js";
 
@@ -30,6 +31,7 @@ interface Flags extends AdviceFlags {
 export function define(command: Command): void {
   addPlanOptions(command)
     .argument("[paths...]", "files, directories and globs; commas separate them too")
+    .addOption(whereOption())
     .addOption(rowsOption())
     .addOption(textOrJsonOption())
     .addOption(failOnOption())

@@ -8,6 +8,7 @@ import {
   inPlanSession,
   planOptions,
   rowsOption,
+  whereOption,
   refuseToOverwrite,
   type PlanFlags,
 } from "../plan-options.js";
@@ -23,6 +24,7 @@ interface Flags extends PlanFlags {
 export function define(command: Command): void {
   addPlanOptions(command)
     .argument("[paths...]", "files, directories and globs; commas separate them too")
+    .addOption(whereOption())
     .addOption(rowsOption())
     .addOption(formatOption())
     .option("--write-splits <dir>", "write job.split and job.splitmetainfo there")

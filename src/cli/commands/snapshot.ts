@@ -10,6 +10,7 @@ import {
   planOptions,
   refuseToOverwrite,
   rowsOption,
+  whereOption,
   type PlanFlags,
 } from "../plan-options.js";
 import { print } from "../terminal.js";
@@ -22,6 +23,7 @@ export function define(command: Command): void {
   addPlanOptions(command)
     .argument("[paths...]", "files, directories and globs; commas separate them too")
     .requiredOption("--out <file>", "where to save the snapshot, on this machine")
+    .addOption(whereOption())
     .addOption(rowsOption())
     .action(snapshot);
   addExamples(

@@ -8,7 +8,7 @@ import { SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
 import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
 import { addExamples } from "../options.js";
-import { addPlanOptions, inPlanSession, planOptions, rowsOption } from "../plan-options.js";
+import { addPlanOptions, inPlanSession, planOptions, rowsOption, whereOption } from "../plan-options.js";
 
 interface Flags extends AdviceFlags {
   readonly maps?: string;
@@ -18,6 +18,7 @@ interface Flags extends AdviceFlags {
 export function define(command: Command): void {
   addPlanOptions(command)
     .argument("[paths...]", "files, directories and globs; commas separate them too")
+    .addOption(whereOption())
     .addOption(rowsOption())
     .addOption(new Option("--maps <count>", "the number of map tasks to aim at").conflicts("splitSize"))
     .option("--split-size <bytes>", "the size of a split to aim at, such as 512m")

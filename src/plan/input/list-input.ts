@@ -13,6 +13,8 @@ import { SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
 import { Pace } from "../../support/pace.js";
+import { TABLE_FORMATS } from "../../tables/formats.js";
+import { tableOf } from "../../tables/scanned-table.js";
 import { TableStore } from "../../tables/table-store.js";
 import { getInputPaths, parsePathList, qualifyPattern, type InputPath } from "../input-paths.js";
 import { DEAD_FILES_CURE, deadFilesMessage, type ManagedTable } from "../managed-tables.js";
@@ -20,6 +22,7 @@ import type { InputRoot, SelectedInput } from "../planner.js";
 import { DEFAULT_PLANNER, descriptorOf } from "../planners/planner-list.js";
 import { SkippedEntries } from "../skipped-entries.js";
 import type { PlannerName, SkippedEntry } from "../split-plan.js";
+import { checkFilter, withinFilter } from "./filtered-input.js";
 import { expandGlobs, type Glob, type GlobResult } from "./glob.js";
 import { keptLiveFiles, TableFinder } from "./table-input.js";
 import { LiveTree, SavedTree, type Tree } from "./tree.js";
@@ -35,7 +38,7 @@ export interface InputOptions extends Observer {
   /** Overrides `mapreduce.input.fileinputformat.input.dir.recursive`. */
   readonly recursive?: boolean;
   readonly filter?: PathFilter;
-  /** `file` by default, and `spark` if the input is a table with a log. */
+  /** `file` by default, and `spark` if the input is a table with a log or there is a `where`. */
   readonly planner?: PlannerName;
   /** A filter in Spark's SQL. The files that Spark would prune by it are left out. */
   readonly where?: string;
@@ -65,13 +68,24 @@ export async function listInput(
   options: InputOptions & { readonly conf: Configuration },
   stores: Stores,
 ): Promise<ListedInput> {
-  const { conf, recursive, planner = DEFAULT_PLANNER, filter } = options;
+  const {
+    conf,
+    recursive,
+    where,
+    planner = where === undefined ? DEFAULT_PLANNER : "spark",
+    filter,
+  } = options;
+  await checkFilter(options, planner);
   const given = parsePathList(...[options.paths ?? []].flat());
   const paths = given.length > 0 ? given : getInputPaths(conf);
   const saved = options.inventory === undefined ? undefined : await openInventory(options.inventory, options);
-  const finder = new TableFinder(new TableStore(stores, options.signal), options);
+  const store = new TableStore(stores, options.signal);
+  const finder = new TableFinder(store, options);
   const live = saved ? keptLiveFiles(saved, paths, options) : await finder.liveFiles(paths);
-  if (live) return { inventory: live, skipped: new SkippedEntries((file) => live.path(file)) };
+  if (live) {
+    const listed = { inventory: live, skipped: new SkippedEntries((file) => live.path(file)) };
+    return saved ? listed : asSparkTakes(listed, options, store);
+  }
 
   const asked =
     recursive === undefined ? conf : new Configuration(conf).set(Key.recursive, recursive, RECURSIVE_OPTION);
@@ -84,7 +98,21 @@ export async function listInput(
       message: `${deadFilesMessage(managedTables)} ${DEAD_FILES_CURE}`,
     });
   }
-  return { ...((await rules.narrow?.(walked, options)) ?? walked), managedTables };
+  const chosen = (await rules.narrow?.(walked, options)) ?? walked;
+  return { ...(await withinFilter(chosen, options, saved ? undefined : store)), managedTables };
+}
+
+/** A stream's log only stands in for a listing, in which Spark then finds the partitions as usual. */
+async function asSparkTakes(
+  live: SelectedInput,
+  options: InputOptions & { readonly conf: Configuration },
+  store: TableStore,
+): Promise<SelectedInput> {
+  const table = tableOf(live.inventory);
+  if (!table || !TABLE_FORMATS[table.format].log?.onlyAtRoot || live.inventory.fileCount === 0) return live;
+  const listed = { ...live, roots: () => [{ path: table.path, isFile: false }] };
+  const chosen = await descriptorOf("spark", options.conf).select(options.conf).narrow?.(listed, options);
+  return withinFilter(chosen ?? listed, options, store);
 }
 
 async function walkInput(

@@ -6,4 +6,5 @@ export const deltaFormat: TableFormat = {
   deadFiles: "files that its log has removed",
   marker: /\/_delta_log\//,
   markerWords: ["/_delta_log/"],
+  log: { directory: "_delta_log", versionOptions: ["versionAsOf", "timestampAsOf"] },
 };

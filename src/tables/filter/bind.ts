@@ -1,4 +1,4 @@
-import type { Configuration } from "../../config/configuration.js";
+import type { Settings } from "../../config/settings.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { commonType, compared, listed, type Reading } from "./coercion.js";
 import {
@@ -35,7 +35,7 @@ import {
 const TIME_ZONE_KEY = "spark.sql.session.timeZone";
 
 /** The zone in which Spark reads a time that names none. */
-export function sessionTimeZone(conf: Configuration): TimeZone {
+export function sessionTimeZone(conf: Settings): TimeZone {
   const zone = timeZoneNamed(conf.getTrimmed(TIME_ZONE_KEY) || undefined);
   if (zone !== undefined) return zone;
   throw new SplitwrightError("BAD_CONF_VALUE", `${conf.describe(TIME_ZONE_KEY)} is not a time zone.`, {
@@ -43,9 +43,17 @@ export function sessionTimeZone(conf: Configuration): TimeZone {
   });
 }
 
+/** Says whether to take a term on this column for true, since the column's type cannot be known. */
+export type Waiver = (name: ColumnName, term: string) => boolean;
+
 /** Finds the filter's columns among `fields`, gives its constants their types, and rewrites it as Spark does. */
-export function bindFilter(parsed: ParsedFilter, fields: readonly Field[], zone: TimeZone): Filter {
-  const condition = new Binder(parsed.text, fields, zone).bind(parsed.syntax, false);
+export function bindFilter(
+  parsed: ParsedFilter,
+  fields: readonly Field[],
+  zone: TimeZone,
+  waives?: Waiver,
+): Filter {
+  const condition = new Binder(parsed.text, fields, zone, waives).bind(parsed.syntax, false);
   return { text: parsed.text, terms: optimisedTerms(condition, zone), zone };
 }
 
@@ -72,6 +80,7 @@ class Binder {
     private readonly text: string,
     private readonly fields: readonly Field[],
     private readonly zone: TimeZone,
+    private readonly waives?: Waiver,
   ) {}
 
   bind(syntax: Syntax, isNegated: boolean): Condition {
@@ -84,6 +93,10 @@ class Binder {
   private predicate(predicate: Predicate, isNegated: boolean): Condition {
     const { operand } = predicate;
     const text = isNegated === predicate.saysNot ? predicate.text : `NOT (${predicate.text})`;
+    const names = [operand, "other" in predicate ? predicate.other : undefined].filter(
+      (one) => one?.kind === "column",
+    );
+    if (names.length === 1 && this.waives?.(names[0], text)) return ALWAYS;
     if ("other" in predicate) {
       const { other } = predicate;
       const op = isNegated ? OPPOSITES[predicate.op] : predicate.op;

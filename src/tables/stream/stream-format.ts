@@ -6,4 +6,5 @@ export const streamFormat: TableFormat = {
   deadFiles: "files that _spark_metadata does not list",
   marker: /\/_spark_metadata\//,
   markerWords: ["/_spark_metadata/"],
+  log: { directory: "_spark_metadata", onlyAtRoot: true, versionOptions: [] },
 };

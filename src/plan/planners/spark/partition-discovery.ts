@@ -15,11 +15,11 @@ export function partitionsAmong(
   table: DirectoryTable,
   bases: ReadonlySet<number>,
   allowsStrays: boolean,
-): Uint32Array {
+): { partitions: Uint32Array; columnCount: number } {
   const { columnsOf, tableOf, lists, isTemporary } = readColumns(table, bases);
   const leaves = holders.filter((leaf) => !isTemporary[leaf]);
   const partitions = leaves.filter((leaf) => columnsOf[leaf] !== 0);
-  if (partitions.length === 0) return partitions;
+  if (partitions.length === 0) return { partitions, columnCount: 0 };
   const [first] = partitions;
   const [one, path] = [table.pathOf(first), (directory: number): string => table.pathOf(directory)];
 
@@ -57,7 +57,7 @@ export function partitionsAmong(
       },
     );
   }
-  return partitions;
+  return { partitions, columnCount: columns.length };
 }
 
 interface Columns {

@@ -47,7 +47,13 @@ export async function chooseAsSpark(
     const message = `Spark reads partition directories (name=value), or else only the files directly in its input, so it leaves out ${plural(listing.outsiders, "file")}, such as ${outside.path}. --recursive (Spark's recursiveFileLookup) reads them all.`;
     observer.onWarning?.({ code: "SUBDIRECTORY_SKIPPED", message });
   }
-  return { ...listed, inventory: inventory.select(files), skipped: skipped.after(listed.skipped) };
+  const partitionColumns = roots && listing.partitionColumns;
+  return {
+    ...listed,
+    partitionColumns,
+    inventory: inventory.select(files),
+    skipped: skipped.after(listed.skipped),
+  };
 }
 
 function nameFilter(conf: Settings): ((name: string) => boolean) | undefined {
@@ -69,6 +75,7 @@ const REPEAT = 3;
 
 class SparkListing {
   outsiders = 0;
+  partitionColumns = 0;
   private readonly kinds: Uint8Array;
   private readonly directoryOf: Uint32Array;
   private readonly taken = numberList();
@@ -136,7 +143,13 @@ class SparkListing {
     const holders = new Uint32Array(table.count).map((_, at) => at).filter((at) => holdsFiles[at]);
     const leaves = inScalaMapOrder(holders, table).filter((at) => holdsData[at]);
     const allowsStrays = conf.getBoolean(SparkKey.ignoreInvalidPartitions, false);
-    const partitions = partitionsAmong(leaves, table, this.bases(roots, conf, pathnameOf), allowsStrays);
+    const { partitions, columnCount } = partitionsAmong(
+      leaves,
+      table,
+      this.bases(roots, conf, pathnameOf),
+      allowsStrays,
+    );
+    this.partitionColumns = columnCount;
     for (const partition of partitions) this.forEachFile(partition, take);
     // Without partitions, a path that is given twice is read twice.
     for (const root of partitions.length > 0 ? [] : roots) {

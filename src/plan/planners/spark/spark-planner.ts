@@ -15,6 +15,7 @@ import { isSummaryName, SparkKey, sparkSettings, splitSizeOf, type SparkSettings
 export const sparkPlanner: Planner = {
   origin: "Spark's file scan",
   taskNoun: "partition",
+  takesFilter: true,
   api: "mapreduce",
   keys: Object.values(SparkKey),
   sizeKey: SparkKey.maxPartitionBytes,

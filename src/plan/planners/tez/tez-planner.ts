@@ -29,6 +29,7 @@ import {
 export const tezPlanner: Planner = {
   origin: "Tez's grouping of splits",
   taskNoun: "task",
+  takesFilter: true,
   api: "mapred",
   keys: [...Object.values(TezKey), ...Object.values(HiveKey), Key.minSize, Key.maxSize, Key.maps],
   sizeKey: TezKey.maxSize,

@@ -1,0 +1,110 @@
+import { crc32 } from "node:zlib";
+import type { ColumnMetaData, RowGroup, SchemaElement, SchemaTree } from "hyparquet";
+import { parquetHeader, readPage } from "hyparquet/src/column.js";
+import { DEFAULT_PARSERS } from "hyparquet/src/convert.js";
+import type { ParquetFile } from "../../compression/parquet-file.js";
+
+// hyparquet's readers assemble an object for each row of a struct, which for a million files takes seconds and a
+// gigabyte. So its pages are taken one at a time, for only the leaves that are needed.
+
+/** A value as Parquet stores it, whatever it stands for. */
+export type Stored = Uint8Array | number | bigint | boolean;
+
+/** The column chunk of one leaf in one row group. */
+export class Leaf {
+  constructor(
+    /** From the schema's root to the leaf. */
+    private readonly schemaPath: SchemaTree[],
+    private readonly chunk: ColumnMetaData,
+    private readonly bytes: ArrayBuffer,
+    private readonly rows: number,
+    private readonly file: ParquetFile,
+  ) {}
+
+  get element(): SchemaElement {
+    return (this.schemaPath.at(-1) as SchemaTree).element;
+  }
+
+  /**
+   * Visits each value that is not null, and for a list or a map also each entry that is. `convert` is called only once
+   * for each value of a dictionary.
+   */
+  forEach<T>(convert: (stored: Stored) => T, visit: (row: number, value: T | null) => void): void {
+    const { schemaPath, chunk, bytes } = this;
+    const { type, codec, path_in_schema: pathInSchema } = chunk;
+    const element = { name: "", type, type_length: this.element.type_length };
+    const { compressors } = this.file.options;
+    const decoder = {
+      pathInSchema,
+      type,
+      element,
+      schemaPath,
+      codec,
+      compressors,
+      parsers: DEFAULT_PARSERS,
+      utf8: false,
+    };
+    const optional = schemaPath.slice(1).filter((node) => node.element.repetition_type !== "REQUIRED");
+    const ofValue = optional.length;
+    const ofEntry =
+      optional.findLastIndex((node) => node.element.repetition_type === "REPEATED") + 1 || ofValue;
+
+    const reader = { view: new DataView(bytes), offset: 0 };
+    let dictionary: T[] | undefined;
+    let row = -1;
+    while (reader.offset < bytes.byteLength - 1) {
+      const header = parquetHeader(reader);
+      const stored = new Uint8Array(bytes, reader.offset, header.compressed_page_size);
+      if (header.crc !== undefined && crc32(stored) !== header.crc >>> 0)
+        throw new RangeError("a page fails its checksum");
+      const page = readPage(reader, header, decoder, dictionary, 0);
+      const data = page.data as ArrayLike<Stored>;
+      if (header.type === "DICTIONARY_PAGE") {
+        dictionary = Array.from(data, convert);
+        continue;
+      }
+      const { encoding, num_values: count } = (header.data_page_header ?? header.data_page_header_v2)!;
+      const isConverted = encoding.endsWith("_DICTIONARY");
+      const { definitionLevels: levels = [], repetitionLevels: repeats = [] } = page;
+      for (let at = 0, next = 0; at < count; at++) {
+        if (repeats.length === 0 || repeats[at] === 0) row++;
+        const level = levels.length === 0 ? ofValue : levels[at];
+        if (level < ofEntry) continue;
+        const value = level < ofValue ? null : data[next++];
+        if (value === undefined || row < 0 || row >= this.rows || (isConverted && !dictionary))
+          throw new RangeError("a page has not the values that it counts");
+        visit(row, value === null || isConverted ? (value as T | null) : convert(value));
+      }
+    }
+    if (row + 1 !== this.rows)
+      throw new RangeError(`a column has ${row + 1} rows, and its row group ${this.rows}`);
+  }
+}
+
+/**
+ * The leaves at or beneath a path in one row group: one for a value or a list, and two for a map. There are none if the
+ * schema lacks the path or if the first is always null.
+ */
+export async function readLeaves(
+  file: ParquetFile,
+  group: RowGroup,
+  path: readonly string[],
+): Promise<Leaf[]> {
+  const chunks = group.columns
+    .flatMap((column) => column.meta_data ?? [])
+    .filter((chunk) => path.every((name, depth) => chunk.path_in_schema[depth] === name));
+  if (chunks.length === 0 || chunks[0].statistics?.null_count === chunks[0].num_values) return [];
+  return Promise.all(
+    chunks.map(async (chunk) => {
+      const schemaPath = [file.schema];
+      for (const name of chunk.path_in_schema) {
+        const child = schemaPath.at(-1)?.children.find(({ element }) => element.name === name);
+        if (child === undefined) throw new RangeError("a column is not in its schema");
+        schemaPath.push(child);
+      }
+      const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
+      const bytes = await file.options.file.slice(start, start + Number(chunk.total_compressed_size));
+      return new Leaf(schemaPath, chunk, bytes, Number(group.num_rows), file);
+    }),
+  );
+}

@@ -1,0 +1,176 @@
+import { decodeUtf8, sameBytes } from "../../support/bytes.js";
+import type { TimeZone } from "../filter/times.js";
+import { isInteger, parseValue, type ColumnType, type Value } from "../filter/values.js";
+
+const [QUOTE, BACKSLASH, COMMA, COLON, MINUS, ZERO, SPACE] = Buffer.from('"\\,:-0 ');
+const [OPEN, CLOSE, OPEN_LIST, CLOSE_LIST, LETTER_N, LETTER_Z] = Buffer.from("{}[]nZ");
+/** A double holds any integer of this many digits. */
+const EXACT_DIGITS = 15;
+const MOST_CACHED_DATES = 1 << 16;
+
+/** A member of the JSON that is wanted: an object with wanted members, or a value with its slot. */
+interface Wanted {
+  readonly key: Buffer;
+  readonly members: Wanted[];
+  slot: number;
+}
+
+export interface Slot {
+  /** Such as `minValues`, `address`, `city`. */
+  readonly path: readonly string[];
+  readonly type: ColumnType;
+}
+
+/**
+ * The statistics of one file at a time. It picks the few wanted values out of the bytes, since JSON.parse would build
+ * every column's, and round those of 64 bits.
+ */
+export class Statistics {
+  readonly slots: Slot[] = [];
+  /** By slot. Undefined where the file has none. */
+  readonly values: (Value | undefined)[] = [];
+  private readonly root: Wanted = { key: Buffer.alloc(0), members: [], slot: -1 };
+  private readonly dates = new Map<string, Value | undefined>();
+  private bytes: Uint8Array = new Uint8Array(0);
+  private missing = 0;
+
+  constructor(private readonly zone: TimeZone) {}
+
+  /** Asks for a value, and gives its slot. */
+  want(path: readonly string[], type: ColumnType): number {
+    let wanted = this.root;
+    for (const key of path.map((name) => Buffer.from(name))) {
+      const { members } = wanted;
+      wanted = members.find((member) => member.key.equals(key)) ?? { key, members: [], slot: -1 };
+      if (!members.includes(wanted)) members.push(wanted);
+    }
+    if (wanted.slot < 0) wanted.slot = this.slots.push({ path, type }) - 1;
+    return wanted.slot;
+  }
+
+  clear(): void {
+    for (let slot = 0; slot < this.slots.length; slot++) this.values[slot] = undefined;
+  }
+
+  /** What is not JSON counts as no statistics, as it does in Spark. */
+  read(json: Uint8Array): void {
+    this.clear();
+    this.bytes = json;
+    this.missing = this.slots.length;
+    if (this.object(this.afterSpace(0), this.root) < 0) this.clear();
+  }
+
+  setFromText(slot: number, text: string): void {
+    const { type } = this.slots[slot];
+    const isCached = type.kind === "date" && this.dates.size < MOST_CACHED_DATES;
+    const value = (isCached ? this.dates.get(text) : undefined) ?? parseValue(text, type, this.zone);
+    if (isCached) this.dates.set(text, value);
+    this.values[slot] = value;
+  }
+
+  private afterSpace(at: number): number {
+    const { bytes } = this;
+    while (at < bytes.length && bytes[at] <= SPACE) at++;
+    return at;
+  }
+
+  /** Reads the object at `at`, and gives its end, or -1 if it is none. It stops once all is found. */
+  private object(at: number, { members }: Wanted): number {
+    const { bytes } = this;
+    if (bytes[at] !== OPEN) return -1;
+    at = this.afterSpace(at + 1);
+    if (bytes[at] === CLOSE) return at + 1;
+    while (bytes[at] === QUOTE) {
+      const keyEnd = this.afterString(at);
+      const member = this.memberNamed(members, at, keyEnd);
+      at = this.afterSpace(keyEnd);
+      if (bytes[at] !== COLON) return -1;
+      const start = this.afterSpace(at + 1);
+      const isWantedObject = member !== undefined && member.slot < 0 && bytes[start] === OPEN;
+      at = isWantedObject ? this.object(start, member) : this.afterValue(start);
+      if (at < 0 || at >= bytes.length) return -1;
+      if (member !== undefined && member.slot >= 0) this.take(member.slot, start, at);
+      if (this.missing === 0) return at;
+      at = this.afterSpace(at);
+      if (bytes[at] !== COMMA) return bytes[at] === CLOSE ? at + 1 : -1;
+      at = this.afterSpace(at + 1);
+    }
+    return -1;
+  }
+
+  private memberNamed(members: readonly Wanted[], start: number, end: number): Wanted | undefined {
+    const { bytes } = this;
+    for (const member of members) {
+      const { key } = member;
+      if (key.length === end - start - 2 && sameBytes(key, 0, bytes, start + 1, key.length)) return member;
+    }
+    if (!this.hasEscape) return undefined;
+    const name = this.text(start, end);
+    return members.find(({ key }) => key.toString() === name);
+  }
+
+  /** Whether the last string that was passed has a backslash. */
+  private hasEscape = false;
+
+  private afterString(at: number): number {
+    const { bytes } = this;
+    this.hasEscape = false;
+    for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) {
+      if (bytes[at] !== BACKSLASH) continue;
+      this.hasEscape = true;
+      at++;
+    }
+    return at + 1;
+  }
+
+  private afterValue(at: number): number {
+    const { bytes } = this;
+    for (let depth = 0; at < bytes.length;) {
+      const byte = bytes[at];
+      if (byte === QUOTE) at = this.afterString(at);
+      else if (depth === 0 && (byte === COMMA || byte === CLOSE || byte <= SPACE)) break;
+      else {
+        if (byte === OPEN || byte === OPEN_LIST) depth++;
+        else if (byte === CLOSE || byte === CLOSE_LIST) depth--;
+        at++;
+      }
+    }
+    return at;
+  }
+
+  private take(slot: number, start: number, end: number): void {
+    const { bytes } = this;
+    const { type } = this.slots[slot];
+    this.missing--;
+    if (bytes[start] === LETTER_N) return;
+    if (end - start <= EXACT_DIGITS && isInteger(type)) {
+      let value = 0;
+      let at = bytes[start] === MINUS ? start + 1 : start;
+      for (; at < end && (bytes[at] - ZERO) >>> 0 < 10; at++) value = 10 * value + bytes[at] - ZERO;
+      if (at === end && end > start)
+        return void (this.values[slot] = bytes[start] === MINUS ? -value : value);
+    }
+    const text = this.text(start, end);
+    if (text === undefined) return;
+    // Writers give milliseconds in UTC, which the runtime reads many times faster than the general parser.
+    const isPlainTime = type.kind === "timestamp" && text.length === 24 && bytes[end - 2] === LETTER_Z;
+    const micros = isPlainTime ? Date.parse(text) * 1000 : NaN;
+    if (Number.isSafeInteger(micros)) this.values[slot] = micros;
+    else this.setFromText(slot, text);
+  }
+
+  private text(start: number, end: number): string | undefined {
+    const { bytes } = this;
+    if (bytes[start] !== QUOTE) return decoded(bytes, start, end);
+    if (!this.hasEscape) return decoded(bytes, start + 1, end - 1);
+    try {
+      return JSON.parse(decoded(bytes, start, end)) as string;
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+function decoded(bytes: Uint8Array, start: number, end: number): string {
+  return decodeUtf8(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), start, end);
+}
