@@ -61,6 +61,11 @@ export class RpcClient {
     }
   }
 
+  /** Whether a server has agreed to sign or encrypt. */
+  get isProtected(): boolean {
+    return [...this.connections.values()].some(({ isProtected }) => isProtected);
+  }
+
   close(): void {
     const closed = new SplitwrightError("CLOSED", "the connection has been closed.");
     for (const connection of this.connections.values()) connection.close(closed);

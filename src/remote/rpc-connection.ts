@@ -116,6 +116,10 @@ export class RpcConnection {
     });
   }
 
+  get isProtected(): boolean {
+    return this.login?.layer !== undefined;
+  }
+
   /** The bytes of the method's result. `argument` starts with its length. */
   async call(
     method: string,

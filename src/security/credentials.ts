@@ -29,7 +29,7 @@ export interface Credentials extends TokenStorage {
   readonly proxyUser?: string;
   /** The short name that owns what we make: the proxy user, or else the login. */
   readonly user: string;
-  /** The token in `splitwright.hdfs.delegation.token`, which goes to every NameNode. */
+  /** The token in `splitwright.hdfs.delegation.token`. */
   readonly hdfsToken?: Token;
 }
 

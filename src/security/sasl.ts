@@ -25,12 +25,12 @@ export interface SecurityLayer {
 }
 
 /** The protections that the configuration allows, the most wanted first. */
-export function protectionsOf(conf: Configuration): Protection[] {
-  const words = conf.getTrimmedStrings(PROTECTION_KEY).map((word) => word.toLowerCase());
+export function protectionsOf(conf: Configuration, key: string = PROTECTION_KEY): Protection[] {
+  const words = conf.getTrimmedStrings(key).map((word) => word.toLowerCase());
   if (words.every((word): word is Protection => PROTECTIONS.includes(word as Protection))) {
     return words.length > 0 ? words : ["authentication"];
   }
-  throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(PROTECTION_KEY)}.`, {
+  throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(key)}.`, {
     cure: `Write one or more of ${PROTECTIONS.join(", ")}.`,
   });
 }

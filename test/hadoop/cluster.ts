@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
 import { messageOf } from "../../src/support/errors.js";
+import { authorityIn } from "./support/certificate.js";
 import { kdcOf, startCluster } from "./support/cluster.js";
 
 const { secure } = parseArgs({ options: { secure: { type: "boolean" } } }).values;
@@ -10,7 +11,10 @@ const cluster = await startCluster({ secure }).catch((error: unknown) => {
   process.exit(1);
 });
 const { confDir } = cluster;
-const variables = { HADOOP_CONF_DIR: confDir, ...(secure && kdcOf(confDir).withCache("alice")) };
+const variables = {
+  HADOOP_CONF_DIR: confDir,
+  ...(secure && { ...kdcOf(confDir).withCache("alice"), NODE_EXTRA_CA_CERTS: authorityIn(confDir) }),
+};
 for (const [name, value] of Object.entries(variables)) console.log(`export ${name}=${value}`);
 console.error(`Ready; the log is ${cluster.logFile}. Ctrl-C stops the cluster and deletes its data.`);
 if (secure) {

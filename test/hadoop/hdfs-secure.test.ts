@@ -1,14 +1,18 @@
-import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { collectBytes } from "../../src/fs/contents.js";
 import { planSplits, type PlanOptions } from "../../src/plan/plan-splits.js";
+import { tokenOfUrlString } from "../../src/security/tokens.js";
 import { jsonLines, splitwright } from "../support/cli.js";
 import { failure } from "../support/failure.js";
 import { closedPort } from "../support/fault-proxy.js";
+import { makeCertificate } from "./support/certificate.js";
 import { withFileSystem, writeFiles } from "./support/hdfs.js";
 import { krb5Conf, REALM } from "./support/kdc.js";
 import { Oracle, type HadoopSplit } from "./support/oracle.js";
@@ -21,7 +25,6 @@ const [rpc, https] = [`localhost:${await closedPort()}`, `localhost:${await clos
 const kdcPort = await closedPort();
 const roots = { hdfs: `hdfs://${rpc}`, swebhdfs: `swebhdfs://${https}` };
 const TOKEN_KEY = "splitwright.hdfs.delegation.token";
-const PASSWORD = "throwaway";
 let oracle: Oracle;
 let token: string;
 let expected: HadoopSplit[];
@@ -33,14 +36,7 @@ function writeSite(name: string, settings: Record<string, string | number | bool
 }
 
 function writeSettings() {
-  const store = ["-keystore", file("keys.p12"), "-storepass", PASSWORD, "-alias", "cluster"];
-  const subject = ["-dname", "CN=localhost", "-ext", "SAN=dns:localhost"];
-  execFileSync("keytool", ["-genkeypair", "-keyalg", "RSA", ...subject, ...store], { stdio: "pipe" });
-  execFileSync("keytool", ["-exportcert", "-rfc", "-file", file("ca.pem"), ...store], { stdio: "pipe" });
-  writeSite("ssl-server.xml", {
-    "ssl.server.keystore.location": file("keys.p12"),
-    "ssl.server.keystore.password": PASSWORD,
-  });
+  writeSite("ssl-server.xml", makeCertificate(confDir)["ssl-server.xml"]);
   writeSite("core-site.xml", {
     "fs.defaultFS": roots.hdfs,
     "hadoop.tmp.dir": file("data"),
@@ -176,6 +172,13 @@ it("waits for a NameNode that is starting, rather than plan without hosts", asyn
   expect(await waiting).toEqual(expected);
 });
 
+it("never shows a token to plain HTTP", async () => {
+  const conf = configured({ "dfs.http.policy": "HTTP_ONLY" }, "tokens");
+  await expect(
+    withFileSystem(`${roots.hdfs}/in/f1`, conf, (fs, path) => collectBytes(fs.read(path))),
+  ).rejects.toMatchObject(failure("PLAIN_HTTP_REFUSED", "delegation token"));
+});
+
 it("lists over WebHDFS when RPC must be encrypted", async () => {
   await run(["stop", "start-namenode", "start-datanode", "await-datanode"], {
     "hadoop.rpc.protection": "privacy",
@@ -185,6 +188,32 @@ it("lists over WebHDFS when RPC must be encrypted", async () => {
     await plan(roots.hdfs, configured({}, "tokens"), { onWarning: ({ code }) => codes.push(code) }),
   ).toEqual(expected);
   expect(codes).toEqual(["RPC_PROTECTED"]);
+
+  const plain = { "dfs.http.policy": "HTTP_ONLY" };
+  await expect(plan(roots.hdfs, configured(plain, "tokens"))).rejects.toMatchObject(
+    failure("PLAIN_HTTP_REFUSED"),
+  );
+
+  // A server that checks no token cannot be the one that issued ours, and does not get its password.
+  const urls: string[] = [];
+  const stranger = createServer(({ url }, response) => {
+    urls.push(url!);
+    response.end(
+      JSON.stringify({ FileStatus: { pathSuffix: "", type: "DIRECTORY", length: 0, blockSize: 0 } }),
+    );
+  });
+  await once(stranger.listen(0, "127.0.0.1"), "listening");
+  const misled = {
+    ...plain,
+    "splitwright.allow.plain.http": "true",
+    "dfs.namenode.http-address": `localhost:${(stranger.address() as AddressInfo).port}`,
+  };
+  await expect(
+    plan(roots.hdfs, configured(misled, "tokens")).finally(() => stranger.close()),
+  ).rejects.toMatchObject(failure("WRONG_CLUSTER"));
+  expect(urls.map((url) => tokenOfUrlString(/delegation=([^&]*)/.exec(url)![1], "").password.length)).toEqual(
+    [0],
+  );
 });
 
 it("with a keytab, names the protection that the server demands, and then plans under it", () => {

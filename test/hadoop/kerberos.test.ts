@@ -222,3 +222,4 @@ describe("a failed login", () => {
 
 // A test file of their own would have to start a second cluster.
 await import("./kerberos/secure-jobs.js");
+await import("./kerberos/wire-privacy.js");

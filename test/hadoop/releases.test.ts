@@ -52,7 +52,7 @@ function useCluster(options: SmallClusterOptions) {
   beforeAll(async () => {
     cluster = await startSmallCluster(options);
     conf = new Configuration({ confDir: cluster.confDir });
-    stores = new Stores(conf.set("dfs.blocksize", 1024));
+    stores = new Stores(conf.set("dfs.blocksize", 1024).set("splitwright.allow.plain.http", true));
     await write("/tmp/in/words", `${LINES.join("\n")}\n`);
   });
   afterAll(async () => {
@@ -124,7 +124,6 @@ describe("Hadoop 3.3.6, with placement rules and no authentication filter", () =
     await cluster.webHdfs("/tmp/hadoop-yarn/staging/alice", "op=SETECPOLICY&ecpolicy=RS-6-3-1024k");
     const job = ["--job", "examples/wordcount.ts", "-input", "/tmp/in", "-output", "/tmp/out", ...ONE_MAP];
     const { stderr } = await cluster.succeed(["run", "--verbose", ...job]);
-    expect(stderr).toContain("RPC, because the REST API takes us for web");
     expect(stderr).toContain("MAP_INPUT_RECORDS=900");
     expect(await cluster.read("/tmp/out/part-00000")).toBe(COUNTS);
     expect(await cluster.jobs("--all")).toMatchObject([
@@ -145,10 +144,9 @@ describe("Hadoop 3.3.6, with placement rules and no authentication filter", () =
         "-mapper",
         "sleep 300",
       ];
-      const { stdout, stderr } = await cluster.succeed(["run", "--detach", "--verbose", ...job], user);
-      const id = stdout.trim();
       // For the static user itself, the REST API will do.
-      expect(stderr.includes("RPC, because")).toBe(user !== "web");
+      const route = defines({ "splitwright.yarn.protocol": user === "web" ? "rest" : "rpc" });
+      const id = (await cluster.succeed(["run", "--detach", ...route, ...job], user)).stdout.trim();
       expect(await cluster.jobs("--user", user, "--queue", "etl")).toMatchObject([{ id }]);
       expect((await cluster.succeed(["kill", id], user)).stdout).toBe(`Killed job ${id}\n`);
       expect(await cluster.names(`/tmp/hadoop-yarn/staging/${user}/.staging`)).toEqual([]);
@@ -182,6 +180,20 @@ describe("Hadoop 3.5.0, with the fair scheduler and an encrypted staging area", 
     }),
   });
 
+  const PLAIN_HTTP = { "splitwright.allow.plain.http": "true" };
+
+  test("the files of the zone, and no others, are kept from plain HTTP", async () => {
+    await cluster.write("/zone/kept", "1");
+    for (const args of [
+      ["-cat", "/zone/kept"],
+      ["-cp", "/tmp/in/words", "/zone/words"],
+    ])
+      expect((await cluster.run(["fs", ...args])).stderr).toMatch(/encryption zone.*allow\.plain\.http=true/);
+    expect(await cluster.names("/zone")).toEqual(["kept"]);
+    await cluster.succeed(["fs", "-cat", "/tmp/in/words"]);
+    expect((await cluster.succeed(["fs", ...defines(PLAIN_HTTP), "-cat", "/zone/kept"])).stdout).toBe("1");
+  });
+
   test("a job needs nothing of the client's once it is submitted", async () => {
     await cluster.write("/zone/one", "1");
     const client = scratch({
@@ -202,6 +214,8 @@ describe("Hadoop 3.5.0, with the fair scheduler and an encrypted staging area", 
       ...defines({
         "mapreduce.job.log4j-properties-file": `${client}/quiet.properties`,
         "yarn.app.mapreduce.am.staging-dir": "/zone/staging",
+        "splitwright.yarn.protocol": "rest",
+        ...PLAIN_HTTP,
       }),
     ]);
     const id = stdout.trim();

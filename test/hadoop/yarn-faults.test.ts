@@ -12,7 +12,7 @@ await space.write("in/lines", "one\ntwo\n");
 
 const PATIENCE = { timeout: 240_000, interval: 1000 };
 const ONE_MAP = { "mapreduce.job.maps": 1, "mapreduce.job.reduces": 0, "mapreduce.map.maxattempts": 1 };
-const OVER_RPC = defines({ "splitwright.yarn.protocol": "rpc" });
+const OVER_REST = defines({ "splitwright.yarn.protocol": "rest" });
 const stagingOf = (id: string) =>
   `hdfs://testcluster/tmp/hadoop-yarn/staging/${shortUserName(clusterConf())}/.staging/${id}`;
 const statusOf = (id: string) => JSON.parse(onCluster(["status", id, "--format", "json"]).stdout);
@@ -111,13 +111,13 @@ test("detached jobs: one waits with a reason, one outlives a failover, and both 
       PATIENCE,
     );
     await control("resourcemanager-failover");
-    expect(onCluster(["jobs", "--queue", "narrow", ...OVER_RPC]).stdout).toContain(running);
+    expect(onCluster(["jobs", "--queue", "narrow", ...OVER_REST]).stdout).toContain(running);
     await vi.waitFor(
       () => expect(statusOf(running)).toMatchObject({ state: "RUNNING", maps: { total: 1 } }),
       PATIENCE,
     );
     expect(await space.exists(space.path("running/_temporary"))).toBe(true);
-    expect(onCluster(["kill", running, ...OVER_RPC]).stdout).toBe(`Killed job ${running}\n`);
+    expect(onCluster(["kill", running, ...OVER_REST]).stdout).toBe(`Killed job ${running}\n`);
   } finally {
     for (const id of [running, waiting]) onCluster(["kill", id]);
   }
@@ -173,6 +173,7 @@ async function proxiedJob(name: string, atSubmission: () => void, settings = {})
     "mapreduce.output.fileoutputformat.outputdir": space.path(name),
     "yarn.resourcemanager.webapp.address.rm1": `127.0.0.1:${proxy.port}`,
     "yarn.resourcemanager.webapp.address.rm2": `127.0.0.1:${proxy.port}`,
+    "splitwright.yarn.protocol": "rest",
     "splitwright.yarn.timeout": "5s",
     ...settings,
   });

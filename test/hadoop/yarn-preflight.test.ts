@@ -71,14 +71,19 @@ test("safe mode", async () => {
   }
 });
 
-test("one ResourceManager that is down is passed over, and two are an error", async () => {
+test.each([
+  ["rpc", "address"],
+  ["rest", "webapp.address"],
+])("over %s, a ResourceManager that is down is passed over, and two are an error", async (protocol, key) => {
   const down = `127.0.0.1:${await closedPort()}`;
-  const [first, second] = ["rm1", "rm2"].map((id) => ({
-    [`yarn.resourcemanager.webapp.address.${id}`]: down,
+  const [active, standby] = ["rm1", "rm2"].map((id) => ({
+    "splitwright.yarn.protocol": protocol,
+    [`yarn.resourcemanager.${key}.${id}`]: down,
   }));
-  expect(streaming(first)).toEqual([]);
-  expect(streaming(second)).toEqual([]);
-  expect(streaming({ ...first, ...second })).toMatchObject([
+  // Only the web side of a standby leads to the active one.
+  if (protocol === "rest") expect(streaming(active)).toEqual([]);
+  expect(streaming(standby)).toEqual([]);
+  expect(streaming({ ...active, ...standby })).toMatchObject([
     { code: "CLUSTER_UNAVAILABLE", message: expect.stringContaining(`${down} refused the connection`) },
   ]);
 });

@@ -18,7 +18,8 @@ const WILDCARD = "0.0.0.0";
 export function webProtocolOf(root: Path, conf: Configuration): "http" | "https" {
   const scheme = root.scheme.toLowerCase();
   const policy = conf.getTrimmed("dfs.http.policy", "").toUpperCase();
-  return scheme === "swebhdfs" || (scheme === "hdfs" && policy === "HTTPS_ONLY") ? "https" : "http";
+  const offersTls = policy === "HTTPS_ONLY" || policy === "HTTP_AND_HTTPS";
+  return scheme === "swebhdfs" || (scheme === "hdfs" && offersTls) ? "https" : "http";
 }
 
 /** The name service that a root's authority stands for; undefined for a mere host. */
@@ -44,6 +45,31 @@ export function nameNodeAddresses(root: Path, protocol: Protocol, conf: Configur
   return [isRpcRoot && protocol !== "rpc" ? webAddressOf(given, protocol, conf) : given];
 }
 
+/** The RPC and web addresses of the NameNodes behind a root, as far as they are known to be the same servers. */
+export function everyAddressOf(root: Path, conf: Configuration): Address[] {
+  const protocols = ["rpc", "http", "https"] as const;
+  const service = nameServiceOf(root, conf);
+  if (service !== undefined) {
+    return keySuffixes(service, conf).flatMap((suffix) =>
+      configured(suffix, "rpc", conf)
+        ? protocols.map((protocol) => memberAddress(suffix, protocol, conf))
+        : protocols.flatMap((protocol) => configured(suffix, protocol, conf) ?? []),
+    );
+  }
+  if (root.scheme.toLowerCase() === "hdfs")
+    return protocols.flatMap((protocol) => nameNodeAddresses(root, protocol, conf));
+
+  const protocol = webProtocolOf(root, conf);
+  const [web] = nameNodeAddresses(root, protocol, conf);
+  const home = defaultFileSystem(conf);
+  const candidates = [
+    ...[...allKeySuffixes(conf), ""].flatMap((suffix) => configured(suffix, "rpc", conf) ?? []),
+    ...(home.scheme === "hdfs" && home.authority ? nameNodeAddresses(home, "rpc", conf) : []),
+    ...[DEFAULT_PORTS.rpc, routerPort("rpc", conf)].map((port) => addressOf(web.host, port)),
+  ];
+  return [web, ...candidates.filter((rpc) => webAddressOf(rpc, protocol, conf).name === web.name)];
+}
+
 /** How a delegation token for this root must name it, for the cluster's daemons to find the token. */
 export async function tokenServiceFor(
   root: Path,
@@ -60,6 +86,10 @@ export function keySuffixes(service: string, conf: Configuration): string[] {
   const ids = conf.getTrimmedStrings(`dfs.ha.namenodes.${service}`);
   if (ids.length > 0) return ids.map((id) => `.${service}.${id}`);
   return conf.getTrimmed(`dfs.namenode.rpc-address.${service}`) ? [`.${service}`] : [];
+}
+
+function allKeySuffixes(conf: Configuration): string[] {
+  return conf.getTrimmedStrings("dfs.nameservices").flatMap((service) => keySuffixes(service, conf));
 }
 
 function configured(suffix: string, protocol: Protocol, conf: Configuration): Address | undefined {
@@ -80,8 +110,9 @@ function memberAddress(suffix: string, protocol: Protocol, conf: Configuration):
 
 /** The web address of the server at `rpc`. Site files may describe another cluster than the path does. */
 function webAddressOf(rpc: Address, protocol: Protocol, conf: Configuration): Address {
-  const members = conf.getTrimmedStrings("dfs.nameservices").flatMap((service) => keySuffixes(service, conf));
-  const member = [...members, ""].find((suffix) => configured(suffix, "rpc", conf)?.name === rpc.name);
+  const member = [...allKeySuffixes(conf), ""].find(
+    (suffix) => configured(suffix, "rpc", conf)?.name === rpc.name,
+  );
   if (member !== undefined) return memberAddress(member, protocol, conf);
   const web = configured("", protocol, conf);
   if (web === undefined || !belongsTo(web, rpc, protocol, conf)) {

@@ -70,7 +70,15 @@ export const getServerDefaults = rpcMethod(
   "getServerDefaults",
   Nothing,
   message({
-    serverDefaults: [1, message({ trashInterval: [7, "uint64"], keyProviderUri: [9, "string"] }), "required"],
+    serverDefaults: [
+      1,
+      message({
+        encryptDataTransfer: [6, "bool"],
+        trashInterval: [7, "uint64"],
+        keyProviderUri: [9, "string"],
+      }),
+      "required",
+    ],
   }),
 );
 

@@ -1,7 +1,7 @@
 import type { Configuration } from "../../config/configuration.js";
 import type { InventoryBuilder } from "../../inventory/builder.js";
 import type { JobToken } from "../../security/tokens.js";
-import { codeOf, SplitwrightError } from "../../support/errors.js";
+import { codeOf } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
 import { withBlocks } from "../contents.js";
 import type {
@@ -20,8 +20,8 @@ import type {
   RenameOptions,
 } from "../file-system.js";
 import type { Path } from "../path.js";
-import { nameNodeAddresses, nameServiceOf, webProtocolOf } from "./addresses.js";
 import { NameNodeClient } from "./namenode-client.js";
+import { WebRoute } from "./web-route.js";
 
 export async function createHdfsFileSystem(
   root: Path,
@@ -33,16 +33,17 @@ export async function createHdfsFileSystem(
 
 /** Metadata comes over RPC. Contents and changes go through WebHDFS, which a plan never has to load. */
 class HdfsFileSystem implements FileSystem {
-  private opened?: Promise<FileSystem>;
-  private checked?: Promise<void>;
+  private readonly webRoute: WebRoute;
   private rpcIsProtected = false;
 
   constructor(
     readonly root: Path,
     private readonly rpc: NameNodeClient,
-    private readonly conf: Configuration,
+    conf: Configuration,
     private readonly observer: Observer,
-  ) {}
+  ) {
+    this.webRoute = new WebRoute(root, rpc, conf, observer);
+  }
 
   status(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined> {
     return this.metadata((source) => source.status(path, signal));
@@ -99,11 +100,11 @@ class HdfsFileSystem implements FileSystem {
   }
 
   async *read(path: Path, options?: ReadOptions): AsyncIterable<Uint8Array> {
-    yield* (await this.web()).read(path, options);
+    yield* (await this.webRoute.openForContents(path, options?.signal)).read(path, options);
   }
 
   async create(path: Path, data: ByteSource, options?: CreateOptions): Promise<void> {
-    return (await this.web()).create(path, data, options);
+    return (await this.webRoute.openForContents(path, options?.signal)).create(path, data, options);
   }
 
   async mkdirs(path: Path, permission?: number, options?: MkdirsOptions): Promise<void> {
@@ -132,7 +133,7 @@ class HdfsFileSystem implements FileSystem {
 
   async close(): Promise<void> {
     this.rpc.close();
-    await (await this.opened?.catch(() => undefined))?.close();
+    await this.webRoute.close();
   }
 
   private async metadata<T>(ask: (source: NameNodeClient | FileSystem) => Promise<T>): Promise<T> {
@@ -140,6 +141,7 @@ class HdfsFileSystem implements FileSystem {
       if (!this.rpcIsProtected) return await ask(this.rpc);
     } catch (error) {
       if (codeOf(error) !== "RPC_PROTECTED") throw error;
+      await this.web();
       if (!this.rpcIsProtected) {
         const message = `${this.root} needs signed or encrypted RPC, which a token cannot give, so it is listed over WebHDFS, at one call for each file. Run kinit to list it faster.`;
         this.observer.onWarning?.({ code: "RPC_PROTECTED", message });
@@ -149,33 +151,7 @@ class HdfsFileSystem implements FileSystem {
     return ask(await this.web());
   }
 
-  private async web(): Promise<FileSystem> {
-    const web = await (this.opened ??= import("../webhdfs/webhdfs-file-system.js").then(
-      ({ createWebHdfsFileSystem }) => createWebHdfsFileSystem(this.root, this.conf, this.observer),
-    ));
-    // A name service pairs the two addresses of each NameNode. For a mere host, the web address is a guess.
-    if (this.rpcIsProtected || nameServiceOf(this.root, this.conf) !== undefined) return web;
-    await (this.checked ??= this.requireSameCluster(web).catch((error: unknown) => {
-      this.checked = undefined;
-      if (codeOf(error) !== "RPC_PROTECTED") throw error;
-    }));
-    return web;
-  }
-
-  /** Two clusters differ in when their roots last changed. It may change while we ask, but only forwards. */
-  private async requireSameCluster(web: FileSystem): Promise<void> {
-    const changedOn = async (source: NameNodeClient | FileSystem): Promise<number | undefined> =>
-      (await source.status(this.root, this.observer.signal))?.modificationTime;
-    const [before = 0, seen = 0] = [await changedOn(this.rpc), await changedOn(web)];
-    if (seen === before || (seen > before && seen <= ((await changedOn(this.rpc)) ?? 0))) return;
-    const protocol = webProtocolOf(this.root, this.conf);
-    const [{ name }] = nameNodeAddresses(this.root, protocol, this.conf);
-    throw new SplitwrightError(
-      "WRONG_CLUSTER",
-      `cannot reach the contents of ${this.root}: ${name} serves another file system than ${this.root.authority} does.`,
-      {
-        cure: `Use that cluster's own site files, or name its web address with -D dfs.namenode.${protocol}-address=HOST:PORT.`,
-      },
-    );
+  private web(): Promise<FileSystem> {
+    return this.webRoute.open();
   }
 }

@@ -18,8 +18,9 @@ import type { Path } from "../path.js";
 import { keySuffixes, nameNodeAddresses, nameServiceOf, tokenServiceFor } from "./addresses.js";
 import * as hdfs from "./client-protocol.js";
 import { getHAServiceState, msync, OBSERVER_STATE } from "./client-protocol.js";
-import { findToken, NameService } from "./name-service.js";
+import { NameService } from "./name-service.js";
 import { listPages, statusPages, symbolicLink, type ListedPage } from "./paging.js";
+import { findToken } from "./users-token.js";
 
 const FileType = { directory: 1, file: 2, link: 3 } as const;
 
@@ -157,8 +158,13 @@ export class NameNodeClient {
 
   static async open(root: Path, conf: Configuration, observer: Observer): Promise<NameNodeClient> {
     const servers = nameNodeAddresses(root, "rpc", conf);
-    const token = await findToken(nameServiceOf(root, conf), servers, credentialsOf(conf));
+    const token = await findToken(root, conf, credentialsOf(conf), observer);
     return new NameNodeClient(root, conf, new NameService(servers, conf, observer), token);
+  }
+
+  /** Whether the calls so far were signed or encrypted. */
+  get isProtected(): boolean {
+    return this.rpc.isProtected;
   }
 
   status(path: Path, signal?: AbortSignal): Promise<FileStatus | undefined> {
@@ -194,7 +200,9 @@ export class NameNodeClient {
   }
 
   /** `trashInterval` is in minutes. */
-  serverDefaults(signal?: AbortSignal): Promise<{ trashInterval: number; keyProviderUri: string }> {
+  serverDefaults(
+    signal?: AbortSignal,
+  ): Promise<{ encryptDataTransfer: boolean; trashInterval: number; keyProviderUri: string }> {
     return this.askActive(
       `read the defaults of ${this.root}`,
       signal,

@@ -17,8 +17,9 @@ import type { HttpReply, HttpRequest } from "../../support/http.js";
 import type { Observer } from "../../support/observer.js";
 import { quoteServer } from "../../support/format.js";
 import { TransientError } from "../../support/retry.js";
-import { nameNodeAddresses, nameServiceOf, tokenServiceFor, webProtocolOf } from "../hdfs/addresses.js";
-import { findToken, NameService } from "../hdfs/name-service.js";
+import { nameNodeAddresses, tokenServiceFor, webProtocolOf } from "../hdfs/addresses.js";
+import { NameService } from "../hdfs/name-service.js";
+import { findToken } from "../hdfs/users-token.js";
 import type { Path } from "../path.js";
 import { tokenIn } from "./replies.js";
 
@@ -66,9 +67,13 @@ export class WebHdfsClient {
       timeoutMs: timeoutOf("dfs.webhdfs.socket.read-timeout", conf, 60_000),
       ca: protocol === "https" ? await trustedCertificates(conf) : undefined,
     });
-    // A token for hdfs:// names the RPC address.
-    const named = root.scheme.toLowerCase() === "hdfs" ? nameNodeAddresses(root, "rpc", conf) : servers;
-    const token = await findToken(nameServiceOf(root, conf), named, http.credentials);
+    // The RPC side of an hdfs:// root has given any warning already.
+    const token = await findToken(
+      root,
+      conf,
+      http.credentials,
+      root.scheme.toLowerCase() === "hdfs" ? {} : observer,
+    );
     return new WebHdfsClient(root, conf, new NameService(servers, conf, observer), http, token);
   }
 

@@ -109,6 +109,9 @@ export interface Submission {
   };
 }
 
+/** Chooses the route: RPC, as with Hadoop's client, or REST for those who can reach only HTTP. */
+export const PROTOCOL_KEY = "splitwright.yarn.protocol";
+
 /**
  * One way to act as the user on one ResourceManager. A server that is down or stands by is a TransientError.
  * Every call is safe to repeat: a second submission under the same id is ignored.

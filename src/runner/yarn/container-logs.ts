@@ -2,7 +2,7 @@ import type { Configuration } from "../../config/configuration.js";
 import { maskText } from "../../config/secrets.js";
 import { historyServerUrl, nodeUrl } from "./yarn-addresses.js";
 import type { Container } from "./application.js";
-import { ifAvailable, listOf, member, type WebServices } from "./web-services.js";
+import { ifAvailable, listOf, member, type Reply, type WebServices } from "./web-services.js";
 
 /** A container's logs are on its node until they are aggregated, and behind the history server afterwards. */
 export class ContainerLogs {
@@ -33,9 +33,11 @@ export class ContainerLogs {
     ] as const;
     for (const [origin, path] of places) {
       if (origin === undefined) continue;
-      const reply = await ifAvailable(
-        this.web.send(origin, `${path}/${file}?size=${size}`, { accept: "text/plain" }),
-      );
+      const ask = async (): Promise<Reply> => {
+        this.web.requireProtection(origin, "logs");
+        return this.web.send(origin, `${path}/${file}?size=${size}`, { accept: "text/plain" });
+      };
+      const reply = await ifAvailable(ask());
       const text = reply?.status === 200 ? logContents(reply.text) : undefined;
       if (text !== undefined) return maskText(text);
     }

@@ -16,6 +16,7 @@ import type { RunnerContext } from "../runner.js";
 import { resourceManagerUrls } from "./yarn-addresses.js";
 
 const JSON_KEY = "mapreduce.job.credentials.json";
+const CANCEL_KEY = "mapreduce.job.complete.cancel.delegation.tokens";
 const CANCEL_MS = 10_000;
 
 /** The schemes of the stores that issue tokens, or that may stand in front of one that does. */
@@ -23,7 +24,7 @@ const HADOOP_SCHEMES = ["hdfs", "webhdfs", "swebhdfs", "viewfs"];
 
 /** What a job's application master and tasks show in place of a Kerberos ticket. */
 export interface JobTokens extends TokenStorage {
-  /** Whether the ResourceManager may cancel them when the job ends. Never so if one is the user's own. */
+  /** Whether the ResourceManager is to cancel them when the job ends. It cancels all of them, or none. */
   readonly cancelWhenComplete: boolean;
   /** Cancels those that were fetched for the job, for when it did not start. Never rejects. */
   cancelUnused(): Promise<void>;
@@ -73,8 +74,10 @@ export async function jobTokens(
     else tokens.set(token.service, token);
   };
 
+  const paths = credentials.kerberos ? pathsOf(conf, directory) : [];
+  for (const path of paths) requireCloudToken(path, conf, tokens);
   try {
-    for (const store of credentials.kerberos ? await issuersOf(pathsOf(conf, directory), stores) : []) {
+    for (const store of await issuersOf(paths, stores)) {
       const renewer = renewerFor(store.root, conf);
       await add(await store.delegationToken?.(renewer, observer.signal));
       const provider = await keyProviderOf(store, conf, observer.signal);
@@ -89,8 +92,12 @@ export async function jobTokens(
     await cancelUnused();
     throw error;
   }
-  const cancelWhenComplete =
-    conf.getBoolean("mapreduce.job.complete.cancel.delegation.tokens", true) && fetched.size === tokens.size;
+  const own = [...tokens.values()].filter((token) => !fetched.has(token));
+  const cancelWhenComplete = conf.getBoolean(CANCEL_KEY, true) && (fetched.size > 0 || own.length === 0);
+  if (cancelWhenComplete && own.length > 0) {
+    const message = `when the job ends, the ResourceManager cancels its tokens, and so your own for ${own[0].service} too, as it does for Hadoop's client. ${CANCEL_KEY}=false keeps them all valid.`;
+    observer.onWarning?.({ code: "OWN_TOKEN_CANCELLED", message });
+  }
   return { tokens, secrets, cancelWhenComplete, cancelUnused };
 }
 
@@ -118,6 +125,28 @@ function pathsOf(conf: Configuration, directory: Path): Path[] {
   ];
   const paths = named.flatMap((text) => (text?.trim() ? new Path(text.trim()) : []));
   return [directory, ...[...paths, ...getInputPaths(conf)].map((path) => qualify(path, conf))];
+}
+
+/** Only Hadoop's own connectors can make these tokens. Without one, tasks would act under the workers' identity. */
+function requireCloudToken(
+  { scheme, authority }: Path,
+  conf: Configuration,
+  tokens: JobTokens["tokens"],
+): void {
+  const s3Keys = [`fs.s3a.bucket.${authority}.delegation.token.binding`, "fs.s3a.delegation.token.binding"];
+  const azureKey = "fs.azure.enable.delegation.token";
+  const key = /^s3a$/i.test(scheme)
+    ? s3Keys.find((key) => conf.getTrimmed(key))
+    : [azureKey].find((key) => /^abfss?$/i.test(scheme) && conf.getBoolean(key, false));
+  if (key === undefined || [...tokens.values()].some(({ service }) => service.includes(`//${authority}`)))
+    return;
+  throw new SplitwrightError(
+    "BAD_TOKEN",
+    `${conf.describe(key)} says that the job needs a delegation token for ${scheme}://${authority}, which only Hadoop's own client can fetch.`,
+    {
+      cure: `Run \`hdfs fetchdt --webservice ${scheme}://${authority} FILE\`, and name the file in ${Key.credentialsBinary}.`,
+    },
+  );
 }
 
 /** A mount table counts with all its targets, as in Hadoop: the job's history and logs may go to any of them. */

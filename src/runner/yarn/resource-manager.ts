@@ -1,16 +1,22 @@
 import type { Configuration } from "../../config/configuration.js";
 import { askInTurn } from "../../remote/failover.js";
 import { shortUserName } from "../../security/credentials.js";
-import { codeOf, SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../support/errors.js";
 import type { Observer } from "../../support/observer.js";
 import { retrying, TransientError } from "../../support/retry.js";
-import type { Application, ApplicationFilter, Container, Route, Submission } from "./application.js";
+import {
+  PROTOCOL_KEY,
+  type Application,
+  type ApplicationFilter,
+  type Container,
+  type Route,
+  type Submission,
+} from "./application.js";
 import { RestRoute, type Scheduler } from "./rest-route.js";
 import { keyThatNeedsRpc } from "./submission.js";
 import { ifAvailable, type WebServices } from "./web-services.js";
 import { resourceManagerUrls } from "./yarn-addresses.js";
 
-export const PROTOCOL_KEY = "splitwright.yarn.protocol";
 const ATTEMPTS_KEY = "splitwright.yarn.attempts";
 const MAX_WAIT_KEY = "yarn.resourcemanager.connect.max-wait.ms";
 const INTERVAL_KEY = "yarn.resourcemanager.connect.retry-interval.ms";
@@ -21,7 +27,7 @@ const QUIET_ROUNDS = 7;
 interface Knowledge {
   /** One for each ResourceManager; `routes` is in the same order. */
   readonly rest: readonly RestRoute[];
-  /** How we act as the user: `rest` itself, or RPC. Unset until it is needed. */
+  /** How we act as the user: by RPC, or by `rest` itself. Unset until it is needed. */
   routes?: readonly Route[];
   /** Which one answered last. */
   active: number;
@@ -38,7 +44,7 @@ export interface Patience {
   readonly rounds?: number;
 }
 
-/** A cluster's ResourceManagers as one: it chooses between REST and RPC, and waits through a failover. */
+/** A cluster's ResourceManagers as one: it finds the active one, and waits through a failover. */
 export class ResourceManager {
   constructor(
     private readonly conf: Configuration,
@@ -61,17 +67,8 @@ export class ResourceManager {
     return this.known.rest[this.known.active].url;
   }
 
-  async newApplicationId(): Promise<string> {
-    const ask = (): Promise<string> => this.act("get a job id", (to, signal) => to.newApplicationId(signal));
-    try {
-      return await ask();
-    } catch (error) {
-      // Nothing but this refusal shows that yarn.webapp.enable-rest-app-submissions is false.
-      const mayChange = this.known.routes === this.known.rest && protocolOf(this.conf) === "auto";
-      if (codeOf(error) !== "PERMISSION_DENIED" || !mayChange) throw error;
-      this.known.routes = await this.rpc("the REST API refuses submissions");
-      return ask();
-    }
+  newApplicationId(): Promise<string> {
+    return this.act("get a job id", (to, signal) => to.newApplicationId(signal));
   }
 
   submit(submission: Submission): Promise<void> {
@@ -112,7 +109,7 @@ export class ResourceManager {
     return this.look("list the nodes", (at, signal) => at.nodeSizes(signal));
   }
 
-  /** Fails unless a job could be handed over. The REST API has shown that by the time that it is chosen. */
+  /** Fails unless a job could be handed over. The REST API has shown that by the time that it is taken. */
   async reach(): Promise<void> {
     if ((await this.routes()) === this.known.rest) return;
     await this.act("reach the ResourceManager", (to, signal) => to.application("application_0_0000", signal));
@@ -134,10 +131,10 @@ export class ResourceManager {
 
   private async routes(): Promise<readonly Route[]> {
     if (this.known.routes !== undefined) return this.known.routes;
-    const protocol = protocolOf(this.conf);
-    const obstacle = protocol === "rpc" ? `${PROTOCOL_KEY} says so` : await this.obstacleToRest(protocol);
+    if (!asksForRest(this.conf))
+      return (this.known.routes ??= (await import("./rpc-route.js")).rpcRoutes(this.conf));
+    const obstacle = await this.obstacleToRest();
     if (obstacle === undefined) return (this.known.routes ??= this.known.rest);
-    if (protocol !== "rest") return (this.known.routes ??= await this.rpc(obstacle));
     throw new SplitwrightError(
       "BAD_CONF_VALUE",
       `cannot use ${this.conf.describe(PROTOCOL_KEY)}: ${obstacle}.`,
@@ -148,32 +145,15 @@ export class ResourceManager {
   }
 
   /** Without an authentication filter, the REST API would run a job as its static user, whoever sent it. */
-  private async obstacleToRest(protocol: "auto" | "rest"): Promise<string | undefined> {
+  private async obstacleToRest(): Promise<string | undefined> {
     const key = keyThatNeedsRpc(this.conf);
     if (key !== undefined) return `the REST API cannot carry ${key}`;
-    const { rest } = this.known;
-    const action = "reach the ResourceManager";
-    let user: string | null;
-    try {
-      user = await this.failOver(rest, action, (at, signal) => at.user(signal));
-    } catch (error) {
-      // Web pages may demand a login, even a ticket, on a cluster whose RPC does not.
-      if (protocol === "rest" || !/^(?:PERMISSION_DENIED|KERBEROS_)/.test(codeOf(error) ?? "")) throw error;
-      return "the REST API does not let us in";
-    }
-    if (user !== null)
-      return user === shortUserName(this.conf) ? undefined : `the REST API takes us for ${user}`;
-    if (protocol === "rest") return undefined;
-    const version = await this.failOver(rest, action, (at, signal) => at.version(signal));
-    return version === null
+    const user = await this.failOver(this.known.rest, "reach the ResourceManager", (at, signal) =>
+      at.user(signal),
+    );
+    return user === null || user === shortUserName(this.conf)
       ? undefined
-      : `the REST API of Hadoop ${version} does not say whom it takes us for`;
-  }
-
-  private async rpc(reason: string): Promise<Route[]> {
-    this.patience.observer.onTrace?.(`using the ResourceManager's RPC, because ${reason}`);
-    const { rpcRoutes } = await import("./rpc-route.js");
-    return rpcRoutes(this.conf, reason);
+      : `the REST API takes us for ${user}`;
   }
 
   /** Asks each in turn, round after round, for as long as Hadoop's client would. */
@@ -220,10 +200,10 @@ export class ResourceManager {
   }
 }
 
-function protocolOf(conf: Configuration): "auto" | "rest" | "rpc" {
-  const protocol = (conf.getTrimmed(PROTOCOL_KEY) || "auto").toLowerCase();
-  if (protocol === "auto" || protocol === "rest" || protocol === "rpc") return protocol;
+function asksForRest(conf: Configuration): boolean {
+  const protocol = (conf.getTrimmed(PROTOCOL_KEY) || "rpc").toLowerCase();
+  if (["auto", "rpc", "rest"].includes(protocol)) return protocol === "rest";
   throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${conf.describe(PROTOCOL_KEY)}.`, {
-    cure: "Write auto, rest or rpc.",
+    cure: "Write rpc or rest.",
   });
 }

@@ -12,6 +12,7 @@ import { codeOf, SplitwrightError } from "../../support/errors.js";
 import {
   APPLICATION_STATES,
   MAPREDUCE,
+  PROTOCOL_KEY,
   type Application,
   type ApplicationFilter,
   type Route,
@@ -104,13 +105,13 @@ const LIST = rpcMethod(
   message({ reports: [1, Report, "repeated"] }),
 );
 
-/** One for each ResourceManager. `reason` says why the REST API is not used, for a user whose firewall objects. */
-export function rpcRoutes(conf: Configuration, reason: string): Route[] {
+/** One for each ResourceManager. */
+export function rpcRoutes(conf: Configuration): Route[] {
   const protocol: RpcProtocol = {
     name: "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB",
     server: "ResourceManager",
     principalKeys: [Key.resourceManagerPrincipal],
-    addressCure: `Check yarn.resourcemanager.address, and that this machine may reach it. RPC is needed because ${reason}.`,
+    addressCure: `Check yarn.resourcemanager.address, and that this machine may reach it. If it can reach only the web address, set ${PROTOCOL_KEY}=rest.`,
     translate: (server, exception) =>
       exception === "ApplicationNotFoundException"
         ? new SplitwrightError("JOB_NOT_FOUND", `${server} does not know the job.`)

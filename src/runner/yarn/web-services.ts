@@ -1,5 +1,11 @@
 import type { Configuration } from "../../config/configuration.js";
 import { ServiceHttp } from "../../remote/service-http.js";
+import {
+  acceptsPlainHttp,
+  plainHttpRefused,
+  rpcProtectedBy,
+  transferProtectedBy,
+} from "../../security/plain-http.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { quoteServer } from "../../support/format.js";
 import { TransientError } from "../../support/retry.js";
@@ -26,12 +32,26 @@ export class WebServices {
   private readonly http: ServiceHttp;
   private readonly csrfHeader: string;
 
-  constructor(conf: Configuration) {
+  constructor(private readonly conf: Configuration) {
     this.http = new ServiceHttp(conf, { timeoutMs: conf.getTimeDuration(TIMEOUT_KEY, 30_000) });
     this.csrfHeader = conf.getTrimmed("yarn.resourcemanager.webapp.rest-csrf.custom-header", "X-XSRF-Header");
   }
 
+  /** Hadoop's client learns and does all of this over RPC, and reads a job's logs from HDFS. */
+  requireProtection(origin: URL, what: "calls" | "logs" = "calls"): void {
+    const { conf } = this;
+    if (origin.protocol === "https:" || acceptsPlainHttp(conf)) return;
+    const setting = rpcProtectedBy(conf) ?? (what === "logs" ? transferProtectedBy(conf) : undefined);
+    if (setting === undefined) return;
+    throw plainHttpRefused(
+      what === "logs" ? "the job's logs" : `what is sent to ${origin.host} and back`,
+      `${setting} asks for protection`,
+      "If the cluster serves HTTPS, use its site files, in which yarn.http.policy and mapreduce.jobhistory.http.policy say so.",
+    );
+  }
+
   async send(origin: URL, path: string, { method, body, accept, signal }: Request = {}): Promise<Reply> {
+    this.requireProtection(origin);
     const url = new URL(path, origin);
     const headers = {
       accept: accept ?? "application/json",

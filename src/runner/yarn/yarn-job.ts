@@ -111,6 +111,7 @@ export class YarnJob implements RunningJob {
   }
 
   async *logs(): AsyncIterable<TaskLog> {
+    this.web.requireProtection(this.manager.url, "logs");
     let missing = 0;
     for await (const [source, container] of this.containers()) {
       const texts = await Promise.all(

@@ -10,10 +10,17 @@ import { SplitwrightError } from "../../support/errors.js";
 import { printable, quoteServer } from "../../support/format.js";
 import { packageFile } from "../../support/package-file.js";
 import type { JobKind, Runner, RunnerContext, RunningJob, StagedJob } from "../runner.js";
-import { applicationIdOf, isOlder, jobIdOf, type Application, type Submission } from "./application.js";
+import {
+  applicationIdOf,
+  isOlder,
+  jobIdOf,
+  PROTOCOL_KEY,
+  type Application,
+  type Submission,
+} from "./application.js";
 import { jobTokens, renewerFor } from "./job-tokens.js";
 import { checkMasterEnvironment } from "./master-launch.js";
-import { PROTOCOL_KEY, ResourceManager } from "./resource-manager.js";
+import { ResourceManager } from "./resource-manager.js";
 import { checkScheduling } from "./scheduler-checks.js";
 import { checkSharedPaths, checkStaging, configureStaging, stagingRootOf } from "./staging.js";
 import { refuseBadSettings, submissionOf } from "./submission.js";

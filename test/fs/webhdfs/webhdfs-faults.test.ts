@@ -48,6 +48,7 @@ async function serve(handle: Handler, settings: Record<string, string> = {}) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const root = new Path(`webhdfs://127.0.0.1:${(server.address() as AddressInfo).port}/`);
   const conf = new Configuration({ confDir: "" }).set("dfs.client.failover.sleep.base.millis", 1);
+  conf.set("splitwright.hdfs.delegation.service", root.authority);
   for (const [key, value] of Object.entries(settings)) conf.set(key, value);
   const warnings: string[] = [];
   const fs = await createWebHdfsFileSystem(root, conf, { onWarning: ({ code }) => warnings.push(code) });

@@ -1,15 +1,17 @@
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, vi } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
 import { planSplits } from "../../../src/plan/plan-splits.js";
 import { ServiceHttp } from "../../../src/remote/service-http.js";
 import { splitwright } from "../../support/cli.js";
+import { authorityIn } from "../support/certificate.js";
 import { clusterSetting, kdcOf, startCluster } from "../support/cluster.js";
 import { writeFiles } from "../support/hdfs.js";
 import { LIGHT_JVM } from "../support/java.js";
 import { Oracle, type HadoopSplit } from "../support/oracle.js";
 
-// A cluster of its own: a KDC, a KMS, and highly available HDFS and YARN that demand Kerberos.
+// A cluster of its own: a KDC, a KMS, TLS, and highly available HDFS and YARN that demand Kerberos.
 // Importing this file starts it, and adds the hooks that fill and stop it.
 
 export type Variables = Record<string, string>;
@@ -20,7 +22,8 @@ export const confDir = cluster?.confDir ?? String(reused);
 export const kdc = kdcOf(confDir);
 export const alice = kdc.kinit("alice");
 export const asBob = { ...kdc.kinit("gateway"), HADOOP_PROXY_USER: "bob" };
-for (const [name, value] of Object.entries(alice)) vi.stubEnv(name, value);
+for (const [name, value] of Object.entries({ ...alice, NODE_EXTRA_CA_CERTS: authorityIn(confDir) }))
+  vi.stubEnv(name, value);
 
 export const oracle = new Oracle({
   confDir,
@@ -55,7 +58,10 @@ export async function plan(paths: string, settings?: Variables, env?: Variables)
 }
 
 export async function request(url: string, method: string = "GET") {
-  const http = new ServiceHttp(configured(), { timeoutMs: 30_000 });
+  const http = new ServiceHttp(configured(), {
+    timeoutMs: 30_000,
+    ca: readFileSync(authorityIn(confDir), "utf8"),
+  });
   const reply = await http.send(new URL(url), { method });
   return { status: reply.status, text: await reply.text().finally(() => http.close()) };
 }

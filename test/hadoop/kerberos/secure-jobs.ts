@@ -32,16 +32,22 @@ import {
 // The part of kerberos.test.ts that submits jobs to YARN.
 
 describe("a job's tokens", () => {
-  async function withTokens(conf: Configuration, use: (tokens: JobTokens) => Promise<void>) {
+  async function withTokens(
+    conf: Configuration,
+    use: (tokens: JobTokens) => Promise<void>,
+    expectedWarnings: string[] = [],
+  ) {
     const stores = new Stores(conf);
-    const observer = { onWarning: (warning: object) => expect.fail(JSON.stringify(warning)) };
+    const warnings: string[] = [];
+    const observer = { onWarning: ({ code }: { code: string }) => warnings.push(code) };
     const tokens = await jobTokens(conf, new Path(tree), { conf, stores, observer });
     await use(tokens).finally(() => tokens.cancelUnused().finally(() => stores.close()));
+    expect(warnings).toEqual(expectedWarnings);
   }
   const kmsTakes = async ({ tokens }: JobTokens) => {
     const token = [...tokens.values()].find(({ kind }) => kind === "kms-dt")!;
-    const kms = token.service.replace("kms://http@", "http://");
-    return (await fetch(`${kms}/v1/keys/names?delegation=${urlStringOf(token)}`)).ok;
+    const kms = token.service.replace("kms://https@", "https://");
+    return (await request(`${kms}/v1/keys/names?delegation=${urlStringOf(token)}`)).status === 200;
   };
 
   test("are those that Hadoop's client gets, behind a mount table too", async () => {
@@ -79,6 +85,17 @@ describe("a job's tokens", () => {
       expect([await validTokens(), await kmsTakes(tokens)]).toEqual([before + 1, true]);
     });
     expect([await validTokens(), await kmsTakes(fetched)]).toEqual([before, false]);
+  });
+
+  test("are all cancelled with the job, as in Hadoop, if only some are the user's", async () => {
+    await withTokens(configured(), async ({ tokens }) => {
+      const own = new Map([...tokens].filter(([, { kind }]) => kind === "kms-dt"));
+      const file = `${scratch({ tokens: writeCredentials(own, new Map()) })}/tokens`;
+      const conf = configured({ "mapreduce.job.credentials.binary": file });
+      await withTokens(conf, async (mixed) => expect(mixed.cancelWhenComplete).toBe(true), [
+        "OWN_TOKEN_CANCELLED",
+      ]);
+    });
   });
 
   test("are cancelled when the ResourceManager rejects the job", async () => {
@@ -141,7 +158,6 @@ describe.each([
       ["run", "--verbose", ...route, ...small, ...shared, "-input", `${zone}/in`, "-output", output, ...job],
       env,
     );
-    expect(stderr.includes("using the ResourceManager's RPC")).toBe(protocol === "rpc");
     expect(stderr).not.toMatch(/hadoop\.auth|Negotiate |[\w+-]{80}/);
     expect(linesIn(output)).toEqual(COUNTS);
     expect(succeed(["fs", "-stat", "%u", `${output}/part-00000`]).stdout).toBe(`${user}\n`);

@@ -29,7 +29,7 @@ export interface ClusterOptions {
   settings?: Record<string, string>;
   /** False starts HDFS alone. */
   yarn?: boolean;
-  /** Adds a KDC and a KMS, and has every daemon demand Kerberos. /zone is then an encryption zone. */
+  /** Adds a KDC, a KMS and TLS, and demands Kerberos and encrypted transfer. /zone is then an encryption zone. */
   secure?: boolean;
   /** Makes the second NameNode an observer, and adds a Router that mounts /real/a at /sales and /real/b at /web/logs. */
   federated?: boolean;
@@ -55,7 +55,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
   const everyJvm = kdc ? [`${agent}=secure`, `-Djava.security.krb5.conf=${kdc.config}`] : [agent];
   const layers = [
     await siteFiles(dataDir, everyJvm.join(" ")),
-    kdc ? await secureSiteFiles(dataDir, REALM, kdc.serviceKeytab) : {},
+    kdc ? await secureSiteFiles(confDir, dataDir, REALM, kdc.serviceKeytab) : {},
     options.federated ? await federationSiteFiles(dataDir) : {},
   ];
   for (const name of new Set(layers.flatMap(Object.keys))) {
@@ -112,7 +112,10 @@ export function clusterConfDir(): string {
 
 /** A value from the cluster's site files, such as "dfs.namenode.http-address.testcluster.nn1". */
 export function clusterSetting(key: string, confDir: string = clusterConfDir()): string {
-  const sites = fs.readdirSync(confDir).map((name) => fs.readFileSync(join(confDir, name), "utf8"));
+  const sites = fs
+    .readdirSync(confDir)
+    .filter((name) => name.endsWith(".xml"))
+    .map((name) => fs.readFileSync(join(confDir, name), "utf8"));
   const rest = sites.join("").split(`<name>${key}</name><value>`)[1];
   if (rest === undefined) throw new Error(`the cluster does not set ${key}`);
   return rest.slice(0, rest.indexOf("<"));

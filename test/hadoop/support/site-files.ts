@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import { createServer } from "node:net";
+import { authorityIn, makeCertificate } from "./certificate.js";
 import { LIGHT_JVM, streamingJar } from "./java.js";
 
 export type Settings = Record<string, string | number | boolean>;
@@ -122,8 +123,9 @@ export async function siteFiles(dataDir: string, agentFlag: string): Promise<Rec
   };
 }
 
-/** What Kerberos and a KMS add to `siteFiles`. One keytab holds the keys of all the daemons. */
+/** What Kerberos, TLS and a KMS add to `siteFiles`. One keytab holds the keys of all the daemons. */
 export async function secureSiteFiles(
+  confDir: string,
   dataDir: string,
   realm: string,
   keytab: string,
@@ -139,10 +141,14 @@ export async function secureSiteFiles(
     [`${prefix}.proxyuser.${user}.hosts`]: "*",
     [`${prefix}.proxyuser.${user}.users`]: users,
   });
+  const history = await addresses(["mapreduce.jobhistory.webapp.https.address"]);
   return {
+    ...makeCertificate(confDir),
     "core-site.xml": {
       "hadoop.security.authentication": "kerberos",
-      "hadoop.rpc.protection": "authentication,integrity,privacy",
+      // A client takes the first. The others are there for tests to ask for.
+      "hadoop.rpc.protection": "privacy,integrity,authentication",
+      "splitwright.webhdfs.ca.file": authorityIn(confDir),
       "hadoop.http.filter.initializers": "org.apache.hadoop.security.AuthenticationFilterInitializer",
       ...spnego("hadoop.http"),
       ...proxy("hadoop", "gateway", "bob"),
@@ -151,7 +157,7 @@ export async function secureSiteFiles(
       // No user needs an account on this machine.
       "hadoop.user.group.static.mapping.overrides":
         "hdfs=supergroup;yarn=supergroup;mapred=supergroup;alice=users;bob=users;gateway=users",
-      "hadoop.security.key.provider.path": `kms://http@localhost:${kmsPort}/kms`,
+      "hadoop.security.key.provider.path": `kms://https@localhost:${kmsPort}/kms`,
     },
     "hdfs-site.xml": {
       "dfs.namenode.kerberos.principal": principal("hdfs", "_HOST"),
@@ -160,7 +166,12 @@ export async function secureSiteFiles(
       "dfs.datanode.keytab.file": keytab,
       "dfs.web.authentication.kerberos.principal": principal("HTTP"),
       "dfs.block.access.token.enable": true,
-      // Otherwise DataNodes insist on TLS or on ports below 1024.
+      "dfs.encrypt.data.transfer": true,
+      "dfs.encrypt.data.transfer.cipher.suites": "AES/CTR/NoPadding",
+      // The plain ports stay open, so that tests can show that they are not used.
+      "dfs.http.policy": "HTTP_AND_HTTPS",
+      ...(await addresses(["nn1", "nn2"].map((id) => `dfs.namenode.https-address.testcluster.${id}`))),
+      // Otherwise DataNodes insist on TLS alone, or on ports below 1024.
       "ignore.secure.ports.for.testing": true,
     },
     "yarn-site.xml": {
@@ -168,14 +179,21 @@ export async function secureSiteFiles(
       "yarn.resourcemanager.keytab": keytab,
       "yarn.nodemanager.principal": principal("yarn"),
       "yarn.nodemanager.keytab": keytab,
+      "yarn.http.policy": "HTTPS_ONLY",
+      ...(await addresses(["rm1", "rm2"].map((id) => `yarn.resourcemanager.webapp.https.address.${id}`))),
+      "yarn.nodemanager.webapp.https.address": "localhost:0",
+      "yarn.log.server.url": `https://${Object.values(history)[0]}/jobhistory/logs`,
     },
     "mapred-site.xml": {
       "mapreduce.jobhistory.principal": principal("mapred"),
       "mapreduce.jobhistory.keytab": keytab,
+      "mapreduce.jobhistory.http.policy": "HTTPS_ONLY",
+      ...history,
     },
     "kms-site.xml": {
       "hadoop.kms.http.host": "localhost",
       "hadoop.kms.http.port": kmsPort,
+      "hadoop.kms.ssl.enabled": true,
       "hadoop.kms.key.provider.uri": `jceks://file@${dataDir}/keys.jceks`,
       ...spnego("hadoop.kms"),
       // A DataNode decrypts for WebHDFS, on the user's behalf.

@@ -6,6 +6,7 @@ import { Configuration } from "../../../src/config/configuration.js";
 import { Path } from "../../../src/fs/path.js";
 import { Stores } from "../../../src/fs/stores.js";
 import { jobTokens, renewerFor } from "../../../src/runner/yarn/job-tokens.js";
+import { writeCredentials } from "../../../src/security/tokens.js";
 import { WireWriter } from "../../../src/support/data-streams.js";
 import { krb5Conf } from "../../hadoop/support/kdc.js";
 import { scratch } from "../../support/cli.js";
@@ -62,10 +63,32 @@ it.each([
   expect(error.message).not.toContain("hunter2");
 });
 
-it("warns of a token that it cannot cancel, without showing it", async () => {
+async function withoutTicket() {
   const config = `${scratch({ "krb5.conf": krb5Conf(await closedPort()) })}/krb5.conf`;
   vi.stubEnv("KRB5CCNAME", "MEMORY:").stubEnv("KRB5_CONFIG", config);
   onTestFinished(() => void vi.unstubAllEnvs());
+}
+
+it.each([
+  ["fs.s3a.delegation.token.binding", "s3a://lake"],
+  ["fs.s3a.bucket.lake.delegation.token.binding", "s3a://lake"],
+  ["fs.azure.enable.delegation.token", "abfs://data@lake.test"],
+])("refuses a job for which %s asks for a token, unless the user brings it", async (key, service) => {
+  await withoutTicket();
+  const settings = {
+    "hadoop.security.authentication": "kerberos",
+    "mapreduce.job.hdfs-servers": service,
+    "fs.s3a.endpoint": "http://127.0.0.1:1",
+    [key]: "true",
+  };
+  await expect(tokensFor(settings)).rejects.toMatchObject(failure("BAD_TOKEN", key, "fetchdt"));
+  const token = { identifier: Buffer.of(), password: Buffer.of(), kind: "cloud", service };
+  const file = `${scratch({ tokens: writeCredentials(new Map([["own", token]]), new Map()) })}/tokens`;
+  expect((await tokensFor({ ...settings, "mapreduce.job.credentials.binary": file })).tokens.size).toBe(1);
+});
+
+it("warns of a token that it cannot cancel, without showing it", async () => {
+  await withoutTicket();
   const fields = new WireWriter().text("who").text("password").text("WEBHDFS delegation").text("where");
   const urlString = fields.finish().toString("base64url");
   const server = createServer(({ url }, response) => {

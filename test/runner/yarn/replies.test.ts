@@ -8,6 +8,7 @@ import { Stores } from "../../../src/fs/stores.js";
 import { shortUserName } from "../../../src/security/credentials.js";
 import { listJobs } from "../../../src/runner/yarn/job-list.js";
 import { createYarnRunner } from "../../../src/runner/yarn/yarn-runner.js";
+import { failure } from "../../support/failure.js";
 import { closedPort } from "../../support/fault-proxy.js";
 
 // Replies that a healthy cluster cannot be made to give. test/hadoop proves the protocol itself.
@@ -46,6 +47,7 @@ async function cluster(given: Record<string, Reply[]>) {
   const address = `127.0.0.1:${(server.address() as AddressInfo).port}`;
   const conf = new Configuration()
     .set("fs.defaultFS", "hdfs://memory")
+    .set("splitwright.yarn.protocol", "rest")
     .set("yarn.resourcemanager.webapp.address", address)
     .set("yarn.resourcemanager.address", `127.0.0.1:${await closedPort()}`)
     .set("mapreduce.jobhistory.webapp.address", address)
@@ -184,22 +186,31 @@ test("another framework's application, or a path, is no job", async () => {
     await expect(runner.attach(id)).rejects.toMatchObject({ code: "JOB_NOT_FOUND" });
 });
 
-test.each<[string, Record<string, Reply[]>, RegExp]>([
-  [
-    "another user",
-    { [USER_INFO]: [[200, { clusterUserInfo: { requestedUser: "dr.who" } }]] },
-    /takes us for dr\.who/,
-  ],
-  ["no login", { [USER_INFO]: [[403, "no"]] }, /does not let us in/],
-  [
-    "an old release",
-    { [USER_INFO]: [[404, ""]], [INFO]: [[200, { clusterInfo: { hadoopVersion: "2.10.2" } }]] },
-    /Hadoop 2\.10\.2 does not say/,
-  ],
-])("with %s, nothing is submitted over REST even when RPC is out of reach", async (_, routes, reason) => {
-  const { submit, requests } = await cluster({ ...routes, [SUBMIT]: [[202, ""]] });
-  const error = await submit().catch((thrown) => thrown);
-  expect(error).toMatchObject({ code: "CONNECTION_REFUSED", cure: expect.stringMatching(reason) });
+test.each<[string, Reply, RegExp]>([
+  ["another user", [200, { clusterUserInfo: { requestedUser: "dr.who" } }], /takes us for dr\.who/],
+  ["no login", [403, "no"], /HTTP 403/],
+])("with %s, nothing is submitted over REST", async (_, reply, reason) => {
+  const { submit, requests } = await cluster({ [USER_INFO]: [reply], [SUBMIT]: [[202, ""]] });
+  await expect(submit()).rejects.toThrow(reason);
+  expect(requests).toEqual([]);
+});
+
+test.each(["", "auto"])(
+  "with the protocol '%s' a job goes by RPC, whose failure names REST",
+  async (value) => {
+    const { submit, conf, requests } = await cluster({ [SUBMIT]: [[202, ""]] });
+    conf.set("splitwright.yarn.protocol", value);
+    await expect(submit()).rejects.toThrow(/refused the connection.*splitwright\.yarn\.protocol=rest/);
+    expect(requests).toEqual([]);
+  },
+);
+
+test("where RPC is protected, nothing goes to a REST API without TLS", async () => {
+  const { runner, conf, requests } = await cluster({ [APP]: [app({ state: "ACCEPTED" })] });
+  conf.set("hadoop.security.authentication", "kerberos").set("hadoop.rpc.protection", "privacy");
+  await expect(runner.attach(ID)).rejects.toMatchObject(
+    failure("PLAIN_HTTP_REFUSED", "hadoop.rpc.protection"),
+  );
   expect(requests).toEqual([]);
 });
 
@@ -239,13 +250,6 @@ test("a server that has never answered gets few tries, unless Hadoop's key is se
   };
   await expect(attach({})).rejects.toThrow(/tried 15 times/);
   expect(await attach({ "yarn.resourcemanager.connect.max-wait.ms": 60_000 })).toBe(ID);
-});
-
-test("a REST API that refuses submissions is left for RPC", async () => {
-  const { runner } = await cluster({
-    [`${SUBMIT}/new-application`]: [[403, "App submission via REST is disabled."]],
-  });
-  await expect(runner.newJobId()).rejects.toThrow(/RPC is needed because the REST API refuses submissions/);
 });
 
 test("tasks that failed or were killed are no progress", async () => {

@@ -102,6 +102,7 @@ public final class Cluster {
       Configuration conf = new HdfsConfiguration();
       conf.set("dfs.datanode.hostname", host);
       conf.set("dfs.datanode.http.address", host + ":0");
+      conf.set("dfs.datanode.https.address", host + ":0");
       conf.set("dfs.datanode.address", "127.0.0.1:0");
       conf.set("dfs.datanode.ipc.address", "127.0.0.1:0");
       conf.set("dfs.datanode.data.dir", new File(data, "blocks" + index).toString());

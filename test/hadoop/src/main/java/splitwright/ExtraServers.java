@@ -25,7 +25,9 @@ final class ExtraServers {
     // Its main method would take over the logging, and never return.
     Constructor<KMSWebServer> constructor = KMSWebServer.class.getDeclaredConstructor(Configuration.class, Configuration.class);
     constructor.setAccessible(true);
-    constructor.newInstance(KMSConfiguration.getKMSConf(), new Configuration(false)).start();
+    Configuration tls = new Configuration(false);
+    tls.addResource("ssl-server.xml");
+    constructor.newInstance(KMSConfiguration.getKMSConf(), tls).start();
   }
 
   static void createZone(DistributedFileSystem fs, String zone) throws Exception {
