@@ -15,7 +15,7 @@ export interface BlockSizeRule {
 
 /** `scheme` is that of a path, such as "s3a", and `authority` its bucket or host. */
 export function blockSizeRule(scheme: string, authority: string, conf?: Configuration): BlockSizeRule {
-  const { keys, defaultBytes, keepsBlocks = false } = keysOf(scheme.toLowerCase(), authority, conf);
+  const { keys, defaultBytes, keepsBlocks = false } = blockSizeKeys(scheme, authority, conf);
   const key = keys.find((key) => conf?.isSetByUser(key));
   if (conf === undefined || key === undefined) {
     return { key: keys[keys.length - 1], isSet: false, bytes: defaultBytes, keepsBlocks };
@@ -38,7 +38,12 @@ interface BlockSizeKeys {
   readonly keepsBlocks?: boolean;
 }
 
-function keysOf(scheme: string, bucket: string, conf: Configuration | undefined): BlockSizeKeys {
+export function blockSizeKeys(
+  spelled: string,
+  bucket: string,
+  conf: Configuration | undefined,
+): BlockSizeKeys {
+  const scheme = spelled.toLowerCase();
   const { family, blockSizeKey, defaultBlockBytes: defaultBytes, keepsBlocks } = schemeOf(scheme);
   if (family !== "s3") return { keys: [blockSizeKey], defaultBytes, keepsBlocks };
   const s3a = schemeOf("s3a");

@@ -69,7 +69,3 @@ export function knownSchemes(): [name: string, scheme: Scheme][] {
 export function familyOfScheme(scheme: string): string {
   return SCHEMES.get(scheme.toLowerCase())?.family ?? scheme.toLowerCase();
 }
-
-export function traitsOfScheme(scheme: string): StoreTraits {
-  return schemeOf(scheme).traits;
-}

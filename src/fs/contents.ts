@@ -1,4 +1,4 @@
-import { traitsOfScheme, type StoreTraits } from "../config/store-traits.js";
+import { schemeOf, type StoreTraits } from "../config/store-traits.js";
 import { InventoryBuilder } from "../inventory/builder.js";
 import { FileFlag, type Inventory } from "../inventory/inventory.js";
 import { codeOf, SplitwrightError } from "../support/errors.js";
@@ -13,7 +13,7 @@ import type {
 import type { Path } from "./path.js";
 
 export function traitsOf(fileSystem: FileSystem): StoreTraits {
-  return fileSystem.traits ?? traitsOfScheme(fileSystem.root.scheme);
+  return fileSystem.traits ?? schemeOf(fileSystem.root.scheme).traits;
 }
 
 export function nothingToList(path: Path): SplitwrightError {

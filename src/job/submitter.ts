@@ -2,6 +2,7 @@ import { hostname, networkInterfaces } from "node:os";
 import { withoutRepeats } from "../advice/plan-findings.js";
 import { Configuration } from "../config/configuration.js";
 import { Key } from "../config/keys.js";
+import { traitsOf } from "../fs/contents.js";
 import type { FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
 import { qualify } from "../fs/qualify.js";
@@ -82,6 +83,7 @@ async function secureStagingRoot(fileSystem: FileSystem, root: Path, conf: Confi
     await fileSystem.mkdirs(root.parent);
     return fileSystem.mkdirs(root, DIRECTORY_MODE);
   }
+  if (!traitsOf(fileSystem).permissions) return;
   const submitter = root.scheme === "file" ? accountName() : shortUserName(conf);
   if (status.owner !== "" && status.owner !== submitter) {
     throw new SplitwrightError(

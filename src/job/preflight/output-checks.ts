@@ -1,6 +1,6 @@
-import { traitsOfScheme } from "../../config/store-traits.js";
 import { randomUUID } from "node:crypto";
 import type { Finding } from "../../advice/finding.js";
+import type { StoreTraits } from "../../config/store-traits.js";
 import type { FileSystem } from "../../fs/file-system.js";
 import type { Path } from "../../fs/path.js";
 import type { RunnerContext } from "../../runner/runner.js";
@@ -14,20 +14,22 @@ export async function checkOutput(
   { stores, observer }: RunnerContext,
 ): Promise<Finding[]> {
   if (output === undefined) return [];
-  // The local runner refuses an object store, and a cluster writes there with its own keys.
-  const isObjectStore = !traitsOfScheme(output.scheme).atomicRename;
   const isLocal = runner.traits.runsHere;
-  if (isObjectStore && isLocal) return [];
+  /** A cluster writes to an object store with its own keys, and to a program's store with its own client. */
+  let isLeftToCluster = false;
   try {
+    const unfit = unfitness(output, await stores.traitsAt(output));
+    if (unfit && isLocal) return [unfit];
+    isLeftToCluster = unfit !== undefined;
     const fileSystem = await stores.of(output);
     if (await fileSystem.status(output, observer.signal)) {
       const cure = "Name a new directory, or remove this one. A job never touches existing output.";
       return [jobError("OUTPUT_EXISTS", `Output directory ${output} already exists.`, cure)];
     }
-    return isObjectStore ? [] : await tryWriting(fileSystem, output, observer.signal);
+    return isLeftToCluster ? [] : await tryWriting(fileSystem, output, observer.signal);
   } catch (error) {
     const { problem, cure } = curable(error);
-    if (!isLocal && (isObjectStore || codeOf(error) === "UNKNOWN_SCHEME")) {
+    if (!isLocal && (isLeftToCluster || codeOf(error) === "UNKNOWN_SCHEME")) {
       const message = `cannot check ${output} from this machine: ${problem}`;
       return [
         jobWarning(
@@ -40,6 +42,19 @@ export async function checkOutput(
     const message = `cannot make the output directory ${output}: ${problem}`;
     return [jobError("OUTPUT_NOT_WRITABLE", message, cure ?? "Choose a place where you may write.")];
   }
+}
+
+function unfitness(output: Path, { writable, atomicRename }: StoreTraits): Finding | undefined {
+  if (!writable) {
+    const message = `cannot make the output directory ${output}: its store is read-only.`;
+    return jobError("OUTPUT_NOT_WRITABLE", message, "Choose a place where you may write.");
+  }
+  if (atomicRename) return undefined;
+  return jobError(
+    "OUTPUT_ON_S3",
+    `cannot write to ${output}: committing output takes an atomic rename, which its store lacks.`,
+    "Write to a local or HDFS directory, and copy it when the job has succeeded.",
+  );
 }
 
 /** Only trying settles it: modes say nothing of groups, ACLs, quotas or read-only mounts. */

@@ -3,7 +3,6 @@ import { tmpdir } from "node:os";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
 import { Key } from "../../config/keys.js";
-import { traitsOfScheme } from "../../config/store-traits.js";
 import { localPath, qualify } from "../../fs/qualify.js";
 import { accountName } from "../../support/account.js";
 import { SplitwrightError } from "../../support/errors.js";
@@ -62,7 +61,6 @@ export function checkLocalJob(conf: Configuration, kind: JobKind): Finding[] {
     localSettings,
     committerVersion,
     outputCodec,
-    refuseS3Output,
     ...(kind === "streaming" ? streamingChecks(conf, conf.getInt(Key.reduces, 1)) : []),
   ];
   const findings = new Map<string, Finding>();
@@ -85,16 +83,6 @@ function refuseWindows(): void {
     {
       cure: "Run splitwright inside WSL, or use --runner yarn.",
     },
-  );
-}
-
-function refuseS3Output(conf: Configuration): void {
-  const output = conf.get(Key.outputDir);
-  if (!output || traitsOfScheme(qualify(output, conf).scheme).atomicRename) return;
-  throw new SplitwrightError(
-    "OUTPUT_ON_S3",
-    `cannot write to ${conf.getMasked(Key.outputDir)}: committing output takes an atomic rename, which S3 lacks.`,
-    { cure: "Write to a local or HDFS directory, and copy it when the job has succeeded." },
   );
 }
 

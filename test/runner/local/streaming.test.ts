@@ -143,7 +143,6 @@ test("the preflight names all that the local runner cannot do", () => {
   const { job } = defineJob({
     files: { in: "a\n" },
     mapper: "cat",
-    output: "s3a://bucket/out",
     settings: {
       "mapred.partitioner.class": "com.example.Mine",
       "stream.map.output": "protobuf",
@@ -155,7 +154,6 @@ test("the preflight names all that the local runner cannot do", () => {
   const findings = checkLocalJob(job.getConfiguration(), "streaming");
   expect(findings.map(({ code }) => code).sort()).toEqual([
     "BAD_CONF_VALUE",
-    "OUTPUT_ON_S3",
     "UNSUPPORTED_CLASS",
     "UNSUPPORTED_CODEC",
     "UNSUPPORTED_IO",
