@@ -171,12 +171,15 @@ export function ruleFinder({
   };
   const cutBy = worded((cause) => `cut by ${cause}`);
   const wholeFor = worded((codec) => `whole: ${codec} cannot be split`);
+  const { wholeFileCause } = plan.descriptor.advice;
+  const keptWhole = `whole: ${wholeFileCause}`;
   return (file) => {
     if (lengths[file] === 0) return "empty";
     const blockSize = plan.inventory.blockSize(file);
     if (pieces[file] > 1) return plan.packed ? "packed in parts" : cutBy(sizing.decidedBy(blockSize));
     const codec = wholeFileCodec(file);
     if (codec !== undefined) return wholeFor(codec.name);
+    if (wholeFileCause !== undefined && !plan.splittable?.[file]) return keptWhole;
     if (plan.packed) return "packed whole";
     return lengths[file] > sizing.sizeFor(blockSize)
       ? "whole: within 10% of a split"
@@ -186,10 +189,8 @@ export function ruleFinder({
 
 function explainedSettings({ plan, conf }: Analysis): ExplainedSetting[] {
   const { keys, shownKeys, defaults = {}, model } = plan.descriptor;
-  const modelled = givenSettings(conf, model?.settings ?? [])
-    .filter(({ refusal }) => !refusal)
-    .map(({ key }) => key);
-  const unread = unreadEngineSettings(plan.descriptor, conf).map(({ key }) => key);
+  const modelled = givenSettings(conf, model?.settings ?? []).map(({ key }) => key);
+  const unread = unreadEngineSettings(plan.descriptor, conf, plan.inventory).map(({ key }) => key);
   const chosen = [...SIZING_KEYS, ...READ_BY_ALL, ...modelled].filter((key) => conf.isSetByUser(key));
   const blockKeys = [...BLOCK_SIZE_KEYS.keys()];
   const applies = (key: string): boolean => BLOCK_SIZE_KEYS.get(key)?.(plan.inventory) ?? false;

@@ -11,7 +11,7 @@ import {
 } from "../plan/plan-splits.js";
 import type { Planner } from "../plan/planner.js";
 import { DEFAULT_PLANNER } from "../plan/planners/planner-list.js";
-import { SparkKey } from "../plan/planners/spark/spark-settings.js";
+import { SparkKey, sparkRelease } from "../plan/planners/spark/spark-keys.js";
 import type { Prediction } from "../plan/prediction.js";
 import type { PlannerName, SplitPlan } from "../plan/split-plan.js";
 import { codeOf, SplitwrightError } from "../support/errors.js";
@@ -115,7 +115,9 @@ class Tuner {
    */
   private async capPartitions(maps: number, size: number): Promise<Tuning | undefined> {
     const isInflated = size > Math.max(USUAL_TASK_BYTES, (2 * this.listed.inventory.totalBytes) / maps);
-    if (!isInflated || !this.planner.keys.includes(SparkKey.maxPartitions)) return undefined;
+    const hasCap =
+      this.planner.keys.includes(SparkKey.maxPartitions) && sparkRelease(this.options.conf) >= 3.5;
+    if (!isInflated || !hasCap) return undefined;
     // Spark may pass its cap by one.
     for (const cap of maps > 1 ? [maps, maps - 1] : [maps]) {
       const { plan } = await this.planWith({ [SparkKey.maxPartitions]: `${cap}` });

@@ -166,7 +166,7 @@ export class Configuration extends Settings {
   }
 
   private define(properties: readonly Property[]): void {
-    this.isSecret = undefined;
+    this.forgetKeys();
     for (const { key, value, final, sources } of properties) {
       const name = currentName(key);
       const place = sources.at(-1);

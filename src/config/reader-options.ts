@@ -4,10 +4,7 @@ import type { Settings } from "./settings.js";
 
 /** The key that gives an option, as the user spelled it, for `conf.describe`; `name` if it is not given. */
 export function optionKey(conf: Settings, name: string): string {
-  const wanted = name.toLowerCase();
-  const [key = name, ...others] = Array.from(conf, ([key]) => key).filter(
-    (key) => key.toLowerCase() === wanted,
-  );
+  const [key = name, ...others] = conf.spellingsOf(name);
   const rival = others.find((other) => conf.get(other) !== conf.get(key));
   if (rival === undefined) return key;
   throw new SplitwrightError(

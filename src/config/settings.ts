@@ -38,8 +38,9 @@ export class Settings implements Iterable<[string, string]> {
   /** @internal These two are shared with copies, so that a job's copy neither repeats a warning nor forgets a size. */
   protected sizeKeys = new Set(PLAIN_SIZE_KEYS);
   private warned = new Set<string>();
-  /** @internal Made from every key, so kept until one changes. */
-  protected isSecret?: (key: string) => boolean;
+  /** These two are made from every key, so they are kept until one changes. */
+  private isSecret?: (key: string) => boolean;
+  private spellings?: Map<string, string[]>;
 
   /** Given other Settings, makes an independent copy of them. Otherwise it holds the built-in defaults. */
   constructor(from: Settings | Pick<Observer, "onWarning"> = {}) {
@@ -86,7 +87,7 @@ export class Settings implements Iterable<[string, string]> {
       this.warn("DEPRECATED_KEY", `${given} is deprecated. Use ${name} instead.`);
     }
     this.overlay.set(name, { value: String(value), sources });
-    this.isSecret = undefined;
+    this.forgetKeys();
     return this;
   }
 
@@ -99,7 +100,7 @@ export class Settings implements Iterable<[string, string]> {
   unset(key: string): this {
     this.overlay.delete(storedName(key));
     this.loaded.delete(storedName(key));
-    this.isSecret = undefined;
+    this.forgetKeys();
     return this;
   }
 
@@ -234,6 +235,21 @@ export class Settings implements Iterable<[string, string]> {
       const value = this.getRaw(key);
       if (value !== undefined) yield [key, value];
     }
+  }
+
+  /** @internal The keys that are set and differ from this one in letter case at most. */
+  spellingsOf(key: string): readonly string[] {
+    if (this.spellings === undefined) {
+      const spellings = (this.spellings = new Map<string, string[]>());
+      for (const [name] of this)
+        spellings.set(name.toLowerCase(), [...(spellings.get(name.toLowerCase()) ?? []), name]);
+    }
+    return this.spellings.get(key.toLowerCase()) ?? [];
+  }
+
+  /** @internal */
+  protected forgetKeys(): void {
+    this.isSecret = this.spellings = undefined;
   }
 
   /** @internal Stands in for the JVM's system properties, which variables may name. */

@@ -19,9 +19,13 @@ export function* filesNamedWith(inventory: Inventory, byte: number): Generator<n
 
 /**
  * By file: one more than the index of the longest suffix that its name ends in, or 0. Suffixes are lower-case
- * ASCII and match in any case. As in Hadoop, a name that is nothing but the suffix does not match.
+ * ASCII and match in any case, unless `matchesCase`. As in Hadoop, a name that is nothing but the suffix does not match.
  */
-export function suffixIndex(inventory: Inventory, suffixes: readonly string[]): Uint8Array {
+export function suffixIndex(
+  inventory: Inventory,
+  suffixes: readonly string[],
+  matchesCase: boolean = false,
+): Uint8Array {
   // A tree of the suffixes spelled backwards, with 256 steps from each state. State 0 is the root and the dead end.
   const states = 1 + suffixes.join("").length;
   const steps = new Uint16Array(states * 256);
@@ -31,7 +35,7 @@ export function suffixIndex(inventory: Inventory, suffixes: readonly string[]): 
     let state = 0;
     for (const letter of [...suffix].reverse()) {
       const next = (steps[state * 256 + letter.charCodeAt(0)] ||= ++used);
-      steps[state * 256 + letter.toUpperCase().charCodeAt(0)] = next;
+      if (!matchesCase) steps[state * 256 + letter.toUpperCase().charCodeAt(0)] = next;
       state = next;
     }
     matchAt[state] ||= position + 1;

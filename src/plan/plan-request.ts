@@ -64,7 +64,9 @@ export async function planFor(
   const input = await inspected(listed, options, reader);
   const request = planRequest(input, options, reader);
   const { conf, descriptor, planner } = request;
-  for (const { key, reason, cure } of unreadEngineSettings(descriptor, conf)) {
+  for (const { key, reason, cure } of options.isTrial
+    ? []
+    : unreadEngineSettings(descriptor, conf, input.inventory)) {
     const message = `the ${planner} planner never reads ${conf.describe(key)}: ${reason}. ${cure}`;
     options.onWarning?.({ code: "KEY_NOT_READ", message });
   }
@@ -112,7 +114,7 @@ export function chosenPlanner(choice: PlannerChoice, inventory?: Inventory): Pla
   requireOneOf("planner", planner, PLANNER_NAMES);
   if (conf === undefined) return PLANNERS[planner];
   const descriptor = descriptorOf(planner, conf, inventory);
-  if (descriptor.model) refuseUnmodelled(conf, descriptor.model.settings, descriptor.model.releases);
+  if (descriptor.model) refuseUnmodelled(conf, descriptor.model);
   return descriptor;
 }
 

@@ -111,7 +111,7 @@ export interface SelectedInput {
   /** @internal What a filter dropped from input that has no log. */
   readonly pruning?: Pruning;
   /** What the input paths matched, in order. Absent if a saved listing was taken whole. */
-  readonly roots?: () => InputRoot[];
+  readonly roots?: () => Iterable<InputRoot>;
   /** With `roots`: the absolute pathname of a path that a setting gives. */
   readonly pathnameOf?: (path: string) => string;
   /** @internal Set if the choice of files rests on an assumption, which a warning has named. */
@@ -164,6 +164,8 @@ export interface PlannerAdvice {
   readonly evensOutCost?: boolean;
   /** A small change of size makes a small change in the number of tasks. */
   readonly hasFineSteps?: boolean;
+  /** The setting under which no file is cut, whatever the size. */
+  readonly wholeFileCause?: string;
   readonly byteSkewCure?: string;
   readonly fileSkewCure?: string;
   readonly localityCure?: string;

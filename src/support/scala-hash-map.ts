@@ -9,9 +9,14 @@ function mixed(hash: number): number {
 
 /**
  * The keys in the order of Scala 2.13's immutable HashMap. A key is an index into `hashCodes`. A node of the map's trie
- * branches on five bits of the hash, and gives its lone keys before its subtrees.
+ * branches on five bits of the hash, and gives its lone keys before its subtrees. With `isScala212` it gives all
+ * its branches in their order, as that release does.
  */
-export function inHashMapOrder(keys: Uint32Array, hashCodes: Int32Array): Uint32Array {
+export function inHashMapOrder(
+  keys: Uint32Array,
+  hashCodes: Int32Array,
+  isScala212: boolean = false,
+): Uint32Array {
   const hashes = hashCodes.map(mixed);
   // The lowest bits branch first, so neighbours in this order share a subtree.
   const sorted = keys.toSorted((a, b) => {
@@ -20,6 +25,7 @@ export function inHashMapOrder(keys: Uint32Array, hashCodes: Int32Array): Uint32
     const shift = lowest - (lowest % BITS_PER_LEVEL);
     return differing === 0 ? 0 : ((hashes[a] >>> shift) & 31) - ((hashes[b] >>> shift) & 31);
   });
+  if (isScala212) return sorted;
   const result = new Uint32Array(sorted.length);
   let count = 0;
   const visit = (from: number, to: number, shift: number): void => {

@@ -30,6 +30,15 @@ export function tableFiles(
   return new Uint8Array(inventory.fileCount).map((_, file) => (units.formatOf(file) === undefined ? 0 : 1));
 }
 
+const TEXT_NAME = /\.(csv|tsv|psv|txt|text|log|json|jsonl|ndjson|xml)(\.\w+)?$/i;
+
+/** Undefined if the name does not tell, as when it has no suffix but a codec's. */
+export function formatOfName(name: string): FileFormat | "text" | undefined {
+  const lower = name.toLowerCase();
+  const [, format] = [...TABLE_SUFFIXES].find(([suffix]) => lower.endsWith(suffix)) ?? [];
+  return format ?? (TEXT_NAME.test(name) ? "text" : undefined);
+}
+
 export function hasTableSuffix(path: string): boolean {
   return [...TABLE_SUFFIXES.keys()].some((suffix) => path.toLowerCase().endsWith(suffix));
 }

@@ -195,6 +195,11 @@ export class UnitTable {
     this.problems.push(problem);
   }
 
+  /** Whether a file that was opened has no table format. */
+  showsText(): boolean {
+    return this.states.includes(NO_TABLE);
+  }
+
   isOpened(file: number): boolean {
     return this.states[file] !== UNOPENED;
   }

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { SparkKey, SparkOption } from "../../src/plan/planners/spark/spark-settings.js";
+import { SparkKey, SparkOption } from "../../src/plan/planners/spark/spark-keys.js";
 import { planned } from "../plan/planners/support.js";
 import { dice, randomCluster, storeOf, type Dice } from "./listed-files.js";
 import { askPeer } from "./peers.js";

@@ -119,7 +119,7 @@ describe("a layout that cannot be read", () => {
   });
 });
 
-test("table files are cut whatever their suffix: by content, and for Spark by name too", async () => {
+test("table files are cut whatever their suffix: by content, which Spark looks at unasked", async () => {
   const table = hollowParquet([500, 1], [500, 1]);
   const paths = scratch({ "000000_0.gz": table, "a.parquet.gz": table, "text.gz": "x".repeat(1000) });
   const conf = confOf({ [Key.maxSize]: 600, "spark.sql.files.maxPartitionBytes": 600 });
@@ -129,7 +129,7 @@ test("table files are cut whatever their suffix: by content, and for Spark by na
       .flatMap(({ path, start }) => (start > 0 ? [basename(path)] : []))
       .sort();
   expect(await cutFiles({})).toEqual([]);
-  expect(await cutFiles({ planner: "spark" })).toEqual(["a.parquet.gz"]);
+  expect(await cutFiles({ planner: "spark" })).toEqual(["000000_0.gz", "a.parquet.gz"]);
   for (const planner of ["file", "spark", "balanced"]) {
     expect(await cutFiles({ planner, rows: true })).toEqual(["000000_0.gz", "a.parquet.gz"]);
   }

@@ -76,6 +76,7 @@ export function oversizeWholeFiles(analysis: Analysis): FileSet {
 function* unsplittableFiles(analysis: Analysis): Generator<Draft> {
   const { plan, conf, sizing, names, wholeFileCodec, formatOf } = analysis;
   if (countsLines(plan)) return;
+  if (plan.descriptor.advice.wholeFileCause !== undefined) return yield* filesKeptWhole(analysis);
   const wantsMore = isSetForThisJob(conf, Key.maps) && Number(conf.get(Key.maps)) > plan.count;
   const isInTheWay = (file: number): boolean =>
     wantsMore ? wholeFileCodec(file) !== undefined : isOversizeWhole(analysis, file);
@@ -108,6 +109,23 @@ function* unsplittableFiles(analysis: Analysis): Generator<Draft> {
       ? `${UNPACK_CURE} Or index the .lzo files, so that hadoop-lzo's LzoTextInputFormat can cut them.`
       : `No setting changes this. ${UNPACK_CURE}`,
     cost: waitingSeconds(length - sizing.sizeFor(plan.inventory.blockSize(largest))),
+    changesFiles: true,
+    ...files.facts({ largestBytes: length }),
+  };
+}
+
+function* filesKeptWhole({ plan, sizing, lengths, pieces }: Analysis): Generator<Draft> {
+  const { inventory, descriptor } = plan;
+  const size = sizing.sizeFor(Infinity);
+  const files = FileSet.where(inventory, (file) => pieces[file] === 1 && lengths[file] > 1.1 * size);
+  if (files.count === 0) return;
+  const length = lengths[files.largest[0]];
+  yield {
+    code: "UNSPLITTABLE_FILES",
+    severity: length > USUAL_TASK_BYTES ? "warning" : "info",
+    message: `under ${descriptor.advice.wholeFileCause} no file is cut, so one task reads all of each: ${files}.`,
+    cure: "No size changes this. Write more and smaller files, or in a form that can be read a line at a time.",
+    cost: waitingSeconds(length - size),
     changesFiles: true,
     ...files.facts({ largestBytes: length }),
   };

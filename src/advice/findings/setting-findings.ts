@@ -59,7 +59,7 @@ function* unreadSettings({ plan, conf, tasks, wholeFileCodec }: Analysis): Gener
       ? !isSetForThisJob(conf, sizeKey)
       : !countsLines(plan) &&
         FileSet.where(plan.inventory, (file) => wholeFileCodec(file) === undefined, 0).bytes > 0;
-  const ofEngines = unreadEngineSettings(plan.descriptor, conf);
+  const ofEngines = unreadEngineSettings(plan.descriptor, conf, plan.inventory);
   for (const { key, reason, cure } of ofEngines) {
     const message = `the ${plan.planner} planner never reads ${conf.describe(key)}: ${reason}.`;
     yield { code: "UNREAD_SETTING", severity: "warning", message, cure };

@@ -1,5 +1,6 @@
 // What keeps `tune` from its target.
-import { SparkKey, sparkSettings } from "../../plan/planners/spark/spark-settings.js";
+import { SparkKey } from "../../plan/planners/spark/spark-keys.js";
+import { sparkSettings } from "../../plan/planners/spark/spark-settings.js";
 import { formatBytes, formatCount, plural } from "../../support/format.js";
 import { FORMAT_WORDS } from "../../units/file-units.js";
 import type { Analysis } from "../analysis.js";

@@ -96,7 +96,10 @@ function survey(paths: string[], flags: Flags): Promise<void> {
     const plan = await planListed(listed, options);
     const { inventory } = plan;
     const analysis = await analyseInSteps(plan, session);
-    const depth = flags.depth === undefined ? undefined : { levels: flags.depth, roots: listed.roots?.() };
+    const depth =
+      flags.depth === undefined
+        ? undefined
+        : { levels: flags.depth, roots: listed.roots && [...listed.roots()] };
     const survey = new Survey(analysis, await readDirectories(inventory, signal), depth);
     const findings = findingsOf(analysis, survey.findings());
     const totals = {

@@ -1,8 +1,9 @@
 // Each engine that a planner predicts has one table of the settings that bear on its plan, and a list of releases.
 import type { Settings } from "../../config/settings.js";
 import { optionKey } from "../../config/reader-options.js";
+import type { Inventory } from "../../inventory/inventory.js";
 import { SplitwrightError } from "../../support/errors.js";
-import { badSetting } from "../planner.js";
+import { badSetting, type EngineModel } from "../planner.js";
 
 /** A row with neither `refusal` nor `idle` is modelled. */
 export interface EngineSetting {
@@ -16,12 +17,21 @@ export interface EngineSetting {
   /** For a value that would change the plan in a way that is not modelled: what follows the key in the error. */
   refusal?(value: string, conf: Settings): Refusal | undefined;
   /** Why it does nothing here, although it looks as if it would. */
-  idle?(conf: Settings): string | undefined;
+  idle?(conf: Settings, inventory: Inventory): string | undefined;
 }
 
 export type Refusal = readonly [problem: string, cure: string];
 
-/** A setting that was given, and has no effect. `reason` is a clause that follows "has no effect:". */
+/** A row of every engine's table. */
+export const JAVA_PATH_FILTER: EngineSetting = {
+  key: "mapreduce.input.pathFilter.class",
+  refusal: (value) =>
+    value
+      ? ["is Java code, which cannot be applied here.", "Leave it unset, and choose the files with a glob."]
+      : undefined,
+};
+
+/** A setting that was given, and has no effect. `reason` is a clause. */
 export interface IdleSetting {
   readonly key: string;
   readonly reason: string;
@@ -63,16 +73,15 @@ export function isSetForThisJob(conf: Settings, key: string): boolean {
 
 /** The rows that are set, each with its key as the user spelled it. */
 export function givenSettings(conf: Settings, table: readonly EngineSetting[]): EngineSetting[] {
-  const spelled = new Set(Array.from(conf, ([key]) => key.toLowerCase()));
   return table
-    .filter(({ key }) => spelled.has(key.toLowerCase()))
+    .filter(({ key }) => conf.spellingsOf(key).length > 0)
     .map((setting) => (setting.isOption ? { ...setting, key: optionKey(conf, setting.key) } : setting))
     .filter(({ key }) => conf.isSetByUser(key));
 }
 
-export function refuseUnmodelled(conf: Settings, table: readonly EngineSetting[], releases: Releases): void {
+export function refuseUnmodelled(conf: Settings, { settings, releases }: EngineModel): void {
   const release = chosenRelease(conf, releases);
-  for (const { key, since = 0, refusal } of givenSettings(conf, table)) {
+  for (const { key, since = 0, refusal } of givenSettings(conf, settings)) {
     const [problem, cure] = (since <= release && refusal?.(conf.getTrimmed(key, ""), conf)) || [];
     if (problem !== undefined)
       throw new SplitwrightError("UNSUPPORTED_OPTION", `${conf.describe(key)} ${problem}`, { cure });
@@ -81,12 +90,12 @@ export function refuseUnmodelled(conf: Settings, table: readonly EngineSetting[]
 
 export function idleSettings(
   conf: Settings,
-  table: readonly EngineSetting[],
-  releases: Releases,
+  inventory: Inventory,
+  { settings, releases }: EngineModel,
 ): IdleSetting[] {
   const release = chosenRelease(conf, releases);
-  return givenSettings(conf, table).flatMap(({ key, since = 0, idle }) => {
-    const reason = since > release ? `it came with ${releases.engine} ${since}` : idle?.(conf);
+  return givenSettings(conf, settings).flatMap(({ key, since = 0, idle }) => {
+    const reason = since > release ? `it came with ${releases.engine} ${since}` : idle?.(conf, inventory);
     return reason !== undefined && isSetForThisJob(conf, key)
       ? [{ key, reason, cure: "Remove the setting." }]
       : [];

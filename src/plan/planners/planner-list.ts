@@ -38,8 +38,12 @@ export function descriptorOf(name: PlannerName, conf: Settings, inventory?: Inve
 }
 
 /** The settings of Spark, Tez or Hive that were given for this job, and that the planner passes over. */
-export function unreadEngineSettings({ model, keys }: Planner, conf: Settings): IdleSetting[] {
-  const own = model ? idleSettings(conf, model.settings, model.releases) : [];
+export function unreadEngineSettings(
+  { model, keys }: Planner,
+  conf: Settings,
+  inventory: Inventory,
+): IdleSetting[] {
+  const own = model ? idleSettings(conf, inventory, model) : [];
   const known = [...keys, ...(model?.settings ?? []).map(({ key }) => key)].map((key) => key.toLowerCase());
   const foreign = PLANNER_NAMES.flatMap((name) => {
     const { inputFormat, keys, model, origin } = PLANNERS[name];

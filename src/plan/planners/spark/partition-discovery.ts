@@ -1,6 +1,8 @@
+import { booleanOption } from "../../../config/reader-options.js";
+import type { Settings } from "../../../config/settings.js";
 import { NONE, type DirectoryTable } from "../../../inventory/directories.js";
 import { SplitwrightError } from "../../../support/errors.js";
-import { SparkKey, SparkOption } from "./spark-settings.js";
+import { SessionKey, SparkKey, SparkOption, sparkRelease } from "./spark-keys.js";
 
 const TEMPORARY = "_temporary";
 const READ_ALL =
@@ -8,16 +10,33 @@ const READ_ALL =
 
 /**
  * Those of `holders`, the directories that hold data, that Spark takes for partitions. It reads `name=value`
- * directories upwards from each, as far as a base, and demands one table with one list of columns.
+ * directories upwards from each, as far as a base, and demands one table with one list of columns. `isBase` is by directory.
  */
 export function partitionsAmong(
   holders: Uint32Array,
   table: DirectoryTable,
-  bases: ReadonlySet<number>,
-  allowsStrays: boolean,
+  isBase: Uint8Array,
+  conf: Settings,
 ): { partitions: Uint32Array; columnCount: number } {
-  const { columnsOf, tableOf, lists, isTemporary } = readColumns(table, bases);
-  const leaves = holders.filter((leaf) => !isTemporary[leaf]);
+  const canAllowStrays = sparkRelease(conf) >= 4;
+  const allowsStrays =
+    canAllowStrays &&
+    (booleanOption(conf, SparkOption.ignoreInvalidPartitions) ??
+      conf.getBoolean(SparkKey.ignoreInvalidPartitions, false));
+  const { columnsOf, tableOf, lists, obstacles } = readColumns(
+    table,
+    isBase,
+    conf.getBoolean(SessionKey.caseSensitive, false),
+  );
+  const blank = holders.find((leaf) => obstacles[leaf] === BLANK_COLUMN);
+  if (blank !== undefined) {
+    throw new SplitwrightError(
+      "BAD_PARTITIONS",
+      `Spark refuses this input: in ${table.pathOf(blank)}, a partition column lacks its name or its value.`,
+      { cure: `Rename the directory (a null is written __HIVE_DEFAULT_PARTITION__), ${READ_ALL}` },
+    );
+  }
+  const leaves = holders.filter((leaf) => obstacles[leaf] !== IN_TEMPORARY);
   const partitions = leaves.filter((leaf) => columnsOf[leaf] !== 0);
   if (partitions.length === 0) return { partitions, columnCount: 0 };
   const [first] = partitions;
@@ -34,8 +53,8 @@ export function partitionsAmong(
       `Spark refuses this input: ${one} is a partition of ${path(tableOf[first])}, and ${path(stray)} is not.`,
       {
         cure:
-          `Name one table's directory, or give it with -D ${SparkOption.basePath}=DIRECTORY, or set ` +
-          `${SparkKey.ignoreInvalidPartitions}=true, ${READ_ALL}`,
+          `Name one table's directory, or give it with -D ${SparkOption.basePath}=DIRECTORY, ` +
+          `${canAllowStrays ? `or on Spark 4 set ${SparkKey.ignoreInvalidPartitions}=true, ` : ""}${READ_ALL}`,
       },
     );
   }
@@ -66,33 +85,39 @@ interface Columns {
   /** By directory that has columns: the directory above the first of them. */
   readonly tableOf: Uint32Array;
   readonly lists: readonly string[];
-  /** By directory: 1 if the way up from it meets `_temporary`, which makes it neither a partition nor a stray. */
-  readonly isTemporary: Uint8Array;
+  /** By directory: what the way up from it meets first, or 0. */
+  readonly obstacles: Uint8Array;
 }
 
-function readColumns(table: DirectoryTable, bases: ReadonlySet<number>): Columns {
+/** Such a directory is neither a partition nor a stray. */
+const IN_TEMPORARY = 1;
+const BLANK_COLUMN = 2;
+
+function readColumns(table: DirectoryTable, isBase: Uint8Array, keepsCase: boolean): Columns {
   const columnsOf = new Uint32Array(table.count);
   const tableOf = new Uint32Array(table.count);
   const isColumn = new Uint8Array(table.count);
-  const isTemporary = new Uint8Array(table.count);
+  const obstacles = new Uint8Array(table.count);
   const numbers = new Map([["", 0]]);
   const lists = [""];
   for (let directory = 0; directory < table.count; directory++) {
     const parent = table.parent(directory);
     const name = table.name(directory);
-    if (name.toLowerCase() === TEMPORARY) isTemporary[directory] = 1;
-    if (parent === NONE || bases.has(directory)) continue;
+    if (name.toLowerCase() === TEMPORARY) obstacles[directory] = IN_TEMPORARY;
+    if (parent === NONE || isBase[directory]) continue;
     const equals = name.indexOf("=");
     const continues = equals < 0 || isColumn[parent] === 1;
-    if (isTemporary[parent] && (continues || table.name(parent).toLowerCase() === TEMPORARY))
-      isTemporary[directory] = 1;
+    if (equals === 0 || (equals > 0 && equals === name.length - 1)) obstacles[directory] = BLANK_COLUMN;
+    else if (obstacles[parent] && (continues || table.name(parent).toLowerCase() === TEMPORARY))
+      obstacles[directory] ||= obstacles[parent];
     columnsOf[directory] = continues ? columnsOf[parent] : 0;
     tableOf[directory] = continues ? tableOf[parent] : parent;
     if (equals < 0) continue;
     isColumn[directory] = 1;
-    const list = `${lists[columnsOf[directory]]}${continues ? ", " : ""}${name.slice(0, equals).toLowerCase() || '""'}`;
+    const column = name.slice(0, equals);
+    const list = `${lists[columnsOf[directory]]}${continues ? ", " : ""}${keepsCase ? column : column.toLowerCase()}`;
     if (!numbers.has(list)) numbers.set(list, lists.push(list) - 1);
     columnsOf[directory] = numbers.get(list) as number;
   }
-  return { columnsOf, tableOf, lists, isTemporary };
+  return { columnsOf, tableOf, lists, obstacles };
 }

@@ -2,24 +2,30 @@ import { asUri } from "../../../fs/path.js";
 import { type DirectoryTable, NONE } from "../../../inventory/directories.js";
 import { inHashMapOrder } from "../../../support/scala-hash-map.js";
 
-// Spark takes a table's partition directories in the order of a Scala 2.13 map whose keys are their paths. That order
+// Spark takes a table's partition directories in the order of a Scala map whose keys are their paths. That order
 // decides which partition gets which of several parts of one length.
 
 /** Scala keeps a map of up to this many keys as a list. */
 const SMALL_MAP = 4;
 
-/** The directories, which must all differ, in the map's order. */
-export function inScalaMapOrder(directories: Uint32Array, table: DirectoryTable): Uint32Array {
+/** The directories, which must all differ, in the map's order. They come in the order of Spark's listing. */
+export function inScalaMapOrder(
+  directories: Uint32Array,
+  table: DirectoryTable,
+  isScala212: boolean,
+): Uint32Array {
+  if (isScala212 && directories.length <= SMALL_MAP) return directories;
   const hashes = uriHashes(table);
   if (directories.length <= SMALL_MAP) {
     // The list is filled from a hash table of 16 chains, each of them sorted.
     const spread = (directory: number): number => hashes[directory] ^ (hashes[directory] >>> 16);
     return directories.toSorted((a, b) => (spread(a) & 15) - (spread(b) & 15) || spread(a) - spread(b));
   }
-  return inHashMapOrder(directories, hashes);
+  return inHashMapOrder(directories, hashes, isScala212);
 }
 
-function continued(hash: number, text: string): number {
+/** Java's hash code of a string, or of one that continues the string whose code is `hash`. */
+export function javaHash(text: string, hash: number = 0): number {
   for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
   return hash;
 }
@@ -34,7 +40,7 @@ function uriHashes(table: DirectoryTable): Int32Array {
     const parent = table.parent(directory);
     const isRoot = parent === NONE;
     rootOf[directory] = isRoot ? directory : rootOf[parent];
-    const hash = continued(isRoot ? 0 : ofPathname[parent], `/${asUri(table.name(directory))}`);
+    const hash = javaHash(`/${asUri(table.name(directory))}`, isRoot ? 0 : ofPathname[parent]);
     if (!isRoot) ofPathname[directory] = hash;
     hashes[directory] = finishers.get(rootOf[directory])?.(hash) ?? 0;
   }
@@ -46,11 +52,11 @@ function hashUnder(root: string): (ofPathname: number) => number {
   const [, scheme = "", authority = ""] = /^(?:([^:/]+):)?(?:\/\/([^/]*))?/.exec(root) ?? [];
   const [, user, host, port = "-1"] = /^(?:([^@]*)@)?([a-z\d.-]+)(?::(\d+))?$/i.exec(authority) ?? [];
   const joined = (hash: number, part: string | undefined): number =>
-    part ? (Math.imul(hash, 127) + continued(0, part)) | 0 : hash;
-  const ofScheme = continued(0, scheme.toLowerCase());
+    part ? (Math.imul(hash, 127) + javaHash(part)) | 0 : hash;
+  const ofScheme = javaHash(scheme.toLowerCase());
   return (ofPathname) => {
     const hash = (Math.imul(ofScheme, 127) + ofPathname) | 0;
     if (host === undefined) return joined(hash, authority);
-    return (continued(joined(hash, user), host.toLowerCase()) + 1949 * Number(port)) | 0;
+    return (javaHash(host.toLowerCase(), joined(hash, user)) + 1949 * Number(port)) | 0;
   };
 }

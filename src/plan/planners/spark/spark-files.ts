@@ -1,23 +1,24 @@
+import { booleanOption, optionKey } from "../../../config/reader-options.js";
 import type { Settings } from "../../../config/settings.js";
-import { Key } from "../../../config/keys.js";
-import { parseGlob } from "../../../fs/glob-pattern.js";
 import { NONE, numberList, readDirectories, type DirectoryTable } from "../../../inventory/directories.js";
 import { suffixIndex } from "../../../inventory/name-scans.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { plural } from "../../../support/format.js";
 import type { Observer } from "../../../support/observer.js";
+import { counting } from "../../packing/lists.js";
 import { badSetting, type InputRoot, type SelectedInput } from "../../planner.js";
 import { SkippedEntries } from "../../skipped-entries.js";
+import { FilesByName } from "./files-by-name.js";
 import { partitionsAmong } from "./partition-discovery.js";
 import { inScalaMapOrder } from "./scala-map-order.js";
-import { isSummaryName, SparkKey, SparkOption } from "./spark-settings.js";
+import { FileFilters } from "./spark-filters.js";
+import { isRecursiveOption, SessionKey, SparkOption, sparkRelease } from "./spark-keys.js";
+import { isSummaryName } from "./spark-settings.js";
 
 // Spark lists everything beneath its input paths, and only then decides what the table is: its partition directories,
 // or the files that lie directly in the input paths, or with recursiveFileLookup all of them.
 
 const COPYING = "._COPYING_";
-/** Keys of Spark's that change which files it reads, in ways that are not modelled. */
-const UNREAD_KEYS = ["spark.sql.files.ignoredPathSegmentRegex", "spark.sql.files.archive.reader.enabled"];
 
 /** Of all the files beneath the input paths, those that Spark scans, in Spark's order. */
 export async function chooseAsSpark(
@@ -25,46 +26,34 @@ export async function chooseAsSpark(
   conf: Settings,
   observer: Observer,
 ): Promise<SelectedInput> {
-  for (const key of UNREAD_KEYS.filter((key) => conf.get(key, "false") !== "false")) {
-    const message = `${conf.describe(key)} is not applied, so Spark may read other files than the plan holds.`;
-    observer.onWarning?.({ code: "PATH_FILTER_IGNORED", message });
-  }
-  const { inventory } = listed;
-  const roots = listed.roots?.();
+  const { inventory, roots, pathnameOf = String } = listed;
+  const filters = new FileFilters(conf, inventory);
   const listing = new SparkListing(inventory, await readDirectories(inventory, observer.signal));
-  // --recursive sets Hadoop's key. Spark never reads that, so a site file's value says nothing about its scan.
-  const isAsked =
-    conf.getBoolean(Key.recursive, false) &&
-    !conf.getPropertySources(Key.recursive).some((source) => source.endsWith(".xml"));
-  const isRecursive = conf.getBoolean(SparkOption.recursive, isAsked);
   if (roots === undefined) listing.takeAll();
-  else if (isRecursive) listing.takeBeneath(roots);
-  else listing.takeTable(roots, conf, listed.pathnameOf);
+  else if (booleanOption(conf, SparkOption.recursive) ?? isRecursiveOption(conf)) listing.takeBeneath(roots);
+  else listing.takeTable(roots, conf, pathnameOf);
 
-  const { files, skipped } = listing.result(nameFilter(conf));
+  const { files, skipped } = listing.result(filters);
+  const { doubtful } = filters;
+  if (doubtful !== undefined) {
+    const message = `whether Spark reads ${inventory.path(doubtful)} depends on its time zone, and this machine's stood in. Give the job's with --conf ${SessionKey.timeZone}=ZONE.`;
+    observer.onWarning?.({ code: "TIME_ZONE_ASSUMED", message });
+  }
   const outside = skipped.firstWith("outside");
   if (outside !== undefined) {
     const message = `Spark reads partition directories (name=value), or else only the files directly in its input, so it leaves out ${plural(listing.outsiders, "file")}, such as ${outside.path}. --recursive (Spark's recursiveFileLookup) reads them all.`;
     observer.onWarning?.({ code: "SUBDIRECTORY_SKIPPED", message });
   }
-  const partitionColumns = roots && listing.partitionColumns;
   return {
     ...listed,
-    partitionColumns,
+    partitionColumns: roots && listing.partitionColumns,
     inventory: inventory.select(files),
     skipped: skipped.after(listed.skipped),
+    isEstimate: doubtful !== undefined,
   };
 }
 
-function nameFilter(conf: Settings): ((name: string) => boolean) | undefined {
-  const glob = conf.getTrimmed(SparkOption.nameFilter);
-  if (!glob) return undefined;
-  const patterns = parseGlob(`/${glob}`, conf.describe(SparkOption.nameFilter));
-  return (name) =>
-    patterns.some(
-      ([test, ...more]) => more.length === 0 && (typeof test === "string" ? test === name : test(name)),
-    );
-}
+type Roots = () => Iterable<InputRoot>;
 
 /** What Spark makes of a listed file. */
 const DATA = 0;
@@ -79,8 +68,6 @@ class SparkListing {
   private readonly kinds: Uint8Array;
   private readonly directoryOf: Uint32Array;
   private readonly taken = numberList();
-  /** For the directories in which a file has been looked up. */
-  private readonly filesByName = new Map<number, Map<string, number>>();
 
   constructor(
     private readonly inventory: Inventory,
@@ -104,61 +91,43 @@ class SparkListing {
     for (let file = 0; file < this.kinds.length; file++) this.taken.push(file);
   }
 
-  /** Each file once: a directory's own files, and then those of its subdirectories. */
-  takeBeneath(roots: readonly InputRoot[]): void {
-    this.markRepeats(roots);
-    const { entries } = this.table;
-    const seen = new Uint8Array(this.kinds.length);
-    const take = (file: number): void => {
-      if (!seen[file]) this.taken.push(file);
-      seen[file] = 1;
-    };
-    for (const root of roots) {
-      if (root.isFile) take(this.fileAt(root.path));
-      const waiting = root.isFile ? [] : [this.table.find(root.path)];
-      for (let directory; (directory = waiting.pop() ?? NONE) !== NONE;) {
-        this.forEachFile(directory, take);
-        const below: number[] = [];
-        for (let link = entries.first(directory); link !== NONE; link = entries.next(link)) {
-          if (entries.start(link) < 0) below.push(~entries.start(link));
-        }
-        while (below.length > 0) waiting.push(below.pop() as number);
-      }
-    }
+  /** Each file once. */
+  takeBeneath(roots: Roots): void {
+    this.forEachBeneath(this.entriesOf(roots), (file) => this.taken.push(file));
   }
 
-  takeTable(
-    roots: readonly InputRoot[],
-    conf: Settings,
-    pathnameOf: (path: string) => string = String,
-  ): void {
-    this.markRepeats(roots);
+  takeTable(roots: Roots, conf: Settings, pathnameOf: (path: string) => string): void {
     const { table, kinds, directoryOf } = this;
+    const entries = this.entriesOf(roots);
     const take = (file: number): void => void this.taken.push(file);
     const [holdsFiles, holdsData] = [new Uint8Array(table.count), new Uint8Array(table.count)];
-    for (let file = 0; file < kinds.length; file++) {
-      if (kinds[file] !== IN_FLIGHT) holdsFiles[directoryOf[file]] = 1;
-      if (kinds[file] === DATA) holdsData[directoryOf[file]] = 1;
-    }
-    const holders = new Uint32Array(table.count).map((_, at) => at).filter((at) => holdsFiles[at]);
-    const leaves = inScalaMapOrder(holders, table).filter((at) => holdsData[at]);
-    const allowsStrays = conf.getBoolean(SparkKey.ignoreInvalidPartitions, false);
+    const holders = numberList();
+    this.forEachBeneath(entries, (file) => {
+      const directory = directoryOf[file];
+      if (kinds[file] === IN_FLIGHT) return;
+      if (!holdsFiles[directory]) holders.push(directory);
+      holdsFiles[directory] = 1;
+      if (kinds[file] === DATA) holdsData[directory] = 1;
+    });
+    // The usual builds of Spark 3 are on Scala 2.12.
+    const inOrder = inScalaMapOrder(Uint32Array.from(holders.view()), table, sparkRelease(conf) < 4);
+    const leaves = inOrder.filter((at) => holdsData[at]);
     const { partitions, columnCount } = partitionsAmong(
       leaves,
       table,
       this.bases(roots, conf, pathnameOf),
-      allowsStrays,
+      conf,
     );
     this.partitionColumns = columnCount;
     for (const partition of partitions) this.forEachFile(partition, take);
     // Without partitions, a path that is given twice is read twice.
-    for (const root of partitions.length > 0 ? [] : roots) {
-      if (root.isFile) take(this.fileAt(root.path));
-      else this.forEachFile(table.find(root.path), take);
+    for (const entry of partitions.length > 0 ? [] : entries) {
+      if (entry >= 0) take(entry);
+      else this.forEachFile(~entry, take);
     }
   }
 
-  result(acceptsName?: (name: string) => boolean): { files: Uint32Array; skipped: SkippedEntries } {
+  result(filters: FileFilters): { files: Uint32Array; skipped: SkippedEntries } {
     const { inventory, kinds } = this;
     const taken = Uint32Array.from(this.taken.view());
     const isTaken = new Uint8Array(kinds.length);
@@ -167,7 +136,7 @@ class SparkListing {
     for (let file = 0; file < kinds.length; file++) {
       if (kinds[file] === REPEAT) continue;
       if (kinds[file] !== DATA) skipped.add(file, kinds[file] === SUMMARY ? "hidden" : "copying");
-      else if (acceptsName && !acceptsName(inventory.name(file))) skipped.add(file, "filtered");
+      else if (!filters.accepts(file)) skipped.add(file, "filtered");
       else if (isTaken[file]) continue;
       else {
         skipped.add(file, "outside");
@@ -178,25 +147,21 @@ class SparkListing {
     return { files: taken.filter((file) => isTaken[file]), skipped };
   }
 
-  /** The directories above which Spark looks for no partition column. */
-  private bases(
-    roots: readonly InputRoot[],
-    conf: Settings,
-    pathnameOf: (path: string) => string,
-  ): Set<number> {
-    const given = conf.getTrimmed(SparkOption.basePath);
-    if (!given) return new Set(roots.map((root) => this.directoryAt(root)));
-    // Taken on the store of the input, however a saved listing spells that.
-    const store = /^(?:[^:/]+:)?(?:\/\/[^/]*)?/.exec(roots[0].path)?.[0];
-    const base = `${store}${pathnameOf(given)}`;
-    const stray = roots.find(({ path }) => !path.startsWith(base));
-    if (stray === undefined) return new Set([this.table.find(base)]);
-    throw badSetting(
-      conf,
-      SparkOption.basePath,
-      `is not above ${stray.path}.`,
-      "Give the table's directory.",
-    );
+  /** By directory: 1 if Spark looks for no partition column above it. */
+  private bases(roots: Roots, conf: Settings, pathnameOf: (path: string) => string): Uint8Array {
+    const key = optionKey(conf, SparkOption.basePath);
+    const given = conf.getTrimmed(key);
+    const isBase = new Uint8Array(this.table.count);
+    let base: string | undefined;
+    for (const root of roots()) {
+      // Taken on the store of the input, however a saved listing spells that.
+      if (given) base ??= `${/^(?:[^:/]+:)?(?:\/\/[^/]*)?/.exec(root.path)?.[0]}${pathnameOf(given)}`;
+      if (base === undefined) isBase[this.directoryAt(root)] = 1;
+      else if (!root.path.startsWith(base))
+        throw badSetting(conf, key, `is not above ${root.path}.`, "Give the table's directory.");
+    }
+    if (base !== undefined) isBase[this.table.find(base)] = 1;
+    return isBase;
   }
 
   /** A root that is a directory, or the directory of one that is a file. */
@@ -204,45 +169,60 @@ class SparkListing {
     return this.table.find(isFile ? path.slice(0, path.lastIndexOf("/") + 1) || "/" : path);
   }
 
-  /** Files are listed twice only where an input path lies in another, or is another. */
-  private markRepeats(roots: readonly InputRoot[]): void {
-    if (roots.length === 1) return;
+  /** Each root as a file, or as `~directory`. It also marks the files that overlapping roots have listed twice. */
+  private entriesOf(roots: Roots): Int32Array {
     const { table, inventory, kinds, directoryOf } = this;
+    // Names need comparing only where one root lies in another, is another, or is a file.
     const covers = new Uint32Array(table.count);
-    for (const root of roots) covers[this.directoryAt(root)] += root.isFile ? 2 : 1;
+    for (const root of roots()) covers[this.directoryAt(root)] += root.isFile ? 2 : 1;
     for (let directory = 0; directory < table.count; directory++) {
       covers[directory] += covers[table.parent(directory)] ?? 0;
     }
-    for (let file = 0; file < kinds.length; file++) {
-      const directory = directoryOf[file];
-      if (covers[directory] > 1 && this.namesIn(directory).get(inventory.name(file)) !== file)
-        kinds[file] = REPEAT;
+    const isShared = (file: number): boolean => covers[directoryOf[file]] > 1;
+    const shared = covers.some((count) => count > 1)
+      ? counting(kinds.length).filter(isShared)
+      : new Uint32Array(0);
+    // The last file of each name counts, since a directory's whole listing is in order wherever it comes.
+    const byName = new FilesByName(inventory, directoryOf, shared);
+    for (const file of shared)
+      if (byName.find(directoryOf[file], inventory.name(file)) !== file) kinds[file] = REPEAT;
+    const entries = numberList();
+    for (const root of roots()) {
+      const directory = this.directoryAt(root);
+      const name = root.path.slice(root.path.lastIndexOf("/") + 1);
+      if (directory !== NONE) entries.push(root.isFile ? byName.find(directory, name) : ~directory);
     }
+    return entries.view();
   }
 
-  private fileAt(path: string): number {
-    const directory = this.directoryAt({ path, isFile: true });
-    return this.namesIn(directory).get(path.slice(path.lastIndexOf("/") + 1)) as number;
-  }
-
-  /** The last file of each name, since a directory's whole listing is in order wherever it comes. */
-  private namesIn(directory: number): Map<string, number> {
-    let files = this.filesByName.get(directory);
-    if (files === undefined) {
-      const found = (files = new Map<string, number>());
-      this.forEachFile(directory, (file) => found.set(this.inventory.name(file), file));
-      this.filesByName.set(directory, files);
+  /** Each file once, as Spark lists them: a directory's own files, and then those of its subdirectories. */
+  private forEachBeneath(roots: Int32Array, visit: (file: number) => void): void {
+    const { entries } = this.table;
+    const seen = new Uint8Array(this.kinds.length);
+    const visitOnce = (file: number): void => {
+      if (!seen[file]) visit(file);
+      seen[file] = 1;
+    };
+    const waiting = numberList();
+    for (const root of roots) {
+      if (root >= 0) visitOnce(root);
+      else waiting.push(~root);
+      while (waiting.length > 0) {
+        const top = waiting.length - 1;
+        const directory = waiting.array[top];
+        waiting.resize(top);
+        this.forEachFile(directory, visitOnce);
+        for (let link = entries.first(directory); link !== NONE; link = entries.next(link)) {
+          if (entries.start(link) < 0) waiting.push(~entries.start(link));
+        }
+        if (waiting.length > top + 1) waiting.array.subarray(top, waiting.length).reverse();
+      }
     }
-    return files;
   }
 
   private forEachFile(directory: number, visit: (file: number) => void): void {
     const { entries } = this.table;
-    for (
-      let link = directory === NONE ? NONE : entries.first(directory);
-      link !== NONE;
-      link = entries.next(link)
-    ) {
+    for (let link = entries.first(directory); link !== NONE; link = entries.next(link)) {
       for (let file = entries.start(link); file >= 0 && file < entries.end(link); file++) {
         if (this.kinds[file] !== REPEAT) visit(file);
       }

@@ -1,15 +1,33 @@
+import { optionKey } from "../../../config/reader-options.js";
 import type { Settings } from "../../../config/settings.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { formatCount, plural } from "../../../support/format.js";
 import type { Observer } from "../../../support/observer.js";
 import { Pace } from "../../../support/pace.js";
+import { TABLE_FORMATS } from "../../../tables/formats.js";
+import { tableOf } from "../../../tables/scanned-table.js";
 import { PackedPlan } from "../../packed-plan.js";
 import { cutEvenly } from "../../packing/cuts.js";
+import type { GroupHosts } from "../../packing/groups.js";
 import { packAsSpark } from "../../packing/spark-packer.js";
-import type { Planner, PlanRequest, Sizing } from "../../planner.js";
+import { badSetting, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
+import { miscasedFiles, warnOfMiscased } from "../codec-case.js";
 import { packingSizing, sizeText } from "../planner-parts.js";
-import { isSummaryName, SparkKey, sparkSettings, splitSizeOf, type SparkSettings } from "./spark-settings.js";
+import {
+  formatCut,
+  SessionKey,
+  SPARK_RELEASES,
+  SPARK_SETTINGS,
+  sparkFormat,
+  SparkKey,
+  SparkOption,
+  TEXT_FILE,
+  wholeFileCause,
+} from "./spark-keys.js";
+import { isSummaryName, sparkSettings, splitSizeOf, type SparkSettings } from "./spark-settings.js";
+import { textFilePlanner } from "./text-file-planner.js";
+import { filesToOpen, splittable, wholeFiles } from "./whole-files.js";
 
 /** The partitions that Spark's file scan would make. */
 export const sparkPlanner: Planner = {
@@ -27,6 +45,10 @@ export const sparkPlanner: Planner = {
   },
   sizedBy: "bytes",
   packs: true,
+  variant,
+  model: { releases: SPARK_RELEASES, settings: SPARK_SETTINGS, releasesThatMayDiffer },
+  inspection: { filesToOpen, isOptional: true },
+  splittable,
   select: (conf) => ({
     subdirectories: "enter",
     keeps: (name) => isSummaryName(name) || (name.startsWith("_") && name.includes("=")),
@@ -48,15 +70,55 @@ export const sparkPlanner: Planner = {
   },
 };
 
+function variant(conf: Settings): Planner | undefined {
+  if (sparkFormat(conf) === TEXT_FILE) return textFilePlanner;
+  const cause = wholeFileCause(conf);
+  if (cause === undefined) return undefined;
+  const byteSkewCure = `Under ${cause}, a task takes whole files. Write files of more even size.`;
+  return { ...sparkPlanner, advice: { ...sparkPlanner.advice, byteSkewCure, wholeFileCause: cause } };
+}
+
+function releasesThatMayDiffer(request: PlanRequest): number[] {
+  const isCapped = request.conf.get(SparkKey.maxPartitions) !== undefined;
+  return [...(miscasedFiles(request) ? [3.5] : []), ...(isCapped ? [3.4] : [])];
+}
+
+/** Which files are live depends on whether a log is read, so a format that the input does not have is refused. */
+function checkFormat({ conf, inventory }: PlanRequest): void {
+  const key = optionKey(conf, SparkOption.format);
+  const format = conf.getTrimmed(key)?.toLowerCase();
+  const table = tableOf(inventory)?.format;
+  if (format === undefined || format === table) return;
+  if (table !== undefined && table !== "stream")
+    throw badSetting(
+      conf,
+      key,
+      `is not the format of the input, which is ${TABLE_FORMATS[table].kind}.`,
+      "Leave it unset.",
+    );
+  if (Object.hasOwn(TABLE_FORMATS, format))
+    throw badSetting(
+      conf,
+      key,
+      "needs that format's log, and the input has none.",
+      "Name the table's directory.",
+    );
+}
+
+const NO_HOSTS: GroupHosts = { most: 0, locate: () => 0, hostId: () => 0 };
+
 async function plan(request: PlanRequest): Promise<SplitPlan> {
   const { conf, inventory, observer } = request;
+  checkFormat(request);
+  if (formatCut(conf) !== "always") warnOfMiscased(request, SPARK_RELEASES);
   const settings = sparkSettings(conf, inventory);
   const { splitSize, maxPartitionBytes } = settings;
   warnOfCores(settings, inventory, observer);
   const key = splitSize < maxPartitionBytes ? SparkKey.openCost : SparkKey.maxPartitionBytes;
-  const pieces = await cutEvenly(request, { size: splitSize, key });
+  const pieces = await cutEvenly(request, { size: splitSize, key }, wholeFiles(request));
   const groups = await packAsSpark(inventory, pieces, settings, new Pace(observer.signal));
-  return new PackedPlan(request, groups, { predicts: "Spark" });
+  const hosts = conf.getBoolean(SessionKey.ignoreLocality, false) ? NO_HOSTS : groups.hosts;
+  return new PackedPlan(request, { ...groups, hosts }, { predicts: "Spark" });
 }
 
 /** No job has more cores than this. */
@@ -78,10 +140,12 @@ function warnOfCores(settings: SparkSettings, inventory: Inventory, observer: Ob
 
 function sizing({ inventory, count }: SplitPlan, conf: Settings): Sizing {
   const spark = sparkSettings(conf, inventory);
+  const cause = wholeFileCause(conf);
   return packingSizing(spark.splitSize, "the partition size", [
     "partition size = min(maxPartitionBytes, max(openCost, (bytes + files x openCost) / cores))",
     `               = min(${sizeText(spark.maxPartitionBytes)}, max(${sizeText(spark.openCost)}, ` +
       `${sizeText(spark.totalCost)} / ${formatCount(spark.cores)})) = ${sizeText(spark.splitSize)}`,
+    ...(cause === undefined ? [] : [`under ${cause}, no file is cut`]),
     `parts fill partitions largest first, each adding openCost, which makes ${plural(count, "partition")}` +
       (spark.maxPartitions < Infinity
         ? `; past maxPartitionNum = ${formatCount(spark.maxPartitions)} they are packed again`

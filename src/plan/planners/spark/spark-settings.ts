@@ -3,28 +3,7 @@ import type { Inventory } from "../../../inventory/inventory.js";
 import { formatCount, plural } from "../../../support/format.js";
 import { machineCores } from "../../../support/machine-cores.js";
 import { badSetting } from "../../planner.js";
-
-export const SparkKey = {
-  maxPartitionBytes: "spark.sql.files.maxPartitionBytes",
-  openCost: "spark.sql.files.openCostInBytes",
-  minPartitions: "spark.sql.files.minPartitionNum",
-  maxPartitions: "spark.sql.files.maxPartitionNum",
-  leafParallelism: "spark.sql.leafNodeDefaultParallelism",
-  parallelism: "spark.default.parallelism",
-  master: "spark.master",
-  executors: "spark.executor.instances",
-  executorCores: "spark.executor.cores",
-  maxCores: "spark.cores.max",
-  dynamicAllocation: "spark.dynamicAllocation.enabled",
-  ignoreInvalidPartitions: "spark.sql.files.ignoreInvalidPartitionPaths",
-} as const;
-
-/** Options of `spark.read`, which are given here as keys. */
-export const SparkOption = {
-  recursive: "recursiveFileLookup",
-  basePath: "basePath",
-  nameFilter: "pathGlobFilter",
-} as const;
+import { SparkKey, sparkRelease } from "./spark-keys.js";
 
 /** Spark lists Parquet's summary files, and enters directories of their names, but does not scan such a file. */
 export function isSummaryName(name: string): boolean {
@@ -72,7 +51,8 @@ export function sparkSettings(conf: Settings, inventory: Inventory): SparkSettin
       "Raise it.",
     );
   }
-  const maxPartitions = positive(conf, SparkKey.maxPartitions) ?? Infinity;
+  const maxPartitions =
+    (sparkRelease(conf) < 3.5 ? undefined : positive(conf, SparkKey.maxPartitions)) ?? Infinity;
   return { maxPartitionBytes, openCost, maxPartitions, cores, coresKey, doubt, totalCost, splitSize };
 }
 
@@ -87,34 +67,58 @@ export function splitSizeOf(
   return Math.min(maxPartitionBytes, Math.max(openCost, Math.floor(totalCost / cores)));
 }
 
-function coreCount(conf: Settings): Pick<SparkSettings, "cores" | "coresKey" | "doubt"> {
-  for (const coresKey of [SparkKey.minPartitions, SparkKey.leafParallelism, SparkKey.parallelism]) {
+type Cores = Pick<SparkSettings, "cores" | "coresKey" | "doubt">;
+
+function coreCount(conf: Settings): Cores {
+  for (const coresKey of [SparkKey.minPartitions, SparkKey.leafParallelism]) {
     const cores = positive(conf, coresKey);
     if (cores !== undefined) return { cores, coresKey };
   }
+  return jobCores(conf);
+}
+
+/** What Spark calls its default parallelism. */
+export function jobCores(conf: Settings): Cores {
+  const given = positive(conf, SparkKey.parallelism);
+  if (given !== undefined) return { cores: given, coresKey: SparkKey.parallelism };
   const master = conf.getTrimmed(SparkKey.master, "");
   const local = /^local(?:\[([1-9]\d*|\*)(?:\s*,\s*\d+)?\])?$/.exec(master);
   if (local !== null) {
     const threads = local[1] ?? "1";
     return { cores: threads === "*" ? machineCores() : Number(threads), coresKey: SparkKey.master };
   }
-  const granted = grantedCores(conf, master);
+  const isDynamic = conf.getBoolean(SparkKey.dynamicAllocation, false);
+  const granted = grantedCores(conf, master, isDynamic);
   if (granted === undefined) {
     const cores = machineCores();
     return { cores, doubt: `this machine's ${plural(cores, "core")} stood in` };
   }
   const cores = Math.max(2, granted.cores);
-  const isDynamic = conf.getBoolean(SparkKey.dynamicAllocation, false);
   const doubt = `under ${SparkKey.dynamicAllocation} they come and go, so ${formatCount(cores)} is a guess`;
-  return { ...granted, cores, doubt: isDynamic ? doubt : undefined };
+  return { ...granted, cores, doubt: isDynamic ? doubt : granted.doubt };
 }
 
+/** What YARN and Kubernetes start when no number is asked for. */
+const DEFAULT_EXECUTORS = 2;
+
 /** A standalone master grants cores up to `spark.cores.max`. YARN and Kubernetes grant a number of executors. */
-function grantedCores(conf: Settings, master: string): { cores: number; coresKey: string } | undefined {
+function grantedCores(conf: Settings, master: string, isDynamic: boolean): Cores | undefined {
   const each = positive(conf, SparkKey.executorCores) ?? 1;
   const isStandalone = master.startsWith("spark://");
-  const executors = isStandalone ? undefined : positive(conf, SparkKey.executors);
-  if (executors !== undefined) return { cores: executors * each, coresKey: SparkKey.executors };
+  const countsExecutors = /^(yarn|k8s:)/.test(master);
+  const keys = isDynamic
+    ? [SparkKey.executors, SparkKey.initialExecutors, SparkKey.minExecutors]
+    : [SparkKey.executors];
+  // Dynamic allocation starts with the largest of its three numbers, which may be 0.
+  const countOf = (key: string): number => (isDynamic ? conf.getInt(key, 0) : (positive(conf, key) ?? 0));
+  const [coresKey] = isStandalone
+    ? []
+    : keys.filter((key) => conf.isSetByUser(key)).sort((a, b) => countOf(b) - countOf(a));
+  if (coresKey !== undefined) return { cores: countOf(coresKey) * each, coresKey };
+  if (countsExecutors) {
+    const doubt = `the ${DEFAULT_EXECUTORS} executors of a job that asks for no number stood in`;
+    return { cores: isDynamic ? 0 : DEFAULT_EXECUTORS * each, coresKey: SparkKey.master, doubt };
+  }
   const most = isStandalone || master === "" ? positive(conf, SparkKey.maxCores) : undefined;
   return most === undefined ? undefined : { cores: most - (most % each), coresKey: SparkKey.maxCores };
 }
@@ -130,9 +134,14 @@ function positive(conf: Settings, key: string): number | undefined {
 function sparkBytes(conf: Settings, key: string, defaultValue: number): number {
   const text = conf.getTrimmed(key);
   if (text === undefined) return defaultValue;
-  const match = /^(\d+)(?:([kmgtp])(?:i?b)?|b)?$/.exec(text.toLowerCase());
-  if (match === null)
-    throw badSetting(conf, key, "is not a size.", "Write one like 134217728, 128m or 128MB.");
+  const match = /^(\d+)(?:([kmgtp])(ib?|b)?|b)?$/.exec(text.toLowerCase());
+  if (match === null || (match[3]?.startsWith("i") && sparkRelease(conf) < 4))
+    throw badSetting(
+      conf,
+      key,
+      `is not a size to Spark ${sparkRelease(conf)}.`,
+      "Write one like 134217728, 128m or 128MB.",
+    );
   const unit = 1024 ** (match[2] === undefined ? 0 : "kmgtp".indexOf(match[2]) + 1);
   return Math.min(Number(match[1]) * unit, Number.MAX_SAFE_INTEGER);
 }

@@ -15,7 +15,7 @@ import { badSetting, type PlanRequest } from "../../planner.js";
 import { splitLimit } from "../../split-format.js";
 import { blockCutSizing, countAtBlocks } from "../block-cut.js";
 import { MAX_INT, MIB, sizeText } from "../planner-parts.js";
-import { blockSplits, reordered, type FormatCut } from "./format-splits.js";
+import { blockSplits, reordered, type FormatCut } from "../format-splits.js";
 import { HiveKey, isHive, TezKey, tezSettings } from "./tez-settings.js";
 
 // What Hive does before Tez groups: its own least split size, its own cuts of ORC, and its own order.

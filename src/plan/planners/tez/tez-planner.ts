@@ -11,7 +11,7 @@ import type { Planner, PlanRequest, SizeBasis, Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import { blockCutSizing, fileBounds, mapredBounds } from "../block-cut.js";
 import { blockSizes, hadoopSelection, MAX_INT, packingSizing, sizeText } from "../planner-parts.js";
-import { blockSplits, type FormatCut, type FormatSplits } from "./format-splits.js";
+import { blockSplits, type FormatCut, type FormatSplits } from "../format-splits.js";
 import { cutAsHive, readOrcFacts } from "./hive-splits.js";
 import {
   aimOf,

@@ -1,12 +1,15 @@
-import { Pace } from "../../../support/pace.js";
-import { admitPieces } from "../../packing/cuts.js";
-import { ListsBuilder, type Lists } from "../../packing/lists.js";
-import { PiecesBuilder, type Pieces } from "../../packing/pieces.js";
-import { USUAL_REPLICAS } from "../../packing/places.js";
-import type { PlanRequest } from "../../planner.js";
-import { cutAtBlocks, longestFirst, type SizeBounds } from "../block-cut.js";
+import type { Inventory } from "../../inventory/inventory.js";
+import { Pace } from "../../support/pace.js";
+import { admitPieces } from "../packing/cuts.js";
+import { ListedHosts, type Groups } from "../packing/groups.js";
+import { counting, ListsBuilder, type Lists } from "../packing/lists.js";
+import { PiecesBuilder, type Pieces } from "../packing/pieces.js";
+import { USUAL_REPLICAS } from "../packing/places.js";
+import type { PlanRequest, Sizing } from "../planner.js";
+import { cutAtBlocks, longestFirst, type SizeBounds } from "./block-cut.js";
+import { blockSizes, packingSizing } from "./planner-parts.js";
 
-/** The splits that an input format made, before Tez groups them. */
+/** The splits that an input format made, before an engine makes tasks of them. */
 export type FormatSplits = Pieces & { readonly hosts: Lists };
 
 /** An input format's splits, and the lines of a formula that say how it cut them. */
@@ -44,24 +47,49 @@ export async function blockSplits(
   }
 }
 
-/** The splits in another order. One whose only host is `loneHostToDrop` is left with none. */
+/** The splits that `order` names, in that order. One whose only host is `loneHostToDrop` is left with none. */
 export async function reordered(
-  { count, file, start, length, hosts: { first, items } }: FormatSplits,
+  { file, start, length, weight, hosts: { first, items } }: FormatSplits,
   order: Uint32Array,
   loneHostToDrop: number,
   pace: Pace,
 ): Promise<FormatSplits> {
-  const pieces = new PiecesBuilder(count);
+  const count = order.length;
+  const pieces = new PiecesBuilder(count, { weight: weight !== undefined });
   const hosts = new ListsBuilder(count, items.length);
   await pace.inSlices(count, (from, to) => {
     for (let position = from; position < to; position++) {
       const split = order[position];
       const end = first[split + 1];
-      pieces.add(file[split], start[split], length[split]);
+      pieces.add(file[split], start[split], length[split], weight?.[split]);
       const isDropped = end - first[split] === 1 && items[end - 1] === loneHostToDrop;
       for (let at = first[split]; at < end && !isDropped; at++) hosts.add(items[at]);
       hosts.close();
     }
   });
   return { ...pieces.finish(), hosts: hosts.finish() };
+}
+
+/** For an engine that does not group. */
+export function taskForEach(pieces: FormatSplits): Groups {
+  const { count, hosts } = pieces;
+  const first = counting(count + 1);
+  return {
+    pieces,
+    count,
+    members: { first, items: first.subarray(0, count) },
+    hosts: new ListedHosts(hosts),
+  };
+}
+
+/** The sizing of tasks that are each one split of this cut. */
+export function ungroupedSizing(
+  inventory: Inventory,
+  { formula, sizeFor }: Pick<FormatCut, "formula" | "sizeFor">,
+): Sizing {
+  const { commonest } = blockSizes(inventory);
+  return packingSizing(sizeFor?.(commonest) ?? commonest, "the split size", [
+    ...formula,
+    "each split is a task",
+  ]);
 }
