@@ -82,7 +82,7 @@ export function inSession<T>(
 ): Promise<T> {
   return observed(flags.verbose ?? false, (observer) => {
     const conf = new Configuration(observer);
-    for (const file of siteFiles?.(conf.env) ?? []) if (existsSync(file)) conf.addResource(file);
+    addSiteFiles(conf, siteFiles?.(conf.env) ?? []);
     for (const given of flags.conf ?? []) addConf(conf, given);
     if (flags.fs !== undefined) conf.set(Key.defaultFileSystem, flags.fs, "from -fs command line option");
     if (flags.recursive) conf.set(Key.recursive, true, RECURSIVE_OPTION);
@@ -91,9 +91,23 @@ export function inSession<T>(
   });
 }
 
+/** Adds those that exist. The files that `--conf` gave before them still win. */
+export function addSiteFiles(
+  conf: Configuration,
+  files: readonly string[],
+  given: readonly string[] = [],
+): void {
+  const existing = files.filter((file) => existsSync(file));
+  if (existing.length === 0) return;
+  for (const file of [...existing, ...given.filter((each) => !SPARK_SETTING.test(each))])
+    conf.addResource(file);
+}
+
+const SPARK_SETTING = /^(spark\.[^=/]+)=(.*)$/s;
+
 /** `--conf` names a file, as in Hadoop, or gives one setting, as in spark-submit. */
 function addConf(conf: Configuration, given: string): void {
-  const [, sparkKey, value] = /^(spark\.[^=/]+)=(.*)$/s.exec(given) ?? [];
+  const [, sparkKey, value] = SPARK_SETTING.exec(given) ?? [];
   if (sparkKey === undefined) conf.addResource(given);
   else for (const key of keysSetBy(sparkKey)) conf.set(key, value, COMMAND_LINE);
 }

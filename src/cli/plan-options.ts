@@ -2,11 +2,19 @@
 import { Option, type Command } from "commander";
 import type { EngineName } from "../kernel/wasm.js";
 import type { PlanOptions } from "../plan/plan-splits.js";
-import { PLANNER_NAMES, plannerNamed } from "../plan/planners/planner-list.js";
+import { PLANNER_NAMES, plannerNamed, PLANNERS } from "../plan/planners/planner-list.js";
 import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
 import { SplitwrightError } from "../support/errors.js";
 import { isSameFile } from "../support/local-files.js";
-import { addConfOptions, choiceOption, collect, inSession, type ConfFlags, type Session } from "./options.js";
+import {
+  addConfOptions,
+  addSiteFiles,
+  choiceOption,
+  collect,
+  inSession,
+  type ConfFlags,
+  type Session,
+} from "./options.js";
 
 export interface InputFlags extends ConfFlags {
   readonly input?: readonly string[];
@@ -98,5 +106,9 @@ export function planOptions(
     engine,
     rows,
     where,
+    onTable: () => {
+      const { conf } = session;
+      if (planner === undefined) addSiteFiles(conf, PLANNERS.spark.siteFiles?.(conf.env) ?? [], flags.conf);
+    },
   };
 }

@@ -1,5 +1,5 @@
 // What is known of a table once its log has been read. It is plain data, so that a snapshot can keep it.
-import type { Inventory } from "../inventory/inventory.js";
+import type { Attachments, Inventory } from "../inventory/inventory.js";
 
 export type TableFormatName = "iceberg" | "delta" | "hudi" | "stream" | "hive";
 
@@ -55,7 +55,10 @@ export function tableOf(inventory: Inventory): ScannedTable | undefined {
   return bytes && (JSON.parse(new TextDecoder().decode(bytes)) as ScannedTable);
 }
 
+export function tableAttachment(table: ScannedTable): Attachments {
+  return { [ATTACHMENT]: new TextEncoder().encode(JSON.stringify(table)) };
+}
+
 export function attachTable(inventory: Inventory, table: ScannedTable): void {
-  const bytes = new TextEncoder().encode(JSON.stringify(table));
-  inventory.attachments = { ...inventory.attachments, [ATTACHMENT]: bytes };
+  inventory.attachments = { ...inventory.attachments, ...tableAttachment(table) };
 }

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { summarize } from "../../advice/summary.js";
 import { tinyTaskWarning } from "../../advice/findings/task-findings.js";
 import { planSplits } from "../../plan/plan-splits.js";
+import { DEFAULT_PLANNER } from "../../plan/planners/planner-list.js";
 import { addExamples } from "../options.js";
 import {
   addPlanOptions,
@@ -41,7 +42,10 @@ export function define(command: Command): void {
 function plan(paths: string[], flags: Flags): Promise<void> {
   return inPlanSession(flags, async (session) => {
     if (flags.html !== undefined) await refuseToOverwrite("--html", flags.html, flags);
-    const result = await planSplits(planOptions(paths, flags, session));
+    const asked = planOptions(paths, flags, session);
+    // Only Hadoop's planners have split files.
+    const planner = asked.planner ?? (flags.writeSplits === undefined ? undefined : DEFAULT_PLANNER);
+    const result = await planSplits({ ...asked, planner });
     const tiny = tinyTaskWarning(result, session.conf);
     if (tiny !== undefined) session.onWarning?.(tiny);
     if (flags.writeSplits !== undefined) {
@@ -56,9 +60,15 @@ function plan(paths: string[], flags: Flags): Promise<void> {
       await writeReport(page, flags.html, session);
     }
     if (flags.format === "summary") return print(summarize(result, session.conf));
-    const { planner, inventory, count, skipped } = result;
+    const { inventory, count, skipped } = result;
     for (const note of inventory.notes) session.onWarning?.(note);
-    const head = { planner, files: inventory.fileCount, bytes: inventory.totalBytes, count, skipped };
+    const head = {
+      planner: result.planner,
+      files: inventory.fileCount,
+      bytes: inventory.totalBytes,
+      count,
+      skipped,
+    };
     const { planText } = await import("../../plan/split-text.js");
     const usesKernel = flags.engine !== "ts";
     await printSplits((options) => planText(result, { ...options, usesKernel }), flags.format, head, session);

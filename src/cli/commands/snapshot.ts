@@ -3,6 +3,8 @@ import { Stores } from "../../fs/stores.js";
 import { checkSnapshotTarget, writeSnapshotWith } from "../../inventory/snapshot-writer.js";
 import { listInput } from "../../plan/plan-splits.js";
 import { formatBytes, plural, printable } from "../../support/format.js";
+import { TABLE_FORMATS } from "../../tables/formats.js";
+import { tableAttachment, tableOf } from "../../tables/scanned-table.js";
 import { addExamples } from "../options.js";
 import {
   addPlanOptions,
@@ -48,8 +50,13 @@ function snapshot(paths: string[], flags: Flags): Promise<void> {
       const message = `sub-directories such as ${directory.path} were not listed, so no plan can include them.`;
       inventory.notes.push({ code: "LISTING_NOT_RECURSIVE", message });
     }
-    const bytes = await writeSnapshotWith(inventory, flags.out, units?.toAttachments() ?? {}, session);
-    const input = `${plural(inventory.fileCount, "file")}, ${plural(inventory.blockCount, "block")}, ${formatBytes(inventory.totalBytes)}`;
+    const table = tableOf(inventory);
+    const attachments = { ...units?.toAttachments(), ...(table && tableAttachment(table)) };
+    const bytes = await writeSnapshotWith(inventory, flags.out, attachments, session);
+    const more = table
+      ? ` of ${TABLE_FORMATS[table.format].kind} at ${table.version}`
+      : `, ${plural(inventory.blockCount, "block")}`;
+    const input = `${plural(inventory.fileCount, "file")}${printable(more)}, ${formatBytes(inventory.totalBytes)}`;
     const left = skipped.length > 0 ? `; ${plural(skipped.length, "entry", "entries")} skipped` : "";
     const layouts = units ? `; the layouts of ${plural(units.knownFiles, "file")} kept` : "";
     await print(`Saved ${printable(flags.out)} (${formatBytes(bytes)}): ${input}${layouts}${left}\n`);
