@@ -22,7 +22,7 @@ export const find: Verb = {
   },
 };
 
-/** Hadoop's only operator is "and", so parentheses change nothing. */
+/** Hadoop's only operator is "and". Parentheses are refused, since it silently drops what stands in them. */
 function parseExpression(call: Invocation, words: string[]): Term[] {
   const printer = (ending: string): Term => {
     return ({ shown }) => {
@@ -40,7 +40,7 @@ function parseExpression(call: Invocation, words: string[]): Term[] {
       const pattern = words.shift();
       if (pattern === undefined) throw misuse(`${word} needs a pattern`);
       terms.push(nameTest(pattern, word === "-iname"));
-    } else if (!["-a", "-and", "(", ")"].includes(word)) {
+    } else if (word !== "-a" && word !== "-and") {
       throw new SplitwrightError("UNSUPPORTED_OPTION", `Unexpected argument: ${word}`);
     }
   }

@@ -57,13 +57,13 @@ async function reset() {
   });
 }
 
-/** Names, permissions, replication, block sizes, old times and contents. */
+/** Names, permissions, owners, replication, block sizes, old times and contents. */
 async function treeOf(path: Path, digests: Map<string, string>): Promise<string[]> {
   const store = await stores.of(path);
   const lines = (await listEntries(store, path)).map(async (entry) => {
     const { isDirectory, permission, replication, blockSize, modificationTime: time, length } = entry;
     if (entry.path.name.endsWith(".crc")) return [];
-    const line = `${entry.path} ${permission.toString(8)} ${replication} ${blockSize} ${time < LONG_AGO + 1e9 && time}`;
+    const line = `${entry.path} ${permission.toString(8)} ${entry.owner}:${entry.group} ${replication} ${blockSize} ${time < LONG_AGO + 1e9 && time}`;
     if (isDirectory) return [line, ...(await treeOf(entry.path, digests))];
     const version = `${entry.path} ${time} ${length}`;
     if (!digests.has(version)) {
@@ -105,7 +105,7 @@ async function replay(run: (args: string[], settings: Record<string, string>) =>
     const complaints = stderr
       .split("\n")
       .filter((text) => text.startsWith(`${status === 255 ? words[0] : words[0].slice(1)}: `));
-    const changes = /^-(put|get|c(p|opy|hmod)|mv|mkdir|touchz|rm)/.test(words[0]);
+    const changes = /^-(put|get|c(p|opy|h)|m|touch|rm|setrep)/.test(words[0]);
     const now = changes
       ? new Set([...(await treeOf(remote, digests)), ...(await treeOf(localPath(`${local}/out`), digests))])
       : before;

@@ -225,6 +225,68 @@ fs.trash.interval=60 -rm -skipTrash $H/tree/zero
 ~ fs.trash.interval=60 -rm -r $H/home
 fs.trash.interval=60 -rm -r .Trash/Current$H/tree/sub
 -rm
+-mkdir -p $H/n/d/deep $H/n/e $H/n/f
+-put -p $L/tree/sub $L/tree/zero $L/tree/small.txt $H/n/d
+-lsr $H/n
+-lsr -h $H/nope
+-dus $H/n $H/n/d/*
+-find $H/n
+-find $H/n/d $H/nope -name *.txt
+-find $H/n -iname [XS]*.TXT -print0
+-find $H/n -name {x,y}.* -a -print
+-find $H/n -print -name zero -and -print
+-find $H/n -name s* -name *.txt
+-find -L $H/n/* -name deep
+-find $H/n -name /zero
+-find -name .Trash
+-find file://$L/tree/sub -name x*
+-find $H/n -type f
+-find
+-touch $H/n/new $H/n/d/small.txt
+-touch -c $H/n/never
+-touch -c $H/nope/never
+-touch $H/nope/never
+-touch -t 20200101:010203 $H/n/old $H/n/e
+-touch -m -t 20200102:010203 $H/n/old
+-touch -a $H/n/old -t 20200103:010203
+-stat %X+%Y $H/n/old
+-touch -t 20200104:010203 file://$L/out/touched
+-touch -t yesterday $H/n/old
+-touchz $H/n/old
+-chown bob $H/n/new
+-chown -R alice:staff $H/n/d
+-chown :wheel $H/n/d/zero $H/nope
+-chown bob: $W/n/d/zero
+-chown : $H/n
+-chown a$b $H/n
+-chown $USER file://$L/out/touched
+-chgrp -R sales $H/n/d/sub
+-chgrp a:b $H/n
+-chgrp sales
+-setrep 2 $H/n/d
+-setrep -R 1 $H/n/d/sub/x.txt $H/nope
+-setrep -w 2 $H/n/d/zero
+-setrep 2 file://$L/out/touched
+-setrep 0 $H/n
+~ -setrep many $H/n
+-rmdir $H/n/e $H/n/d $H/n/new $H/nope
+-rmdir --ignore-fail-on-non-empty $H/n/d $H/n/f
+-rmdir -p $H/n
+-get $H/n/d $L/out/leaving
+-moveFromLocal $L/out/leaving/zero $H/n/new
+-moveFromLocal -f $L/out/leaving/zero $H/n/new
+-moveFromLocal $L/out/leaving/sub $H/n/d
+-moveFromLocal $L/out/leaving/small.txt $L/out/nope $H/n
+-moveFromLocal -t 2 $L/out/leaving $H/n
+-moveFromLocal -p $L/out/leaving $H/n
+-getmerge $H/n/d/sub $L/out/merged
+~ -cp /.reserved/raw$H/n/small.txt $H/n/plain
+~ -cp $H/n/small.txt /.reserved/raw$H/n/raw
+-cp /.reserved/raw$H/n/leaving /.reserved/raw$H/n/raw
+-mv file://$L/out/merged file://$L/out/renamed
+-rmr $H/n/d $H/nope
+fs.trash.interval=60 -rmr $H/n/raw
+-rmr -f -skipTrash $H/n $H/nope
 -ls -R $H
 `
   .trim()
