@@ -23,6 +23,8 @@ export interface Scheme {
   readonly defaultBlockBytes: number;
   /** Without it, blocks are only a figure for planning, and a file's one location says nothing of their size. */
   readonly keepsBlocks?: boolean;
+  /** Where the store tells no hosts, its client reports a file on "localhost": as one block, or as one for each block size. */
+  readonly madeUpBlocks?: "one" | "several";
 }
 
 const MIB = 2 ** 20;
@@ -35,22 +37,24 @@ function sized(blockSizeKey: string, mebibytes: number, traits: StoreTraits = FI
 
 const HDFS: Scheme = { ...sized(Key.hdfsBlockSize, 128), keepsBlocks: true };
 const OZONE: Scheme = { ...sized("ozone.scm.block.size", 256), keepsBlocks: true };
-const EMRFS: Scheme = { ...sized("fs.s3n.block.size", 64, OBJECT_STORE), family: "s3" };
+const EMRFS: Scheme = { ...sized("fs.s3n.block.size", 64, OBJECT_STORE), family: "s3", madeUpBlocks: "one" };
+const ABFS: Scheme = { ...sized("fs.azure.block.size", 256), madeUpBlocks: "several" };
+const WASB: Scheme = { ...sized("fs.azure.block.size", 512), madeUpBlocks: "several" };
 
 const SCHEMES: ReadonlyMap<string, Scheme> = new Map<string, Scheme>([
-  ["file", { ...sized(Key.localBlockSize, 32), client: "local" }],
-  ["s3a", { ...sized(Key.s3BlockSize, 32, OBJECT_STORE), family: "s3", client: "s3" }],
+  ["file", { ...sized(Key.localBlockSize, 32), client: "local", madeUpBlocks: "one" }],
+  ["s3a", { ...sized(Key.s3BlockSize, 32, OBJECT_STORE), family: "s3", client: "s3", madeUpBlocks: "one" }],
   ["s3", { ...EMRFS, client: "s3" }],
   ["s3n", EMRFS],
   ["hdfs", { ...HDFS, client: "hdfs", defaultPort: 8020 }],
   ["webhdfs", { ...HDFS, client: "webhdfs", defaultPort: 9870 }],
   ["swebhdfs", { ...HDFS, client: "webhdfs", defaultPort: 9871 }],
   ["viewfs", { ...HDFS, client: "viewfs" }],
-  ["abfs", sized("fs.azure.block.size", 256)],
-  ["abfss", sized("fs.azure.block.size", 256)],
-  ["wasb", sized("fs.azure.block.size", 512)],
-  ["wasbs", sized("fs.azure.block.size", 512)],
-  ["gs", sized("fs.gs.block.size", 64, OBJECT_STORE)],
+  ["abfs", ABFS],
+  ["abfss", ABFS],
+  ["wasb", WASB],
+  ["wasbs", WASB],
+  ["gs", { ...sized("fs.gs.block.size", 64, OBJECT_STORE), madeUpBlocks: "one" }],
   ["ofs", OZONE],
   ["o3fs", OZONE],
 ]);

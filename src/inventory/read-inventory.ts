@@ -34,7 +34,7 @@ async function readSource(source: Source, options: InventoryOptions): Promise<In
   ]);
   const format = recognise(source);
   options.onTrace?.(`reading ${source.name} as ${format.name}`);
-  const listing = new Listing(source.name, options);
+  const listing = new Listing(source.name, options, format.scheme);
   await (await format.load()).read(source, listing);
   return listing.inventory.seal();
 }

@@ -20,7 +20,7 @@ import { startKeyServer } from "./support/key-server.js";
 import { KMS_KEY } from "./support/minio.js";
 
 const questions: object[] = [];
-let answers: any[];
+let answers: Awaited<ReturnType<typeof askPeer>>;
 
 /** One JVM answers all the questions, once they have been gathered. */
 function ask(kind: string, args: readonly string[], settings = {}, port?: number) {

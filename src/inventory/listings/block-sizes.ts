@@ -1,8 +1,9 @@
 import { blockSizeRule, type BlockSizeRule } from "../../config/block-size-keys.js";
-import { Key } from "../../config/keys.js";
 import { formatBytes, plural, printable } from "../../support/format.js";
+import { InventoryBuilder } from "../builder.js";
 import type { Inventory } from "../inventory.js";
 import { parsePath } from "../path-spelling.js";
+import { copyFile } from "./listed-stores.js";
 import type { Listing } from "./listing.js";
 
 /**
@@ -13,8 +14,6 @@ export const UNKNOWN_BLOCK_SIZE = -1;
 
 /** What a format tells of the block sizes that it does not give. */
 export interface BlockSizeHints {
-  /** The store of a path without a scheme. If this is left out, it is that of `fs.defaultFS`, or else HDFS. */
-  readonly scheme?: "hdfs" | "s3a";
   /** Every block size is a multiple of this, which tells a full block from one that was closed early. */
   readonly granularity?: number;
 }
@@ -32,11 +31,11 @@ interface Tally {
 
 /** Gives every file a block size, and notes what the listing lacked. */
 export function settleBlocks(listing: Listing, hints: BlockSizeHints = {}): void {
-  const { inventory } = listing;
   noteMissingLocations(listing);
+  const { inventory } = listing;
   if (!inventory.segments.some(({ blockSize }) => anyNegative(blockSize.view()))) return;
   const { fileCount } = inventory;
-  const tallies = new Tallies(listing, hints);
+  const tallies = new Tallies(listing);
 
   let shownFiles = 0;
   let contradicting = 0;
@@ -107,10 +106,7 @@ class Tallies {
   private lastRoot: Uint8Array = new Uint8Array(0);
   private last?: Tally;
 
-  constructor(
-    private readonly listing: Listing,
-    private readonly hints: BlockSizeHints,
-  ) {}
+  constructor(private readonly listing: Listing) {}
 
   all(): Iterable<Tally> {
     return this.byKey.values();
@@ -129,22 +125,12 @@ class Tallies {
   }
 
   private tallyOf(scheme: string, authority: string): Tally {
-    const store = scheme === "" ? this.defaultStore() : { scheme, authority };
+    const store = scheme === "" ? this.listing.stores.usual : { scheme, authority };
     const rule = blockSizeRule(store.scheme, store.authority, this.listing.options.conf);
     const id = `${rule.key} ${rule.bytes}`;
     const tally = this.byKey.get(id) ?? { rule, shown: new Map(), fallback: rule.bytes, guessed: 0 };
     this.byKey.set(id, tally);
     return tally;
-  }
-
-  private defaultStore(): { scheme: string; authority: string } {
-    const home = parsePath(`${this.listing.options.conf?.getTrimmed(Key.defaultFileSystem) ?? ""}/`);
-    const { scheme } = this.hints;
-    // A machine whose default store is its own disk is not where the listing was made.
-    const fits = scheme
-      ? scheme === "s3a" && /^s3[an]?$/.test(home.scheme)
-      : !/^(?:file)?$/.test(home.scheme);
-    return fits ? home : { scheme: scheme ?? "hdfs", authority: "" };
   }
 }
 
@@ -173,8 +159,30 @@ function noteMissingLocations(listing: Listing): void {
       if (firstBlock[row] === firstBlock[row + 1] && lengths[row] > 0) files++;
   }
   if (files === 0) return;
+  if (locateObjects(listing)) return noteMissingLocations(listing);
   listing.note(
     "NO_LOCATIONS",
     `${listing.name} gives no block locations for ${plural(files, "file")}, so their splits name no hosts.`,
   );
+}
+
+/**
+ * JSON Lines may list objects without the blocks that their store's client makes up. Blocks can only be appended to the
+ * last file, so the inventory is then made anew. False if there is no such object.
+ */
+function locateObjects(listing: Listing): boolean {
+  const { inventory: from, stores } = listing;
+  const isBare = (file: number): boolean => from.blockCountOf(file) === 0 && stores.makesUpHost(from, file);
+  let first = 0;
+  while (first < from.fileCount && !(from.length(first) > 0 && isBare(first))) first++;
+  if (first === from.fileCount) return false;
+  const to = (listing.inventory = new InventoryBuilder(from.engine));
+  to.notes.push(...from.notes);
+  for (let file = 0; file < from.fileCount; file++) {
+    if (isBare(file)) {
+      listing.add(from.path(file), from.length(file), from.blockSize(file));
+      to.describeLast(from.modificationTime(file) ?? NaN, from.owner(file));
+    } else copyFile(from, file, to, from.path(file), 0);
+  }
+  return true;
 }

@@ -21,7 +21,7 @@ const REPLICA =
   /(?:blk_-?\d+:)?(?:DatanodeInfoWithStorage\[([^,\]]+),[^\]]*\]|([^,\](]+))((?:\([^)]*\))*)(?:, |\] *$)/y;
 const NODE = /^(?:(\/[^(]*)\/)?(([^\s/:(]+)(?::\d+)?)$/;
 const VERDICT =
-  /^(?:\/.*:)? +(?:OK *$|Under replicated |Replica placement policy |(MISSING|CORRUPT) (?:\d+ blocks|blockpool))|^Under Construction Block:|^\.+$/s;
+  /^(?:\/.*: +)?(?:OK *$|Under replicated |Replica placement policy |(MISSING|CORRUPT) (?:\d+ blocks|blockpool))|^Under Construction Block:|^\.+$/s;
 const FAILURE =
   /^(?:Fsck on path '.*' FAILED|Path '.*' does not exist|FSCK ended |Exception in thread |Permission denied)/;
 
@@ -29,7 +29,7 @@ export async function read(source: Source, listing: Listing): Promise<void> {
   const parser = new FsckParser(listing);
   await parseLines(source, listing, parser);
   parser.finish();
-  settleBlocks(listing, { scheme: "hdfs", granularity: 512 });
+  settleBlocks(listing, { granularity: 512 });
 }
 
 /** Reads one report, or several joined. The decoder takes the regular lines first. */
@@ -240,7 +240,7 @@ class FsckParser implements LineParser {
   }
 
   private parseSummary(line: string): void {
-    const match = /^\s*Total files:\s*(\d+)(?: \(Files currently being written: (\d+)\))?/.exec(line);
+    const match = /^Total files:\s*(\d+)(?: \(Files currently being written: (\d+)\))?/.exec(line);
     if (match === null) return;
     const { listing, inventory } = this;
     let files = 0;

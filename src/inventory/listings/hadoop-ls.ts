@@ -38,12 +38,7 @@ class LsParser implements LineParser {
     else if (type === "d") this.addDirectory(path);
     else {
       const flags = ERASURE_CODING_POLICY.test(`${owners} `) ? FileFlag.erasureCoded : 0;
-      listing.inventory.addFile(
-        normalizePath(path),
-        listing.bytes(size.slice(1), "the size"),
-        UNKNOWN_BLOCK_SIZE,
-        flags,
-      );
+      listing.add(normalizePath(path), listing.size(size.slice(1)), UNKNOWN_BLOCK_SIZE, flags);
     }
     // A blank owner leaves a second space.
     if (type !== "l") listing.inventory.describeLast(this.times.parse(time), owners.split(" ", 2)[1]);
@@ -59,7 +54,7 @@ class LsParser implements LineParser {
 
   private addDirectory(path: string): void {
     const { listing } = this;
-    listing.inventory.addFile(normalizePath(path), 0, 0, FileFlag.directory);
+    listing.add(normalizePath(path), 0, 0, FileFlag.directory);
     if (this.rowsDue <= 0) return;
     listing.note(
       "LISTING_NOT_RECURSIVE",

@@ -4,19 +4,26 @@ import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
 import { InventoryBuilder } from "../builder.js";
+import { ListedStores, type StoreName } from "./listed-stores.js";
 import { NoiseFilter } from "./noise.js";
 
 /** How `readInventory` reads a saved listing. */
 export interface InventoryOptions extends Observer {
-  /** Supplies the block size where the listing has none. */
+  /** Supplies the block size where the listing has none, and in `fs.defaultFS` the store where it names none. */
   readonly conf?: Configuration;
   /** `ts` does without WebAssembly; the result is the same. */
   readonly engine?: EngineName;
+  /** @internal The input paths that will be planned. They name the store before `fs.defaultFS` does. */
+  readonly inputs?: readonly StoreName[];
+  /** @internal Takes sizes such as 2.9 MiB, which are enough for a survey. */
+  readonly acceptsRoundedSizes?: boolean;
 }
 
 /** Shows that a line is a damaged row of some format, and no title. */
 const PART_OF_ROW =
-  /[-r][-w][-xsS][-r][-w][-xtT]\+?\s+[\d-]+\s+\w|\d:\d\d\s(?:\w+:)?\/|:\d\d(?=[ \d]{11}) +\d+ |\t\d+\t|\d\sbytes,\s| len=\d|"[,;]"|":|^\s*[[{]\s*(?:["{\d]|$)/;
+  /[-r][-w][-xsS][-r][-w][-xtT]\+?\s+[\d-]+\s+\w|\d:\d\d\s(?:\w+:)?\/|:\d\d(?=[ \d]{11}) +\d+ |\dZ\s+\w+:\/\/|\t\d+\t|\d\sbytes,\s| len=\d|"[,;]"|":|^\s*[[{]\s*(?:["{\d]|$)/;
+
+const ROUNDED_SIZE = /^(\d+(?:[.,]\d\d?)?) ?(?:([KMGTPE])(?:iB)?|B|Bytes?)$/;
 
 /** Some of a listing's text, made safe and short enough for a message. */
 export function quoted(text: string): string {
@@ -25,7 +32,8 @@ export function quoted(text: string): string {
 
 /** One text listing being read: the inventory so far, and the place that errors blame. */
 export class Listing {
-  readonly inventory: InventoryBuilder;
+  inventory: InventoryBuilder;
+  readonly stores: ListedStores;
   /** The line in hand, counting from 1. */
   line = 0;
   endsInLineFeed = true;
@@ -33,11 +41,19 @@ export class Listing {
   isPastHeader = false;
   private readonly noise = new NoiseFilter();
 
+  /** `scheme` stands for the kind of store that the format is of, where it is of only one. */
   constructor(
     public name: string,
     readonly options: InventoryOptions,
+    scheme?: string,
   ) {
     this.inventory = new InventoryBuilder(options.engine);
+    this.stores = new ListedStores(options.conf, options.inputs ?? [], scheme);
+  }
+
+  /** Appends a row of a format that shows no blocks. */
+  add(path: string, length: number, blockSize: number, flags?: number): void {
+    this.stores.add(this.inventory, path, length, blockSize, flags);
   }
 
   /** `problem` says what is wrong with the line in hand. */
@@ -79,6 +95,21 @@ export class Listing {
     }
     const bytes = Number(text);
     if (!Number.isSafeInteger(bytes)) throw this.pastLimit(text, what);
+    return bytes;
+  }
+
+  /** Reads a size that the tool may have rounded, as in 2.9 MiB or 2.9 M. */
+  size(text: string): number {
+    const [, amount, unit] = (this.options.acceptsRoundedSizes && ROUNDED_SIZE.exec(text)) || [];
+    if (amount === undefined) return this.bytes(text, "the size");
+    this.note(
+      "SIZES_ROUNDED",
+      `${this.name} has rounded sizes, such as ${text}, so bytes and tasks are estimates.`,
+    );
+    const bytes = Math.round(
+      Number(amount.replace(",", ".")) * 1024 ** (unit ? "KMGTPE".indexOf(unit) + 1 : 0),
+    );
+    if (!Number.isSafeInteger(bytes)) throw this.pastLimit(text, "the size");
     return bytes;
   }
 

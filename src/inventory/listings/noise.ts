@@ -14,7 +14,7 @@ const LOG_LINE = anyOf(
 );
 /** An exception under a log line was logged with it, and the command went on. */
 const EXCEPTION = /^(?:Caused by: )?[\w.$]*(?:Exception|Error)\b/;
-const STACK_FRAME = /^\s+(?:at \S+\(|\.\.\. \d+ more)|^, while invoking /;
+const STACK_FRAME = /^(?:at \S+\(|\.\.\. \d+ more)|^, while invoking /;
 const PROMPT_OR_COMMENT = anyOf(
   /#|\/\/ |```|\+ /,
   /(?:\(\S+\) )?(?:(?:[\w~-]\S*)? ?[$#%>]|\[[^\]"]*\] ?[$#]|PS [^>]*>)(?: |$)/,
@@ -23,7 +23,7 @@ const SESSION_LINE = anyOf(
   /Script (?:started|done)[ ,]|(?:exit|logout)\s*$|Last login: |(?:Shared c|C)onnection to \S+ closed\.\s*$/,
   /Warning: Permanently added |Pseudo-terminal will not |\S+'s password:|Password for \S+:/,
   // klist
-  /Ticket cache: |Default principal: |Valid starting |[\d/.-]+ [\d:]+ +[\d/.-]+ [\d:]+ +\S+@|\s+renew until /,
+  /Ticket cache: |Default principal: |Valid starting |[\d/.-]+ [\d:]+ +[\d/.-]+ [\d:]+ +\S+@|renew until /,
   // time, as bash, GNU and zsh print it
   /(?:real|user|sys)\s+\d[\dm.,]*s?\s*$|[\d.]+user [\d.]+system |\d+inputs\+\d+outputs |.{1,500} \d+% cpu [\d.:]+ total$/,
 );
@@ -48,10 +48,10 @@ export class NoiseFilter {
 }
 
 // eslint-disable-next-line no-control-regex
-const LEADING_MARKS = /^(?:\ufeff|\r|\x1b\[[\d;?]*[A-Za-z]|\x1b\][^\x07]*\x07|\x1b[=>])+/;
+const LEADING_MARKS = /^(?:\s|\x1b\[[\d;?]*[A-Za-z]|\x1b\][^\x07]*\x07|\x1b[=>])+/;
 
-/** Drops what a shell sends its terminal before a command's output, and the byte-order mark of each joined file. */
+/** Drops an indent, what a shell sends its terminal before a command's output, and the byte-order mark of each joined file. */
 export function withoutLeadingMarks(line: string): string {
   const first = line.charCodeAt(0);
-  return first === 0x1b || first === 0x0d || first === 0xfeff ? line.replace(LEADING_MARKS, "") : line;
+  return first > 0x20 && first < 0x7f ? line : line.replace(LEADING_MARKS, "");
 }

@@ -14,14 +14,14 @@ const USUAL_COLUMNS = (
   .toLowerCase()
   .split(" ");
 
-const HEADER = /^ ?"?Path"? ?([^"]{1,8}?) ?"?Replication/i;
+const HEADER = /^"?Path"? ?([^"]{1,8}?) ?"?Replication/i;
 /** Without a header, the delimiter shows between a row's two times. */
 const TIMES = /\d:\d\d(\D{1,8})\d{4}-\d\d-\d\d \d\d:\d\d\1\d+\1\d+\1\d+\1/;
 
 export async function read(source: Source, listing: Listing): Promise<void> {
   await parseLines(source, listing, new OivParser(listing));
   if (listing.inventory.fileCount === 0) throw listing.incomplete("it has a header but no rows");
-  settleBlocks(listing, { scheme: "hdfs" });
+  settleBlocks(listing);
 }
 
 /** This is not CSV: a path is quoted for a comma whatever the delimiter, and is not for a tab. */

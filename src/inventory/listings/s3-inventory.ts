@@ -3,7 +3,7 @@ import type { Source } from "../source.js";
 import { settleBlocks } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./line-parsing.js";
 import { quoted, type Listing } from "./listing.js";
-import { addReportedObject, tableFormatOf } from "./s3-objects.js";
+import { addReportedObject, tableFormatOf } from "./objects.js";
 import { zonedTime } from "./times.js";
 
 const DOWNLOAD_AGAIN = "Download the report again.";

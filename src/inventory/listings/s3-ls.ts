@@ -4,7 +4,7 @@ import { settleBlocks } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./line-parsing.js";
 import { quoted, type Listing } from "./listing.js";
 import { checkUnquotedNames, noteLostCharacters } from "./name-checks.js";
-import { addObject } from "./s3-objects.js";
+import { addObject, noteUnnamedStore } from "./objects.js";
 import { LocalTimes } from "./times.js";
 
 const ROW = /^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d +(-?\d\S*)) (.*)$/s;
@@ -14,11 +14,8 @@ const TIME_LENGTH = "2026-01-02 03:04:05".length;
 
 export async function read(source: Source, listing: Listing): Promise<void> {
   await parseLines(source, listing, new S3LsParser(listing));
-  listing.note(
-    "NO_BUCKET",
-    `${listing.name} does not name its bucket, so each key is planned as /KEY. A job needs fs.defaultFS=s3a://BUCKET.`,
-  );
-  settleBlocks(listing, { scheme: "s3a" });
+  noteUnnamedStore(listing);
+  settleBlocks(listing);
   noteLostCharacters(listing, "the aws command");
   checkUnquotedNames(listing);
 }
@@ -32,11 +29,11 @@ class S3LsParser implements LineParser {
   parse(line: string): void {
     const match = ROW.exec(line);
     if (match === null) return this.parseOther(line);
-    const [, head, size, key] = match;
-    const unit = head.length < SIZE_END_COLUMN ? /^(?:Bytes?|[KMGTPE]iB) /.exec(key) : null;
+    const [, head, size, rest] = match;
+    const unit = head.length < SIZE_END_COLUMN ? /^(?:Bytes?|[KMGTPE]iB) /.exec(rest) : null;
     addObject(this.listing, "", {
-      key,
-      size: this.listing.bytes(unit ? `${size} ${unit[0].trim()}` : size, "the size"),
+      key: unit ? rest.slice(unit[0].length) : rest,
+      size: this.listing.size(unit ? `${size} ${unit[0].trim()}` : size),
       modified: this.times.parse(head.slice(0, TIME_LENGTH)),
     });
     this.objects++;
@@ -50,13 +47,13 @@ class S3LsParser implements LineParser {
       if (this.objects < Number(total[1]))
         throw listing.incomplete(`${says}, but it lists ${plural(this.objects, "object")}`);
       this.objects = 0;
-    } else if (/^ +PRE /.test(line)) {
+    } else if (/^PRE /.test(line)) {
       throw listing.incomplete(
         `${says}, a prefix whose objects are not listed`,
         "Add --recursive to aws s3 ls.",
       );
     } else if (/^(?:An error occurred|fatal error:)/.test(line))
       throw listing.incomplete(says, "Cure that, and list again.");
-    else if (!/^ *Total Size: /.test(line)) listing.skip(line, "aws s3 ls output");
+    else if (!/^Total Size: /.test(line)) listing.skip(line, "aws s3 ls output");
   }
 }

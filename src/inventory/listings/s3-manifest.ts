@@ -6,6 +6,8 @@ import { messageOf, SplitwrightError } from "../../support/errors.js";
 import { formatBytes, plural, printable } from "../../support/format.js";
 import { Source } from "../source.js";
 import { settleBlocks } from "./block-sizes.js";
+import { isJsonLine } from "./json-tools.js";
+import { parseLines } from "./line-parsing.js";
 import { quoted, type Listing } from "./listing.js";
 import { readPart } from "./s3-inventory.js";
 
@@ -27,7 +29,7 @@ const EMPTY_GZIP_BYTES = 30;
 
 /** Reads a whole S3 Inventory report from its manifest.json and the parts that lie near it. */
 export async function read(source: Source, listing: Listing): Promise<void> {
-  const { schema, parts } = await readManifest(source);
+  const { schema, parts } = await readManifest(source, listing);
   // All are found first, so that a missing one is reported before the others are read.
   const files = parts.map((part) => findPart(listing, part));
   for (const [index, file] of files.entries()) {
@@ -46,17 +48,22 @@ export async function read(source: Source, listing: Listing): Promise<void> {
   settleBlocks(listing);
 }
 
-async function readManifest(source: Source): Promise<{ schema: string[]; parts: Part[] }> {
+async function readManifest(source: Source, listing: Listing): Promise<{ schema: string[]; parts: Part[] }> {
   const refuse = (problem: string, cure: string = "Download it again."): Error =>
     new SplitwrightError("BAD_INVENTORY", `the S3 Inventory manifest ${source.name} ${problem}.`, { cure });
-  const bytes = Buffer.allocUnsafe(MAX_MANIFEST_BYTES + 1);
-  const size = await source.fill(bytes);
-  if (size > MAX_MANIFEST_BYTES) {
-    throw refuse(`is past the limit of ${formatBytes(MAX_MANIFEST_BYTES)}`, "Give it as S3 wrote it.");
-  }
+  let text = "";
+  await parseLines(source, listing, {
+    parse(line) {
+      if (isJsonLine(line) || !listing.isAside(line)) text += `${line}\n`;
+      listing.isPastHeader = text !== "";
+      if (text.length <= MAX_MANIFEST_BYTES) return;
+      throw refuse(`is past the limit of ${formatBytes(MAX_MANIFEST_BYTES)}`, "Give it as S3 wrote it.");
+    },
+  });
+  listing.isPastHeader = false;
   let manifest: Manifest;
   try {
-    manifest = JSON.parse(new TextDecoder().decode(bytes.subarray(0, size))) as Manifest;
+    manifest = JSON.parse(text) as Manifest;
   } catch (error) {
     throw refuse(`is damaged or cut short (${printable(messageOf(error))})`);
   }

@@ -6,7 +6,7 @@ import { MalformedProto } from "../../support/protobuf.js";
 import type { PlainFile, Source } from "../source.js";
 import type { Listing } from "./listing.js";
 import { openOrc, type Table } from "./orc-table.js";
-import { addReportedObject } from "./s3-objects.js";
+import { addReportedObject } from "./objects.js";
 
 const REQUIRED_COLUMNS = ["bucket", "key", "size"];
 const OPTIONAL_COLUMNS = ["is_latest", "is_delete_marker", "last_modified_date", "object_owner"];

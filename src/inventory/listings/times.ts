@@ -25,6 +25,11 @@ export function zonedTime(text: string): number {
   return ISO_TIME.test(text) ? Date.parse(text) : NaN;
 }
 
+/** As `zonedTime`, for a tool that may leave UTC unsaid, or print a time as HTTP does. */
+export function utcTime(text: string): number {
+  return text.endsWith(" GMT") ? Date.parse(text) : zonedTime(/T[\d:.]+$/.test(text) ? `${text}Z` : text);
+}
+
 function twoDigits(text: string, at: number): number {
   return 10 * (text.charCodeAt(at) - ZERO) + text.charCodeAt(at + 1) - ZERO;
 }

@@ -8,6 +8,7 @@ import { qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
 import { readDirectories } from "../../inventory/directories.js";
 import type { Inventory } from "../../inventory/inventory.js";
+import type { InventoryOptions } from "../../inventory/listings/listing.js";
 import type { EngineName } from "../../kernel/wasm.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
@@ -42,6 +43,8 @@ export interface InputOptions extends Observer {
   readonly planner?: PlannerName;
   /** A filter in Spark's SQL. The files that Spark would prune by it are left out. */
   readonly where?: string;
+  /** @internal Takes sizes such as 2.9 MiB from a saved listing, which are enough for a survey. */
+  readonly acceptsRoundedSizes?: boolean;
   /** @internal False takes a table for the directories that it is. */
   readonly readsTableLogs?: boolean;
   /** @internal Called once the input is known to be a table with a log, before any setting is read for it. */
@@ -78,7 +81,10 @@ export async function listInput(
   await checkFilter(options, planner);
   const given = parsePathList(...[options.paths ?? []].flat());
   const paths = given.length > 0 ? given : getInputPaths(conf);
-  const saved = options.inventory === undefined ? undefined : await openInventory(options.inventory, options);
+  const saved =
+    options.inventory === undefined
+      ? undefined
+      : await openInventory(options.inventory, { ...options, inputs: paths });
   const store = new TableStore(stores, options.signal);
   const finder = new TableFinder(store, options);
   const live = saved ? keptLiveFiles(saved, paths, options) : await finder.liveFiles(paths);
@@ -154,7 +160,7 @@ async function walkInput(
   }
 }
 
-async function openInventory(source: Inventory | string, options: InputOptions): Promise<Inventory> {
+async function openInventory(source: Inventory | string, options: InventoryOptions): Promise<Inventory> {
   if (typeof source !== "string") return source;
   const { readInventory } = await import("../../inventory/read-inventory.js");
   return readInventory(source, options);

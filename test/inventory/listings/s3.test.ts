@@ -25,7 +25,7 @@ describe("aws s3 ls", () => {
     expect(pathsOf(inventory)).toEqual(["/a b", "/ c", "/dir", "/Bytes of it", "/big"]);
     expect(inventory.hasFlag(2, FileFlag.directory)).toBe(true);
     expect(inventory.length(4)).toBe(123456789012);
-    expect(noteCodes(inventory)).toEqual(["KEYS_OMITTED", "NO_BUCKET", "NO_LOCATIONS", "BLOCK_SIZE_ASSUMED"]);
+    expect(noteCodes(inventory)).toEqual(["KEYS_OMITTED", "NO_BUCKET", "BLOCK_SIZE_ASSUMED"]);
   });
 
   test.each([
@@ -83,7 +83,7 @@ describe("S3 Inventory", () => {
     });
     expect(pathsOf(inventory)).toEqual(["s3a://lake/a b+c", "s3a://lake/日/d"]);
     expect([...inventory.lengths()]).toEqual([10, 20]);
-    expect(noteCodes(inventory)).toEqual(["NO_LOCATIONS", "BLOCK_SIZE_ASSUMED"]);
+    expect(noteCodes(inventory)).toEqual(["BLOCK_SIZE_ASSUMED"]);
   });
 
   test.each([

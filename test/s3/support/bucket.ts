@@ -17,6 +17,8 @@ export const admin = new S3Client({
   endpoint: `http://127.0.0.1:${server.port}`,
   region: "us-east-1",
   forcePathStyle: true,
+  // MinIO logs an error for each encrypted copy of an object that has a checksum.
+  requestChecksumCalculation: "WHEN_REQUIRED",
   credentials: { accessKeyId: server.accessKeyId, secretAccessKey: server.secretAccessKey },
 });
 
