@@ -5,6 +5,7 @@ import { planSplits } from "../../src/plan/plan-splits.js";
 import { splitwright } from "../support/cli.js";
 import { failure } from "../support/failure.js";
 import { startFaultProxy } from "../support/fault-proxy.js";
+import { shell } from "../support/shell.js";
 import { clusterSetting, startCluster } from "./support/cluster.js";
 import { nameNodes, rpcCalls, withFileSystem, writeFiles } from "./support/hdfs.js";
 import { Oracle, type HadoopSplit } from "./support/oracle.js";
@@ -82,6 +83,19 @@ describe("a Router", () => {
       expect(stored?.length).toBe(how.length);
     },
   );
+
+  test("replaces files over WebHDFS, and removes none for good while it cannot tell of a trash", async () => {
+    const path = `webhdfs://${routerHttp}/sales/_kept`;
+    const put = (text: string) =>
+      shell(["-put", "-f", "-", path], configured(), { input: [Buffer.from(text)] });
+    expect([await put("old"), await put("new")]).toMatchObject([{ status: 0 }, { status: 0 }]);
+    expect(await shell(["-rm", path], configured())).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("Failed to get server trash configuration"),
+    });
+    expect((await shell(["-cat", path], configured())).stdout).toBe("new");
+    expect((await shell(["-rm", "-skipTrash", path], configured())).status).toBe(0);
+  });
 
   test("serves a local job and the file shell", async () => {
     const env = { HADOOP_CONF_DIR: confDir };

@@ -79,6 +79,10 @@ it("writes, reads, renames and deletes through HttpFS", async () => {
     await expect(fs.rename(first, directory)).rejects.toMatchObject({ code: "ALREADY_EXISTS" });
     await expect(fs.rename(first, out.child("no").child("x"))).rejects.toMatchObject({ code: "NOT_FOUND" });
     await fs.rename(first, second);
+    await fs.create(first, Buffer.from("old"));
+    await fs.create(first, Buffer.from("newer"), { overwrite: true });
+    expect(`${await collectBytes(fs.read(first))}`).toBe("newer");
+    await fs.delete(first);
     expect(await fs.status(second)).toMatchObject({ length: data.length, permission: 0o600 });
     await fs.setPermission(second, 0o644);
     for (const [start, end] of [[], [1000, 2000], [299_000, 400_000], [300_000], [400_000]]) {
