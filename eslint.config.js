@@ -10,6 +10,7 @@ const layers = [
   "security",
   "remote",
   "kernel",
+  "machine",
   "inventory",
   "fs",
   "records",
@@ -27,14 +28,13 @@ const layers = [
 /** Only kernel/ and inventory/ may see how and where columns are stored. */
 const layout = "Only src/kernel and src/inventory see columns and their addresses; see docs/architecture.md.";
 const layoutImports = {
-  regex: "[/]kernel[/](arena|columns|layouts|rows|row-writer|baseline[/](?!wire).*)\\.js$",
+  regex: "[/]kernel[/](arena|binding|columns|layouts|rows|row-writer|baseline[/](?!wire).*)\\.js$",
   message: layout,
 };
 const layoutUses = [
   "MemberExpression[property.name='columns'][object.name=/^(stretch|space|writer)$/]",
-  "MemberExpression[property.name='columns'][object.callee.property.name='whole']",
-  "MemberExpression[property.name=/^(arena|fileLength|filePrefix|fileNames|firstBlock|firstReplica|replicas)$/][object.property.name='columns']",
-  "MemberExpression[property.name=/^(arena|fileLength|filePrefix|fileNames|firstBlock|firstReplica|replicas)$/][object.name='columns']",
+  "MemberExpression[property.name=/^(arena|fileLength|filePrefix|fileNames|blockCount|blockList|replicas)$/][object.property.name='columns']",
+  "MemberExpression[property.name=/^(arena|fileLength|filePrefix|fileNames|blockCount|blockList|replicas)$/][object.name='columns']",
   "ImportSpecifier[imported.name=/^(kernelOn|baseline)$/]",
 ].map((selector) => ({ selector, message: layout }));
 

@@ -1,4 +1,4 @@
-import { blockSize, fileLength, fileNames, fileNameStart, rowOf, sizeAt } from "./inventory";
+import { blockSize, fileLength, fileNames, fileNameStart, rowOf, sizeAt } from "./columns";
 import { f64At, setF64, u32At } from "./memory";
 
 /** Consecutive splits of one file and one length. */

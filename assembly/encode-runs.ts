@@ -1,25 +1,16 @@
-import { OVERSIZE, Slot } from "./gather";
-import {
-  blockEnd,
-  fileNames,
-  fileNameStart,
-  firstReplica,
-  hostBytes,
-  hostStart,
-  NODE_MASK,
-} from "./inventory";
-import { nodeAddress, nodeHost, prefixBytes, prefixStart, replicas, sizeAt } from "./inventory";
-import { f64At, u32At } from "./memory";
+import { blockEnd, findBlock, nodeAt, openBlocks, selectBlock } from "./blocks";
+import { fileNames, fileNameStart, prefixBytes, prefixStart, sizeAt } from "./columns";
+import { NOT_GATHERED, Slot } from "./gather";
+import { u32At } from "./memory";
 import { bindRanking, rankedNodes, rankHosts } from "./rank-hosts";
 import { copyBytes, writeInt64, writeJoined, writeVLong } from "./wire";
 
 /** An encoding under way. */
 @unmanaged
 export class Encoding {
-  /** How many slots of the batch are done, how many splits of the next one, and the block that it has reached. */
+  /** How many slots of the batch are done, and how many splits of the next one. */
   position!: f64;
   within!: f64;
-  block!: f64;
   /** The size of job.split so far. */
   offset!: f64;
   done!: f64;
@@ -28,6 +19,15 @@ export class Encoding {
   /** How much of each buffer is filled. */
   splitBytes!: f64;
   metaBytes!: f64;
+}
+
+/** Where a node's two names lie among the encoded names. */
+@unmanaged
+export class NodeEntry {
+  host!: u32;
+  hostSize!: u32;
+  address!: u32;
+  addressSize!: u32;
 }
 
 /** Three vlongs. */
@@ -48,16 +48,14 @@ function warmUp(slot: usize, end: usize, slotBytes: u32): void {
   warmth += sum;
 }
 
-function writeHosts(out: usize, nodes: usize, count: u32, nameOfNode: usize): usize {
-  const names = hostBytes;
-  const starts = hostStart;
-  out = inline.always(writeVLong(out, count));
-  for (const end = nodes + ((<usize>count) << 2); nodes < end; nodes += 4) {
-    const name = u32At(nameOfNode, load<u32>(nodes) & NODE_MASK);
-    const from = u32At(starts, name);
-    out = inline.always(copyBytes(out, names + from, u32At(starts, name + 1) - from));
-  }
-  return out;
+function entryOf(entries: usize, node: u32): NodeEntry {
+  return changetype<NodeEntry>(entries + usize(node) * offsetof<NodeEntry>());
+}
+
+function writeHost(out: usize, names: usize, entry: NodeEntry): usize {
+  const name = names + entry.host;
+  const size = entry.hostSize;
+  return inline.always(copyBytes(out, name, size));
 }
 
 /** A run's records differ only in their start, so the first is doubled until there are enough. */
@@ -68,30 +66,31 @@ function repeatRecord(record: usize, size: usize, total: usize): void {
 }
 
 export function encodeRuns(
-  encoding: Encoding,
+  state: Encoding,
   batch: usize,
   slots: u32,
   slotBytes: u32,
   className: usize,
   classBytes: usize,
-  ranked: bool,
-  ranking: usize,
-  nodeCount: u32,
+  nodeNames: usize,
+  entries: usize,
+  longestName: usize,
   maxHosts: u32,
-  longestHost: usize,
-  splitOut: usize,
-  metaOut: usize,
+  racks: usize,
+  rankedCount: u32,
+  ranking: usize,
+  splitBuffer: usize,
+  metaBuffer: usize,
   capacity: usize,
 ): void {
-  bindRanking(ranking, nodeCount);
-  const splitEnd = splitOut + capacity;
-  const metaEnd = metaOut + capacity;
-  let split = splitOut + <usize>encoding.splitBytes;
-  let meta = metaOut + <usize>encoding.metaBytes;
-  const splitToFile = <i64>encoding.offset - <i64>split;
-  let position = <u32>encoding.position;
-  let within = <u32>encoding.within;
-  let block = <u32>encoding.block;
+  bindRanking(ranking, racks, rankedCount);
+  const splitEnd = splitBuffer + capacity;
+  const metaEnd = metaBuffer + capacity;
+  let split = splitBuffer + <usize>state.splitBytes;
+  let meta = metaBuffer + <usize>state.metaBytes;
+  const splitToFile = <i64>state.offset - <i64>split;
+  let position = <u32>state.position;
+  let within = <u32>state.within;
   let done: u32 = 0;
   let warmed = position;
 
@@ -101,21 +100,16 @@ export function encodeRuns(
       warmed = min(position + LOOKAHEAD, slots);
       warmUp(changetype<usize>(slot), batch + warmed * slotBytes, slotBytes);
     }
-    const count = slot.count;
-    const blockLimit = slot.blockLimit;
     const length = <i64>slot.length;
     let start = <i64>slot.start + <i64>within * length;
-    let nodes = changetype<usize>(slot) + offsetof<Slot>();
-    let hosts: u32 = slot.hosts;
-    let name = nodes + (hosts << 2);
+    const nodes = changetype<usize>(slot) + offsetof<Slot>();
+    const gathered: u32 = slot.hosts;
+    let name = gathered == NOT_GATHERED ? nodes : nodes + (gathered << 2);
     let nameSize: u32 = slot.nameSize;
-    const isOversize = hosts == OVERSIZE;
-    if (isOversize) {
-      name = fileNames + u32At(fileNameStart, load<u32>(nodes));
-      nameSize = sizeAt(fileNameStart, load<u32>(nodes));
+    if (nameSize == NOT_GATHERED) {
+      name = fileNames + u32At(fileNameStart, slot.row);
+      nameSize = sizeAt(fileNameStart, slot.row);
     }
-    if (within == 0) block = slot.block;
-
     const directory = slot.prefix;
     const prefix = prefixBytes + u32At(prefixStart, directory);
     const prefixSize = inline.always(sizeAt(prefixStart, directory));
@@ -123,46 +117,71 @@ export function encodeRuns(
     let at = inline.always(copyBytes(split, className, classBytes));
     at = inline.always(writeJoined(at, prefix, prefixSize, name, nameSize));
     const recordSize = inline.always(writeInt64(at + 8, length)) - split;
-    let limit = count;
-    if (count > 1) {
-      limit = min(count, within + <u32>((splitEnd - split) / recordSize));
-      repeatRecord(split, recordSize, <usize>(limit - within) * recordSize);
-    }
 
-    for (; within < limit; within++) {
-      let nameOfNode = nodeHost;
-      if (within > 0 || isOversize) {
-        if (within > 0) while (block < blockLimit && f64At(blockEnd, block) <= <f64>start) block++;
-        const first = u32At(firstReplica, block);
-        hosts = block < blockLimit ? u32At(firstReplica, block + 1) - first : 0;
-        nodes = replicas + ((<usize>first) << 2);
-      }
-      if (ranked && block + 1 < blockLimit && f64At(blockEnd, block) < <f64>(start + length)) {
-        hosts = rankHosts(block, blockLimit, <f64>start, <f64>(start + length));
-        nodes = rankedNodes();
-        nameOfNode = nodeAddress;
-      }
-      const kept = min(hosts, maxHosts);
-      if (<u64>kept * longestHost + META_NUMBER_BYTES > <u64>(metaEnd - meta)) break;
-      if (kept < hosts) encoding.capped++;
-
-      meta = inline.always(writeHosts(meta, nodes, kept, nameOfNode));
+    if (gathered != NOT_GATHERED) {
+      const kept = min(gathered, maxHosts);
+      if (<u64>kept * longestName + META_NUMBER_BYTES > <u64>(metaEnd - meta)) break;
+      if (kept < gathered) state.capped++;
+      meta = inline.always(writeVLong(meta, kept));
+      for (let index: u32 = 0; index < kept; index++)
+        meta = inline.always(writeHost(meta, nodeNames, entryOf(entries, u32At(nodes, index))));
       meta = inline.always(writeVLong(meta, splitToFile + <i64>split));
       meta = inline.always(writeVLong(meta, length));
+      inline.always(writeInt64(at, start));
+      split += recordSize;
+      done++;
+      continue;
+    }
+
+    const count = slot.count;
+    const limit = min(count, within + <u32>((splitEnd - split) / recordSize));
+    repeatRecord(split, recordSize, <usize>(limit - within) * recordSize);
+    // The length is encoded once for the run, in room that its first split then takes.
+    const lengthSize = inline.always(writeVLong(meta, length)) - meta;
+    const lengthBytes = v128.load(meta);
+    const blocks = openBlocks(slot.row);
+    let block = findBlock(<f64>start);
+    for (; within < limit; within++) {
+      let hosts: u32 = 0;
+      let end: f64 = 0;
+      let isRanked = false;
+      if (block < blocks) {
+        end = inline.always(blockEnd(block));
+        isRanked = rankedCount > 0 && block + 1 < blocks && end < <f64>(start + length);
+        if (isRanked) hosts = rankHosts(block, blocks, <f64>start, <f64>(start + length));
+        else hosts = inline.always(selectBlock(block));
+      }
+      const kept = min(hosts, maxHosts);
+      if (<u64>kept * longestName + META_NUMBER_BYTES > <u64>(metaEnd - meta)) break;
+      if (kept < hosts) state.capped++;
+
+      meta = inline.always(writeVLong(meta, kept));
+      for (let index: u32 = 0; index < kept; index++) {
+        if (isRanked) {
+          const entry = entryOf(entries, u32At(rankedNodes(), index));
+          meta = copyBytes(meta, nodeNames + entry.address, entry.addressSize);
+        } else
+          meta = inline.always(writeHost(meta, nodeNames, entryOf(entries, inline.always(nodeAt(index)))));
+      }
+      meta = inline.always(writeVLong(meta, splitToFile + <i64>split));
+      v128.store(meta, lengthBytes);
+      meta += lengthSize;
       split += recordSize;
       inline.always(writeInt64(split - 16, start));
       start += length;
       done++;
+      if (block == blocks || end > <f64>start) continue;
+      // The next split mostly starts in the next block.
+      if (++block < blocks && inline.always(blockEnd(block)) <= <f64>start) block = findBlock(<f64>start);
     }
     if (within < count) break;
     within = 0;
   }
 
-  encoding.position = position;
-  encoding.within = within;
-  encoding.block = block;
-  encoding.offset = <f64>(splitToFile + <i64>split);
-  encoding.done += done;
-  encoding.splitBytes = split - splitOut;
-  encoding.metaBytes = meta - metaOut;
+  state.position = position;
+  state.within = within;
+  state.offset = <f64>(splitToFile + <i64>split);
+  state.done += done;
+  state.splitBytes = split - splitBuffer;
+  state.metaBytes = meta - metaBuffer;
 }

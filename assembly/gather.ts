@@ -1,6 +1,6 @@
+import { blockEnd, findBlock, nodeAt, openBlocks, selectBlock } from "./blocks";
+import { fileLength, fileNames, fileNameStart, filePrefix, rowOf, sizeAt } from "./columns";
 import { runAt, TAIL } from "./cut";
-import { fileLength, fileNames, fileNameStart, filePrefix, findBlock, firstBlock } from "./inventory";
-import { firstReplica, replicas, rowOf, sizeAt } from "./inventory";
 import { f64At, setU32, u32At } from "./memory";
 import { copyShort } from "./wire";
 
@@ -8,22 +8,20 @@ import { copyShort } from "./wire";
 // So the inventory is swept in its own order, once for each batch of the sorted order, and each run of the
 // batch is copied into the slot of its rank. Scattered writes overlap, where dependent reads cannot.
 
-/** What the encoder needs of a run. The replicas of its first block follow, and then its file's name. */
+/** What the encoder needs of a run. Its nodes follow, as a u32 each, and then its file's name. */
 @unmanaged
 export class Slot {
   length!: f64;
   start!: f64;
   count!: u32;
-  /** The block that holds `start`; `blockLimit`, one past the file's last, if none does. */
-  block!: u32;
-  blockLimit!: u32;
+  row!: u32;
   prefix!: u32;
   hosts!: u16;
   nameSize!: u16;
 }
 
-/** In `hosts`: the replicas and the name did not fit, and the file's row follows in their place. */
-export const OVERSIZE: u16 = 0xffff;
+/** In `hosts` or `nameSize`: not in the slot, so the encoder reads them where they lie. */
+export const NOT_GATHERED: u16 = 0xffff;
 /** How many ranks are sifted at a time; `picked` takes a u32 for each. */
 export const SIEVE: u32 = 1024;
 
@@ -45,10 +43,23 @@ function sift(ranks: usize, from: u32, to: u32, firstRank: u32, slots: u32, pick
   return count;
 }
 
+/** Copies the nodes of a lone split that has those of one block, and returns how many; else NOT_GATHERED. */
+function gatherNodes(row: u32, start: f64, end: f64, ranked: bool, nodes: usize, room: u32): u32 {
+  const blocks = inline.always(openBlocks(row));
+  const block = inline.always(findBlock(start));
+  if (block == blocks) return 0;
+  if (ranked && block + 1 < blocks && blockEnd(block) < end) return NOT_GATHERED;
+  const hosts = inline.always(selectBlock(block));
+  if (hosts > room >> 2) return NOT_GATHERED;
+  for (let index: u32 = 0; index < hosts; index++) setU32(nodes, index, inline.always(nodeAt(index)));
+  return hosts;
+}
+
 export function gatherRuns(
   runs: usize,
   starts: usize,
   startKind: u32,
+  ranked: bool,
   ranks: usize,
   firstRun: u32,
   runLimit: u32,
@@ -70,31 +81,25 @@ export function gatherRuns(
       let start: f64 = 0;
       if (startKind != FROM_COUNTS) start = f64At(starts, index);
       else if (run.count == TAIL) start = f64At(fileLength, row) - length;
-      const blockLimit = u32At(firstBlock, row + 1);
-      let block = u32At(firstBlock, row);
-      if (length == 0 || startKind == LISTED_WITHOUT_HOSTS) block = blockLimit;
-      else if (start > 0) block = findBlock(block, blockLimit, start);
-      const hosts = block < blockLimit ? inline.always(sizeAt(firstReplica, block)) : 0;
-      const nameSize = inline.always(sizeAt(fileNameStart, row));
 
       const slot = changetype<Slot>(batch + <usize>(u32At(ranks, index) - firstRank) * slotBytes);
       const nodes = changetype<usize>(slot) + offsetof<Slot>();
+      let hosts: u32 = 0;
+      if (run.count > 1) hosts = NOT_GATHERED;
+      else if (length > 0 && startKind != LISTED_WITHOUT_HOSTS)
+        hosts = inline.always(gatherNodes(row, start, start + length, ranked, nodes, room));
+      const used: u32 = hosts == NOT_GATHERED ? 0 : hosts << 2;
+      const nameSize = inline.always(sizeAt(fileNameStart, row));
+      // The copy rounds up to 16 bytes, and must stay inside the slot.
+      const fits = used + ((nameSize + 15) & ~15) <= room;
+      if (fits) inline.always(copyShort(nodes + used, fileNames + u32At(fileNameStart, row), nameSize));
       slot.length = length;
       slot.start = start;
       slot.count = max(run.count, 1);
-      slot.block = block;
-      slot.blockLimit = blockLimit;
+      slot.row = row;
       slot.prefix = u32At(filePrefix, row);
-      // The copies round up to 16 bytes, and must stay inside the slot.
-      if ((hosts << 2) + ((nameSize + 15) & ~15) > room || ((hosts + 3) & ~3) << 2 > room) {
-        slot.hosts = OVERSIZE;
-        store<u32>(nodes, row);
-        continue;
-      }
       slot.hosts = <u16>hosts;
-      slot.nameSize = <u16>nameSize;
-      inline.always(copyShort(nodes, replicas + ((<usize>u32At(firstReplica, block)) << 2), hosts << 2));
-      inline.always(copyShort(nodes + (hosts << 2), fileNames + u32At(fileNameStart, row), nameSize));
+      slot.nameSize = fits ? <u16>nameSize : NOT_GATHERED;
     }
   }
 }

@@ -4,9 +4,9 @@ import { copyBytes, writeVLong } from "./wire";
 // Each segment encodes its own splits, longest first. This joins those records into one order. Segments are
 // in listing order, so the earlier one wins a tie, as in Hadoop's stable sort.
 
-/** The records that one segment has ready. Places are offsets into the buffer of all feeds. */
+/** The records that one segment has ready. Places are offsets into the buffer of all queues. */
 @unmanaged
-export class Feed {
+export class Queue {
   /** Of the next split; -1 once the segment has no more. */
   length!: f64;
   split!: u32;
@@ -16,7 +16,7 @@ export class Feed {
   recordSize!: u32;
 }
 
-/** What `mergeRecords` returns when no feed has run dry. */
+/** What `mergeRecords` returns when no queue has run dry. */
 const OUTPUT_FULL: i32 = -1;
 const ALL_DONE: i32 = -2;
 const VLONG_BYTES: usize = 9;
@@ -39,40 +39,40 @@ function afterText(at: usize): usize {
   return size < 128 ? at + 1 + size : at + vlongSize(at) + vlongAt(at);
 }
 
-function readHead(feed: Feed, input: usize): void {
-  const record = input + feed.split;
+function readHead(queue: Queue, input: usize): void {
+  const record = input + queue.split;
   const end = inline.always(afterText(inline.always(afterText(record)))) + 16;
-  feed.recordSize = <u32>(end - record);
-  feed.length = <f64>(<i64>bswap<u64>(load<u64>(end - 8)));
+  queue.recordSize = <u32>(end - record);
+  queue.length = <f64>(<i64>bswap<u64>(load<u64>(end - 8)));
 }
 
 export function mergeRecords(
-  encoding: Encoding,
-  feeds: usize,
-  feedCount: u32,
-  input: usize,
-  splitOut: usize,
-  metaOut: usize,
+  state: Encoding,
+  queues: usize,
+  queueCount: u32,
+  inputBuffer: usize,
+  splitBuffer: usize,
+  metaBuffer: usize,
   capacity: usize,
 ): i32 {
-  const feedsEnd = feeds + feedCount * offsetof<Feed>();
-  for (let at = feeds; at < feedsEnd; at += offsetof<Feed>()) {
-    const feed = changetype<Feed>(at);
-    if (feed.length >= 0 && feed.recordSize == 0) readHead(feed, input);
+  const queuesEnd = queues + queueCount * offsetof<Queue>();
+  for (let at = queues; at < queuesEnd; at += offsetof<Queue>()) {
+    const queue = changetype<Queue>(at);
+    if (queue.length >= 0 && queue.recordSize == 0) readHead(queue, inputBuffer);
   }
-  let split = splitOut + <usize>encoding.splitBytes;
-  let meta = metaOut + <usize>encoding.metaBytes;
-  const splitToFile = <i64>encoding.offset - <i64>split;
+  let split = splitBuffer + <usize>state.splitBytes;
+  let meta = metaBuffer + <usize>state.metaBytes;
+  const splitToFile = <i64>state.offset - <i64>split;
   let done: u32 = 0;
   let outcome = OUTPUT_FULL;
-  let best = feeds;
+  let best = queues;
   let longest: i64 = -1;
   while (true) {
-    // A feed that goes on with the same length stays the best.
+    // A queue that goes on with the same length stays the best.
     if (longest < 0 || load<i64>(best) != longest) {
       longest = -1;
       // Doubles that are not negative compare as their bits do, and whole numbers can be chosen without a branch.
-      for (let at = feeds; at < feedsEnd; at += offsetof<Feed>()) {
+      for (let at = queues; at < queuesEnd; at += offsetof<Queue>()) {
         const length = load<i64>(at);
         best = select<usize>(at, best, length > longest);
         longest = max(length, longest);
@@ -82,13 +82,16 @@ export function mergeRecords(
       outcome = ALL_DONE;
       break;
     }
-    const feed = changetype<Feed>(best);
-    const hosts = input + feed.meta;
+    const queue = changetype<Queue>(best);
+    const hosts = inputBuffer + queue.meta;
     let hostsEnd = hosts + inline.always(vlongSize(hosts));
     for (let left = inline.always(vlongAt(hosts)); left > 0; left--)
       hostsEnd = inline.always(afterText(hostsEnd));
-    const size = <usize>feed.recordSize;
-    if (size > splitOut + capacity - split || hostsEnd - hosts + 2 * VLONG_BYTES > metaOut + capacity - meta)
+    const size = <usize>queue.recordSize;
+    if (
+      size > splitBuffer + capacity - split ||
+      hostsEnd - hosts + 2 * VLONG_BYTES > metaBuffer + capacity - meta
+    )
       break;
 
     meta = inline.always(copyBytes(meta, hosts, hostsEnd - hosts));
@@ -97,20 +100,20 @@ export function mergeRecords(
     const lengthSize = inline.always(vlongSize(length));
     v128.store(meta, v128.load(length));
     meta += lengthSize;
-    const record = input + feed.split;
+    const record = inputBuffer + queue.split;
     split = inline.always(copyBytes(split, record, size));
     done++;
-    feed.meta = <u32>(length + lengthSize - input);
-    feed.split += <u32>size;
-    if (feed.split == feed.splitEnd) {
-      outcome = <i32>((best - feeds) / offsetof<Feed>());
+    queue.meta = <u32>(length + lengthSize - inputBuffer);
+    queue.split += <u32>size;
+    if (queue.split == queue.splitEnd) {
+      outcome = <i32>((best - queues) / offsetof<Queue>());
       break;
     }
-    readHead(feed, input);
+    readHead(queue, inputBuffer);
   }
-  encoding.offset = <f64>(splitToFile + <i64>split);
-  encoding.done += done;
-  encoding.splitBytes = split - splitOut;
-  encoding.metaBytes = meta - metaOut;
+  state.offset = <f64>(splitToFile + <i64>split);
+  state.done += done;
+  state.splitBytes = split - splitBuffer;
+  state.metaBytes = meta - metaBuffer;
   return outcome;
 }

@@ -1,5 +1,5 @@
-import { blockEnd, firstReplica, NODE_MASK, nodeRack, replicas } from "./inventory";
-import { f64At, setU32, u32At } from "./memory";
+import { blockEnd, nodeAt, selectBlock } from "./blocks";
+import { setU32, u32At } from "./memory";
 
 /** What one node or rack holds of the split in hand. All zero between calls. */
 @unmanaged
@@ -11,12 +11,14 @@ class Share {
   arrival: u32;
 }
 
+let nodeRack: usize = 0;
 let nodeShares: usize = 0;
 let rackShares: usize = 0;
 let met: usize = 0;
 
 /** `scratch` takes 36 zero bytes for each node: there are no more racks than nodes. */
-export function bindRanking(scratch: usize, nodes: usize): void {
+export function bindRanking(scratch: usize, racks: usize, nodes: usize): void {
+  nodeRack = racks;
   nodeShares = scratch;
   rackShares = scratch + nodes * offsetof<Share>();
   met = rackShares + nodes * offsetof<Share>();
@@ -52,18 +54,17 @@ function outranks(node: u32, other: u32): bool {
 }
 
 /**
- * The old API's hosts for a split that spans blocks: racks by the bytes they hold, then hosts within each.
+ * The old API's hosts for a split that spans blocks of the open file: racks by the bytes they hold, then hosts within each.
  * Returns how many it keeps, which is as many as the split's last block has replicas.
  */
-export function rankHosts(block: u32, blockLimit: u32, start: f64, end: f64): u32 {
+export function rankHosts(block: u32, blocks: u32, start: f64, end: f64): u32 {
   let count: u32 = 0;
   let wanted: u32 = 0;
-  for (; start < end && block < blockLimit; block++) {
-    const stop = min(end, f64At(blockEnd, block));
-    const first = u32At(firstReplica, block);
-    wanted = u32At(firstReplica, block + 1) - first;
+  for (; start < end && block < blocks; block++) {
+    const stop = min(end, blockEnd(block));
+    wanted = selectBlock(block);
     for (let index: u32 = 0; index < wanted; index++) {
-      const node = u32At(replicas, first + index) & NODE_MASK;
+      const node = inline.always(nodeAt(index));
       const share = shareOfNode(node);
       const rack = inline.always(shareOfRack(node));
       if (rack.stamp == 0) rack.arrival = count;

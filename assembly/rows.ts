@@ -1,12 +1,25 @@
+import { compactBlocks, putBlock, putReplica, VALUES_PER_BLOCK } from "./blocks";
+import {
+  blockCount,
+  blockList,
+  blockListStart,
+  blockSize,
+  fileFlags,
+  fileLength,
+  fileNames,
+} from "./columns";
+import {
+  fileNameStart,
+  filePrefix,
+  modified,
+  owner,
+  prefixBytes,
+  prefixStart,
+  replicaStart,
+} from "./columns";
 import { findInterned } from "./interner";
+import { f64At, setF64, setU32, u32At } from "./memory";
 import { copyShort } from "./wire";
-
-export const FLAG_DIRECTORY: u8 = 1;
-export const FLAG_ERASURE_CODED: u8 = 2;
-export const FLAG_OPEN: u8 = 4;
-export const FLAG_CORRUPT: u8 = 8;
-/** Set in a replica whose DataNode holds the block in memory. */
-export const CACHED: u32 = 0x80000000;
 
 const SLASH: u8 = 0x2f;
 
@@ -17,36 +30,25 @@ const SLASH: u8 = 0x2f;
 @unmanaged
 export class Rows {
   files!: u32;
-  blocks!: u32;
-  replicaCount!: u32;
-  nameLength!: u32;
+  fileNames!: u32;
+  blockList!: u32;
+  replicas!: u32;
   prefixes!: u32;
-  prefixLength!: u32;
+  prefixBytes!: u32;
 
-  fileCapacity!: u32;
-  blockCapacity!: u32;
-  replicaCapacity!: u32;
-  nameCapacity!: u32;
-  prefixCapacity!: u32;
-  prefixLengthCapacity!: u32;
-
-  replicas!: usize;
-  blockEnd!: usize;
-  firstReplica!: usize;
-  prefixBytes!: usize;
-  prefixStart!: usize;
-  filePrefix!: usize;
-  fileNames!: usize;
-  fileNameStart!: usize;
-  fileLength!: usize;
-  blockSize!: usize;
-  firstBlock!: usize;
-  fileFlags!: usize;
+  filesRoom!: u32;
+  fileNamesRoom!: u32;
+  blockListRoom!: u32;
+  replicasRoom!: u32;
+  prefixesRoom!: u32;
+  prefixBytesRoom!: u32;
 
   nodeTable!: usize;
   nodeKeys!: usize;
+  ownerTable!: usize;
+  ownerKeys!: usize;
 
-  /** The four counts, for `restore`. */
+  /** The first four counts, for `restore`. */
   @inline
   counts(): v128 {
     return v128.load(changetype<usize>(this));
@@ -64,27 +66,33 @@ export class Rows {
     return findInterned(this.nodeTable, this.nodeKeys, at, u32(length));
   }
 
+  /** The owner that these bytes stand for, or -1. */
+  @inline
+  findOwner(at: usize, length: usize): i32 {
+    return owner == 0 ? -1 : findInterned(this.ownerTable, this.ownerKeys, at, u32(length));
+  }
+
   /** Adds to the block that the next `endBlock` closes. */
   @inline
-  addReplica(replica: u32): bool {
-    if (this.replicaCount >= this.replicaCapacity) return false;
-    store<u32>(this.replicas + usize(this.replicaCount++) * 4, replica);
+  addReplica(node: u32, isCached: bool): bool {
+    if (this.replicas >= this.replicasRoom) return false;
+    putReplica(this.replicas++, node, isCached);
     return true;
   }
 
-  /** Closes a block that ends at offset `end` of its file. The next `endFile` or `extendLastFile` takes it. */
+  /** Closes a block that ends at offset `end` of a file: the last one, or the one that the next `endFile` closes. */
   @inline
-  endBlock(end: f64): bool {
-    if (this.blocks >= this.blockCapacity) return false;
-    store<f64>(this.blockEnd + usize(this.blocks++) * 8, end);
-    store<u32>(this.firstReplica + usize(this.blocks) * 4, this.replicaCount);
+  endBlock(file: u32, end: f64): bool {
+    if (blockListStart == 0 || this.blockListRoom - this.blockList < VALUES_PER_BLOCK) return false;
+    const values = blockList + usize(this.blockList) * 8;
+    putBlock(values, 0, end, this.replicas - u32At(replicaStart, file));
+    this.blockList += VALUES_PER_BLOCK;
     return true;
   }
 
   /** Gives the path of the file that the next `endFile` closes. */
   setPath(at: usize, length: usize): bool {
-    let name = at + length;
-    while (name > at && load<u8>(name - 1) != SLASH) name--;
+    const name = inline.always(afterLastSlash(at, at + length));
     return this.setPrefix(at, name - at) && this.setName(name, at + length - name);
   }
 
@@ -92,42 +100,70 @@ export class Rows {
   @inline
   setPrefix(at: usize, length: usize): bool {
     if (this.prefixes > 0) {
-      const last = load<u32>(this.prefixStart + usize(this.prefixes - 1) * 4);
-      if (this.prefixLength - last == u32(length) && sameBytes(this.prefixBytes + last, at, length))
-        return true;
+      const last = u32At(prefixStart, this.prefixes - 1);
+      if (this.prefixBytes - last == u32(length) && sameBytes(prefixBytes + last, at, length)) return true;
     }
-    if (this.prefixes >= this.prefixCapacity || length > this.prefixLengthCapacity - this.prefixLength)
-      return false;
-    copyShort(this.prefixBytes + this.prefixLength, at, length);
-    this.prefixLength += u32(length);
-    store<u32>(this.prefixStart + usize(++this.prefixes) * 4, this.prefixLength);
+    if (this.prefixes >= this.prefixesRoom || length > this.prefixBytesRoom - this.prefixBytes) return false;
+    copyShort(prefixBytes + this.prefixBytes, at, length);
+    this.prefixBytes += u32(length);
+    setU32(prefixStart, ++this.prefixes, this.prefixBytes);
     return true;
   }
 
   @inline
   setName(at: usize, length: usize): bool {
-    if (length > this.nameCapacity - this.nameLength) return false;
-    copyShort(this.fileNames + this.nameLength, at, length);
-    this.nameLength += u32(length);
+    if (length > this.fileNamesRoom - this.fileNames) return false;
+    copyShort(fileNames + this.fileNames, at, length);
+    this.fileNames += u32(length);
     return true;
   }
 
-  endFile(length: f64, blockSize: f64, flags: u8): bool {
-    if (this.files >= this.fileCapacity) return false;
-    const file = usize(this.files++);
-    store<u32>(this.filePrefix + file * 4, this.prefixes - 1);
-    store<u32>(this.fileNameStart + file * 4, this.nameLength, 4);
-    store<f64>(this.fileLength + file * 8, length);
-    store<f64>(this.blockSize + file * 8, blockSize);
-    store<u8>(this.fileFlags + file, flags);
-    this.extendLastFile();
+  endFile(length: f64, size: f64, flags: u8): bool {
+    if (this.files >= this.filesRoom) return false;
+    const file = this.files++;
+    setU32(filePrefix, file, this.prefixes - 1);
+    setU32(fileNameStart, file + 1, this.fileNames);
+    setF64(fileLength, file, length);
+    setF64(blockSize, file, size);
+    store<u8>(fileFlags + file, flags);
+    this.describeLastFile(NaN, 0);
+    this.extendLastFile(true);
     return true;
   }
 
+  /** A fact whose column is not in use is dropped. */
   @inline
-  extendLastFile(): void {
-    store<u32>(this.firstBlock + usize(this.files) * 4, this.blocks);
+  describeLastFile(time: f64, ownerId: u32): void {
+    if (modified != 0) setF64(modified, this.files - 1, time);
+    if (owner != 0) setU32(owner, this.files - 1, ownerId);
   }
+
+  /** Gives the last file the blocks that were closed for it. No more may follow once it `isWhole`. */
+  extendLastFile(isWhole: bool): void {
+    const file = this.files - 1;
+    let blocks: u32 = 0;
+    if (blockListStart != 0) {
+      const first = u32At(blockListStart, file);
+      blocks = (this.blockList - first) / VALUES_PER_BLOCK;
+      if (isWhole) {
+        const values = blockList + usize(first) * 8;
+        this.blockList =
+          first + compactBlocks(values, blocks, f64At(fileLength, file), f64At(blockSize, file));
+      }
+      setU32(blockListStart, file + 1, this.blockList);
+      setU32(replicaStart, file + 1, this.replicas);
+    }
+    setU32(blockCount, file, blocks);
+  }
+}
+
+/** Reads up to 15 bytes before `start`, and no column starts that low. */
+function afterLastSlash(start: usize, end: usize): usize {
+  for (; end > start; end -= 16) {
+    const slashes = i8x16.bitmask(i8x16.eq(v128.load(end - 16), i8x16.splat(SLASH)));
+    if (slashes != 0) return max(start, end + 16 - usize(clz(slashes)));
+  }
+  return start;
 }
 
 function sameBytes(left: usize, right: usize, length: usize): bool {

@@ -28,6 +28,9 @@ export { Path } from "./fs/path.js";
 export { getFileSystem } from "./fs/stores.js";
 
 export type { BlockLocation, Inventory } from "./inventory/inventory.js";
+export { createInventory, type FileColumns } from "./inventory/create-inventory.js";
+export type { Numbers } from "./inventory/given-columns.js";
+export type { Utf8Paths } from "./inventory/given-paths.js";
 export { readInventory } from "./inventory/read-inventory.js";
 export { writeSnapshot } from "./inventory/snapshot-writer.js";
 export type { InventoryOptions } from "./inventory/listings/listing.js";

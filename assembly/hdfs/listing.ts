@@ -1,5 +1,7 @@
-import { CACHED, FLAG_CORRUPT, FLAG_DIRECTORY, FLAG_ERASURE_CODED, FLAG_OPEN, Rows } from "../rows";
+import { markCached } from "../blocks";
+import { FLAG_CORRUPT, FLAG_DIRECTORY, FLAG_ERASURE_CODED, FLAG_OPEN } from "../columns";
 import { setU32 } from "../memory";
+import { Rows } from "../rows";
 import { begin, cursor, damaged, DELIMITED, hasField, readTag, refuse, seek, skip, span } from "./protobuf";
 import { VARINT, varint } from "./protobuf";
 
@@ -47,11 +49,11 @@ export class Page {
   /** Receives a Description for each entry. */
   descriptions!: usize;
   /** Receives the start and end of each DatanodeInfo whose node is not known yet. */
-  strangers!: usize;
-  /** How many descriptions fit, and how many strangers. */
+  newNodes!: usize;
+  /** How many descriptions fit, and how many new nodes. */
   room!: u32;
   entries!: u32;
-  strangerCount!: u32;
+  newNodeCount!: u32;
   isFull!: u32;
   hasMore!: u32;
   lastName!: u32;
@@ -168,7 +170,7 @@ function decodeLocations(page: Page, end: usize): u8 {
 
 function decodeBlock(page: Page, end: usize): u8 {
   const rows = page.rows;
-  const first = rows.replicaCount;
+  const first = rows.replicas;
   let offset = ABSENT;
   let corrupt = false;
   let extent = end;
@@ -195,16 +197,15 @@ function decodeBlock(page: Page, end: usize): u8 {
   seek(end);
   if (offset != covered || length >= FIRST_INEXACT - covered) refuse();
   // An open file's newest block has no bytes yet.
-  if (length == 0) rows.replicaCount = first;
+  if (length == 0) rows.replicas = first;
   if (length == 0 || damaged) return 0;
 
-  for (let replica = first; replica < rows.replicaCount && cached < cachedEnd; replica++) {
-    const at = rows.replicas + (usize(replica) << 2);
-    if (load<u8>(cached++) != 0) store<u32>(at, load<u32>(at) | CACHED);
+  for (let replica = first; replica < rows.replicas && cached < cachedEnd; replica++) {
+    if (load<u8>(cached++) != 0) markCached(replica);
   }
   covered += length;
-  hasRoom(page, rows.endBlock(f64(covered)));
-  return corrupt || rows.replicaCount == first ? FLAG_CORRUPT : 0;
+  hasRoom(page, rows.endBlock(rows.files, f64(covered)));
+  return corrupt || rows.replicas == first ? FLAG_CORRUPT : 0;
 }
 
 function decodeExtent(end: usize): u64 {
@@ -226,11 +227,11 @@ function decodeReplica(page: Page, end: usize): void {
   if (idEnd == cursor) refuse();
   if (damaged) return;
   const node = page.rows.findNode(cursor, idEnd - cursor);
-  if (node < 0 && hasRoom(page, page.strangerCount < page.room)) {
-    setU32(page.strangers, page.strangerCount * 2, u32(start - page.start));
-    setU32(page.strangers, page.strangerCount++ * 2 + 1, u32(end - page.start));
+  if (node < 0 && hasRoom(page, page.newNodeCount < page.room)) {
+    setU32(page.newNodes, page.newNodeCount * 2, u32(start - page.start));
+    setU32(page.newNodes, page.newNodeCount++ * 2 + 1, u32(end - page.start));
   }
-  hasRoom(page, page.rows.addReplica(node));
+  hasRoom(page, page.rows.addReplica(node, false));
   seek(end);
 }
 

@@ -1,39 +1,58 @@
-import { setF64, setU32, u32At } from "../memory";
-import { FLAG_DIRECTORY, FLAG_ERASURE_CODED, FLAG_OPEN } from "../rows";
+import { compactBlocks, putBlock } from "../blocks";
+import { FLAG_DIRECTORY, FLAG_ERASURE_CODED, FLAG_LINK, FLAG_OPEN } from "../columns";
+import { f64At, u32At } from "../memory";
 import { copyBytes } from "../wire";
 
 // Turns the inodes of a NameNode image into records. src/kernel/baseline/image.ts has the twin of each function.
 // A read may run up to 20 bytes past its message, into the slack that ends every column. The position is then
 // past the message's end, and the message is refused.
 
-/** One inode. The end of each block follows as an f64, and then the name. Records are not aligned. */
+/** One inode. Its values for `blockList` follow, and then its name. Records are not aligned. */
 @unmanaged
 export class InodeRecord {
   modified!: f64;
   blockSize!: f64;
+  length!: f64;
   /** Its place in listing order. */
   rank!: u32;
   /** A number of the image's string table. */
   owner!: u32;
   blocks!: u32;
+  listValues!: u32;
   nameLength!: u16;
   flags!: u8;
-  isLink!: u8;
 
   @inline
-  blockEnds(): usize {
+  list(): usize {
     return changetype<usize>(this) + offsetof<InodeRecord>();
   }
 
   @inline
   name(): usize {
-    return this.blockEnds() + usize(this.blocks) * 8;
+    return this.list() + usize(this.listValues) * 8;
   }
+}
+
+/** An inode whose place among the records is not known yet. Its record follows, without the name. */
+@unmanaged
+export class Draft {
+  id!: f64;
+  name!: usize;
 
   @inline
-  end(): usize {
-    return this.name() + this.nameLength;
+  record(): InodeRecord {
+    return changetype<InodeRecord>(changetype<usize>(this) + offsetof<Draft>());
   }
+}
+
+/** What one call of `decodeInodes` gave to one group. */
+@unmanaged
+export class GroupPart {
+  /** Where its records lie among those of the call. */
+  start!: u32;
+  end!: u32;
+  nameBytes!: u32;
+  listValues!: u32;
 }
 
 const VARINT: u32 = 0;
@@ -63,7 +82,7 @@ const ABSENT: u64 = u64.MAX_VALUE;
 const HIGH_BITS: u64 = 0x8080808080808080;
 /** Stands for a position after a bad field. It is past the end of every message. */
 const BAD: usize = usize.MAX_VALUE;
-const NO_RANK: u32 = u32.MAX_VALUE;
+export const NO_RANK: u32 = u32.MAX_VALUE;
 
 /** Where the varint at `at` ends. */
 function pastVarint(at: usize): usize {
@@ -139,7 +158,7 @@ function decodeFile(at: usize, end: usize, record: InodeRecord): bool {
       if (bytes >= FIRST_INEXACT - length) return false;
       length += bytes;
       // An open file's newest block has no bytes yet.
-      if (bytes > 0) setF64(record.blockEnds(), record.blocks++, f64(i64(length)));
+      if (bytes > 0) putBlock(record.list(), record.blocks++, f64(i64(length)), 0);
     } else if (tag == FILE_MODIFIED) record.modified = inline.always(timeAt(at + 1));
     else if (tag == FILE_BLOCK_SIZE) blockSize = inline.always(varintAt(at + 1));
     else if (tag == FILE_PERMISSION) record.owner = ownerAt(at + 1);
@@ -149,6 +168,8 @@ function decodeFile(at: usize, end: usize, record: InodeRecord): bool {
   }
   // The NameNode also loads a block size of 0 as 1.
   record.blockSize = f64(i64(max<u64>(blockSize, 1)));
+  record.length = f64(i64(length));
+  record.listValues = compactBlocks(record.list(), record.blocks, record.length, record.blockSize);
   return blockSize < FIRST_INEXACT;
 }
 
@@ -161,8 +182,8 @@ function decodeDirectory(at: usize, end: usize, record: InodeRecord): bool {
   return at == end;
 }
 
-/** Returns the inode's id, or ABSENT if the message is damaged. */
-function decodeInode(at: usize, end: usize, record: InodeRecord): u64 {
+/** False if the message is damaged. */
+function decodeInode(at: usize, end: usize, draft: Draft): bool {
   let type: u64 = 0;
   let id = ABSENT;
   let name = at;
@@ -172,7 +193,7 @@ function decodeInode(at: usize, end: usize, record: InodeRecord): u64 {
   while (at < end) {
     const tag = u32(load<u8>(at));
     const next = inline.always(pastField(at, end));
-    if (next > end) return ABSENT;
+    if (next > end) return false;
     if (tag == INODE_TYPE) type = load<u8>(at, 1);
     else if (tag == INODE_ID) id = inline.always(varintAt(at + 1));
     else if (tag == INODE_NAME) {
@@ -185,89 +206,100 @@ function decodeInode(at: usize, end: usize, record: InodeRecord): u64 {
     at = next;
   }
   // Types 1 to 3 have their bodies in fields 4 to 6.
-  if (body == 0 || type + 3 != u64(load<u8>(body) >> 3)) return ABSENT;
-  if (id >= FIRST_INEXACT || nameEnd - name > u16.MAX_VALUE) return ABSENT;
+  if (body == 0 || type + 3 != u64(load<u8>(body) >> 3)) return false;
+  if (id >= FIRST_INEXACT || nameEnd - name > u16.MAX_VALUE) return false;
 
+  draft.id = f64(i64(id));
+  draft.name = name;
+  const record = draft.record();
   v128.store(changetype<usize>(record), f64x2(NaN, 0));
   v128.store(changetype<usize>(record), i32x4.splat(0), 16);
-  const content = inline.always(contentOf(body));
-  if (type == 1 && !inline.always(decodeFile(content, bodyEnd, record))) return ABSENT;
-  if (type == 2 && !decodeDirectory(content, bodyEnd, record)) return ABSENT;
-  record.isLink = u8(type == 3);
+  v128.store(changetype<usize>(record), i32x4.splat(0), 32);
   record.nameLength = u16(nameEnd - name);
-  inline.always(copyBytes(record.name(), name, nameEnd - name));
-  return id;
+  const content = inline.always(contentOf(body));
+  if (type == 1) return inline.always(decodeFile(content, bodyEnd, record));
+  if (type == 2) return decodeDirectory(content, bodyEnd, record);
+  record.flags = FLAG_LINK;
+  return true;
+}
+
+/** As `IdIndex.find` in src/kernel/id-index.ts. */
+function rankOf(id: f64, slots: usize, mask: u32, ids: usize): u32 {
+  const bits = u64(i64(id));
+  let slot = u32(bits) & mask;
+  while (u32At(slots, slot) != 0 && f64At(ids, u32At(slots, slot) - 1) != id)
+    slot = (slot + ((((u32(bits) ^ u32(bits >> 32)) * 0x9e3779b1) >> 2) | 1)) & mask;
+  return u32At(slots, slot) - 1;
+}
+
+function partOf(parts: usize, group: u32): GroupPart {
+  return changetype<GroupPart>(parts + usize(group) * offsetof<GroupPart>());
+}
+
+export function endOfMessages(text: usize, from: usize, least: usize, length: usize): usize {
+  const end = text + length;
+  let at = text + from;
+  while (at < text + least) {
+    const next = inline.always(pastDelimited(at, end));
+    if (next > end) break;
+    at = next;
+  }
+  return at - text;
 }
 
 export function decodeInodes(
   text: usize,
-  length: usize,
-  records: usize,
-  starts: usize,
+  from: usize,
+  to: usize,
+  slots: usize,
+  slotCount: u32,
   ids: usize,
-  consumed: usize,
-): i32 {
-  const end = text + length;
-  let at = text;
-  let record = changetype<InodeRecord>(records);
-  let count: u32 = 0;
-  for (; at < end; count++) {
-    const next = inline.always(pastDelimited(at, end));
-    if (next > end) break;
-    const id = inline.always(decodeInode(load<i8>(at) >= 0 ? at + 1 : pastVarint(at), next, record));
-    if (id == ABSENT) return -1;
-    setF64(ids, count, f64(i64(id)));
-    setU32(starts, count, u32(changetype<usize>(record) - records));
-    record = changetype<InodeRecord>(record.end());
-    at = next;
-  }
-  setU32(starts, count, u32(changetype<usize>(record) - records));
-  store<u32>(consumed, u32(at - text));
-  return count;
-}
-
-export function groupRecords(
-  records: usize,
-  starts: usize,
-  ranks: usize,
-  count: u32,
   shift: u32,
   groups: u32,
-  groupStart: usize,
-  groupEnd: usize,
-  grouped: usize,
-): void {
-  memory.fill(groupEnd, 0, groups * 4);
-  for (let index: u32 = 0; index < count; index++) {
-    const rank = u32At(ranks, index);
-    if (rank == NO_RANK) continue;
-    const size = u32At(starts, index + 1) - u32At(starts, index);
-    setU32(groupEnd, rank >> shift, u32At(groupEnd, rank >> shift) + size);
+  drafts: usize,
+  parts: usize,
+  records: usize,
+): i32 {
+  let count = 0;
+  let draftsEnd = drafts;
+  for (let at = text + from, end = text + to; at < end; count++) {
+    const next = inline.always(pastDelimited(at, end));
+    const draft = changetype<Draft>(draftsEnd);
+    if (!inline.always(decodeInode(load<i8>(at) >= 0 ? at + 1 : pastVarint(at), next, draft))) return -1;
+    draftsEnd = draft.record().name();
+    at = next;
+  }
+
+  // A loop of its own, so that the cache misses of the look-ups overlap.
+  memory.fill(parts, 0, groups * offsetof<GroupPart>());
+  for (let at = drafts; at < draftsEnd; at = changetype<Draft>(at).record().name()) {
+    const record = changetype<Draft>(at).record();
+    const id = changetype<Draft>(at).id;
+    record.rank = inline.always(rankOf(id, slots, slotCount - 1, ids));
+    if (record.rank == NO_RANK) continue;
+    const part = partOf(parts, record.rank >> shift);
+    part.end += u32(record.name() - changetype<usize>(record)) + record.nameLength;
+    part.nameBytes += record.nameLength;
+    part.listValues += record.listValues;
   }
   for (let group: u32 = 0, start: u32 = 0; group < groups; group++) {
-    const size = u32At(groupEnd, group);
-    setU32(groupStart, group, start);
-    setU32(groupEnd, group, start);
+    const part = partOf(parts, group);
+    const size = part.end;
+    part.start = part.end = start;
     // copyBytes scribbles past what it copies.
-    start += size + 32;
+    start += (size + 39) & ~7;
   }
-  for (let index: u32 = 0; index < count; index++) {
-    const rank = u32At(ranks, index);
-    if (rank == NO_RANK) continue;
-    const start = u32At(starts, index);
-    const out = grouped + u32At(groupEnd, rank >> shift);
-    const end = inline.always(copyBytes(out, records + start, u32At(starts, index + 1) - start));
-    changetype<InodeRecord>(out).rank = rank;
-    setU32(groupEnd, rank >> shift, u32(end - grouped));
-  }
-}
-
-export function placeRecords(records: usize, length: usize, firstRank: u32, places: usize): u32 {
-  let count: u32 = 0;
-  for (let at = records; at < records + length; count++) {
-    const record = changetype<InodeRecord>(at);
-    setU32(places, record.rank - firstRank, u32(at - records));
-    at = record.end();
+  for (let at = drafts; at < draftsEnd; at = changetype<Draft>(at).record().name()) {
+    const record = changetype<Draft>(at).record();
+    if (record.rank == NO_RANK) continue;
+    const part = partOf(parts, record.rank >> shift);
+    const head = changetype<usize>(record);
+    const headSize = record.name() - head;
+    const name = changetype<Draft>(at).name;
+    const nameSize = record.nameLength;
+    let out = records + part.end;
+    out = inline.always(copyBytes(out, head, headSize));
+    part.end = u32(inline.always(copyBytes(out, name, nameSize)) - records);
   }
   return count;
 }

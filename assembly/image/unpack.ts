@@ -1,21 +1,13 @@
-import { f64At, setF64, setU32, u32At } from "../memory";
-import { FLAG_DIRECTORY } from "../rows";
+import { blockCount, blockList, blockListStart, blockSize, fileFlags, fileLength } from "../columns";
+import { fileNames, fileNameStart, FLAG_DIRECTORY, modified, owner } from "../columns";
+import { setF64, setU32, u32At } from "../memory";
 import { copyBytes } from "../wire";
-import { InodeRecord } from "./inodes";
+import { InodeRecord, NO_RANK } from "./inodes";
 
-/** How far a depth-first walk over records has come. */
-@unmanaged
-export class ImageWalk {
-  /** The next record, as an index into `places` and `depths`. */
-  next!: u32;
-  /** The greatest depth that it can have: one below the last record if that was a directory, else the same. */
-  open!: u32;
-  links!: u32;
-}
-
-const BAD_NAME: i32 = -1;
-const NOT_A_DIRECTORY: i32 = -2;
-const PATH_TOO_LONG: i32 = -3;
+const MISSING = 1;
+const REPEATED = 2;
+const BAD_NAME = 3;
+const NOT_A_DIRECTORY = 4;
 const SLASH: u8 = 0x2f;
 const DOT: u8 = 0x2e;
 
@@ -32,76 +24,49 @@ function isName(name: usize, size: usize): bool {
 }
 
 export function unpackRecords(
-  walk: ImageWalk,
   records: usize,
+  length: usize,
+  firstRank: u32,
+  count: u32,
   places: usize,
-  depths: usize,
-  limit: u32,
-  path: usize,
-  pathEnds: usize,
-  pathCapacity: u32,
-  prefixBytes: usize,
-  prefixStart: usize,
-  filePrefix: usize,
-  fileNames: usize,
-  fileNameStart: usize,
-  fileLength: usize,
-  blockSize: usize,
-  fileFlags: usize,
-  firstBlock: usize,
-  blockEnd: usize,
-  modified: usize,
-  owner: usize,
+  row: u32,
+  nameAt: u32,
+  nameLimit: u32,
+  listAt: u32,
 ): i32 {
-  let files: u32 = 0;
-  let blocks: u32 = 0;
-  let nameBytes: u32 = 0;
-  let prefixes: u32 = 0;
-  let prefixDepth: u32 = 0;
-  let next = walk.next;
-  let open = walk.open;
-  for (; next < limit; next++) {
-    const record = changetype<InodeRecord>(records + u32At(places, next));
-    const depth = u32At(depths, next);
-    const isDirectory = (record.flags & FLAG_DIRECTORY) != 0;
-    if (depth > open || (depth == 0 && !isDirectory)) return NOT_A_DIRECTORY;
-    const prefixSize = u32At(pathEnds, depth);
-    // Neighbours of one depth have one parent.
-    if (depth != prefixDepth) {
-      const start = u32At(prefixStart, prefixes);
-      if (prefixSize > pathCapacity - start) break;
-      inline.always(copyBytes(prefixBytes + start, path, prefixSize));
-      setU32(prefixStart, ++prefixes, start + prefixSize);
-      prefixDepth = depth;
-    }
-    open = depth + u32(isDirectory);
-    if (depth == 0) continue;
+  memory.fill(places, 0xff, usize(count) * 4);
+  let placed: u32 = 0;
+  for (let at = records; at < records + length; placed++) {
+    const record = changetype<InodeRecord>(at);
+    setU32(places, record.rank - firstRank, u32(at - records));
+    at = record.name() + record.nameLength;
+  }
+  for (let index: u32 = 0; index < count; index++) if (u32At(places, index) == NO_RANK) return MISSING;
+  if (placed > count) return REPEATED;
+
+  for (let index: u32 = 0; index < count; index++) {
+    const record = changetype<InodeRecord>(records + u32At(places, index));
     const name = record.name();
     const nameSize = u32(record.nameLength);
-    if (!inline.always(isName(name, nameSize))) return BAD_NAME;
-    if (record.isLink) {
-      walk.links++;
+    if (record.rank == 0) {
+      if (nameSize > 0) return BAD_NAME;
+      if (record.flags != FLAG_DIRECTORY) return NOT_A_DIRECTORY;
       continue;
     }
-    if (isDirectory) {
-      if (nameSize >= pathCapacity - prefixSize) return PATH_TOO_LONG;
-      store<u8>(copyBytes(path + prefixSize, name, nameSize), SLASH);
-      setU32(pathEnds, depth + 1, prefixSize + nameSize + 1);
-    }
-
-    const blockCount = record.blocks;
-    inline.always(copyBytes(fileNames + nameBytes, name, nameSize));
-    inline.always(copyBytes(blockEnd + usize(blocks) * 8, record.blockEnds(), usize(blockCount) * 8));
-    setU32(filePrefix, files, prefixes - 1);
-    setF64(fileLength, files, blockCount == 0 ? 0 : f64At(record.blockEnds(), blockCount - 1));
-    setF64(blockSize, files, record.blockSize);
-    store<u8>(fileFlags + files, record.flags);
-    setF64(modified, files, record.modified);
-    setU32(owner, files++, record.owner);
-    setU32(fileNameStart, files, (nameBytes += nameSize));
-    setU32(firstBlock, files, (blocks += blockCount));
+    if (!inline.always(isName(name, nameSize))) return BAD_NAME;
+    // Another thread may be writing the names that follow this group's.
+    if (nameAt + nameSize + 32 > nameLimit) memory.copy(fileNames + nameAt, name, nameSize);
+    else inline.always(copyBytes(fileNames + nameAt, name, nameSize));
+    if (record.listValues > 0)
+      memory.copy(blockList + usize(listAt) * 8, record.list(), usize(record.listValues) * 8);
+    setF64(fileLength, row, record.length);
+    setF64(blockSize, row, record.blockSize);
+    store<u8>(fileFlags + row, record.flags);
+    setU32(blockCount, row, record.blocks);
+    setF64(modified, row, record.modified);
+    setU32(owner, row++, record.owner);
+    setU32(fileNameStart, row, (nameAt += nameSize));
+    if (blockListStart != 0) setU32(blockListStart, row, (listAt += record.listValues));
   }
-  walk.next = next;
-  walk.open = open;
-  return files;
+  return 0;
 }

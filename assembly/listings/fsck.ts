@@ -1,7 +1,10 @@
 // Decodes the regular lines of an fsck report: directories, healthy replicated files, and blocks on nodes seen
 // before. src/inventory/listings/fsck.ts takes the rest and words every error.
 
-import { FLAG_DIRECTORY, Rows } from "../rows";
+import { blockEnd, openBlocks } from "../blocks";
+import { fileLength, FLAG_DIRECTORY } from "../columns";
+import { f64At } from "../memory";
+import { Rows } from "../rows";
 import {
   after,
   afterLineEnd,
@@ -84,7 +87,7 @@ function readReplica(rows: Rows, at: usize): usize {
     end = inline.always(find(end, CLOSE_BRACKET));
     if (load<u8>(end++) != CLOSE_BRACKET) return FAILED;
   }
-  return node >= 0 && rows.addReplica(node) ? end : FAILED;
+  return node >= 0 && rows.addReplica(node, false) ? end : FAILED;
 }
 
 function readReplicas(rows: Rows, at: usize): usize {
@@ -99,14 +102,14 @@ function readReplicas(rows: Rows, at: usize): usize {
 
 /** `0. BP-1:blk_1_1 len=10 Live_repl=3  [replica, replica, replica]` */
 function readBlock(rows: Rows, progress: Progress, at: usize): usize {
-  const file = usize(rows.files - 1);
-  const index = rows.blocks - load<u32>(rows.firstBlock + file * 4);
+  const file = rows.files - 1;
+  const index = inline.always(openBlocks(file));
   at = inline.always(after(readDigits(at), ". "));
   if (at == FAILED || digitsValue != f64(index) || load<u8>(at) == SPACE) return FAILED;
 
   at = readDigits(inline.always(after(inline.always(find(at, SPACE)), " len=")));
-  const end = digitsValue + (index == 0 ? 0 : load<f64>(rows.blockEnd + usize(rows.blocks - 1) * 8));
-  const length = load<f64>(rows.fileLength + file * 8);
+  const end = digitsValue + (index == 0 ? 0 : blockEnd(index - 1));
+  const length = f64At(fileLength, file);
   if (progress.blocksDue == 1 ? end != length : end > length) return FAILED;
 
   const live = inline.always(after(at, " Live_repl="));
@@ -117,9 +120,8 @@ function readBlock(rows: Rows, progress: Progress, at: usize): usize {
     if (at != FAILED) at = readReplicas(rows, at);
   }
   at = afterLineEnd(at);
-  if (at == FAILED || !rows.endBlock(end)) return FAILED;
-  rows.extendLastFile();
-  progress.blocksDue--;
+  if (at == FAILED || !rows.endBlock(file, end)) return FAILED;
+  rows.extendLastFile(--progress.blocksDue == 0);
   return at;
 }
 

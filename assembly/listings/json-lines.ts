@@ -1,7 +1,8 @@
 // Decodes the usual lines of a JSON Lines inventory: known keys in any order, plain whole numbers, strings
-// without escapes, and hosts seen before. src/inventory/listings/json-lines.ts takes the rest.
+// without escapes, times in UTC, and hosts and owners seen before. src/inventory/listings/json-lines.ts takes the rest.
 
-import { CACHED, Rows } from "../rows";
+import { modified } from "../columns";
+import { Rows } from "../rows";
 import {
   after,
   afterLineEnd,
@@ -18,6 +19,7 @@ import {
   SPACE,
   UNKNOWN_BLOCK_SIZE,
 } from "./scan";
+import { readUtcTime, timeValue } from "./time";
 
 const QUOTE: u8 = 0x22;
 const BACKSLASH: u8 = 0x5c;
@@ -126,7 +128,7 @@ function addReplicas(rows: Rows, hosts: Names, racks: Names, cachedHosts: Names)
       length += 1 + racks.length(index);
     }
     const node = rows.findNode(key, length);
-    if (node < 0 || !rows.addReplica(cached ? u32(node) | CACHED : u32(node))) return false;
+    if (node < 0 || !rows.addReplica(node, cached)) return false;
   }
   return true;
 }
@@ -154,7 +156,7 @@ function readBlock(rows: Rows, at: usize): usize {
   end = afterMark(end, CLOSE_BRACE);
   if (end == FAILED || offset != covered || length == ABSENT) return FAILED;
   covered += length;
-  return addReplicas(rows, hosts, racks, cachedHosts) && rows.endBlock(covered) ? end : FAILED;
+  return addReplicas(rows, hosts, racks, cachedHosts) && rows.endBlock(rows.files, covered) ? end : FAILED;
 }
 
 function readBlocks(rows: Rows, at: usize): usize {
@@ -171,6 +173,8 @@ function readFile(rows: Rows, at: usize): usize {
   let hasPath = false;
   let length = ABSENT;
   let blockSize = UNKNOWN_BLOCK_SIZE;
+  let time: f64 = NaN;
+  let ownerId = 0;
   let end = FAILED;
   let value: usize;
   covered = ABSENT;
@@ -185,12 +189,24 @@ function readFile(rows: Rows, at: usize): usize {
     } else if (blockSize < 0 && (value = inline.always(valueOf(at, '"blockSize"'))) != FAILED) {
       end = readNumber(value);
       blockSize = digitsValue;
-    } else end = covered == ABSENT ? readBlocks(rows, inline.always(valueOf(at, '"blocks"'))) : FAILED;
+    } else if (covered == ABSENT && (value = inline.always(valueOf(at, '"blocks"'))) != FAILED) {
+      end = readBlocks(rows, value);
+    } else if (isNaN(time) && (value = inline.always(valueOf(at, '"modificationTime"'))) != FAILED) {
+      const isText = load<u8>(value) == QUOTE;
+      end = isText ? inline.always(after(readUtcTime(value + 1), '"')) : readNumber(value);
+      time = isText ? timeValue : digitsValue;
+      if (modified == 0) return FAILED;
+    } else if (ownerId == 0 && (value = inline.always(valueOf(at, '"owner"'))) != FAILED) {
+      end = readString(value);
+      if (end == FAILED || (ownerId = rows.findOwner(value + 1, end - value - 2)) < 0) return FAILED;
+    } else return FAILED;
   }
   end = afterLineEnd(afterMark(end, CLOSE_BRACE));
   if (end == FAILED || !hasPath || length == ABSENT || (covered != ABSENT && covered != length))
     return FAILED;
-  return rows.endFile(length, blockSize, 0) ? end : FAILED;
+  if (!rows.endFile(length, blockSize, 0)) return FAILED;
+  rows.describeLastFile(time, ownerId);
+  return end;
 }
 
 /** Decodes lines from `at` on, and returns the address of the first that it leaves, or `end`. */

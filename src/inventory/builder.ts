@@ -1,10 +1,10 @@
 import type { EngineName } from "../kernel/arena.js";
-import { CACHED, InventoryColumns } from "../kernel/columns.js";
-import { RowWriter, type FileBatch } from "../kernel/row-writer.js";
-import { Inventory, sealSegments } from "./inventory.js";
+import { appendBlock, appendReplica, moveLastBlockEnd } from "../kernel/blocks.js";
+import { newSegment, type Segment } from "../kernel/columns.js";
+import { RowWriter } from "../kernel/row-writer.js";
+import type { FactName, ListName } from "../kernel/schema.js";
+import { Inventory, stretchesOf } from "./inventory.js";
 import { idOf, Nodes } from "./nodes.js";
-
-export type { FileBatch };
 
 /** The count of the stretch that is still growing. */
 const OPEN_ENDED = 2 ** 30 - 1;
@@ -20,10 +20,13 @@ export class InventoryBuilder extends Inventory {
   declare readonly owners: string[];
   private readonly ownerIdsByName = new Map([["", 0]]);
   private spelling = new Uint8Array(1024);
+  /** How many blocks the first so many files have. */
+  private readonly counted = { files: 0, blocks: 0 };
 
   constructor(engine: EngineName = "wasm") {
-    const columns = new InventoryColumns(engine);
-    super({ engine, nodes: new Nodes(), owners: [""], notes: [] }, [
+    const nodes = new Nodes();
+    const columns = newSegment(engine, nodes);
+    super({ engine, nodes, owners: [""], notes: [] }, [
       { columns, rows: undefined, first: 0, count: OPEN_ENDED },
     ]);
     this.writer = new RowWriter(columns);
@@ -34,51 +37,67 @@ export class InventoryBuilder extends Inventory {
   }
 
   override get blockCount(): number {
-    let blocks = 0;
-    for (const { columns } of this.parts) blocks += columns.blockEnd.length;
-    return blocks;
+    const { counted, fileCount } = this;
+    while (counted.files < fileCount - 1) counted.blocks += this.blockCountOf(counted.files++);
+    return fileCount > 0 ? counted.blocks + this.blockCountOf(fileCount - 1) : 0;
   }
 
   /** The segments so far, for a reader that has to go over what it has added. */
-  get segments(): InventoryColumns[] {
+  get segments(): Segment[] {
     return this.parts.map(({ columns }) => columns);
   }
 
-  /** Appends a file and returns its number. Its blocks must follow before any other file does. */
+  /** Appends a file and returns its number. Its blocks and facts must follow before any other file does. */
   addFile(path: string, length: number, blockSize: number, flags: number = 0): number {
-    const writer = this.makeRoom();
     if (path.length * 3 > this.spelling.length) this.spelling = new Uint8Array(path.length * 3);
-    writer.setPath(this.spelling, 0, encoder.encodeInto(path, this.spelling).written);
+    const end = encoder.encodeInto(path, this.spelling).written;
+    return this.addFileAt(this.spelling, 0, end, length, blockSize, flags);
+  }
+
+  /** As `addFile`, for a path that is UTF-8 already. */
+  addFileAt(
+    bytes: Uint8Array,
+    start: number,
+    end: number,
+    length: number,
+    blockSize: number,
+    flags: number = 0,
+  ): number {
+    const writer = this.makeRoom();
+    writer.setPath(bytes, start, end);
     writer.endFile(length, blockSize, flags);
     return this.fileCount - 1;
   }
 
   /** Appends a block to the last file, ending at offset `end` of that file. */
   addBlock(end: number): void {
-    this.writer.endBlock(end);
-    this.writer.extendLastFile();
+    appendBlock(this.writer.columns, end);
   }
 
   /** Appends a replica to the last block. */
   addReplica(node: number, cached: boolean = false): void {
-    const { firstReplica, replicas } = this.writer.columns;
-    replicas.push(cached ? node + CACHED : node);
-    firstReplica.array[firstReplica.length - 1] = replicas.length;
+    appendReplica(this.writer.columns, node, cached);
+  }
+
+  /** Of the last file. */
+  setFact(name: FactName, value: number): void {
+    this.writer.setFact(name, this.writer.columns.fileLength.length - 1, value);
+  }
+
+  /** Of the last file, once. */
+  setList(name: ListName, values: ArrayLike<number>): void {
+    this.writer.addToList(name, values);
   }
 
   /** `modified` is in milliseconds since 1970. NaN and an empty name stand for what is not known. */
   describeLast(modified: number, owner: string = ""): void {
-    this.writer.describe(this.writer.columns.fileLength.length - 1, modified, this.ownerId(owner));
+    this.setFact("modified", modified);
+    this.setFact("owner", this.ownerId(owner));
   }
 
   /** What the `owner` column holds for this name. */
   ownerId(name: string): number {
     return idOf(name, this.ownerIdsByName, this.owners);
-  }
-
-  /** Copies many files at once. */
-  addBatch(batch: FileBatch): void {
-    for (let from = 0; from < batch.count;) from = this.makeRoom().appendSome(batch, from, batch.count);
   }
 
   flagLast(flag: number): void {
@@ -87,11 +106,10 @@ export class InventoryBuilder extends Inventory {
   }
 
   moveLastBlockEnd(end: number): void {
-    const { blockEnd } = this.writer.columns;
-    blockEnd.array[blockEnd.length - 1] = end;
+    moveLastBlockEnd(this.writer.columns, end);
   }
 
-  /** For listings that tell block sizes only once they have been read to the end. */
+  /** For a file that was added with a negative block size, because its listing tells that only at the end. */
   setBlockSize(file: number, bytes: number): void {
     const row = this.rowOf(file);
     this.current.columns.blockSize.array[row] = bytes;
@@ -110,14 +128,14 @@ export class InventoryBuilder extends Inventory {
 
   /** Starts a new segment if the last is full. Only between files. */
   makeRoom(): RowWriter {
-    return this.writer.columns.isFull ? this.startSegment() : this.writer;
+    return this.writer.isFull ? this.startSegment() : this.writer;
   }
 
   startSegment(): RowWriter {
     const { parts, fileCount } = this;
     const last = parts[parts.length - 1];
     this.writer.finish();
-    const columns = new InventoryColumns(this.engine);
+    const columns = newSegment(this.engine, this.nodes);
     parts[parts.length - 1] = { ...last, count: fileCount - last.first };
     parts.push((this.current = { columns, rows: undefined, first: fileCount, count: OPEN_ENDED }));
     return (this.writer = new RowWriter(columns));
@@ -127,6 +145,6 @@ export class InventoryBuilder extends Inventory {
   seal(): Inventory {
     this.writer.finish();
     const segments = this.segments.filter((columns, index) => index === 0 || columns.fileLength.length > 0);
-    return new Inventory(this, sealSegments(segments, this.nodes));
+    return new Inventory(this, stretchesOf(segments));
   }
 }

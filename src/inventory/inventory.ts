@@ -1,22 +1,13 @@
 import type { ArrayType, EngineName, NumberArray } from "../kernel/arena.js";
 import { copyText, viewOf } from "../kernel/baseline/wire.js";
 import { Blocks } from "../kernel/blocks.js";
-import {
-  CACHED,
-  type ColumnName,
-  FileFlag,
-  findBlock,
-  InventoryColumns,
-  NO_LIMITS,
-  NODE_MASK,
-  SEGMENT_LIMITS,
-  type SegmentLimits,
-  type Stretch,
-} from "../kernel/columns.js";
-import { batchOf, RowWriter, forEachRange } from "../kernel/row-writer.js";
+import { forEachRange, newSegment, type Segment, type Stretch } from "../kernel/columns.js";
+import { RowWriter } from "../kernel/row-writer.js";
+import { FileFlag, SCHEMA, type FactName, type ListName, type ValuesOf } from "../kernel/schema.js";
 import { Workspace } from "../kernel/workspace.js";
-import { asBuffer } from "../support/bytes.js";
 import type { Warning } from "../support/observer.js";
+import { joinedText, textOf } from "../support/utf8.js";
+import type { DirectoryTable } from "./directory-table.js";
 import type { Nodes } from "./nodes.js";
 
 export { FileFlag };
@@ -44,6 +35,9 @@ export interface InventoryBase {
 /** Named bytes that a snapshot keeps beside the columns. */
 export type Attachments = Readonly<Record<string, Uint8Array>>;
 
+/** @internal Facts by file. */
+export type Facts = { readonly [Name in FactName]?: ValuesOf<Name> };
+
 /** Each stretch costs buffers and a step of the merge, so a selection with more than this for a segment is copied. */
 const STRETCHES_PER_SEGMENT = 4;
 const UNDERSCORE = 0x5f;
@@ -68,11 +62,18 @@ export class Inventory {
   isListing = false;
   /** @internal The inventory that this one was selected from, or else itself. */
   readonly source: Inventory;
+  /** @internal Once they are known; see `readDirectories`. */
+  directories?: DirectoryTable;
+  /** @internal Facts that were learnt after sealing. They stand in for the columns of their names. */
+  readonly addedFacts: Facts;
   /** @internal The stretch that was last asked about. */
   protected current: Stretch;
   private readonly sourceFiles?: Uint32Array;
-  private readonly copies = new Map<string, readonly Stretch[]>();
+  private otherEngine?: readonly Stretch[];
+  private textViews?: { readonly columns: Segment; readonly prefixes: DataView; readonly names: DataView };
   private readonly openBlocks = new Blocks();
+  /** For the methods here, so that they leave alone what `blocksOf` gave to a caller. */
+  private readonly ownBlocks = new Blocks();
   private bytes?: number;
   private blocks?: number;
 
@@ -81,12 +82,13 @@ export class Inventory {
     base: InventoryBase,
     /** @internal */
     protected readonly parts: Stretch[],
-    selection?: { readonly source: Inventory; readonly files: Uint32Array },
+    selection?: { readonly source: Inventory; readonly files?: Uint32Array; readonly facts?: Facts },
   ) {
     ({ engine: this.engine, nodes: this.nodes, owners: this.owners, notes: this.notes } = base);
     this.current = parts[0];
     this.source = selection?.source ?? this;
     this.sourceFiles = selection?.files;
+    this.addedFacts = selection?.facts ?? {};
   }
 
   /** How many files there are. In an inventory as it was read, directories count too. */
@@ -97,25 +99,28 @@ export class Inventory {
 
   /** How many blocks the listing shows. */
   get blockCount(): number {
-    return (this.blocks ??= this.parts.reduce((sum, stretch) => {
-      const firstBlock = stretch.columns.firstBlock.array;
-      forEachRange(stretch, (from, to) => (sum += firstBlock[to] - firstBlock[from]));
-      return sum;
-    }, 0));
+    return (this.blocks ??= this.parts.reduce((sum, stretch) => sum + sumOf(stretch, "blockCount"), 0));
   }
 
   /** The sum of the files' lengths. */
   get totalBytes(): number {
-    return (this.bytes ??= this.parts.reduce(addLengths, 0));
+    return (this.bytes ??= this.parts.reduce((sum, stretch) => sum + sumOf(stretch, "fileLength"), 0));
   }
 
   /** As the split files spell it. */
   path(file: number): string {
     const row = this.rowOf(file);
     const { prefixBytes, prefixStart, filePrefix, fileNames, fileNameStart } = this.current.columns;
-    return (
-      textAt(prefixBytes.array, prefixStart.array, filePrefix.array[row]) +
-      textAt(fileNames.array, fileNameStart.array, row)
+    const prefix = filePrefix.array[row];
+    const starts = prefixStart.array;
+    const nameStarts = fileNameStart.array;
+    return joinedText(
+      prefixBytes.array,
+      starts[prefix],
+      starts[prefix + 1],
+      fileNames.array,
+      nameStarts[row],
+      nameStarts[row + 1],
     );
   }
 
@@ -133,44 +138,36 @@ export class Inventory {
 
   /** Milliseconds since 1970; undefined if the listing does not tell. */
   modificationTime(file: number): number | undefined {
-    const row = this.rowOf(file);
-    const { array, length } = this.current.columns.modified;
-    return row < length && !Number.isNaN(array[row]) ? array[row] : undefined;
+    const time = this.fact("modified", file);
+    return Number.isNaN(time) ? undefined : time;
   }
 
   /** Undefined if the listing does not tell. */
   owner(file: number): string | undefined {
-    const row = this.rowOf(file);
-    const { array, length } = this.current.columns.owner;
-    return (row < length && this.owners[array[row]]) || undefined;
+    return this.owners[this.fact("owner", file)] || undefined;
   }
 
   /** Which of the file's blocks holds the byte at `offset`, counting from 0; -1 if none does. */
   blockIndex(file: number, offset: number): number {
     if (!(Number.isInteger(file) && file >= 0 && file < this.fileCount && offset >= 0)) return -1;
-    const row = this.rowOf(file);
-    const { columns } = this.current;
-    const firstBlock = columns.firstBlock.array;
-    const block = findBlock(columns.blockEnd.array, firstBlock[row], firstBlock[row + 1], offset);
-    return block < firstBlock[row + 1] ? block - firstBlock[row] : -1;
+    const blocks = this.blocksOf(file, this.ownBlocks);
+    const block = blocks.find(offset);
+    return block < blocks.count ? block : -1;
   }
 
   /** The block that holds the byte at `offset`, if the listing has one. */
   blockAt(file: number, offset: number): BlockLocation | undefined {
-    const index = this.blockIndex(file, offset);
-    if (index < 0) return undefined;
-    const row = this.rowOf(file);
-    const { blockEnd, firstBlock, firstReplica, replicas } = this.current.columns;
-    const block = firstBlock.array[row] + index;
-    const start = index === 0 ? 0 : blockEnd.array[block - 1];
-    const held = [...replicas.array.subarray(firstReplica.array[block], firstReplica.array[block + 1])];
-    const hostOf = (replica: number): string => this.nodes.host(replica & NODE_MASK);
+    const block = this.blockIndex(file, offset);
+    if (block < 0) return undefined;
+    const blocks = this.blocksOf(file, this.ownBlocks);
+    const nodes = Array.from({ length: blocks.select(block) }, (_, replica) => blocks.node(replica));
+    const hosts = nodes.map((node) => this.nodes.host(node));
     return {
-      offset: start,
-      length: blockEnd.array[block] - start,
-      hosts: held.map(hostOf),
-      cachedHosts: held.filter((replica) => replica & CACHED).map(hostOf),
-      racks: held.map((replica) => this.nodes.rack(replica & NODE_MASK)),
+      offset: blocks.end(block - 1),
+      length: blocks.end(block) - blocks.end(block - 1),
+      hosts,
+      cachedHosts: hosts.filter((_, replica) => blocks.isCached(replica)),
+      racks: nodes.map((node) => this.nodes.rack(node)),
     };
   }
 
@@ -178,25 +175,7 @@ export class Inventory {
   name(file: number): string {
     const row = this.rowOf(file);
     const { fileNames, fileNameStart } = this.current.columns;
-    return textAt(fileNames.array, fileNameStart.array, row);
-  }
-
-  /** @internal A view. */
-  nameBytes(file: number): Uint8Array {
-    const row = this.rowOf(file);
-    const { fileNames, fileNameStart } = this.current.columns;
-    return fileNames.array.subarray(fileNameStart.array[row], fileNameStart.array[row + 1]);
-  }
-
-  /** @internal A copy. */
-  pathBytes(file: number): Uint8Array {
-    const row = this.rowOf(file);
-    const { prefixBytes, prefixStart, filePrefix } = this.current.columns;
-    const prefix = filePrefix.array[row];
-    return Buffer.concat([
-      prefixBytes.array.subarray(prefixStart.array[prefix], prefixStart.array[prefix + 1]),
-      this.nameBytes(file),
-    ]);
+    return textOf(fileNames.array, fileNameStart.array[row], fileNameStart.array[row + 1]);
   }
 
   /** @internal In bytes of UTF-8. */
@@ -211,18 +190,28 @@ export class Inventory {
   /** @internal Writes the path as UTF-8, and returns where it ends. It may scribble on the 8 bytes that follow. */
   copyPath(file: number, out: DataView, at: number): number {
     const row = this.rowOf(file);
-    const { prefixBytes, prefixStart, filePrefix, fileNames, fileNameStart } = this.current.columns;
-    at = copyTextAt(prefixBytes.array, prefixStart.array, filePrefix.array[row], out, at);
-    return copyTextAt(fileNames.array, fileNameStart.array, row, out, at);
+    const { columns } = this.current;
+    if (this.textViews?.columns !== columns)
+      this.textViews = {
+        columns,
+        prefixes: viewOf(columns.prefixBytes.array),
+        names: viewOf(columns.fileNames.array),
+      };
+    const prefix = columns.filePrefix.array[row];
+    const starts = columns.prefixStart.array;
+    const nameStarts = columns.fileNameStart.array;
+    at = copyText(out, at, this.textViews.prefixes, starts[prefix], starts[prefix + 1] - starts[prefix]);
+    return copyText(out, at, this.textViews.names, nameStarts[row], nameStarts[row + 1] - nameStarts[row]);
   }
 
   /** @internal */
-  isNamed(file: number, name: Uint8Array): boolean {
+  isNamed(file: number, name: Uint8Array, start: number = 0, end: number = name.length): boolean {
     const row = this.rowOf(file);
     const bytes = this.current.columns.fileNames.array;
     const starts = this.current.columns.fileNameStart.array;
-    if (starts[row + 1] - starts[row] !== name.length) return false;
-    for (let at = 0; at < name.length; at++) if (bytes[starts[row] + at] !== name[at]) return false;
+    let at = starts[row + 1];
+    if (at - starts[row] !== end - start) return false;
+    while (end > start) if (bytes[--at] !== name[--end]) return false;
     return true;
   }
 
@@ -249,9 +238,11 @@ export class Inventory {
 
   /** @internal */
   anyHasFlag(flag: number): boolean {
-    const flags = this.flags();
     let seen = 0;
-    for (let file = 0; file < flags.length; file++) seen |= flags[file];
+    for (const { columns, rows, count } of this.parts) {
+      const flags = columns.fileFlags.array;
+      for (let file = 0; file < count; file++) seen |= flags[rows ? rows[file] : file];
+    }
     return (seen & flag) !== 0;
   }
 
@@ -264,15 +255,12 @@ export class Inventory {
   /** @internal */
   blockCountOf(file: number): number {
     const row = this.rowOf(file);
-    const firstBlock = this.current.columns.firstBlock.array;
-    return firstBlock[row + 1] - firstBlock[row];
+    return this.current.columns.blockCount.array[row];
   }
 
   /** @internal Where the file's block of this index ends; 0 for the index -1. */
   blockEnd(file: number, index: number): number {
-    const row = this.rowOf(file);
-    const { blockEnd, firstBlock } = this.current.columns;
-    return index < 0 ? 0 : blockEnd.array[firstBlock.array[row] + index];
+    return this.blocksOf(file, this.ownBlocks).end(index);
   }
 
   /** @internal Reports each replica of the blocks that a range touches, with the bytes of the range in that block. */
@@ -282,38 +270,58 @@ export class Inventory {
     end: number,
     visit: (node: number, bytes: number, isFirstOfBlock: boolean) => void,
   ): void {
-    const row = this.rowOf(file);
-    const { columns } = this.current;
-    const blockEnd = columns.blockEnd.array;
-    const firstReplica = columns.firstReplica.array;
-    const limit = columns.firstBlock.array[row + 1];
-    let block = findBlock(blockEnd, columns.firstBlock.array[row], limit, start);
-    for (; block < limit && start < end; start = blockEnd[block++]) {
-      const bytes = Math.min(end, blockEnd[block]) - start;
-      for (let replica = firstReplica[block]; replica < firstReplica[block + 1]; replica++) {
-        visit(columns.replicas.array[replica] & NODE_MASK, bytes, replica === firstReplica[block]);
-      }
+    const blocks = this.blocksOf(file, this.ownBlocks);
+    for (let block = blocks.find(start); block < blocks.count && start < end; start = blocks.end(block++)) {
+      const bytes = Math.min(end, blocks.end(block)) - start;
+      for (let replica = 0, replicas = blocks.select(block); replica < replicas; replica++)
+        visit(blocks.node(replica), bytes, replica === 0);
     }
   }
 
-  /** @internal By file, as are the next three. Each may be a view, and must not be written to. */
+  /** @internal By file, as are `flags` and `facts`. Each may be a view, and must not be written to. */
   lengths(): Float64Array {
-    return this.byFile("fileLength", Float64Array);
+    return this.byFile("fileLength");
   }
 
   /** @internal */
   flags(): Uint8Array {
-    return this.byFile("fileFlags", Uint8Array);
+    return this.byFile("fileFlags");
   }
 
-  /** @internal NaN where unknown. */
-  modificationTimes(): Float64Array {
-    return this.byFile("modified", Float64Array, NaN);
+  /** @internal */
+  facts<Name extends FactName>(name: Name): ValuesOf<Name> {
+    return (this.addedFacts[name] as ValuesOf<Name> | undefined) ?? this.byFile(name);
   }
 
-  /** @internal Indexes into `owners`. */
-  ownerIds(): Uint32Array {
-    return this.byFile("owner", Uint32Array);
+  /** @internal False if every file has the value that the schema gives for absence. */
+  hasFact(name: FactName): boolean {
+    return name in this.addedFacts || this.parts.some(({ columns }) => columns[name].length > 0);
+  }
+
+  /** @internal */
+  fact(name: FactName, file: number): number {
+    const added = this.addedFacts[name];
+    if (added) return added[file];
+    const row = this.rowOf(file);
+    const column = this.current.columns[name];
+    return row < column.length ? column.array[row] : SCHEMA[name].absent;
+  }
+
+  /** @internal A view. */
+  list<Name extends ListName>(name: Name, file: number): ValuesOf<Name> {
+    const row = this.rowOf(file);
+    const { array, length } = this.current.columns[SCHEMA[name].starts];
+    const values = this.current.columns[name].array;
+    return (
+      row + 1 < length ? values.subarray(array[row], array[row + 1]) : values.subarray(0, 0)
+    ) as ValuesOf<Name>;
+  }
+
+  /** @internal The same files, with more facts about them. The arrays are kept. */
+  withFacts(facts: Facts): Inventory {
+    const { source, sourceFiles: files, attachments, isListing, directories } = this;
+    const known = new Inventory(this, this.parts, { source, files, facts: { ...this.addedFacts, ...facts } });
+    return Object.assign(known, { attachments, isListing, directories });
   }
 
   /** @internal By file: 1 if its name ends in one of these lower-case suffixes, in any case. */
@@ -337,7 +345,11 @@ export class Inventory {
   select(files: Uint32Array): Inventory {
     if (countsUp(files, 0, this.fileCount)) return this;
     const { source, sourceFiles } = this;
-    if (sourceFiles) return source.select(files.map((file) => sourceFiles[file]));
+    if (source !== this) {
+      const chosen = source.select(sourceFiles ? picked(sourceFiles, files) : files);
+      const facts = Object.entries(this.addedFacts).map(([name, values]) => [name, picked(values, files)]);
+      return facts.length > 0 ? chosen.withFacts(Object.fromEntries(facts)) : chosen;
+    }
     const parts: Stretch[] = [];
     for (let start = 0, end = 0; start < files.length; start = end) {
       this.rowOf(files[start]);
@@ -353,7 +365,7 @@ export class Inventory {
     }
     if (parts.length === 0) parts.push({ columns: this.parts[0].columns, rows: files, first: 0, count: 0 });
     const isScattered = parts.length > STRETCHES_PER_SEGMENT * this.parts.length;
-    return new Inventory(this, isScattered ? this.copy(parts, this.engine, SEGMENT_LIMITS) : parts, {
+    return new Inventory(this, isScattered ? this.copy(parts, this.engine) : parts, {
       source,
       files,
     });
@@ -361,14 +373,12 @@ export class Inventory {
 
   /** @internal The files as the kernel takes them. Another engine than the inventory's own works on a copy. */
   stretches(engine: EngineName = this.engine): readonly Stretch[] {
-    return engine === this.engine ? this.parts : this.keptCopy(engine, SEGMENT_LIMITS);
+    return engine === this.engine ? this.parts : (this.otherEngine ??= this.copy(this.parts, engine));
   }
 
-  /** @internal All the files in one stretch, for work that cannot be done segment by segment. */
-  whole(engine: EngineName = this.engine): Stretch {
-    return (
-      engine === this.engine && this.parts.length === 1 ? this.parts : this.keptCopy(engine, NO_LIMITS)
-    )[0];
+  /** @internal A copy that has nothing more to do with this inventory's source. */
+  detached(): Inventory {
+    return new Inventory(this, this.copy(this.parts, this.engine));
   }
 
   /** @internal Makes `current` the file's stretch, and returns its row there. */
@@ -389,49 +399,39 @@ export class Inventory {
     return (this.current = parts[low]);
   }
 
-  private byFile<T extends NumberArray>(name: ColumnName, type: ArrayType<T>, unknown: number = 0): T {
+  private byFile<Name extends FactName | "fileLength" | "fileFlags">(name: Name): ValuesOf<Name> {
     const [{ columns, rows, count }] = this.parts;
-    if (this.parts.length === 1 && !rows && columns[name].length === count) return columns[name].view() as T;
+    if (this.parts.length === 1 && !rows && columns[name].length === count)
+      return columns[name].view() as ValuesOf<Name>;
+    const { type, absent = 0 }: { type: ArrayType<NumberArray>; absent?: number } = SCHEMA[name];
     const values = new type(new ArrayBuffer(this.fileCount * type.BYTES_PER_ELEMENT), 0, this.fileCount);
     for (const { columns, rows, first, count } of this.parts) {
       const column = columns[name].view();
-      if (column.length === 0) values.fill(unknown, first, first + count);
+      if (column.length === 0) values.fill(absent, first, first + count);
       else if (rows) for (let file = 0; file < count; file++) values[first + file] = column[rows[file]];
       else values.set(column, first);
     }
-    return values;
+    return values as ValuesOf<Name>;
   }
 
-  private keptCopy(engine: EngineName, limits: SegmentLimits): readonly Stretch[] {
-    const key = `${engine} ${limits.files}`;
-    if (!this.copies.has(key)) this.copies.set(key, this.copy(this.parts, engine, limits));
-    return this.copies.get(key) as readonly Stretch[];
-  }
-
-  private copy(stretches: readonly Stretch[], engine: EngineName, limits: SegmentLimits): Stretch[] {
-    const writers = [new RowWriter(new InventoryColumns(engine, limits))];
+  private copy(stretches: readonly Stretch[], engine: EngineName): Stretch[] {
+    const writers = [new RowWriter(newSegment(engine, this.nodes))];
     const next = (): RowWriter => {
-      if (writers[writers.length - 1].columns.isFull)
-        writers.push(new RowWriter(new InventoryColumns(engine, limits)));
+      if (writers[writers.length - 1].isFull) writers.push(new RowWriter(newSegment(engine, this.nodes)));
       return writers[writers.length - 1];
     };
     for (const stretch of stretches) {
-      const batch = batchOf(stretch.columns);
       forEachRange(stretch, (from, to) => {
-        while (from < to) from = next().appendSome(batch, from, to);
+        while (from < to) from = next().appendSome(stretch.columns, from, to);
       });
     }
     for (const writer of writers) writer.finish();
-    return sealSegments(
-      writers.map(({ columns }) => columns),
-      this.nodes,
-    );
+    return stretchesOf(writers.map(({ columns }) => columns));
   }
 }
 
-/** @internal Completes finished segments with the tables of nodes, and numbers their files. */
-export function sealSegments(segments: readonly InventoryColumns[], nodes: Nodes): Stretch[] {
-  nodes.writeTo(segments);
+/** @internal Numbers the files of finished segments. */
+export function stretchesOf(segments: readonly Segment[]): Stretch[] {
   let end = 0;
   return segments.map((columns) => {
     const count = columns.fileLength.length;
@@ -439,29 +439,18 @@ export function sealSegments(segments: readonly InventoryColumns[], nodes: Nodes
   });
 }
 
-function textAt(bytes: Uint8Array, starts: Uint32Array, index: number): string {
-  return index + 1 < starts.length ? asBuffer(bytes).toString("utf8", starts[index], starts[index + 1]) : "";
+function sumOf({ columns, rows, count }: Stretch, name: "fileLength" | "blockCount"): number {
+  const values = columns[name].array;
+  let sum = 0;
+  if (rows) for (let file = 0; file < count; file++) sum += values[rows[file]];
+  else for (let row = 0; row < count; row++) sum += values[row];
+  return sum;
 }
 
-const textViews = new WeakMap<Uint8Array, DataView>();
-
-function copyTextAt(
-  bytes: Uint8Array,
-  starts: Uint32Array,
-  index: number,
-  out: DataView,
-  at: number,
-): number {
-  let view = textViews.get(bytes);
-  if (view === undefined) textViews.set(bytes, (view = viewOf(bytes)));
-  return copyText(out, at, view, starts[index], starts[index + 1] - starts[index]);
-}
-
-function addLengths(total: number, { columns, rows, count }: Stretch): number {
-  const lengths = columns.fileLength.array;
-  if (rows) for (let file = 0; file < count; file++) total += lengths[rows[file]];
-  else for (let row = 0; row < count; row++) total += lengths[row];
-  return total;
+function picked<Values extends NumberArray>(values: Values, rows: Uint32Array): Values {
+  const result = new (values.constructor as new (length: number) => Values)(rows.length);
+  for (let at = 0; at < rows.length; at++) result[at] = values[rows[at]];
+  return result;
 }
 
 function countsUp(files: Uint32Array, first: number, count: number): boolean {

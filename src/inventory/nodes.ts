@@ -1,10 +1,9 @@
-import type { InventoryColumns } from "../kernel/columns.js";
-import { WireWriter } from "../support/data-streams.js";
+import type { NodeTable } from "../kernel/columns.js";
 
 export const DEFAULT_RACK = "/default-rack";
 
 /** Interns the places that hold replicas. A node is a host, a rack and an address; names and racks get ids too. */
-export class Nodes {
+export class Nodes implements NodeTable {
   /** Host names and addresses, by name id. */
   readonly names: string[] = [];
   readonly racks: string[] = [];
@@ -51,21 +50,6 @@ export class Nodes {
 
   rack(node: number): string {
     return this.racks[this.rackOf[node]];
-  }
-
-  /** Gives each segment its own copy of the tables, which is what the kernel reads. */
-  writeTo(segments: readonly InventoryColumns[]): void {
-    const texts = this.names.map((name) => new WireWriter().text(name).finish());
-    const bytes = Buffer.concat(texts);
-    let end = 0;
-    const ends = texts.map(({ length }) => (end += length));
-    for (const columns of segments) {
-      columns.nodeHost.append(this.hostOf);
-      columns.nodeAddress.append(this.addressOf);
-      columns.nodeRack.append(this.rackOf);
-      columns.hostBytes.append(bytes);
-      columns.hostStart.append(ends);
-    }
   }
 }
 

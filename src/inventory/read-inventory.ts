@@ -1,3 +1,4 @@
+import "../machine/this-machine.js";
 import { plural } from "../support/format.js";
 import type { Inventory } from "./inventory.js";
 import type { InventoryOptions } from "./listings/listing.js";

@@ -1,19 +1,17 @@
 import { crc32 } from "node:zlib";
-import { InventoryColumns, NO_LIMITS, type Stretch } from "../kernel/columns.js";
-import { batchOf, forEachRange, RowWriter } from "../kernel/row-writer.js";
+import type { NumberArray } from "../kernel/arena.js";
+import { forEachRange, newSegment, type Stretch } from "../kernel/columns.js";
+import { RowWriter } from "../kernel/row-writer.js";
+import { COLUMN_NAMES, type FactName } from "../kernel/schema.js";
 import { SplitwrightError, systemCause } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
 import { replaceFile, replacementTarget } from "../support/replace-file.js";
+import { readDirectories } from "./directories.js";
 import type { Attachments, Inventory } from "./inventory.js";
-import {
-  CHECKSUM_BYTES,
-  HEADER_BYTES,
-  HEADER_FIELDS,
-  MAGIC,
-  SLICE_BYTES,
-  slicesOf,
-} from "./snapshot-format.js";
-import { storedBytes, storedColumns, VERSION, type Metadata, type SegmentCounts } from "./snapshot-format.js";
+import { HEADER_FIELDS, MAGIC, sizeOfSnapshot, slicesOf, VERSION } from "./snapshot-format.js";
+import type { Metadata, StoredColumn } from "./snapshot-format.js";
+
+type NamedArrays = Readonly<Record<string, NumberArray>>;
 
 const FROZEN = "when the snapshot was taken: ";
 
@@ -32,18 +30,20 @@ export async function writeSnapshotWith(
   attachments: Attachments,
   observer: Observer,
 ): Promise<number> {
-  const metadata = metadataOf(inventory, attachments);
+  const { nameStart, names, entries } = await readDirectories(inventory, observer.signal);
+  const directories = {
+    nameStart: nameStart.view(),
+    names: names.view(),
+    holders: entries.holders(),
+    starts: entries.starts.view(),
+    ends: entries.ends.view(),
+  };
+  const metadata = metadataOf(inventory, directories, attachments);
   const json = Buffer.from(JSON.stringify(metadata));
-  const attachedBytes = metadata.attachments.reduce((sum, [, bytes]) => sum + bytes, 0);
-  const total =
-    HEADER_BYTES +
-    json.length +
-    storedBytes(metadata.segments.flatMap(storedColumns)) +
-    attachedBytes +
-    CHECKSUM_BYTES;
+  const total = sizeOfSnapshot(metadata, json.length);
   function* observed(): Generator<Uint8Array> {
     let done = 0;
-    for (const bytes of encode(json, bodyOf(inventory, metadata, attachments))) {
+    for (const bytes of encode(json, bodyOf(inventory, directories, attachments))) {
       observer.signal?.throwIfAborted();
       yield bytes;
       observer.onProgress?.({
@@ -68,7 +68,7 @@ export async function checkSnapshotTarget(file: string): Promise<void> {
   });
 }
 
-function metadataOf(inventory: Inventory, attachments: Attachments): Metadata {
+function metadataOf(inventory: Inventory, directories: NamedArrays, attachments: Attachments): Metadata {
   const { nodes, notes, owners } = inventory;
   return {
     nodes: nodes.addresses.map((address, node) => [nodes.host(node), nodes.rack(node), address]),
@@ -78,71 +78,49 @@ function metadataOf(inventory: Inventory, attachments: Attachments): Metadata {
       message: message.startsWith(FROZEN) ? message : FROZEN + message,
     })),
     owners: owners.slice(1),
-    segments: inventory.stretches().map(countsOf),
+    isListing: inventory.isListing,
+    segments: inventory.stretches().map((stretch) => layoutOf(columnsOf(inventory, stretch))),
+    directories: layoutOf(directories),
     attachments: Object.entries(attachments).map(([name, { length }]) => [name, length]),
   };
 }
 
-/** What a segment of only the stretch's files holds. */
-function countsOf(stretch: Stretch): SegmentCounts {
-  const { count: files, columns } = stretch;
-  const { firstBlock, firstReplica, fileNameStart, filePrefix, prefixStart, prefixBytes } = columns;
-  const [times, owners] = [columns.modified, columns.owner].map(({ length }) => (length > 0 ? files : 0));
-  const counts = { files, blocks: 0, replicas: 0, prefixes: 0, prefixBytes: 0, nameBytes: 0, times, owners };
-  if (stretch.rows === undefined) {
-    const [blocks, replicas, nameBytes] = [columns.blockEnd, columns.replicas, columns.fileNames].map(
-      ({ length }) => length,
-    );
-    return {
-      ...counts,
-      blocks,
-      replicas,
-      nameBytes,
-      prefixes: prefixStart.length - 1,
-      prefixBytes: prefixBytes.length,
-    };
-  }
-  forEachRange(stretch, (from, to) => {
-    counts.blocks += firstBlock.array[to] - firstBlock.array[from];
-    counts.replicas += firstReplica.array[firstBlock.array[to]] - firstReplica.array[firstBlock.array[from]];
-    counts.nameBytes += fileNameStart.array[to] - fileNameStart.array[from];
-  });
-  // Only writing the prefixes shows which neighbours share one.
-  const writer = new RowWriter(new InventoryColumns("ts", NO_LIMITS));
-  for (let file = 0, last = -1; file < files; file++) {
-    if (filePrefix.array[stretch.rows[file]] === last) continue;
-    last = filePrefix.array[stretch.rows[file]];
-    writer.setPrefix(prefixBytes.array, prefixStart.array[last], prefixStart.array[last + 1]);
-  }
-  return {
-    ...counts,
-    prefixes: writer.columns.prefixStart.length - 1,
-    prefixBytes: writer.columns.prefixBytes.length,
-  };
+function layoutOf(arrays: NamedArrays): StoredColumn[] {
+  return Object.entries(arrays).map(([name, { length, BYTES_PER_ELEMENT }]) => [
+    name,
+    length,
+    BYTES_PER_ELEMENT,
+  ]);
 }
 
-/** The files that a selection leaves out must not be saved, so each of its stretches is copied in turn. */
-function segmentOf(stretch: Stretch): InventoryColumns {
-  if (stretch.rows === undefined) return stretch.columns;
-  const writer = new RowWriter(new InventoryColumns("ts", NO_LIMITS));
-  const batch = batchOf(stretch.columns);
-  forEachRange(stretch, (from, to) => writer.appendAll(batch, from, to));
-  return writer.columns;
+/**
+ * The columns that a stretch has values in. The files that a selection leaves out must not be saved, so its stretches are
+ * copied: once to measure them and once to write them, which spares holding them all.
+ */
+function columnsOf({ nodes, addedFacts }: Inventory, stretch: Stretch): NamedArrays {
+  let { columns } = stretch;
+  if (stretch.rows) {
+    const writer = new RowWriter((columns = newSegment("ts", nodes)));
+    forEachRange(stretch, (from, to) => writer.appendAll(stretch.columns, from, to));
+    writer.finish();
+  }
+  const arrays = COLUMN_NAMES.map((name): [string, NumberArray] => [
+    name,
+    addedFacts[name as FactName]?.subarray(stretch.first, stretch.first + stretch.count) ??
+      columns[name].view(),
+  ]);
+  return Object.fromEntries(arrays.filter(([, { length }]) => length > 0));
 }
 
 function* bodyOf(
   inventory: Inventory,
-  { segments }: Metadata,
+  directories: NamedArrays,
   attachments: Attachments,
 ): Generator<Uint8Array> {
-  for (const [index, stretch] of inventory.stretches().entries()) {
-    const columns = segmentOf(stretch);
-    for (const [name] of storedColumns(segments[index]))
-      for (const { bytes } of slicesOf(columns[name])) yield bytes;
-  }
-  for (const bytes of Object.values(attachments)) {
-    for (let at = 0; at < bytes.length; at += SLICE_BYTES) yield bytes.subarray(at, at + SLICE_BYTES);
-  }
+  for (const stretch of inventory.stretches())
+    for (const values of Object.values(columnsOf(inventory, stretch))) yield* slicesOf(values);
+  for (const values of [...Object.values(directories), ...Object.values(attachments)])
+    yield* slicesOf(values);
 }
 
 function* encode(metadata: Buffer, body: Iterable<Uint8Array>): Generator<Uint8Array> {

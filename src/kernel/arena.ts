@@ -1,9 +1,6 @@
-import { totalmem } from "node:os";
-import { asBuffer, copyInto } from "../support/bytes.js";
-import { SplitwrightError } from "../support/errors.js";
-import { formatBytes } from "../support/format.js";
+import { countMemory, machine, outOfMemory } from "./machine.js";
 
-export type NumberArray = Uint8Array | Int32Array | Uint32Array | Float64Array;
+export type NumberArray = Uint8Array | Uint16Array | Int32Array | Uint32Array | Float64Array;
 
 /** `wasm` is the kernel compiled from assembly/; `ts` is its twin in TypeScript, which needs no WebAssembly. */
 export type EngineName = "wasm" | "ts";
@@ -38,8 +35,8 @@ export class Column<T extends NumberArray> {
   constructor(
     public arena: Arena,
     readonly type: ArrayType<T>,
-    /** The length that a growing column is expected to stay under. */
-    readonly ceiling: number = Infinity,
+    /** Given the length that a growing column needs now, the length that it is expected to stay under. */
+    readonly ceiling?: (needed: number) => number,
   ) {
     this.array = new type(NO_BYTES, 0, 0);
   }
@@ -57,7 +54,7 @@ export class Column<T extends NumberArray> {
   append(values: ArrayLike<number>): void {
     this.reserve(values.length);
     if (values instanceof this.type) {
-      copyInto(bytesOf(this.array), this.length * this.type.BYTES_PER_ELEMENT, bytesOf(values));
+      machine.copy(bytesOf(this.array), this.length * this.type.BYTES_PER_ELEMENT, bytesOf(values));
     } else this.array.set(values, this.length);
     this.length += values.length;
   }
@@ -73,23 +70,20 @@ export class Column<T extends NumberArray> {
   reserve(extra: number): void {
     const needed = this.length + extra;
     if (needed <= this.capacity) return;
-    const wanted = Math.max(256, Math.ceil(1.5 * this.length));
-    this.arena.place(
-      this,
-      Math.max(needed, needed > this.ceiling ? wanted : Math.min(wanted, this.ceiling)),
-      true,
-    );
+    const wanted = Math.max(256, needed, Math.ceil(1.5 * this.length));
+    const ceiling = this.ceiling?.(needed) ?? 0;
+    this.arena.place(this, needed > ceiling ? wanted : Math.min(wanted, ceiling), ceiling);
   }
 
   /** Sets the length, allocating exactly that much if need be. New elements hold garbage. */
   resize(length: number): this {
-    if (length > this.capacity) this.arena.place(this, length, false);
+    if (length > this.capacity) this.arena.place(this, length);
     this.length = length;
     return this;
   }
 
   zero(): this {
-    asBuffer(bytesOf(this.view())).fill(0);
+    this.array.fill(0, 0, this.length);
     return this;
   }
 
@@ -110,7 +104,10 @@ export class Column<T extends NumberArray> {
 export type AnyColumn = Column<NumberArray>;
 
 const NO_BYTES = new ArrayBuffer(SLACK_BYTES);
-const abandoned = new FinalizationRegistry<() => void>((release) => release());
+/** Holds no column, so that an inventory and its plan can go in one collection. */
+const abandoned = new FinalizationRegistry<{ isWanted: boolean }>((claim) => (claim.isWanted = false));
+/** The sizes that an arena's ballast goes through. It is never written to, so it takes addresses and no memory. */
+const BALLAST_BYTES = [2 ** 26, 2 ** 23, 2 ** 20];
 
 /**
  * Where columns live. For the `wasm` engine it is one WebAssembly memory of at most 4 GiB. That memory is shared,
@@ -122,7 +119,11 @@ export class Arena {
   readonly memory: WebAssembly.Memory | undefined;
   /** The columns in `memory`, by address. */
   private readonly placed: AnyColumn[] = [];
-  private holdsPlan = false;
+  /** The one plan that lies in `memory`. */
+  private held?: { readonly claim: { isWanted: boolean }; readonly columns: readonly AnyColumn[] };
+  private placedBytes = 0;
+  /** A shared memory never prompts a collection, however large it is. A buffer that goes with it does. */
+  private ballast: ArrayBuffer = NO_BYTES;
 
   constructor(engine: EngineName = "wasm") {
     this.memory = engine === "wasm" ? newMemory() : undefined;
@@ -130,9 +131,13 @@ export class Arena {
   }
 
   /** A new column of `length` elements, which hold garbage. */
-  column<T extends NumberArray>(type: ArrayType<T>, length: number = 0, ceiling?: number): Column<T> {
+  column<T extends NumberArray>(
+    type: ArrayType<T>,
+    length: number = 0,
+    ceiling?: Column<T>["ceiling"],
+  ): Column<T> {
     const column = new Column(this, type, ceiling);
-    this.place(column, length, false);
+    this.place(column, length);
     column.length = length;
     return column;
   }
@@ -150,7 +155,8 @@ export class Arena {
    */
   keep(owner: object, columns: readonly AnyColumn[]): () => void {
     if (this.memory === undefined) return () => {};
-    if (this.holdsPlan) {
+    this.dropAbandonedPlan();
+    if (this.held) {
       const plain = new Arena("ts");
       for (const column of columns) {
         const copy = plain.columnOf(column.type, column.view());
@@ -159,55 +165,61 @@ export class Arena {
       }
       return () => {};
     }
-    const release = this.hold(columns);
-    abandoned.register(owner, release);
-    return release;
+    const claim = { isWanted: true };
+    this.held = { claim, columns };
+    abandoned.register(owner, claim);
+    return () => {
+      claim.isWanted = false;
+      this.dropAbandonedPlan();
+    };
   }
 
   /** For Column alone. Gives a column a larger capacity, where it is if that can be done. */
-  place(column: AnyColumn, capacity: number, isGrowing: boolean): void {
+  place(column: AnyColumn, capacity: number, ceiling: number = 0): void {
     const bytes = footprint(column, capacity);
-    countTowardsLimit((capacity - column.capacity) * column.type.BYTES_PER_ELEMENT);
+    const extraBytes = (capacity - column.capacity) * column.type.BYTES_PER_ELEMENT;
+    countMemory(extraBytes);
     const former = bytesOf(column.array.subarray(0, Math.min(column.length, column.capacity)));
     const formerAddress = column.address;
     if (this.memory === undefined) column.array = new column.type(newBuffer(bytes), 0, capacity);
     else {
+      this.dropAbandonedPlan();
       // Addresses cost nothing until they are written to, and a column that has them all never moves again.
-      const reserves =
-        isGrowing && column.ceiling < Infinity && bytes >= RESERVE_FROM_BYTES && capacity <= column.ceiling;
+      const reserves = bytes >= RESERVE_FROM_BYTES && capacity < ceiling && ceiling < Infinity;
       const fits =
         bytes <= column.room ||
-        (reserves && this.findRoom(this.memory, column, footprint(column, column.ceiling))) ||
+        (reserves && this.findRoom(this.memory, column, footprint(column, ceiling))) ||
         this.findRoom(this.memory, column, bytes);
       if (!fits) {
-        const needed = this.placed.reduce((sum, { room }) => sum + room, bytes);
-        const isFull = this.endOf(this.placed.length - 1) + bytes > ADDRESS_SPACE_BYTES;
-        throw tooBig(
-          needed,
-          isFull ? "one step can use at most 4 GiB" : "the system would not give that much",
-        );
+        const end = this.endOf(this.placed.length - 1) + bytes;
+        throw end > ADDRESS_SPACE_BYTES ? pastAddressSpace(end) : refusedBySystem(bytes);
       }
+      this.weigh(extraBytes);
       column.array = new column.type(this.memory.buffer, column.address, capacity);
     }
     column.capacity = capacity;
     if (this.memory === undefined || column.address !== formerAddress)
-      copyInto(bytesOf(column.array), 0, former);
+      machine.copy(bytesOf(column.array), 0, former);
   }
 
   /** For Column alone. */
   forget(column: AnyColumn): void {
     const index = this.placed.indexOf(column);
-    if (index >= 0) this.placed.splice(index, 1);
+    if (index < 0) return;
+    this.placed.splice(index, 1);
+    this.placedBytes -= column.capacity * column.type.BYTES_PER_ELEMENT;
   }
 
-  /** A method of its own, so that the function returned cannot hold on to the owner. */
-  private hold(columns: readonly AnyColumn[]): () => void {
-    let isHeld = (this.holdsPlan = true);
-    return () => {
-      if (!isHeld) return;
-      isHeld = this.holdsPlan = false;
-      for (const column of columns) column.release();
-    };
+  private dropAbandonedPlan(): void {
+    if (this.held === undefined || this.held.claim.isWanted) return;
+    for (const column of this.held.columns) column.release();
+    this.held = undefined;
+  }
+
+  private weigh(extraBytes: number): void {
+    this.placedBytes += extraBytes;
+    const due = BALLAST_BYTES.find((bytes) => 2 * this.placedBytes >= bytes) ?? 0;
+    if (due > this.ballast.byteLength) this.ballast = newBuffer(due);
   }
 
   private findRoom(memory: WebAssembly.Memory, column: AnyColumn, room: number): boolean {
@@ -268,14 +280,11 @@ function reach(memory: WebAssembly.Memory, end: number): boolean {
 }
 
 function newBuffer(bytes: number): ArrayBuffer {
-  if (bytes > ADDRESS_SPACE_BYTES) throw tooBig(bytes, "one step can use at most 4 GiB");
+  if (bytes > ADDRESS_SPACE_BYTES) throw pastAddressSpace(bytes);
   try {
     return new ArrayBuffer(bytes);
   } catch {
-    throw tooBig(
-      process.memoryUsage.rss() + bytes,
-      "the system would not give that much (see ulimit -v and -d)",
-    );
+    throw refusedBySystem(bytes);
   }
 }
 
@@ -283,32 +292,13 @@ export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Ui
   return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
-/** Most of what the machine or container has, so that we refuse before it swaps. Tests lower it. */
-export const memoryLimit = { bytes: 0 };
-const CHECK_EVERY_BYTES = 16 * 2 ** 20;
-let uncheckedBytes = 0;
-
-/** Refuses work that would take `extraBytes` more than the process holds now, if the machine lacks them. */
-export function requireMemory(extraBytes: number): void {
-  if (extraBytes < CHECK_EVERY_BYTES) return;
-  memoryLimit.bytes ||= 0.85 * Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  const needed = process.memoryUsage.rss() + extraBytes;
-  if (needed > memoryLimit.bytes)
-    throw tooBig(needed, `at most ${formatBytes(memoryLimit.bytes)} can be used here`);
+function pastAddressSpace(bytes: number): Error {
+  return outOfMemory(bytes, "one step can use at most 4 GiB");
 }
 
-function countTowardsLimit(bytes: number): void {
-  uncheckedBytes += bytes;
-  if (uncheckedBytes < CHECK_EVERY_BYTES) return;
-  const extraBytes = uncheckedBytes;
-  uncheckedBytes = 0;
-  requireMemory(extraBytes);
-}
-
-function tooBig(needed: number, cause: string): SplitwrightError {
-  return new SplitwrightError(
-    "OUT_OF_MEMORY",
-    `the listing and its plan need at least ${formatBytes(needed)} of memory, and ${cause}.`,
-    { cure: "Plan fewer paths at a time, or choose larger splits." },
+function refusedBySystem(extraBytes: number): Error {
+  return outOfMemory(
+    machine.memory().used + extraBytes,
+    "the system would not give that much (see ulimit -v and -d)",
   );
 }

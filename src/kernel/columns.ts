@@ -1,141 +1,26 @@
-import { Arena, Column, type EngineName } from "./arena.js";
+import { Arena, type AnyColumn, type Column, type EngineName } from "./arena.js";
+import { SEGMENT_LIMITS } from "./limits.js";
+import { COLUMN_NAMES, FIELDS, type ColumnName, type Columns, type Field } from "./schema.js";
 
-/** Set in a replica whose DataNode holds the block in memory. The other bits are the node. */
-export const CACHED = 0x8000_0000;
-export const NODE_MASK = 0x7fff_ffff;
-
-/** Bits of the `fileFlags` column. Snapshots store them, so their values are fixed. */
-export const FileFlag = {
-  directory: 1,
-  erasureCoded: 2,
-  /** Still being written: its length may lag behind its data. */
-  open: 4,
-  /** Has a missing or corrupt block. */
-  corrupt: 8,
-} as const;
-
-/** A segment that has reached one of these takes no further file. */
-export interface SegmentLimits {
-  files: number;
-  blocks: number;
-  replicas: number;
-  /** Of names, and of prefixes. */
-  textBytes: number;
+/** What the kernel needs of the places that hold replicas. */
+export interface NodeTable {
+  /** Host names and addresses, by name id. */
+  readonly names: readonly string[];
+  /** By node: the name id of its host, that of its address less the port, and its rack's id. */
+  readonly hostOf: readonly number[];
+  readonly addressOf: readonly number[];
+  readonly rackOf: readonly number[];
 }
-
-/** A segment at all of these limits leaves half of its 4 GiB to plans. Tests lower them. */
-export const SEGMENT_LIMITS: SegmentLimits = {
-  files: 2 ** 22,
-  blocks: 2 ** 25,
-  replicas: 3 * 2 ** 25,
-  textBytes: 2 ** 28,
-};
-
-export const NO_LIMITS: SegmentLimits = {
-  files: Infinity,
-  blocks: Infinity,
-  replicas: Infinity,
-  textBytes: Infinity,
-};
-
-/** Room for the blocks of the file that reaches a limit. */
-const LAST_FILE_ELEMENTS = 2 ** 22;
 
 /**
- * One segment of the table of files, blocks and replicas.
- *
- * A column of starts has one more element than it has rows: row `i` owns `[start[i], start[i + 1])`.
+ * One segment of the table of files: the columns of the schema, in one arena. While a segment is written, an optional
+ * column may be shorter than the others; afterwards it is empty or whole.
  */
-export class InventoryColumns {
-  readonly arena: Arena;
-
-  /**
-   * A path is a prefix and a name, both UTF-8 as the split files spell them. A prefix runs up to the last slash
-   * and includes it. Neighbouring files of one directory share theirs.
-   */
-  readonly prefixBytes: Column<Uint8Array>;
-  readonly prefixStart: Column<Uint32Array>;
-  readonly filePrefix: Column<Uint32Array>;
-  readonly fileNames: Column<Uint8Array>;
-  readonly fileNameStart: Column<Uint32Array>;
-
-  readonly fileLength: Column<Float64Array>;
-  readonly blockSize: Column<Float64Array>;
-  readonly fileFlags: Column<Uint8Array>;
-  /** Milliseconds since 1970, or NaN. Empty if the source gave none; likewise `owner`, where 0 is unknown. */
-  readonly modified: Column<Float64Array>;
-  readonly owner: Column<Uint32Array>;
-
-  /** A file without blocks is empty, or comes from a listing without locations. */
-  readonly firstBlock: Column<Uint32Array>;
-  /** A block starts where the file's previous block ends, so gaps and overlaps cannot be stored. */
-  readonly blockEnd: Column<Float64Array>;
-  readonly firstReplica: Column<Uint32Array>;
-  readonly replicas: Column<Uint32Array>;
-
-  /** By node: the name of its host, the name in its topology path, and its rack. Filled when sealed. */
-  readonly nodeHost: Column<Uint32Array>;
-  readonly nodeAddress: Column<Uint32Array>;
-  readonly nodeRack: Column<Uint32Array>;
-  /** Each of those names as a Hadoop Text, length and all, ready to be copied into job.splitmetainfo. */
-  readonly hostBytes: Column<Uint8Array>;
-  readonly hostStart: Column<Uint32Array>;
-
-  constructor(
-    engine: EngineName,
-    readonly limits: SegmentLimits = SEGMENT_LIMITS,
-  ) {
-    const arena = (this.arena = new Arena(engine));
-    const [files, blocks, replicas, textBytes] = [
-      limits.files,
-      limits.blocks,
-      limits.replicas,
-      limits.textBytes,
-    ].map((limit) => limit + LAST_FILE_ELEMENTS);
-    const starts = (ceiling?: number): Column<Uint32Array> => arena.column(Uint32Array, 1, ceiling).zero();
-    this.prefixBytes = arena.column(Uint8Array, 0, textBytes);
-    this.prefixStart = starts(files);
-    this.filePrefix = arena.column(Uint32Array, 0, files);
-    this.fileNames = arena.column(Uint8Array, 0, textBytes);
-    this.fileNameStart = starts(files);
-    this.fileLength = arena.column(Float64Array, 0, files);
-    this.blockSize = arena.column(Float64Array, 0, files);
-    this.fileFlags = arena.column(Uint8Array, 0, files);
-    this.modified = arena.column(Float64Array, 0, files);
-    this.owner = arena.column(Uint32Array, 0, files);
-    this.firstBlock = starts(files);
-    this.blockEnd = arena.column(Float64Array, 0, blocks);
-    this.firstReplica = starts(blocks);
-    this.replicas = arena.column(Uint32Array, 0, replicas);
-    this.nodeHost = arena.column(Uint32Array);
-    this.nodeAddress = arena.column(Uint32Array);
-    this.nodeRack = arena.column(Uint32Array);
-    this.hostBytes = arena.column(Uint8Array);
-    this.hostStart = starts();
-  }
-
-  get isFull(): boolean {
-    const { limits } = this;
-    return (
-      this.fileLength.length >= limits.files ||
-      this.blockEnd.length >= limits.blocks ||
-      this.replicas.length >= limits.replicas ||
-      this.fileNames.length >= limits.textBytes ||
-      this.prefixBytes.length >= limits.textBytes
-    );
-  }
-
-  /** Leaves the room that was set aside for growth to plans. */
-  trim(): void {
-    for (const column of Object.values(this)) if (column instanceof Column) column.trim();
-  }
-}
-
-export type ColumnName = Exclude<keyof InventoryColumns, "arena" | "limits" | "isFull" | "trim">;
+export type Segment = Columns & { readonly arena: Arena; readonly nodes: NodeTable };
 
 /** Consecutive files of an inventory that lie in one segment. The kernel works on one stretch at a time. */
 export interface Stretch {
-  readonly columns: InventoryColumns;
+  readonly columns: Segment;
   /** The row of each file; absent if the files are all the rows, in order. */
   readonly rows?: Uint32Array;
   /** The inventory's number for the first of the files. The kernel counts them from 0. */
@@ -143,17 +28,94 @@ export interface Stretch {
   readonly count: number;
 }
 
-/** What a function of the baseline is handed in place of the kernel's binding. */
-export type SelectedColumns = Pick<InventoryColumns, ColumnName> & Pick<Stretch, "rows">;
+/** Room for what the file that reaches a limit may add. */
+const LAST_FILE_SHARE = 1.05;
+/** Later files may have longer names, or more blocks, than the first. */
+const FORECAST_MARGIN = 1.5;
 
-/** The first block in `[low, high)` that ends after `offset`, or `high`. */
-export function findBlock(blockEnd: Float64Array, low: number, high: number, offset: number): number {
-  // Most offsets that are asked for are those of a file's tail.
-  if (high - low > 1 && blockEnd[high - 2] <= offset) low = high - 1;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (blockEnd[middle] > offset) high = middle;
-    else low = middle + 1;
+export function newSegment(engine: EngineName, nodes: NodeTable): Segment {
+  const arena = new Arena(engine);
+  const ceilingOf = (name: ColumnName, isByRow: boolean) => (needed: number) => {
+    const limit = isByRow ? SEGMENT_LIMITS.fileLength : (SEGMENT_LIMITS[name] ?? Infinity);
+    return Math.ceil(Math.min(LAST_FILE_SHARE * limit, (FORECAST_MARGIN * needed) / fullness(segment)));
+  };
+  const columns = FIELDS.flatMap(({ name, type, starts, absent }): [string, AnyColumn][] => {
+    const values = arena.column(type, 0, ceilingOf(name, starts === undefined));
+    if (starts === undefined) return [[name, values]];
+    const first = arena.column(Uint32Array, absent === undefined ? 1 : 0, ceilingOf(starts, true)).zero();
+    return [
+      [starts, first],
+      [name, values],
+    ];
+  });
+  const segment = Object.fromEntries([["arena", arena], ["nodes", nodes], ...columns]) as Segment;
+  return segment;
+}
+
+/** A stretch of no files, for work that needs only an arena and the kernel. */
+export function emptyStretch(engine: EngineName): Stretch {
+  return {
+    columns: newSegment(engine, { names: [], hostOf: [], addressOf: [], rackOf: [] }),
+    first: 0,
+    count: 0,
+  };
+}
+
+/** From 0 for an empty segment to 1 or more for one that takes no further file. */
+export function fullness(segment: Segment): number {
+  let most = 0;
+  for (const [name, limit] of Object.entries(SEGMENT_LIMITS))
+    most = Math.max(most, segment[name as ColumnName].length / limit);
+  return most;
+}
+
+/** Whether a column that may be optional has any rows. */
+export function isInUse(segment: Segment, { name, starts, absent }: Field): boolean {
+  return absent === undefined || segment[starts ?? name].length > 0;
+}
+
+/** Brings an optional column into use, and up to so many rows. */
+export function pad(segment: Segment, { name, starts, absent }: Field, rows: number): void {
+  if (starts) padStarts(segment[starts], rows);
+  else padValues(segment[name], rows, absent ?? 0);
+}
+
+export function padValues(column: AnyColumn, rows: number, value: number): void {
+  const from = column.length;
+  if (rows === from + 1) column.push(value);
+  else if (rows > from) column.extend(rows - from).fill(value, from, rows);
+}
+
+export function padStarts(starts: Column<Uint32Array>, rows: number): void {
+  if (starts.length <= rows)
+    padValues(starts, rows + 1, starts.length > 0 ? starts.array[starts.length - 1] : 0);
+}
+
+/** Gives a column its wider type. */
+export function widen(segment: Segment, { name, widerType }: Field): void {
+  const narrow: AnyColumn = segment[name];
+  if (widerType === undefined || narrow.type === widerType) return;
+  const wide = segment.arena.column(widerType, 0, narrow.ceiling);
+  wide.append(narrow.view());
+  narrow.release();
+  Object.assign(segment, { [name]: wide });
+}
+
+/** Makes the optional columns empty or whole, and leaves to plans the room that was set aside for growth. */
+export function finishSegment(segment: Segment): void {
+  for (const field of FIELDS) {
+    if (field.absent === undefined) continue;
+    if (segment[field.name].length > 0) pad(segment, field, segment.fileLength.length);
+    else if (field.starts) segment[field.starts].release();
   }
-  return low;
+  for (const name of COLUMN_NAMES) segment[name].trim();
+}
+
+/** Calls `visit` for each range of neighbouring rows that a stretch is made of, in order. */
+export function forEachRange({ rows, count }: Stretch, visit: (from: number, to: number) => void): void {
+  if (rows === undefined) return count > 0 ? visit(0, count) : undefined;
+  for (let start = 0, end = 1; start < count; start = end++) {
+    while (end < count && rows[end] === rows[end - 1] + 1) end++;
+    visit(rows[start], rows[end - 1] + 1);
+  }
 }

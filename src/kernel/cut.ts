@@ -1,6 +1,7 @@
-import { requireMemory, type Column } from "./arena.js";
+import type { Column } from "./arena.js";
 import type { Stretch } from "./columns.js";
 import { Run, RUN_DOUBLES, RUN_WORDS, StartKind, wordsOf } from "./layouts.js";
+import { requireMemory } from "./machine.js";
 import { Workspace, type Effort, type SplittingRule } from "./workspace.js";
 
 /** A file's split size is its block size, lowered to `most` and then raised to `least`, which is at least 1. */

@@ -1,20 +1,20 @@
-import { copyInto } from "../support/bytes.js";
-import { WireWriter } from "../support/data-streams.js";
 import type { Column } from "./arena.js";
-import { InventoryColumns, type Stretch } from "./columns.js";
+import { Blocks } from "./blocks.js";
+import { emptyStretch, type Stretch } from "./columns.js";
 import type { SortedRuns } from "./cut.js";
 import {
   ALL_DONE,
   Encoding,
-  Feed,
-  FEED_DOUBLES,
   fieldCount,
   OUTPUT_FULL,
+  Queue,
+  QUEUE_DOUBLES,
   SIEVE,
   SLOT_HEAD_BYTES,
   wordsOf,
 } from "./layouts.js";
-import { runAll, type Call } from "./threads.js";
+import { machine, type Call } from "./machine.js";
+import { encodedNodes, encodedText } from "./node-names.js";
 import { Workspace } from "./workspace.js";
 
 /** Small enough for both buffers to stay in the processor's cache. */
@@ -90,10 +90,16 @@ function* encodeStretch(
     const { kernel, columns } = space;
     const batches = new Batches(space, sorted);
     const { batch, slotBytes } = batches;
-    const name = space.bytesOf(new WireWriter().text(className).finish());
-    const nodes = columns.nodeRack.length;
-    const ranking = space.bytes(sorted.ranked ? nodes * RANKING_BYTES : 0).zero();
-    const hosts = [sorted.ranked, ranking, nodes, maxHosts, longestHost(columns)] as const;
+    const name = space.bytesOf(encodedText(className));
+    const nodes = encodedNodes(columns.nodes);
+    const names = [
+      space.bytesOf(nodes.names),
+      space.wordsOf(nodes.entries),
+      nodes.longest,
+      maxHosts,
+    ] as const;
+    const racks = space.wordsOf(sorted.ranked ? columns.nodes.rackOf : []);
+    const ranking = [racks, racks.length, space.bytes(racks.length * RANKING_BYTES).zero()] as const;
     const output = new Output(space, firstOffset);
     const { state, split, meta } = output;
 
@@ -106,7 +112,8 @@ function* encodeStretch(
           slotBytes,
           name,
           name.length,
-          ...hosts,
+          ...names,
+          ...ranking,
           split,
           meta,
           split.length,
@@ -122,7 +129,7 @@ function* encodeStretch(
 }
 
 /** Gathers sorted runs into the slots of one buffer, batch after batch; assembly/gather.ts says why. */
-export class Batches implements Iterable<number> {
+class Batches implements Iterable<number> {
   readonly slotBytes: number;
   readonly batch: Column<Uint8Array>;
   private readonly mostSlots: number;
@@ -145,7 +152,7 @@ export class Batches implements Iterable<number> {
   *[Symbol.iterator](): Iterator<number> {
     const { space, sorted, batch, slotBytes, mostSlots } = this;
     const { calls } = space;
-    const { startKind, threads } = sorted;
+    const { startKind, ranked, threads } = sorted;
     const runCount = sorted.order.length;
     const partCount = threads > 1 ? threads * PARTS_PER_THREAD : 1;
     const edge = (part: number): number => Math.floor((part * runCount) / partCount);
@@ -160,7 +167,7 @@ export class Batches implements Iterable<number> {
       space.borrow(sorted.runs),
       space.borrow(sorted.starts),
     ];
-    runAll(
+    machine.runAll(
       parts.map(({ from, to }) => calls.rankRuns(order, from, to, ranks)),
       threads,
     );
@@ -171,6 +178,7 @@ export class Batches implements Iterable<number> {
           runs,
           starts,
           startKind,
+          ranked,
           ranks,
           from,
           to,
@@ -180,7 +188,7 @@ export class Batches implements Iterable<number> {
           picked,
           batch,
         );
-      runAll(parts.map(gather), threads);
+      machine.runAll(parts.map(gather), threads);
       yield slots;
     }
   }
@@ -188,70 +196,57 @@ export class Batches implements Iterable<number> {
 
 /** A size that holds the name and first replicas of nine in ten files. The rest are read where they lie. */
 function slotBytesFor({ columns, rows, count }: Stretch): number {
-  const [nameStart, firstBlock, firstReplica] = [
-    columns.fileNameStart,
-    columns.firstBlock,
-    columns.firstReplica,
-  ].map(({ array }) => array);
+  const nameStart = columns.fileNameStart.array;
+  const blocks = new Blocks();
   const roundUp = (bytes: number): number => Math.ceil(bytes / 16) * 16;
   const samples = Math.min(count, SAMPLED_FILES);
   const needs = Uint32Array.from({ length: samples }, (_, sample) => {
     const file = Math.floor((sample * count) / samples);
     const row = rows ? rows[file] : file;
-    const block = firstBlock[row];
-    const hosts = block < firstBlock[row + 1] ? firstReplica[block + 1] - firstReplica[block] : 0;
+    const hosts = blocks.open(columns, row).count > 0 ? blocks.select(0) : 0;
     return 4 * hosts + roundUp(nameStart[row + 1] - nameStart[row]);
   }).sort();
   return Math.min(MOST_SLOT_BYTES, roundUp(SLOT_HEAD_BYTES + (needs[Math.floor(0.9 * samples)] ?? 0)));
 }
 
-function longestHost({ hostStart }: InventoryColumns): number {
-  const starts = hostStart.view();
-  let longest = 0;
-  for (let name = 1; name < starts.length; name++)
-    longest = Math.max(longest, starts[name] - starts[name - 1]);
-  return longest;
-}
-
 /** Encodes each stretch in its own segment, and joins their records in a memory that holds nothing else. */
 function* encodeMerged(sorted: readonly SortedRuns[], options: EncodeOptions): Generator<EncodedChunk> {
-  const columns = new InventoryColumns(sorted[0].stretch.columns.arena.engine);
-  const space = new Workspace({ columns, first: 0, count: 0 });
+  const space = new Workspace(emptyStretch(sorted[0].stretch.columns.arena.engine));
   const sources = sorted.map((runs) => encodeStretch(runs, { ...options, firstOffset: 0 }));
   try {
-    const feeds = space.doubles(sources.length * FEED_DOUBLES, 0);
-    const words = wordsOf(feeds.array);
+    const queues = space.doubles(sources.length * QUEUE_DOUBLES, 0);
+    const words = wordsOf(queues.array);
     const input = space.bytes(0);
-    const bays = sources.map(() => ({ start: 0, bytes: 0, capped: 0 }));
-    const refill = (feed: number): void => {
-      const { value: chunk, done } = sources[feed].next();
-      feeds.array[feed * FEED_DOUBLES + Feed.length] = done ? -1 : 0;
+    const places = sources.map(() => ({ start: 0, bytes: 0, capped: 0 }));
+    const refill = (queue: number): void => {
+      const { value: chunk, done } = sources[queue].next();
+      queues.array[queue * QUEUE_DOUBLES + Queue.length] = done ? -1 : 0;
       if (done) return;
-      const bay = bays[feed];
+      const place = places[queue];
       const bytes = chunk.split.length + chunk.meta.length;
-      if (bytes > bay.bytes) {
-        Object.assign(bay, { start: input.length, bytes: 2 * bytes });
-        input.resize(input.length + bay.bytes);
+      if (bytes > place.bytes) {
+        Object.assign(place, { start: input.length, bytes: 2 * bytes });
+        input.resize(input.length + place.bytes);
       }
-      bay.capped = chunk.capped;
-      const at = 2 * feed * FEED_DOUBLES;
-      words[at + Feed.split] = bay.start;
-      words[at + Feed.splitEnd] = words[at + Feed.meta] = bay.start + chunk.split.length;
-      words[at + Feed.recordSize] = 0;
-      copyInto(input.array, bay.start, chunk.split);
-      copyInto(input.array, bay.start + chunk.split.length, chunk.meta);
+      place.capped = chunk.capped;
+      const at = 2 * queue * QUEUE_DOUBLES;
+      words[at + Queue.split] = place.start;
+      words[at + Queue.splitEnd] = words[at + Queue.meta] = place.start + chunk.split.length;
+      words[at + Queue.recordSize] = 0;
+      machine.copy(input.array, place.start, chunk.split);
+      machine.copy(input.array, place.start + chunk.split.length, chunk.meta);
     };
-    sources.forEach((_, feed) => refill(feed));
+    sources.forEach((_, queue) => refill(queue));
 
     const output = new Output(space, options.firstOffset);
     const { state, split, meta } = output;
     for (let outcome; outcome !== ALL_DONE;) {
-      outcome = space.kernel.mergeRecords(state, feeds, sources.length, input, split, meta, split.length);
+      outcome = space.kernel.mergeRecords(state, queues, sources.length, input, split, meta, split.length);
       if (outcome >= 0) refill(outcome);
       else
         yield* output.flush(
           outcome === OUTPUT_FULL,
-          bays.reduce((sum, { capped }) => sum + capped, 0),
+          places.reduce((sum, { capped }) => sum + capped, 0),
         );
     }
   } finally {

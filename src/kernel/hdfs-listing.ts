@@ -1,11 +1,12 @@
+import baseline from "#baseline";
 import { copyInto } from "../support/bytes.js";
 import { MalformedProto } from "../support/protobuf.js";
 import type { PageFacts } from "./baseline/hdfs-page.js";
 import type { PlainInterner } from "./baseline/interner.js";
+import { allowBlocks } from "./blocks.js";
 import { Description, DESCRIPTION_DOUBLES, fieldCount, Page, wordsOf } from "./layouts.js";
 import type { RowWriter } from "./row-writer.js";
 import { KernelRows } from "./rows.js";
-import { baseline, kernelOn } from "./wasm.js";
 
 export interface DecodedPage {
   readonly hasMore: boolean;
@@ -42,26 +43,23 @@ export class ListingDecoder {
   decode(reply: Buffer, directory: Buffer): DecodedPage {
     const { writer, rows } = this;
     const prefix = directory.at(-1) === SLASH ? directory : Buffer.concat([directory, Buffer.of(SLASH)]);
-    const before = writer.lengths();
+    const firstRow = writer.columns.fileLength.length;
+    const undo = writer.mark();
     try {
-      for (
-        let room = Math.ceil((reply.length + prefix.length) / REPLY_BYTES_PER_ROW);
-        ;
-        writer.restore(...before)
-      ) {
+      for (let room = Math.ceil((reply.length + prefix.length) / REPLY_BYTES_PER_ROW); ; undo()) {
         const facts = rows
           ? runKernel(rows, reply, prefix, directory.length, room)
           : this.runTwin(reply, prefix, directory.length);
         if (facts === undefined) room *= 4;
-        else if (facts.strangers.length > 0) this.learn(reply, facts.strangers);
+        else if (facts.newNodes.length > 0) this.learn(reply, facts.newNodes);
         else {
-          this.describe(reply, before[0], facts.descriptions);
+          this.describe(reply, firstRow, facts.descriptions);
           const { hasMore, lastName, lastNameEnd, link } = facts;
           return { hasMore, lastName: Buffer.from(reply.subarray(lastName, lastNameEnd)), link };
         }
       }
     } catch (error) {
-      writer.restore(...before);
+      undo();
       throw error;
     }
   }
@@ -71,7 +69,7 @@ export class ListingDecoder {
   }
 
   private runTwin(reply: Buffer, prefix: Buffer, pathBytes: number): PageFacts {
-    const { PlainInterner, PlainPage } = baseline();
+    const { PlainInterner, PlainPage } = baseline;
     const facts = new PlainPage(
       this.writer,
       (this.plainNodes ??= new PlainInterner()),
@@ -84,12 +82,14 @@ export class ListingDecoder {
   }
 
   /** The page is then decoded afresh, which ends after the first pages. */
-  private learn(reply: Buffer, strangers: readonly number[]): void {
+  private learn(reply: Buffer, newNodes: readonly number[]): void {
     const learnt = new Set<string>();
-    for (let at = 0; at < strangers.length; at += 2) {
-      const { node, id } = this.names.nodeOf(reply.subarray(strangers[at], strangers[at + 1]));
+    for (let at = 0; at < newNodes.length; at += 2) {
+      const { node, id } = this.names.nodeOf(reply.subarray(newNodes[at], newNodes[at + 1]));
       const key = Buffer.from(id).toString("latin1");
-      if (!learnt.has(key)) (this.rows?.nodes ?? this.plainNodes)?.add(id, node);
+      if (learnt.has(key)) continue;
+      this.rows?.learnNode(id, node);
+      this.plainNodes?.add(id, node);
       learnt.add(key);
     }
   }
@@ -106,7 +106,8 @@ export class ListingDecoder {
       if (same !== end - start || same !== knownEnd - known) {
         [known, knownEnd, owner] = [start, end, this.names.ownerId(reply.toString("utf8", start, end))];
       }
-      this.writer.describe(row++, descriptions[at], owner);
+      this.writer.setFact("modified", row, descriptions[at]);
+      this.writer.setFact("owner", row++, owner);
     }
   }
 }
@@ -119,12 +120,13 @@ function runKernel(
   pathBytes: number,
   room: number,
 ): PageFacts | undefined {
-  const { arena } = rows.writer.columns;
-  rows.reserve(room, room, room, room * TEXT_BYTES_PER_ROW);
+  const { arena, fileLength } = rows.writer.columns;
+  allowBlocks(rows.writer.columns, fileLength.length);
+  rows.reserve(room, 2 * room, room * TEXT_BYTES_PER_ROW);
   const input = arena.column(Uint8Array, reply.length + prefix.length);
   const state = arena.column(Uint32Array, fieldCount(Page)).zero();
   const described = arena.column(Float64Array, room * DESCRIPTION_DOUBLES);
-  const strangers = arena.column(Uint32Array, 2 * room);
+  const newNodes = arena.column(Uint32Array, 2 * room);
   try {
     copyInto(input.array, 0, reply);
     copyInto(input.array, reply.length, prefix);
@@ -134,11 +136,11 @@ function runKernel(
     page[Page.prefixEnd] = input.address + input.length;
     page[Page.pathEnd] = page[Page.end] + pathBytes;
     page[Page.descriptions] = described.address;
-    page[Page.strangers] = strangers.address;
+    page[Page.newNodes] = newNodes.address;
     page[Page.room] = room;
-    const isSound = rows.append((address) => {
+    const isSound = rows.append((kernel: { decodeListing(page: number): number }, address) => {
       page[Page.rows] = address;
-      return kernelOn<{ decodeListing(page: number): number }>(arena).decodeListing(state.address) !== 0;
+      return kernel.decodeListing(state.address) !== 0;
     }, Infinity);
     if (page[Page.isFull]) return undefined;
     if (!isSound) throw new MalformedProto();
@@ -158,9 +160,9 @@ function runKernel(
       lastNameEnd: page[Page.lastNameEnd],
       link: page[Page.link] - 1,
       descriptions,
-      strangers: Array.from(strangers.array.subarray(0, 2 * page[Page.strangerCount])),
+      newNodes: Array.from(newNodes.array.subarray(0, 2 * page[Page.newNodeCount])),
     };
   } finally {
-    for (const column of [input, state, described, strangers]) column.release();
+    for (const column of [input, state, described, newNodes]) column.release();
   }
 }

@@ -1,4 +1,4 @@
-import { NODE_MASK, type SelectedColumns } from "./columns.js";
+import type { Blocks } from "./blocks.js";
 
 /** The twin of assembly/rank-hosts.ts, which explains the steps. Lazy iteration uses it on both engines. */
 export class HostRanker {
@@ -10,9 +10,9 @@ export class HostRanker {
   private readonly rackStamp: Uint32Array;
   private readonly rackArrival: Uint32Array;
 
-  constructor(private readonly columns: SelectedColumns) {
+  constructor(private readonly nodeRack: Uint32Array) {
     // There are no more racks than nodes.
-    const count = columns.nodeRack.length;
+    const count = nodeRack.length;
     this.nodes = new Uint32Array(count);
     this.nodeBytes = new Float64Array(count);
     this.nodeStamp = new Uint32Array(count);
@@ -21,20 +21,15 @@ export class HostRanker {
     this.rackArrival = new Uint32Array(count);
   }
 
-  rank(block: number, blockLimit: number, start: number, end: number): number {
-    const { nodes, nodeBytes, nodeStamp, rackBytes, rackStamp, rackArrival } = this;
-    const blockEnd = this.columns.blockEnd.array;
-    const firstReplica = this.columns.firstReplica.array;
-    const replicas = this.columns.replicas.array;
-    const nodeRack = this.columns.nodeRack.array;
+  rank(blocks: Blocks, block: number, start: number, end: number): number {
+    const { nodes, nodeBytes, nodeStamp, rackBytes, rackStamp, rackArrival, nodeRack } = this;
     let count = 0;
     let wanted = 0;
-    for (; start < end && block < blockLimit; block++) {
-      const stop = Math.min(end, blockEnd[block]);
-      const first = firstReplica[block];
-      wanted = firstReplica[block + 1] - first;
+    for (; start < end && block < blocks.count; block++) {
+      const stop = Math.min(end, blocks.end(block));
+      wanted = blocks.select(block);
       for (let index = 0; index < wanted; index++) {
-        const node = replicas[first + index] & NODE_MASK;
+        const node = blocks.node(index);
         const rack = nodeRack[node];
         if (rackStamp[rack] === 0) rackArrival[rack] = count;
         if (nodeStamp[node] === 0) nodes[count++] = node;
@@ -65,8 +60,8 @@ export class HostRanker {
 
   private outranks(node: number, other: number): boolean {
     const { nodeBytes, rackBytes, rackArrival } = this;
-    const rack = this.columns.nodeRack.array[node];
-    const otherRack = this.columns.nodeRack.array[other];
+    const rack = this.nodeRack[node];
+    const otherRack = this.nodeRack[other];
     if (rack === otherRack) return nodeBytes[node] > nodeBytes[other];
     if (rackBytes[rack] === rackBytes[otherRack]) return rackArrival[rack] < rackArrival[otherRack];
     return rackBytes[rack] > rackBytes[otherRack];

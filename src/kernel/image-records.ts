@@ -1,41 +1,28 @@
-import { asBuffer, copyInto } from "../support/bytes.js";
-import {
-  type AnyColumn,
-  Arena,
-  type Column,
-  type EngineName,
-  type NumberArray,
-  requireMemory,
-} from "./arena.js";
-import type * as twins from "./baseline/image.js";
-import { fieldCount, ImageWalk, InodeRecord, INODE_RECORD_BYTES, NO_RANK } from "./layouts.js";
-import type { FileBatch } from "./row-writer.js";
-import { baseline, kernelOn } from "./wasm.js";
+import type { Column, EngineName } from "./arena.js";
+import { emptyStretch, isInUse, pad, padStarts, type Segment } from "./columns.js";
+import { IdIndex } from "./id-index.js";
+import { fieldCount, GroupPart, InodeRecord, INODE_RECORD_BYTES, UnpackOutcome } from "./layouts.js";
+import { SEGMENT_LIMITS } from "./limits.js";
+import { countMemory, machine, type Call } from "./machine.js";
+import { FIELDS } from "./schema.js";
+import { Workspace } from "./workspace.js";
 
-// Sorts the inodes of a NameNode image into listing order, in two passes that each stay in the processor's cache.
-// As the image streams by, each inode is decoded into a short record and set aside with those of neighbouring
-// ranks. Then each such group is unpacked in order, and its memory is given back as the inventory grows.
+// Sorts the inodes of a NameNode image into listing order, in two passes that threads share, and that each stay in the
+// processor's cache. As the image streams by, each inode is written as a short record beside those of neighbouring
+// ranks. Then each such group is written to the columns in order, and its memory is given back as the inventory grows.
 
-type Twins = typeof twins;
-type AsColumns<Arguments> = {
-  [Index in keyof Arguments]: Arguments[Index] extends NumberArray
-    ? Column<Arguments[Index]>
-    : Arguments[Index];
-};
+export type RecordProblem = Exclude<keyof typeof UnpackOutcome, "done">;
 
-/** What went wrong in `unpack`. */
-export type RecordProblem = "missing" | "repeated" | "badName" | "notADirectory" | "pathTooLong";
-
-const LEAST_MESSAGE_BYTES = 7;
-const MOST_GROWTH = 5;
+/** What a thread decodes at a time. */
+export const PART_BYTES = 2 ** 19;
+const MOST_GROWTH = 8;
+const GROUP_GAP_BYTES = 40;
 const MOST_GROUPS = 256;
-const BATCH_ROWS = 4096;
-const PATH_BYTES = 2 ** 20;
-const SHELF_BYTES = 2 ** 20;
-const SLASH = 0x2f;
-
-/** A group spans at least 2 to this power of ranks. Tests lower it. */
-export const grouping = { leastShift: 14 };
+const LEAST_GROUP_RANKS = 2 ** 13;
+const PAGE_BYTES = 2 ** 20;
+/** A larger index of ids would leave a WebAssembly memory no room for decoding. */
+const MOST_INDEX_BYTES = 3 * 2 ** 30;
+const PART_WORDS = fieldCount(GroupPart);
 
 /** Its memory goes back to the system when it is resized to nothing, without waiting for the collector. */
 const ResizableBuffer = ArrayBuffer as unknown as new (
@@ -43,200 +30,166 @@ const ResizableBuffer = ArrayBuffer as unknown as new (
   options: { maxByteLength: number },
 ) => ArrayBuffer & { resize(bytes: number): void };
 
-/** Holds one group's records outside the kernel's 4 GiB. */
-class Shelf {
-  length = 0;
-  private readonly buffers: InstanceType<typeof ResizableBuffer>[] = [];
+/** The records of neighbouring ranks, held outside the kernel's 4 GiB. */
+export class RecordGroup {
+  bytes = 0;
+  nameBytes = 0;
+  listValues = 0;
+  private readonly pages: InstanceType<typeof ResizableBuffer>[] = [];
   private last = new Uint8Array(0);
 
-  add(bytes: Uint8Array, start: number, end: number): void {
-    while (start < end) {
-      const at = this.length % SHELF_BYTES;
+  constructor(
+    readonly firstRank: number,
+    readonly ranks: number,
+  ) {}
+
+  /** The root has the first rank, and no row. */
+  get rows(): number {
+    return this.firstRank === 0 ? this.ranks - 1 : this.ranks;
+  }
+
+  add(records: Uint8Array, parts: Uint32Array, part: number): void {
+    this.nameBytes += parts[part + GroupPart.nameBytes];
+    this.listValues += parts[part + GroupPart.listValues];
+    for (let start = parts[part + GroupPart.start], end = parts[part + GroupPart.end]; start < end;) {
+      const at = this.bytes % PAGE_BYTES;
       if (at === 0) {
-        this.buffers.push(new ResizableBuffer(SHELF_BYTES, { maxByteLength: SHELF_BYTES }));
-        this.last = new Uint8Array(this.buffers[this.buffers.length - 1], 0, SHELF_BYTES);
+        countMemory(PAGE_BYTES);
+        this.pages.push(new ResizableBuffer(PAGE_BYTES, { maxByteLength: PAGE_BYTES }));
+        this.last = new Uint8Array(this.pages[this.pages.length - 1], 0, PAGE_BYTES);
       }
-      const size = Math.min(end - start, SHELF_BYTES - at);
-      copyInto(this.last, at, bytes.subarray(start, (start += size)));
-      this.length += size;
+      const size = Math.min(end - start, PAGE_BYTES - at);
+      machine.copy(this.last, at, records.subarray(start, (start += size)));
+      this.bytes += size;
     }
   }
 
-  moveTo(column: Column<Uint8Array>): void {
-    column.resize(0).reserve(this.length);
-    for (const buffer of this.buffers.splice(0)) {
-      column.append(new Uint8Array(buffer, 0, Math.min(SHELF_BYTES, this.length - column.length)));
-      buffer.resize(0);
+  moveTo(column: Column<Uint8Array>): Column<Uint8Array> {
+    column.resize(0).reserve(this.bytes);
+    for (const page of this.pages.splice(0)) {
+      column.append(new Uint8Array(page, 0, Math.min(PAGE_BYTES, this.bytes - column.length)));
+      page.resize(0);
+    }
+    return column;
+  }
+
+  /** Shows `visit` each record's rank and name, and gives the records up. */
+  forEachName(scratch: Column<Uint8Array>, visit: (rank: number, name: Uint8Array) => void): void {
+    const bytes = this.moveTo(scratch).view();
+    const view = new DataView(bytes.buffer, bytes.byteOffset);
+    for (let at = 0, end; at < bytes.length; at = end) {
+      const name = at + INODE_RECORD_BYTES + 8 * view.getUint32(at + InodeRecord.listValues, true);
+      end = name + view.getUint16(at + InodeRecord.nameLength, true);
+      visit(view.getUint32(at + InodeRecord.rank, true), bytes.subarray(name, end));
     }
   }
 }
 
-/** The kernel's side of reading an image. */
-export class ImageRecords {
+/** The first pass. It keeps the inodes whose ids are in `index`, and an id's number there is its rank. */
+export class InodeSorter {
+  readonly index: IdIndex;
   /** For the caller to fill with messages of the INODE section. */
   readonly text: Column<Uint8Array>;
-  /** How many symbolic links `unpack` has passed over. */
-  links = 0;
-  private readonly arena: Arena;
-  private readonly records: Column<Uint8Array>;
-  private readonly starts: Column<Uint32Array>;
-  private readonly decodedIds: Column<Float64Array>;
-  private readonly consumed: Column<Uint32Array>;
-  private readonly ranks: Column<Uint32Array>;
-  private readonly grouped: Column<Uint8Array>;
-  private readonly groupStart: Column<Uint32Array>;
-  private readonly groupEnd: Column<Uint32Array>;
-  private shelves: Shelf[] = [];
+  /** How many messages have been decoded. */
+  inodes = 0;
+  private readonly space: Workspace;
+  private readonly buffers: [
+    drafts: Column<Uint8Array>,
+    parts: Column<Uint32Array>,
+    records: Column<Uint8Array>,
+  ][] = [];
   private shift = 0;
-  private uncountedBytes = 0;
+  private made?: RecordGroup[];
 
-  constructor(engine: EngineName) {
-    const arena = (this.arena = new Arena(engine));
-    this.consumed = arena.column(Uint32Array, 1);
-    this.groupStart = arena.column(Uint32Array, MOST_GROUPS);
-    this.groupEnd = arena.column(Uint32Array, MOST_GROUPS);
-    this.text = arena.column(Uint8Array);
-    this.records = arena.column(Uint8Array);
-    this.starts = arena.column(Uint32Array);
-    this.decodedIds = arena.column(Float64Array);
-    this.ranks = arena.column(Uint32Array);
-    this.grouped = arena.column(Uint8Array);
+  constructor(
+    engine: EngineName,
+    mostIds: number,
+    private readonly threads: number,
+  ) {
+    this.space = new Workspace(emptyStretch(IdIndex.bytesFor(mostIds) > MOST_INDEX_BYTES ? "ts" : engine));
+    this.index = new IdIndex(this.space.columns.arena, mostIds);
+    this.text = this.space.bytes(0);
   }
 
-  /** Of the inodes that the last `decode` took. */
-  get ids(): Float64Array {
-    return this.decodedIds.view();
+  /** In the order of their ranks. No id may be added to the index afterwards. */
+  get groups(): RecordGroup[] {
+    if (this.made) return this.made;
+    const ranks = this.index.ids.length;
+    const least = Math.floor(Math.log2(Math.min(LEAST_GROUP_RANKS, SEGMENT_LIMITS.fileLength)));
+    this.shift = Math.max(least, Math.ceil(Math.log2(ranks / MOST_GROUPS)));
+    const size = 2 ** this.shift;
+    return (this.made = Array.from(
+      { length: Math.ceil(ranks / size) },
+      (_, group) => new RecordGroup(group * size, Math.min(size, ranks - group * size)),
+    ));
   }
 
   /** Decodes the whole messages in `text`, and returns their size; -1 if one is damaged. */
   decode(): number {
-    const { text, records, starts, decodedIds, consumed } = this;
-    const most = Math.ceil(text.length / LEAST_MESSAGE_BYTES);
-    records.resize(0).reserve(MOST_GROWTH * text.length + 64 * 1024);
-    for (const column of [starts, decodedIds, this.ranks]) column.resize(0).reserve(most + 4096);
-    const count = this.call("decodeInodes", text, text.length, records, starts, decodedIds, consumed);
-    decodedIds.length = Math.max(0, count);
-    return count < 0 ? -1 : consumed.array[0];
-  }
-
-  /** The name of one of the inodes that the last `decode` took. */
-  nameOf(inode: number): Uint8Array {
-    const [start, end] = [this.starts.array[inode], this.starts.array[inode + 1]];
-    const record = asBuffer(this.records.array.subarray(start, end));
-    return record.subarray(INODE_RECORD_BYTES + 8 * record.readUInt32LE(InodeRecord.blocks));
-  }
-
-  /** Says how many ranks there are, before the first `setAside`. */
-  expect(ranks: number): void {
-    this.shift = Math.max(grouping.leastShift, Math.ceil(Math.log2(ranks / MOST_GROUPS)));
-    this.shelves = Array.from({ length: Math.ceil(ranks / 2 ** this.shift) }, () => new Shelf());
-  }
-
-  /** Keeps the inodes that the last `decode` took. `rankAll` writes the rank of each id, or NO_RANK. */
-  setAside(rankAll: (ids: Float64Array, ranks: Uint32Array) => void): void {
-    const { records, starts, ranks, shelves, groupStart, groupEnd, grouped, ids } = this;
-    rankAll(ids, ranks.array);
-    const bytes = starts.array[ids.length];
-    grouped.resize(0).reserve(records.capacity + 32 * MOST_GROUPS);
-    this.call(
-      "groupRecords",
-      records,
-      starts,
-      ranks,
-      ids.length,
-      this.shift,
-      shelves.length,
-      groupStart,
-      groupEnd,
-      grouped,
-    );
-    shelves.forEach((shelf, group) =>
-      shelf.add(grouped.array, groupStart.array[group], groupEnd.array[group]),
-    );
-    if ((this.uncountedBytes += bytes) < 2 ** 26) return;
-    requireMemory(this.uncountedBytes);
-    this.uncountedBytes = 0;
-  }
-
-  /**
-   * The inodes that were set aside, in the order of their ranks. `owner` holds numbers of the image's string table.
-   * Each batch overwrites the one before. A problem ends the batches.
-   */
-  *unpack(depthByRank: Uint16Array): Generator<(FileBatch & { owner: Uint32Array }) | RecordProblem> {
-    const { arena, records } = this;
-    const words = (length: number): Column<Uint32Array> => arena.column(Uint32Array, length).zero();
-    const walk = words(fieldCount(ImageWalk));
-    const places = words(0);
-    const depths = words(0);
-    const path = arena.column(Uint8Array, PATH_BYTES);
-    const pathEnds = words(2 ** 16 + 1);
-    path.array[0] = SLASH;
-    pathEnds.array[1] = 1;
-    // In the order of unpackRecords's parameters.
-    const batch = {
-      prefixBytes: arena.column(Uint8Array, PATH_BYTES),
-      prefixStart: words(BATCH_ROWS + 1),
-      filePrefix: words(BATCH_ROWS),
-      fileNames: this.text,
-      fileNameStart: words(BATCH_ROWS + 1),
-      fileLength: arena.column(Float64Array, BATCH_ROWS),
-      blockSize: arena.column(Float64Array, BATCH_ROWS),
-      fileFlags: arena.column(Uint8Array, BATCH_ROWS),
-      firstBlock: words(BATCH_ROWS + 1),
-      blockEnd: this.decodedIds,
-      modified: arena.column(Float64Array, BATCH_ROWS),
-      owner: words(BATCH_ROWS),
-    };
-    const { prefixBytes, prefixStart, filePrefix, fileNames, fileNameStart, fileLength } = batch;
-    const { blockSize, fileFlags, firstBlock, blockEnd, modified, owner } = batch;
-    const paths = [
-      path,
-      pathEnds,
-      PATH_BYTES,
-      prefixBytes,
-      prefixStart,
-      filePrefix,
-      fileNames,
-      fileNameStart,
-    ] as const;
-    const rest = [fileLength, blockSize, fileFlags, firstBlock, blockEnd, modified, owner] as const;
-
-    for (const [group, shelf] of this.shelves.entries()) {
-      const firstRank = group * 2 ** this.shift;
-      depths.resize(0).append(depthByRank.subarray(firstRank, firstRank + 2 ** this.shift));
-      const count = depths.length;
-      shelf.moveTo(records);
-      places.resize(count).array.fill(NO_RANK);
-      const placed = this.call("placeRecords", records, records.length, firstRank, places);
-      if (places.view().includes(NO_RANK)) return yield "missing";
-      if (placed > count) return yield "repeated";
-      fileNames.resize(0).reserve(records.length);
-      blockEnd.resize(0).reserve(records.length >>> 3);
-      const arrays = Object.fromEntries(Object.entries(batch).map(([name, { array }]) => [name, array])) as {
-        [Name in keyof typeof batch]: (typeof batch)[Name]["array"];
-      };
-      for (walk.array[ImageWalk.next] = 0; walk.array[ImageWalk.next] < count;) {
-        const limit = Math.min(count, walk.array[ImageWalk.next] + BATCH_ROWS);
-        const rows = this.call("unpackRecords", walk, records, places, depths, limit, ...paths, ...rest);
-        if (rows < 0) return yield (["badName", "notADirectory", "pathTooLong"] as const)[~rows];
-        yield { ...arrays, count: rows };
-      }
+    const { space, text, index, groups, buffers, shift } = this;
+    const calls: Call[] = [];
+    let end = 0;
+    for (let from; (from = end) < text.length;) {
+      end = space.kernel.endOfMessages(text, from, Math.min(from + PART_BYTES, text.length), text.length);
+      if (end === from) break;
+      const own = (buffers[calls.length] ??= [
+        space.bytes(0),
+        space.words(groups.length * PART_WORDS),
+        space.bytes(0),
+      ]);
+      const room = MOST_GROWTH * Math.max(end - from, Math.min(text.length, 1.25 * PART_BYTES));
+      own[0].resize(0).reserve(room);
+      own[2].resize(0).reserve(room + GROUP_GAP_BYTES * groups.length);
+      const ranking = [index.slots, index.slots.length, index.ids, shift, groups.length] as const;
+      calls.push(space.calls.decodeInodes(text, from, end, ...ranking, ...own));
     }
-    this.links = walk.array[ImageWalk.links];
+    const counts = machine.runAll(calls, this.threads);
+    for (let call = 0; call < calls.length; call++) {
+      if (counts[call] < 0) return -1;
+      this.inodes += counts[call];
+      const [, parts, records] = buffers[call];
+      groups.forEach((group, number) => group.add(records.array, parts.array, number * PART_WORDS));
+    }
+    return end;
   }
+}
 
-  private call<Name extends keyof Twins>(
-    name: Name,
-    ...args: AsColumns<Parameters<Twins[Name]>>
-  ): ReturnType<Twins[Name]> {
-    type Functions = Record<Name, (...args: unknown[]) => ReturnType<Twins[Name]>>;
-    const isCompiled = this.arena.engine === "wasm";
-    const functions = isCompiled
-      ? kernelOn<Functions>(this.arena)
-      : (baseline().imageTwins as unknown as Functions);
-    const values = (args as (AnyColumn | number)[]).map((value) =>
-      typeof value === "number" ? value : isCompiled ? value.address : value.array,
+/**
+ * The second pass: appends a row for each record of these groups, but leaves `filePrefix` to be filled in. `owner` then
+ * holds numbers of the image's string table.
+ */
+export function unpackGroups(
+  columns: Segment,
+  groups: readonly RecordGroup[],
+  threads: number,
+): RecordProblem | undefined {
+  const { fileLength, fileNames, blockList } = columns;
+  let [row, nameAt, listAt] = [fileLength.length, fileNames.length, blockList.length];
+  const sum = (count: "rows" | "nameBytes" | "listValues"): number =>
+    groups.reduce((total, group) => total + group[count], 0);
+  if (sum("listValues") > 0) padStarts(columns.blockListStart, row);
+  for (const field of FIELDS) {
+    const isWritten = field.name === "modified" || field.name === "owner" || isInUse(columns, field);
+    if (field.per || !isWritten) continue;
+    pad(columns, field, row);
+    columns[field.starts ?? field.name].extend(sum("rows"));
+  }
+  fileNames.extend(sum("nameBytes"));
+  blockList.extend(sum("listValues"));
+
+  const space = new Workspace({ columns, first: 0, count: 0 });
+  try {
+    const calls = groups.map((group) => {
+      const records = [group.moveTo(space.bytes(0)), group.bytes, group.firstRank, group.ranks] as const;
+      const target = [row, nameAt, (nameAt += group.nameBytes), listAt] as const;
+      [row, listAt] = [row + group.rows, listAt + group.listValues];
+      return space.calls.unpackRecords(...records, space.words(group.ranks), ...target);
+    });
+    const outcome = Array.from(machine.runAll(calls, threads)).find(
+      (outcome) => outcome !== UnpackOutcome.done,
     );
-    return functions[name](...values);
+    return outcome === undefined ? undefined : (Object.keys(UnpackOutcome)[outcome] as RecordProblem);
+  } finally {
+    space.close();
   }
 }

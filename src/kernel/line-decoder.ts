@@ -1,26 +1,28 @@
+import { utf8 } from "../support/utf8.js";
 import type { Column } from "./arena.js";
+import { compactLastFile } from "./blocks.js";
 import { fieldCount, Progress } from "./layouts.js";
 import type { RowWriter } from "./row-writer.js";
 import { KernelRows } from "./rows.js";
-import { baseline, kernelOn } from "./wasm.js";
 
 export type DecoderName = "decodeFsck" | "decodeJsonLines";
 
-export type ScanProgress = Pick<LineDecoder, "lines" | "blocksDue">;
+type Decoders = Record<DecoderName, (rows: number, progress: number, at: number, end: number) => number>;
 
-/** A decoder at work on one segment. */
-export interface SegmentScanner {
-  readonly writer: RowWriter;
-  learnNode(key: Uint8Array, node: number): void;
-  load(wholeLines: Uint8Array): void;
-  /** Returns the offset at which it stopped. */
-  decode(from: number, progress: ScanProgress): number;
-  release(): void;
+/** The decoder's columns in the segment that it is at. */
+interface Scratch {
+  readonly rows: KernelRows;
+  readonly progress: Column<Int32Array>;
+  readonly text: Column<Uint8Array>;
 }
+
+/** Lines of any further owner go to the parser. */
+const MOST_OWNERS = 2 ** 16;
 
 /**
  * The fast path through a text listing. It appends regular lines to the columns, and stops, with nothing of that
- * line kept, at one that is odd, names a new node, or needs a column to grow or a new segment.
+ * line kept, at one that is odd, names a new node or owner, or needs a column to grow or a new segment. On the `ts`
+ * engine it takes no line, and so leaves them all to the format's parser.
  */
 export class LineDecoder {
   /** How many lines the last `decode` took. */
@@ -29,93 +31,61 @@ export class LineDecoder {
   blocksDue = 0;
 
   private readonly nodes: [key: Uint8Array, node: number][] = [];
-  private text: Uint8Array = Buffer.from("\n");
-  private scanner?: SegmentScanner;
+  /** By id, less one. */
+  private readonly owners: Uint8Array[] = [];
+  private text: Uint8Array = utf8("\n");
+  private scratch?: Scratch;
 
   constructor(
-    private readonly builder: { readonly writer: RowWriter },
+    private readonly builder: { readonly writer: RowWriter; readonly owners: readonly string[] },
     private readonly name: DecoderName,
   ) {}
 
   /** Says which node the listing means by `key`. */
   learnNode(key: string, node: number): void {
-    this.nodes.push([Buffer.from(key), node]);
-    this.scanner?.learnNode(Buffer.from(key), node);
+    this.nodes.push([utf8(key), node]);
+    this.scratch?.rows.learnNode(utf8(key), node);
   }
 
   load(wholeLines: Uint8Array): void {
     if (wholeLines.at(-1) !== 0x0a) throw new RangeError("the scans need a final line feed to stop at");
     this.text = wholeLines;
-    this.scanner?.load(wholeLines);
+    this.scratch?.text.resize(0).append(wholeLines);
   }
 
   /** Decodes the loaded text from offset `from`, and returns the offset at which it stopped. */
   decode(from: number): number {
-    const { writer } = this.builder;
-    if (this.scanner?.writer !== writer) {
-      this.release();
-      this.scanner = scannerFor(writer, this.name);
-      for (const [key, node] of this.nodes) this.scanner.learnNode(key, node);
-      this.scanner.load(this.text);
+    const { writer, owners } = this.builder;
+    this.lines = 0;
+    if (writer.columns.arena.engine === "ts") return from;
+    const { rows, progress, text } =
+      this.scratch?.rows.writer === writer ? this.scratch : this.moveTo(writer);
+    for (let id = this.owners.length + 1; id < Math.min(owners.length, MOST_OWNERS); id++) {
+      this.owners.push(utf8(owners[id]));
+      rows.owners.add(this.owners[id - 1], id);
     }
-    return this.scanner.decode(from, this);
-  }
-
-  release(): void {
-    this.scanner?.release();
-    this.scanner = undefined;
-  }
-}
-
-function scannerFor(writer: RowWriter, name: DecoderName): SegmentScanner {
-  if (writer.columns.arena.engine === "wasm") return new KernelScanner(writer, name);
-  const { FsckScanner, JsonLinesScanner } = baseline();
-  return name === "decodeFsck" ? new FsckScanner(writer) : new JsonLinesScanner(writer);
-}
-
-type Decode = (rows: number, progress: number, at: number, end: number) => number;
-
-class KernelScanner implements SegmentScanner {
-  private readonly rows: KernelRows;
-  private readonly progress: Column<Int32Array>;
-  private readonly text: Column<Uint8Array>;
-  private readonly kernel: Decode;
-
-  constructor(
-    readonly writer: RowWriter,
-    name: DecoderName,
-  ) {
-    const { arena } = writer.columns;
-    this.rows = new KernelRows(writer);
-    this.progress = arena.column(Int32Array, fieldCount(Progress));
-    this.text = arena.column(Uint8Array);
-    this.kernel = kernelOn<Record<DecoderName, Decode>>(arena)[name];
-  }
-
-  learnNode(key: Uint8Array, node: number): void {
-    this.rows.nodes.add(key, node);
-  }
-
-  load(wholeLines: Uint8Array): void {
-    this.text.length = 0;
-    this.text.append(wholeLines);
-  }
-
-  decode(from: number, progress: ScanProgress): number {
-    const { address, length } = this.text;
-    const fields = this.progress.array;
-    fields[Progress.blocksDue] = progress.blocksDue;
-    const stop = this.rows.append((rows) =>
-      this.kernel(rows, this.progress.address, address + from, address + length),
+    if (this.blocksDue === 0) compactLastFile(writer.columns);
+    progress.array[Progress.blocksDue] = this.blocksDue;
+    const stop = rows.append((kernel: Decoders, address) =>
+      kernel[this.name](address, progress.address, text.address + from, text.address + text.length),
     );
-    progress.lines = fields[Progress.lines];
-    progress.blocksDue = fields[Progress.blocksDue];
-    return (stop >>> 0) - address;
+    this.lines = progress.array[Progress.lines];
+    this.blocksDue = progress.array[Progress.blocksDue];
+    return (stop >>> 0) - text.address;
   }
 
   release(): void {
-    this.rows.release();
-    this.progress.release();
-    this.text.release();
+    for (const owned of Object.values(this.scratch ?? {}) as { release(): void }[]) owned.release();
+    this.scratch = undefined;
+  }
+
+  private moveTo(writer: RowWriter): Scratch {
+    this.release();
+    const { arena } = writer.columns;
+    const rows = new KernelRows(writer);
+    for (const [key, node] of this.nodes) rows.learnNode(key, node);
+    this.owners.forEach((key, index) => rows.owners.add(key, index + 1));
+    const progress = arena.column(Int32Array, fieldCount(Progress));
+    return (this.scratch = { rows, progress, text: arena.columnOf(Uint8Array, this.text) });
   }
 }

@@ -1,6 +1,10 @@
-import type { Arena, Column } from "./arena.js";
-import { APPENDED_COLUMNS, fieldCount, Rows } from "./layouts.js";
+import type { AnyColumn, Arena, Column } from "./arena.js";
+import { boundKernel, globalsOf, kernelFields } from "./binding.js";
+import { allowNode } from "./blocks.js";
+import { isInUse, pad } from "./columns.js";
+import { fieldCount, Rows } from "./layouts.js";
 import type { RowWriter } from "./row-writer.js";
+import type { Field } from "./schema.js";
 import { kernelOn } from "./wasm.js";
 
 interface InternerExports {
@@ -57,78 +61,81 @@ export class Interner {
 
 /** Lets a decoder in the kernel append to one segment: the other half of assembly/rows.ts. */
 export class KernelRows {
-  /** From the bytes that name a node, as the decoder meets them, to that node. */
-  readonly nodes: Interner;
-  private readonly fields: Column<Uint32Array>;
+  /** From the bytes that name an owner, as the decoder meets them, to the owner's id. */
+  readonly owners: Interner;
+  private readonly nodes: Interner;
+  private readonly state: Column<Uint32Array>;
+  private readonly fields: readonly Field[];
 
   constructor(readonly writer: RowWriter) {
-    this.nodes = new Interner(writer.columns.arena);
-    this.fields = writer.columns.arena.column(Uint32Array, fieldCount(Rows));
+    const { arena } = writer.columns;
+    [this.nodes, this.owners] = [new Interner(arena), new Interner(arena)];
+    this.state = arena.column(Uint32Array, fieldCount(Rows));
+    this.fields = kernelFields(writer.columns);
   }
 
-  /** Makes room for at least this much more. */
-  reserve(files: number, blocks: number, replicas: number, textBytes: number): void {
+  /** Says which node the decoder's input means by these bytes. */
+  learnNode(key: Uint8Array, node: number): void {
+    allowNode(this.writer.columns, node);
+    this.nodes.add(key, node);
+  }
+
+  /** Makes room for at least so many more rows, values of lists, and bytes of text. */
+  reserve(rows: number, values: number, textBytes: number): void {
     const { columns } = this.writer;
-    const { prefixStart, filePrefix, fileNameStart, fileLength, blockSize, firstBlock, fileFlags } = columns;
-    for (const column of [
-      prefixStart,
-      filePrefix,
-      fileNameStart,
-      fileLength,
-      blockSize,
-      firstBlock,
-      fileFlags,
-    ])
-      column.reserve(files);
-    columns.blockEnd.reserve(blocks);
-    columns.firstReplica.reserve(blocks);
-    columns.replicas.reserve(replicas);
-    columns.prefixBytes.reserve(textBytes);
-    columns.fileNames.reserve(textBytes);
+    for (const field of this.fieldsInUse()) {
+      columns[field.starts ?? field.name].reserve(rows);
+      if (field.starts) columns[field.name].reserve(field.check === "text" ? textBytes : values);
+    }
   }
 
   /**
-   * Calls `decode` with the address of a `Rows`, and keeps what it appended. The decoder gets the room that the
-   * columns have now, and no more files than `mostFiles` in all.
+   * Calls `decode` with the kernel and the address of a `Rows`, and keeps what it appended. The decoder gets the room
+   * that the columns have now, and no more files than `mostFiles` in all.
    */
-  append<T>(decode: (rows: number) => T, mostFiles: number = this.writer.filesAllowed()): T {
+  append<Decoders, Result>(
+    decode: (kernel: Decoders, rows: number) => Result,
+    mostFiles: number = this.writer.filesAllowed(),
+  ): Result {
     const { columns } = this.writer;
-    const fields = this.fields.array;
-    fields.set(this.writer.lengths(), Rows.files);
-    fields[Rows.prefixes] = columns.prefixStart.length - 1;
-    fields[Rows.prefixLength] = columns.prefixBytes.length;
-    fields[Rows.fileCapacity] = Math.min(
-      mostFiles,
-      columns.filePrefix.capacity,
-      columns.fileNameStart.capacity - 1,
-      columns.fileLength.capacity,
-      columns.blockSize.capacity,
-      columns.firstBlock.capacity - 1,
-      columns.fileFlags.capacity,
+    const state = this.state.array;
+    // Each column, the count of `Rows` that it follows, and how many more elements than that it has.
+    const counted = this.fieldsInUse().flatMap(({ name, starts, per }): [AnyColumn, number, number][] => {
+      const rows = per ? Rows.prefixes : Rows.files;
+      if (starts === undefined) return [[columns[name], rows, 0]];
+      return [
+        [columns[starts], rows, 1],
+        [columns[name], Rows[name as keyof typeof Rows], 0],
+      ];
+    });
+    const roomOf = Rows.filesRoom - Rows.files;
+    state.fill(0);
+    for (const [, count] of counted) state[count + roomOf] = -1;
+    state[Rows.filesRoom] = Math.min(state[Rows.filesRoom], mostFiles);
+    for (const [{ length, capacity }, count, extra] of counted) {
+      state[count] = length - extra;
+      state[count + roomOf] = Math.min(state[count + roomOf], capacity - extra);
+    }
+    state.set(
+      [this.nodes, this.owners].flatMap(({ table, keys }) => [table.address, keys.address]),
+      Rows.nodeTable,
     );
-    fields[Rows.blockCapacity] = Math.min(columns.blockEnd.capacity, columns.firstReplica.capacity - 1);
-    fields[Rows.replicaCapacity] = columns.replicas.capacity;
-    fields[Rows.nameCapacity] = columns.fileNames.capacity;
-    fields[Rows.prefixCapacity] = columns.prefixStart.capacity - 1;
-    fields[Rows.prefixLengthCapacity] = columns.prefixBytes.capacity;
-    for (const name of APPENDED_COLUMNS) fields[Rows[name]] = columns[name].address;
-    fields[Rows.nodeTable] = this.nodes.table.address;
-    fields[Rows.nodeKeys] = this.nodes.keys.address;
 
-    const result = decode(this.fields.address);
-    this.writer.restore(
-      fields[Rows.files],
-      fields[Rows.blocks],
-      fields[Rows.replicaCount],
-      fields[Rows.nameLength],
-    );
-    columns.prefixStart.length = fields[Rows.prefixes] + 1;
-    columns.prefixBytes.length = fields[Rows.prefixLength];
+    const result = decode(boundKernel(columns, globalsOf(columns, this.fields)), this.state.address);
+    for (const [column, count, extra] of counted) column.length = state[count] + extra;
     return result;
   }
 
   release(): void {
-    this.nodes.release();
-    this.fields.release();
+    for (const owned of [this.nodes, this.owners, this.state]) owned.release();
+  }
+
+  /** The kernel writes a value to each of these for every file, so none may lag. */
+  private fieldsInUse(): Field[] {
+    const { columns } = this.writer;
+    const fields = this.fields.filter((field) => isInUse(columns, field));
+    for (const field of fields)
+      if (field.absent !== undefined) pad(columns, field, columns.fileLength.length);
+    return fields;
   }
 }

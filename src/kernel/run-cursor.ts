@@ -1,4 +1,5 @@
-import { CACHED, findBlock, NODE_MASK, type InventoryColumns } from "./columns.js";
+import { Blocks } from "./blocks.js";
+import type { Segment } from "./columns.js";
 import type { SortedRuns } from "./cut.js";
 import { HostRanker } from "./host-ranker.js";
 import { Run, RUN_DOUBLES, RUN_WORDS, StartKind, TAIL, wordsOf } from "./layouts.js";
@@ -7,9 +8,8 @@ import { Run, RUN_DOUBLES, RUN_WORDS, StartKind, TAIL, wordsOf } from "./layouts
 export type CursorOrder = "task" | "listing";
 
 /** One stretch's place in its runs. */
-class Lane {
+class StretchCursor {
   position = 0;
-  ranker?: HostRanker;
   readonly doubles: Float64Array;
   readonly words: Uint32Array;
   private readonly order?: Uint32Array;
@@ -42,27 +42,28 @@ export class RunCursor {
   length = 0;
   readonly partCount = 1;
   isInOneBlock = false;
-  private readonly lanes: Lane[];
-  /** With several lanes in task order: the `nextLength` of each. */
+  private readonly cursors: StretchCursor[];
+  /** With several cursors in task order: the `nextLength` of each. */
   private readonly heads?: Float64Array;
-  private laneIndex = 0;
-  private lane: Lane;
-  private columns: InventoryColumns;
+  private currentIndex = 0;
+  private current: StretchCursor;
+  private columns: Segment;
   private left = 0;
   private file = 0;
   private row = 0;
   private start = 0;
-  /** The block that holds `start`, or an earlier one; -1 until the run is first located. */
-  private block = 0;
-  /** The located nodes if they were ranked; otherwise they are the replicas from `firstReplica` on. */
+  /** Whether `blocks` are those of the file in hand. */
+  private isOpen = false;
+  private readonly blocks = new Blocks();
+  private ranker?: HostRanker;
+  /** The located nodes if they were ranked; otherwise they are those of the selected block. */
   private rankedNodes?: Uint32Array;
-  private firstReplica = 0;
 
   constructor(sorted: readonly SortedRuns[], order: CursorOrder = "task") {
-    this.lanes = sorted.map((runs) => new Lane(runs, order));
+    this.cursors = sorted.map((runs) => new StretchCursor(runs, order));
     if (order === "task" && sorted.length > 1)
-      this.heads = Float64Array.from(this.lanes, (lane) => lane.nextLength);
-    this.lane = this.lanes[0];
+      this.heads = Float64Array.from(this.cursors, (cursor) => cursor.nextLength);
+    this.current = this.cursors[0];
     this.columns = sorted[0].stretch.columns;
   }
 
@@ -72,28 +73,28 @@ export class RunCursor {
       this.start += this.length;
       return true;
     }
-    const { lanes, heads } = this;
-    let index = heads ? 0 : this.laneIndex;
+    const { cursors, heads } = this;
+    let index = heads ? 0 : this.currentIndex;
     if (heads)
       for (let other = 1; other < heads.length; other++) index = heads[other] > heads[index] ? other : index;
-    else while (lanes[index].isDone && index + 1 < lanes.length) index++;
-    const lane = lanes[index];
-    if (lane.isDone) return false;
+    else while (cursors[index].isDone && index + 1 < cursors.length) index++;
+    const cursor = cursors[index];
+    if (cursor.isDone) return false;
 
-    const { run, words, sorted } = lane;
+    const { run, words, sorted } = cursor;
     const { columns, rows, first } = sorted.stretch;
-    lane.position++;
-    if (heads) heads[index] = lane.nextLength;
+    cursor.position++;
+    if (heads) heads[index] = cursor.nextLength;
     const file = words[run * RUN_WORDS + Run.file];
     const count = words[run * RUN_WORDS + Run.count];
-    this.laneIndex = index;
-    this.lane = lane;
+    this.currentIndex = index;
+    this.current = cursor;
     this.columns = columns;
-    this.length = lane.doubles[run * RUN_DOUBLES + Run.length];
+    this.length = cursor.doubles[run * RUN_DOUBLES + Run.length];
     this.file = first + file;
     this.row = rows ? rows[file] : file;
     this.left = count === TAIL ? 0 : count - 1;
-    this.block = -1;
+    this.isOpen = false;
     if (sorted.startKind !== StartKind.fromCounts) this.start = sorted.starts.array[run];
     else this.start = count === TAIL ? columns.fileLength.array[this.row] - this.length : 0;
     return true;
@@ -112,38 +113,29 @@ export class RunCursor {
   }
 
   locate(): number {
-    const { start, length, columns, lane } = this;
+    const { start, length, blocks } = this;
+    const { startKind, ranked } = this.current.sorted;
     this.rankedNodes = undefined;
     this.isInOneBlock = false;
-    if (length === 0 || lane.sorted.startKind === StartKind.listedWithoutHosts) return 0;
-    const blockEnd = columns.blockEnd.array;
-    const blockLimit = columns.firstBlock.array[this.row + 1];
-    let { block } = this;
-    if (block >= 0) while (block < blockLimit && blockEnd[block] <= start) block++;
-    else {
-      block = columns.firstBlock.array[this.row];
-      if (start > 0) block = findBlock(blockEnd, block, blockLimit, start);
-    }
-    this.block = block;
-    if (block === blockLimit) return 0;
-    this.isInOneBlock = blockEnd[block] >= start + length;
-    if (!this.isInOneBlock && lane.sorted.ranked && block + 1 < blockLimit) {
-      lane.ranker ??= new HostRanker(columns);
-      this.rankedNodes = lane.ranker.nodes;
-      return lane.ranker.rank(block, blockLimit, start, start + length);
-    }
-    this.firstReplica = columns.firstReplica.array[block];
-    return columns.firstReplica.array[block + 1] - this.firstReplica;
+    if (length === 0 || startKind === StartKind.listedWithoutHosts) return 0;
+    if (!this.isOpen) blocks.open(this.columns, this.row);
+    this.isOpen = true;
+    const block = blocks.find(start);
+    if (block === blocks.count) return 0;
+    this.isInOneBlock = blocks.end(block) >= start + length;
+    if (this.isInOneBlock || !ranked || block + 1 === blocks.count) return blocks.select(block);
+    this.ranker ??= new HostRanker(Uint32Array.from(this.columns.nodes.rackOf));
+    this.rankedNodes = this.ranker.nodes;
+    return this.ranker.rank(blocks, block, start, start + length);
   }
 
   hostId(index: number): number {
-    const { nodeAddress, nodeHost, replicas } = this.columns;
-    if (this.rankedNodes) return nodeAddress.array[this.rankedNodes[index]];
-    return nodeHost.array[replicas.array[this.firstReplica + index] & NODE_MASK];
+    const { addressOf, hostOf } = this.columns.nodes;
+    return this.rankedNodes ? addressOf[this.rankedNodes[index]] : hostOf[this.blocks.node(index)];
   }
 
   hostIsCached(index: number): boolean {
-    return !this.rankedNodes && (this.columns.replicas.array[this.firstReplica + index] & CACHED) !== 0;
+    return !this.rankedNodes && this.blocks.isCached(index);
   }
 }
 

@@ -1,6 +1,7 @@
 import { copyInto } from "../support/bytes.js";
 import { Arena, type Column } from "./arena.js";
-import { CACHED, type Stretch } from "./columns.js";
+import { hasCachedReplica } from "./blocks.js";
+import type { Stretch } from "./columns.js";
 import { fieldCount, Printing, PrintOutcome } from "./layouts.js";
 import { kernelOn } from "./wasm.js";
 
@@ -127,12 +128,7 @@ export class SplitPrinter {
 
 /** Split files do not say which hosts hold a block in memory, so such a plan cannot be printed from them. */
 export function hasCachedReplicas(stretches: readonly Stretch[]): boolean {
-  return stretches.some(({ columns }) => {
-    const replicas = columns.replicas.view();
-    let bits = 0;
-    for (let replica = 0; replica < replicas.length; replica++) bits |= replicas[replica];
-    return (bits & CACHED) !== 0;
-  });
+  return stretches.some(({ columns }) => hasCachedReplica(columns));
 }
 
 /** Returns the new length. */

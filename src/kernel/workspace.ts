@@ -1,10 +1,11 @@
-import { Pace } from "../support/pace.js";
+import baseline from "#baseline";
+import type { Pace } from "../support/pace.js";
+import { utf8 } from "../support/utf8.js";
 import type { AnyColumn, ArrayType, Column, NumberArray } from "./arena.js";
 import type * as twins from "./baseline/twins.js";
-import type { InventoryColumns, SelectedColumns, Stretch } from "./columns.js";
-import { Binding, BOUND_COLUMNS, fieldCount } from "./layouts.js";
-import { runAll, type Call } from "./threads.js";
-import { baseline, kernelOn } from "./wasm.js";
+import { boundKernel, globalsOf, kernelFields } from "./binding.js";
+import type { Segment, Stretch } from "./columns.js";
+import { machine, type Call } from "./machine.js";
 
 type Twins = typeof twins;
 type AsColumns<Arguments> = {
@@ -15,10 +16,7 @@ type AsColumns<Arguments> = {
 
 /** The functions of either engine, bound to one stretch. They take a column wherever a twin takes an array. */
 export type Kernel = {
-  readonly [Name in keyof Twins]: Twins[Name] extends (
-    columns: SelectedColumns,
-    ...rest: infer Rest
-  ) => infer Result
+  readonly [Name in keyof Twins]: Twins[Name] extends (stretch: Stretch, ...rest: infer Rest) => infer Result
     ? (...args: AsColumns<Rest>) => Result
     : never;
 };
@@ -27,7 +25,7 @@ export type Kernel = {
 export type Calls = { readonly [Name in keyof Kernel]: (...args: Parameters<Kernel[Name]>) => Call };
 
 type Argument = AnyColumn | number | boolean;
-type Functions = Record<string, (...args: unknown[]) => unknown>;
+type Functions = Record<string, (...args: unknown[]) => number>;
 
 /** How long work is done: on how many threads, and with which turns of the event loop. */
 export interface Effort {
@@ -47,15 +45,12 @@ const SORT_COUNTS = 3 * 2048;
 
 /** One piece of work on a stretch of files: its scratch columns, and the kernel of the stretch's engine. */
 export class Workspace {
-  readonly columns: InventoryColumns;
+  readonly columns: Segment;
   readonly kernel: Kernel;
   readonly calls: Calls;
   private readonly owned = new Set<AnyColumn>();
 
-  constructor(
-    readonly stretch: Stretch,
-    private readonly pace: Pace = new Pace(),
-  ) {
+  constructor(readonly stretch: Stretch) {
     this.columns = stretch.columns;
     const callOf = this.columns.arena.engine === "wasm" ? this.compiledCalls() : this.twinCalls();
     this.calls = byName((name, args) => callOf(name, args));
@@ -67,20 +62,6 @@ export class Workspace {
     const space = new Workspace(stretch);
     try {
       return space.handOver(work(space));
-    } finally {
-      space.close();
-    }
-  }
-
-  /** As `run`, for work that is long enough to `pause`. */
-  static async runPaced<Result extends object>(
-    stretch: Stretch,
-    pace: Pace,
-    work: (space: Workspace) => Promise<Result>,
-  ): Promise<Result> {
-    const space = new Workspace(stretch, pace);
-    try {
-      return space.handOver(await work(space));
     } finally {
       space.close();
     }
@@ -103,7 +84,7 @@ export class Workspace {
         const prepared = items
           .slice(first, first + threads)
           .map((item, index) => prepare((spaces[index] = new Workspace(item.stretch)), item));
-        runAll(
+        machine.runAll(
           prepared.map(({ call }) => call),
           threads,
         );
@@ -113,11 +94,6 @@ export class Workspace {
       }
     }
     return results;
-  }
-
-  /** Lets the event loop turn, if that is due. Throws if the work was aborted. */
-  async pause(): Promise<void> {
-    if (this.pace.due()) await this.pace.turn();
   }
 
   close(): void {
@@ -156,14 +132,6 @@ export class Workspace {
     return column.arena === arena ? column : this.own(arena.columnOf(column.type, column.view()));
   }
 
-  /** 0, 1, 2 and so on. */
-  counting(length: number): Column<Uint32Array> {
-    const column = this.words(length);
-    const { array } = column;
-    for (let index = 0; index < length; index++) array[index] = index;
-    return column;
-  }
-
   /**
    * The rows by descending key, equal keys in their old order. Keys are whole numbers from 0 to 2^53, one in
    * every `stride` elements.
@@ -192,7 +160,7 @@ export class Workspace {
 
   /** A length byte and lower-case ASCII for each suffix, then a zero. */
   suffixTable(suffixes: readonly string[]): Column<Uint8Array> {
-    return this.bytesOf([...suffixes.flatMap((suffix) => [suffix.length, ...Buffer.from(suffix)]), 0]);
+    return this.bytesOf([...suffixes.flatMap((suffix) => [suffix.length, ...utf8(suffix)]), 0]);
   }
 
   /** A byte for each file: 1 if its name ends in one of the suffixes, in any case, and it is not exempt. */
@@ -224,19 +192,19 @@ export class Workspace {
   }
 
   private twinCalls(): (name: string, args: Argument[]) => Call {
-    const functions = baseline().twins as unknown as Functions;
-    const selected: SelectedColumns = { ...this.columns, rows: this.stretch.rows };
+    const { stretch } = this;
+    const functions = baseline.twins as unknown as Functions;
     const arrayOf = (value: Argument): unknown => (typeof value === "object" ? value.array : value);
-    return (name, args) => ({ run: () => functions[name](selected, ...args.map(arrayOf)) });
+    return (name, args) => ({
+      subject: stretch.columns.nodes,
+      run: () => functions[name](stretch, ...args.map(arrayOf)),
+    });
   }
 
   private compiledCalls(): (name: string, args: Argument[]) => Call {
     const { columns, stretch } = this;
-    const { arena } = columns;
-    const binding = this.words(fieldCount(Binding));
-    for (const name of BOUND_COLUMNS) binding.array[Binding[name]] = columns[name].address;
-    binding.array[Binding.rows] = stretch.rows ? this.wordsOf(stretch.rows).address : 0;
-    const compiled = kernelOn<Functions>(arena);
+    const { arena, nodes: subject } = columns;
+    const globals = globalsOf(columns, kernelFields(columns), stretch.rows && this.wordsOf(stretch.rows));
     const addressOf = (value: Argument): number => {
       if (typeof value !== "object") return Number(value);
       if (value.arena !== arena) throw new RangeError("the kernel was given a column of another arena");
@@ -244,8 +212,8 @@ export class Workspace {
     };
     return (name, values) => {
       const args = values.map(addressOf);
-      const remote = { memory: arena.memory as WebAssembly.Memory, binding: binding.address, name, args };
-      return { remote, run: () => (compiled.bind(remote.binding), compiled[name](...args)) };
+      const shared = { memory: arena.memory as WebAssembly.Memory, globals, name, args };
+      return { subject, shared, run: () => boundKernel<Functions>(columns, globals)[name](...args) };
     };
   }
 }

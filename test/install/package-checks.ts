@@ -47,26 +47,30 @@ async function expectKernel({ run }: User) {
 const THREADS_PROGRAM = `
 import { createHash } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
-import { Configuration, planSplits } from "splitwright";
-import { threading } from "./node_modules/splitwright/dist/kernel/threads.js";
+import { createInventory, planSplits } from "splitwright";
+import { machine, useMachine } from "./node_modules/splitwright/dist/kernel/machine.js";
+
+const starts = Uint32Array.from({ length: 2_000_001 }, (_, file) => 2 * file);
+const paths = { bytes: Buffer.alloc(4_000_000, "/f"), starts };
+const inventory = createInventory({ paths, lengths: starts.slice(1).map((at) => at % 3001), blockSize: 4096 });
 
 async function digest(threads) {
-  const conf = new Configuration().set("splitwright.threads", threads).set("dfs.blocksize", 1024);
-  const hash = createHash("sha256");
-  for (const { split } of (await planSplits({ inventory: "many.jsonl", conf })).encode()) hash.update(split);
+  const hash = createHash("sha1");
+  const plan = await planSplits({ inventory, settings: { "splitwright.threads": threads } });
+  for (const { split } of plan.encode()) hash.update(split);
   return hash.digest("hex");
 }
 
-threading.leastRows = 0;
+let shared = 0;
+const { runAll } = machine;
+const counted = (call) => (shared++, { ...call, run: () => (shared--, call.run()) });
+useMachine({ ...machine, runAll: (calls, threads) => runAll(calls.map(counted), threads) });
 const digests = new Set([await digest(1)]);
-for (let tries = 0; tries < 500 && threading.sharedCalls === 0; tries++, await setTimeout(20))
-  digests.add(await digest(3));
-console.log(JSON.stringify({ shared: threading.sharedCalls > 0, digests: digests.size }));
+for (let tries = 0; tries < 20 && shared === 0; tries++, await setTimeout(20)) digests.add(await digest(3));
+console.log(JSON.stringify({ shared: shared > 0, digests: digests.size }));
 `;
 
 async function expectThreads({ directory, run }: User) {
-  const lines = Array.from({ length: 40_000 }, (_, file) => `{"path":"/f${file}","length":${file % 3001}}\n`);
-  writeFileSync(join(directory, "many.jsonl"), lines.join(""));
   writeFileSync(join(directory, "threads.mjs"), THREADS_PROGRAM);
   expect(JSON.parse(await run("node threads.mjs"))).toEqual({ shared: true, digests: 1 });
 }

@@ -1,12 +1,15 @@
 import fc from "fast-check";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Path } from "../../src/fs/path.js";
 import { InventoryBuilder } from "../../src/inventory/builder.js";
-import { NONE, readDirectories } from "../../src/inventory/directories.js";
+import { directoriesOf, NONE, readDirectories } from "../../src/inventory/directories.js";
 import { FileFlag } from "../../src/inventory/inventory.js";
-import { planSplits } from "../../src/plan/plan-splits.js";
+import { planSplits, readInventory, writeSnapshot } from "../../src/index.js";
+import { scratch } from "../support/cli.js";
 import { inventoryOf } from "../support/layouts.js";
 import { useSmallSegments } from "../support/segments.js";
+import { treeOf } from "./support.js";
 
 // Roots and names that begin with each other.
 const roots = fc.constantFrom("", "/", "//h/", "file:/", "file://h/", "hdfs://nn/", "hdfs://nn:1/");
@@ -42,6 +45,29 @@ test("the table has each directory once, parents first, and knows the one of eac
     });
   });
   return fc.assert(property, { seed: 4, numRuns: 200 });
+});
+
+test("a selection and a snapshot have the directories that their paths spell, without reading those", () => {
+  useSmallSegments(7);
+  const file = join(scratch(), "snapshot");
+  const property = fc.asyncProperty(entries, fc.array(fc.nat(), { maxLength: 5 }), async (rows, picks) => {
+    const builder = new InventoryBuilder("ts");
+    for (const [root, names, isDirectory] of rows)
+      builder.addFile(root + names.join("/"), 0, 0, isDirectory ? FileFlag.directory : 0);
+    const written = builder.seal();
+    await writeSnapshot(written, file);
+    const source = await readInventory(file, { engine: "ts" });
+    expect(treeOf(source.directories)).toEqual(treeOf(directoriesOf(written)));
+    const files = [...rows.keys()].filter((row) => !rows[row][2]);
+    const chosen = Uint32Array.from(
+      files.length > 0 ? picks.slice(0, 4) : [],
+      (pick) => files[pick % files.length],
+    );
+    const expected = treeOf(directoriesOf(source.select(chosen).detached()));
+    for (const { columns } of source.stretches()) columns.prefixBytes.array.fill(0x78);
+    expect(treeOf(directoriesOf(source.select(chosen)))).toEqual(expected);
+  });
+  return fc.assert(property, { seed: 4, numRuns: 60 });
 });
 
 test("many globs give what each gives alone, and read each name once", async () => {

@@ -4,6 +4,7 @@ import { crc32, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { InventoryBuilder } from "../../src/inventory/builder.js";
+import { directoriesOf } from "../../src/inventory/directories.js";
 import { type Inventory } from "../../src/inventory/inventory.js";
 import { HEADER_BYTES } from "../../src/inventory/snapshot-format.js";
 import { writeSnapshot } from "../../src/inventory/snapshot-writer.js";
@@ -14,9 +15,9 @@ import { jsonLines, scratch, splitwright } from "../support/cli.js";
 import { fuzzing } from "./damage.js";
 import { columnsOf, confOf, fixture, outcomeOf, readListing } from "./support.js";
 
-const [VERSION_1, VERSION_2] = [1, 2].map((version) =>
-  readFileSync(packageFile(`test/fixtures/snapshots/version-${version}.snapshot`)),
-);
+const VERSIONS = [1, 2, 3];
+const savedAs = (version: number) =>
+  readFileSync(packageFile(`test/fixtures/snapshots/version-${version}.snapshot`));
 const ATTACHMENTS = { extra: Uint8Array.of(1, 2, 3) };
 
 /** What the fixture of that version holds, still open for more. */
@@ -31,14 +32,21 @@ function sampleBuilder(version: number) {
   }
   if (version > 1) {
     inventory.describeLast(1_767_225_600_000, "etl");
-    inventory.startSegment();
   }
+  if (version > 2) {
+    inventory.addFile("hdfs://nn/日志/ragged", 9, 100);
+    for (const end of [2, 3, 9]) inventory.addBlock(end);
+    inventory.addReplica(nodes[0]);
+    inventory.setFact("rows", 7);
+    inventory.setList("splitOffsets", [4, 6]);
+  }
+  if (version > 1) inventory.startSegment();
   inventory.addFile("s3a://bucket/b.gz", 2 ** 53 - 1, 2 ** 25);
   inventory.notes.push({ code: "NO_LOCATIONS", message: "b.gz has none." });
   return inventory;
 }
 
-const sample = (version = 2) => Object.assign(sampleBuilder(version).seal(), { attachments: ATTACHMENTS });
+const sample = (version = 3) => Object.assign(sampleBuilder(version).seal(), { attachments: ATTACHMENTS });
 
 async function bytesOf(inventory: Inventory) {
   const file = join(scratch(), "snapshot");
@@ -53,8 +61,8 @@ function withChecksums(bytes: Buffer) {
   return bytes;
 }
 
-test.each([1, 2])("version %i is read", async (version) => {
-  const inventory = await readListing([VERSION_1, VERSION_2][version - 1]);
+test.each(VERSIONS)("version %i is read", async (version) => {
+  const inventory = await readListing(savedAs(version));
   expect(columnsOf(inventory)).toEqual(columnsOf(sample(version)));
   expect(inventory.nodes.addresses).toEqual(["10.0.0.1:9866", "dn2"]);
   expect(inventory.notes).toEqual([
@@ -66,11 +74,21 @@ test.each([1, 2])("version %i is read", async (version) => {
     version > 1 ? "1767225600000,etl" : ",",
     ",",
   ]);
+  expect([inventory.fact("rows", 2), ...inventory.list("splitOffsets", 2)]).toEqual(
+    version > 2 ? [7, 4, 6] : [NaN],
+  );
 });
 
-test("version 2 is written", async () => {
-  expect(await bytesOf(sample())).toEqual(VERSION_2);
-  expect(await bytesOf(await readListing(VERSION_2))).toEqual(VERSION_2);
+test("facts that were added after sealing follow a selection into a snapshot", async () => {
+  const known = sample().withFacts({ deleteBytes: Float64Array.of(0, 10, 20, 30) });
+  const loaded = await readListing(await bytesOf(known.select(Uint32Array.of(3, 2, 1))));
+  expect([...loaded.facts("deleteBytes"), ...loaded.facts("rows")]).toEqual([30, 20, 10, NaN, 7, NaN]);
+  expect([0, 1, 2].map((file) => [...loaded.list("splitOffsets", file)])).toEqual([[], [4, 6], []]);
+});
+
+test("version 3 is written", async () => {
+  expect(await bytesOf(sample())).toEqual(savedAs(3));
+  expect(await bytesOf(await readListing(savedAs(3)))).toEqual(savedAs(3));
 });
 
 test("a selection is saved without a trace of the files that it leaves out", async () => {
@@ -84,7 +102,7 @@ test("an empty inventory, and one of many slices, come back the same, gzipped to
   const large = sampleBuilder(1);
   large.addFile("/large", 600_000, 1);
   for (let end = 1; end <= 600_000; end++) {
-    large.addBlock(end);
+    large.addBlock(end === 9 ? 8 : end);
     large.addReplica(end % 2);
   }
   for (const inventory of [new InventoryBuilder().seal(), large.seal()]) {
@@ -97,10 +115,10 @@ test("an empty inventory, and one of many slices, come back the same, gzipped to
 });
 
 describe("damage", () => {
-  test.each([1, 2])(
+  test.each(VERSIONS)(
     "in version %i a flipped bit, a cut and a longer tail are refused by name",
     async (version) => {
-      const whole = [VERSION_1, VERSION_2][version - 1];
+      const whole = savedAs(version);
       const copies = [Buffer.concat([whole, Buffer.of(0)])];
       for (let at = 0; at < whole.length; at += at < HEADER_BYTES ? 1 : 3) {
         copies.push(Buffer.from(whole.with(at, whole[at] ^ (1 << (at % 8)))));
@@ -116,12 +134,12 @@ describe("damage", () => {
   );
 
   test("a later version asks for an upgrade", async () => {
-    const later = withChecksums(Buffer.from(VERSION_1.with(8, 3)));
-    await expect(readListing(later)).rejects.toThrow(/format version 3 .* Upgrade/);
+    const later = withChecksums(Buffer.from(savedAs(1).with(8, 4)));
+    await expect(readListing(later)).rejects.toThrow(/format version 4 .* Upgrade/);
   });
 
   test("a header that claims more than memory holds is refused before reading", async () => {
-    const huge = withChecksums(Buffer.from(VERSION_1).fill(0xff, 12, 24));
+    const huge = withChecksums(Buffer.from(savedAs(1)).fill(0xff, 12, 24));
     await expect(readListing(huge)).rejects.toThrow(/cut short/);
     await expect(readListing(gzipSync(huge))).rejects.toMatchObject({ code: "OUT_OF_MEMORY" });
   });
@@ -140,56 +158,80 @@ describe("damage", () => {
     ["filePrefix", 1, 2],
     ["fileNameStart", 0, 1],
     ["fileNames", 0, 0xff],
-    ["firstBlock", 0, 1],
-    ["firstBlock", 1, 7],
-    ["blockEnd", 2, 199],
-    ["blockEnd", 5, 599],
-    ["blockEnd", 5, Infinity],
-    ["firstReplica", 2, 1],
-    ["firstReplica", 5, 13],
-    ["replicas", 1, 2],
-    ["replicas", 11, 2 ** 32 - 1],
-  ] as const)("%s[%i] = %d is refused though its checksum is right", async (column, index, value) => {
+    ["blockCount", 1, 12, "blockList"],
+    ["blockCount", 1, 5, "blockList"],
+    ["blockCount", 2, 2, "blockList"],
+    ["blockSize", 1, 0, "blockList"],
+    ["blockList", 2, 1],
+    ["blockList", 3, 2],
+    ["blockList", 4, 8],
+    ["blockList", 4, Infinity],
+    ["blockListStart", 3, 7],
+    ["replicaStart", 1, 13],
+    ["replicaStart", 1, 6, "blockList"],
+    ["replicas", 1, 4],
+    ["splitOffsets", 0, -1],
+  ])("%s[%i] = %d is refused though its checksum is right", async (column, index, value, blamed = column) => {
     const inventory = sample();
+    directoriesOf(inventory);
     inventory.stretches()[0].columns[column].array[index] = value;
     const bytes = await bytesOf(inventory);
     for (const engine of ["wasm", "ts"] as const) {
-      await expect(readListing(bytes, { engine })).rejects.toThrow(`its column ${column} is impossible`);
+      await expect(readListing(bytes, { engine })).rejects.toThrow(`its column ${blamed} is impossible`);
     }
   });
 
-  test.each([1, 2])("a crafted version %i is refused or planned, alike by both engines", async (version) => {
-    const whole = [VERSION_1, VERSION_2][version - 1];
-    const edit = fc.tuple(
-      fc.noBias(fc.integer({ min: 8, max: whole.length - 5 })),
-      fc.oneof(fc.nat(8), fc.nat(255)),
-    );
-    const conf = confOf({ "mapreduce.job.maps": 7 });
-    const property = fc.asyncProperty(fc.array(edit, { minLength: 1, maxLength: 2 }), async (edits) => {
-      const bytes = Buffer.from(whole);
-      for (const [at, byte] of edits) bytes[at] = byte;
-      const outcomes = [];
-      for (const engine of ["wasm", "ts"] as const) {
-        try {
-          const inventory = await readListing(withChecksums(bytes), { engine });
-          const plan = await planSplits({
-            inventory,
-            engine,
-            conf,
-            planner: "mapred",
-            paths: "/",
-            recursive: true,
-          });
-          outcomes.push(plan.count > 1000 ? plan.count : [...plan]);
-        } catch (error) {
-          if (!(error instanceof SplitwrightError)) throw error;
-          outcomes.push(error.message);
-        }
-      }
-      expect(outcomes[0]).toEqual(outcomes[1]);
-    });
-    await fc.assert(property, fuzzing(80));
+  test.each([
+    ["starts", 0, ~0],
+    ["starts", 0, ~9],
+    ["starts", 1, 3],
+    ["ends", 1, 9],
+  ])("a directory's link with %s[%i] = %i is refused", async (column, index, value) => {
+    const inventory = sample();
+    directoriesOf(inventory).entries[column].array[index] = value;
+    await expect(readListing(await bytesOf(inventory))).rejects.toThrow("its directories are impossible");
   });
+
+  test("a column that only a later release knows asks for an upgrade", async () => {
+    const later = Buffer.from(savedAs(3).toString("latin1").replace('"rows"', '"next"'), "latin1");
+    await expect(readListing(withChecksums(later))).rejects.toThrow(/has a column "next" .* Upgrade/);
+  });
+
+  test.each(VERSIONS)(
+    "a crafted version %i is refused or planned, alike by both engines",
+    async (version) => {
+      const whole = savedAs(version);
+      const edit = fc.tuple(
+        fc.noBias(fc.integer({ min: 8, max: whole.length - 5 })),
+        fc.oneof(fc.nat(8), fc.nat(255)),
+      );
+      const conf = confOf({ "mapreduce.job.maps": 7 });
+      const property = fc.asyncProperty(fc.array(edit, { minLength: 1, maxLength: 2 }), async (edits) => {
+        const bytes = Buffer.from(whole);
+        for (const [at, byte] of edits) bytes[at] = byte;
+        const outcomes = [];
+        for (const engine of ["wasm", "ts"] as const) {
+          try {
+            const inventory = await readListing(withChecksums(bytes), { engine });
+            const plan = await planSplits({
+              inventory,
+              engine,
+              conf,
+              planner: "mapred",
+              paths: "/",
+              recursive: true,
+            });
+            outcomes.push(plan.count > 1000 ? plan.count : [...plan]);
+          } catch (error) {
+            if (!(error instanceof SplitwrightError)) throw error;
+            outcomes.push(error.message);
+          }
+        }
+        expect(outcomes[0]).toEqual(outcomes[1]);
+      });
+      await fc.assert(property, fuzzing(80));
+    },
+  );
 });
 
 describe("writing", () => {
@@ -208,7 +250,7 @@ describe("writing", () => {
     const directory = scratch({ target: "old" });
     symlinkSync("target", join(directory, "link"));
     await writeSnapshot(sample(), join(directory, "link"));
-    expect(readFileSync(join(directory, "target"))).toEqual(VERSION_2);
+    expect(readFileSync(join(directory, "target"))).toEqual(savedAs(3));
     for (const file of [directory, "hdfs://nn/snapshot", join(directory, "target/inside")]) {
       await expect(writeSnapshot(sample(), file)).rejects.toMatchObject({ code: "CANNOT_WRITE_SNAPSHOT" });
     }

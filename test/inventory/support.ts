@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { Configuration } from "../../src/config/configuration.js";
 import type { Inventory } from "../../src/inventory/inventory.js";
 import { readInventory, type InventoryOptions } from "../../src/inventory/read-inventory.js";
-import { CACHED, NODE_MASK } from "../../src/kernel/columns.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { SplitwrightError } from "../../src/support/errors.js";
 import { packageFile } from "../../src/support/package-file.js";
@@ -42,32 +41,36 @@ export async function readListing(data: string | Uint8Array, options: InventoryO
 /** All that an inventory holds, as plain arrays by file. Nodes are spelled out, since their numbers mean nothing. */
 export function columnsOf(inventory: Inventory) {
   const { nodes } = inventory;
-  const blocks = inventory.stretches().flatMap(({ columns, rows, count }) => {
-    const { firstBlock, blockEnd, firstReplica, replicas } = columns;
-    const replicasOf = (block: number) =>
-      Array.from(
-        replicas.array.subarray(firstReplica.array[block], firstReplica.array[block + 1]),
-        (replica) => {
-          const node = replica & NODE_MASK;
-          return `${nodes.rack(node)}/${nodes.host(node)} ${nodes.addresses[node]} ${replica >= CACHED}`;
-        },
-      );
-    return Array.from({ length: count }, (_, file) => {
-      const [first, limit] = firstBlock.array.subarray(rows ? rows[file] : file);
-      return Array.from(blockEnd.array.subarray(first, limit), (end, index) =>
-        [end, ...replicasOf(first + index)].join(),
-      );
-    });
+  const blocks = Array.from({ length: inventory.fileCount }, (_, file) => {
+    const blocks = inventory.blocksOf(file);
+    const spelled = (_, replica: number) => {
+      const node = blocks.node(replica);
+      return `${nodes.rack(node)}/${nodes.host(node)} ${nodes.addresses[node]} ${blocks.isCached(replica)}`;
+    };
+    return Array.from({ length: blocks.count }, (_, block) =>
+      [blocks.end(block), ...Array.from({ length: blocks.select(block) }, spelled)].join(),
+    );
   });
   return {
     paths: pathsOf(inventory),
     lengths: [...inventory.lengths()],
     blockSizes: blockSizesOf(inventory),
     flags: [...inventory.flags()],
-    modified: [...inventory.modificationTimes()],
-    owners: Array.from(inventory.ownerIds(), (id) => inventory.owners[id]),
+    modified: [...inventory.facts("modified")],
+    owners: Array.from(inventory.facts("owner"), (id) => inventory.owners[id]),
     blocks,
   };
+}
+
+/** Each directory's path and entries. */
+export function treeOf(table) {
+  const { entries } = table;
+  return Array.from({ length: table.count }, (_, directory) => {
+    const links = [];
+    for (let link = entries.first(directory); link >= 0; link = entries.next(link))
+      links.push([entries.start(link), entries.end(link)]);
+    return [table.pathOf(directory), table.roots.includes(directory), ...links];
+  });
 }
 
 /** What reading gives, or the message that refuses it. Any other failure is thrown. */

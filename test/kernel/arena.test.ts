@@ -12,7 +12,7 @@ test("columns keep their contents through any run of growing, trimming and relea
     fc.property(fc.array(step, { maxLength: 20 }), (steps) => {
       const arena = new Arena();
       const types = [Uint8Array, Float64Array, Uint32Array, Float64Array];
-      const columns = types.map((type) => arena.column(type, 0, 100_000));
+      const columns = types.map((type) => arena.column(type, 0, () => 100_000));
       const model = types.map(() => []);
       for (const [action, index, count] of steps) {
         if (action === "trim") columns[index].trim();

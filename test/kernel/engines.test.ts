@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Path } from "../../src/fs/path.js";
-import { BOUND_COLUMNS } from "../../src/kernel/layouts.js";
+import { COLUMN_NAMES } from "../../src/kernel/schema.js";
 import { Workspace } from "../../src/kernel/workspace.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { decodeSplitFiles } from "../../src/plan/read-split-files.js";
@@ -72,7 +72,7 @@ test.each(ENGINES)("%s sorts stably, largest first, on keys of any width", (engi
   const keys = fc
     .constantFrom(3, 5000, 2 ** 32, 2 ** 53 - 1)
     .chain((max) => fc.array(fc.integer({ min: 0, max }), { maxLength: 200, size: "max" }));
-  const space = new Workspace(inventoryOf([], engine).whole());
+  const space = new Workspace(inventoryOf([], engine).stretches()[0]);
   fc.assert(
     fc.property(keys, fc.constantFrom(1, 2 ** 20), (values, step) => {
       const rounded = values.map((value) => value - (value % step));
@@ -114,7 +114,7 @@ test("plans stay whole while memory grows under them and other plans come and go
         const conf = confWith({ [MAX_SIZE]: maxSize });
         const first = await planSplits({ inventory, conf });
         const expected = encoded(await planSplits({ inventory, conf, engine: "ts" }));
-        const { arena } = inventory.whole().columns;
+        const { arena } = inventory.stretches()[0].columns;
         const { memory } = arena;
         const before = memory.buffer.byteLength;
         const chunks = [];
@@ -169,11 +169,11 @@ test("the kernel works on columns that lie past 2 GiB", async () => {
     { path: "/a", blockSize: 4, blocks: [6, 7].map((length) => ({ length, hosts: [`/r/h${length}`] })) },
   ];
   const inventory = inventoryOf(files);
-  const { columns } = inventory.whole();
+  const { columns } = inventory.stretches()[0];
   // Never touched, so the space costs no memory.
   columns.arena.column(Uint8Array, 2 ** 31);
-  for (const name of BOUND_COLUMNS) columns[name].reserve(2 ** 16);
-  expect(Math.min(...BOUND_COLUMNS.map((name) => columns[name].address))).toBeGreaterThan(2 ** 31);
+  for (const name of COLUMN_NAMES) columns[name].reserve(2 ** 16);
+  expect(Math.min(...COLUMN_NAMES.map((name) => columns[name].address))).toBeGreaterThan(2 ** 31);
   const plan = await planSplits({ inventory, planner: "mapred" });
   expect(encoded(plan)).toEqual(
     encoded(await planSplits({ inventory: inventoryOf(files), planner: "mapred" })),

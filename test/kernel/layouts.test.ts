@@ -1,22 +1,30 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { compileString } from "assemblyscript/asc";
+import ts from "typescript";
 import { expect, test } from "vitest";
 import { Arena, FIRST_ADDRESS } from "../../src/kernel/arena.js";
+import * as twins from "../../src/kernel/baseline/twins.js";
 import * as layouts from "../../src/kernel/layouts.js";
-import { baseline, compiledKernel } from "../../src/kernel/wasm.js";
+import { compiledKernel } from "../../src/kernel/wasm.js";
 
 /** Each shared struct: its file in assembly/, its class, its fields in TypeScript, and its bytes if they are stepped over. */
 const STRUCTS: [file: string, name: string, fields: Record<string, number>, bytes?: number][] = [
-  ["inventory", "Binding", layouts.Binding],
   ["cut", "Run", layouts.Run, 8 * layouts.RUN_DOUBLES],
   ["gather", "Slot", layouts.Slot, layouts.SLOT_HEAD_BYTES],
   ["encode-runs", "Encoding", layouts.Encoding],
-  ["merge", "Feed", layouts.Feed, 8 * layouts.FEED_DOUBLES],
+  ["merge", "Queue", layouts.Queue, 8 * layouts.QUEUE_DOUBLES],
   ["rows", "Rows", layouts.Rows],
   ["hdfs/listing", "Page", layouts.Page],
   ["hdfs/listing", "Description", layouts.Description, 8 * layouts.DESCRIPTION_DOUBLES],
   ["listings/scan", "Progress", layouts.Progress],
+  ["encode-runs", "NodeEntry", layouts.NodeEntry],
+  ["image/inodes", "InodeRecord", layouts.InodeRecord, layouts.INODE_RECORD_BYTES],
+  ["image/inodes", "Draft", layouts.Draft, layouts.DRAFT_BYTES],
+  ["image/inodes", "GroupPart", layouts.GroupPart],
+  ["print-splits", "Printing", layouts.Printing],
 ];
+
+const COUNTED_IN_BYTES = ["InodeRecord", "Draft"];
 
 test("TypeScript has each field of the shared structs where the compiler puts it", async () => {
   const expected: Record<string, number> = {};
@@ -31,7 +39,7 @@ test("TypeScript has each field of the shared structs where the compiler puts it
       `@unmanaged class ${name} { ${declared.map(([line]) => line).join("")} }`,
       ...declared.map(
         ([, field, type]) =>
-          `export const ${name}_${field} = offsetof<${name}>("${field}") / sizeof<${type}>();`,
+          `export const ${name}_${field} = offsetof<${name}>("${field}") / sizeof<${COUNTED_IN_BYTES.includes(name) ? "u8" : type}>();`,
       ),
       ...(bytes ? [`export const ${name}_ = offsetof<${name}>();`] : []),
     ];
@@ -45,12 +53,25 @@ test("TypeScript has each field of the shared structs where the compiler puts it
   expect(Object.fromEntries(found)).toEqual(expected);
 });
 
-test("the module has every function of the Kernel, with the twin's parameters", () => {
-  const compiled = new WebAssembly.Instance(compiledKernel(), { env: { memory: new Arena().memory } })
-    .exports as Record<string, () => void>;
-  const twins = Object.entries(baseline().twins);
-  expect(twins.map(([name]) => [name, compiled[name]?.length])).toEqual(
-    twins.map(([name, { length }]) => [name, length - 1]),
+/** The parameters of each function that the files of a folder export. */
+function parametersIn(folder: string) {
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) =>
+    name.endsWith(".ts"),
+  );
+  const source = files.map((name) => readFileSync(`${folder}/${name}`, "utf8")).join("\n");
+  const { statements } = ts.createSourceFile("all.ts", source, ts.ScriptTarget.Latest, true);
+  const functions = statements.filter(ts.isFunctionDeclaration).filter(({ modifiers }) => modifiers);
+  const plain = ({ name }) => name.getText().replace(/^_/, "");
+  return new Map(functions.map(({ name, parameters }) => [name.text, parameters.map(plain)]));
+}
+
+test("the module has every function of the Kernel, with the twin's parameters in the twin's order", () => {
+  const { exports } = new WebAssembly.Instance(compiledKernel(), { env: { memory: new Arena().memory } });
+  const [compiled, plain] = [parametersIn("assembly"), parametersIn("src/kernel/baseline")];
+  const names = Object.keys(twins);
+  expect(names.filter((name) => typeof exports[name] !== "function")).toEqual([]);
+  expect(names.map((name) => [name, compiled.get(name)])).toEqual(
+    names.map((name) => [name, plain.get(name).slice(1)]),
   );
 });
 

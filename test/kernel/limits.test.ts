@@ -2,11 +2,11 @@ import { spawnSync } from "node:child_process";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { planSplits } from "../../src/index.js";
 import { InventoryBuilder } from "../../src/inventory/builder.js";
-import { memoryLimit } from "../../src/kernel/arena.js";
 import { Pace } from "../../src/support/pace.js";
 import { packageFile } from "../../src/support/package-file.js";
 import { CLI } from "../support/built.js";
 import { scratch } from "../support/cli.js";
+import { changeMachine } from "../support/segments.js";
 import { confWith, inventoryOf, MAX_SIZE } from "../support/layouts.js";
 
 /** Runs Node under a shell's limit. */
@@ -48,6 +48,35 @@ test.runIf(process.platform === "linux")(
   },
 );
 
+test.each([
+  [200_000, 30, 1],
+  [2_000_000, 7, 2],
+])(
+  "inventories of %i files that are planned %i times on %i threads, and dropped, are given back",
+  (files, rounds, threads) => {
+    const script = `
+    const { Configuration, createInventory, planSplits } = await import(${JSON.stringify(packageFile("dist/index.js"))});
+    const starts = Uint32Array.from({ length: ${files} + 1 }, (_, file) => 40 * file);
+    const paths = { bytes: Buffer.alloc(40 * ${files}, "/".padEnd(40, "p")), starts };
+    const conf = new Configuration().set("splitwright.threads", ${threads});
+    const before = process.memoryUsage.rss();
+    let peak = 0;
+    for (let round = 0; round < ${rounds}; round++) {
+      const inventory = createInventory({ paths, lengths: starts.subarray(1), blockSize: 2 ** 30 });
+      const chunks = (await planSplits({ inventory, conf })).encode();
+      // The first records are enough to set the threads to work.
+      for (const { done } of chunks) if (done > 0) break;
+      await new Promise((resume) => setTimeout(resume, 10));
+      peak = Math.max(peak, process.memoryUsage.rss() - before);
+    }
+    console.log(peak);`;
+    const oneRound = files * 110;
+    expect(Number(limited("-c 0", ["--input-type=module", "-e", script]))).toBeLessThan(
+      2 ** 28 + 3 * oneRound,
+    );
+  },
+);
+
 test("the ts engine plans with no WebAssembly in the process", () => {
   const hide = `${scratch({ "hide.cjs": "delete globalThis.WebAssembly;" })}/hide.cjs`;
   const args = [
@@ -78,13 +107,12 @@ test.each(["wasm", "ts"] as const)(
   "on %s, work past the machine's memory is refused before it starts",
   async (engine) => {
     const inventory = inventoryOf([{ path: "/a", length: 3e7, blockSize: 1 }], engine);
-    memoryLimit.bytes = process.memoryUsage.rss() + 2 ** 27;
-    onTestFinished(() => void (memoryLimit.bytes = 0));
+    changeMachine({ memory: () => ({ used: 2 ** 20, limit: 2 ** 27 }) });
     const refusal = { code: "OUT_OF_MEMORY", message: expect.stringContaining("can be used here") };
     await expect(
       planSplits({ inventory, planner: "combine", conf: confWith({ [MAX_SIZE]: 1 }) }),
     ).rejects.toMatchObject(refusal);
-    expect(() => new InventoryBuilder(engine).writer.columns.blockEnd.reserve(2 ** 26)).toThrow(
+    expect(() => new InventoryBuilder(engine).writer.columns.blockList.reserve(2 ** 26)).toThrow(
       expect.objectContaining(refusal),
     );
   },

@@ -5,11 +5,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { planSplits, readInventory, writeSnapshot, writeSplits } from "../../src/index.js";
 import { InventoryBuilder } from "../../src/inventory/builder.js";
-import { threading } from "../../src/kernel/threads.js";
 import { columnsOf, fixture, readListing } from "../inventory/support.js";
 import { scratch } from "../support/cli.js";
 import { confWith, encoded, inventoryOf, layouts, MAX_SIZE } from "../support/layouts.js";
-import { useSmallSegments, useUsualSegments } from "../support/segments.js";
+import { countSharedCalls, useSmallSegments, useUsualSegments } from "../support/segments.js";
 
 const THREADS = "splitwright.threads";
 const engines = fc.constantFrom("wasm", "ts");
@@ -77,13 +76,13 @@ test("worker threads take a share of the work, and the bytes stay the same", asy
   const expected = encoded(await planSplits({ inventory: manyFiles(40_000) }));
   useSmallSegments(15_000);
   const inventory = manyFiles(40_000);
-  const before = threading.sharedCalls;
+  const shared = countSharedCalls();
   expect(
     encoded(await planSplits({ inventory, conf: confWith({ [THREADS]: 1 }) })).meta.equals(expected.meta),
   ).toBe(true);
-  expect(threading.sharedCalls).toBe(before);
+  expect(shared.all).toBe(0);
   // A worker that is still starting leaves everything to this thread.
-  while (threading.sharedCalls < before + 10) {
+  while (shared.all < 10) {
     const { split, meta } = encoded(await planSplits({ inventory, conf: confWith({ [THREADS]: 3 }) }));
     expect(split.equals(expected.split) && meta.equals(expected.meta)).toBe(true);
     await setTimeout(10);

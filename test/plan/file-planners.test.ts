@@ -94,7 +94,7 @@ test("a hundred million splits are counted and can be iterated without being mad
   const result = await planSplits({ inventory: inventoryOf([{ path: "/a", length: 1e10, blockSize: 100 }]) });
   const [, second] = result;
   expect([result.count, second.start]).toEqual([1e8, 100]);
-  expect(result.inventory.whole().columns.arena.memory.buffer.byteLength).toBeLessThan(2 ** 20);
+  expect(result.inventory.stretches()[0].columns.arena.memory.buffer.byteLength).toBeLessThan(2 ** 20);
 });
 
 test("blocks can be looked up by file and offset", () => {

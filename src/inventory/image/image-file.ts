@@ -19,7 +19,7 @@ interface Extent {
 
 const STOP = -1;
 const SIGNATURE_BYTES = 8;
-const CHUNK_BYTES = 2 ** 20;
+const CHUNK_BYTES = 2 ** 21;
 const MAX_SUMMARY_BYTES = 2 ** 20;
 /** The most that Hadoop's limits on blocks in a file and entries in a directory allow is about 40 MB. */
 const MAX_MESSAGE_BYTES = 2 ** 26;
@@ -92,22 +92,33 @@ export class ImageFile {
 
   /**
    * Streams a section through `text`. `take` returns how many of the bytes there it has used, whole messages
-   * only, or STOP. What it leaves is offered again, with more once it takes nothing.
+   * only, or STOP. What it leaves is offered again, with more once it takes nothing. Until the section ends, it is
+   * offered no less than `leastBytes`.
    */
-  async scan(section: SectionName, text: Column<Uint8Array>, take: () => number): Promise<void> {
+  async scan(
+    section: SectionName,
+    text: Column<Uint8Array>,
+    take: () => number,
+    leastBytes: number = 1,
+  ): Promise<void> {
+    /** False once `take` has stopped the scan. */
+    const offer = (least: number): boolean => {
+      for (let used; text.length >= least && (used = take()) !== 0;) {
+        if (used === STOP) return false;
+        text.array.copyWithin(0, used, text.length);
+        text.length -= used;
+      }
+      return true;
+    };
     text.length = 0;
     try {
       for await (const chunk of this.contents(section)) {
         text.append(chunk);
-        for (let used = take(); used !== 0; used = take()) {
-          if (used === STOP) return;
-          text.array.copyWithin(0, used, text.length);
-          text.length -= used;
-        }
-        if (text.length > MAX_MESSAGE_BYTES) throw new MalformedProto();
+        if (!offer(leastBytes)) return;
+        if (text.length > Math.max(MAX_MESSAGE_BYTES, leastBytes)) throw new MalformedProto();
         if (this.pace.due()) await this.pace.turn();
       }
-      if (text.length > 0) throw new MalformedProto();
+      if (offer(1) && text.length > 0) throw new MalformedProto();
     } catch (error) {
       if (error instanceof MalformedProto) throw this.malformed(section);
       if (codeOf(error) !== "DAMAGED_INPUT") throw error;

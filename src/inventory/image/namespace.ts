@@ -1,4 +1,5 @@
 import { Arena, type Column } from "../../kernel/arena.js";
+import { IdIndex } from "../../kernel/id-index.js";
 import { DELIMITED, VARINT, type ProtoReader } from "../../support/protobuf.js";
 import type { ImageFile } from "./image-file.js";
 
@@ -14,58 +15,6 @@ const ENTRY_PARENT = 1 * 8 + VARINT;
 const ENTRY_CHILDREN = 2 * 8 + DELIMITED;
 const ENTRY_REFERENCES = 3 * 8 + DELIMITED;
 const REFERENCE_TARGET = 1 * 8 + VARINT;
-
-/** Finds the index of an id in a column of them. */
-class IdIndex {
-  /** An index plus one; 0 is free. */
-  private readonly slots: Uint32Array;
-
-  constructor(
-    private readonly ids: Float64Array,
-    arena: Arena,
-  ) {
-    this.slots = arena.column(Uint32Array, 2 ** Math.ceil(Math.log2(1.3 * ids.length + 2))).zero().array;
-  }
-
-  /** False if the id at `index` is there already. */
-  add(index: number): boolean {
-    const slot = this.slotOf(this.ids[index]);
-    if (this.slots[slot] !== 0) return false;
-    this.slots[slot] = index + 1;
-    return true;
-  }
-
-  /** -1 if the id is absent. */
-  find(id: number): number {
-    return this.slots[this.slotOf(id)] - 1;
-  }
-
-  private slotOf(id: number): number {
-    const { slots, ids } = this;
-    const mask = slots.length - 1;
-    // The NameNode saves inodes by their ids' low bits, so first tries run through the slots in order.
-    let slot = id & mask;
-    while (slots[slot] !== 0 && ids[slots[slot] - 1] !== id) {
-      slot = (slot + ((Math.imul(id ^ (id / 2 ** 32), 0x9e3779b1) >>> 2) | 1)) & mask;
-    }
-    return slot;
-  }
-}
-
-/** The live inodes in listing order. The root has rank 0. */
-export class Ranking {
-  constructor(
-    /** By rank. The root's children have depth 1. */
-    readonly depths: Uint16Array,
-    private readonly index: IdIndex,
-  ) {}
-
-  /** NO_RANK stands for an inode that only a snapshot still holds. */
-  rankAll(ids: Float64Array, ranks: Uint32Array): void {
-    // Stored in 32 bits, -1 is NO_RANK.
-    for (let inode = 0; inode < ids.length; inode++) ranks[inode] = this.index.find(ids[inode]);
-  }
-}
 
 /** The children of every directory that has any, by id. */
 export class Namespace {
@@ -99,6 +48,11 @@ export class Namespace {
     return namespace;
   }
 
+  /** The most inodes that can be live, and one more for an inode that is met a second time. */
+  get mostIds(): number {
+    return this.children.length + 2;
+  }
+
   /** Whether `mergeReferences` has to come before `rank`. */
   get hasUnsortedChildren(): boolean {
     return this.mixed.length > 0;
@@ -106,33 +60,25 @@ export class Namespace {
 
   /**
    * Puts referenced children in their places among their siblings, which takes their names. `readNames` must call
-   * `found` with the name of each inode that `wanted` gives a number other than -1.
+   * `found` with the name of each of these inodes, and its place among them.
    */
   async mergeReferences(
-    readNames: (
-      wanted: (id: number) => number,
-      found: (number: number, name: Uint8Array) => void,
-    ) => Promise<void>,
+    readNames: (ids: Float64Array, found: (number: number, name: Uint8Array) => void) => Promise<void>,
   ): Promise<void> {
     const { arena } = this;
     const children = this.children.array;
     const mixed = this.mixed.view();
     const ids = arena.column(Float64Array);
     for (let at = 0; at < mixed.length; at += 3) ids.append(children.subarray(mixed[at], mixed[at + 2]));
-    const index = new IdIndex(ids.view(), arena);
-    for (let child = 0; child < ids.length; child++) index.add(child);
 
     const names = arena.column(Uint8Array);
     const starts = arena.column(Uint32Array, ids.length).zero().array;
     const ends = arena.column(Uint32Array, ids.length).zero().array;
-    await readNames(
-      (id) => index.find(id),
-      (child, name) => {
-        starts[child] = names.length;
-        names.append(name);
-        ends[child] = names.length;
-      },
-    );
+    await readNames(ids.view(), (child, name) => {
+      starts[child] = names.length;
+      names.append(name);
+      ends[child] = names.length;
+    });
 
     // The NameNode compares names as signed bytes, so those outside ASCII come first.
     const signed = new Int8Array(names.array.buffer, names.array.byteOffset, names.length);
@@ -154,20 +100,20 @@ export class Namespace {
     }
   }
 
-  /** Walks the tree depth first, a directory before its contents. */
-  async rank(): Promise<Ranking> {
+  /**
+   * Adds the live inodes to `index` in listing order: depth first, a directory before its contents. Returns their depths,
+   * of which the root's is 0.
+   */
+  async rank(index: IdIndex): Promise<Uint16Array> {
     const { arena, image } = this;
     const firstChild = this.firstChild.array;
     const children = this.children.array;
-    const directories = new IdIndex(this.parents.view(), arena);
+    const directories = new IdIndex(arena, this.parents.length);
     for (let entry = 0; entry < this.parents.length; entry++) {
-      if (!directories.add(entry))
+      if (!directories.add(this.parents.array[entry]))
         throw image.damaged(`it lists directory ${this.parents.array[entry]} twice`);
     }
-    // One more than can be live, for the inode that is met a second time.
-    const ids = arena.column(Float64Array, this.children.length + 2).array;
-    const depths = new Uint16Array(ids.length);
-    const index = new IdIndex(ids, arena);
+    const depths = new Uint16Array(this.mostIds);
     // By depth: the next child to visit, and where its siblings end.
     const next = new Uint32Array(MAX_DEPTH + 1);
     const end = new Uint32Array(MAX_DEPTH + 1);
@@ -175,9 +121,8 @@ export class Namespace {
     let depth = 0;
 
     const visit = (id: number): void => {
-      ids[count] = id;
-      depths[count] = depth;
-      if (!index.add(count++)) throw image.damaged(`inode ${id} is in two directories`);
+      depths[count++] = depth;
+      if (!index.add(id)) throw image.damaged(`inode ${id} is in two directories`);
       const entry = directories.find(id);
       if (entry < 0) return;
       if (++depth > MAX_DEPTH) throw image.damaged(`its directories are more than ${MAX_DEPTH} deep`);
@@ -191,7 +136,7 @@ export class Namespace {
       }
     };
     for (visit(ROOT_ID); depth > 0; walkOn()) if (image.pace.due()) await image.pace.turn();
-    return new Ranking(depths.subarray(0, count), index);
+    return depths.subarray(0, count);
   }
 
   private addDirectory(entry: ProtoReader, targets: Column<Float64Array>): void {

@@ -1,13 +1,24 @@
 import { isUtf8 } from "node:buffer";
-import { Arena, requireMemory } from "../../kernel/arena.js";
-import { ImageRecords, type RecordProblem } from "../../kernel/image-records.js";
+import { Arena } from "../../kernel/arena.js";
+import {
+  InodeSorter,
+  PART_BYTES,
+  unpackGroups,
+  type RecordGroup,
+  type RecordProblem,
+} from "../../kernel/image-records.js";
+import { SEGMENT_LIMITS } from "../../kernel/limits.js";
+import { machine, requireMemory } from "../../kernel/machine.js";
+import { threadsFor } from "../../kernel/threads.js";
+import type { EngineName } from "../../kernel/wasm.js";
 import { formatCount, plural } from "../../support/format.js";
 import { MalformedProto, ProtoMessage, ProtoReader } from "../../support/protobuf.js";
 import { InventoryBuilder } from "../builder.js";
-import type { Inventory } from "../inventory.js";
+import { FileFlag, type Inventory } from "../inventory.js";
 import type { InventoryOptions } from "../listings/listing.js";
 import type { Source } from "../source.js";
 import { ImageFile, nextMessage } from "./image-file.js";
+import { ImageTree } from "./image-tree.js";
 import { Namespace } from "./namespace.js";
 
 // Field numbers of fsimage.proto.
@@ -17,8 +28,14 @@ const StringEntry = { id: 1, text: 2 } as const;
 
 /** What reading takes for each inode, at the least. */
 const BYTES_PER_INODE = 64;
+/** Decoding an inode costs about as much as planning so many files. */
+const ROWS_PER_INODE = 5;
+/** More than one, so that a thread that is slow leaves some of its share to the others. */
+const CALLS_PER_THREAD = 4;
+/** Of a large image, a thread is given no further group once it has this much to unpack. */
+const UNPACKED_BYTES_PER_THREAD = 2 ** 21;
 
-const PROBLEMS: Readonly<Record<RecordProblem, string>> = {
+const PROBLEMS: Readonly<Record<RecordProblem | "pathTooLong", string>> = {
   missing: "a directory names an inode that the image lacks",
   repeated: "two inodes have one id",
   badName: "it holds a name that HDFS does not allow",
@@ -31,16 +48,28 @@ export async function readImage(source: Source, options: InventoryOptions): Prom
   const image = await ImageFile.open(source, options);
   const builder = new InventoryBuilder(options.engine);
   const owners = await Owners.read(image, builder);
-  const records = new ImageRecords(builder.engine);
-  const depths = await sortInodes(image, records);
+  const announced = (await image.firstMessage("INODE", new Arena("ts").column(Uint8Array))).number(
+    InodeHeader.inodes,
+  );
+  // A damaged count must not pass for a lack of memory.
+  const expected = Math.min(announced, image.sizeOf("INODE"));
+  requireMemory(expected * BYTES_PER_INODE);
+  const threads = threadsFor(expected * ROWS_PER_INODE, options.conf);
+  if (builder.engine === "wasm") machine.prepare(threads);
+  const { depths, groups } = await sortInodes(image, builder.engine, threads, announced, expected);
   options.onTrace?.(`${plural(depths.length, "live inode")} decoded`);
 
-  for (const batch of records.unpack(depths)) {
-    if (typeof batch === "string") throw image.damaged(PROBLEMS[batch]);
-    if (!isUtf8(batch.fileNames.subarray(0, batch.fileNameStart[batch.count])))
-      throw image.damaged(PROBLEMS.badName);
-    owners.renumber(batch.owner, batch.count);
-    builder.addBatch(batch);
+  const tree = new ImageTree(depths);
+  while (groups.length > 0) {
+    const { columns } = builder.makeRoom();
+    const [firstRow, firstByte] = [columns.fileLength.length, columns.fileNames.length];
+    const problem =
+      unpackGroups(columns, nextGroups(groups, firstRow, threads), threads) ??
+      (isUtf8(columns.fileNames.view().subarray(firstByte))
+        ? tree.addRows(builder.writer, firstRow)
+        : "badName");
+    if (problem) throw image.damaged(PROBLEMS[problem]);
+    owners.renumber(columns.owner.view().subarray(firstRow));
     if (!image.pace.due()) continue;
     options.onProgress?.({
       step: "ordering the files",
@@ -56,55 +85,66 @@ export async function readImage(source: Source, options: InventoryOptions): Prom
     code: "NO_LOCATIONS",
     message: `${name} is a NameNode image, which holds no block locations, so its splits name no hosts.`,
   });
-  if (records.links > 0) {
-    const message = `left out ${plural(records.links, "symbolic link")} in ${name}. Name their targets instead.`;
-    builder.notes.push({ code: "SYMLINKS_OMITTED", message });
-  }
-  return builder.seal();
+  const inventory = builder.seal();
+  if (tree.links === 0) return Object.assign(inventory, { directories: tree.directories });
+  const message = `left out ${plural(tree.links, "symbolic link")} in ${name}. Name their targets instead.`;
+  inventory.notes.push({ code: "SYMLINKS_OMITTED", message });
+  const kept = Uint32Array.from(inventory.flags().keys()).filter(
+    (file) => !inventory.hasFlag(file, FileFlag.link),
+  );
+  return inventory.select(kept).detached();
 }
 
-/** Sets every live inode aside in `records`, and returns their depths by rank. The tables of ids end with this call. */
-async function sortInodes(image: ImageFile, records: ImageRecords): Promise<Uint16Array> {
-  const announced = (await image.firstMessage("INODE", records.text)).number(InodeHeader.inodes);
-  // A damaged count must not pass for a lack of memory.
-  const expected = Math.min(announced, image.sizeOf("INODE"));
-  requireMemory(expected * BYTES_PER_INODE);
+/** Takes the groups that are unpacked together into a segment that has so many rows. */
+function nextGroups(groups: RecordGroup[], rows: number, threads: number): RecordGroup[] {
+  let count = 0;
+  for (let bytes = 0; count < groups.length && rows < SEGMENT_LIMITS.fileLength; count++) {
+    if (count % threads === 0 && bytes >= threads * UNPACKED_BYTES_PER_THREAD) break;
+    rows += groups[count].rows;
+    bytes += groups[count].bytes;
+  }
+  return groups.splice(0, count);
+}
 
-  const eachBatch = async (visit: () => void): Promise<void> => {
-    let inodes = 0;
+/** Gives the records of every live inode in groups, and their depths by rank. The tables of ids end with this call. */
+async function sortInodes(
+  image: ImageFile,
+  engine: EngineName,
+  threads: number,
+  announced: number,
+  expected: number,
+): Promise<{ depths: Uint16Array; groups: RecordGroup[] }> {
+  const decodeAll = async (sorter: InodeSorter): Promise<RecordGroup[]> => {
     let isPastHeader = false;
-    await image.scan("INODE", records.text, () => {
+    const take = (): number => {
       if (!isPastHeader) {
-        const reader = new ProtoReader(records.text.view());
+        const reader = new ProtoReader(sorter.text.view());
         isPastHeader = nextMessage(reader);
         return isPastHeader ? reader.end : 0;
       }
-      const used = records.decode();
+      const used = sorter.decode();
       if (used < 0) throw new MalformedProto();
-      inodes += records.ids.length;
-      if (used > 0) visit();
       return used;
-    });
-    if (inodes === announced) return;
-    throw image.damaged(`it holds ${formatCount(inodes)} inodes, and announces ${formatCount(announced)}`);
+    };
+    await image.scan("INODE", sorter.text, take, threads * CALLS_PER_THREAD * PART_BYTES);
+    if (sorter.inodes === announced) return sorter.groups;
+    throw image.damaged(
+      `it holds ${formatCount(sorter.inodes)} inodes, and announces ${formatCount(announced)}`,
+    );
   };
 
   const namespace = await Namespace.read(image, expected);
   if (namespace.hasUnsortedChildren) {
-    await namespace.mergeReferences((wanted, found) =>
-      eachBatch(() => {
-        const { ids } = records;
-        for (let inode = 0; inode < ids.length; inode++) {
-          const number = wanted(ids[inode]);
-          if (number >= 0) found(number, records.nameOf(inode));
-        }
-      }),
-    );
+    await namespace.mergeReferences(async (ids, found) => {
+      const sorter = new InodeSorter(engine, ids.length, threads);
+      for (const id of ids)
+        if (!sorter.index.add(id)) throw image.damaged(`inode ${id} is in two directories`);
+      for (const group of await decodeAll(sorter)) group.forEachName(sorter.text, found);
+    });
   }
-  const ranking = await namespace.rank();
-  records.expect(ranking.depths.length);
-  await eachBatch(() => records.setAside((ids, ranks) => ranking.rankAll(ids, ranks)));
-  return ranking.depths;
+  const sorter = new InodeSorter(engine, namespace.mostIds, threads);
+  const depths = await namespace.rank(sorter.index);
+  return { depths, groups: await decodeAll(sorter) };
 }
 
 /** Turns the numbers of the image's string table into the inventory's own. */
@@ -134,8 +174,8 @@ class Owners {
     return owners;
   }
 
-  renumber(owner: Uint32Array, count: number): void {
-    for (let row = 0, last = -1, id = 0; row < count; row++) {
+  renumber(owner: Uint32Array): void {
+    for (let row = 0, last = -1, id = 0; row < owner.length; row++) {
       if (owner[row] !== last) id = this.ids.get((last = owner[row])) ?? this.learn(last);
       owner[row] = id;
     }

@@ -143,9 +143,9 @@ function shownBlockSize(inventory: Inventory, file: number, granularity: number)
 
 function leastBlockSize(inventory: Inventory, file: number): number {
   let largest = 0;
-  for (let block = 0, blocks = inventory.blockCountOf(file); block < blocks; block++) {
-    largest = Math.max(largest, inventory.blockEnd(file, block) - inventory.blockEnd(file, block - 1));
-  }
+  const blocks = inventory.blocksOf(file);
+  for (let block = 0; block < blocks.count; block++)
+    largest = Math.max(largest, blocks.end(block) - blocks.end(block - 1));
   const dataUnits = inventory.blockSize(file) / UNKNOWN_BLOCK_SIZE;
   return Math.ceil(largest / dataUnits);
 }
@@ -154,9 +154,8 @@ function noteMissingLocations(listing: Listing): void {
   let files = 0;
   for (const columns of listing.inventory.segments) {
     const lengths = columns.fileLength.view();
-    const firstBlock = columns.firstBlock.array;
-    for (let row = 0; row < lengths.length; row++)
-      if (firstBlock[row] === firstBlock[row + 1] && lengths[row] > 0) files++;
+    const blockCount = columns.blockCount.array;
+    for (let row = 0; row < lengths.length; row++) if (blockCount[row] === 0 && lengths[row] > 0) files++;
   }
   if (files === 0) return;
   if (locateObjects(listing)) return noteMissingLocations(listing);

@@ -24,7 +24,7 @@ export async function read(source: Source, listing: Listing): Promise<void> {
   );
 }
 
-/** The twin of assembly/listings/json-lines.ts. */
+/** Takes every line. The decoder in assembly/listings/json-lines.ts takes the usual ones first. */
 class JsonLinesParser implements LineParser {
   readonly decoder: LineDecoder;
   private text = "";

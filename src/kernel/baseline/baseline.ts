@@ -2,8 +2,5 @@
 // flat file V8 folds every constant and inlines across modules, which it cannot do through imports or a lazy bundle.
 
 export { PlainPage } from "./hdfs-page.js";
-export * as imageTwins from "./image.js";
 export { PlainInterner } from "./interner.js";
-export { FsckScanner } from "./listings/fsck-scanner.js";
-export { JsonLinesScanner } from "./listings/json-lines-scanner.js";
 export * as twins from "./twins.js";

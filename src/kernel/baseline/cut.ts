@@ -1,4 +1,4 @@
-import type { SelectedColumns } from "../columns.js";
+import type { Segment, Stretch } from "../columns.js";
 import { Run, RUN_DOUBLES, RUN_WORDS, TAIL, wordsOf } from "../layouts.js";
 
 // The twin of assembly/cut.ts, which explains the steps.
@@ -23,12 +23,11 @@ function lowerCase(byte: number): number {
 
 /** Marks each file whose name ends in one of the suffixes, and is more than that suffix. */
 export function markSuffixes(
-  columns: SelectedColumns,
+  { columns, rows }: Stretch,
   files: number,
   suffixes: Uint8Array,
   marks: Uint8Array,
 ): void {
-  const { rows } = columns;
   const names = columns.fileNames.array;
   const starts = columns.fileNameStart.array;
   for (let file = 0; file < files; file++) {
@@ -37,7 +36,7 @@ export function markSuffixes(
   }
 }
 
-function staysWhole(columns: SelectedColumns, row: number, suffixes: Uint8Array): boolean {
+function staysWhole(columns: Segment, row: number, suffixes: Uint8Array): boolean {
   const starts = columns.fileNameStart.array;
   return hasSuffix(columns.fileNames.array, starts[row], starts[row + 1], suffixes);
 }
@@ -59,7 +58,7 @@ function splitSize(blockSize: number, least: number, most: number): number {
  * `exemptCount` files have a byte in `exempt`, which lets them be cut whatever their suffix.
  */
 export function countRuns(
-  columns: SelectedColumns,
+  { columns, rows }: Stretch,
   files: number,
   least: number,
   most: number,
@@ -68,7 +67,6 @@ export function countRuns(
   exemptCount: number,
   totals: Float64Array,
 ): void {
-  const { rows } = columns;
   const fileLength = columns.fileLength.array;
   const blockSize = columns.blockSize.array;
   let extraRuns = 0;
@@ -96,7 +94,7 @@ export function countRuns(
 
 /** Each file becomes a run of full-size splits, a tail, or both. */
 export function cutRuns(
-  columns: SelectedColumns,
+  { columns, rows }: Stretch,
   files: number,
   least: number,
   most: number,
@@ -105,7 +103,6 @@ export function cutRuns(
   exemptCount: number,
   runs: Float64Array,
 ): void {
-  const { rows } = columns;
   const fileLength = columns.fileLength.array;
   const blockSize = columns.blockSize.array;
   const words = wordsOf(runs);

@@ -1,6 +1,7 @@
-import { NODE_MASK, type SelectedColumns } from "../columns.js";
+import { Blocks } from "../blocks.js";
+import type { Segment, Stretch } from "../columns.js";
 import { HostRanker } from "../host-ranker.js";
-import { Encoding, OVERSIZE, Slot, SLOT_HEAD_BYTES } from "../layouts.js";
+import { Encoding, NodeEntry, NOT_GATHERED, Slot, SLOT_HEAD_BYTES } from "../layouts.js";
 import { copyText, viewOf, viewsOf, writeInt64, writeVLong } from "./wire.js";
 
 // The twin of assembly/encode-runs.ts, which explains the steps.
@@ -8,12 +9,13 @@ import { copyText, viewOf, viewsOf, writeInt64, writeVLong } from "./wire.js";
 const META_NUMBER_BYTES = 27;
 const SPLIT_NUMBER_BYTES = 21;
 const LOOKAHEAD = 64;
+const ENTRY_WORDS = 4;
 
 const warmth = new Int32Array(1);
 /** The twin's ranker has arrays of its own. An encoding's scratch only stands for it. */
 const rankers = new WeakMap<Uint8Array, HostRanker>();
 
-function warmUp(columns: SelectedColumns, words: Uint32Array, from: number, to: number, step: number): void {
+function warmUp(columns: Segment, words: Uint32Array, from: number, to: number, step: number): void {
   const bytes = columns.prefixBytes.array;
   const starts = columns.prefixStart.array;
   let sum = 0;
@@ -27,51 +29,61 @@ function repeatRecord(bytes: Uint8Array, record: number, size: number, total: nu
   }
 }
 
+/** Each name is padded to whole doubles, so it moves without a look at its end. `entry` is where its place and size stand. */
+function writeName(
+  out: DataView,
+  at: number,
+  names: Float64Array,
+  entries: Uint32Array,
+  entry: number,
+): number {
+  const end = at + entries[entry + 1];
+  for (let from = entries[entry] >>> 3; at < end; at += 8) out.setFloat64(at, names[from++], true);
+  return end;
+}
+
 /**
  * Adds the splits of a gathered batch to both buffers, from where `state` stands, until the batch ends or a buffer
- * is full. Each buffer takes `capacity` bytes. `className` is a Hadoop Text, and `ranking` zeroed scratch.
+ * is full. Each buffer takes `capacity` bytes. `className` and the `nodeNames` are Hadoop Texts, and `entries` has a
+ * NodeEntry for each node. Hosts are ranked if `rankedCount`, the number of `racks`, is not 0; `ranking` is zeroed scratch.
  */
 export function encodeRuns(
-  columns: SelectedColumns,
+  { columns }: Stretch,
   state: Float64Array,
   batch: Uint8Array,
   slots: number,
   slotBytes: number,
   className: Uint8Array,
   classBytes: number,
-  ranked: boolean,
-  ranking: Uint8Array,
-  _nodeCount: number,
+  nodeNames: Uint8Array,
+  entries: Uint32Array,
+  longestName: number,
   maxHosts: number,
-  longestHost: number,
+  racks: Uint32Array,
+  rankedCount: number,
+  ranking: Uint8Array,
   splitBuffer: Uint8Array,
   metaBuffer: Uint8Array,
   capacity: number,
 ): void {
-  if (!rankers.has(ranking)) rankers.set(ranking, new HostRanker(columns));
+  if (!rankers.has(ranking)) rankers.set(ranking, new HostRanker(racks));
   const ranker = rankers.get(ranking) as HostRanker;
-  const { halves, words, doubles, view: gathered } = viewsOf(batch);
+  const blocks = new Blocks();
+  const { halves, words, doubles, view: gatheredBytes } = viewsOf(batch);
+  const names = viewsOf(nodeNames).doubles;
   const classView = viewOf(className);
   const splitOut = viewOf(splitBuffer);
   const metaOut = viewOf(metaBuffer);
-  const hostBytes = viewOf(columns.hostBytes.array);
   const prefixBytes = viewOf(columns.prefixBytes.array);
   const fileNames = viewOf(columns.fileNames.array);
-  const hostStart = columns.hostStart.array;
   const prefixStart = columns.prefixStart.array;
   const nameStart = columns.fileNameStart.array;
-  const blockEnd = columns.blockEnd.array;
-  const firstReplica = columns.firstReplica.array;
-  const replicas = columns.replicas.array;
-  const nodeHost = columns.nodeHost.array;
-  const nodeAddress = columns.nodeAddress.array;
   const slotWords = slotBytes >>> 2;
   let split = state[Encoding.splitBytes] | 0;
   let meta = state[Encoding.metaBytes] | 0;
   const offset = state[Encoding.offset] - split;
   let position = state[Encoding.position] | 0;
   let within = state[Encoding.within] | 0;
-  let block = state[Encoding.block] | 0;
   let done = 0;
   let warmed = position;
 
@@ -81,67 +93,77 @@ export function encodeRuns(
       warmed = Math.min(position + LOOKAHEAD, slots);
       warmUp(columns, words, slot, warmed * slotWords, slotWords);
     }
-    const count = words[slot + Slot.count];
-    const blockLimit = words[slot + Slot.blockLimit];
     const length = doubles[(slot >>> 1) + Slot.length];
-    let start = doubles[(slot >>> 1) + Slot.start] + within * length;
-    let nodes = words;
-    let first = slot + (SLOT_HEAD_BYTES >> 2);
-    let hosts = halves[2 * slot + Slot.hosts];
-    let names = gathered;
-    let name = 4 * (first + hosts);
+    const nodes = slot + (SLOT_HEAD_BYTES >> 2);
+    const gathered = halves[2 * slot + Slot.hosts];
+    let nameBytes = gatheredBytes;
+    let name = 4 * (gathered === NOT_GATHERED ? nodes : nodes + gathered);
     let nameSize = halves[2 * slot + Slot.nameSize];
-    const isOversize = hosts === OVERSIZE;
-    if (isOversize) {
-      names = fileNames;
-      name = nameStart[words[first]];
-      nameSize = nameStart[words[first] + 1] - name;
+    if (nameSize === NOT_GATHERED) {
+      nameBytes = fileNames;
+      name = nameStart[words[slot + Slot.row]];
+      nameSize = nameStart[words[slot + Slot.row] + 1] - name;
     }
-    if (within === 0) block = words[slot + Slot.block];
-
     const prefix = prefixStart[words[slot + Slot.prefix]];
     const prefixSize = prefixStart[words[slot + Slot.prefix] + 1] - prefix;
     if (classBytes + prefixSize + nameSize + SPLIT_NUMBER_BYTES > capacity - split) break;
     let at = copyText(splitOut, split, classView, 0, classBytes);
     at = copyText(splitOut, writeVLong(splitOut, at, prefixSize + nameSize), prefixBytes, prefix, prefixSize);
-    at = copyText(splitOut, at, names, name, nameSize);
+    at = copyText(splitOut, at, nameBytes, name, nameSize);
     const recordSize = writeInt64(splitOut, at + 8, length) - split;
-    let limit = count;
-    if (count > 1) {
-      limit = Math.min(count, within + (((capacity - split) / recordSize) | 0));
-      repeatRecord(splitBuffer, split, recordSize, (limit - within) * recordSize);
+    let start = doubles[(slot >>> 1) + Slot.start] + within * length;
+
+    if (gathered !== NOT_GATHERED) {
+      const kept = gathered < maxHosts ? gathered : maxHosts;
+      if (kept * longestName + META_NUMBER_BYTES > capacity - meta) break;
+      if (kept < gathered) state[Encoding.capped]++;
+      meta = writeVLong(metaOut, meta, kept);
+      for (let index = 0; index < kept; index++)
+        meta = writeName(metaOut, meta, names, entries, words[nodes + index] * ENTRY_WORDS);
+      meta = writeVLong(metaOut, writeVLong(metaOut, meta, offset + split), length);
+      writeInt64(splitOut, at, start);
+      split += recordSize;
+      done++;
+      continue;
     }
 
-    for (; within < limit; within++) {
-      let nameOfNode = nodeHost;
-      if (within > 0 || isOversize) {
-        if (within > 0) while (block < blockLimit && blockEnd[block] <= start) block++;
-        first = firstReplica[block];
-        hosts = block < blockLimit ? firstReplica[block + 1] - first : 0;
-        nodes = replicas;
-      }
-      if (ranked && block + 1 < blockLimit && blockEnd[block] < start + length) {
-        hosts = ranker.rank(block, blockLimit, start, start + length);
-        nodes = ranker.nodes;
-        first = 0;
-        nameOfNode = nodeAddress;
+    const count = words[slot + Slot.count];
+    const limit = Math.min(count, within + (((capacity - split) / recordSize) | 0));
+    repeatRecord(splitBuffer, split, recordSize, (limit - within) * recordSize);
+    const lengthSize = writeVLong(metaOut, meta, length) - meta;
+    const lengthHead = metaOut.getInt32(meta, true);
+    const lengthTail = metaOut.getInt32(meta + 4, true);
+    const blockCount = blocks.open(columns, words[slot + Slot.row]).count;
+    for (let block = blocks.find(start); within < limit; within++) {
+      let hosts = 0;
+      let end = 0;
+      let isRanked = false;
+      if (block < blockCount) {
+        end = blocks.end(block);
+        isRanked = rankedCount > 0 && block + 1 < blockCount && end < start + length;
+        hosts = isRanked ? ranker.rank(blocks, block, start, start + length) : blocks.select(block);
       }
       const kept = hosts < maxHosts ? hosts : maxHosts;
-      if (kept * longestHost + META_NUMBER_BYTES > capacity - meta) break;
+      if (kept * longestName + META_NUMBER_BYTES > capacity - meta) break;
       if (kept < hosts) state[Encoding.capped]++;
 
       meta = writeVLong(metaOut, meta, kept);
       for (let index = 0; index < kept; index++) {
-        const host = nameOfNode[nodes[first + index] & NODE_MASK];
-        const from = hostStart[host];
-        meta = copyText(metaOut, meta, hostBytes, from, hostStart[host + 1] - from);
+        const entry = isRanked
+          ? ranker.nodes[index] * ENTRY_WORDS + NodeEntry.address
+          : blocks.node(index) * ENTRY_WORDS;
+        meta = writeName(metaOut, meta, names, entries, entry);
       }
       meta = writeVLong(metaOut, meta, offset + split);
-      meta = writeVLong(metaOut, meta, length);
+      metaOut.setInt32(meta, lengthHead, true);
+      metaOut.setInt32(meta + 4, lengthTail, true);
+      meta += lengthSize;
       split += recordSize;
       writeInt64(splitOut, split - 16, start);
       start += length;
       done++;
+      if (block === blockCount || end > start) continue;
+      if (++block < blockCount && blocks.end(block) <= start) block = blocks.find(start);
     }
     if (within < count) break;
     within = 0;
@@ -149,7 +171,6 @@ export function encodeRuns(
 
   state[Encoding.position] = position;
   state[Encoding.within] = within;
-  state[Encoding.block] = block;
   state[Encoding.offset] = offset + split;
   state[Encoding.done] += done;
   state[Encoding.splitBytes] = split;

@@ -1,6 +1,7 @@
-import { findBlock, type SelectedColumns } from "../columns.js";
+import { Blocks } from "../blocks.js";
+import type { Stretch } from "../columns.js";
 import {
-  OVERSIZE,
+  NOT_GATHERED,
   Run,
   RUN_DOUBLES,
   RUN_WORDS,
@@ -16,13 +17,7 @@ import { copyText, viewOf, viewsOf } from "./wire.js";
 // The twin of assembly/gather.ts, which explains the steps.
 
 /** Inverts `order`, for the ranks in [from, to). */
-export function rankRuns(
-  _columns: SelectedColumns,
-  order: Uint32Array,
-  from: number,
-  to: number,
-  ranks: Uint32Array,
-): void {
+export function rankRuns(_: Stretch, order: Uint32Array, from: number, to: number, ranks: Uint32Array): void {
   for (let rank = from; rank < to; rank++) ranks[order[rank]] = rank;
 }
 
@@ -45,10 +40,11 @@ function sift(
 
 /** Of the runs in [firstRun, runLimit), puts those whose ranks fall in the batch in their slots. `picked` is scratch. */
 export function gatherRuns(
-  columns: SelectedColumns,
+  { columns, rows }: Stretch,
   runs: Float64Array,
   starts: Float64Array,
   startKind: number,
+  ranked: boolean,
   ranks: Uint32Array,
   firstRun: number,
   runLimit: number,
@@ -58,15 +54,11 @@ export function gatherRuns(
   picked: Uint32Array,
   batch: Uint8Array,
 ): void {
-  const { rows } = columns;
   const fileLength = columns.fileLength.array;
   const filePrefix = columns.filePrefix.array;
   const nameStart = columns.fileNameStart.array;
   const names = viewOf(columns.fileNames.array);
-  const firstBlock = columns.firstBlock.array;
-  const blockEnd = columns.blockEnd.array;
-  const firstReplica = columns.firstReplica.array;
-  const replicas = columns.replicas.array;
+  const blocks = new Blocks();
   const runWords = wordsOf(runs);
   const { halves, words, doubles, view } = viewsOf(batch);
   const room = slotBytes - SLOT_HEAD_BYTES;
@@ -81,32 +73,30 @@ export function gatherRuns(
       let start = 0;
       if (startKind !== StartKind.fromCounts) start = starts[run];
       else if (splits === TAIL) start = fileLength[row] - length;
-      const blockLimit = firstBlock[row + 1];
-      let block = firstBlock[row];
-      if (length === 0 || startKind === StartKind.listedWithoutHosts) block = blockLimit;
-      else if (start > 0) block = findBlock(blockEnd, block, blockLimit, start);
-      const first = firstReplica[block];
-      const hosts = block < blockLimit ? firstReplica[block + 1] - first : 0;
-      const nameSize = nameStart[row + 1] - nameStart[row];
 
       const slot = (ranks[run] - firstRank) * slotBytes;
       const word = slot >>> 2;
-      const nodes = word + (SLOT_HEAD_BYTES >> 2);
+      let hosts = 0;
+      if (splits > 1) hosts = NOT_GATHERED;
+      else if (length > 0 && startKind !== StartKind.listedWithoutHosts) {
+        const block = blocks.open(columns, row).find(start);
+        if (block < blocks.count) hosts = blocks.select(block);
+        if (4 * hosts > room || (ranked && block + 1 < blocks.count && blocks.end(block) < start + length))
+          hosts = NOT_GATHERED;
+      }
+      const gathered = hosts === NOT_GATHERED ? 0 : hosts;
+      for (let host = 0; host < gathered; host++)
+        words[word + (SLOT_HEAD_BYTES >> 2) + host] = blocks.node(host);
+      const nameSize = nameStart[row + 1] - nameStart[row];
+      const fits = 4 * gathered + Math.max(nameSize, 8) <= room;
+      if (fits) copyText(view, slot + SLOT_HEAD_BYTES + 4 * gathered, names, nameStart[row], nameSize);
       doubles[(slot >>> 3) + Slot.length] = length;
       doubles[(slot >>> 3) + Slot.start] = start;
       words[word + Slot.count] = splits === TAIL ? 1 : splits;
-      words[word + Slot.block] = block;
-      words[word + Slot.blockLimit] = blockLimit;
+      words[word + Slot.row] = row;
       words[word + Slot.prefix] = filePrefix[row];
-      if (4 * hosts + Math.max(nameSize, 8) > room) {
-        halves[(slot >>> 1) + Slot.hosts] = OVERSIZE;
-        words[nodes] = row;
-        continue;
-      }
       halves[(slot >>> 1) + Slot.hosts] = hosts;
-      halves[(slot >>> 1) + Slot.nameSize] = nameSize;
-      for (let host = 0; host < hosts; host++) words[nodes + host] = replicas[first + host];
-      copyText(view, slot + SLOT_HEAD_BYTES + 4 * hosts, names, nameStart[row], nameSize);
+      halves[(slot >>> 1) + Slot.nameSize] = fits ? nameSize : NOT_GATHERED;
     }
   }
 }

@@ -1,5 +1,6 @@
-import { CACHED, FileFlag } from "../columns.js";
+import { appendBlock, appendReplica } from "../blocks.js";
 import type { RowWriter } from "../row-writer.js";
+import { FileFlag } from "../schema.js";
 import type { PlainInterner } from "./interner.js";
 
 // The twin of assembly/hdfs/listing.ts, which names the fields. A tag is a field's number times eight, plus its type.
@@ -42,7 +43,7 @@ export interface PageFacts {
   /** For each entry: its modification time or NaN, and where its owner's name starts and ends. */
   readonly descriptions: number[];
   /** The start and end of each DatanodeInfo whose node is not known yet. The rows are of no use if there is one. */
-  readonly strangers: number[];
+  readonly newNodes: number[];
 }
 
 /** Appends the entries of one DirectoryListing. If it is damaged, the caller has to undo them. */
@@ -53,13 +54,14 @@ export class PlainPage {
     lastNameEnd: 0,
     link: -1,
     descriptions: [],
-    strangers: [],
+    newNodes: [],
   };
   private readonly view: DataView;
   private at = 0;
   private entries = 0;
   /** Where the blocks so far of the file in hand end. */
   private covered = 0;
+  private readonly blockNodes: number[] = [];
 
   /** `prefix` is the listed path and a slash, of which the path alone takes `pathBytes`. */
   constructor(
@@ -136,10 +138,11 @@ export class PlainPage {
       if (this.entries === 0) writer.setPrefix(this.prefix, 0, this.prefix.length);
       writer.setName(bytes, name, nameEnd);
     }
+    writer.endFile(length, size, 0);
     this.at = locations;
     flags = type === TYPE_DIRECTORY ? FileFlag.directory : flags | this.locations(locationsEnd);
     this.at = end;
-    writer.endFile(length, size, flags);
+    writer.columns.fileFlags.array[writer.columns.fileFlags.length - 1] = flags;
     facts.descriptions.push(modified < FIRST_INEXACT ? modified : NaN, owner, ownerEnd);
     facts.lastName = name;
     facts.lastNameEnd = nameEnd;
@@ -160,8 +163,8 @@ export class PlainPage {
   }
 
   private block(end: number): number {
-    const { replicas } = this.writer.columns;
-    const first = replicas.length;
+    const { blockNodes } = this;
+    let replicas = 0;
     let offset = -1;
     let corrupt = false;
     let extent = end;
@@ -170,7 +173,7 @@ export class PlainPage {
     let cachedEnd = end;
     while (this.at < end) {
       const tag = this.tag(end);
-      if (tag === BLOCK_NODE) replicas.push(this.replica(this.span(end)));
+      if (tag === BLOCK_NODE) blockNodes[replicas++] = this.replica(this.span(end));
       else if (tag === BLOCK_OFFSET) offset = this.varint(end);
       else if (tag === BLOCK_CORRUPT) corrupt = this.varint(end) !== 0;
       else if (tag === BLOCK_EXTENT) extent = this.passTo((extentEnd = this.span(end)));
@@ -185,15 +188,12 @@ export class PlainPage {
     }
     this.at = end;
     if (offset !== this.covered || length >= FIRST_INEXACT - this.covered) throw DAMAGED;
-    if (length === 0) {
-      replicas.length = first;
-      return 0;
-    }
-    for (let replica = first; replica < replicas.length && cached < cachedEnd; replica++) {
-      if (this.bytes[cached++] !== 0) replicas.array[replica] |= CACHED;
-    }
-    this.writer.endBlock((this.covered += length));
-    return corrupt || replicas.length === first ? FileFlag.corrupt : 0;
+    if (length === 0) return 0;
+    const { columns } = this.writer;
+    appendBlock(columns, (this.covered += length));
+    for (let replica = 0; replica < replicas; replica++)
+      appendReplica(columns, blockNodes[replica], cached < cachedEnd && this.bytes[cached++] !== 0);
+    return corrupt || replicas === 0 ? FileFlag.corrupt : 0;
   }
 
   private replica(end: number): number {
@@ -202,7 +202,7 @@ export class PlainPage {
     const idEnd = this.span(end);
     if (idEnd === this.at) throw DAMAGED;
     const node = this.nodes.find(this.view, this.at, idEnd - this.at);
-    if (node < 0) this.facts.strangers.push(start, end);
+    if (node < 0) this.facts.newNodes.push(start, end);
     this.at = end;
     return node;
   }

@@ -1,8 +1,19 @@
-import { FileFlag } from "../columns.js";
-import { ImageProblem, ImageWalk, InodeRecord, INODE_RECORD_BYTES, NO_RANK } from "../layouts.js";
+import { compactBlocks, putBlock } from "../blocks.js";
+import type { Stretch } from "../columns.js";
+import { slotOf } from "../id-index.js";
+import {
+  Draft,
+  DRAFT_BYTES,
+  GroupPart,
+  InodeRecord,
+  INODE_RECORD_BYTES,
+  NO_RANK,
+  UnpackOutcome,
+} from "../layouts.js";
+import { FileFlag } from "../schema.js";
 
 // The twins of assembly/image/, whose comments here are the contract of both. A record is one inode: an
-// InodeRecord, the end of each block as a double, and the name.
+// InodeRecord, its values for `blockList`, and its name.
 
 const VARINT = 0;
 const FIXED_64 = 1;
@@ -31,6 +42,10 @@ const FIRST_INEXACT = 2 ** 53;
 const BAD = 2 ** 30 - 1;
 const SLASH = 0x2f;
 const DOT = 0x2e;
+const PART_WORDS = 4;
+
+/** The blocks of the file in hand. */
+let listed = new Float64Array(1024);
 
 function viewOf({ buffer, byteOffset }: Uint8Array): DataView {
   return new DataView(buffer, byteOffset);
@@ -91,8 +106,8 @@ function blockLength(text: Uint8Array, at: number, end: number): number {
   return at === end ? length : FIRST_INEXACT;
 }
 
-/** Returns the number of blocks, or -1. */
-function decodeFile(text: Uint8Array, at: number, end: number, view: DataView, record: number): number {
+function decodeFile(text: Uint8Array, at: number, end: number, view: DataView, record: number): boolean {
+  if (end - at > listed.length) listed = new Float64Array(2 * (end - at));
   let blockSize = FIRST_INEXACT;
   let length = 0;
   let blocks = 0;
@@ -100,12 +115,12 @@ function decodeFile(text: Uint8Array, at: number, end: number, view: DataView, r
   while (at < end) {
     const tag = text[at];
     const next = pastField(text, at, end);
-    if (next > end) return -1;
+    if (next > end) return false;
     if (tag === FILE_BLOCK) {
       const bytes = blockLength(text, pastVarint(text, at + 1), next);
-      if ((length += bytes) >= FIRST_INEXACT) return -1;
+      if ((length += bytes) >= FIRST_INEXACT) return false;
       // An open file's newest block has no bytes yet.
-      if (bytes > 0) view.setFloat64(record + INODE_RECORD_BYTES + 8 * blocks++, length, true);
+      if (bytes > 0) putBlock(listed, blocks++, length, 0);
     } else if (tag === FILE_MODIFIED) setTime(view, record, varintAt(text, at + 1));
     else if (tag === FILE_BLOCK_SIZE) blockSize = varintAt(text, at + 1);
     else if (tag === FILE_PERMISSION) setOwner(view, record, text, at + 1);
@@ -114,226 +129,203 @@ function decodeFile(text: Uint8Array, at: number, end: number, view: DataView, r
     at = next;
   }
   // The NameNode also loads a block size of 0 as 1.
-  view.setFloat64(record + InodeRecord.blockSize, Math.max(blockSize, 1), true);
+  const size = Math.max(blockSize, 1);
+  const values = compactBlocks(listed, 0, blocks, length, size);
+  for (let at = 0; at < values; at++) view.setFloat64(record + INODE_RECORD_BYTES + 8 * at, listed[at], true);
+  view.setFloat64(record + InodeRecord.blockSize, size, true);
+  view.setFloat64(record + InodeRecord.length, length, true);
+  view.setUint32(record + InodeRecord.blocks, blocks, true);
+  view.setUint32(record + InodeRecord.listValues, values, true);
   view.setUint8(record + InodeRecord.flags, flags);
-  return blockSize < FIRST_INEXACT ? blocks : -1;
+  return blockSize < FIRST_INEXACT;
 }
 
-/** Returns 0, or -1. */
-function decodeDirectory(text: Uint8Array, at: number, end: number, view: DataView, record: number): number {
+function decodeDirectory(text: Uint8Array, at: number, end: number, view: DataView, record: number): boolean {
   view.setUint8(record + InodeRecord.flags, FileFlag.directory);
   for (; at < end; at = pastField(text, at, end)) {
     if (text[at] === DIRECTORY_MODIFIED) setTime(view, record, varintAt(text, at + 1));
     else if (text[at] === DIRECTORY_PERMISSION) setOwner(view, record, text, at + 1);
   }
-  return at === end ? 0 : -1;
+  return at === end;
+}
+
+/** False if the message is damaged. */
+function decodeInode(text: Uint8Array, at: number, end: number, view: DataView, draft: number): boolean {
+  let type = 0;
+  let id = FIRST_INEXACT;
+  let name = 0;
+  let nameEnd = 0;
+  let body = 0;
+  let bodyEnd = 0;
+  while (at < end) {
+    const tag = text[at];
+    const next = pastField(text, at, end);
+    if (next > end) return false;
+    if (tag === INODE_TYPE) type = text[at + 1];
+    else if (tag === INODE_ID) id = varintAt(text, at + 1);
+    else if (tag === INODE_NAME) {
+      name = pastVarint(text, at + 1);
+      nameEnd = next;
+    } else if (tag === INODE_FILE || tag === INODE_DIRECTORY || tag === INODE_LINK) {
+      body = at;
+      bodyEnd = next;
+    }
+    at = next;
+  }
+  // Types 1 to 3 have their bodies in fields 4 to 6.
+  if (body === 0 || type + 3 !== text[body] >> 3 || id >= FIRST_INEXACT || nameEnd - name > 0xffff)
+    return false;
+
+  const record = draft + DRAFT_BYTES;
+  view.setFloat64(draft + Draft.id, id, true);
+  view.setUint32(draft + Draft.name, name, true);
+  for (let at = InodeRecord.blockSize; at < INODE_RECORD_BYTES; at += 8)
+    view.setFloat64(record + at, 0, true);
+  view.setFloat64(record + InodeRecord.modified, NaN, true);
+  view.setUint16(record + InodeRecord.nameLength, nameEnd - name, true);
+  const content = pastVarint(text, body + 1);
+  if (type === 1) return decodeFile(text, content, bodyEnd, view, record);
+  if (type === 2) return decodeDirectory(text, content, bodyEnd, view, record);
+  view.setUint8(record + InodeRecord.flags, FileFlag.link);
+  return true;
+}
+
+function nameOf(view: DataView, record: number): number {
+  return record + INODE_RECORD_BYTES + 8 * view.getUint32(record + InodeRecord.listValues, true);
+}
+
+/** Scribbles on up to 3 bytes after those that it copies. */
+function copyWords(to: DataView, at: number, from: DataView, start: number, count: number): number {
+  for (let done = 0; done < count; done += 4) to.setInt32(at + done, from.getInt32(start + done, true), true);
+  return at + count;
+}
+
+/** Steps over whole messages from `from` on, until it has reached `least` or the next one runs past `length`. */
+export function endOfMessages(
+  _: Stretch,
+  text: Uint8Array,
+  from: number,
+  least: number,
+  length: number,
+): number {
+  for (let next; from < least && (next = pastDelimited(text, from, length)) <= length;) from = next;
+  return from;
 }
 
 /**
- * Decodes the whole messages among the first `length` bytes of `text`, and returns their number, or -1 if one is
- * damaged. `consumed` gets their size. A message takes at least 7 bytes, and its record at most 5 times as many.
+ * Decodes the whole messages in [from, to) of `text`, and returns their number, or -1 if one is damaged. An inode's
+ * rank is the index of its id in an IdIndex, and one without a rank is dropped. Its record goes beside the others of
+ * its group, `rank >> shift`, and `parts` gets a GroupPart for each group. Both `drafts`, which is scratch, and
+ * `records` need 8 times the size of the messages, and `records` 40 more bytes for each group.
  */
 export function decodeInodes(
+  _: Stretch,
   text: Uint8Array,
-  length: number,
-  records: Uint8Array,
-  starts: Uint32Array,
+  from: number,
+  to: number,
+  slots: Uint32Array,
+  slotCount: number,
   ids: Float64Array,
-  consumed: Uint32Array,
+  shift: number,
+  groups: number,
+  drafts: Uint8Array,
+  parts: Uint32Array,
+  records: Uint8Array,
 ): number {
-  const view = viewOf(records);
-  let at = 0;
-  let record = 0;
+  const [source, view, out] = [viewOf(text), viewOf(drafts), viewOf(records)];
   let count = 0;
-  for (; at < length; count++) {
-    const end = pastDelimited(text, at, length);
-    if (end > length) break;
-    let type = 0;
-    let id = FIRST_INEXACT;
-    let name = 0;
-    let nameEnd = 0;
-    let body = 0;
-    let bodyEnd = 0;
-    for (at = pastVarint(text, at); at < end;) {
-      const tag = text[at];
-      const next = pastField(text, at, end);
-      if (next > end) return -1;
-      if (tag === INODE_TYPE) type = text[at + 1];
-      else if (tag === INODE_ID) id = varintAt(text, at + 1);
-      else if (tag === INODE_NAME) {
-        name = pastVarint(text, at + 1);
-        nameEnd = next;
-      } else if (tag === INODE_FILE || tag === INODE_DIRECTORY || tag === INODE_LINK) {
-        body = at;
-        bodyEnd = next;
-      }
-      at = next;
-    }
-    // Types 1 to 3 have their bodies in fields 4 to 6.
-    if (body === 0 || type + 3 !== text[body] >> 3 || id >= FIRST_INEXACT || nameEnd - name > 0xffff)
-      return -1;
-
-    view.setFloat64(record + InodeRecord.modified, NaN, true);
-    view.setFloat64(record + InodeRecord.blockSize, 0, true);
-    view.setUint32(record + InodeRecord.owner, 0, true);
-    view.setUint16(record + InodeRecord.nameLength, nameEnd - name, true);
-    records[record + InodeRecord.flags] = 0;
-    records[record + InodeRecord.isLink] = type === 3 ? 1 : 0;
-    const content = pastVarint(text, body + 1);
-    let blocks = 0;
-    if (type === 1) blocks = decodeFile(text, content, bodyEnd, view, record);
-    else if (type === 2) blocks = decodeDirectory(text, content, bodyEnd, view, record);
-    if (blocks < 0) return -1;
-    view.setUint32(record + InodeRecord.blocks, blocks, true);
-    ids[count] = id;
-    starts[count] = record;
-    for (record += INODE_RECORD_BYTES + 8 * blocks; name < nameEnd;) records[record++] = text[name++];
+  let draftsEnd = 0;
+  for (let at = from; at < to; count++) {
+    const end = pastDelimited(text, at, to);
+    if (!decodeInode(text, pastVarint(text, at), end, view, draftsEnd)) return -1;
+    draftsEnd = nameOf(view, draftsEnd + DRAFT_BYTES);
+    at = end;
   }
-  starts[count] = record;
-  consumed[0] = at;
+
+  parts.fill(0, 0, groups * PART_WORDS);
+  for (let draft = 0; draft < draftsEnd; draft = nameOf(view, draft + DRAFT_BYTES)) {
+    const record = draft + DRAFT_BYTES;
+    const rank = slots[slotOf(slots, slotCount - 1, ids, view.getFloat64(draft + Draft.id, true))] - 1;
+    view.setInt32(record + InodeRecord.rank, rank, true);
+    if (rank < 0) continue;
+    const part = (rank >>> shift) * PART_WORDS;
+    const nameSize = view.getUint16(record + InodeRecord.nameLength, true);
+    parts[part + GroupPart.end] += nameOf(view, record) - record + nameSize;
+    parts[part + GroupPart.nameBytes] += nameSize;
+    parts[part + GroupPart.listValues] += view.getUint32(record + InodeRecord.listValues, true);
+  }
+  for (let part = 0, start = 0; part < groups * PART_WORDS; part += PART_WORDS) {
+    const size = parts[part + GroupPart.end];
+    parts[part + GroupPart.start] = parts[part + GroupPart.end] = start;
+    start += (size + 39) & ~7;
+  }
+  for (let draft = 0; draft < draftsEnd; draft = nameOf(view, draft + DRAFT_BYTES)) {
+    const record = draft + DRAFT_BYTES;
+    const rank = view.getInt32(record + InodeRecord.rank, true);
+    if (rank < 0) continue;
+    const end = (rank >>> shift) * PART_WORDS + GroupPart.end;
+    const name = copyWords(out, parts[end], view, record, nameOf(view, record) - record);
+    const nameSize = view.getUint16(record + InodeRecord.nameLength, true);
+    parts[end] = copyWords(out, name, source, view.getUint32(draft + Draft.name, true), nameSize);
+  }
   return count;
 }
 
 /**
- * Gives each record its rank, and copies it into `grouped` beside the others of its group, `rank >> shift`.
- * Records of NO_RANK are dropped. `grouped` needs 32 spare bytes for each group.
+ * Writes the records of one group, whose `count` ranks start at `firstRank`, to the columns in the order of their ranks,
+ * and returns an UnpackOutcome. They go to the rows from `row` on, `fileNames` from `nameAt` up to `nameLimit`, and
+ * `blockList` from `listAt` on. The root gives no row, and `filePrefix` is left alone. `places` is scratch.
  */
-export function groupRecords(
-  records: Uint8Array,
-  starts: Uint32Array,
-  ranks: Uint32Array,
-  count: number,
-  shift: number,
-  groups: number,
-  groupStart: Uint32Array,
-  groupEnd: Uint32Array,
-  grouped: Uint8Array,
-): void {
-  groupEnd.fill(0, 0, groups);
-  for (let index = 0; index < count; index++) {
-    if (ranks[index] !== NO_RANK) groupEnd[ranks[index] >>> shift] += starts[index + 1] - starts[index];
-  }
-  for (let group = 0, start = 0; group < groups; group++) {
-    const size = groupEnd[group];
-    groupStart[group] = groupEnd[group] = start;
-    start += size + 32;
-  }
-  const [from, to] = [viewOf(records), viewOf(grouped)];
-  for (let index = 0; index < count; index++) {
-    const rank = ranks[index];
-    if (rank === NO_RANK) continue;
-    const start = starts[index];
-    const size = starts[index + 1] - start;
-    const out = groupEnd[rank >>> shift];
-    for (let done = 0; done < size; done += 4)
-      to.setInt32(out + done, from.getInt32(start + done, true), true);
-    to.setUint32(out + InodeRecord.rank, rank, true);
-    groupEnd[rank >>> shift] = out + size;
-  }
-}
-
-/** Notes where each record of a group starts, by its rank less `firstRank`. Returns how many there are. */
-export function placeRecords(
+export function unpackRecords(
+  { columns }: Stretch,
   records: Uint8Array,
   length: number,
   firstRank: number,
+  count: number,
   places: Uint32Array,
+  row: number,
+  nameAt: number,
+  _nameLimit: number,
+  listAt: number,
 ): number {
   const view = viewOf(records);
-  let count = 0;
-  for (let at = 0; at < length; count++) {
+  places.fill(NO_RANK, 0, count);
+  let placed = 0;
+  for (let at = 0; at < length; placed++) {
     places[view.getUint32(at + InodeRecord.rank, true) - firstRank] = at;
-    const blocks = view.getUint32(at + InodeRecord.blocks, true);
-    at += INODE_RECORD_BYTES + 8 * blocks + view.getUint16(at + InodeRecord.nameLength, true);
+    at = nameOf(view, at) + view.getUint16(at + InodeRecord.nameLength, true);
   }
-  return count;
-}
+  if (places.subarray(0, count).includes(NO_RANK)) return UnpackOutcome.missing;
+  if (placed > count) return UnpackOutcome.repeated;
 
-/**
- * Writes the records from `walk.next` up to `limit` as the columns of a FileBatch, or as many as `prefixBytes`
- * has room for, and returns the number of rows or an ImageProblem. The root and links give no row. `path` holds
- * the directory that the walk is in, and `pathEnds` the length of the prefix for each depth.
- */
-export function unpackRecords(
-  walk: Uint32Array,
-  records: Uint8Array,
-  places: Uint32Array,
-  depths: Uint32Array,
-  limit: number,
-  path: Uint8Array,
-  pathEnds: Uint32Array,
-  pathCapacity: number,
-  prefixBytes: Uint8Array,
-  prefixStart: Uint32Array,
-  filePrefix: Uint32Array,
-  fileNames: Uint8Array,
-  fileNameStart: Uint32Array,
-  fileLength: Float64Array,
-  blockSize: Float64Array,
-  fileFlags: Uint8Array,
-  firstBlock: Uint32Array,
-  blockEnd: Float64Array,
-  modified: Float64Array,
-  owner: Uint32Array,
-): number {
-  const view = viewOf(records);
-  let files = 0;
-  let blocks = 0;
-  let nameBytes = 0;
-  let prefixes = 0;
-  let prefixDepth = 0;
-  let next = walk[ImageWalk.next];
-  let open = walk[ImageWalk.open];
-  for (; next < limit; next++) {
-    const record = places[next];
-    const depth = depths[next];
-    const flags = records[record + InodeRecord.flags];
-    const isDirectory = (flags & FileFlag.directory) !== 0;
-    if (depth > open || (depth === 0 && !isDirectory)) return ImageProblem.notADirectory;
-    const prefixSize = pathEnds[depth];
-    // Neighbours of one depth have one parent.
-    if (depth !== prefixDepth) {
-      const start = prefixStart[prefixes];
-      if (prefixSize > pathCapacity - start) break;
-      for (let at = 0; at < prefixSize; at++) prefixBytes[start + at] = path[at];
-      prefixStart[++prefixes] = start + prefixSize;
-      prefixDepth = depth;
-    }
-    open = isDirectory ? depth + 1 : depth;
-    if (depth === 0) continue;
-
-    const name = record + INODE_RECORD_BYTES + 8 * view.getUint32(record + InodeRecord.blocks, true);
+  const { fileLength, blockSize, fileFlags, blockCount, blockList, blockListStart, modified, owner } =
+    columns;
+  const fileNames = columns.fileNames.array;
+  for (let index = 0; index < count; index++) {
+    const record = places[index];
+    const name = nameOf(view, record);
     const nameSize = view.getUint16(record + InodeRecord.nameLength, true);
-    const first = records[name];
-    if (nameSize === 0 || (first & 0xc0) === 0x80) return ImageProblem.badName;
-    if (nameSize <= 2 && first === DOT && records[name + nameSize - 1] === DOT) return ImageProblem.badName;
-    for (let at = 0; at < nameSize; at++) {
-      if ((fileNames[nameBytes + at] = records[name + at]) === SLASH) return ImageProblem.badName;
-    }
-    if (records[record + InodeRecord.isLink]) {
-      walk[ImageWalk.links]++;
+    const flags = records[record + InodeRecord.flags];
+    if (firstRank + index === 0) {
+      if (nameSize > 0) return UnpackOutcome.badName;
+      if (flags !== FileFlag.directory) return UnpackOutcome.notADirectory;
       continue;
     }
-    if (isDirectory) {
-      if (nameSize >= pathCapacity - prefixSize) return ImageProblem.pathTooLong;
-      for (let at = 0; at < nameSize; at++) path[prefixSize + at] = records[name + at];
-      path[prefixSize + nameSize] = SLASH;
-      pathEnds[depth + 1] = prefixSize + nameSize + 1;
-    }
-
-    let length = 0;
+    const first = records[name];
+    if (nameSize === 0 || (first & 0xc0) === 0x80) return UnpackOutcome.badName;
+    if (nameSize <= 2 && first === DOT && records[name + nameSize - 1] === DOT) return UnpackOutcome.badName;
+    for (let at = 0; at < nameSize; at++)
+      if ((fileNames[nameAt + at] = records[name + at]) === SLASH) return UnpackOutcome.badName;
     for (let at = record + INODE_RECORD_BYTES; at < name; at += 8)
-      blockEnd[blocks++] = length = view.getFloat64(at, true);
-    filePrefix[files] = prefixes - 1;
-    fileLength[files] = length;
-    blockSize[files] = view.getFloat64(record + InodeRecord.blockSize, true);
-    fileFlags[files] = flags;
-    modified[files] = view.getFloat64(record + InodeRecord.modified, true);
-    owner[files++] = view.getUint32(record + InodeRecord.owner, true);
-    fileNameStart[files] = nameBytes += nameSize;
-    firstBlock[files] = blocks;
+      blockList.array[listAt++] = view.getFloat64(at, true);
+    fileLength.array[row] = view.getFloat64(record + InodeRecord.length, true);
+    blockSize.array[row] = view.getFloat64(record + InodeRecord.blockSize, true);
+    fileFlags.array[row] = flags;
+    blockCount.array[row] = view.getUint32(record + InodeRecord.blocks, true);
+    modified.array[row] = view.getFloat64(record + InodeRecord.modified, true);
+    owner.array[row++] = view.getUint32(record + InodeRecord.owner, true);
+    columns.fileNameStart.array[row] = nameAt += nameSize;
+    if (blockListStart.length > 0) blockListStart.array[row] = listAt;
   }
-  walk[ImageWalk.next] = next;
-  walk[ImageWalk.open] = open;
-  return files;
+  return UnpackOutcome.done;
 }

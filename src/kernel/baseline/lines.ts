@@ -1,4 +1,4 @@
-import type { SelectedColumns } from "../columns.js";
+import type { Stretch } from "../columns.js";
 
 const LF = 0x0a;
 const CR = 0x0d;
@@ -8,7 +8,7 @@ const CR = 0x0d;
  * before them, so that a CRLF may straddle two calls; `lines[0]` carries the lines of the open group.
  */
 export function findGroupStarts(
-  _columns: SelectedColumns,
+  _: Stretch,
   bytes: Uint8Array,
   count: number,
   linesPerGroup: number,

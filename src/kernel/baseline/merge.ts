@@ -1,5 +1,5 @@
-import type { SelectedColumns } from "../columns.js";
-import { ALL_DONE, Encoding, Feed, FEED_DOUBLES, OUTPUT_FULL, wordsOf } from "../layouts.js";
+import type { Stretch } from "../columns.js";
+import { ALL_DONE, Encoding, Queue, QUEUE_DOUBLES, OUTPUT_FULL, wordsOf } from "../layouts.js";
 import { viewOf, writeVLong } from "./wire.js";
 
 // The twin of assembly/merge.ts, which explains the steps.
@@ -32,35 +32,35 @@ function copyRecord(out: DataView, at: number, input: DataView, from: number, co
   return at + count;
 }
 
-function readHead(feeds: Float64Array, words: Uint32Array, feed: number, input: DataView): void {
-  const record = words[2 * feed + Feed.split];
+function readHead(queues: Float64Array, words: Uint32Array, queue: number, input: DataView): void {
+  const record = words[2 * queue + Queue.split];
   const end = afterText(input, afterText(input, record)) + 16;
-  words[2 * feed + Feed.recordSize] = end - record;
-  feeds[feed + Feed.length] = input.getInt32(end - 8) * 2 ** 32 + input.getUint32(end - 4);
+  words[2 * queue + Queue.recordSize] = end - record;
+  queues[queue + Queue.length] = input.getInt32(end - 8) * 2 ** 32 + input.getUint32(end - 4);
 }
 
 /**
- * Moves records from the feeds to both buffers, the longest split first. Returns the number of a feed that has run
+ * Moves records from the queues to both buffers, the longest split first. Returns the number of a queue that has run
  * dry, or OUTPUT_FULL, or ALL_DONE.
  */
 export function mergeRecords(
-  _columns: SelectedColumns,
+  _: Stretch,
   state: Float64Array,
-  feeds: Float64Array,
-  feedCount: number,
+  queues: Float64Array,
+  queueCount: number,
   inputBuffer: Uint8Array,
   splitBuffer: Uint8Array,
   metaBuffer: Uint8Array,
   capacity: number,
 ): number {
-  const words = wordsOf(feeds);
+  const words = wordsOf(queues);
   const input = viewOf(inputBuffer);
   const splitOut = viewOf(splitBuffer);
   const metaOut = viewOf(metaBuffer);
-  const feedsEnd = feedCount * FEED_DOUBLES;
-  for (let feed = 0; feed < feedsEnd; feed += FEED_DOUBLES) {
-    if (feeds[feed + Feed.length] >= 0 && words[2 * feed + Feed.recordSize] === 0)
-      readHead(feeds, words, feed, input);
+  const queuesEnd = queueCount * QUEUE_DOUBLES;
+  for (let queue = 0; queue < queuesEnd; queue += QUEUE_DOUBLES) {
+    if (queues[queue + Queue.length] >= 0 && words[2 * queue + Queue.recordSize] === 0)
+      readHead(queues, words, queue, input);
   }
   let split = state[Encoding.splitBytes] | 0;
   let meta = state[Encoding.metaBytes] | 0;
@@ -68,34 +68,34 @@ export function mergeRecords(
   let done = 0;
   let outcome = OUTPUT_FULL;
   for (let best = 0, longest = -1; ;) {
-    if (longest < 0 || feeds[best + Feed.length] !== longest) {
+    if (longest < 0 || queues[best + Queue.length] !== longest) {
       longest = -1;
-      for (let feed = 0; feed < feedsEnd; feed += FEED_DOUBLES) {
-        if (feeds[feed + Feed.length] > longest) longest = feeds[(best = feed) + Feed.length];
+      for (let queue = 0; queue < queuesEnd; queue += QUEUE_DOUBLES) {
+        if (queues[queue + Queue.length] > longest) longest = queues[(best = queue) + Queue.length];
       }
     }
     if (longest < 0) {
       outcome = ALL_DONE;
       break;
     }
-    const feed = 2 * best;
-    const hosts = words[feed + Feed.meta];
+    const queue = 2 * best;
+    const hosts = words[queue + Queue.meta];
     let hostsEnd = hosts + vlongSize(input, hosts);
     for (let left = vlongAt(input, hosts); left > 0; left--) hostsEnd = afterText(input, hostsEnd);
-    const size = words[feed + Feed.recordSize];
+    const size = words[queue + Queue.recordSize];
     if (size > capacity - split || hostsEnd - hosts + 2 * VLONG_BYTES > capacity - meta) break;
 
     meta = copyRecord(metaOut, meta, input, hosts, hostsEnd - hosts);
     meta = writeVLong(metaOut, writeVLong(metaOut, meta, offset + split), longest);
-    split = copyRecord(splitOut, split, input, words[feed + Feed.split], size);
+    split = copyRecord(splitOut, split, input, words[queue + Queue.split], size);
     done++;
     const length = hostsEnd + vlongSize(input, hostsEnd);
-    words[feed + Feed.meta] = length + vlongSize(input, length);
-    if ((words[feed + Feed.split] += size) === words[feed + Feed.splitEnd]) {
-      outcome = best / FEED_DOUBLES;
+    words[queue + Queue.meta] = length + vlongSize(input, length);
+    if ((words[queue + Queue.split] += size) === words[queue + Queue.splitEnd]) {
+      outcome = best / QUEUE_DOUBLES;
       break;
     }
-    readHead(feeds, words, best, input);
+    readHead(queues, words, best, input);
   }
   state[Encoding.offset] = offset + split;
   state[Encoding.done] += done;

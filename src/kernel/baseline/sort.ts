@@ -1,4 +1,4 @@
-import type { SelectedColumns } from "../columns.js";
+import type { Stretch } from "../columns.js";
 
 // The twin of assembly/sort.ts. An item is two elements: its row, then 32 bits of its key.
 
@@ -8,7 +8,7 @@ const HIGH_WORD = 2 ** -32;
 
 /** Fills `order` with the rows by descending key, stably. `scratch` takes 4 elements a row, and `counts` 3 x 2,048. */
 export function sortDescending(
-  _columns: SelectedColumns,
+  _: Stretch,
   keys: Float64Array,
   stride: number,
   rows: number,

@@ -10,6 +10,7 @@ import { readDirectories } from "../../inventory/directories.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import type { InventoryOptions } from "../../inventory/listings/listing.js";
 import type { EngineName } from "../../kernel/wasm.js";
+import "../../machine/this-machine.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";

@@ -1,5 +1,5 @@
 import type { Inventory } from "../../inventory/inventory.js";
-import { requireMemory } from "../../kernel/arena.js";
+import { requireMemory } from "../../kernel/machine.js";
 import { unsplittableSuffixes } from "../../records/codec-suffixes.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { formatBytes, formatCount } from "../../support/format.js";

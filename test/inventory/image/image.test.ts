@@ -5,30 +5,26 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
+import { directoriesOf } from "../../../src/inventory/directories.js";
 import { readInventory, type InventoryOptions } from "../../../src/inventory/read-inventory.js";
-import { SEGMENT_LIMITS } from "../../../src/kernel/columns.js";
-import { grouping } from "../../../src/kernel/image-records.js";
 import { SplitwrightError } from "../../../src/support/errors.js";
 import { packageFile } from "../../../src/support/package-file.js";
 import { ProtoMessage, ProtoReader } from "../../../src/support/protobuf.js";
 import { failure } from "../../support/failure.js";
 import { OWNERS, ROOT_ID, writeImage } from "../../support/image-writer.js";
 import type { DirectoryEntry, ImageContent, Inode } from "../../support/image-writer.js";
+import { countSharedCalls, useSmallSegments } from "../../support/segments.js";
 import { fuzzing } from "../damage.js";
+import { columnsOf, confOf, treeOf } from "../support.js";
 import { filesOf, IMAGE_KINDS, testSavedImages } from "./saved-images.js";
 
 const scratch = fs.mkdtempSync(join(tmpdir(), "splitwright-"));
 const file = join(scratch, "fsimage_42");
-const usual = { limits: { ...SEGMENT_LIMITS }, grouping: { ...grouping } };
 const saved = (name: string) => packageFile(`test/fixtures/images/${name}.fsimage`);
 const ENGINES = ["wasm", "ts"] as const;
 
 afterAll(() => fs.rmSync(scratch, { recursive: true }));
-afterEach(() => {
-  Object.assign(SEGMENT_LIMITS, usual.limits);
-  Object.assign(grouping, usual.grouping);
-  vi.restoreAllMocks();
-});
+afterEach(() => void vi.restoreAllMocks());
 
 function read(bytes: Uint8Array, options?: InventoryOptions) {
   fs.writeFileSync(file, bytes);
@@ -120,20 +116,48 @@ function imageOf(tree: Node[], idStep: number) {
 }
 
 test("any tree comes back in listing order, over many groups and segments", async () => {
-  grouping.leastShift = 2;
-  SEGMENT_LIMITS.files = 16;
+  useSmallSegments(7);
   await fc.assert(
     fc.asyncProperty(children(3), fc.constantFrom(1, 1024, 2 ** 32), async (tree, idStep) => {
       const { content, files } = imageOf(tree, idStep);
       writeImage(file, content);
-      for (const engine of ENGINES) expect(filesOf(await readInventory(file, { engine }))).toEqual(files);
+      for (const engine of ENGINES) {
+        const inventory = await readInventory(file, { engine });
+        expect(filesOf(inventory)).toEqual(files);
+        expect(treeOf(inventory.directories)).toEqual(treeOf(directoriesOf(inventory.detached())));
+      }
     }),
     fuzzing(20),
   );
 });
 
+test("threads share both passes, and the columns stay the same", async () => {
+  const ids = Array.from({ length: 20_000 }, (_, at) => ROOT_ID + 1 + at);
+  const inodes = ids.map((id) => ({
+    id,
+    name: `${id}`.padEnd(20 + (id % 90), "n"),
+    blocks: id % 5 ? [id] : [9, id, 9],
+  }));
+  const children = ids.toSorted((a, b) => ((a * 7919) % 20_011) - ((b * 7919) % 20_011));
+  const directories = [{ parent: ROOT_ID, children }];
+  writeImage(file, {
+    inodeCount: ids.length + 1,
+    inodes: [...inodes, { id: ROOT_ID, name: "" }],
+    directories,
+  });
+  const expected = JSON.stringify(columnsOf(await readInventory(file, { engine: "ts" })));
+  useSmallSegments(16_500);
+  const shared = countSharedCalls();
+  // A worker that is still starting leaves everything to this thread.
+  while (!(shared.decodeInodes && shared.unpackRecords)) {
+    const before = shared.all;
+    const inventory = await readInventory(file, { conf: confOf({ "splitwright.threads": 3 }) });
+    if (shared.all > before) expect(JSON.stringify(columnsOf(inventory)) === expected).toBe(true);
+  }
+});
+
 test("messages that are longer than a read are joined, and an abort is heard between reads", async () => {
-  const blocks = Array<number>(150_000).fill(1000);
+  const blocks = Array<number>(500_000).fill(1000);
   const inodes = [
     { id: ROOT_ID, name: "" },
     { id: 20000, name: "a", blocks },
@@ -143,7 +167,7 @@ test("messages that are longer than a read are joined, and an abort is heard bet
   for (const engine of ENGINES) {
     const inventory = await readInventory(file, { engine });
     expect([inventory.blockCount, inventory.length(0), inventory.length(1)]).toEqual([
-      150_001, 150_000_000, 5,
+      500_001, 500_000_000, 5,
     ]);
   }
   const controller = new AbortController();

@@ -77,7 +77,9 @@ describe("fsck", () => {
   test.each([0, 10, 512])("an open file whose last block has %i bytes is covered exactly", async (last) => {
     const head = "/a 600 bytes, 2 block(s), OPENFORWRITE:  OK";
     const inventory = await readListing(report(head, block(0, 512), block(1, last)));
-    expect(inventory.stretches().flatMap(({ columns }) => [...columns.blockEnd.view()])).toEqual([512, 600]);
+    expect([inventory.blockCountOf(0), inventory.blockEnd(0, 0), inventory.blockEnd(0, 1)]).toEqual([
+      2, 512, 600,
+    ]);
   });
 
   test("names that imitate the rest of the line are read from the right; links are left out", async () => {

@@ -132,7 +132,7 @@ describe.each(["combine", "balanced"])("%s", (planner) => {
   ])("refuses %o with a maximum of %i before allocating", async (file, max, blame) => {
     const inventory = inventoryOf([{ path: "hdfs://nn/huge", ...file }]);
     await expect(planned(planner, inventory, { [MAX]: max })).rejects.toThrow(blame);
-    expect(inventory.whole().columns.arena.memory.buffer.byteLength).toBeLessThan(2 ** 22);
+    expect(inventory.stretches()[0].columns.arena.memory.buffer.byteLength).toBeLessThan(2 ** 22);
   });
 
   test("refuses more bytes than it can count exactly", async () => {

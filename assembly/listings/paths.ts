@@ -1,0 +1,20 @@
+import { u32At } from "../memory";
+import { Rows } from "../rows";
+import { isTidyPath } from "./scan";
+
+/**
+ * Appends an empty file for each of the paths [from, to) of `text`, and returns the first that it leaves: one that is
+ * not spelled as Hadoop spells it, or for which there is no room.
+ */
+export function decodePaths(rowsAt: usize, text: usize, starts: usize, from: u32, to: u32): u32 {
+  const rows = changetype<Rows>(rowsAt);
+  for (; from < to; from++) {
+    const counts = rows.counts();
+    const path = text + u32At(starts, from);
+    const end = text + u32At(starts, from + 1);
+    if (isTidyPath(path, end) && rows.setPath(path, end - path) && rows.endFile(0, 0, 0)) continue;
+    rows.restore(counts);
+    break;
+  }
+  return from;
+}
