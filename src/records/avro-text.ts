@@ -42,7 +42,7 @@ function choose<Choice>(cursor: AvroCursor, choices: readonly Choice[]): Choice 
   return choice;
 }
 
-class RecordPrinter {
+export class RecordPrinter {
   private text = "";
   private readonly quotedNames = new Map<string, string>();
 

@@ -15,6 +15,7 @@ import type { TableStore } from "./table-store.js";
 /** For each format that has a `log`. */
 const READERS: Partial<Record<TableFormatName, () => Promise<LogReader>>> = {
   delta: async () => (await import("./delta/scan-delta.js")).scanDelta,
+  hudi: async () => (await import("./hudi/scan-hudi.js")).scanHudi,
   stream: async () => (await import("./stream/scan-stream.js")).scanStream,
 };
 

@@ -22,6 +22,8 @@ export interface ScannedTable {
   readonly keepsFilesWhole?: boolean;
   /** The delete files, deletion vectors or log files that the planned files are read with, each counted once. */
   readonly deletes?: { readonly files: number; readonly bytes: number };
+  /** Whether Spark may prune by something that is not modelled. */
+  readonly isEstimate?: boolean;
   /** Absent without a filter. */
   readonly pruning?: Pruning;
 }

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { DeltaTable, DESIGNS } from "./tables/delta-histories.js";
+import { recordTable } from "./tables/recording.js";
 import { ourPartitions, randomSizes } from "./tables/scans.js";
 import { startSpark } from "./tables/spark-tables.js";
 
@@ -22,11 +23,11 @@ const logOf = (path: string) => readdirSync(join(path, "_delta_log")).sort();
 const commitsOf = (path: string) => logOf(path).filter((name) => /^\d+\.json$/.test(name));
 
 const CHECKPOINTS = {
-  classic: /\d\.checkpoint\.parquet/,
+  parts: /\.checkpoint\.0+2\.\d+\.parquet/,
   vectors: /\d\.checkpoint\.parquet/,
   sidecars: /\.checkpoint\.[-\w]{36}\.json/,
   structs: /\.checkpoint\.[-\w]{36}\.parquet/,
-  parts: /\.checkpoint\.0+2\.\d+\.parquet/,
+  clone: /\d\.checkpoint\.parquet/,
 };
 
 test.each(DESIGNS.map((design, index) => [design.name, design, index] as const))(
@@ -37,6 +38,7 @@ test.each(DESIGNS.map((design, index) => [design.name, design, index] as const))
     expect(logOf(join(directory, name)).concat(logOf(table.path)).join()).toMatch(CHECKPOINTS[name]);
     const { random, below, pick } = table.thrown;
     const sizes = new Set<number>();
+    const answered = [];
     for (let count = 0; count < SCANS_OF_EACH; count++) {
       const version = count % 6 === 5 ? below(table.latest + 1) : table.latest;
       // Spark replays a log in 50 tasks by default, which is slow. A statement makes it forget what it has read.
@@ -59,9 +61,12 @@ test.each(DESIGNS.map((design, index) => [design.name, design, index] as const))
       const { partitions, refusal } = await spark.scan({ format: "delta", ...scan });
       expect(refusal, JSON.stringify(scan)).toBeUndefined();
       expect.soft(await ourPartitions(scan), JSON.stringify(scan)).toEqual(partitions);
+      answered.push({ where: scan.where, settings, partitions });
       sizes.add(new Set(partitions.flat().map((part) => part.path)).size);
     }
     // The filters must keep differing shares of the files for the comparison to mean anything.
     expect(sizes.size).toBeGreaterThan(6);
+    // A clone's log names the place of its source.
+    if (name !== "clone") recordTable(`delta-${name}`, table.path, answered.slice(0, 24));
   },
 );

@@ -1,4 +1,4 @@
-import type { Condition } from "../filter/conditions.js";
+import type { Condition, Field } from "../filter/conditions.js";
 import type { Pruner } from "../filter/pruner.js";
 import { parseValue } from "../filter/values.js";
 
@@ -29,13 +29,17 @@ export class Partitions {
     return number;
   }
 
+  textOf(partition: number, { storedName }: Field): string | null {
+    return this.values[partition].find(([column]) => column === storedName)?.[1] ?? null;
+  }
+
   /** The filter's terms that rule it out. */
   termsAgainst(partition: number): readonly Condition[] | undefined {
     const { pruner } = this;
     if (pruner === undefined) return undefined;
-    return (this.verdicts[partition] ??= pruner.termsAgainst(({ storedName, type }) => {
-      const text = this.values[partition].find(([column]) => column === storedName)?.[1] ?? null;
-      return text === null ? null : (parseValue(text, type, pruner.filter.zone) ?? null);
+    return (this.verdicts[partition] ??= pruner.termsAgainst((column) => {
+      const text = this.textOf(partition, column);
+      return text === null ? null : (parseValue(text, column.type, pruner.filter.zone) ?? null);
     }));
   }
 }

@@ -9,7 +9,7 @@ import { addLiveFile, type ScanRequest, type TableState } from "../log-reader.js
 import { ActionFile } from "./commits.js";
 import type { DeltaField } from "./definition.js";
 import { openVersion, unescaped } from "./open-version.js";
-import { Replay, type LoggedFiles } from "./replay.js";
+import { Replay } from "./replay.js";
 import { Skipping } from "./skipping.js";
 import { inSparkOrder } from "./spark-order.js";
 import { Statistics } from "./statistics.js";
@@ -58,11 +58,8 @@ export async function scanDelta(request: ScanRequest): Promise<TableState> {
     if (pace.due()) await pace.turn();
   }
   const buckets = Math.max(1, conf.getInt(DeltaKey.snapshotPartitions, 50));
-  const deletes = addFiles(
-    replay.files,
-    inSparkOrder(replay.files, replay.partitions.values, buckets),
-    request,
-  );
+  const order = inSparkOrder(replay.files, replay.partitions.values, buckets);
+  const deletes = addFiles(replay, order, partitionFields, request);
   return {
     version: `version ${version}`,
     committed,
@@ -74,9 +71,10 @@ export async function scanDelta(request: ScanRequest): Promise<TableState> {
 }
 
 function addFiles(
-  logged: LoggedFiles,
+  { files: logged, partitions }: Replay,
   order: Uint32Array,
-  { root, files }: ScanRequest,
+  partitionFields: readonly DeltaField[],
+  { root, files, onPartition }: ScanRequest,
 ): { files: number; bytes: number } {
   const directory = root.child("x").toString().slice(0, -1);
   const deletes = { files: 0, bytes: 0 };
@@ -91,6 +89,11 @@ function addFiles(
       logged.size[file],
     );
     files.describeLast(logged.modified[file]);
+    onPartition?.(
+      Object.fromEntries(
+        partitionFields.map((field) => [field.name, partitions.textOf(logged.partition[file], field)]),
+      ),
+    );
     if (logged.keyEnd[file] === logged.pathEnd[file]) continue;
     deletes.files++;
     deletes.bytes += logged.vectorBytes[file];

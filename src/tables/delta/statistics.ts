@@ -31,7 +31,11 @@ export class Statistics {
   readonly values: (Value | undefined)[] = [];
   private readonly root: Wanted = { key: Buffer.alloc(0), members: [], slot: -1 };
   private readonly dates = new Map<string, Value | undefined>();
-  private bytes: Uint8Array = new Uint8Array(0);
+  /** All of the memory that the JSON lies in, which many files share. */
+  private bytes: Buffer = Buffer.alloc(0);
+  private end = 0;
+  /** Whether the last string that was passed has a backslash. */
+  private hasEscape = false;
   private missing = 0;
 
   constructor(private readonly zone: TimeZone) {}
@@ -55,9 +59,10 @@ export class Statistics {
   /** What is not JSON counts as no statistics, as it does in Spark. */
   read(json: Uint8Array): void {
     this.clear();
-    this.bytes = json;
+    if (json.buffer !== this.bytes.buffer) this.bytes = Buffer.from(json.buffer);
+    this.end = json.byteOffset + json.length;
     this.missing = this.slots.length;
-    if (this.object(this.afterSpace(0), this.root) < 0) this.clear();
+    if (this.object(this.afterSpace(json.byteOffset), this.root) < 0) this.clear();
   }
 
   setFromText(slot: number, text: string): void {
@@ -70,14 +75,14 @@ export class Statistics {
 
   private afterSpace(at: number): number {
     const { bytes } = this;
-    while (at < bytes.length && bytes[at] <= SPACE) at++;
+    while (at < this.end && bytes[at] <= SPACE) at++;
     return at;
   }
 
   /** Reads the object at `at`, and gives its end, or -1 if it is none. It stops once all is found. */
   private object(at: number, { members }: Wanted): number {
     const { bytes } = this;
-    if (bytes[at] !== OPEN) return -1;
+    if (at >= this.end || bytes[at] !== OPEN) return -1;
     at = this.afterSpace(at + 1);
     if (bytes[at] === CLOSE) return at + 1;
     while (bytes[at] === QUOTE) {
@@ -88,7 +93,7 @@ export class Statistics {
       const start = this.afterSpace(at + 1);
       const isWantedObject = member !== undefined && member.slot < 0 && bytes[start] === OPEN;
       at = isWantedObject ? this.object(start, member) : this.afterValue(start);
-      if (at < 0 || at >= bytes.length) return -1;
+      if (at < 0 || at >= this.end) return -1;
       if (member !== undefined && member.slot >= 0) this.take(member.slot, start, at);
       if (this.missing === 0) return at;
       at = this.afterSpace(at);
@@ -109,13 +114,10 @@ export class Statistics {
     return members.find(({ key }) => key.toString() === name);
   }
 
-  /** Whether the last string that was passed has a backslash. */
-  private hasEscape = false;
-
   private afterString(at: number): number {
     const { bytes } = this;
     this.hasEscape = false;
-    for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) {
+    for (at++; at < this.end && bytes[at] !== QUOTE; at++) {
       if (bytes[at] !== BACKSLASH) continue;
       this.hasEscape = true;
       at++;
@@ -125,7 +127,7 @@ export class Statistics {
 
   private afterValue(at: number): number {
     const { bytes } = this;
-    for (let depth = 0; at < bytes.length;) {
+    for (let depth = 0; at < this.end;) {
       const byte = bytes[at];
       if (byte === QUOTE) at = this.afterString(at);
       else if (depth === 0 && (byte === COMMA || byte === CLOSE || byte <= SPACE)) break;
@@ -161,16 +163,12 @@ export class Statistics {
 
   private text(start: number, end: number): string | undefined {
     const { bytes } = this;
-    if (bytes[start] !== QUOTE) return decoded(bytes, start, end);
-    if (!this.hasEscape) return decoded(bytes, start + 1, end - 1);
+    if (bytes[start] !== QUOTE) return decodeUtf8(bytes, start, end);
+    if (!this.hasEscape) return decodeUtf8(bytes, start + 1, end - 1);
     try {
-      return JSON.parse(decoded(bytes, start, end)) as string;
+      return JSON.parse(decodeUtf8(bytes, start, end)) as string;
     } catch {
       return undefined;
     }
   }
-}
-
-function decoded(bytes: Uint8Array, start: number, end: number): string {
-  return decodeUtf8(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), start, end);
 }

@@ -6,4 +6,5 @@ export const hudiFormat: TableFormat = {
   deadFiles: "old versions of its files",
   marker: /\/\.hoodie\//,
   markerWords: ["/.hoodie/"],
+  log: { directory: ".hoodie", proof: /^hoodie\.properties$/, versionOptions: ["as.of.instant"] },
 };

@@ -21,6 +21,7 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.FilePartition;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
+import org.apache.spark.sql.streaming.Trigger;
 import scala.jdk.javaapi.CollectionConverters;
 
 /**
@@ -35,6 +36,10 @@ public class Tables {
     /** A commit to make in its place. */
     MadeUpFiles makeUp;
 
+    /** A directory of Parquet files to copy to `paths[0]` by a stream, in one batch for each file. */
+    String streamFrom;
+
+    String[] partitionBy;
     String format;
     String[] paths;
     String where;
@@ -93,6 +98,7 @@ public class Tables {
         request.makeUp.commit(spark);
         return Map.of();
       }
+      if (request.streamFrom != null) return stream(spark, request);
       return request.sql != null ? Map.of("rows", rows(spark, request)) : Map.of("partitions", scan(spark, request));
     } catch (Exception | AssertionError refusal) {
       return Map.of("refusal", String.valueOf(refusal));
@@ -102,6 +108,15 @@ public class Tables {
         else if (spark.conf().getAll().contains(key)) spark.conf().unset(key);
       }
     }
+  }
+
+  static Object stream(SparkSession spark, Request request) throws Exception {
+    spark.readStream().schema(spark.read().parquet(request.streamFrom).schema())
+        .option("maxFilesPerTrigger", 1).parquet(request.streamFrom)
+        .writeStream().partitionBy(request.partitionBy).trigger(Trigger.AvailableNow())
+        .option("checkpointLocation", request.paths[0] + "-checkpoint")
+        .start(request.paths[0]).awaitTermination();
+    return Map.of();
   }
 
   /** Values are given as text, so that 64-bit ids keep their digits. */

@@ -201,9 +201,10 @@ export class DeltaTable {
 
 export const DESIGNS: Design[] = [
   {
-    name: "classic",
+    name: "parts",
     partitionedBy: ["region", "day"],
     properties: { checkpointInterval: "3" },
+    settings: { "spark.databricks.delta.checkpoint.partSize": "25" },
     steps: ["overwrite", "delete", "appendWithoutStatistics", "addColumn"],
   },
   {
@@ -232,10 +233,9 @@ export const DESIGNS: Design[] = [
     steps: ["widen", "append"],
   },
   {
-    name: "parts",
+    name: "clone",
     partitionedBy: ["ts"],
     properties: { checkpointInterval: "2", dataSkippingNumIndexedCols: "6" },
-    settings: { "spark.databricks.delta.checkpoint.partSize": "9" },
     steps: ["clone", "delete"],
   },
 ];

@@ -25,3 +25,14 @@ export function randomSizes({ pick }: Dice, unit: number): Record<string, string
     "spark.sql.files.minPartitionNum": `${pick([1, 4, 20])}`,
   };
 }
+
+/** For where parts of one length may change places. */
+export function inAnyOrder(partitions: Part[][]) {
+  return {
+    lengths: partitions.map((parts) => parts.map(({ length }) => length)),
+    parts: partitions
+      .flat()
+      .map(({ path, start, length }) => `${path} ${start}+${length}`)
+      .sort(),
+  };
+}

@@ -21,7 +21,7 @@ export interface Scan {
 }
 
 /** Starts Tables.java. Iceberg's table `ice.db.t` lies at `<warehouse>/db/t`. Its default parallelism is 1. */
-export function startSpark(warehouse: string) {
+export function startSpark(warehouse: string, peer = "tables", mainClass = "Tables") {
   const opens = [...OPENED, "sun.nio.ch", "sun.util.calendar"].map(
     (name) => `--add-opens=java.base/${name}=ALL-UNNAMED`,
   );
@@ -32,7 +32,7 @@ export function startSpark(warehouse: string) {
     "-Duser.timezone=UTC",
     ...opens,
   ];
-  const child = spawn("java", [...flags, "-cp", peerClassPath("tables"), "Tables", warehouse], {
+  const child = spawn("java", [...flags, "-cp", peerClassPath(peer), mainClass, warehouse], {
     cwd: warehouse,
     env: {
       ...process.env,
@@ -68,6 +68,11 @@ export function startSpark(warehouse: string) {
     /** See MadeUpFiles.java. A refusal throws. */
     async makeUp(makeUp: object, settings: Record<string, string> = {}): Promise<void> {
       const { refusal } = await ask({ makeUp, settings });
+      if (refusal !== undefined) throw new Error(refusal);
+    },
+    /** Copies Parquet files by a stream, in one batch for each. */
+    async stream(from: string, to: string, partitionBy: string[], settings: Record<string, string>) {
+      const { refusal } = await ask({ streamFrom: from, paths: [to], partitionBy, settings });
       if (refusal !== undefined) throw new Error(refusal);
     },
     /** The parts of each partition, or else why Spark refuses. */

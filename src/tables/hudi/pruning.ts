@@ -1,0 +1,180 @@
+import { SplitwrightError } from "../../support/errors.js";
+import { printable } from "../../support/format.js";
+import { bindFilter, sessionTimeZone } from "../filter/bind.js";
+import { testsOf, type Column, type Condition, type Field } from "../filter/conditions.js";
+import { directoryValue } from "../filter/directory-values.js";
+import { parseFilter } from "../filter/parse.js";
+import { Pruner } from "../filter/pruner.js";
+import type { ColumnType, Value } from "../filter/values.js";
+import type { ScanRequest } from "../log-reader.js";
+import type { Pruning } from "../scanned-table.js";
+import { damagedTable } from "../table-store.js";
+import { RESTORE_CURE, type Timeline } from "./timeline.js";
+
+/** What hoodie.properties holds. */
+export type Properties = Readonly<Record<string, string | undefined>>;
+
+/** A filter on a Hudi table, which is applied to the names of its partitions. */
+export class HudiPruning {
+  private last?: { partition: string; against: readonly Condition[] };
+
+  private constructor(
+    private readonly pruner: Pruner,
+    private readonly columns: readonly string[],
+    /** How else Hudi may prune this table. */
+    private readonly otherMeans: string | undefined,
+  ) {}
+
+  static async of(
+    where: string,
+    columns: readonly string[],
+    properties: Properties,
+    timeline: Timeline,
+    request: ScanRequest,
+  ): Promise<HudiPruning> {
+    const filter = bindFilter(
+      parseFilter(where),
+      await readFields(properties, timeline, request),
+      sessionTimeZone(request.conf),
+    );
+    const generator = `${properties["hoodie.table.keygenerator.class"]} ${properties["hoodie.table.keygenerator.type"]}`;
+    const isTransformed =
+      /timestamp/i.test(generator) ||
+      /:timestamp/i.test(properties["hoodie.table.partition.fields"] ?? "") ||
+      (/custom/i.test(generator) && !properties["hoodie.table.partition.fields"]?.includes(":"));
+    const hasIndex =
+      /_stats|_index|bloom/.test(properties["hoodie.table.metadata.partitions"] ?? "") &&
+      !["hoodie.enable.data.skipping", "hoodie.metadata.enable"].some((name) =>
+        /^false$/i.test(request.option(name) ?? ""),
+      );
+    const otherMeans = isTransformed
+      ? "Hudi names this table's partitions after a transformed time"
+      : hasIndex
+        ? "Hudi also prunes by the indexes in this table's metadata table"
+        : undefined;
+    return new HudiPruning(
+      new Pruner(filter, ({ name }) => !isTransformed && columns.includes(name)),
+      columns,
+      otherMeans,
+    );
+  }
+
+  /** Counts the file slice if it is dropped. */
+  drops(partition: string, bytes: number): boolean {
+    if (this.last?.partition !== partition)
+      this.last = {
+        partition,
+        against: this.pruner.termsAgainst((column) => this.valueIn(partition, column)),
+      };
+    for (const term of this.last.against) this.pruner.credit(term);
+    if (this.last.against.length > 0) this.pruner.countDropped("filesByPartition", 1, bytes);
+    return this.last.against.length > 0;
+  }
+
+  /** Why Spark may prune more than this. */
+  doubt(): string | undefined {
+    const { filter, isPartition } = this.pruner;
+    return filter.terms.flatMap(testsOf).every(({ column }) => isPartition(column))
+      ? undefined
+      : this.otherMeans;
+  }
+
+  result(): Pruning {
+    return this.pruner.result(() =>
+      this.otherMeans ? `${this.otherMeans}, which is not modelled` : "it needs more than partition columns",
+    );
+  }
+
+  private valueIn(partition: string, { name, type }: Column): Value | null {
+    const written = partitionValues(partition, this.columns)?.[this.columns.indexOf(name)];
+    // Hudi can write a date as three directories.
+    const text = type.kind === "date" ? written?.replaceAll("/", "-") : written;
+    const value = text === undefined ? null : directoryValue(text, type, this.pruner.filter.zone);
+    if (value !== null || /^(__HIVE_DEFAULT_PARTITION__|default)$/.test(written ?? "")) return value;
+    throw new SplitwrightError(
+      "UNSUPPORTED_TABLE",
+      printable(`cannot tell the value of ${name} in the Hudi partition ${partition}.`),
+      {
+        cure: "Leave that column out of the filter, and choose the partitions with a glob.",
+      },
+    );
+  }
+}
+
+/** By the newest commit that records a schema, or else as the table was created. */
+async function readFields(
+  properties: Properties,
+  timeline: Timeline,
+  { root }: ScanRequest,
+): Promise<Field[]> {
+  let [file, schema] = [
+    root.child(".hoodie").child("hoodie.properties"),
+    properties["hoodie.table.create.schema"],
+  ];
+  for (const commit of timeline.commits.toReversed()) {
+    const recorded = (await timeline.record(commit)).extraMetadata?.schema;
+    if (!recorded || recorded === '"null"') continue;
+    [file, schema] = [commit.path, recorded];
+    break;
+  }
+  try {
+    return fieldsOfSchema(schema ?? "");
+  } catch {
+    throw damagedTable(
+      file,
+      "it holds no valid schema, which the filter needs",
+      `Leave out --where. ${RESTORE_CURE}`,
+    );
+  }
+}
+
+/** The values as they are written, with or without `name=`. A lone column's value may hold slashes. */
+function partitionValues(partition: string, columns: readonly string[]): string[] | undefined {
+  const parts = columns.length === 1 ? [partition] : partition.split("/");
+  if (parts.length !== columns.length) return undefined;
+  return parts.map((part, at) =>
+    part.startsWith(`${columns[at]}=`) ? part.slice(columns[at].length + 1) : part,
+  );
+}
+
+type AvroSchema = string | readonly AvroSchema[] | AvroObject;
+
+interface AvroObject {
+  readonly type: string;
+  readonly logicalType?: string;
+  readonly precision?: number;
+  readonly scale?: number;
+  readonly fields?: readonly { readonly name: string; readonly type: AvroSchema }[];
+}
+
+const META_COLUMNS = ["commit_time", "commit_seqno", "record_key", "partition_path", "file_name"];
+
+/** Throws a plain Error if the text is no Avro schema of a record. */
+function fieldsOfSchema(text: string): Field[] {
+  const { fields } = fieldOf("", JSON.parse(text) as AvroSchema);
+  if (fields === undefined) throw new TypeError("it is not a record");
+  const added = META_COLUMNS.map((name): Field => ({ name: `_hoodie_${name}`, type: { kind: "string" } }));
+  return [...fields, ...added.filter(({ name }) => !fields.some((field) => field.name === name))];
+}
+
+function fieldOf(name: string, schema: AvroSchema): Field {
+  if (Array.isArray(schema)) {
+    const branches = (schema as AvroSchema[]).filter((branch) => branch !== "null");
+    return branches.length === 1 ? fieldOf(name, branches[0]) : { name, type: { kind: "other" } };
+  }
+  const {
+    type,
+    logicalType = "",
+    precision = 0,
+    scale = 0,
+    fields,
+  } = (typeof schema === "string" ? { type: schema } : schema) as AvroObject;
+  if (logicalType === "decimal") return { name, type: { kind: "decimal", precision, scale } };
+  const logical = { date: "date", timestamp: "timestamp", local: "timestamp_ntz" }[logicalType.split("-")[0]];
+  const kind = logical ?? (/^(boolean|int|long|float|double|string)$/.test(type) ? type : "other");
+  return {
+    name,
+    type: { kind } as ColumnType,
+    fields: fields?.map((field) => fieldOf(field.name, field.type)),
+  };
+}
