@@ -54,6 +54,8 @@ export type {
   HadoopApi,
   PlannerName,
 } from "./plan/split-plan.js";
+export type { PlanColumns } from "./plan/plan-columns.js";
+export type { SettingValues } from "./config/settings.js";
 export type { InputPath } from "./plan/input-paths.js";
 export type { PathFilter } from "./plan/input/walk.js";
 export type { SplitFileSizes } from "./plan/split-files.js";

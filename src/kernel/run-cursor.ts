@@ -7,6 +7,9 @@ import { Run, RUN_DOUBLES, RUN_WORDS, StartKind, TAIL, wordsOf } from "./layouts
 /** `task` is longest first, as Hadoop numbers the splits. `listing` is file by file, which reads much faster. */
 export type CursorOrder = "task" | "listing";
 
+/** `seek` steps over at most this many runs. */
+const RUNS_PER_BOOKMARK = 32;
+
 /** One stretch's place in its runs. */
 class StretchCursor {
   position = 0;
@@ -45,6 +48,8 @@ export class RunCursor {
   private readonly cursors: StretchCursor[];
   /** With several cursors in task order: the `nextLength` of each. */
   private readonly heads?: Float64Array;
+  /** Made by the first `seek`. A bookmark is a task that starts a run, and then the position in each stretch. */
+  private bookmarks?: Uint32Array;
   private currentIndex = 0;
   private current: StretchCursor;
   private columns: Segment;
@@ -98,6 +103,50 @@ export class RunCursor {
     if (sorted.startKind !== StartKind.fromCounts) this.start = sorted.starts.array[run];
     else this.start = count === TAIL ? columns.fileLength.array[this.row] - this.length : 0;
     return true;
+  }
+
+  /** In task order: makes `next` step to this task. */
+  seek(task: number): void {
+    const bookmarks = (this.bookmarks ??= this.makeBookmarks());
+    const width = 1 + this.cursors.length;
+    let low = 0;
+    for (let high = bookmarks.length / width - 1; low < high;) {
+      const middle = (low + high + 1) >>> 1;
+      if (bookmarks[middle * width] <= task) low = middle;
+      else high = middle - 1;
+    }
+    this.moveTo((stretch) => bookmarks[low * width + 1 + stretch]);
+    for (let ahead = task - bookmarks[low * width]; ahead > 0 && this.next();) {
+      const skipped = Math.min(ahead - 1, this.left);
+      this.left -= skipped;
+      this.start += skipped * this.length;
+      ahead -= 1 + skipped;
+    }
+  }
+
+  private makeBookmarks(): Uint32Array {
+    const { cursors } = this;
+    const runs = cursors.reduce((sum, cursor) => sum + cursor.sorted.order.length, 0);
+    const bookmarks = new Uint32Array(Math.ceil(runs / RUNS_PER_BOOKMARK) * (1 + cursors.length));
+    this.moveTo(() => 0);
+    for (let run = 0, task = 0, at = 0; run < runs; run++) {
+      if (run % RUNS_PER_BOOKMARK === 0) {
+        bookmarks[at++] = task;
+        for (const cursor of cursors) bookmarks[at++] = cursor.position;
+      }
+      this.next();
+      task += 1 + this.left;
+      this.left = 0;
+    }
+    return bookmarks;
+  }
+
+  private moveTo(positionOf: (stretch: number) => number): void {
+    this.left = 0;
+    this.cursors.forEach((cursor, index) => {
+      cursor.position = positionOf(index);
+      if (this.heads) this.heads[index] = cursor.nextLength;
+    });
   }
 
   partFile(): number {

@@ -21,7 +21,11 @@ export interface SplitRecords {
 }
 
 /** Formats one split that needs quoting, from its two records. */
-export type Speller = (split: Uint8Array, meta: Uint8Array, task: number) => string;
+export type Speller = (
+  split: Uint8Array,
+  meta: Uint8Array,
+  task: number,
+) => Iterable<{ readonly text: string }>;
 
 export interface PrintedChunk {
   /** Valid until the next chunk. */
@@ -105,13 +109,14 @@ export class SplitPrinter {
           out.resize(state[Printing.outBytes]);
         } else {
           const split = take("split", state[Printing.splitBytes]);
-          const text = Buffer.from(
-            spell(split, take("meta", state[Printing.metaBytes]), state[Printing.task]),
-          );
-          if (text.length > out.length - state[Printing.out]) yield* flush();
-          if (text.length > out.length) out.resize(text.length);
-          copyInto(out.array, state[Printing.out], text);
-          state[Printing.out] += text.length;
+          const spelt = spell(split, take("meta", state[Printing.metaBytes]), state[Printing.task]);
+          for (const chunk of spelt) {
+            const text = Buffer.from(chunk.text);
+            if (text.length > out.length - state[Printing.out]) yield* flush();
+            if (text.length > out.length) out.resize(text.length);
+            copyInto(out.array, state[Printing.out], text);
+            state[Printing.out] += text.length;
+          }
           state[Printing.offset] += split.length;
           state[Printing.task]++;
         }

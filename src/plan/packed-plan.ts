@@ -2,6 +2,7 @@ import { Key } from "../config/keys.js";
 import { plural } from "../support/format.js";
 import { encodeGroups } from "./packing/encode-groups.js";
 import { lengthOfGroup, type Groups } from "./packing/groups.js";
+import { rangesByCursor, type RangeColumns } from "./plan-columns.js";
 import { planningOnly, type PlanRequest, type Sizing } from "./planner.js";
 import { COMBINE_SPLIT_CLASS, metaHeader, SPLIT_HEADER } from "./split-format.js";
 import { SplitPlan, type SplitCursor, type SplitFileChunk } from "./split-plan.js";
@@ -63,6 +64,10 @@ export class PackedPlan extends SplitPlan {
     });
   }
 
+  protected override rangeColumns(): RangeColumns {
+    return rangesByCursor(this, this.groups.members.first[this.count]);
+  }
+
   /** Its columns are ordinary arrays, which the garbage collector frees. */
   readonly release = (): void => {};
 }
@@ -85,6 +90,10 @@ class GroupCursor implements SplitCursor {
     this.firstMember = members.first[group];
     this.partCount = members.first[group + 1] - this.firstMember;
     return true;
+  }
+
+  seek(task: number): void {
+    this.task = task;
   }
 
   partFile(part: number): number {

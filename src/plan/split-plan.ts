@@ -4,6 +4,14 @@ import type { UnitTable } from "../units/unit-table.js";
 import type { ManagedTable } from "./managed-tables.js";
 import type { Planner } from "./planner.js";
 import type { Prediction } from "./prediction.js";
+import type { Lists } from "./packing/lists.js";
+import {
+  completeColumns,
+  hostsByCursor,
+  rangesByCursor,
+  type PlanColumns,
+  type RangeColumns,
+} from "./plan-columns.js";
 
 /** What `--planner` takes. */
 export type PlannerName = "file" | "mapred" | "nline" | "combine" | "spark" | "tez" | "balanced";
@@ -38,6 +46,12 @@ export interface PackedSplit {
 /** The input of one task. The plan's `packed` says which kind. */
 export type Split = FileSplit | PackedSplit;
 
+/** @internal A split whose parts, if they are many, are made one at a time. */
+export type StreamedSplit = FileSplit | (Omit<PackedSplit, "parts"> & { readonly parts: Iterable<FilePart> });
+
+/** @internal */
+export const MANY_PARTS = 500;
+
 export function partsOf(split: Split): readonly FilePart[] {
   return "parts" in split ? split.parts : [split];
 }
@@ -58,6 +72,8 @@ export interface SkippedList {
 /** Walks a plan in task order without making an object per split. Call `next` before reading. */
 export interface SplitCursor {
   next(): boolean;
+  /** In task order: makes `next` step to this task. */
+  seek(task: number): void;
   readonly length: number;
   readonly partCount: number;
   /** A row of the plan's inventory. */
@@ -113,6 +129,7 @@ export abstract class SplitPlan implements Iterable<Split> {
   /** @internal `skipped`, without an object for each entry. */
   readonly skippedList: SkippedList;
   private allSkipped?: readonly SkippedEntry[];
+  private seeker?: SplitCursor;
   /** @internal */
   readonly maxHosts: number;
   /** @internal The row groups, stripes and sync blocks of the files, if they were read. */
@@ -162,38 +179,92 @@ export abstract class SplitPlan implements Iterable<Split> {
     for (const cursor = this.cursor(); cursor.next();) visit(cursor.length, 1);
   }
 
+  /** @internal The columns that `columns` makes at once. */
+  protected rangeColumns(): RangeColumns {
+    return rangesByCursor(this, this.count);
+  }
+
+  /** @internal The hosts of each task, up to the cap. */
+  hostLists(): Lists {
+    return hostsByCursor(this);
+  }
+
+  /** The whole plan as typed arrays, which are yours to keep or change. It makes no object for a split. */
+  columns(): PlanColumns {
+    return completeColumns(this, this.rangeColumns());
+  }
+
+  /** The split of one task. As with an array, a negative number counts from the end, and there is none past it. */
+  at(task: number): Split | undefined {
+    const given = Math.trunc(task) || 0;
+    const index = given < 0 ? given + this.count : given;
+    if (index < 0 || index >= this.count) return undefined;
+    const cursor = (this.seeker ??= this.cursor());
+    cursor.seek(index);
+    cursor.next();
+    return whole(this.splitAt(cursor, (file) => this.inventory.path(file)));
+  }
+
   /** The splits in task order. */
   *[Symbol.iterator](): Iterator<Split> {
-    const { inventory, units } = this;
-    const cursor = this.cursor();
-    let file = -1;
-    let path = "";
-    const partAt = (part: number): FilePart => {
-      if (cursor.partFile(part) !== file) path = inventory.path((file = cursor.partFile(part)));
-      return { path, start: cursor.partStart(part), length: cursor.partLength(part) };
-    };
-    while (cursor.next()) {
-      const hosts: string[] = [];
-      const cachedHosts: string[] = [];
-      for (let index = 0, count = Math.min(cursor.locate(), this.maxHosts); index < count; index++) {
-        hosts.push(inventory.nodes.names[cursor.hostId(index)]);
-        if (cursor.hostIsCached(index)) cachedHosts.push(hosts[index]);
-      }
-      const rows = units && { rows: rowsOf(cursor, units) };
-      if (this.packed) {
-        const parts = Array.from({ length: cursor.partCount }, (_, part) => partAt(part));
-        yield { length: cursor.length, hosts, parts, ...rows };
-      } else {
-        const { start, length } = partAt(0);
-        yield { path, start, length, hosts, cachedHosts, ...rows };
-      }
-    }
+    for (const split of this.streamed()) yield whole(split);
   }
+
+  /** @internal The splits in task order, for a reader that takes each one's parts before it asks for the next. */
+  *streamed(): Iterable<StreamedSplit> {
+    let lastFile = -1;
+    let path = "";
+    const pathOf = (file: number): string =>
+      file === lastFile ? path : (path = this.inventory.path((lastFile = file)));
+    for (const cursor = this.cursor(); cursor.next();) yield this.splitAt(cursor, pathOf);
+  }
+
+  private splitAt(cursor: SplitCursor, pathOf: (file: number) => string): StreamedSplit {
+    const { inventory, units } = this;
+    const hosts: string[] = [];
+    const cachedHosts: string[] = [];
+    for (let index = 0, count = Math.min(cursor.locate(), this.maxHosts); index < count; index++) {
+      hosts.push(inventory.nodes.names[cursor.hostId(index)]);
+      if (cursor.hostIsCached(index)) cachedHosts.push(hosts[index]);
+    }
+    const rows = units && { rows: rowsOf(cursor, units) };
+    const { length } = cursor;
+    if (!this.packed) {
+      return {
+        path: pathOf(cursor.partFile(0)),
+        start: cursor.partStart(0),
+        length,
+        hosts,
+        cachedHosts,
+        ...rows,
+      };
+    }
+    const partAt = (part: number): FilePart => ({
+      path: pathOf(cursor.partFile(part)),
+      start: cursor.partStart(part),
+      length: cursor.partLength(part),
+    });
+    function* eachPart(): Iterable<FilePart> {
+      for (let part = 0; part < cursor.partCount; part++) yield partAt(part);
+    }
+    const { partCount } = cursor;
+    const parts =
+      partCount > MANY_PARTS ? eachPart() : Array.from({ length: partCount }, (_, part) => partAt(part));
+    return { length, hosts, parts, ...rows };
+  }
+}
+
+function whole(split: StreamedSplit): Split {
+  return "parts" in split && !Array.isArray(split.parts)
+    ? { ...split, parts: [...split.parts] }
+    : (split as Split);
 }
 
 /** A plan whose splits are each one range of one file. */
 export interface FilePlan extends SplitPlan {
   readonly packed: false;
+  /** The split of one task. */
+  at(task: number): FileSplit | undefined;
   /** The splits in task order. */
   [Symbol.iterator](): Iterator<FileSplit>;
 }
@@ -201,6 +272,10 @@ export interface FilePlan extends SplitPlan {
 /** A plan whose splits are each made of parts of files. */
 export interface PackingPlan extends SplitPlan {
   readonly packed: true;
+  /** The split of one task. */
+  at(task: number): PackedSplit | undefined;
+  /** The whole plan as typed arrays, with a row for each part. */
+  columns(): PlanColumns & { readonly task: Uint32Array };
   /** The splits in task order. */
   [Symbol.iterator](): Iterator<PackedSplit>;
 }

@@ -4,7 +4,7 @@ import { printable } from "../support/format.js";
 import { WireReader } from "../support/data-streams.js";
 import { decodeSplit, type StoredSplits } from "./read-split-files.js";
 import { COMBINE_SPLIT_CLASS, FILE_SPLIT_CLASS, SPLIT_FILE, SPLIT_HEADER } from "./split-format.js";
-import { partsOf, type Split, type SplitPlan } from "./split-plan.js";
+import { MANY_PARTS, type SplitPlan, type StreamedSplit } from "./split-plan.js";
 
 // Splits as JSON, JSON Lines and CSV. The kernel prints them from the bytes of the split files; what those do not
 // hold, and text that needs quoting, goes through objects. Both ways give the same bytes.
@@ -35,21 +35,37 @@ export interface TextChunk {
   readonly done: number;
 }
 
-type AnySplit = Split | OpaqueSplit;
-/** Formats consecutive splits. In JSON, each starts with a comma. */
-type Spell = (splits: readonly AnySplit[], firstTask: number) => string;
+type AnySplit = StreamedSplit | OpaqueSplit;
+/** Formats consecutive splits, a little at a time, since one split's text may be too long for a string. */
+type Spell = (
+  splits: Iterable<AnySplit>,
+  firstTask: number,
+) => Iterable<TextChunk & { readonly text: string }>;
 
 const CSV_HEADER = "task,path,start,length,hosts,cachedHosts\n";
-const BATCH_SPLITS = 500;
+const BATCH_ROWS = 500;
+const BATCH_CHARACTERS = 64 * 1024;
+/** The kernel holds a whole split at once, both as a record and as text. */
+const MOST_RECORD_BYTES = 2 ** 27;
 const SLICE_BYTES = 256 * 1024;
 
 /** A plan's splits as text, in task order. */
 export function planText(plan: SplitPlan, options: TextOptions): AsyncGenerator<TextChunk> {
   const isInFiles = (): boolean =>
-    !plan.units && (plan.packed || !hasCachedReplicas(plan.inventory.stretches()));
+    !plan.units && (plan.packed ? !hasHugeSplit(plan) : !hasCachedReplicas(plan.inventory.stretches()));
   const usesKernel =
     options.usesKernel !== false && !options.escapesControls && plan.count > 0 && isInFiles();
-  return textOf(plan, usesKernel ? () => recordsOfPlan(plan) : undefined, options);
+  return textOf(plan.streamed(), usesKernel ? () => recordsOfPlan(plan) : undefined, options);
+}
+
+function hasHugeSplit(plan: SplitPlan): boolean {
+  for (const cursor = plan.cursor(); cursor.next();) {
+    if (cursor.partCount <= MANY_PARTS) continue;
+    for (let part = 0, bytes = 0; part < cursor.partCount; part++) {
+      if ((bytes += plan.inventory.pathSize(cursor.partFile(part))) > MOST_RECORD_BYTES) return true;
+    }
+  }
+  return false;
 }
 
 /** Split files that have been checked from end to end. */
@@ -66,7 +82,7 @@ export class CheckedSplits {
     const records = recordsOfFiles(stored);
     const printer = records && SplitPrinter.create();
     if (records && printer) {
-      const chunks = printer.print(records, "lengths", () => "");
+      const chunks = printer.print(records, "lengths", () => []);
       let next = chunks.next();
       for (; !next.done; next = chunks.next()) {
         const { buffer, byteOffset, length } = next.value.bytes;
@@ -120,14 +136,14 @@ async function* textOf(
   const printer = openRecords && SplitPrinter.create();
   const records = printer && openRecords();
   let done = 0;
-  for (const chunk of printer && records
-    ? fromRecords(printer, records, format, spell)
-    : fromObjects(splits, spell)) {
+  // In JSON, each split starts with a comma.
+  let dropsComma = format === "json";
+  for (const chunk of printer && records ? fromRecords(printer, records, format, spell) : spell(splits, 0)) {
     const { text } = chunk;
-    const dropsComma = format === "json" && done === 0;
     yield dropsComma
       ? { ...chunk, text: typeof text === "string" ? text.slice(1) : text.subarray(1) }
       : chunk;
+    dropsComma = false;
     done = chunk.done;
   }
   if (format === "json") yield { text: "\n]}\n", done };
@@ -151,40 +167,56 @@ function* fromRecords(
   }
 }
 
-function* fromObjects(splits: Iterable<AnySplit>, spell: Spell): Iterable<TextChunk> {
-  let batch: AnySplit[] = [];
-  let done = 0;
-  for (const split of splits) {
-    if (batch.push(split) < BATCH_SPLITS) continue;
-    yield { text: spell(batch, done), done: (done += batch.length) };
-    batch = [];
-  }
-  if (batch.length > 0) yield { text: spell(batch, done), done: done + batch.length };
-}
-
 async function spellerOf({ format, escapesControls }: TextOptions): Promise<Spell> {
   const safe = escapesControls ? printable : (text: string): string => text;
-  if (format === "json")
-    return (splits) => splits.map((split) => `,\n${safe(JSON.stringify(split))}`).join("");
-  if (format === "jsonl")
-    return (splits) => splits.map((split) => `${safe(JSON.stringify(split))}\n`).join("");
+  if (format === "csv") return csvSpeller(safe);
+  const [before, after] = format === "json" ? [",\n", ""] : ["", "\n"];
+  return function* (splits, done) {
+    let text = "";
+    const take = (): { text: string; done: number } => {
+      const chunk = { text, done };
+      text = "";
+      return chunk;
+    };
+    for (const split of splits) {
+      if (!("parts" in split) || (Array.isArray(split.parts) && split.parts.length <= MANY_PARTS)) {
+        text += before + safe(JSON.stringify(split)) + after;
+      } else {
+        const frame = safe(JSON.stringify({ ...split, parts: [] }));
+        const inside = frame.lastIndexOf("]");
+        let lead = before + frame.slice(0, inside);
+        for (const part of split.parts) {
+          text += lead + safe(JSON.stringify(part));
+          lead = ",";
+          if (text.length >= BATCH_CHARACTERS) yield take();
+        }
+        text += frame.slice(inside) + after;
+      }
+      done++;
+      if (text.length >= BATCH_CHARACTERS) yield take();
+    }
+    if (text !== "") yield take();
+  };
+}
+
+async function csvSpeller(safe: (text: string) => string): Promise<Spell> {
   const { stringify } = await import("csv-stringify/sync");
-  return (splits, firstTask) => {
-    const rows = splits.flatMap((split, index) => {
+  return function* (splits, done) {
+    const rows: unknown[][] = [];
+    // A cell that a spreadsheet would take for a formula gets a quote in front.
+    const take = (): string => stringify(rows.splice(0), { escape_formulas: true });
+    for (const split of splits) {
       const hosts = safe(split.hosts.join(" "));
       const cached = "cachedHosts" in split ? safe(split.cachedHosts.join(" ")) : "";
-      const parts = "className" in split ? [{ path: "", start: "", length: split.length }] : partsOf(split);
-      return parts.map(({ path, start, length }) => [
-        firstTask + index,
-        safe(path),
-        start,
-        length,
-        hosts,
-        cached,
-      ]);
-    });
-    // A cell that a spreadsheet would take for a formula gets a quote in front.
-    return stringify(rows, { escape_formulas: true });
+      const parts =
+        "parts" in split ? split.parts : ["path" in split ? split : { ...split, path: "", start: "" }];
+      for (const { path, start, length } of parts) {
+        if (rows.length === BATCH_ROWS) yield { text: take(), done };
+        rows.push([done, safe(path), start, length, hosts, cached]);
+      }
+      done++;
+    }
+    if (rows.length > 0) yield { text: take(), done };
   };
 }
 

@@ -97,9 +97,27 @@ test.for(["file", "combine", "spark"] as const)(
     }));
     const plan = await planSplits({ inventory: inventoryOf(many), planner, conf: confWith() });
     await expectSameText(plan);
-    const iterate = vi.spyOn(SplitPlan.prototype, Symbol.iterator as never);
+    const iterate = vi.spyOn(SplitPlan.prototype, "splitAt" as never);
     expect(await joined(planText(plan, { format: "csv", head }))).toContain(`/2999,0,${1 + 2999 ** 2},`);
     expect(iterate).not.toHaveBeenCalled();
+  },
+);
+
+test.for(["/in/plain", '/in/"quoted"'])(
+  "a split of many parts under %s is printed in small chunks",
+  async (directory) => {
+    const many = Array.from({ length: 4000 }, (_, file) => ({
+      path: `${directory}/${"d".repeat(200)}/${file}`,
+      blockSize: 8,
+      length: 5,
+    }));
+    const plan = await planSplits({ inventory: inventoryOf(many), planner: "combine", conf: confWith() });
+    await expectSameText(plan);
+    expect(await joined(planText(plan, { format: "jsonl", head }))).toBe(`${JSON.stringify(plan.at(0))}\n`);
+    for (const format of FORMATS) {
+      for await (const { text } of planText(plan, { format, head, usesKernel: false }))
+        expect(text.length).toBeLessThan(2 ** 17);
+    }
   },
 );
 

@@ -1,0 +1,86 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { planSplits } from "../../src/plan/plan-splits.js";
+import { partsOf } from "../../src/plan/split-plan.js";
+import { confWith, inventoryOf, layouts, MAX_SIZE } from "../support/layouts.js";
+import { useSmallSegments } from "../support/segments.js";
+
+const planners = fc.constantFrom("file", "mapred", "combine", "balanced", "spark", "tez");
+
+function expectSameSplits(plan) {
+  const splits = [...plan];
+  const backwards = splits.map((_, task) => plan.at(-1 - task));
+  expect(JSON.stringify(backwards.reverse())).toBe(JSON.stringify(splits));
+
+  const { file, start, length, task, hosts, firstHost, hostNames } = plan.columns();
+  const rows = Array.from(file, (_, row) => [
+    task?.[row] ?? row,
+    plan.inventory.path(file[row]),
+    start[row],
+    length[row],
+  ]);
+  const parts = splits.flatMap((split, at) =>
+    partsOf(split).map((part) => [at, part.path, part.start, part.length]),
+  );
+  expect(JSON.stringify(rows)).toBe(JSON.stringify(parts));
+  expect(task !== undefined).toBe(plan.packed);
+  expect(firstHost).toHaveLength(plan.count + 1);
+  const named = splits.map((_, at) =>
+    Array.from(hosts.subarray(firstHost[at], firstHost[at + 1]), (id) => hostNames[id]),
+  );
+  expect(JSON.stringify(named)).toBe(JSON.stringify(splits.map((split) => split.hosts)));
+}
+
+test("at and columns give the splits that iterating gives", () =>
+  fc.assert(
+    fc.asyncProperty(
+      layouts,
+      planners,
+      fc.constantFrom("wasm", "ts"),
+      fc.constantFrom(1, 3, 100),
+      async ({ files, settings }, planner, engine, segmentFiles) => {
+        useSmallSegments(segmentFiles);
+        const sizes = { [MAX_SIZE]: 2 ** 44, "spark.sql.files.maxPartitionBytes": 2 ** 44 };
+        const inventory = inventoryOf(files, engine);
+        expectSameSplits(await planSplits({ inventory, planner, settings: { ...sizes, ...settings } }));
+      },
+    ),
+    { seed: 20, numRuns: 80 },
+  ));
+
+test("at finds every task among many runs in several segments", async () => {
+  useSmallSegments(70);
+  const files = Array.from({ length: 300 }, (_, file) => ({
+    path: `/in/${file}`,
+    blockSize: 10 + (file % 7),
+    blocks: Array.from({ length: file % 5 }, (_, block) => ({
+      length: 9 + (file % 11),
+      hosts: [`h${block}`],
+    })),
+  }));
+  expectSameSplits(await planSplits({ inventory: inventoryOf(files) }));
+});
+
+test("at takes its argument as an array does", async () => {
+  const plan = await planSplits({ inventory: inventoryOf([{ path: "/a", blockSize: 10, length: 35 }]) });
+  for (const task of [0, 3, 4, -4, -5, 1.9, -0.5, NaN, Infinity])
+    expect(plan.at(task)).toEqual([...plan].at(task));
+});
+
+test("sourceFile leads back past the files that a planner leaves out", async () => {
+  const inventory = inventoryOf(
+    ["a._COPYING_", "b"].map((name) => ({ path: `/in/${name}`, blockSize: 10, length: 5 })),
+  );
+  const { file, sourceFile } = (await planSplits({ inventory, planner: "spark" })).columns();
+  expect([[...file], [...sourceFile]]).toEqual([[0], [1]]);
+});
+
+test("settings beat conf, and leave it as it was", async () => {
+  const inventory = inventoryOf([{ path: "/a", blockSize: 100, length: 100 }]);
+  const conf = confWith({ [MAX_SIZE]: 50 });
+  expect((await planSplits({ inventory, conf, settings: { [MAX_SIZE]: 10 } })).count).toBe(10);
+  expect((await planSplits({ inventory, conf, settings: { [MAX_SIZE]: undefined } })).count).toBe(2);
+  await expect(planSplits({ inventory, settings: { [MAX_SIZE]: "big" } })).rejects.toThrow(
+    '"big" (settings)',
+  );
+});
