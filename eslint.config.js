@@ -19,6 +19,7 @@ const layers = [
   "tables",
   "plan",
   "advice",
+  "bench",
   "task",
   "runner",
   "job",

@@ -8,6 +8,7 @@ import { copyFileSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs"
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { sparkFileName } from "../src/bench/made-up-files.js";
 import { Path } from "../src/fs/path.js";
 import { Stores } from "../src/fs/stores.js";
 import { Configuration, planSplits, writeSnapshot } from "../src/index.js";
@@ -75,7 +76,7 @@ async function footers(): Promise<void> {
     { path: model, format: "parquet", codec: "SNAPPY", columns: 20, units },
   ]);
   mkdirSync(table);
-  for (let file = 0; file < files; file++) copyFileSync(model, join(table, `part-${file}.parquet`));
+  for (let file = 0; file < files; file++) copyFileSync(model, join(table, sparkFileName(file, 0)));
   const expected = files * units.reduce((a, b) => a + b);
   const check = (who: string, rows: number): void => {
     if (rows !== expected) throw new Error(`${who} counted ${rows} rows, not ${expected}`);

@@ -34,7 +34,7 @@ export function chart(results: readonly CaseResult[]): string {
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="760" height="${TOP + results.length * GROUP}" font-family="sans-serif" font-size="12">`,
     '<rect width="100%" height="100%" fill="white"/>',
-    `<text x="${LEFT}" y="22" font-size="14" font-weight="bold">Cut, sort and write a million blocks (files x blocks)</text>`,
+    `<text x="${LEFT}" y="22" font-size="14" font-weight="bold">Cut, sort and write a million blocks, without listing (files x blocks)</text>`,
     ...legend,
     ...groups,
     "</svg>\n",

@@ -1,10 +1,19 @@
-import { InventoryBuilder } from "../src/inventory/builder.js";
+import { MadeUpFiles } from "../src/bench/made-up-files.js";
 import { type Inventory } from "../src/inventory/inventory.js";
 
-export const BLOCK_BYTES = 128 * 2 ** 20;
-const HOSTS = 1000;
-const HOSTS_PER_RACK = 40;
-const REPLICAS = 3;
+export { BLOCK_BYTES, seededRandom } from "../src/bench/made-up-files.js";
+
+const MAX_SIZE = "mapreduce.input.fileinputformat.split.maxsize";
+
+/** Every planner that needs only a listing, with settings that a user would give it. */
+export const PLANNER_CASES = [
+  { planner: "file", settings: {} },
+  { planner: "mapred", settings: {} },
+  { planner: "combine", settings: { [MAX_SIZE]: 2 ** 28 } },
+  { planner: "balanced", settings: { [MAX_SIZE]: 2 ** 28 } },
+  { planner: "spark", settings: { "spark.default.parallelism": 1000 } },
+  { planner: "tez", settings: { "splitwright.tez.slots": 1000 } },
+] as const;
 
 export interface Shape {
   readonly files: number;
@@ -28,43 +37,13 @@ export function shapeName({ files, blocks }: Shape): string {
   return `${files.toLocaleString("en")} x ${blocks.toLocaleString("en")}`;
 }
 
-/** A seeded stream of numbers in [0, 1). */
-export function seededRandom(seed: number): () => number {
-  let state = seed || 1;
-  return () => {
-    state ^= state << 13;
-    state ^= state >>> 17;
-    state ^= state << 5;
-    return (state >>> 0) / 2 ** 32;
-  };
-}
-
-/** Every file ends in a block of random length, so that the sort has real work and scatters the files. */
-export function generate(shape: Shape): Inventory {
-  const random = seededRandom(2463534242);
-  const inventory = new InventoryBuilder();
-  for (let host = 0; host < HOSTS; host++) {
-    inventory.nodes.intern(
-      `dn${String(host).padStart(4, "0")}.example.com`,
-      `/rack${Math.floor(host / HOSTS_PER_RACK)}`,
-    );
+export function generate({ files, blocks }: Shape): Inventory {
+  const warehouse = new MadeUpFiles();
+  for (let file = 0; file < files; file++) {
+    if (blocks !== "skewed") warehouse.add(blocks);
+    else warehouse.add(Math.min(20_000, Math.floor(1 / (1 - warehouse.random()))), 0.2);
   }
-  for (let file = 0; file < shape.files; file++) {
-    const skewed = shape.blocks === "skewed";
-    const blocks = skewed ? Math.min(20_000, Math.floor(1 / (1 - random()))) : shape.blocks;
-    const length = (blocks - 1) * BLOCK_BYTES + 1 + Math.floor(random() * BLOCK_BYTES);
-    const directory = String(Math.floor(file / 1000)).padStart(5, "0");
-    const name = `part-${String(file % 1000).padStart(5, "0")}${skewed && random() < 0.2 ? ".gz" : ""}`;
-    inventory.addFile(`hdfs://nn:8020/data/events/batch=${directory}/${name}`, length, BLOCK_BYTES);
-    for (let block = 1; block <= blocks; block++) {
-      inventory.addBlock(Math.min(block * BLOCK_BYTES, length));
-      for (let replica = 0, host = Math.floor(random() * HOSTS); replica < REPLICAS; replica++) {
-        inventory.addReplica(host);
-        host = (host + 1 + Math.floor(random() * (HOSTS / REPLICAS - 1))) % HOSTS;
-      }
-    }
-  }
-  return inventory.seal();
+  return warehouse.builder.seal();
 }
 
 /** The inventory as JSON Lines, a line at a time. */

@@ -74,7 +74,7 @@ async function measureSize(size: number): Promise<void> {
       const peak = peakOfCommand(["plan", "--inventory", listing, "--write-splits", output]);
       atMost(
         `${result.name}: peak memory from JSON Lines to split files`,
-        size === 1 ? 160 * 2 ** 20 : 2 ** 31,
+        size === 1 ? 130 * 2 ** 20 : 2 ** 31,
         peak,
         formatBytes,
       );
@@ -98,7 +98,7 @@ function judgeLargest({ name, warm, blocks, peakBytes }: CaseResult): void {
 function judgeMillion(): void {
   const speedUps: number[] = [];
   for (const { name, warm, process: whole, hadoop } of million) {
-    const writes = name === shapeName(ONE_BLOCK) ? 3 : 2;
+    const writes = name === shapeName(ONE_BLOCK) ? 2.5 : 1.5;
     atMost(
       `${name}: cut + sort + write against the fastest plain write`,
       writes,
@@ -116,7 +116,10 @@ function judgeMillion(): void {
 }
 
 function report(): void {
-  console.log(`${machine()}. Median milliseconds (range). All outputs were identical.\n`);
+  console.log(`${machine()}. Median milliseconds (range). All outputs were identical.`);
+  console.log(
+    "Listing is in none of these times: everyone starts from files and blocks that were saved before.\n",
+  );
   printTable(
     ["Cut + sort + write", "Output", "WASM", "TypeScript", "Writing alone", "Hadoop, warm", "Hadoop / WASM"],
     results.map(({ name, outputBytes, warm, hadoop }) => [
@@ -127,7 +130,16 @@ function report(): void {
     ]),
   );
   printTable(
-    ["Whole process", "WASM", "Peak", "TypeScript", "Peak", "Reading and writing alone", "Hadoop", "Peak"],
+    [
+      "Whole process",
+      "WASM",
+      "Peak",
+      "TypeScript",
+      "Peak",
+      "Reading and writing alone",
+      "Hadoop",
+      "Peak, with a heap of 4 GiB to start",
+    ],
     results.map(({ name, process: whole, peakBytes, hadoop }) => [
       name,
       ...(["wasm", "ts"] as const).flatMap((engine) => [

@@ -6,6 +6,7 @@ import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs, promisify } from "node:util";
+import { sparkFileName } from "../src/bench/made-up-files.js";
 import { formatCount } from "../src/support/format.js";
 import { startCluster } from "../test/hadoop/support/cluster.js";
 import { writeFiles } from "../test/hadoop/support/hdfs.js";
@@ -62,7 +63,7 @@ async function compare(
 try {
   const oracle = new Oracle({ confDir });
   const tree = Array.from({ length: files }, (_, at) => ({
-    path: `${home}/tree/d${at % 250}/part-${at}`,
+    path: `${home}/tree/d${at % 250}/${sparkFileName(at, 0)}`,
     length: 0,
   }));
   await writeFiles(oracle, tree).finally(() => oracle.close());

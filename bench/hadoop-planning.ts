@@ -5,10 +5,8 @@ import { totalmem } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import { InventoryBuilder } from "../src/inventory/builder.js";
 import type { Inventory } from "../src/inventory/inventory.js";
-import { Arena } from "../src/kernel/arena.js";
-import { batchOf, forEachRange } from "../src/kernel/row-writer.js";
+import { ListsBuilder } from "../src/plan/packing/lists.js";
 import { classes, spawnJava } from "../test/hadoop/support/java.js";
 import { timingOf, type Timing } from "./measure.js";
 
@@ -24,21 +22,30 @@ export function hasJava(): boolean {
   return ["javac", "mvn"].every((tool) => spawnSync(tool, ["--version"]).status === 0);
 }
 
-/** The files in one set of arrays, with whole paths. */
+/** The arrays that TimePlanning.java reads. A column of starts has one more element than it has rows. */
 function columnsOf(inventory: Inventory): Record<string, NodeJS.TypedArray> {
-  const copy = new InventoryBuilder("ts");
-  const paths = new Arena("ts").column(Uint8Array);
-  const pathStart = new Uint32Array(inventory.fileCount + 1);
-  const stretch = inventory.whole();
-  forEachRange(stretch, (from, to) => copy.writer.appendAll(batchOf(stretch.columns), from, to));
-  for (let file = 0; file < inventory.fileCount; file++) {
-    paths.append(inventory.pathBytes(file));
-    pathStart[file + 1] = paths.length;
+  const { fileCount, blockCount } = inventory;
+  const [pathStart, firstBlock] = [new Uint32Array(fileCount + 1), new Uint32Array(fileCount + 1)];
+  const blockEnd = new Float64Array(blockCount);
+  const replicas = new ListsBuilder();
+  for (let file = 0, at = 0; file < fileCount; file++) {
+    const blocks = inventory.blocksOf(file);
+    for (let block = 0; block < blocks.count; block++, replicas.close()) {
+      blockEnd[at++] = blocks.end(block);
+      for (let replica = 0, count = blocks.select(block); replica < count; replica++)
+        replicas.add(blocks.node(replica));
+    }
+    firstBlock[file + 1] = at;
+    pathStart[file + 1] = pathStart[file] + inventory.pathSize(file);
   }
-  const names = ["fileLength", "blockSize", "firstBlock", "blockEnd", "firstReplica", "replicas"] as const;
+  const paths = new DataView(new ArrayBuffer(pathStart[fileCount] + 8));
+  for (let file = 0; file < fileCount; file++) inventory.copyPath(file, paths, pathStart[file]);
+  const { first, items } = replicas.finish();
   return {
-    ...Object.fromEntries(names.map((name) => [name, copy.writer.columns[name].view()])),
-    pathBytes: paths.view(),
+    fileLength: new Float64Array(fileCount).map((_, file) => inventory.length(file)),
+    blockSize: new Float64Array(fileCount).map((_, file) => inventory.blockSize(file)),
+    ...{ firstBlock, blockEnd, firstReplica: first, replicas: items },
+    pathBytes: new Uint8Array(paths.buffer, 0, pathStart[fileCount]),
     pathStart,
   };
 }

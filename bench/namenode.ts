@@ -7,6 +7,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs, promisify } from "node:util";
+import { sparkFileName } from "../src/bench/made-up-files.js";
 import { Configuration } from "../src/config/configuration.js";
 import { Stores } from "../src/fs/stores.js";
 import type { EngineName } from "../src/kernel/wasm.js";
@@ -51,7 +52,7 @@ async function populate(confDir: string, conf: Configuration, jvmFlags: string[]
   const oracle = new Oracle({ confDir, jvmFlags: [...LIGHT_JVM, ...jvmFlags] });
   try {
     const parts = Array.from({ length: files }, (_, index) => ({
-      path: `${home}/d${index % directories}/part-${String(index).padStart(7, "0")}`,
+      path: `${home}/d${index % directories}/${sparkFileName(index, 0)}`,
       length: 1 + (index % 500),
       blockSize: 128 * 2 ** 20,
     }));

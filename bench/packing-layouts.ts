@@ -1,3 +1,4 @@
+import { sparkFileName } from "../src/bench/made-up-files.js";
 import { InventoryBuilder } from "../src/inventory/builder.js";
 import { type Inventory } from "../src/inventory/inventory.js";
 import type { StubFile } from "../test/hadoop/support/oracle.js";
@@ -40,7 +41,11 @@ export function layout(name: LayoutName, files: number, hosts: number, seed: num
   }
   for (let file = 0; file < files; file++) {
     const { length, gzipped } = (LAYOUTS[name] as Draw)(random);
-    inventory.addFile(`hdfs://nn:8020/data/part-${file}${gzipped ? ".gz" : ""}`, length, BLOCK_BYTES);
+    inventory.addFile(
+      `hdfs://nn:8020/data/${sparkFileName(file, seed, gzipped ? ".json.gz" : undefined)}`,
+      length,
+      BLOCK_BYTES,
+    );
     for (let start = 0; start < length; start += BLOCK_BYTES) {
       const rack = pick(racks);
       const other = (rack + 1 + pick(racks - 1)) % racks;

@@ -1,7 +1,6 @@
 import { Configuration } from "../src/config/configuration.js";
 import { Key } from "../src/config/keys.js";
 import type { Inventory } from "../src/inventory/inventory.js";
-import type { EngineName } from "../src/kernel/wasm.js";
 import { planListed } from "../src/plan/plan-splits.js";
 import { balancedSettings } from "../src/plan/planners/balanced/balanced-planner.js";
 import type { PackedSplit, PlannerName, SplitPlan } from "../src/plan/split-plan.js";
@@ -55,13 +54,8 @@ function confWithMaxSize(maxSize: number): Configuration {
   return new Configuration({ confDir: "" }).set(Key.maxSize, maxSize);
 }
 
-export function planAt(
-  inventory: Inventory,
-  planner: PlannerName,
-  maxSize: number,
-  engine?: EngineName,
-): Promise<SplitPlan> {
-  return planListed({ inventory, skipped: [] }, { planner, engine, conf: confWithMaxSize(maxSize) });
+export function planAt(inventory: Inventory, planner: PlannerName, maxSize: number): Promise<SplitPlan> {
+  return planListed({ inventory, skipped: [] }, { planner, conf: confWithMaxSize(maxSize) });
 }
 
 /** Combine's count jumps about where blocks start to be halved, so several brackets are searched. */

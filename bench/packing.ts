@@ -91,12 +91,8 @@ async function compareSpeed(withHadoop: boolean): Promise<void> {
   const counts = { combine: 0, balanced: 0 };
   const timings = [];
   for (const planner of planners) {
-    const on = (engine: "wasm" | "ts") => async (): Promise<void> => {
-      const plan = await planAt(inventory, planner, MAX_SIZE, engine);
-      counts[planner] = plan.count;
-      plan.release();
-    };
-    timings.push(await race({ wasm: on("wasm"), ts: on("ts") }, { rounds: 5 }));
+    const pack = async () => (counts[planner] = (await planAt(inventory, planner, MAX_SIZE)).count);
+    timings.push((await race({ pack }, { rounds: 5 })).pack);
   }
 
   const seconds = Number(values["hadoop-seconds"]);
@@ -105,19 +101,19 @@ async function compareSpeed(withHadoop: boolean): Promise<void> {
   const warm = rounds.slice(rounds.length > 1 ? 1 : 0).map(({ ms }) => ms);
   const hadoop = timingOf(warm.length > 0 ? warm : [seconds * 1000]);
   const bound = warm.length > 0 ? "" : "over ";
-  const rows = timings.map(({ wasm, ts }, index) => {
-    const ratio = hadoop.median / wasm.median;
+  const rows = timings.map((ours, index) => {
+    const ratio = hadoop.median / ours.median;
     const hadoopCell = bound ? bound + milliseconds(hadoop.median) : withSpread(hadoop);
     const against = withHadoop
       ? [hadoopCell, `${bound}${ratio.toFixed(1)}x`, bound && ratio < 10 ? "unknown" : verdict(ratio >= 10)]
       : ["-", "-", "-"];
-    return [planners[index], count(counts[planners[index]]), withSpread(wasm), withSpread(ts), ...against];
+    return [planners[index], count(counts[planners[index]]), withSpread(ours), ...against];
   });
   console.log(
     `Packing and sorting ${count(inventory.fileCount)} small files on 1,000 hosts into 256 MiB, from a listing ` +
-      "in memory. Median milliseconds (range); Hadoop's first round counts only if it is its only one.\n",
+      "in memory: listing is in neither time. Median milliseconds (range); Hadoop's first round counts only if it is its only one.\n",
   );
-  printTable(["Planner", "Tasks", "WASM", "TypeScript", "Hadoop's combine", "Against Hadoop", "10x"], rows);
+  printTable(["Planner", "Tasks", "Ours", "Hadoop's combine", "Against Hadoop", "10x"], rows);
   if (withHadoop && rounds.length < HADOOP_ROUNDS) {
     console.log(
       `Hadoop was cut off after ${seconds} s, with ${rounds.length} of ${HADOOP_ROUNDS} rounds done.`,

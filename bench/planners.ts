@@ -89,7 +89,9 @@ try {
   const inventory = generate(scaled(SHAPES[0], Number(values.scale)));
   const files = inventory.fileCount;
   if (values.only !== "tune") {
-    console.log(`Grouping ${count(files)} splits that are in memory, with three replicas on 1,000 hosts.\n`);
+    console.log(
+      `Grouping ${count(files)} splits that are in memory, with three replicas on 1,000 hosts. Listing is in neither time.\n`,
+    );
     const rows = [];
     for (const each of [8, 200]) rows.push(await groupingRow(inventory, Math.ceil(files / each)));
     printTable(["Groups", "Tez's grouper", "Ours", "Against Tez", "10x", "Our cut, group and sort"], rows);

@@ -2,10 +2,15 @@ import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { CLI } from "../test/support/built.js";
 
-export function runNode(args: readonly string[], variables: Record<string, string> = {}): string {
+export function runNode(
+  args: readonly string[],
+  variables: Record<string, string> = {},
+  output: "pipe" | "ignore" = "pipe",
+): string {
   const env = { ...process.env, HADOOP_CONF_DIR: "", AWS_EC2_METADATA_DISABLED: "true", ...variables };
   const { status, stdout, stderr } = spawnSync(process.execPath, args, {
     env,
+    stdio: ["ignore", output, "pipe"],
     encoding: "utf8",
     maxBuffer: 2 ** 30,
   });

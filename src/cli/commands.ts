@@ -21,6 +21,7 @@ export const COMMANDS: ReadonlyMap<string, { summary: string; bundle: "files" | 
         bundle: "planning",
         summary: "read the data split by split and in one pass, and compare the records",
       },
+      bench: { bundle: "planning", summary: "time the WebAssembly kernel beside the TypeScript engine" },
       inspect: { bundle: "planning", summary: "read job.split and job.splitmetainfo back" },
       fs: { bundle: "files", summary: "list, read, copy and remove files, as Hadoop's file shell does" },
       conf: { bundle: "files", summary: "show configuration values and where they come from" },

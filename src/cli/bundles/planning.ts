@@ -9,5 +9,6 @@ export const loaders: Loaders = {
   survey: () => import("../commands/survey.js"),
   tune: () => import("../commands/tune.js"),
   verify: () => import("../commands/verify.js"),
+  bench: () => import("../commands/bench.js"),
   inspect: () => import("../commands/inspect.js"),
 };
