@@ -1,6 +1,8 @@
 import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
 import { messageOf, SplitwrightError } from "../support/errors.js";
+import { textOf, utf8 } from "../support/utf8.js";
+import { compileByteGlob, type BytesTest } from "./byte-glob.js";
 
 /** Braces that hold a `/` multiply a pattern; real ones stay far below this. */
 const MAX_EXPANSIONS = 100_000;
@@ -12,6 +14,8 @@ export type NamePattern = string | Wildcard;
 
 export interface Wildcard {
   (name: string): boolean;
+  /** The same test, on UTF-8. */
+  readonly matches: BytesTest;
   /** As it was written. */
   readonly text: string;
   /** What every name that matches starts with. */
@@ -85,13 +89,6 @@ function firstGroupWithSlash(pattern: string, refuse: Refuse): number[] | undefi
 
 /** Hadoop hands a near-literal translation to RE2, whose corner cases thereby become the glob's. So do we. */
 function compileName(component: string, refuse: Refuse): NamePattern {
-  // The commonest globs need no regular expression, nor the time to load their library.
-  const [, head, tail] = /^([\w=.-]*)\*([\w=.-]*)$/.exec(component) ?? [];
-  if (head !== undefined) {
-    const accepts = (name: string): boolean =>
-      name.length >= head.length + tail.length && name.startsWith(head) && name.endsWith(tail);
-    return Object.assign(accepts, { text: component, head });
-  }
   let braces = 0;
   let inSet = false;
   let wild = false;
@@ -131,14 +128,21 @@ function compileName(component: string, refuse: Refuse): NamePattern {
   if (inSet) throw refuse("Unclosed character class");
   if (braces > 0) throw refuse("Unclosed group");
   if (!wild) return component.replace(/\\(.)/gs, "$1");
+  const [head] = /^[\w=.-]*/.exec(component) as RegExpExecArray;
+  const matches = compileByteGlob(component);
+  if (matches) {
+    const accepts = (name: string): boolean => {
+      const bytes = utf8(name);
+      return matches(bytes, 0, bytes.length);
+    };
+    return Object.assign(accepts, { matches, text: component, head });
+  }
   try {
     const re2 = (createRequire(import.meta.url)("re2js") as { RE2JS: typeof RE2JS }).RE2JS;
     const expression = re2.compile(source, re2.DOTALL);
-    // Plain text before the first set, brace or escape must be in the name, and is much quicker to look for.
-    const [start, ...middles] = (/^[\w=.*?-]*/.exec(component) as RegExpExecArray)[0].split(/[*?]/);
-    const accepts = (name: string): boolean =>
-      name.startsWith(start) && middles.every((middle) => name.includes(middle)) && expression.matches(name);
-    return Object.assign(accepts, { text: component, head: start });
+    const accepts = (name: string): boolean => expression.matches(name);
+    const matches: BytesTest = (bytes, start, end) => accepts(textOf(bytes, start, end));
+    return Object.assign(accepts, { matches, text: component, head });
   } catch (error) {
     throw refuse(messageOf(error).slice(0, 200));
   }

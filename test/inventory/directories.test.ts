@@ -95,8 +95,9 @@ test("many globs give what each gives alone, and read each name once", async () 
   expect(await filesOf(["/d/a*/q"])).toEqual(["/d/a!/q", "/d/a b/q", "/d/a-b/q", "/d/a/q"]);
 
   let reads = 0;
-  const { name } = inventory;
-  inventory.name = (file) => (reads++, name.call(inventory, file));
+  const { withName } = inventory;
+  inventory.withName = (file, use) => (reads++, withName.call(inventory, file, use));
+  inventory.name = undefined;
   await filesOf(["/d/b/p1?", "/d/b/q*", "/d/b/?2"]);
   expect(reads).toBe(4);
 });

@@ -108,7 +108,7 @@ class XmlImage {
         const inner = ids.map(rowAt);
         // References come last, and the others are in order.
         if (ids.some((id) => id < 0))
-          inner.sort((a, b) => Buffer.compare(inodes.nameBytes(a), inodes.nameBytes(b)));
+          inner.sort((a, b) => Buffer.compare(Buffer.from(inodes.name(a)), Buffer.from(inodes.name(b))));
         waiting.push({ parent: path === "/" ? "" : path, rows: inner.reverse() });
       }
       if (pace.due()) await pace.turn();

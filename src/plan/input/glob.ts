@@ -1,8 +1,10 @@
 import { parseGlob, type NamePattern, type Wildcard } from "../../fs/glob-pattern.js";
-import { asUri, compareNames, type Path } from "../../fs/path.js";
+import type { Path } from "../../fs/path.js";
 import { NONE } from "../../inventory/directories.js";
 import type { Pace } from "../../support/pace.js";
+import { utf8 } from "../../support/utf8.js";
 import type { Entry, NameTest, Tree } from "./tree.js";
+import { UriOrder } from "./uri-order.js";
 
 export interface Glob {
   /** The directory that the pattern's path starts from. */
@@ -91,14 +93,11 @@ export async function expandGlobs(
     const scanner = new Scanner(tree, [...from.wild.values()]);
     const opened = await tree.open(places, (name) => isInput(name) && scanner.endsWith(name), true);
     const { entries } = tree;
-    let scanned = 0;
     for (const directory of opened) {
       if (directory === undefined || directory >= 0) continue;
-      for (let link = entries.first(~directory); link !== NONE; link = entries.next(link)) {
-        for (let entry = entries.start(link); entry < entries.end(link); entry++) {
-          scanner.offer(entry);
-          if (++scanned % ENTRIES_PER_TURN === 0 && pace.due()) await pace.turn();
-        }
+      for (let link = entries.first(~directory); link !== NONE;) {
+        link = scanner.offerSome(link);
+        if (pace.dueAfter(scanner.offered)) await pace.turn();
       }
       scanner.endDirectory();
     }
@@ -108,14 +107,14 @@ export async function expandGlobs(
   }
 
   await Promise.all([...starts].map(([root, step]) => reach(step, [root])));
+  const byPath = new UriOrder((entry, use) => {
+    const path = utf8(tree.pathOf(entry));
+    use(path, 0, path.length);
+  });
   return parsed.map(({ ends, literal }) => {
-    const matches =
-      ends.length === 1
-        ? ends[0].matches
-        : sortedBy(
-            ends.flatMap((end) => end.matches),
-            (entry) => asUri(tree.pathOf(entry)),
-          );
+    if (ends.length === 1) return { matches: ends[0].matches, literal };
+    const matches = ends.flatMap((end) => end.matches);
+    byPath.sort(matches, 0, false);
     return { matches, literal };
   });
 }
@@ -124,87 +123,84 @@ interface Search {
   readonly accepts: Wildcard;
   readonly step: Step;
   readonly found: Entry[];
-  /** Of the directory in hand: where its matches start in `found`, the key of the last, and whether they are in order. */
+  /** Where the matches of the directory in hand start in `found`. */
   from: number;
-  lastKey: string;
-  isSorted: boolean;
 }
 
-/** Tries several wildcards on each entry. A name is tried only against those whose plain beginning it has. */
+/** The wildcards whose plain beginning ends here, and by byte those whose beginning goes on. */
+interface Beginning {
+  readonly searches: Search[];
+  readonly longer: Beginning[];
+}
+
+/** Tries several wildcards on the bytes of each entry's name, but only those whose plain beginning it has. */
 class Scanner {
   readonly searches: Search[];
-  private readonly byHead = new Map<string, Search[]>();
-  private readonly headLengths: number[];
+  /** How many entries the last `offerSome` took. */
+  offered = 0;
+  private readonly start: Beginning = { searches: [], longer: [] };
   private readonly takesFiles: boolean;
   private readonly touched: Search[] = [];
+  private readonly order: UriOrder;
+  private entry: Entry = 0;
 
   constructor(
     private readonly tree: Tree,
     wildcards: readonly Pick<Search, "accepts" | "step">[],
   ) {
-    this.searches = wildcards.map(({ accepts, step }) => ({
-      accepts,
-      step,
-      found: [],
-      from: 0,
-      lastKey: "",
-      isSorted: true,
-    }));
-    for (const search of this.searches) kept(this.byHead, search.accepts.head, () => []).push(search);
-    this.headLengths = [...new Set([...this.byHead.keys()].map((head) => head.length))];
+    this.searches = wildcards.map(({ accepts, step }) => ({ accepts, step, found: [], from: 0 }));
+    for (const search of this.searches) {
+      let beginning = this.start;
+      for (const byte of utf8(search.accepts.head))
+        beginning = beginning.longer[byte] ??= { searches: [], longer: [] };
+      beginning.searches.push(search);
+    }
     this.takesFiles = wildcards.some(({ step }) => step.isEnd);
+    this.order = new UriOrder((entry, use) => tree.withName(entry, use));
   }
 
   /** Whether some pattern ends with this name. */
   endsWith(name: string): boolean {
-    return (
-      this.takesFiles &&
-      this.headLengths.some((length) =>
-        this.byHead.get(name.slice(0, length))?.some(({ step, accepts }) => step.isEnd && accepts(name)),
-      )
-    );
+    let beginning: Beginning | undefined = this.takesFiles ? this.start : undefined;
+    // A plain beginning is ASCII, so characters serve for bytes.
+    for (let at = 0; beginning; beginning = beginning.longer[name.charCodeAt(at++)])
+      if (beginning.searches.some(({ step, accepts }) => step.isEnd && accepts(name))) return true;
+    return false;
   }
 
-  offer(entry: Entry): void {
-    if (entry >= 0 && !this.takesFiles) return;
-    const name = this.tree.nameOf(entry);
-    for (const length of this.headLengths) {
-      const searches = length <= name.length && this.byHead.get(name.slice(0, length));
-      if (!searches) continue;
-      for (const search of searches) {
-        if ((entry >= 0 && !search.step.isEnd) || !search.accepts(name)) continue;
-        const key = keyOf(search, name);
-        if (search.found.push(entry) === search.from + 1) this.touched.push(search);
-        else if (key < search.lastKey) search.isSorted = false;
-        search.lastKey = key;
-      }
+  /** Tries some thousands of entries from this link on, and returns the first link that it has not reached. */
+  offerSome(link: number): number {
+    const { tree } = this;
+    const { entries } = tree;
+    for (this.offered = 0; link !== NONE && this.offered < ENTRIES_PER_TURN; link = entries.next(link)) {
+      const end = entries.end(link);
+      this.offered += end - entries.start(link);
+      if (end > 0 && !this.takesFiles) continue;
+      for (this.entry = entries.start(link); this.entry < end; this.entry++)
+        tree.withName(this.entry, this.offer);
     }
+    return link;
   }
 
   /** Directories are scanned in order, so sorting the matches of each sorts all their paths. */
   endDirectory(): void {
     for (let search; (search = this.touched.pop());) {
-      const { found, from } = search;
-      if (!search.isSorted) {
-        const sorted = sortedBy(found.slice(from), (entry) => keyOf(search, this.tree.nameOf(entry)));
-        sorted.forEach((entry, index) => (found[from + index] = entry));
-      }
-      search.from = found.length;
-      search.isSorted = true;
+      this.order.sort(search.found, search.from, !search.step.isEnd);
+      search.from = search.found.length;
     }
   }
-}
 
-function keyOf({ step }: Search, name: string): string {
-  return asUri(step.isEnd ? name : `${name}/`);
-}
-
-function sortedBy(entries: readonly Entry[], keyOf: (entry: Entry) => string): Entry[] {
-  const keys = entries.map(keyOf);
-  return keys
-    .map((_, index) => index)
-    .sort((a, b) => compareNames(keys[a], keys[b]))
-    .map((index) => entries[index]);
+  private readonly offer = (bytes: Uint8Array, start: number, end: number): number => {
+    const { entry } = this;
+    for (let beginning = this.start, at = start; beginning; beginning = beginning.longer[bytes[at++]]) {
+      for (const search of beginning.searches) {
+        if ((entry >= 0 && !search.step.isEnd) || !search.accepts.matches(bytes, start, end)) continue;
+        if (search.found.push(entry) === search.from + 1) this.touched.push(search);
+      }
+      if (at === end) break;
+    }
+    return 0;
+  };
 }
 
 function kept<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {

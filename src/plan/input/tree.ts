@@ -5,18 +5,22 @@ import type { FileSystem, ListOptions } from "../../fs/file-system.js";
 import { isHiddenName, Path } from "../../fs/path.js";
 import type { Stores } from "../../fs/stores.js";
 import { InventoryBuilder } from "../../inventory/builder.js";
-import { EntryLists, NONE, type DirectoryTable } from "../../inventory/directories.js";
+import { EntryLists, NONE, numberList, type DirectoryTable } from "../../inventory/directories.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
+import { NameIndex, type NameSource } from "../../inventory/name-index.js";
 import { parsePath } from "../../inventory/path-spelling.js";
 import type { EngineName } from "../../kernel/wasm.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
+import { utf8 } from "../../support/utf8.js";
 
 /** A file's number in `Tree.inventory`, or `~directory`, which is negative. */
 export type Entry = number;
 
 export type NameTest = (name: string) => boolean;
+
+type UseName = (bytes: Uint8Array, start: number, end: number) => number;
 
 /** What input selection needs of a namespace: live file systems, or a saved listing in their place. */
 export abstract class Tree {
@@ -58,6 +62,12 @@ export abstract class Tree {
     return entry < 0 ? this.directoryName(~entry) : this.inventory.name(entry);
   }
 
+  /** Shows `use` where the bytes of the entry's name lie. */
+  withName(entry: Entry, use: UseName): number {
+    return entry < 0 ? this.withDirectoryName(~entry, use) : this.inventory.withName(entry, use);
+  }
+
+  protected abstract withDirectoryName(directory: number, use: UseName): number;
   protected abstract directoryPath(directory: number): string;
   protected abstract directoryName(directory: number): string;
 }
@@ -67,9 +77,9 @@ export class SavedTree extends Tree {
   readonly isLive = false;
   /** One for each scheme and authority in the listing. */
   readonly roots: { readonly path: Path; readonly entry: Entry }[];
-  private lastName = { text: "", bytes: Buffer.alloc(0) };
+  private lastName = { text: "", bytes: utf8("") };
   /** The directory in which a file was last looked for. A second search there indexes it. */
-  private searched?: { readonly directory: Entry; files?: Map<string, Entry> };
+  private searched?: { readonly directory: Entry; files?: NameIndex };
   /** The file that has a directory's path, for those whose parent is marked in `compared`. */
   private readonly namesakes = new Map<Entry, Entry>();
   private readonly compared: Uint8Array;
@@ -90,16 +100,13 @@ export class SavedTree extends Tree {
 
   child(directory: Entry, name: string): Entry | undefined {
     if (directory >= 0) return undefined;
-    if (name !== this.lastName.text) this.lastName = { text: name, bytes: Buffer.from(name) };
+    if (name !== this.lastName.text) this.lastName = { text: name, bytes: utf8(name) };
     const { bytes } = this.lastName;
     const below = this.directories.child(~directory, bytes);
     if (below !== NONE) return ~below;
     if (this.searched?.directory === directory) {
-      if (this.searched.files === undefined) {
-        const files = (this.searched.files = new Map());
-        this.forEachFile(directory, (file) => files.set(this.inventory.name(file), file));
-      }
-      return this.searched.files.get(name);
+      const file = (this.searched.files ??= this.indexOfFiles(directory)).find(0, bytes, 0, bytes.length);
+      return file < 0 ? undefined : file;
     }
     this.searched = { directory };
     let found: Entry | undefined;
@@ -125,6 +132,10 @@ export class SavedTree extends Tree {
     if (entry >= 0) return this.inventory.isHidden(entry);
     const initial = this.directories.initial(~entry);
     return initial === UNDERSCORE || initial === DOT;
+  }
+
+  protected withDirectoryName(directory: number, use: UseName): number {
+    return this.directories.withName(directory, use);
   }
 
   protected directoryPath(directory: number): string {
@@ -157,6 +168,20 @@ export class SavedTree extends Tree {
       });
     }
     return taken === "file" ? file : entry;
+  }
+
+  /** Where a listing has a name twice, the later file counts. */
+  private indexOfFiles(directory: Entry): NameIndex {
+    const { inventory } = this;
+    const files = numberList();
+    this.forEachFile(directory, (file) => files.push(file));
+    const isNamed: NameSource["isNamed"] = (file, _, bytes, start, end) =>
+      inventory.isNamed(file, bytes, start, end);
+    const index = new NameIndex({ isNamed }, files.length);
+    let at = files.length;
+    const add: UseName = (bytes, start, end) => index.findOrAdd(0, bytes, start, end, files.array[at]);
+    while (--at >= 0) inventory.withName(files.array[at], add);
+    return index;
   }
 
   private findNamesakes(parent: number): void {
@@ -213,8 +238,8 @@ export class LiveTree extends Tree {
     needsLocations: NameTest,
     isSearch: boolean = false,
   ): Promise<(Entry | undefined)[]> {
-    const { signal, entersAll } = this.options;
-    const options = { signal, needsLocations, willDescend: entersAll && !isSearch, asDirectory: isSearch };
+    const { signal } = this.options;
+    const options = { signal, needsLocations, asDirectory: isSearch };
     const optionsIfShown = { ...options, asDirectory: true };
     const found: (Entry | undefined)[] = [...directories];
     // These hold indexes into `directories`.
@@ -264,6 +289,13 @@ export class LiveTree extends Tree {
 
   reportProgress(): void {
     this.options.onProgress?.({ step: "listing", done: this.inventory.fileCount, unit: "files" });
+  }
+
+  protected withDirectoryName(directory: number, use: UseName): number {
+    const place = this.places[directory];
+    if (typeof place === "number") return this.inventory.withName(place, use);
+    const name = utf8(place.name);
+    return use(name, 0, name.length);
   }
 
   protected directoryPath(directory: number): string {
