@@ -13,6 +13,7 @@ import { placeOf, type Place } from "./places.js";
 const MAGIC = "crc\0";
 const HEADER_BYTES = 8;
 const SUM_BYTES = 4;
+const SUMS_AHEAD = 16_384;
 
 export function checksumPathOf(path: Path): Path {
   return path.parent.child(`.${path.name}.crc`);
@@ -69,35 +70,39 @@ export async function* readChecked(
 
   const { chunkBytes } = sums;
   const [first, last] = [Math.floor(start / chunkBytes), Math.ceil(end / chunkBytes)];
-  const sumAt = (chunk: number): number => HEADER_BYTES + SUM_BYTES * chunk;
-  const expected = await collectBytes(
-    sums.store.read(sums.path, { start: sumAt(first), end: sumAt(last), signal }),
-  );
-  let [checked, filled, sum] = [0, 0, 0];
-  const mismatch = (): SplitwrightError =>
-    new SplitwrightError(
-      "DAMAGED_DATA",
-      `Checksum error: ${entry.path} at ${(first + checked) * chunkBytes}.`,
-      {
-        cure: `If the file was changed on purpose, remove ${sums.path.pathname}.`,
-      },
+  let [chunk, filled, sum] = [first, 0, 0];
+  /** The checksums from `chunk` on, as far as they have been read. */
+  let expected: Buffer = Buffer.alloc(0);
+  const readSumsFor = async (bytes: number): Promise<void> => {
+    const needed = Math.ceil((filled + bytes) / chunkBytes) + 1;
+    if (expected.length >= SUM_BYTES * needed) return;
+    const [from, to] = [chunk, Math.min(last, chunk + needed + SUMS_AHEAD)].map(
+      (at) => HEADER_BYTES + SUM_BYTES * at,
     );
-  function endChunk(): void {
-    const at = SUM_BYTES * checked;
-    if (at + SUM_BYTES > expected.length || expected.readUInt32BE(at) !== sum) throw mismatch();
-    checked++;
+    expected = await collectBytes(sums.store.read(sums.path, { start: from, end: to, signal }));
+  };
+  const mismatch = (): SplitwrightError =>
+    new SplitwrightError("DAMAGED_DATA", `Checksum error: ${entry.path} at ${chunk * chunkBytes}.`, {
+      cure: `If the file was changed on purpose, remove ${sums.path.pathname}.`,
+    });
+  const endChunk = (): void => {
+    if (expected.length < SUM_BYTES || expected.readUInt32BE() !== sum) throw mismatch();
+    expected = expected.subarray(SUM_BYTES);
+    chunk++;
     filled = sum = 0;
-  }
+  };
 
   let offset = first * chunkBytes;
   // Each piece is held back until the next has come, so that the last is checked before it goes out.
   let held: Uint8Array | undefined;
+  await readSumsFor(0);
   for await (const piece of entry.store.read(entry.path, {
     start: offset,
     end: last * chunkBytes,
     signal,
     version,
   })) {
+    await readSumsFor(piece.length);
     for (let at = 0; at < piece.length;) {
       const part = piece.subarray(at, at + chunkBytes - filled);
       sum = crc32(part, sum);
@@ -109,6 +114,6 @@ export async function* readChecked(
     offset += piece.length;
   }
   if (filled > 0) endChunk();
-  if (SUM_BYTES * checked < expected.length) throw mismatch();
+  if (expected.length > 0) throw mismatch();
   if (held?.length) yield held;
 }

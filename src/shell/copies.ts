@@ -187,8 +187,8 @@ export const mv: Verb = {
   async run(call, words) {
     const destination = await remoteDestination(call, words);
     await forEachTarget(call, await call.expand(sourceWords(words)), destination, async (source, target) => {
-      if (serverOf(source.path) !== serverOf(target.path))
-        throw complaint("BAD_PATH", source.shown, "Does not match target filesystem");
+      const [from, to] = [source, target].map(({ path }) => `${path.scheme.toLowerCase()} ${serverOf(path)}`);
+      if (from !== to) throw complaint("BAD_PATH", source.shown, "Does not match target filesystem");
       await refuseNesting(call, source, target, "move");
       if ((await call.operands.lookUp(target)).status) throw complaint("ALREADY_EXISTS", target.shown);
       await source.store.rename(source.path, source.path.withPathname(target.path.pathname), {

@@ -90,13 +90,15 @@ describe.each(["hdfs", "webhdfs"])("%s://", (scheme) => {
   });
 
   it("leaves nothing behind when the data fails", async () => {
+    const written = async () =>
+      (await listEntries(fs, home)).filter(({ path }) => path.name.includes("half"));
     async function* broken() {
       yield randomBytes(100_000);
-      await vi.waitUntil(() => fs.status(home.child("half")), { timeout: 20_000 });
+      await vi.waitUntil(async () => (await written()).length, { timeout: 20_000 });
       throw new Error("no more");
     }
     await expect(fs.create(home.child("half"), broken())).rejects.toThrow("no more");
-    expect(await fs.status(home.child("half"))).toBeUndefined();
+    expect(await written()).toEqual([]);
   });
 
   it("renames and deletes as the other stores do", async () => {

@@ -244,6 +244,20 @@ describe("Hadoop's checksums", () => {
     expect((await run("-cat -ignoreCrc @/f")).stdout).toBe(data);
   });
 
+  test("are checked to the end of a file of many pieces", async () => {
+    const chunk = Buffer.alloc(512, "x");
+    const data = Buffer.alloc(20_000 * 512, chunk);
+    const sum = Buffer.alloc(4);
+    sum.writeUInt32BE(crc32(chunk));
+    const { run, at } = disk({
+      f: data,
+      ".f.crc": Buffer.concat([sums.subarray(0, 8), Buffer.alloc(80_000, sum)]),
+    });
+    expect(await run("-cp @/f @/copy")).toMatchObject(done);
+    fs.writeFileSync(at("f"), data.fill("y", data.length - 1));
+    expect(await run("-cp -f @/f @/copy")).toMatchObject(refused(`at ${data.length - 512}.`));
+  });
+
   test("go where their file goes, and a file that is only named like them is data", async () => {
     const { run, tree } = disk({
       "in/f": DATA,

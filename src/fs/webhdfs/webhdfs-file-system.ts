@@ -162,16 +162,19 @@ class WebHdfsFileSystem implements FileSystem {
     const operation: Operation = { method: "PUT", path: from, op: "RENAME", parameters };
     const outcome = await changeOnce(this.client, action, operation, source, signal);
     if (outcome === "done") return;
-    if (outcome === "refused" && old) return this.replaceInTwoSteps(from, to, signal);
-    const target = await this.status(to, signal);
-    if (outcome !== "refused" && target && isSameEntry(target, source)) return;
-    if (outcome === "accepted" && target?.isDirectory && (await this.status(to.child(from.name), signal))) {
+    const [left, target] = await Promise.all([this.status(from, signal), this.status(to, signal)]);
+    if (outcome === "refused") {
+      // HttpFS does not overwrite.
+      if (left && overwrite && target?.isDirectory === false) return this.replaceInTwoSteps(from, to, signal);
+    } else if (target && isSameEntry(target, source)) return;
+    else if (outcome === "accepted") {
+      const inside = target?.isDirectory && (await this.status(to.child(from.name), signal));
+      if (!inside || !isSameEntry(inside, source)) return;
       // A directory took the name first, and HttpFS has moved the source into it.
-      await this.rename(to.child(from.name), from);
-    } else if (outcome === "accepted") return;
+      await this.rename(inside.path, from);
+    }
     if (target) throw this.declined("ALREADY_EXISTS", action, "already exists");
-    const isThere = outcome === "refused" && (await this.status(from, signal));
-    throw this.declined("NOT_FOUND", action, isThere ? "has no such parent directory" : "does not exist");
+    throw this.declined("NOT_FOUND", action, left ? "has no such parent directory" : "does not exist");
   }
 
   async delete(path: Path, { recursive = false, expected, signal }: DeleteOptions = {}): Promise<boolean> {

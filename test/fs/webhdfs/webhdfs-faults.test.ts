@@ -183,6 +183,22 @@ it("does not repeat a removal whose reply was lost on a file that has taken the 
   expect([await fs.delete(path), fileId]).toEqual([true, 2]);
 });
 
+it("removes no file to make room for a draft that has vanished", async () => {
+  const asked: string[] = [];
+  const { fs, path } = await serve(({ op }, response, { url }) => {
+    asked.push(op);
+    if (op === "GETSERVERDEFAULTS") return json(response, { FsServerDefaults: { trashInterval: 0 } });
+    if (op === "RENAME") return json(response, { boolean: false });
+    return url!.includes("/draft") && asked.includes("RENAME")
+      ? notFound(response)
+      : json(response, { FileStatus: status("") });
+  });
+  await expect(fs.rename(path.child("draft"), path.child("old"), { overwrite: true })).rejects.toThrow(
+    "cannot rename",
+  );
+  expect(asked).not.toContain("DELETE");
+});
+
 it("plans without hosts, and says so, through a gateway that cannot locate blocks", async () => {
   const { fs, path, warnings } = await serve(({ op }, response) => {
     if (op === "LISTSTATUS_BATCH") return json(response, batch(status("a", 20), status("b", 8)));
