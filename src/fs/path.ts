@@ -1,12 +1,12 @@
 import { parsePath, spellPath, type PathParts } from "../inventory/path-spelling.js";
 import { SplitwrightError } from "../support/errors.js";
-import { isWindows, pathnameOf } from "../support/local-files.js";
+import { isWindows } from "../support/platform.js";
 
 /** On Windows, C:\data and \\server\share are local, and a backslash outside any other store is a slash. */
 function fromWindows(text: string): string {
   if (!isWindows() || /^(?!file:)[a-z][\w+.-]+:\//i.test(text)) return text;
-  if (/^(?:[a-z]:[\\/]|\\\\)/i.test(text)) return `file:${pathnameOf(text)}`;
-  return text.replaceAll("\\", "/");
+  const slashed = text.replace(/^\\\\/, "UNC/").replaceAll("\\", "/");
+  return /^(?:[a-z]:[\\/]|\\\\)/i.test(text) ? `file:/${slashed}` : slashed;
 }
 
 /** A file or directory on some file system, spelled as Hadoop spells it. Nothing in it is percent-encoded. */

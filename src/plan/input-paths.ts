@@ -4,7 +4,7 @@ import { escapeGlob } from "../fs/glob-pattern.js";
 import { Path } from "../fs/path.js";
 import { qualify } from "../fs/qualify.js";
 import { parsePath } from "../inventory/path-spelling.js";
-import { isWindows } from "../support/local-files.js";
+import { isWindows } from "../support/platform.js";
 
 /** A string is a comma list, as in Hadoop; a Path is one path, commas and all. Either may be a glob. */
 export type InputPath = string | Path;

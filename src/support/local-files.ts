@@ -1,15 +1,12 @@
 import { mkdir, stat } from "node:fs/promises";
 import { dirname, posix, win32 } from "node:path";
 import { codeOf } from "./errors.js";
+import { isWindows } from "./platform.js";
 
 /** Hadoop's users write local files as `file:///x` too. As in its paths, nothing is percent-decoded. */
 export function withoutFileScheme(file: string): string {
   const pathname = file.replace(/^file:(?:\/\/(?:localhost)?(?=\/)|(?=\/[^/]))/i, "");
   return pathname === file ? file : nativeName(pathname);
-}
-
-export function isWindows(): boolean {
-  return process.platform === "win32";
 }
 
 /** A file on this machine as a path's pathname: absolute and, on Windows, spelled /C:/data as Hadoop does. */

@@ -3,7 +3,7 @@ import { chmod, stat, utimes } from "node:fs/promises";
 import { promisify } from "node:util";
 import { groupName, userName } from "../../support/account.js";
 import { messageOf, SplitwrightError } from "../../support/errors.js";
-import { isWindows } from "../../support/local-files.js";
+import { isWindows } from "../../support/platform.js";
 import type { Attributes } from "../file-system.js";
 import type { Path } from "../path.js";
 import { nameOf } from "./system-calls.js";

@@ -1,7 +1,7 @@
 import type { Settings } from "../../../config/settings.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { formatCount, plural } from "../../../support/format.js";
-import { machineCores } from "../../../support/machine-cores.js";
+import { machineCores } from "../../../support/platform.js";
 import { badSetting } from "../../planner.js";
 import { SparkKey, sparkRelease } from "./spark-keys.js";
 
