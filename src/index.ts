@@ -75,7 +75,16 @@ export { verifyPlan, type Verification, type VerifyOptions } from "./advice/veri
 export type { HostLoad } from "./advice/locality.js";
 export type { RecordDigest } from "./advice/record-tally.js";
 export type { ReportOptions } from "./advice/report/page.js";
-export type { SurveyedDirectory } from "./advice/survey.js";
+export type { SurveyedDirectory } from "./advice/directory-figures.js";
+export { surveyReport } from "./advice/report/survey-report.js";
+export { surveyTables, type SurveyOptions } from "./advice/survey/survey-tables.js";
+export type {
+  EarlierFigures,
+  Survey,
+  SurveyedOwner,
+  SurveyedTable,
+  SurveyTotals,
+} from "./advice/survey/survey.js";
 
 export { FileInputFormat, FileOutputFormat } from "./job/file-formats.js";
 export { PreflightError } from "./job/job-findings.js";

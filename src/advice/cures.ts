@@ -14,7 +14,7 @@ export const FILE_OPEN_SECONDS = 0.02;
 const SLOTS = 100;
 
 /** MapReduce starts a container for each task. Other engines hand it to a process that is running already. */
-export function taskStartSeconds({ planner }: SplitPlan): number {
+export function taskStartSeconds({ planner }: Pick<SplitPlan, "planner">): number {
   return PLANNERS[planner].inputFormat === undefined ? 0.05 : 2;
 }
 

@@ -7,11 +7,12 @@ import { unreadEngineSettings } from "../plan/planners/planner-list.js";
 import type { Prediction } from "../plan/prediction.js";
 import type { PlannerName, SkippedEntry, SplitPlan } from "../plan/split-plan.js";
 import { analyse, type Analysis } from "./analysis.js";
+import type { SurveyedDirectory } from "./directory-figures.js";
 import type { Finding } from "./finding.js";
 import { SIZING_KEYS } from "./findings/setting-findings.js";
 import { hotHosts, type HostLoad } from "./locality.js";
 import { findingsOf } from "./plan-findings.js";
-import { Survey, type SurveyedDirectory } from "./survey.js";
+import { worstDirectories } from "./worst-directories.js";
 
 /** A setting that the planner reads, with its value and where that came from. */
 export interface ExplainedSetting {
@@ -68,12 +69,10 @@ export interface Explanation {
   readonly localShare: number | null;
   readonly hosts: number;
   readonly hotHosts: readonly HostLoad[];
-  /** The few directories where compacting would save most tasks, worst first. */
+  /** The few directories where compacting would save most for least, worst first. Their savings are estimates. */
   readonly directories: readonly SurveyedDirectory[];
   readonly findings: readonly Finding[];
 }
-
-const WORST_DIRECTORIES = 3;
 
 const READ_BY_ALL: readonly string[] = [
   Key.recursive,
@@ -102,7 +101,7 @@ export function explanationOf(
   analysis: Analysis,
   directories: DirectoryTable = directoriesOf(analysis.plan.inventory),
 ): Explanation {
-  const survey = new Survey(analysis, directories);
+  const worst = worstDirectories(analysis, directories);
   const { plan, tasks, rows, locality } = analysis;
   const perTask = (total: number): number => total / Math.max(1, plan.count);
   return {
@@ -132,8 +131,8 @@ export function explanationOf(
     localShare: locality.real && tasks.totalBytes > 0 ? locality.localBytes / tasks.totalBytes : null,
     hosts: locality.hosts.length,
     hotHosts: hotHosts(locality),
-    directories: [...survey.describe(survey.worthCompacting(WORST_DIRECTORIES))],
-    findings: findingsOf(analysis, survey.findings()),
+    directories: worst.directories,
+    findings: findingsOf(analysis, worst.findings),
   };
 }
 

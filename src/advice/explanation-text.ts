@@ -2,24 +2,21 @@ import { PLANNERS } from "../plan/planners/planner-list.js";
 import type { SkippedList } from "../plan/split-plan.js";
 import { reservations } from "../plan/prediction.js";
 import { formatBytes, formatCount, percent, plural, printable, times } from "../support/format.js";
+import type { SurveyedDirectory } from "./directory-figures.js";
 import type { Explanation, Spread } from "./explain.js";
 import { pathsOf, ShortPaths, wrappedFindings } from "./finding-text.js";
 import { worthReading } from "./finding.js";
 import { SKIP_REASONS, skippedEntries } from "./summary.js";
-import type { Survey, SurveyedDirectory } from "./survey.js";
+import { ageOf, columnLines, paragraphs, tableLines, type Column } from "./text-table.js";
 
 const SHOWN_PER_SKIP_RULE = 3;
 const SHOWN_FINDINGS = 5;
 
 /** What a survey shares with an explanation. */
-export type Totals = Pick<Explanation, "planner" | "files" | "bytes" | "splits" | "findings" | "prediction">;
+type Totals = Pick<Explanation, "planner" | "files" | "bytes" | "splits" | "prediction">;
 
 export function headline({ splits, files, bytes, planner, prediction }: Totals): string {
   return `${plural(splits, PLANNERS[planner].taskNoun)} for ${plural(files, "file")}, ${formatBytes(bytes)}${reservations(prediction)}`;
-}
-
-export function surveyHeadline({ listed }: Survey, totals: Totals): string {
-  return `${headline(totals)}, in ${plural(listed.length, "directory", "directories")}`;
 }
 
 export function plannerLine({ planner, prediction }: Totals): string {
@@ -40,33 +37,18 @@ export function groupRows({ groups, packed }: Explanation): string[][] {
   ];
 }
 
-/** The columns of `directoryRows` that are aligned on the right. */
-export const DIRECTORY_NUMBERS = [1, 2, 3, 4, 5];
-
-/** Columns that nothing is known for are left out. */
-export function directoryRows(directories: readonly SurveyedDirectory[]): string[][] {
-  const columns: [string, (directory: SurveyedDirectory) => string | null][] = [
-    ["Directory", ({ path }) => path],
-    ["Files", ({ files }) => formatCount(files)],
-    ["Bytes", ({ bytes }) => formatBytes(bytes)],
-    ["Median", ({ medianBytes }) => formatBytes(medianBytes)],
-    ["Tasks", ({ tasks }) => formatCount(tasks)],
-    ["If compacted", ({ tasksIfCompacted }) => formatCount(tasksIfCompacted)],
-    ["Rows", ({ rows }) => (rows === null ? null : formatCount(rows))],
-    ["Age", ({ modified }) => modified && ageOf(modified)],
-    ["Owner", ({ owner }) => owner],
-  ];
-  const known = columns.filter(([, cell], at) => at === 0 || directories.some((row) => cell(row) !== null));
-  return [
-    known.map(([title]) => title),
-    ...directories.map((row) => known.map(([, cell]) => cell(row) ?? "")),
-  ];
-}
-
-function ageOf(modified: string): string {
-  const hours = Math.max(0, Math.floor((Date.now() - Date.parse(modified)) / 3_600_000));
-  return hours < 48 ? plural(hours, "hour") : plural(Math.floor(hours / 24), "day");
-}
+export const DIRECTORY_COLUMNS: readonly Column<SurveyedDirectory>[] = [
+  { title: "Directory", cell: ({ path }) => path },
+  { title: "Files", isNumber: true, cell: ({ files }) => formatCount(files) },
+  { title: "Bytes", isNumber: true, cell: ({ bytes }) => formatBytes(bytes) },
+  { title: "Median", isNumber: true, cell: ({ medianBytes }) => formatBytes(medianBytes) },
+  { title: "To rewrite", isNumber: true, cell: ({ bytesToRewrite }) => formatBytes(bytesToRewrite) },
+  { title: "Tasks", isNumber: true, cell: ({ tasks }) => formatCount(tasks) },
+  { title: "If compacted", isNumber: true, cell: ({ tasksIfCompacted }) => formatCount(tasksIfCompacted) },
+  { title: "Rows", isNumber: true, cell: ({ rows }) => (rows === null ? null : formatCount(rows)) },
+  { title: "Age", cell: ({ modified }) => modified && ageOf(modified) },
+  { title: "Owner", cell: ({ owner }) => owner },
+];
 
 export function settingRows({ settings, planner }: Explanation): string[][] {
   return [
@@ -115,10 +97,10 @@ export function explanationText(
   const sections = [
     [headline(explanation), plannerLine(explanation), ...explanation.formula.map((line) => `  ${line}`)],
     short.legend,
-    table(shortened(groupRows(explanation)), [1, 2, 3]),
-    table(settingRows(explanation)),
-    table(shortened(skippedRows(skipped, everything ? Infinity : SHOWN_PER_SKIP_RULE))),
-    table(shortened(directoryRows(directories)), DIRECTORY_NUMBERS),
+    tableLines(shortened(groupRows(explanation)), [1, 2, 3]),
+    tableLines(settingRows(explanation)),
+    tableLines(shortened(skippedRows(skipped, everything ? Infinity : SHOWN_PER_SKIP_RULE))),
+    columnLines(DIRECTORY_COLUMNS, directories, short.shorten),
     explanation.splits > 0 ? balanceLines(explanation) : [],
   ];
   return (
@@ -126,33 +108,6 @@ export function explanationText(
     (findings.length > 0 ? wrappedFindings(shown, short) : "No findings.\n") +
     (hidden.length > 0 ? `and ${hidden.join(", ")}; --all shows them\n` : "")
   );
-}
-
-/** The `top` worst directories. Of the findings, it spells out those on directories and the errors. */
-export function surveyText(survey: Survey, totals: Totals, top: number): string {
-  const worst = [...survey.describe(survey.worst(top))];
-  const rest = survey.listed.length - worst.length;
-  const more =
-    rest > 0 ? [`and ${plural(rest, "more directory", "more directories")}; --top shows more`] : [];
-  const shown = totals.findings.filter(
-    ({ code, severity }) => code === "SMALL_FILES" || code === "DEAD_FILES" || severity === "error",
-  );
-  const others = totals.findings.filter((finding) => !shown.includes(finding) && finding.severity !== "info");
-  const saved = survey.tasksSaved;
-  return (
-    paragraphs([
-      [surveyHeadline(survey, totals), plannerLine(totals)],
-      [...table(directoryRows(worst), DIRECTORY_NUMBERS), ...more],
-    ]) +
-    `Compacting every directory would save about ${plural(saved, "task")}.\n${wrappedFindings(shown)}` +
-    (others.length > 0
-      ? `Also found: ${others.map(({ code }) => code).join(", ")}. Run \`splitwright explain\` for the details.\n`
-      : "")
-  );
-}
-
-function paragraphs(sections: readonly string[][]): string {
-  return sections.map((lines) => (lines.length > 0 ? `${lines.join("\n")}\n\n` : "")).join("");
 }
 
 function balanceLines(explanation: Explanation): string[] {
@@ -174,21 +129,4 @@ function balanceLines(explanation: Explanation): string[] {
       ? "Locality        no real locality"
       : `Locality        ${percent(localShare)} local at best, on ${plural(hosts, "host")}; hot: ${hot.join(", ") || "none"}`,
   ];
-}
-
-/** Nothing for a table that has only its heading. */
-function table(rows: string[][], rightAligned: number[] = []): string[] {
-  if (rows.length === 1) return [];
-  const cells = rows.map((row) => row.map(printable));
-  const widths = cells[0].map((_, column) =>
-    cells.reduce((widest, row) => Math.max(widest, row[column].length), 0),
-  );
-  return cells.map((row) =>
-    row
-      .map((cell, column) =>
-        rightAligned.includes(column) ? cell.padStart(widths[column]) : cell.padEnd(widths[column]),
-      )
-      .join("  ")
-      .trimEnd(),
-  );
 }

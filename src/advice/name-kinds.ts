@@ -15,11 +15,17 @@ export interface NameKind {
   /** Programs use such a name until they have written the file. */
   readonly isInFlight?: boolean;
   readonly isLzoIndex?: boolean;
+  /** Such text has a record on each line, and no header. */
+  readonly isLines?: boolean;
 }
 
 const COMPRESSED = [".7z", ".br", ".bzip2", ".gzip", ".lzo", ".lzo_deflate", ".tgz", ".xz", ".zip", ".zstd"];
 const IN_FLIGHT = ["._copying_", ".tmp", ".inprogress", ".in-progress", ".pending", ".partial", ".filepart"];
 const LZO_INDEX = ".lzo.index";
+const LINES = [".jsonl", ".ndjson", ".json", ".txt", ".log"];
+
+/** The number of the kind of a name that says nothing. */
+export const NO_KIND = 0;
 
 /** The kind of every file's name, from one pass over the names. */
 export class NameKinds {
@@ -33,12 +39,14 @@ export class NameKinds {
     conf: Configuration,
   ) {
     const codecs = configuredCodecs(conf);
+    const lines = LINES.flatMap((suffix) => [suffix, `${suffix}.gz`, `${suffix}.bz2`]);
     const suffixes = [
       ...codecs.map(({ suffix }) => suffix),
       ...TABLE_SUFFIXES.keys(),
       ...COMPRESSED,
       ...IN_FLIGHT,
       LZO_INDEX,
+      ...lines,
     ];
     this.kinds = ["", ...suffixes].map((suffix) => {
       const codec = codecFor(`name${suffix}`, codecs);
@@ -48,6 +56,7 @@ export class NameKinds {
         lacksCodec: codec === undefined && COMPRESSED.includes(suffix),
         isInFlight: IN_FLIGHT.includes(suffix),
         isLzoIndex: suffix === LZO_INDEX,
+        isLines: lines.includes(suffix),
       };
     });
     const kindOf = (this.kindOf = suffixIndex(inventory, suffixes));
@@ -57,6 +66,15 @@ export class NameKinds {
 
   of(file: number): NameKind {
     return this.kinds[this.kindOf[file]];
+  }
+
+  /** Files with one number end in one suffix. */
+  numberOf(file: number): number {
+    return this.kindOf[file];
+  }
+
+  numbered(kind: number): NameKind {
+    return this.kinds[kind];
   }
 
   /** How many files have a name of such a kind. */

@@ -1,6 +1,7 @@
 import { Option } from "commander";
 import { FINDING_CODES } from "../advice/finding-codes.js";
 import { failingFindings, findingsAsJson, SEVERITIES, type Finding } from "../advice/finding.js";
+import { clampToSafe, parseBytes } from "../config/values.js";
 import { SplitwrightError } from "../support/errors.js";
 import { choiceOption } from "./options.js";
 import type { PlanFlags } from "./plan-options.js";
@@ -42,6 +43,18 @@ export function applyFailOn(
   if (codes.size === 0) return;
   printStatus(`--fail-on ${failOn.join(",")}: found ${[...codes].join(", ")}`);
   process.exitCode = 1;
+}
+
+/** An option whose value is a size, such as 512m or 1 GiB, which it gives in bytes. */
+export function sizeOption(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.argParser((text) => {
+    const bytes = parseBytes(text.trim().replace(/ ?(?:([kmgtp])i?)?b$/i, "$1"));
+    if (bytes !== undefined) return clampToSafe(bytes);
+    throw new SplitwrightError("BAD_OPTION", `${option.long} ${text} is not a size.`, {
+      cure: "Write a whole number, such as 512m or 1536m.",
+    });
+  });
 }
 
 export function textOrJsonOption(): Option {

@@ -3,7 +3,7 @@ import { replaceFile } from "../support/replace-file.js";
 import type { Session } from "./options.js";
 import type { InputFlags } from "./plan-options.js";
 
-export { inputOf, planReport } from "../advice/report/plan-report.js";
+export { planReport } from "../advice/report/plan-report.js";
 export { surveyReport } from "../advice/report/survey-report.js";
 
 /** The input as the command line named it; undefined if the configuration did. */

@@ -1,6 +1,6 @@
 import type { EngineName } from "../kernel/arena.js";
 import { appendBlock, appendReplica, moveLastBlockEnd } from "../kernel/blocks.js";
-import { newSegment, type Segment } from "../kernel/columns.js";
+import { forEachRange, newSegment, type Segment } from "../kernel/columns.js";
 import { RowWriter } from "../kernel/row-writer.js";
 import type { FactName, ListName } from "../kernel/schema.js";
 import { Inventory, stretchesOf } from "./inventory.js";
@@ -23,8 +23,8 @@ export class InventoryBuilder extends Inventory {
   /** How many blocks the first so many files have. */
   private readonly counted = { files: 0, blocks: 0 };
 
-  constructor(engine: EngineName = "wasm") {
-    const nodes = new Nodes();
+  /** With the `nodes` of another inventory, it can take that one's files. */
+  constructor(engine: EngineName = "wasm", nodes: Nodes = new Nodes()) {
     const columns = newSegment(engine, nodes);
     super({ engine, nodes, owners: [""], notes: [] }, [
       { columns, rows: undefined, first: 0, count: OPEN_ENDED },
@@ -98,6 +98,15 @@ export class InventoryBuilder extends Inventory {
   /** What the `owner` column holds for this name. */
   ownerId(name: string): number {
     return idOf(name, this.ownerIdsByName, this.owners);
+  }
+
+  /** Copies files, with their blocks and facts, from an inventory whose nodes this one shares. */
+  addFiles(files: Inventory): void {
+    for (const stretch of files.stretches()) {
+      forEachRange(stretch, (from, to) => {
+        while (from < to) from = this.makeRoom().appendSome(stretch.columns, from, to);
+      });
+    }
   }
 
   flagLast(flag: number): void {

@@ -1,5 +1,5 @@
 // A plan that is made from a listing of a table, and not from its log, holds every file of every version.
-import type { Inventory } from "../inventory/inventory.js";
+import type { Attachments, Inventory } from "../inventory/inventory.js";
 import { forEachDirectoryWith } from "../inventory/name-scans.js";
 import { plural } from "../support/format.js";
 import { TABLE_FORMATS } from "../tables/formats.js";
@@ -31,9 +31,25 @@ export function findManagedTables(
       return;
     }
   };
+  if (inventory === inventory.source)
+    for (const table of keptTables(inventory)) tables.set(table.path, table);
   for (const directory of skippedDirectories) look(`${directory}/`);
   forEachDirectoryWith(inventory, MARKER_WORDS, (file) => look(inventory.path(file)));
   return [...tables.values()];
+}
+
+const ATTACHMENT = "managedTables";
+
+/** For a snapshot, which leaves out the hidden names that would show these tables. */
+export function managedTablesAttachment(tables: readonly ManagedTable[]): Attachments {
+  const text = JSON.stringify(tables.map(({ path, format }) => [path, format.name]));
+  return tables.length > 0 ? { [ATTACHMENT]: new TextEncoder().encode(text) } : {};
+}
+
+function keptTables({ attachments }: Inventory): ManagedTable[] {
+  const bytes = attachments[ATTACHMENT];
+  const tables: [string, TableFormat["name"]][] = bytes ? JSON.parse(new TextDecoder().decode(bytes)) : [];
+  return tables.map(([path, name]) => ({ path, format: TABLE_FORMATS[name] }));
 }
 
 export function deadFilesMessage([{ path, format }, ...more]: readonly ManagedTable[]): string {

@@ -14,6 +14,11 @@ export function formatCount(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
+/** A change, as "+1,200" or "-3". */
+export function signed(count: number): string {
+  return `${count > 0 ? "+" : ""}${formatCount(count)}`;
+}
+
 export function plural(count: number, noun: string, nouns: string = `${noun}s`): string {
   return `${formatCount(count)} ${count === 1 ? noun : nouns}`;
 }

@@ -29,12 +29,18 @@ const NAMED_PATHS = 3;
 export function* fileFindings(analysis: Analysis): Generator<Draft> {
   yield* deadFiles(analysis);
   yield* unsplittableFiles(analysis);
-  yield* misreadFiles(analysis);
-  yield* riskyFiles(analysis);
-  yield* flaggedFiles(analysis.plan.inventory);
+  const { plan, pieces } = analysis;
+  const { inventory, descriptor } = plan;
+  const isRead = (file: number): boolean => pieces[file] > 0;
+  yield* misnamedFiles({ ...analysis, inventory, isRead }, descriptor.advice.unknownCodecNote);
+  yield* flaggedFiles(inventory);
   yield* emptyFiles(analysis);
   yield* hiddenEntries(analysis);
-  for (const { message } of analysis.plan.inventory.notes) {
+  yield* listingNotes(inventory);
+}
+
+export function* listingNotes({ notes }: Inventory): Generator<Draft> {
+  for (const { message } of notes) {
     yield {
       code: "LISTING_NOTE",
       severity: "info",
@@ -131,14 +137,25 @@ function* filesKeptWhole({ plan, sizing, lengths, pieces }: Analysis): Generator
   };
 }
 
-function* misreadFiles({ plan, conf, names, formatOf }: Analysis): Generator<Draft> {
+/** What is known of files without a plan. */
+interface NamedFiles extends Pick<Analysis, "conf" | "names" | "formatOf"> {
+  readonly inventory: Inventory;
+  readonly isRead: (file: number) => boolean;
+}
+
+/** `note` is what the engine adds about suffixes that no codec has. */
+export function* misnamedFiles(files: NamedFiles, note?: string): Generator<Draft> {
+  yield* misreadFiles(files, note);
+  yield* riskyFiles(files);
+}
+
+function* misreadFiles({ conf, names, formatOf, isRead }: NamedFiles, note?: string): Generator<Draft> {
   const unknown = names.files(
     ({ lacksCodec }) => lacksCodec,
-    (file) => formatOf(file) === undefined,
+    (file) => formatOf(file) === undefined && isRead(file),
   );
   if (unknown.count > 0) {
     const known = configuredCodecs(conf).map(({ suffix }) => suffix);
-    const note = plan.descriptor.advice.unknownCodecNote;
     yield {
       code: "UNKNOWN_COMPRESSION",
       severity: "warning",
@@ -149,7 +166,7 @@ function* misreadFiles({ plan, conf, names, formatOf }: Analysis): Generator<Dra
       ...unknown.facts(),
     };
   }
-  const indexes = names.files(({ isLzoIndex }) => isLzoIndex);
+  const indexes = names.files(({ isLzoIndex }) => isLzoIndex, isRead);
   if (indexes.count > 0) {
     yield {
       code: "LZO_INDEXES",
@@ -162,10 +179,10 @@ function* misreadFiles({ plan, conf, names, formatOf }: Analysis): Generator<Dra
 }
 
 /** Files on which a task may fail, as their names and lengths show. */
-function* riskyFiles({ plan: { inventory }, names, lengths, pieces }: Analysis): Generator<Draft> {
+function* riskyFiles({ inventory, names, isRead }: NamedFiles): Generator<Draft> {
   const headless = names.files(
     ({ codec }) => codec?.name === "gzip" || codec?.name === "deflate",
-    (file) => lengths[file] === 0 && pieces[file] > 0,
+    (file) => inventory.length(file) === 0 && isRead(file),
   );
   if (headless.count > 0) {
     yield {
@@ -177,7 +194,7 @@ function* riskyFiles({ plan: { inventory }, names, lengths, pieces }: Analysis):
       ...headless.facts(),
     };
   }
-  const inFlight = names.files(({ isInFlight }) => isInFlight);
+  const inFlight = names.files(({ isInFlight }) => isInFlight, isRead);
   if (inFlight.count > 0) {
     yield {
       code: "FILES_IN_FLIGHT",
@@ -189,7 +206,7 @@ function* riskyFiles({ plan: { inventory }, names, lengths, pieces }: Analysis):
     };
   }
   const withColon = new FileSet(inventory);
-  for (const file of filesNamedWith(inventory, COLON)) withColon.add(file);
+  for (const file of filesNamedWith(inventory, COLON)) if (isRead(file)) withColon.add(file);
   if (withColon.count > 0) {
     yield {
       code: "COLON_IN_NAME",
@@ -202,11 +219,14 @@ function* riskyFiles({ plan: { inventory }, names, lengths, pieces }: Analysis):
   }
 }
 
-function* flaggedFiles(inventory: Inventory): Generator<Draft> {
+export function* flaggedFiles(
+  inventory: Inventory,
+  counts: (file: number) => boolean = () => true,
+): Generator<Draft> {
   const flags = inventory.flags();
   const [corrupt, open, striped] = Array.from({ length: 3 }, () => new FileSet(inventory));
   for (let file = 0; file < flags.length; file++) {
-    if (flags[file] === 0) continue;
+    if (flags[file] === 0 || !counts(file)) continue;
     if (flags[file] & FileFlag.corrupt) corrupt.add(file);
     if (flags[file] & FileFlag.open) open.add(file);
     if (flags[file] & FileFlag.erasureCoded) striped.add(file);

@@ -1,4 +1,5 @@
-// What the reports share: one page with no script and no outside request, and its tiles, findings and tables.
+// What the reports share: one page with no outside request, and its tiles, findings and tables.
+import { createHash } from "node:crypto";
 import { maskText } from "../../config/secrets.js";
 import { pathsOf, ShortPaths } from "../finding-text.js";
 import { optionsLine, type Finding } from "../finding.js";
@@ -32,6 +33,8 @@ section, .tiles div { background: var(--card); border: 1px solid var(--line); bo
 .tiles { margin: 0; display: grid; gap: 16px; grid-template-columns: repeat(auto-fit, minmax(160px, 1fr)); }
 .tiles dt { color: var(--muted); font-size: 13px; }
 .tiles dd { margin: 0; font-size: clamp(18px, 4vw, 24px); font-weight: 600; white-space: nowrap; }
+.tiles .note { font-size: 13px; font-weight: 400; white-space: normal; }
+.pair:empty { display: none; }
 .pair { display: grid; gap: 16px; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); }
 .finding { padding: 12px 0; border-top: 1px solid var(--line); }
 .finding:last-child { padding-bottom: 0; }
@@ -64,22 +67,22 @@ rect.block { fill: var(--block); }
 rect.unit { fill: var(--unit); }
 rect.idle { fill-opacity: .25; }
 rect.alert { fill: var(--alert); }
-.treemap { position: relative; height: 420px; margin: 10px 0; }
-.treemap div { position: absolute; container-type: size; overflow: hidden; outline: 1px solid var(--card); }
-.treemap p { display: none; padding: 4px 6px; font-size: 12px; line-height: 1.35; }
-.treemap b { display: block; }
-@container (min-width: 96px) and (min-height: 56px) { .treemap p { display: block; } }
-.band0 { background: #a63603; color: #fff; }
-.band1 { background: #f19a4b; color: #1b2330; }
-.band2 { background: #c3d7f2; color: #1b2330; }
-.band3 { background: #2f6fd0; color: #fff; }
-.legend span { margin-left: 14px; white-space: nowrap; }
-.legend i { display: inline-block; width: 11px; height: 11px; margin-right: 5px; border-radius: 2px; }
 rect:hover { opacity: .7; }
 `);
 
-/** `heading` and `note` say what was found, and `body` holds the sections. */
-export function page(heading: string, note: string, options: ReportOptions, body: Markup): string {
+interface Content {
+  /** These two say what was found. */
+  readonly heading: string;
+  readonly note: string;
+  /** The sections. */
+  readonly body: Markup;
+  readonly style?: string;
+  /** The only script that the browser will run. */
+  readonly script?: string;
+}
+
+export function page({ heading, note, body, style = "", script }: Content, options: ReportOptions): string {
+  const allowed = script && `; script-src 'sha256-${createHash("sha256").update(script).digest("base64")}'`;
   const input = maskText(options.input || "no input");
   const instant = (options.date ?? new Date()).toISOString();
   const date = `${instant.slice(0, 10)} ${instant.slice(11, 16)} UTC`;
@@ -88,22 +91,24 @@ export function page(heading: string, note: string, options: ReportOptions, body
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'${new Markup(allowed ?? "")}">
 <title>${input}, ${date}: ${heading}</title>
-<style>${STYLE}</style>
+<style>${STYLE}${new Markup(style)}</style>
 </head>
 <body>
 <main>
 <header><h1>${heading}</h1><p><span class="note">Input</span> <code>${input}</code></p><p class="note"><time datetime="${instant}">${date}</time> &middot; ${note}</p></header>
 ${body}
-</main>
+</main>${script !== undefined && new Markup(`\n<script>${script}</script>`)}
 </body>
 </html>
 `.text;
 }
 
-export function tiles(figures: readonly (readonly [label: string, value: string])[]): Markup {
-  return markup`<dl class="tiles">${figures.map(([label, value]) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
+export type Tile = readonly [label: string, value: string, note?: string];
+
+export function tiles(figures: readonly Tile[]): Markup {
+  return markup`<dl class="tiles">${figures.map(([label, value, note]) => markup`<div><dt>${label}</dt><dd>${value}</dd>${note !== undefined && markup`<dd class="note">${note}</dd>`}</div>`)}</dl>`;
 }
 
 /** Text in which backticks mark code. */

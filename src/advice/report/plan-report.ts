@@ -6,8 +6,7 @@ import { analyse, type Analysis } from "../analysis.js";
 import { TINY_TASK_BYTES } from "../cures.js";
 import { explanationOf, type Explanation } from "../explain.js";
 import {
-  DIRECTORY_NUMBERS,
-  directoryRows,
+  DIRECTORY_COLUMNS,
   groupRows,
   headline,
   plannerLine,
@@ -18,6 +17,7 @@ import { commonDirectory } from "../finding-text.js";
 import { worthReading } from "../finding.js";
 import { hotHosts, type HostLoad, type Locality } from "../locality.js";
 import { SizeHistogram } from "../summary.js";
+import { cellsOf } from "../text-table.js";
 import { fileCuts } from "./file-cuts.js";
 import { markup, Markup, share } from "./markup.js";
 import { findingsSection, page, table, tiles, type ReportOptions } from "./page.js";
@@ -120,7 +120,7 @@ ${
 ${locality.real && locality.hosts.length > 0 && markup`<section id="hosts"><h2>Load by host</h2>${hostChart(locality)}</section>`}
 </div>`
 }
-${explanation.directories.length > 0 && markup`<section id="directories"><h2>Where compacting saves most tasks</h2>${table(directoryRows(explanation.directories), DIRECTORY_NUMBERS)}</section>`}
+${explanation.directories.length > 0 && markup`<section id="directories"><h2>Where compacting saves most tasks</h2>${table(...cellsOf(DIRECTORY_COLUMNS, explanation.directories))}</section>`}
 ${analysis.tasks.largest.length > 0 && markup`<section id="tasks"><h2>The largest tasks</h2>${taskTable(analysis)}</section>`}
 ${plan.inventory.totalBytes > 0 && markup`<section id="cuts"><h2>How the largest files are cut</h2>${fileCuts(analysis)}</section>`}
 <section id="why"><h2>Why this many tasks</h2>
@@ -130,11 +130,14 @@ ${table(settingRows(explanation))}
 ${table(skippedRows(plan.skippedList, SKIPPED_PER_RULE))}
 </section>`;
   const input = options.input ?? inputOf(analysis.plan.inventory);
-  return page(headline(explanation), plannerLine(explanation), { ...options, input }, body);
+  return page(
+    { heading: headline(explanation), note: plannerLine(explanation), body },
+    { ...options, input },
+  );
 }
 
 /** A name for input that the caller did not name. */
-export function inputOf(inventory: Inventory): string | undefined {
+function inputOf(inventory: Inventory): string | undefined {
   if (inventory.fileCount === 0) return undefined;
   return commonDirectory([inventory.path(0), inventory.path(inventory.fileCount - 1)]) || inventory.path(0);
 }

@@ -1,99 +1,190 @@
-import { formatBytes, formatCount, percent, plural } from "../../support/format.js";
-import {
-  DIRECTORY_NUMBERS,
-  directoryRows,
-  plannerLine,
-  surveyHeadline,
-  type Totals,
-} from "../explanation-text.js";
-import type { Survey, SurveyedDirectory } from "../survey.js";
-import { markup, share, type Markup } from "./markup.js";
-import { commonDirectory } from "../finding-text.js";
-import { findingsSection, page, table, tiles, type ReportOptions } from "./page.js";
+import { readFileSync } from "node:fs";
+import { formatBytes, formatCount, percent, plural, signed } from "../../support/format.js";
+import { packageFile } from "../../support/package-file.js";
+import { plannersLine } from "../survey/survey-text.js";
+import type { Survey } from "../survey/survey.js";
+import { markup, Markup, share } from "./markup.js";
+import { findingsSection, page, tiles, type ReportOptions, type Tile } from "./page.js";
+import { inertJson, pageData, pageTable, shownName } from "./survey-data.js";
+import { cellText, listColumns, ROWS_SHOWN, type PageData, type PageTable } from "./survey-list.js";
 
-const MAX_ROWS = 1000;
-const MAX_CELLS = 300;
-/** The picture's usual width against its height, by which cells are kept near square. */
-const ASPECT = 2.5;
+const LEADERS = 10;
+const NAMED_CHANGES = 5;
+const STYLE = `
+.leaders { margin: 0; padding: 0; list-style: none; }
+.leaders li { padding: 7px 0; border-top: 1px solid var(--line); }
+.leader { display: grid; grid-template-columns: minmax(0, 1fr) auto; column-gap: 14px; }
+.leader b { font-weight: 600; overflow-wrap: anywhere; }
+.leader > :nth-child(even) { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
+.leader .note { overflow-wrap: anywhere; }
+.leader .bar { grid-column: 1 / -1; height: 4px; margin-top: 4px; }
+summary.leader { cursor: pointer; }
+summary.leader b { color: var(--info); }
+.sql { max-height: 320px; overflow: auto; font-size: 12px; user-select: all; }
+button, input { font: inherit; color: inherit; }
+button { padding: 0; border: 0; background: none; text-align: inherit; cursor: pointer; }
+:focus-visible { outline: 3px solid var(--text); outline-offset: -1px; z-index: 1; }
+.action, input { margin-top: 8px; padding: 6px 14px; border: 1px solid var(--block); border-radius: 6px; background: var(--card); }
+input { width: min(100%, 360px); margin-right: 12px; }
+#trail { margin-top: 8px; overflow-wrap: anywhere; }
+#trail button { padding: 4px 0; color: var(--info); text-decoration: underline; }
+#trail button:disabled { color: inherit; font-weight: 600; text-decoration: none; cursor: default; }
+#treemap { position: relative; height: 460px; margin: 6px 0 10px; }
+#treemap > * { position: absolute; display: flex; flex-direction: column; padding: 4px 6px; overflow: hidden; border-radius: 3px; font-size: 12px; line-height: 1.3; }
+#treemap button:hover { filter: brightness(1.08); }
+#treemap b { max-width: 100%; overflow-wrap: anywhere; }
+.band0 { background: #c9daf1; color: #14202f; }
+.band1 { background: #fbe3b9; color: #14202f; }
+.band2 { background: #f3ab6a; color: #14202f; }
+.band3 { background: #b4471d; color: #fff; }
+.legend span { margin-left: 14px; white-space: nowrap; }
+.legend i { display: inline-block; width: 11px; height: 11px; margin-right: 5px; border-radius: 2px; }
+#list table { margin-top: 10px; }
+#list th, #list td { padding: 6px 0 6px 14px; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line); overflow-wrap: anywhere; }
+#list th { color: var(--muted); font-weight: 500; white-space: nowrap; }
+#list :is(th, td):first-child { padding-left: 0; }
+#list .number { text-align: right; white-space: nowrap; }
+#list td:first-child > button { color: var(--info); }
+#list [aria-sort] { color: var(--text); font-weight: 600; }
+[aria-sort="ascending"] button::after { content: " ▲"; }
+[aria-sort="descending"] button::after { content: " ▼"; }
+@media (max-width: 860px) {
+  #list table, #list thead, #list tbody { display: block; }
+  #list thead tr { display: flex; flex-wrap: wrap; gap: 6px; padding-bottom: 10px; }
+  #list thead tr th:nth-child(n) { padding: 0; border: 0; }
+  #list th:not(:has(button)) { display: none; }
+  #list th button { padding: 5px 10px; border: 1px solid var(--line); border-radius: 14px; }
+  #list tbody tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(72px, 1fr)); gap: 2px 6px; padding: 8px 0; border-top: 1px solid var(--line); }
+  #list tbody td:nth-child(n) { padding: 0; border: 0; text-align: left; }
+  #list td:first-child { grid-column: 1 / -1; font-size: 14px; }
+  #list td:empty { display: none; }
+  #list td:not(:first-child)::before { content: attr(data-title); display: block; color: var(--muted); font-size: 11px; }
+}
+`;
 
-/** Median file sizes, smallest first: each band's upper limit and its name. CSS colours them by their index. */
-const BANDS: readonly (readonly [number, string])[] = [
-  [2 ** 20, "under 1 MiB"],
-  [8 * 2 ** 20, "1 to 8 MiB"],
-  [64 * 2 ** 20, "8 to 64 MiB"],
-  [Infinity, "64 MiB or more"],
-];
-
-/** A rectangle in shares of the picture. */
-interface Area {
-  readonly x: number;
-  readonly y: number;
-  readonly width: number;
-  readonly height: number;
+/** A survey as one self-contained web page, which stays under 3 MB. `top` limits the tables in its list. */
+export function surveyReport(survey: Survey, options: ReportOptions & { readonly top?: number } = {}): string {
+  const data = pageData(survey, options.top ?? Infinity);
+  const body = markup`${tiles(keyFigures(survey))}
+<div class="pair">${firstTables(survey, data)}${firstOwners(survey)}</div>
+${changes(survey, data)}
+${data.tables.length > 0 && markup`${picture()}${list(data, survey.totals.tableCount)}`}
+${survey.findings.length > 0 && findingsSection(survey.findings)}
+<script type="application/json" id="data">${new Markup(inertJson(data))}</script>`;
+  const script = data.tables.length > 0 ? readFileSync(packageFile("dist/survey-page.js"), "utf8") : undefined;
+  const input = options.input ?? data.root;
+  return page({ heading: heading(survey), note: plannersLine(survey), body, style: STYLE, script }, { ...options, input });
 }
 
-/** A survey as one self-contained web page, with the `top` worst directories in its table. */
-export function surveyReport(survey: Survey, totals: Totals, top: number, options: ReportOptions): string {
-  const worst = [...survey.describe(survey.worst(Math.min(top, MAX_ROWS)))];
-  const rest = survey.listed.length - worst.length;
-  const rows = directoryRows(worst);
-  const body = markup`${tiles([
-    ["Directories", formatCount(survey.listed.length)],
-    ["Files", formatCount(totals.files)],
-    ["Mean file", formatBytes(totals.bytes / (totals.files || 1))],
-    ["Tasks", formatCount(totals.splits)],
-    ["Saved by compacting", formatCount(survey.tasksSaved)],
-  ])}
-<section id="map"><h2>Where the small files are</h2>${picture(survey, totals.files)}</section>
-${findingsSection(totals.findings)}
-<section id="directories"><h2>Directories, the most tasks saved first</h2>${table(rows, DIRECTORY_NUMBERS)}${
-    rest > 0 && markup`<p class="note">and ${plural(rest, "more directory", "more directories")}</p>`
-  }</section>`;
-  return page(surveyHeadline(survey, totals), plannerLine(totals), options, body);
+function heading({ totals: { tablesToCompact, tableCount, tasksSaved, splits, files, bytes } }: Survey): string {
+  if (tasksSaved === 0) return `${plural(files, "file")}, ${formatBytes(bytes)}, in ${plural(tableCount, "table")}`;
+  return `Compacting ${plural(tablesToCompact, "table")} would save ${formatCount(tasksSaved)} of ${plural(splits, "task")}`;
 }
 
-/** A treemap: each directory's area is its number of files, and its colour their median size. */
-function picture(survey: Survey, allFiles: number): Markup {
-  const cells = [...survey.describe(survey.fullest(MAX_CELLS))].sort((a, b) => (a.path < b.path ? -1 : 1));
-  if (cells.length === 0) return markup`<p class="note">There are no files.</p>`;
-  const shared = commonDirectory(cells.map(({ path }) => path));
-  const boxes = layOut(cells, { x: 0, y: 0, width: 1, height: 1 }).map(([directory, area]) => {
-    const { path, files, medianBytes, tasks, tasksIfCompacted } = directory;
-    const band = BANDS.findIndex(([limit]) => medianBytes < limit);
-    const facts = `${plural(files, "file")}, median ${formatBytes(medianBytes)}`;
-    const place = `left:${share(area.x, 1)};top:${share(area.y, 1)};width:${share(area.width, 1)};height:${share(area.height, 1)}`;
-    return markup`
-<div class="band${band}" style="${place}" title="${path}: ${facts}; ${plural(tasks, "task")}, or ${formatCount(tasksIfCompacted)} if compacted"><p><b>${path.slice(shared.length) || path}</b>${facts}</p></div>`;
-  });
-  const omitted =
-    cells.length < survey.listed.length &&
-    ` It shows the ${cells.length} directories with most files, which hold ${percent(filesIn(cells) / allFiles)} of them; --depth joins directories.`;
-  return markup`<p class="note">A directory's area is its number of files, and neighbours by path lie together.${omitted}</p>
-<div class="treemap" role="img" aria-label="Directories by their number of files and median file size">${boxes}</div>
-<p class="note legend">Median file size: ${BANDS.map(([, name], band) => markup`<span><i class="band${band}"></i>${name}</span>`)}</p>`;
-}
-
-function filesIn(directories: readonly SurveyedDirectory[]): number {
-  return directories.reduce((sum, { files }) => sum + files, 0);
-}
-
-/** Halves the list by files and the area across its longer side, again and again, which keeps the list's order. */
-function layOut(directories: readonly SurveyedDirectory[], area: Area): [SurveyedDirectory, Area][] {
-  if (directories.length === 1) return [[directories[0], area]];
-  const total = filesIn(directories);
-  let [count, files] = [1, directories[0].files];
-  while (count < directories.length - 1 && files + directories[count].files / 2 < total / 2) {
-    files += directories[count++].files;
-  }
-  const [place, side] =
-    area.width * ASPECT > area.height ? (["x", "width"] as const) : (["y", "height"] as const);
-  const first = (area[side] * files) / total;
-  return [
-    ...layOut(directories.slice(0, count), { ...area, [side]: first }),
-    ...layOut(directories.slice(count), {
-      ...area,
-      [place]: area[place] + first,
-      [side]: area[side] - first,
-    }),
+function keyFigures({ totals, growth, parts }: Survey): Tile[] {
+  const { files, bytes, smallFiles, tableCount, splits, tasksSaved, bytesToRewrite, deadBytes, fileSize } = totals;
+  const estimated = totals.prediction?.isEstimate ? ", estimated" : "";
+  const all: (Tile | false)[] = [
+    ["Files", formatCount(files), `${formatBytes(bytes)} in ${plural(tableCount, "table")}`],
+    growth !== null && ["Change in files", signed(growth), `from ${formatCount(totals.filesBefore ?? 0)} in the earlier listing`],
+    ["Small files", formatCount(smallFiles), `${percent(smallFiles / (files || 1))} are under ${formatBytes(parts.rule.smallBelow)}`],
+    [`Tasks to save${estimated}`, formatCount(tasksSaved), `of ${formatCount(splits)}, to read each table once`],
+    bytesToRewrite > 0 && ["To rewrite", formatBytes(bytesToRewrite), `into files of ${formatBytes(fileSize)}`],
+    deadBytes > 0 && ["Dead files", formatBytes(deadBytes), "that no current version reads"],
   ];
+  return all.filter((tile) => tile !== false);
+}
+
+interface Leader {
+  readonly name: string;
+  readonly about: string;
+  readonly figure: string;
+  readonly aside: string;
+  /** The length of its bar. */
+  readonly value: number;
+  readonly sql?: string;
+}
+
+/** Nothing where there are none. */
+function leaders(id: string, title: string, note: string, rows: readonly Leader[]): Markup | false {
+  const longest = Math.max(...rows.map(({ value }) => value));
+  const items = rows.map(({ name, about, figure, aside, value, sql }) => {
+    const line = markup`<b>${name}</b><span>${figure}</span><span class="note">${about}</span><span class="note">${aside}</span><span class="bar" style="width:${share(value, longest)}"></span>`;
+    if (!sql) return markup`<li><div class="leader">${line}</div></li>`;
+    const lines = sql.split("\n").map((text) => [text, new Markup("\n")]);
+    return markup`<li><details><summary class="leader">${line}</summary><pre class="sql">${lines}</pre></details></li>`;
+  });
+  return rows.length > 0 && markup`<section id="${id}"><h2>${title}</h2><p class="note">${note}</p><ol class="leaders">${items}</ol></section>`;
+}
+
+function aboutTable({ owner, format, small }: PageTable): string {
+  return [owner, format, plural(small, "small file")].filter(Boolean).join(" · ");
+}
+
+function firstTables(survey: Survey, { tables }: PageData): Markup | false {
+  const rows = tables.filter(({ sql }) => sql !== undefined).slice(0, LEADERS);
+  return leaders(
+    "tables",
+    "Tables to start with",
+    `What saves most for least comes first.${survey.totals.tablesToCompact > 0 ? " Open one for its statements." : ""}`,
+    rows.map((table) => ({
+      name: table.name,
+      about: aboutTable(table),
+      figure: table.saved === undefined ? "saving unknown" : `saves ${plural(table.saved, "task")}`,
+      aside: table.rewrite === undefined ? "" : `rewrites ${formatBytes(table.rewrite)}`,
+      value: table.saved ?? 0,
+      sql: table.sql,
+    })),
+  );
+}
+
+function firstOwners(survey: Survey): Markup | false {
+  const rows = survey.owners().filter(({ owner, smallFiles }) => owner !== null && smallFiles > 0);
+  return leaders(
+    "owners",
+    "Owners to start with",
+    "By the small files that they own.",
+    rows.slice(0, LEADERS).map(({ owner, smallFiles, tablesToCompact, tasksSaved, bytesToRewrite }) => ({
+      name: shownName(owner ?? ""),
+      about: `${plural(tablesToCompact, "table")} to compact, to save ${plural(tasksSaved, "task")}`,
+      figure: plural(smallFiles, "small file"),
+      aside: bytesToRewrite > 0 ? `rewrites ${formatBytes(bytesToRewrite)}` : "",
+      value: smallFiles,
+    })),
+  );
+}
+
+function changes(survey: Survey, { root }: PageData): Markup | false {
+  const card = (id: string, title: string, sign: 1 | -1): Markup | false => {
+    const changed = survey.mostChanged(sign);
+    const rows = changed.slice(0, NAMED_CHANGES).map(({ table: ranked, growth }) => {
+      const table = pageTable(survey, ranked, root);
+      const aside = `${formatCount(table.files - growth)} before, ${formatCount(table.files)} now`;
+      return { name: table.name, about: aboutTable(table), figure: `${signed(growth)} files`, aside, value: sign * growth };
+    });
+    return leaders(id, title, `${plural(changed.length, "table")}, with ${sign > 0 ? "more" : "fewer"} files than before.`, rows);
+  };
+  const cards = [card("grown", "What grew", 1), card("mended", "What shrank", -1)];
+  return cards.some(Boolean) && markup`<div class="pair">${cards}</div>`;
+}
+
+/** The script draws it, and only then shows it. */
+function picture(): Markup {
+  return markup`<section id="map" hidden><h2>Where the files are</h2>
+<p class="note">A box's area follows its number of files, but is never too small for its name. Open a box to go down to tables and partitions.</p>
+<nav id="trail" aria-label="Levels of the picture"></nav><div id="treemap"></div><p class="note legend" id="legend"></p><div id="chosen"></div></section>`;
+}
+
+/** The first rows, which the script replaces. */
+function list(data: PageData, tableCount: number): Markup {
+  const columns = listColumns(data);
+  const rows = data.tables.slice(0, ROWS_SHOWN).map(
+    (table) => markup`
+<tr>${columns.map((column) => markup`<td class="${column.format !== undefined && "number"}" data-title="${column.title}">${cellText(table, column)}</td>`)}</tr>`,
+  );
+  const omitted = data.others !== undefined && ` The page holds the worst ${formatCount(data.tables.length)} of ${formatCount(tableCount)}.`;
+  return markup`<section id="list"><h2>All tables</h2><p class="note">Below <code>${data.root}</code>.${omitted}</p>
+<input type="search" aria-label="Search tables, owners and formats" placeholder="Search tables, owners and formats" hidden><span class="note" id="count" role="status">The first ${rows.length} of ${plural(data.tables.length, "table")}</span>
+<table><thead><tr>${columns.map(({ title, format }) => markup`<th class="${format !== undefined && "number"}" scope="col">${title}</th>`)}</tr></thead><tbody>${rows}</tbody></table>
+<button class="action" id="more" hidden>Show more</button></section>`;
 }

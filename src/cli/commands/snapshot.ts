@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { Stores } from "../../fs/stores.js";
 import { checkSnapshotTarget, writeSnapshotWith } from "../../inventory/snapshot-writer.js";
+import { managedTablesAttachment } from "../../plan/managed-tables.js";
 import { listInput } from "../../plan/plan-splits.js";
 import { formatBytes, plural, printable } from "../../support/format.js";
 import { TABLE_FORMATS } from "../../tables/formats.js";
@@ -43,7 +44,7 @@ function snapshot(paths: string[], flags: Flags): Promise<void> {
     await refuseToOverwrite("--out", flags.out, flags);
     const stores = new Stores(session.conf, session);
     const listing = listInput(planOptions(paths, flags, session), stores);
-    const { inventory, skipped, units } = await listing.finally(() => stores.close());
+    const { inventory, skipped, units, managedTables = [] } = await listing.finally(() => stores.close());
     for (const note of inventory.notes) session.onWarning?.(note);
     const directory = skipped.firstWith("subdirectory");
     if (directory) {
@@ -51,7 +52,11 @@ function snapshot(paths: string[], flags: Flags): Promise<void> {
       inventory.notes.push({ code: "LISTING_NOT_RECURSIVE", message });
     }
     const table = tableOf(inventory);
-    const attachments = { ...units?.toAttachments(), ...(table && tableAttachment(table)) };
+    const attachments = {
+      ...units?.toAttachments(),
+      ...(table && tableAttachment(table)),
+      ...managedTablesAttachment(managedTables),
+    };
     const bytes = await writeSnapshotWith(inventory, flags.out, attachments, session);
     const more = table
       ? ` of ${TABLE_FORMATS[table.format].kind} at ${table.version}`

@@ -1,16 +1,11 @@
 import type { Command } from "commander";
-import { analyseInSteps } from "../../advice/analysis.js";
-import { surveyText } from "../../advice/explanation-text.js";
 import { findingsAsJson } from "../../advice/finding.js";
-import { findingsOf, withoutRepeats } from "../../advice/plan-findings.js";
-import { Survey, type SurveyedDirectory } from "../../advice/survey.js";
-import { Key } from "../../config/keys.js";
-import { Stores } from "../../fs/stores.js";
-import { readDirectories } from "../../inventory/directories.js";
-import { chosenPlanner, listInput, planListed } from "../../plan/plan-splits.js";
+import { surveyTables } from "../../advice/survey/survey-tables.js";
+import { surveyText, type SurveyView } from "../../advice/survey/survey-text.js";
+import type { Survey } from "../../advice/survey/survey.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
-import { applyFailOn, failOnOption, type AdviceFlags } from "../advice-output.js";
+import { applyFailOn, failOnOption, sizeOption, type AdviceFlags } from "../advice-output.js";
 import { addExamples, choiceOption } from "../options.js";
 import {
   addPlanOptions,
@@ -22,49 +17,57 @@ import {
 import { jsonText, print, printAll } from "../terminal.js";
 
 interface Flags extends Omit<AdviceFlags, "format"> {
-  readonly format: "text" | "json" | "csv";
+  readonly format: "text" | "json" | "csv" | "sql";
+  readonly by: SurveyView;
+  readonly since?: string;
+  readonly owner?: string;
+  readonly olderThan?: number;
+  readonly fileSize?: number;
   readonly depth?: number;
   readonly top?: number;
   readonly html?: string;
 }
 
-/** How many directories are shown to people unless `--top` says otherwise. JSON and CSV hold them all. */
+/** How many rows the text shows unless `--top` says otherwise. The other formats hold them all. */
 const SHOWN_IN_TEXT = 20;
-const SHOWN_IN_HTML = 100;
-
-const CSV_COLUMNS: readonly (keyof SurveyedDirectory)[] = [
-  "path",
-  "files",
-  "bytes",
-  "tasks",
-  "tasksIfCompacted",
-  "medianBytes",
-  "rows",
-  "modified",
-  "owner",
-];
 const CSV_BATCH_ROWS = 500;
+const MINUTES = { m: 1, h: 60, d: 24 * 60, w: 7 * 24 * 60 };
+
+/** By view: the member of the JSON that holds its rows, which is also the survey's method, and the columns of its CSV. */
+const VIEWS = {
+  directory: {
+    member: "directories",
+    columns: "path files bytes tasks tasksIfCompacted medianBytes rows modified owner smallFiles bytesToRewrite format",
+  },
+  table: {
+    member: "tables",
+    columns: "path format files bytes smallFiles tasks tasksIfCompacted bytesToRewrite deadBytes deleteFiles modified owner note",
+  },
+  owner: { member: "owners", columns: "owner files bytes smallFiles tablesToCompact tasksSaved bytesToRewrite" },
+} as const;
 
 export function define(command: Command): void {
   addPlanOptions(command)
     .argument("[paths...]", "files, directories and globs; commas separate them too")
-    .option(
-      "--depth <levels>",
-      "add up directories deeper than this below each input path",
-      count("--depth", 0),
-    )
-    .option("--top <count>", "show this many of the worst directories", count("--top", 1))
+    .addOption(choiceOption("--by <view>", "what a row stands for", Object.keys(VIEWS)).default("directory"))
+    .option("--since <file>", "compare with an earlier listing or snapshot")
+    .option("--owner <name>", "keep to the tables of this owner")
+    .option("--older-than <age>", "compact only partitions that were last written before then, such as 2d or 12h", age)
+    .addOption(sizeOption("--file-size <bytes>", "the size of file to compact into; 128m by default"))
+    .option("--depth <levels>", "add up directories deeper than this below each input path", count("--depth", 0))
+    .option("--top <count>", "show this many of the worst rows", count("--top", 1))
     .addOption(rowsOption())
     .addOption(
-      choiceOption("--format <name>", "how to print the result", ["text", "json", "csv"]).default("text"),
+      choiceOption("--format <name>", "how to print the result", ["text", "json", "csv", "sql"]).default("text"),
     )
     .option("--html <file>", "also write a report as one web page")
     .addOption(failOnOption())
     .action(survey);
   addExamples(
     command,
-    "splitwright survey --inventory examples/warehouse.jsonl.gz",
-    "splitwright survey /warehouse --inventory fsimage_0000000000000012345 --depth 2 --html tables.html",
+    "splitwright survey --inventory examples/warehouse.jsonl.gz --by table",
+    "splitwright survey /warehouse --inventory fsimage --since last-week.snapshot --html tables.html",
+    "splitwright survey /warehouse --planner spark --conf spark.default.parallelism=400 --older-than 2d --format sql",
   );
 }
 
@@ -77,76 +80,63 @@ function count(option: string, least: number): (text: string) => number {
   };
 }
 
-function survey(paths: string[], flags: Flags): Promise<void> {
-  return inPlanSession(flags, async (session) => {
-    const { conf, signal } = session;
-    if (flags.html !== undefined) await refuseToOverwrite("--html", flags.html, flags);
-    const options = planOptions(paths, flags, withoutRepeats(session));
-    const { sizedBy, inputFormat } = chosenPlanner(options);
-    if (sizedBy !== "bytes") {
-      const problem = `the ${flags.planner} planner counts ${sizedBy}, and a survey goes by bytes.`;
-      throw new SplitwrightError("BAD_OPTION", problem, { cure: "Choose another planner." });
-    }
-    // A survey is of directories, so Hadoop's planners enter them unasked. Other engines choose their own files.
-    const isChosen = [Key.recursive, Key.ignoreSubdirs].some((key) => conf.isSetByUser(key));
-    if (inputFormat !== undefined && !isChosen) conf.set(Key.recursive, true, "survey");
-
-    const stores = new Stores(conf, session);
-    const listed = await listInput(options, stores).finally(() => stores.close());
-    const plan = await planListed(listed, options);
-    const { inventory } = plan;
-    const analysis = await analyseInSteps(plan, session);
-    const depth =
-      flags.depth === undefined
-        ? undefined
-        : { levels: flags.depth, roots: listed.roots && [...listed.roots()] };
-    const survey = new Survey(analysis, await readDirectories(inventory, signal), depth);
-    const findings = findingsOf(analysis, survey.findings());
-    const totals = {
-      planner: plan.planner,
-      prediction: plan.prediction,
-      files: inventory.fileCount,
-      bytes: inventory.totalBytes,
-      splits: plan.count,
-    };
-
-    if (flags.html !== undefined) {
-      const { inputName, inputOf, surveyReport, writeReport } = await import("../report-file.js");
-      const input = inputName(paths, flags) ?? inputOf(inventory);
-      const page = surveyReport(survey, { ...totals, findings }, flags.top ?? SHOWN_IN_HTML, { input });
-      await writeReport(page, flags.html, session);
-    }
-    if (flags.format === "text") {
-      await print(surveyText(survey, { ...totals, findings }, flags.top ?? SHOWN_IN_TEXT));
-    } else {
-      const rows = survey.describe(survey.worst(flags.top ?? Infinity));
-      const head = { ...totals, directoryCount: survey.listed.length, findings: findingsAsJson(findings) };
-      await printAll(flags.format === "json" ? asJson(head, rows) : await asCsv(rows), signal);
-    }
-    applyFailOn(findings, flags);
+/** In milliseconds. */
+function age(text: string): number {
+  const [, number, unit] = /^(\d{1,6}(?:\.\d+)?) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)$/.exec(text.trim().toLowerCase()) ?? [];
+  if (unit !== undefined) return Number(number) * MINUTES[unit[0] as keyof typeof MINUTES] * 60_000;
+  throw new SplitwrightError("BAD_OPTION", `--older-than ${text} is not an age.`, {
+    cure: "Write minutes, hours, days or weeks, such as 30m, 12h, 2d or 1w.",
   });
 }
 
-/** One object, with a line for each directory. */
-function* asJson(head: object, directories: Iterable<SurveyedDirectory>): Iterable<string> {
-  yield `${jsonText(head).slice(0, -1)},"directories":[`;
+function survey(paths: string[], flags: Flags): Promise<void> {
+  return inPlanSession(flags, async (session) => {
+    const { by, since, owner, olderThan, fileSize, depth, top, format, html } = flags;
+    if (depth !== undefined && by !== "directory") {
+      throw new SplitwrightError("BAD_OPTION", `--depth adds up directories, and the rows are --by ${by}.`, {
+        cure: "Leave out one of the two.",
+      });
+    }
+    if (html !== undefined) {
+      for (const inputs of [flags, { inventory: since }]) await refuseToOverwrite("--html", html, inputs);
+    }
+    const settledBy = olderThan === undefined ? undefined : new Date(Date.now() - olderThan);
+    const options = { ...planOptions(paths, flags, session), since, owner, settledBy, fileSize, depth };
+    const result = await surveyTables(options);
+
+    if (html !== undefined) {
+      const { inputName, surveyReport, writeReport } = await import("../report-file.js");
+      await writeReport(surveyReport(result, { input: inputName(paths, flags), top }), html, session);
+    }
+    if (format === "text") await print(surveyText(result, by, top ?? SHOWN_IN_TEXT));
+    else if (format === "sql") await printAll(result.sql(top), session.signal);
+    else await printAll(format === "json" ? asJson(result, flags) : await asCsv(result, flags), session.signal);
+    applyFailOn(result.findings, flags);
+  });
+}
+
+/** One object, with a line for each row. */
+function* asJson(survey: Survey, { by, top }: Flags): Iterable<string> {
+  const { member } = VIEWS[by];
+  yield `${jsonText({ ...survey.totals, findings: findingsAsJson(survey.findings) }).slice(0, -1)},"${member}":[`;
   let separator = "\n";
-  for (const directory of directories) {
-    yield separator + jsonText(directory);
+  for (const row of survey[member](top)) {
+    yield separator + jsonText(row);
     separator = ",\n";
   }
   yield "\n]}\n";
 }
 
 /** A cell that a spreadsheet would take for a formula gets a quote in front. */
-async function asCsv(directories: Iterable<SurveyedDirectory>): Promise<Iterable<string>> {
+async function asCsv(survey: Survey, { by, top, since }: Flags): Promise<Iterable<string>> {
   const { stringify } = await import("csv-stringify/sync");
+  const columns = [...VIEWS[by].columns.split(" "), ...(since === undefined ? [] : ["filesBefore", "bytesBefore"])];
   const shown = (cell: unknown): unknown =>
     process.stdout.isTTY && typeof cell === "string" ? printable(cell) : cell;
   return (function* () {
-    let rows: unknown[][] = [[...CSV_COLUMNS]];
-    for (const directory of directories) {
-      if (rows.push(CSV_COLUMNS.map((column) => shown(directory[column]))) < CSV_BATCH_ROWS) continue;
+    let rows: unknown[][] = [columns];
+    for (const row of survey[VIEWS[by].member](top)) {
+      if (rows.push(columns.map((column) => shown(row[column as keyof typeof row]))) < CSV_BATCH_ROWS) continue;
       yield stringify(rows, { escape_formulas: true });
       rows = [];
     }

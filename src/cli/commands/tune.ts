@@ -2,17 +2,16 @@ import { Option, type Command } from "commander";
 import { wrappedFindings } from "../../advice/finding-text.js";
 import { settingsLine } from "../../advice/finding.js";
 import { tuneSplits, type TuneTarget, type Tuning } from "../../advice/tune.js";
-import { clampToSafe, parseBytes } from "../../config/values.js";
 import { reservations } from "../../plan/prediction.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { plural } from "../../support/format.js";
-import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
+import { printAdvice, sizeOption, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
 import { addExamples } from "../options.js";
 import { addPlanOptions, inPlanSession, planOptions, rowsOption, whereOption } from "../plan-options.js";
 
 interface Flags extends AdviceFlags {
   readonly maps?: string;
-  readonly splitSize?: string;
+  readonly splitSize?: number;
 }
 
 export function define(command: Command): void {
@@ -21,7 +20,7 @@ export function define(command: Command): void {
     .addOption(whereOption())
     .addOption(rowsOption())
     .addOption(new Option("--maps <count>", "the number of map tasks to aim at").conflicts("splitSize"))
-    .option("--split-size <bytes>", "the size of a split to aim at, such as 512m")
+    .addOption(sizeOption("--split-size <bytes>", "the size of a split to aim at, such as 512m"))
     .addOption(textOrJsonOption())
     .action(tune);
   addExamples(
@@ -53,11 +52,7 @@ function targetOf({ maps, splitSize }: Flags): TuneTarget {
       cure: "Give --maps N or --split-size BYTES.",
     });
   }
-  const bytes = parseBytes(splitSize.trim().replace(/ ?(?:([kmgtp])i?)?b$/i, "$1"));
-  if (bytes !== undefined) return { splitSize: clampToSafe(bytes) };
-  throw new SplitwrightError("BAD_OPTION", `--split-size ${splitSize} is not a size.`, {
-    cure: "Write a whole number, such as 512m or 1536m.",
-  });
+  return { splitSize };
 }
 
 function tuningText({ settings, splits, reached, planner, prediction, findings }: Tuning): string {

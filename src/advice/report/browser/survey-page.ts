@@ -1,0 +1,13 @@
+// The script of the survey's page. `npm run build:page` bundles it, and each page holds a copy.
+/*! Includes d3-hierarchy. Copyright 2010-2026 Mike Bostock. Permission to use, copy, modify, and/or distribute this
+software for any purpose with or without fee is hereby granted, provided that the above copyright notice and this
+permission notice appear in all copies. */
+import type { PageData } from "../survey-list.js";
+import { copyButton, find } from "./elements.js";
+import { startList } from "./list.js";
+import { startPicture } from "./picture.js";
+
+const data = JSON.parse(find("#data").textContent) as PageData;
+for (const statements of document.querySelectorAll<HTMLElement>(".sql")) statements.after(copyButton(statements));
+startPicture(data);
+startList(data);
