@@ -7,6 +7,7 @@ import {
   CreateMultipartUploadCommand,
   DeleteObjectCommand,
   GetObjectTaggingCommand,
+  HeadObjectCommand,
   PutObjectCommand,
   UploadPartCommand,
   UploadPartCopyCommand,
@@ -109,15 +110,24 @@ export class ObjectWriter {
     const now = await this.bucket.head(from, call);
     if (now && now.version !== bareTag(version))
       throw this.changed(from, "was replaced after it was copied", call);
-    await this.remove(from, call, this.settings.isConditional ? version : undefined);
+    await this.remove(from, call, bareTag(version), this.settings.isConditional ? version : undefined);
   }
 
-  /** With `IfMatch`, only the version that has this ETag. */
-  async remove(Key: string, call: Call, IfMatch?: string): Promise<void> {
+  /**
+   * After a lost reply it asks again only while the key still has `version`, since another object may have taken it.
+   * With `IfMatch`, the server is to remove only the version that has this ETag.
+   */
+  async remove(Key: string, call: Call, version?: string, IfMatch?: string): Promise<void> {
+    let wasSent = false;
     try {
-      await this.bucket.request(call, (client, target, options) =>
-        client.send(new DeleteObjectCommand({ ...target, Key, IfMatch }), options),
-      );
+      await this.bucket.request(call, async (client, target, options) => {
+        if (wasSent && version !== undefined) {
+          const { ETag = "" } = await client.send(new HeadObjectCommand({ ...target, Key }), options);
+          if (bareTag(ETag) !== version) return;
+        }
+        wasSent = true;
+        await client.send(new DeleteObjectCommand({ ...target, Key, IfMatch }), options);
+      });
     } catch (error) {
       if (codeOf(error) !== "NOT_FOUND") throw error;
     }

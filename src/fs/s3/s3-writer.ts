@@ -78,7 +78,7 @@ export class S3Writer {
       throw new SplitwrightError("BAD_PATH", `cannot delete ${path}: it is the whole bucket.`);
     const call = { action: `delete ${path}`, signal };
     const key = keyOf(path);
-    if (!status.isDirectory) await this.objects.remove(key, call);
+    if (!status.isDirectory) await this.objects.remove(key, call, status.version);
     else if (recursive) await this.forEachUnder(path, call, ({ key }) => this.objects.remove(key, call));
     else {
       for await (const { objects, prefixes } of this.bucket.pages({ prefix: `${key}/`, size: 2 }, call)) {
