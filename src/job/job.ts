@@ -21,7 +21,7 @@ import {
 } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
 import { printable } from "../support/format.js";
-import type { Observer } from "../support/observer.js";
+import type { Observer, Warning } from "../support/observer.js";
 import { appendToList } from "./shipped-files.js";
 import type { JobDefinition } from "./definition.js";
 import { PreflightError } from "./job-findings.js";
@@ -363,8 +363,17 @@ export class Job {
     const { signal, onProgress, onTrace, fileSystems } = this.options;
     const observer: Observer = { signal, onProgress, onTrace, onWarning };
     const conf = new Configuration(from);
+    const storeWarnings: Warning[] = [];
     // Clean-up after an abort needs the stores, so they get no signal of their own.
-    return { conf, observer, stores: new Stores(conf, { ...observer, signal: undefined }, fileSystems) };
+    const ofStores: Observer = {
+      onProgress,
+      onTrace,
+      onWarning(warning) {
+        if (!storeWarnings.some(({ code }) => code === warning.code)) storeWarnings.push(warning);
+        onWarning?.(warning);
+      },
+    };
+    return { conf, observer, stores: new Stores(conf, ofStores, fileSystems), storeWarnings };
   }
 
   private running(): RunningJob {

@@ -65,17 +65,7 @@ export function codecBufferBytes(conf: Configuration, codec: string): number | u
   return conf.getInt(bufferSizeKey(codec), 0) || undefined;
 }
 
-/** The line records that Hadoop gives to one range of a file, in batches that are never empty. */
-export async function* lineBatches(
-  fileSystem: FileSystem,
-  range: RecordRange,
-  format: RecordFormat,
-  options: ReadWatcher = {},
-): AsyncGenerator<RecordBatch> {
-  yield* linesOf(await openUnchanged(fileSystem, range, options), range, format, options);
-}
-
-/** The same, but a SequenceFile gives its own records, as PairBatches. */
+/** The records of one range of a file: lines, or those of a SequenceFile, as PairBatches. */
 export async function* batchesByContent(
   fileSystem: FileSystem,
   range: RecordRange,
@@ -90,6 +80,7 @@ export async function* batchesByContent(
   yield* sequenceBatches(file, header, { start, end: start + length, bufferBytes });
 }
 
+/** The line records that Hadoop gives to one range of a file, in batches that are never empty. */
 export async function* linesOf(
   file: InputFile,
   range: RecordRange,

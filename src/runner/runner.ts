@@ -2,7 +2,7 @@ import type { Finding } from "../advice/finding.js";
 import type { Configuration } from "../config/configuration.js";
 import type { Path } from "../fs/path.js";
 import type { Stores } from "../fs/stores.js";
-import type { Observer } from "../support/observer.js";
+import type { Observer, Warning } from "../support/observer.js";
 
 /** Where a job runs: on this machine, or on a cluster. */
 export type RunnerName = "local" | "yarn";
@@ -113,6 +113,8 @@ export interface RunnerContext {
   readonly conf: Configuration;
   /** Open until the job has ended. It includes the file systems that the user supplied. */
   readonly stores: Stores;
+  /** The first of each kind that the stores have given. */
+  readonly storeWarnings?: readonly Warning[];
   /** Its signal cancels the calls of a Runner. A submitted job is stopped by `kill` alone. */
   readonly observer: Observer;
 }

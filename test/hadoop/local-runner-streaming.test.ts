@@ -132,6 +132,8 @@ const CASES: Record<string, string[]> = {
   "sorting by -k1,1r -k3n": [...sortedBy("-k1,1r -k3n"), ...piped("tabs"), "-combiner", "cat"],
   "sorting by -r": [...sortedBy("-r"), ...piped("tabs")],
   "sorting by -r -k2.1,2.2 -k 3,3n": [...sortedBy("-r -k2.1,2.2 -k 3,3n"), ...piped("tabs")],
+  "sorting by options that are skipped": [...sortedBy("-rn -K2,2 -k"), ...piped("tabs")],
+  "partitioning by -K1,2": partitionedBy("dots", "|", { [PARTITION]: "-K1,2" }),
   "keys that compare equal": [...sortedBy("-k1,1"), ...piped("tabs", "cat", "sort")],
   "partitioning by -k1,1": partitionedBy("dots", "|", { [PARTITION]: "-k1,1" }),
   "partitioning by characters": partitionedBy("dots", "|", { [PARTITION]: "-k1.2,2.1 -k3 -k5,5" }),

@@ -106,8 +106,7 @@ async function compare(ours: string[], theirs: string[], java = false) {
     "mapreduce.job.reduces": "1",
     "mapreduce.jobhistory.intermediate-done-dir": "/tmp/hadoop-yarn/staging/history/done_intermediate",
   };
-  const added = java ? pinned : { ...pinned, "stream.jobconf.truncate.limit": "30000" };
-  expect(actual.keys).toEqual({ ...added, ...expected.keys });
+  expect(actual.keys).toEqual({ ...pinned, ...expected.keys });
   expect(actual.entries).toEqual(expected.entries);
   expect(actual.splits).toBe(expected.splits);
 }

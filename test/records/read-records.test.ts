@@ -7,7 +7,7 @@ import { Configuration } from "../../src/config/configuration.js";
 import { Path } from "../../src/fs/path.js";
 import { Stores } from "../../src/fs/stores.js";
 import { LineSplitter } from "../../src/records/line-splitter.js";
-import { lineBatches, recordFormat } from "../../src/records/read-records.js";
+import { batchesByContent, recordFormat } from "../../src/records/read-records.js";
 import {
   bytes,
   BZIP2_PIECES,
@@ -144,7 +144,7 @@ test("the format comes from the configuration, and skipped records are reported"
   let records = 0;
   const range = { path: "file:/f", start: 0, length: data.length };
   const onWarning = ({ message }) => warnings.push(message);
-  for await (const { count } of lineBatches(storeOf(data), range, recordFormat(conf), { onWarning }))
+  for await (const { count } of batchesByContent(storeOf(data), range, recordFormat(conf), { onWarning }))
     records += count;
   expect(records).toBe(2);
   expect(warnings).toEqual([expect.stringContaining("skipped 1 record of file:/f")]);
@@ -153,7 +153,7 @@ test("the format comes from the configuration, and skipped records are reported"
 test("a split inside one giant record stops reading near its own end", async () => {
   let read = 0;
   const range = { path: "file:/f", start: 10, length: 10 };
-  const batches = lineBatches(
+  const batches = batchesByContent(
     storeOf(Buffer.alloc(1 << 22)),
     range,
     { codecs: [] },
@@ -183,14 +183,14 @@ describe("a file that changes after planning is an error that names it", () => {
     const path = `file:${file}`;
     const local = await new Stores(new Configuration()).of(new Path(path));
     await expect(
-      lineBatches(local, { path, start: 0, length: 3, fileLength: 6 }, { codecs: [] }).next(),
+      batchesByContent(local, { path, start: 0, length: 3, fileLength: 6 }, { codecs: [] }, {}).next(),
     ).rejects.toThrow(`${path} changed after it was planned: ${cause}`);
   });
 
   test("cut while it is read", async () => {
     const store = { ...storeOf(bytes("abc")), status: storeOf(bytes("abcdef")).status };
     await expect(
-      lineBatches(store, { path: "file:/f", start: 0, length: 6 }, { codecs: [] }).next(),
+      batchesByContent(store, { path: "file:/f", start: 0, length: 6 }, { codecs: [] }, {}).next(),
     ).rejects.toThrow("it ends at byte 3");
   });
 });

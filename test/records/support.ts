@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { loadCodec } from "../../src/compression/codecs.js";
 import type { FileSystem } from "../../src/fs/file-system.js";
 import { BUNDLED_CODECS } from "../../src/records/codec-suffixes.js";
-import { lineBatches, type RecordRange } from "../../src/records/read-records.js";
+import { batchesByContent, type RecordRange } from "../../src/records/read-records.js";
 
 export interface Reading {
   name?: string;
@@ -42,7 +42,7 @@ export function storeOf(data: Buffer, chunkSize = 1 << 16): FileSystem {
 /** `[offset, text]` for each record, with a character for each byte. */
 export async function keyedRecords(data: Buffer, range: Partial<RecordRange>, reading: Reading = {}) {
   const { name = "f", delimiter, maxLineLength, chunkSize } = reading;
-  const batches = lineBatches(
+  const batches = batchesByContent(
     storeOf(data, chunkSize),
     { path: `file:/in/${name}`, start: 0, length: data.length, ...range },
     {

@@ -40,6 +40,6 @@ test("numbers that differ only in spelling are one key", () => {
   expect(sortKey("-n", "01.50")).toEqual(sortKey("-n", "1.5"));
 });
 
-test.each(["-k", "-k0", "-kx", "-k1,2z", "-rn", "2,2"])("the key option %s is refused", (options) => {
+test.each(["-k0", "-kx", "-k1,2z"])("the key option %s is refused", (options) => {
   expect(() => parseKeySpecs(options, "the setting")).toThrow("cannot use the setting");
 });

@@ -10,6 +10,7 @@ import { checkCommands, checkModule } from "./command-checks.js";
 import { checkData } from "./data-checks.js";
 import { checkInput } from "./input-checks.js";
 import { checkImports } from "./job-code.js";
+import { checkLeftOut } from "./left-out-checks.js";
 import { checkOutput } from "./output-checks.js";
 import { checkPlan } from "./plan-checks.js";
 import { checkMemory, checkSettings } from "./setting-checks.js";
@@ -30,6 +31,7 @@ const CHECKS: Readonly<Record<string, Check>> = {
   memory: checkMemory,
   runner: checkRunner,
   input: checkInput,
+  "what is left out": checkLeftOut,
   data: checkData,
   plan: checkPlan,
 };

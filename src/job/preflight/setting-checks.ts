@@ -3,6 +3,8 @@ import type { Configuration } from "../../config/configuration.js";
 import { ClassKey, Key } from "../../config/keys.js";
 import { parseBytes } from "../../config/values.js";
 import type { RunnerTraits } from "../../runner/runner.js";
+import { printable } from "../../support/format.js";
+import { skippedKeyOptions } from "../../task/streaming/key-fields.js";
 import { curable, errorFinding, failsOnHadoop, jobError, jobWarning } from "../job-findings.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
 
@@ -85,7 +87,36 @@ export function checkSettings(job: ResolvedJob): Finding[] {
   if (conf.getInt(Key.reduces, 1) < 0) {
     findings.push(jobError("BAD_SETTING", `${conf.describe(Key.reduces)} is negative.`, "Write 0 or more."));
   }
-  return [...findings, ...refusedByHadoop(job)];
+  return [...findings, ...refusedByHadoop(job), ...skippedByHadoop(job), ...plainSpills(job)];
+}
+
+function* skippedByHadoop({ conf }: ResolvedJob): Generator<Finding> {
+  for (const key of ["keypartitioner", "keycomparator"].map(
+    (name) => `mapreduce.partition.${name}.options`,
+  )) {
+    const skipped = skippedKeyOptions(conf.get(key, ""));
+    if (skipped.length === 0) continue;
+    const message = `${conf.describe(key)} has words that are no key options, and are skipped, as on Hadoop: ${printable(skipped.join(" "))}.`;
+    yield jobWarning(
+      "KEY_OPTION_IGNORED",
+      message,
+      "Write -n, -r, -nr or -kF[.C][nr][,F[.C][nr]], such as -k2,2nr.",
+    );
+  }
+}
+
+function* plainSpills({ conf, runner }: ResolvedJob): Generator<Finding> {
+  const key = "mapreduce.job.encrypted-intermediate-data";
+  if (!runner.traits.runsHere || conf.getInt(Key.reduces, 1) === 0 || !conf.getBoolean(key, false)) return;
+  const message = `${conf.describe(key)} asks for encrypted spill files, which the local runner cannot write.`;
+  yield jobError(
+    "SETTING_NOT_HONOURED",
+    message,
+    "Use --runner yarn, or accept plain files on this machine.",
+    {
+      [key]: "false",
+    },
+  );
 }
 
 /** Hadoop takes any value at submission, and its tasks throw on a bad one. */

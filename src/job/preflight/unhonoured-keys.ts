@@ -61,12 +61,6 @@ const UNHONOURED: readonly Unhonoured[] = [
     applies: locally,
   },
   {
-    keys: /^mapreduce\.job\.encrypted-intermediate-data$/,
-    idle: OFF,
-    effect: "a local job's spill files are not encrypted",
-    applies: locally,
-  },
-  {
     keys: /^mapreduce\.job\.committer\.setup\.cleanup\.needed$/,
     idle: /^true$/i,
     effect: "a local job always commits its output",

@@ -17,6 +17,9 @@ import { sampleInput, type InputSample } from "./input-samples.js";
 /** A SequenceFile's sync points are this far apart, so a shorter split might hold no record. */
 const SYNC_INTERVAL = 102_400;
 
+/** The warnings of planning that the preflight turns into findings. */
+const SAID_BY_CHECKS = ["PATH_FILTER_IGNORED", "UNKNOWN_CODEC"];
+
 /** As much of a job's input as could be listed. */
 export interface JobInput {
   /** The paths that were listed. Empty for all of a saved listing. */
@@ -63,7 +66,8 @@ export async function resolveInput(
   if (isLive) setInputPaths(conf, ...asked);
   observer.onTrace?.(`input paths: ${maskText(conf.get(Key.inputDir, "every file of the saved listing"))}`);
 
-  const options: Options = { ...withoutRepeats(observer), conf, inventory, engine, planner, api };
+  const unrepeated = withoutRepeats(withoutRepeats(observer), SAID_BY_CHECKS);
+  const options: Options = { ...unrepeated, conf, inventory, engine, planner, api };
   const list = cutsAsSequenceFile && isLive ? listWithMapFiles : listWhatIsThere;
   const { listed, paths, failures } = await list(asked, options, context);
   findings.push(...failures);

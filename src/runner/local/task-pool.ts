@@ -17,6 +17,7 @@ const FATAL_CODES: readonly (string | undefined)[] = [
   "CLASS_MISMATCH",
   "DAMAGED_INPUT",
   "INPUT_CHANGED",
+  "INPUT_NOT_READ",
   "RECORD_TOO_LONG",
   "UNSPLITTABLE_INPUT",
   "UNSUPPORTED_CLASS",
@@ -52,6 +53,8 @@ export interface PoolOptions {
 
 /** Runs tasks on worker processes, tries again when they fail, and commits those that succeed. */
 export class TaskPool {
+  /** Each is warned of once, so that the retries do not bury the failure. */
+  private readonly retriedCauses = new Set<string>();
   private readonly idle: WorkerProcess[] = [];
 
   constructor(private readonly options: PoolOptions) {}
@@ -125,7 +128,10 @@ export class TaskPool {
           );
         }
         const cause = messageOf(error).split("\n")[0];
-        observer.onWarning?.({ code: "TASK_RETRIED", message: `${id} failed and is tried again: ${cause}` });
+        const message = `${id} failed and is tried again: ${cause}`;
+        if (this.retriedCauses.has(cause)) observer.onTrace?.(message);
+        else observer.onWarning?.({ code: "TASK_RETRIED", message });
+        this.retriedCauses.add(cause);
         continue;
       }
       await committer?.commitTask(id);

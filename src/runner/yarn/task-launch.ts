@@ -52,8 +52,6 @@ export function moduleSettings(
 }
 
 const NODE_KEY = "splitwright.yarn.node";
-/** Linux starts no program with a variable past 128 KiB, and Streaming exports every key. */
-const LONGEST_EXPORT = 30_000;
 const TOOLS = "share/hadoop/tools/lib";
 const INSTALL_DIRECTORIES = [
   `/opt/hadoop/${TOOLS}`,
@@ -78,7 +76,6 @@ export async function configureTasks(conf: Configuration, kind: JobKind): Promis
     const command = `"${conf.getTrimmed(NODE_KEY) || "node"}" ${LAUNCHER_FILE} ${MODULE_FILE}`;
     for (const [key, value] of Object.entries(moduleSettings(conf, { command }))) conf.set(key, value);
   }
-  conf.setIfUnset(Key.streamJobConfTruncateLimit, LONGEST_EXPORT);
 
   const jar = await findStreamingJar(conf);
   if (jar === undefined) conf.set(CLASSPATH_KEY, [...rawClasspath(conf), WORKER_TOOLS].join(","));

@@ -105,7 +105,8 @@ export class YarnJob implements RunningJob {
       });
     } catch (error) {
       if (!(error instanceof SplitwrightError)) throw error;
-      this.warn("NO_COUNTERS", error.message);
+      const lead = error.code === "PLAIN_HTTP_REFUSED" ? "progress and counters are left out: " : "";
+      this.warn("NO_COUNTERS", lead + error.message);
       return {};
     }
   }

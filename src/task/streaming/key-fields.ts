@@ -15,14 +15,22 @@ export interface KeySpec {
 const KEY_SPEC = /^([1-9]\d*)(?:\.([1-9]\d*))?[nr]*(?:,(\d+)(?:\.(\d+))?[nr]*)?$/;
 const MISSING = -1;
 
+const isFlag = (word: string): boolean => ["-n", "-r", "-nr"].includes(word);
+const isKey = (word: string): boolean => /^-k./s.test(word);
+const wordsOf = (options: string): string[] => options.match(/-k\s+\S+|\S+/g) ?? [];
+
+/** The words that Hadoop passes over in silence, such as -K1,2 and -rn. */
+export function skippedKeyOptions(options: string): string[] {
+  return wordsOf(options).filter((word) => !isFlag(word) && !isKey(word));
+}
+
 /** The options of KeyFieldBasedComparator and KeyFieldBasedPartitioner. `setting` is what an error blames. */
 export function parseKeySpecs(options: string, setting: string): KeySpec[] {
-  const words = options.replace(/-k\s+/g, "-k").split(/\s+/).filter(Boolean);
-  const isFlag = (word: string): boolean => ["-n", "-r", "-nr"].includes(word);
+  const words = wordsOf(options);
   const globalFlags = words.filter(isFlag).join("");
-  const keys = words.filter((word) => !isFlag(word));
+  const keys = words.filter(isKey);
   return (keys.length === 0 && words.length > 0 ? ["-k1"] : keys).map((word) => {
-    const match = word.startsWith("-k") ? KEY_SPEC.exec(word.slice(2)) : null;
+    const match = KEY_SPEC.exec(word.slice(2).trim());
     if (match === null) {
       throw new SplitwrightError("BAD_CONF_VALUE", `cannot use ${setting}.`, {
         cure: "Write -n, -r, -nr or -kF[.C][nr][,F[.C][nr]], such as -k2,2nr.",

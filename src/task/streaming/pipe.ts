@@ -41,13 +41,14 @@ export class Command {
 
   /**
    * Feeds the command while `reader` takes what it prints. The input may reuse its buffer for every chunk.
-   * Nothing more is read from the command until `afterChunk` has resolved.
+   * Nothing more is read from the command until `afterChunk` has resolved. False if the command ended so long
+   * before its input did that Hadoop would have met a broken pipe.
    */
   async run(
     input: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
     reader: OutputReader,
     afterChunk?: () => Promise<void>,
-  ): Promise<void> {
+  ): Promise<boolean> {
     const [program, ...rest] = splitCommand(this.line);
     const child = spawn(
       "/bin/sh",
@@ -89,12 +90,7 @@ export class Command {
     );
     this.checkStatuses(statuses);
     reader.finish();
-    if ((refused || statuses.get("stdin") === BROKEN_PIPE) && offered > HADOOP_BUFFER_BYTES) {
-      this.task.warn({
-        code: "INPUT_NOT_READ",
-        message: `${this.name} ended before it had read all its input. Hadoop would fail the task with a broken pipe.`,
-      });
-    }
+    return !(refused || statuses.get("stdin") === BROKEN_PIPE) || offered <= HADOOP_BUFFER_BYTES;
   }
 
   private checkStatuses(statuses: ReadonlyMap<string, number>): void {

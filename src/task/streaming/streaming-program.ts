@@ -23,6 +23,8 @@ import { CLASS_KEYS, classMeaning, commandLine } from "./streaming-settings.js";
 import { stockMapper, stockReducer } from "./stock-steps.js";
 import { declaredClasses, requiringClasses, type SinkFor } from "./typed-sinks.js";
 
+/** How many records a mapper must have written for Hadoop to let it stop reading. */
+const MAY_STOP_KEY = "stream.minRecWrittenToEnableSkip_";
 const FEED_BYTES = 1 << 16;
 
 /** Each reads some of a job's settings as its tasks will, and throws what they would. */
@@ -105,7 +107,7 @@ export class StreamingProgram implements Program {
     };
   }
 
-  private runCommand(
+  private async runCommand(
     role: "mapper" | "combiner" | "reducer",
     input: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
     sinkFor: SinkFor,
@@ -115,7 +117,15 @@ export class StreamingProgram implements Program {
     const stage = role === "mapper" ? "map" : "reduce";
     const command = new Command(this.task, role, commandLine(conf, role === "combiner" ? "combine" : stage));
     const sink = sinkFor(commandOutputTypes(conf, stage));
-    return command.run(input, outputReader(conf, stage, sink, `the output of ${command.name}`), afterChunk);
+    const reader = outputReader(conf, stage, sink, `the output of ${command.name}`);
+    if (await command.run(input, reader, afterChunk)) return;
+    const mayStop = role === "mapper" && conf.get(MAY_STOP_KEY) !== undefined;
+    if (mayStop && this.records >= conf.getLong(MAY_STOP_KEY, 0)) return;
+    throw new SplitwrightError(
+      "INPUT_NOT_READ",
+      `${command.name} ended before it had read all its input, which fails the task on Hadoop too.`,
+      { cure: "Have it read to the end, for example with `sed -n 1,10p` in place of `head`." },
+    );
   }
 
   private async *mapperInput(parts: readonly RecordRange[]): AsyncIterable<Uint8Array> {

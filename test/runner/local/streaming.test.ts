@@ -106,14 +106,18 @@ describe("a streaming command", () => {
     });
   });
 
-  test("that stops reading early draws a warning", async () => {
+  test.each([
+    [{}, "FAILED"],
+    [{ "stream.minRecWrittenToEnableSkip_": 2 }, "FAILED"],
+    [{ "stream.minRecWrittenToEnableSkip_": 1 }, "SUCCEEDED"],
+  ])("that stops reading early under %j has %s, as on Hadoop", async (settings, state) => {
     const result = await runJob({
       files: { in: "line\n".repeat(400_000) },
-      settings: MAP_ONLY,
+      settings: { ...MAP_ONLY, ...settings },
       mapper: "head -n 1",
     });
-    expect(result.output!["part-00000"]).toBe("line\t\n");
-    expect(result.warnings).toContain("INPUT_NOT_READ");
+    expect(result.state).toBe(state);
+    expect(result.output?.["part-00000"]).toBe(state === "FAILED" ? undefined : "line\t\n");
   });
 
   test("may exit with any status when the job says so", async () => {

@@ -92,14 +92,14 @@ test.each([
   expect(result.diagnostics).toMatch(new RegExp(`carries the ${stream} of the ${role} .* status 137`));
 });
 
-test.each(["combiner", "reducer"])("a %s that stops reading early draws a warning", async (role) => {
+test.each(["combiner", "reducer"])("a %s that stops reading early fails the job", async (role) => {
   const result = await runJob({
     files: { in: "line\n".repeat(200_000) },
     mapper: "cat",
     [role]: "head -n 1",
   });
-  expect(result.output!["part-00000"]).toBe("line\t\n");
-  expect(result.warnings).toContain("INPUT_NOT_READ");
+  expect(result).toMatchObject({ state: "FAILED", output: undefined });
+  expect(result.diagnostics).toContain(`the ${role} \`head -n 1\` ended before it had read all its input`);
 });
 
 test("kill -9 while a job is staged leaves no temporary file", async () => {
