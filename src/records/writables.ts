@@ -35,7 +35,7 @@ const scratch = Buffer.alloc(8);
 export const copy: Convert = (bytes, start, end, to) => to.append(bytes, start, end);
 
 /** As a Java string has the text: bytes that are not UTF-8 become U+FFFD. */
-export const wellFormed: Convert = (bytes, start, end, to) => {
+const wellFormed: Convert = (bytes, start, end, to) => {
   if (isUtf8(bytes.subarray(start, end))) to.append(bytes, start, end);
   else to.text(bytes.toString("utf8", start, end));
 };
@@ -206,7 +206,7 @@ function variableLength(name: string, like: Writable): Writable {
   };
 }
 
-export const WRITABLES: readonly Writable[] = [
+const WRITABLES: readonly Writable[] = [
   TEXT,
   BYTES,
   TYPED_BYTES,

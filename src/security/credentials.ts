@@ -14,7 +14,7 @@ import {
 } from "./tokens.js";
 
 export const AUTHENTICATION_KEY = "hadoop.security.authentication";
-export const FALLBACK_KEY = "ipc.client.fallback-to-simple-auth-allowed";
+const FALLBACK_KEY = "ipc.client.fallback-to-simple-auth-allowed";
 const TOKEN_FILES = "HADOOP_TOKEN_FILE_LOCATION";
 
 /** Who we are to a cluster, and what we can show for it. The tokens and secrets are the user's own. */

@@ -85,7 +85,7 @@ export function withHost(principal: string, host: string): string {
 }
 
 /** The name that a host's address resolves back to, which is what Hadoop puts in place of `_HOST`. */
-export async function canonicalHost(host: string): Promise<string> {
+async function canonicalHost(host: string): Promise<string> {
   const { lookup, lookupService } = await import("node:dns/promises");
   try {
     const { address } = await lookup(host, { verbatim: false });

@@ -21,7 +21,7 @@ export class NameService extends Failover<Address> {
  * Hadoop's pauses, which add up to nearly three minutes where another NameNode may take over, and to ten seconds
  * where none can. Its first failover has no pause, so its first pause is twice the base.
  */
-export function patienceWith(servers: number, conf: Configuration): FailoverPolicy {
+function patienceWith(servers: number, conf: Configuration): FailoverPolicy {
   const baseMs = conf.getInt("dfs.client.failover.sleep.base.millis", 500);
   const maxMs = conf.getInt("dfs.client.failover.sleep.max.millis", 15_000);
   if (servers > 1)

@@ -10,7 +10,7 @@ import { shortUserName } from "../../security/credentials.js";
 import { codeOf } from "../../support/errors.js";
 import { ifAvailable } from "./web-services.js";
 
-export const STAGING_KEY = "yarn.app.mapreduce.am.staging-dir";
+const STAGING_KEY = "yarn.app.mapreduce.am.staging-dir";
 const HISTORY_KEY = "mapreduce.jobhistory.intermediate-done-dir";
 /** In job.xml: true if the output directory did not exist when the job was submitted. */
 const NEW_OUTPUT_KEY = "splitwright.job.output.new";

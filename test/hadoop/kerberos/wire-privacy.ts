@@ -110,6 +110,11 @@ describe("on the wire", () => {
     expect(rpc).toEqual(expect.arrayContaining(ports().map((port) => `localhost:${port}`)));
   });
 
+  test("a certificate that nobody vouches for is refused", () => {
+    const { stderr } = command(["jobs", "-D", "splitwright.yarn.protocol=rest"], { NODE_EXTRA_CA_CERTS: "" });
+    expect(stderr).toContain("is not trusted");
+  });
+
   test("a job runs without YARN's web services where they would be plain HTTP", () => {
     const { env, ports } = wiretap();
     const plain = defines({
