@@ -3,7 +3,7 @@ import type { Pace } from "../../support/pace.js";
 import { BestHosts } from "./best-hosts.js";
 import { descendingOrder } from "./descending-order.js";
 import type { Groups } from "./groups.js";
-import { counting, type Lists } from "./lists.js";
+import { counting, reorderedLists, type Lists } from "./lists.js";
 import type { Pieces } from "./pieces.js";
 import { placesOfPieces, queuePieces } from "./places.js";
 import { TaskFiller, type Targets } from "./task-filler.js";
@@ -13,7 +13,7 @@ export interface BalancedRule {
   readonly maxSize: number;
   /** What opening one part costs, in bytes. At most half of `maxSize`. */
   readonly fileCost: number;
-  /** By file: not 0 if its pieces must not be cut again. */
+  /** By file: 1 if its pieces must not be cut again. */
   readonly unsplittable: Uint8Array;
   /** Told how many tasks there will be before any is made; it throws to refuse. */
   readonly admit: (tasks: number) => void;
@@ -33,6 +33,7 @@ export async function packBalanced(
 ): Promise<Groups> {
   const hostCount = inventory.nodes.names.length;
   const hosts = await placesOfPieces(inventory, cut, Uint32Array.from(inventory.nodes.hostOf), pace);
+  const hasWholeFiles = rule.unsplittable.includes(1);
   const fill = async (targets: Targets): Promise<TaskFiller> => {
     rule.admit(targets.budget);
     const order = await largestFirst(cut, rule.unsplittable, targets, pace);
@@ -40,11 +41,17 @@ export async function packBalanced(
       queueCount: hostCount + 1,
       queueOfPlace: counting(hostCount),
       placelessQueue: hostCount,
-      isTaken: new Uint8Array(cut.count),
-      order,
     };
-    const queues = await queuePieces(hosts, byHost, pace);
-    const filler = new TaskFiller(cut, hosts, queues, order, rule.unsplittable, targets);
+    const sortedHosts = await reorderedLists(hosts, order, pace);
+    const queues = await queuePieces(sortedHosts, { ...byHost, isTaken: new Uint8Array(cut.count) }, pace);
+    const length = new Float64Array(cut.count);
+    const isWhole = new Uint8Array(cut.count);
+    await pace.inSlices(cut.count, (from, to) => {
+      for (let rank = from; rank < to; rank++) length[rank] = cut.length[order[rank]];
+      if (hasWholeFiles)
+        for (let rank = from; rank < to; rank++) isWhole[rank] = rule.unsplittable[cut.file[order[rank]]];
+    });
+    const filler = new TaskFiller({ order, length, isWhole, hosts: sortedHosts }, queues, targets);
     await filler.run(pace);
     return filler;
   };
@@ -56,7 +63,7 @@ export async function packBalanced(
     filler = await fill(targetsFor(cut, rule, 1));
 
   const { tasks: count, homes } = filler;
-  const { pieces, owner } = await filler.finish(pace);
+  const { pieces, owner } = await filler.finish(cut, pace);
   const members = await membersByOwner(owner, count, pace);
   return { pieces, count, members, hosts: new BestHosts(inventory, pieces, members, { homes }) };
 }

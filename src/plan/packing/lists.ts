@@ -1,3 +1,5 @@
+import type { Pace } from "../../support/pace.js";
+
 /** Lists of whole numbers, end to end: list `i` is `items` from `first[i]` up to `first[i + 1]`. */
 export interface Lists {
   readonly first: Uint32Array;
@@ -32,6 +34,26 @@ export class ListsBuilder {
   finish(): Lists {
     return { first: this.first.subarray(0, this.count + 1), items: this.items.subarray(0, this.itemCount) };
   }
+}
+
+/** The lists in another order. */
+export async function reorderedLists(
+  { first, items }: Lists,
+  order: Uint32Array,
+  pace: Pace,
+): Promise<Lists> {
+  const sorted = { first: new Uint32Array(order.length + 1), items: new Uint32Array(items.length) };
+  await pace.inSlices(order.length, (from, to) => {
+    // Two loops, so that the reads of the second do not wait for those of the first.
+    const ends = sorted.first;
+    for (let list = from; list < to; list++)
+      ends[list + 1] = ends[list] + first[order[list] + 1] - first[order[list]];
+    for (let list = from; list < to; list++) {
+      for (let at = ends[list], source = first[order[list]]; at < ends[list + 1]; at++)
+        sorted.items[at] = items[source++];
+    }
+  });
+  return sorted;
 }
 
 /** A copy of `column` with twice the room. */

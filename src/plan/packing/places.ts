@@ -53,13 +53,11 @@ export interface QueueRule {
   readonly placelessQueue: number;
   /** By piece: not 0 to leave it out. */
   readonly isTaken: Uint8Array;
-  /** The order of the pieces in every queue, if not that of their rows. */
-  readonly order?: Uint32Array;
 }
 
 /** For each queue, the pieces that lie there. A piece with two replicas in one queue stands there twice in a row. */
 export async function queuePieces({ first, items }: Lists, rule: QueueRule, pace: Pace): Promise<Lists> {
-  const { queueCount, queueOfPlace, placelessQueue, isTaken, order } = rule;
+  const { queueCount, queueOfPlace, placelessQueue, isTaken } = rule;
   // A counting sort. Each queue's count lies two elements on, and filling the queue moves its start one element back.
   const starts = new Uint32Array(queueCount + 2);
   await pace.inSlices(isTaken.length, (from, to) => {
@@ -73,8 +71,7 @@ export async function queuePieces({ first, items }: Lists, rule: QueueRule, pace
   for (let queue = 2; queue < starts.length; queue++) starts[queue] += starts[queue - 1];
   const queued = new Uint32Array(starts[queueCount + 1]);
   await pace.inSlices(isTaken.length, (from, to) => {
-    for (let position = from; position < to; position++) {
-      const piece = order === undefined ? position : order[position];
+    for (let piece = from; piece < to; piece++) {
       if (isTaken[piece] !== 0) continue;
       const end = first[piece + 1];
       if (first[piece] === end) queued[starts[placelessQueue + 1]++] = piece;

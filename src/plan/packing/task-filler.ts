@@ -1,5 +1,5 @@
 import type { Pace } from "../../support/pace.js";
-import { doubled, type Lists } from "./lists.js";
+import { counting, doubled, type Lists } from "./lists.js";
 import type { Pieces } from "./pieces.js";
 
 // The heart of the balanced planner. A task's load is its bytes plus `fileCost` for each part. A lump is a piece that
@@ -16,6 +16,20 @@ export interface Targets {
   /** The fewest tasks that could hold the input, and the most at which their mean load reaches the goal. */
   readonly fewest: number;
   readonly budget: number;
+}
+
+/**
+ * The pieces in the order in which tasks take them, lumps first. The filler numbers them so, since all hosts then work
+ * on neighbouring rows, which stay in the cache.
+ */
+export interface SortedPieces {
+  /** Each one's row in the cut. */
+  readonly order: Uint32Array;
+  /** The filler changes it. */
+  readonly length: Float64Array;
+  /** 1 if it cannot be cut. */
+  readonly isWhole: Uint8Array;
+  readonly hosts: Lists;
 }
 
 /** No task, piece or host. */
@@ -47,7 +61,7 @@ export class TaskFiller {
   private readonly owner: Int32Array;
   /** How many pieces have no owner. */
   private waiting: number;
-  /** For each head: its piece, start, length and task. */
+  /** For each head: its piece, the bytes that the piece had left, its own length, and its task. */
   private heads = new Float64Array(0);
   private headCount = 0;
 
@@ -58,13 +72,10 @@ export class TaskFiller {
   /** A shorter part would not be worth opening. */
   private readonly leastCut: number;
 
-  /** `queues` has the pieces of each host, and then the hostless ones. They and `order` start with their lumps. */
+  /** `queues` has the pieces of each host, and then the hostless ones. */
   constructor(
-    private readonly cut: Pieces,
-    private readonly hostsOfPiece: Lists,
+    private readonly pieces: SortedPieces,
     queues: Lists,
-    order: Uint32Array,
-    private readonly unsplittable: Uint8Array,
     private readonly targets: Targets,
   ) {
     const { budget, limit, goal } = targets;
@@ -72,13 +83,13 @@ export class TaskFiller {
     this.homes = new Int32Array(budget);
     this.loads = new Float64Array(budget);
     this.sizes = new Float64Array(budget);
-    this.left = cut.length.slice();
-    this.owner = new Int32Array(cut.count).fill(NONE);
-    this.waiting = cut.count;
+    this.left = pieces.length;
+    this.waiting = this.left.length;
+    this.owner = new Int32Array(this.waiting).fill(NONE);
     this.onHost = Array.from({ length: queues.first.length - 2 }, (_, host) =>
       this.queueOf(host, queues.items.subarray(queues.first[host], queues.first[host + 1])),
     );
-    this.anywhere = this.queueOf(NONE, order);
+    this.anywhere = this.queueOf(NONE, counting(this.waiting));
     this.unclaimed = new Float64Array(this.onHost.length);
     this.leastCut = Math.max(1, Math.floor((limit - goal) / 8));
   }
@@ -87,7 +98,7 @@ export class TaskFiller {
   async run(pace: Pace): Promise<void> {
     const { goal, limit, fileCost } = this.targets;
     const brim = limit + 1;
-    await pace.inSlices(this.cut.count, (from, to) => {
+    await pace.inSlices(this.left.length, (from, to) => {
       for (let piece = from; piece < to; piece++) this.credit(piece, this.left[piece] + fileCost);
     });
     // Local work: tasks that are at least half full, their slack, and then whatever the budget still allows.
@@ -108,23 +119,34 @@ export class TaskFiller {
   }
 
   /** What is left of each piece, and then the heads, with the task that owns each. */
-  async finish(pace: Pace): Promise<{ pieces: Pieces; owner: Int32Array }> {
-    const { cut, left, heads } = this;
+  async finish(cut: Pieces, pace: Pace): Promise<{ pieces: Pieces; owner: Int32Array }> {
+    const { left, heads } = this;
+    const { order } = this.pieces;
     const count = cut.count + this.headCount;
     const file = new Uint32Array(count);
     const start = new Float64Array(count);
     const length = new Float64Array(count);
     const block = cut.block && new Int32Array(count);
     const owner = new Int32Array(count);
-    await pace.inSlices(count, (from, to) => {
-      for (let row = from; row < to; row++) {
-        const head = 4 * (row - cut.count);
-        const piece = head < 0 ? row : heads[head];
-        file[row] = cut.file[piece];
-        start[row] = head < 0 ? this.startOf(piece) : heads[head + 1];
-        length[row] = head < 0 ? left[piece] : heads[head + 2];
-        owner[row] = head < 0 ? this.owner[piece] : heads[head + 3];
-        if (block) block[row] = cut.block![piece];
+    file.set(cut.file);
+    block?.set(cut.block!);
+    await pace.inSlices(cut.count, (from, to) => {
+      for (let piece = from; piece < to; piece++) {
+        length[order[piece]] = left[piece];
+        owner[order[piece]] = this.owner[piece];
+      }
+    });
+    await pace.inSlices(cut.count, (from, to) => {
+      for (let row = from; row < to; row++) start[row] = cut.start[row] + cut.length[row] - length[row];
+    });
+    await pace.inSlices(this.headCount, (from, to) => {
+      for (let head = from, row = cut.count + from; head < to; head++, row++) {
+        const source = order[heads[4 * head]];
+        file[row] = file[source];
+        start[row] = cut.start[source] + cut.length[source] - heads[4 * head + 1];
+        length[row] = heads[4 * head + 2];
+        owner[row] = heads[4 * head + 3];
+        if (block) block[row] = block[source];
       }
     });
     return { pieces: { count, file, start, length, block }, owner };
@@ -290,7 +312,7 @@ export class TaskFiller {
     while (at + 4 > this.heads.length) this.heads = doubled(this.heads);
     const { heads } = this;
     heads[at] = piece;
-    heads[at + 1] = this.startOf(piece);
+    heads[at + 1] = this.left[piece];
     heads[at + 2] = length;
     heads[at + 3] = task;
     this.left[piece] -= length;
@@ -301,12 +323,8 @@ export class TaskFiller {
 
   private credit(piece: number, cost: number): void {
     const { unclaimed } = this;
-    const { first, items } = this.hostsOfPiece;
+    const { first, items } = this.pieces.hosts;
     for (let at = first[piece], end = first[piece + 1]; at < end; at++) unclaimed[items[at]] += cost;
-  }
-
-  private startOf(piece: number): number {
-    return this.cut.start[piece] + this.cut.length[piece] - this.left[piece];
   }
 
   private roomIn(task: number): number {
@@ -315,6 +333,6 @@ export class TaskFiller {
   }
 
   private isWhole(piece: number): boolean {
-    return this.unsplittable[this.cut.file[piece]] !== 0;
+    return this.pieces.isWhole[piece] !== 0;
   }
 }
