@@ -1,7 +1,8 @@
 // From a NameNode's image to a plan, against HFSA and Hadoop's own viewer. Whole processes are timed.
 //
-//   npm run bench:image                        2 million files; needs Java and Maven
-//   npm run bench:image -- --large 100000000   that many files against 2 million; needs 9 GB of disk
+//   npm run bench:image                        2 million files; needs Java and Maven. --oiv adds the viewer
+//   npm run bench:image -- --large 100000000   one run on that many files; needs 14 GB of disk
+//   npm run bench:image -- --large 60000000 --planner spark    the same, with another planner
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
@@ -12,14 +13,17 @@ import { parseArgs } from "node:util";
 import { formatBytes, formatCount } from "../src/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
 import { cached, javaArguments, OIV, resolveJars, tool } from "../test/hadoop/support/java.js";
+import { PLANNER_CASES } from "./datasets.js";
 import { machine, printTable, race, verdict, withSpread } from "./measure.js";
 import { peakOfCommand, runNode } from "./processes.js";
-import { writeWarehouseImage } from "./warehouse-image.js";
+import { NAME_BYTES, writeWarehouseImage } from "./warehouse-image.js";
 
 const { values } = parseArgs({
   options: {
     files: { type: "string", default: "2000000" },
     large: { type: "string" },
+    planner: { type: "string", default: "file" },
+    oiv: { type: "boolean" },
     rounds: { type: "string", default: "5" },
   },
 });
@@ -27,12 +31,13 @@ const rounds = Number(values.rounds);
 const directory = mkdtempSync(join(tmpdir(), "splitwright-bench-"));
 const image = join(directory, "fsimage");
 
-/** Plans the image and encodes the split files, whose bytes it only counts. */
+/** Plans the image and, if the planner has split files, encodes them, whose bytes it only counts. */
 const PLAN_AND_ENCODE = `
   const { planSplits } = await import(${JSON.stringify(pathToFileURL(packageFile("dist/index.js")))});
-  const plan = await planSplits({ inventory: process.argv[1], paths: "/warehouse", recursive: true });
+  const choice = ${JSON.stringify(PLANNER_CASES.find(({ planner }) => planner === values.planner))};
+  const plan = await planSplits({ inventory: process.argv[1], paths: "/warehouse", recursive: true, ...choice });
   let encoded = 0;
-  for (const { split, meta } of plan.encode()) encoded += split.length + meta.length;
+  if (plan.descriptor.inputFormat) for (const { split, meta } of plan.encode()) encoded += split.length + meta.length;
   console.log(plan.inventory.fileCount, plan.count, encoded);`;
 
 function hfsaClassPath(): string {
@@ -68,7 +73,8 @@ async function compare(): Promise<void> {
     peakOfCommand(["plan", "--inventory", image, "/warehouse", "--recursive", "--engine", engine]);
   const classPath = hfsaClassPath();
   const text = join(directory, "oiv.txt");
-  const viewer = javaArguments(OIV, ["-p", "Delimited", "-i", image, "-o", text], { jvmFlags: [] });
+  const viewer = (): string[] =>
+    javaArguments(OIV, ["-p", "Delimited", "-i", image, "-o", text], { jvmFlags: [] });
   const summary = (inventory: string): string =>
     runNode([
       packageFile("dist/splitwright.cjs"),
@@ -88,10 +94,16 @@ async function compare(): Promise<void> {
     },
     { rounds, warmUps: 1 },
   );
-  const { oiv } = await race({ oiv: () => java(viewer) }, { rounds: 1, warmUps: 0 });
-  for (const inventory of [image, text]) expectText("splitwright", summary(inventory), formatCount(files));
+  const oiv = values.oiv && (await race({ oiv: () => java(viewer()) }, { rounds: 1, warmUps: 0 })).oiv;
+  for (const inventory of oiv ? [image, text] : [image])
+    expectText("splitwright", summary(inventory), formatCount(files));
 
-  const row = (name: string, { median, ...rest }: typeof oiv, peak?: number, target?: number): string[] => {
+  const row = (
+    name: string,
+    { median, ...rest }: typeof times.wasm,
+    peak?: number,
+    target?: number,
+  ): string[] => {
     const ratio = median / times.wasm.median;
     const judged = target ? `${target}x: ${verdict(ratio >= target)}` : "";
     return [
@@ -109,39 +121,40 @@ async function compare(): Promise<void> {
       row("plan", times.wasm, peaks.wasm),
       row("plan --engine ts", times.ts, peaks.ts),
       row("HFSA, load and visit", times.hfsa, undefined, 4),
-      row("hdfs oiv -p Delimited, one round", oiv, undefined, 20),
+      ...(oiv ? [row("hdfs oiv -p Delimited, one round", oiv)] : []),
     ],
   );
 }
 
-async function measureSize(
-  wanted: number,
-  rounds: number,
-): Promise<{ row: string[]; perFile: number; peak: number }> {
+async function scale(wanted: number): Promise<void> {
   const { files } = writeWarehouseImage(image, wanted);
   const reporter = packageFile("bench/report-peak.cjs");
   let printed = "";
   const run = (): string =>
     (printed = runNode(["--require", reporter, "--input-type=module", "-e", PLAN_AND_ENCODE, image]));
-  const { time } = await race({ time: run }, { rounds, warmUps: 0 });
+  const { time } = await race({ time: run }, { rounds: 1, warmUps: 0 });
   const [planned, splits, encoded, peak] = printed.trim().split(/\s+/).map(Number);
   if (planned !== files) throw new Error(`planned ${planned} of ${files} files`);
-  const perFile = (time.median * 1e6) / files;
   const sizes = [
     formatCount(files),
     formatBytes(statSync(image).size),
     formatCount(splits),
     formatBytes(encoded),
   ];
-  return { row: [...sizes, withSpread(time), perFile.toFixed(0), formatBytes(peak)], perFile, peak };
-}
-
-async function scale(large: number): Promise<void> {
-  const [small, big] = [await measureSize(Number(values.files), rounds), await measureSize(large, 1)];
-  printTable(["Files", "Image", "Splits", "Encoded", "Time", "ns a file", "Peak"], [small.row, big.row]);
-  const ratio = big.perFile / small.perFile;
-  console.log(`Time for each file: ${ratio.toFixed(2)}x; at most 1.5x: ${verdict(ratio <= 1.5)}.`);
-  console.log(`Peak of at most 10 GiB: ${verdict(big.peak <= 10 * 2 ** 30)}.`);
+  const beyondName = peak / files - NAME_BYTES;
+  printTable(
+    ["Planner", "Files", "Image", "Splits", "Encoded", "Time", "Peak", "Bytes a file", "Beyond its name"],
+    [
+      [
+        values.planner,
+        ...sizes,
+        withSpread(time),
+        formatBytes(peak),
+        (peak / files).toFixed(0),
+        beyondName.toFixed(0),
+      ],
+    ],
+  );
 }
 
 console.log(`${machine()}. Milliseconds: median (min-max). The image is in the page cache.\n`);

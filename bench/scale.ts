@@ -1,7 +1,7 @@
 // Planning at the size of a whole NameNode.
 //
 //   npm run bench:scale                          choosing among a million directories, and threads
-//   npm run bench:scale -- --blocks 500000000    that many blocks with three replicas; needs 14 GiB
+//   npm run bench:scale -- --blocks 1000000000   that many blocks with three replicas; needs 10 GiB
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -100,7 +100,7 @@ async function planBlocks(blocks: number): Promise<void> {
   const elapsed = performance.now() - started;
   const peak = process.resourceUsage().maxRSS * 1024;
   printTable(
-    ["Files x blocks", "Splits", "Encoded", "Cut + sort + encode", "Peak", "16 GiB for a billion"],
+    ["Files x blocks", "Splits", "Encoded", "Cut + sort + encode", "Peak", "10 GiB for a billion"],
     [
       [
         shapeName(shape),
@@ -108,7 +108,7 @@ async function planBlocks(blocks: number): Promise<void> {
         formatBytes(bytes),
         milliseconds(elapsed),
         formatBytes(peak),
-        blocks < 1e9 ? "not tried" : verdict(peak <= 16 * 2 ** 30),
+        blocks < 1e9 ? "not tried" : verdict(peak <= 10 * 2 ** 30),
       ],
     ],
   );

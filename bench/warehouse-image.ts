@@ -1,6 +1,7 @@
+import { sparkFileName } from "../src/bench/made-up-files.js";
 import { ROOT_ID, writeImage, type DirectoryEntry, type Inode } from "../test/support/image-writer.js";
 
-// A NameNode image of /warehouse/table-N/day=N/part-N.parquet. As on a cluster, ids follow the time of writing
+// A NameNode image of /warehouse/table-N/day=N/part-N-….parquet. As on a cluster, ids follow the time of writing
 // and not the names: 16 partitions are written at once, partitions in no order, and two ids in three are gone.
 
 const PARTITION_FILES = 50;
@@ -10,7 +11,8 @@ const ID_STEP = 3;
 const BLOCK = 2 ** 27;
 /** A prime, so that multiplying by it shuffles any smaller count. */
 const SHUFFLE = 1_000_003;
-const NAMES = Array.from({ length: PARTITION_FILES }, (_, part) => `part-${padded(part)}.parquet`);
+const NAMES = Array.from({ length: PARTITION_FILES }, (_, part) => sparkFileName(part, 0));
+export const NAME_BYTES = NAMES[0].length;
 
 function padded(number: number): string {
   return String(number).padStart(5, "0");

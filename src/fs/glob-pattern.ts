@@ -1,5 +1,4 @@
-import { createRequire } from "node:module";
-import type { RE2JS } from "re2js";
+import { machine } from "../kernel/machine.js";
 import { messageOf, SplitwrightError } from "../support/errors.js";
 import { textOf, utf8 } from "../support/utf8.js";
 import { compileByteGlob, type BytesTest } from "./byte-glob.js";
@@ -137,10 +136,10 @@ function compileName(component: string, refuse: Refuse): NamePattern {
     };
     return Object.assign(accepts, { matches, text: component, head });
   }
+  if (machine.compileExpression === undefined)
+    throw refuse("splitwright/core matches only *, ?, braces, and sets of letters and digits");
   try {
-    const re2 = (createRequire(import.meta.url)("re2js") as { RE2JS: typeof RE2JS }).RE2JS;
-    const expression = re2.compile(source, re2.DOTALL);
-    const accepts = (name: string): boolean => expression.matches(name);
+    const accepts = machine.compileExpression(source);
     const matches: BytesTest = (bytes, start, end) => accepts(textOf(bytes, start, end));
     return Object.assign(accepts, { matches, text: component, head });
   } catch (error) {

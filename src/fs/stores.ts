@@ -1,5 +1,6 @@
 import { Configuration } from "../config/configuration.js";
 import { knownSchemes, schemeOf, type Scheme, type StoreTraits } from "../config/store-traits.js";
+import "../machine/this-machine.js";
 import { SplitwrightError } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
 import type { FileSystem, FileSystemFactory } from "./file-system.js";

@@ -68,6 +68,7 @@ export class Inventory {
   readonly addedFacts: Facts;
   /** @internal The stretch that was last asked about. */
   protected current: Stretch;
+  /** Only in a selection that had to be copied: the number of each file in `source`. */
   private readonly sourceFiles?: Uint32Array;
   private otherEngine?: readonly Stretch[];
   private textViews?: { readonly columns: Segment; readonly prefixes: DataView; readonly names: DataView };
@@ -338,15 +339,17 @@ export class Inventory {
 
   /** @internal The file's number in `source`. */
   sourceFile(file: number): number {
-    return this.sourceFiles ? this.sourceFiles[file] : file;
+    if (this.sourceFiles) return this.sourceFiles[file];
+    const row = this.rowOf(file);
+    return row + (this.current.sourceFirst ?? this.current.first);
   }
 
-  /** @internal These files, in this order, sharing this inventory's columns. `files` is kept. */
+  /** @internal These files, in this order, sharing this inventory's columns. `files` may be kept. */
   select(files: Uint32Array): Inventory {
     if (countsUp(files, 0, this.fileCount)) return this;
-    const { source, sourceFiles } = this;
+    const { source } = this;
     if (source !== this) {
-      const chosen = source.select(sourceFiles ? picked(sourceFiles, files) : files);
+      const chosen = source.select(files.map((file) => this.sourceFile(file)));
       const facts = Object.entries(this.addedFacts).map(([name, values]) => [name, picked(values, files)]);
       return facts.length > 0 ? chosen.withFacts(Object.fromEntries(facts)) : chosen;
     }
@@ -358,17 +361,16 @@ export class Inventory {
       const chosen = files.subarray(start, end);
       const rows = countsUp(chosen, first, count)
         ? undefined
-        : first === 0
+        : first === 0 && chosen.length === files.length
           ? chosen
-          : chosen.map((file) => file - first);
-      parts.push({ columns, rows, first: start, count: end - start });
+          : lessBy(chosen, first);
+      parts.push({ columns, rows, first: start, count: end - start, sourceFirst: first });
     }
     if (parts.length === 0) parts.push({ columns: this.parts[0].columns, rows: files, first: 0, count: 0 });
     const isScattered = parts.length > STRETCHES_PER_SEGMENT * this.parts.length;
-    return new Inventory(this, isScattered ? this.copy(parts, this.engine) : parts, {
-      source,
-      files,
-    });
+    return isScattered
+      ? new Inventory(this, this.copy(parts, this.engine), { source, files })
+      : new Inventory(this, parts, { source });
   }
 
   /** @internal The files as the kernel takes them. Another engine than the inventory's own works on a copy. */
@@ -445,6 +447,12 @@ function sumOf({ columns, rows, count }: Stretch, name: "fileLength" | "blockCou
   if (rows) for (let file = 0; file < count; file++) sum += values[rows[file]];
   else for (let row = 0; row < count; row++) sum += values[row];
   return sum;
+}
+
+function lessBy(numbers: Uint32Array, amount: number): Uint32Array {
+  const result = new Uint32Array(numbers.length);
+  for (let at = 0; at < numbers.length; at++) result[at] = numbers[at] - amount;
+  return result;
 }
 
 function picked<Values extends NumberArray>(values: Values, rows: Uint32Array): Values {

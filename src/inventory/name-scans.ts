@@ -1,13 +1,16 @@
 // Passes over the names of an inventory's files that make no string.
-import { asBuffer } from "../support/bytes.js";
+import { machine } from "../kernel/machine.js";
+import { utf8 } from "../support/utf8.js";
 import type { Inventory } from "./inventory.js";
+
+const SLASH = 0x2f;
 
 /** The files that have this byte in their name. */
 export function* filesNamedWith(inventory: Inventory, byte: number): Generator<number> {
   for (const { columns, rows, first, count } of inventory.stretches()) {
     const [bytes, starts] = [columns.fileNames.view(), columns.fileNameStart.array];
     // Such names are rare, and one search of all the names together is far quicker than a look at each.
-    if (!asBuffer(bytes).includes(byte)) continue;
+    if (machine.search(bytes, Uint8Array.of(byte), 0) < 0) continue;
     for (let file = 0; file < count; file++) {
       const row = rows ? rows[file] : file;
       let at = starts[row];
@@ -62,11 +65,14 @@ export function forEachDirectoryWith(
   visit: (file: number) => void,
 ): void {
   for (const { columns, rows, first, count } of inventory.stretches()) {
-    const bytes = asBuffer(columns.prefixBytes.view());
+    const bytes = columns.prefixBytes.view();
     const starts = columns.prefixStart.view();
     let marks: Uint8Array | undefined;
     for (const word of words) {
-      for (let at = 0, prefix = 0; (at = bytes.indexOf(word, at)) >= 0; at = starts[prefix + 1]) {
+      // A search stops at each byte that its word starts with, and no byte is as common as the slash.
+      const rest = utf8(word.replace(/^\//, ""));
+      for (let at = 0, prefix = 0; (at = machine.search(bytes, rest, at)) >= 0; at++) {
+        if (word[0] === "/" && bytes[at - 1] !== SLASH) continue;
         while (starts[prefix + 1] <= at) prefix++;
         (marks ??= new Uint8Array(starts.length))[prefix] = 1;
       }

@@ -26,6 +26,8 @@ export interface Stretch {
   /** The inventory's number for the first of the files. The kernel counts them from 0. */
   readonly first: number;
   readonly count: number;
+  /** In a selection: its source's number for the segment's first row. */
+  readonly sourceFirst?: number;
 }
 
 /** Room for what the file that reaches a limit may add. */

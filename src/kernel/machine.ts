@@ -3,6 +3,7 @@ import { formatBytes } from "../support/format.js";
 
 /** A call of the compiled kernel, as another thread needs it. */
 export interface SharedCall {
+  readonly kernel: WebAssembly.Module;
   readonly memory: WebAssembly.Memory;
   /** The kernel's globals that are set first. */
   readonly globals: Readonly<Record<string, number>>;
@@ -20,11 +21,14 @@ export interface Call {
 
 /** What the core cannot have or know by itself. */
 export interface Machine {
-  cores(): number;
   /** The memory that the process holds, and the most that it should. */
   memory(): { readonly used: number; readonly limit: number };
   /** As `target.set(source, at)`. */
   copy(target: Uint8Array, at: number, source: Uint8Array): void;
+  /** Where these bytes next stand in `text`, from `from` on; -1 if nowhere. */
+  search(text: Uint8Array, wanted: Uint8Array, from: number): number;
+  /** Compiles an RE2 expression that has to match a whole name. Its library is too large for the core to hold. */
+  compileExpression?(source: string): (name: string) => boolean;
   /** Starts the threads that `runAll` is going to want. */
   prepare(threads: number): void;
   /** Makes calls that write to different places, on up to so many threads, and returns their results. */
@@ -33,9 +37,16 @@ export interface Machine {
 
 /** One thread, and no known limit to memory, until the Node shell hands over something better. */
 export let machine: Machine = {
-  cores: () => 1,
   memory: () => ({ used: 0, limit: Infinity }),
   copy: (target, at, source) => target.set(source, at),
+  search: (text, wanted, from) => {
+    for (let at = from; (at = text.indexOf(wanted[0], at)) >= 0; at++) {
+      let same = 1;
+      while (same < wanted.length && text[at + same] === wanted[same]) same++;
+      if (same === wanted.length) return at;
+    }
+    return -1;
+  },
   prepare: () => {},
   runAll: (calls) => calls.map((call) => call.run()),
 };

@@ -1,7 +1,7 @@
 import type { Settings } from "../config/settings.js";
 import { SplitwrightError } from "../support/errors.js";
+import { machineCores } from "../support/platform.js";
 import { LEAST_ROWS_FOR_THREADS } from "./limits.js";
-import { machine } from "./machine.js";
 
 export const THREADS_KEY = "splitwright.threads";
 /** The steps that threads share are bound by memory, and gain little from more. */
@@ -16,5 +16,5 @@ export function threadsFor(rows: number, conf?: Settings): number {
       cure: `Write a number from 1 to ${MOST_THREADS}, or 0 for one on each core.`,
     });
   }
-  return rows < LEAST_ROWS_FOR_THREADS ? 1 : threads || Math.min(machine.cores(), MOST_BY_DEFAULT);
+  return rows < LEAST_ROWS_FOR_THREADS ? 1 : threads || Math.min(machineCores(), MOST_BY_DEFAULT);
 }

@@ -6,6 +6,7 @@ import type * as twins from "./baseline/twins.js";
 import { boundKernel, globalsOf, kernelFields } from "./binding.js";
 import type { Segment, Stretch } from "./columns.js";
 import { machine, type Call } from "./machine.js";
+import { compiledKernel } from "./wasm.js";
 
 type Twins = typeof twins;
 type AsColumns<Arguments> = {
@@ -212,7 +213,13 @@ export class Workspace {
     };
     return (name, values) => {
       const args = values.map(addressOf);
-      const shared = { memory: arena.memory as WebAssembly.Memory, globals, name, args };
+      const shared = {
+        kernel: compiledKernel(),
+        memory: arena.memory as WebAssembly.Memory,
+        globals,
+        name,
+        args,
+      };
       return { subject, shared, run: () => boundKernel<Functions>(columns, globals)[name](...args) };
     };
   }

@@ -1,6 +1,5 @@
 import type { Worker } from "node:worker_threads";
 import type { Call } from "../kernel/machine.js";
-import { compiledKernel } from "../kernel/wasm.js";
 
 // A worker makes too little garbage ever to collect any, so it keeps alive every memory that it was sent. It is
 // therefore ended when it has been idle for a while, or has seen much of inventories that are no longer in hand.
@@ -15,11 +14,11 @@ const RESULTS = 3;
 
 /** As text, so that it needs no file of its own in any of the package's builds. */
 const WORKER_SOURCE = `
-const { parentPort, workerData: kernel } = require("node:worker_threads");
+const { parentPort } = require("node:worker_threads");
 parentPort.on("message", ({ calls, counters }) => {
   for (let index; (index = Atomics.add(counters, ${CLAIMED}, 1)) < calls.length; ) {
     try {
-      const { memory, globals, name, args } = calls[index];
+      const { kernel, memory, globals, name, args } = calls[index];
       const { exports } = new WebAssembly.Instance(kernel, { env: { memory } });
       for (const global in globals) exports[global].value = globals[global];
       counters[${RESULTS} + index] = exports[name](...args);
@@ -77,7 +76,6 @@ export class WorkerPool {
       while (this.canStart && workers.size < count) {
         const worker = new Worker(WORKER_SOURCE, {
           eval: true,
-          workerData: compiledKernel(),
           execArgv: [],
           env: {},
         });

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { compileByteGlob } from "../../src/fs/byte-glob.js";
 import { parseGlob } from "../../src/fs/glob-pattern.js";
 import { asUri, compareNames } from "../../src/fs/path.js";
+import "../../src/machine/this-machine.js";
 import { UriOrder } from "../../src/plan/input/uri-order.js";
 
 const LETTERS = ["a", "b", "7", "-", "é", "😀", "*", ","];
