@@ -155,7 +155,9 @@ function* analysisSteps(
     lengths: inventory.lengths(),
     wholeFileCodec(file) {
       const { codec } = names.of(file);
-      return codec === undefined || codec.splittable || plan.splittable?.[file] ? undefined : codec;
+      return codec === undefined || codec.splittable || inventory.fact("splittable", file)
+        ? undefined
+        : codec;
     },
     formatOf: (file) => (units?.isOpened(file) ? units.formatOf(file) : names.of(file).format),
   };

@@ -63,11 +63,11 @@ export function resized(
   size: number,
   cure: string,
 ): Cure {
-  const { descriptor, inventory } = plan;
+  const { descriptor, inventory, footers } = plan;
   return {
     cure,
     size,
-    settings: descriptor.settingsForSize(size, inventory.totalBytes, { conf, inventory }),
+    settings: descriptor.settingsForSize(size, inventory.totalBytes, { conf, inventory, footers }),
   };
 }
 

@@ -2,7 +2,12 @@ import type { Configuration } from "../config/configuration.js";
 import { Key } from "../config/keys.js";
 import { directoriesOf, type DirectoryTable } from "../inventory/directories.js";
 import type { Inventory } from "../inventory/inventory.js";
-import { givenSettings, isSetForThisJob } from "../plan/planners/engine-settings.js";
+import {
+  ENGINE_DEFAULT,
+  engineDefault,
+  givenSettings,
+  isSetForThisJob,
+} from "../plan/planners/engine-settings.js";
 import { unreadEngineSettings } from "../plan/planners/planner-list.js";
 import type { Prediction } from "../plan/prediction.js";
 import type { PlannerName, SkippedEntry, SplitPlan } from "../plan/split-plan.js";
@@ -178,7 +183,7 @@ export function ruleFinder({
     if (pieces[file] > 1) return plan.packed ? "packed in parts" : cutBy(sizing.decidedBy(blockSize));
     const codec = wholeFileCodec(file);
     if (codec !== undefined) return wholeFor(codec.name);
-    if (wholeFileCause !== undefined && !plan.splittable?.[file]) return keptWhole;
+    if (wholeFileCause !== undefined && !plan.inventory.fact("splittable", file)) return keptWhole;
     if (plan.packed) return "packed whole";
     return lengths[file] > sizing.sizeFor(blockSize)
       ? "whole: within 10% of a split"
@@ -187,9 +192,10 @@ export function ruleFinder({
 }
 
 function explainedSettings({ plan, conf }: Analysis): ExplainedSetting[] {
-  const { keys, shownKeys, defaults = {}, model } = plan.descriptor;
+  const { keys, shownKeys, model } = plan.descriptor;
+  const fallback = (key: string): string | undefined => engineDefault(plan.descriptor, conf, key);
   const modelled = givenSettings(conf, model?.settings ?? []).map(({ key }) => key);
-  const unread = unreadEngineSettings(plan.descriptor, conf, plan.inventory).map(({ key }) => key);
+  const unread = unreadEngineSettings(plan.descriptor, { ...plan, conf, observer: {} }).map(({ key }) => key);
   const chosen = [...SIZING_KEYS, ...READ_BY_ALL, ...modelled].filter((key) => conf.isSetByUser(key));
   const blockKeys = [...BLOCK_SIZE_KEYS.keys()];
   const applies = (key: string): boolean => BLOCK_SIZE_KEYS.get(key)?.(plan.inventory) ?? false;
@@ -198,8 +204,8 @@ function explainedSettings({ plan, conf }: Analysis): ExplainedSetting[] {
   );
   return [...new Set([...shownKeys, ...chosen])].map((key) => ({
     key,
-    value: conf.getMasked(key) ?? defaults[key] ?? null,
-    source: conf.getPropertySources(key).join(", ") || (key in defaults ? "the engine's default" : null),
+    value: fallback(key) ?? conf.getMasked(key) ?? null,
+    source: fallback(key) === undefined ? conf.getPropertySources(key).join(", ") || null : ENGINE_DEFAULT,
     read: ([...keys, ...READ_BY_ALL, ...modelled].includes(key) && !unread.includes(key)) || applies(key),
   }));
 }

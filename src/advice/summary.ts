@@ -108,6 +108,8 @@ export const SKIP_REASONS: Readonly<Record<SkippedEntry["rule"], string>> = {
   subdirectory: "a directory, and recursion is off",
   copying: "still being copied, so Spark skips it",
   outside: "outside the directories that Spark takes for the table",
+  transactional: "Hive makes no split of it: a compaction has replaced it, or it holds deletes",
+  empty: "empty, so Hive skips it",
 };
 
 /** Every directory of a warehouse may have a _SUCCESS, so they are spelled out a batch at a time. */
@@ -142,11 +144,11 @@ export function summarize(plan: SplitPlan, conf: Configuration): string {
   return `${lines.join("\n").replace(/\n{3,}/g, "\n\n")}\n`;
 }
 
-function unsplittableLines({ inventory, splittable }: SplitPlan, conf: Configuration): string[] {
+function unsplittableLines({ inventory }: SplitPlan, conf: Configuration): string[] {
   const marked = inventory.markSuffixes(unsplittableSuffixes(conf));
   const files = new FileSet(inventory, EXAMPLES);
   for (let file = marked.indexOf(1); file >= 0; file = marked.indexOf(1, file + 1)) {
-    if (!splittable?.[file]) files.add(file);
+    if (!inventory.fact("splittable", file)) files.add(file);
   }
   if (files.count === 0) return [summaryRow("Unsplittable", "none")];
   const codecs = configuredCodecs(conf);

@@ -158,9 +158,9 @@ class Tuner {
   }
 
   private settingsAt(size: number): Record<string, string> {
-    const { inventory } = this.listed;
+    const { inventory, units, footers = units } = this.listed;
     const { conf, api } = this.options;
-    return this.planner.settingsForSize(size, inventory.totalBytes, { conf, api, inventory });
+    return this.planner.settingsForSize(size, inventory.totalBytes, { conf, api, inventory, footers });
   }
 
   private confWith(settings: Tuning["settings"]): Configuration {

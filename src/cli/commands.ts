@@ -24,7 +24,7 @@ export const COMMANDS: ReadonlyMap<string, { summary: string; bundle: "files" | 
       bench: { bundle: "planning", summary: "time the WebAssembly kernel beside the TypeScript engine" },
       inspect: { bundle: "planning", summary: "read job.split and job.splitmetainfo back" },
       fs: { bundle: "files", summary: "list, read, copy and remove files, as Hadoop's file shell does" },
-      conf: { bundle: "files", summary: "show configuration values and where they come from" },
+      conf: { bundle: "planning", summary: "show configuration values and where they come from" },
       check: { bundle: "jobs", summary: "find what would stop a job, without running it" },
       run: { bundle: "jobs", summary: "check a job, submit it and wait for its end" },
       jobs: { bundle: "jobs", summary: "list the cluster's jobs" },

@@ -10,7 +10,7 @@ import { parsePathList } from "../plan/input-paths.js";
 import type { RunnerName } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
 import { choiceOption, collect, define, type Session } from "./options.js";
-import { addPlanOptions, type PlanFlags } from "./plan-options.js";
+import { addPlannerOptions, type PlanFlags } from "./plan-options.js";
 
 type Apply = (job: Job, value: string, conf: Configuration) => unknown;
 
@@ -218,7 +218,7 @@ const OPTIONS: Record<string, readonly JobOption[]> = {
 
 /** The options that `run` and `check` share: those of Hadoop Streaming, Hadoop's generic ones, and ours. */
 export function addJobOptions(command: Command): Command {
-  addPlanOptions(command.argument("[paths...]", "input, in place of -input"));
+  addPlannerOptions(command.argument("[paths...]", "input, in place of -input"));
   // A shell expands `-input logs/*` into many words, and Streaming takes them all.
   for (const option of command.options) option.variadic ||= option.long === "--input";
   command.addOption(

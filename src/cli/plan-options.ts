@@ -3,6 +3,7 @@ import { Option, type Command } from "commander";
 import type { EngineName } from "../kernel/wasm.js";
 import type { PlanOptions } from "../plan/plan-splits.js";
 import { PLANNER_NAMES, plannerNamed, PLANNERS } from "../plan/planners/planner-list.js";
+import { CoreKey } from "../plan/planners/spark/spark-keys.js";
 import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
 import { SplitwrightError } from "../support/errors.js";
 import { isSameFile } from "../support/local-files.js";
@@ -27,7 +28,19 @@ export interface PlanFlags extends InputFlags {
   readonly engine?: EngineName;
   readonly rows?: boolean;
   readonly where?: string;
+  readonly master?: string;
+  readonly numExecutors?: string;
+  readonly executorCores?: string;
+  readonly totalExecutorCores?: string;
 }
+
+/** The options of spark-submit that give a job its cores, each with the key that it stands for. */
+const SUBMIT_OPTIONS = [
+  { flag: "master", usage: "--master <url>", key: CoreKey.master },
+  { flag: "numExecutors", usage: "--num-executors <n>", key: CoreKey.executors },
+  { flag: "executorCores", usage: "--executor-cores <n>", key: CoreKey.executorCores },
+  { flag: "totalExecutorCores", usage: "--total-executor-cores <n>", key: CoreKey.maxCores },
+] as const;
 
 /** Keeping the last, as other options do, would plan part of the input in silence. */
 function oneInventory(file: string, earlier?: string): string {
@@ -45,8 +58,18 @@ function addInputOptions(command: Command): Command {
     .option("--recursive", "read sub-directories too");
 }
 
-/** The input options and those that choose a planner. */
+/** The options of a command that can predict another engine too. */
 export function addPlanOptions(command: Command): Command {
+  return addSubmitOptions(addPlannerOptions(command));
+}
+
+export function addSubmitOptions(command: Command): Command {
+  for (const { usage, key } of SUBMIT_OPTIONS) command.option(usage, `as in spark-submit: ${key}`);
+  return command;
+}
+
+/** The input options and those that choose a planner. */
+export function addPlannerOptions(command: Command): Command {
   return addInputOptions(command)
     .addOption(choiceOption("--planner <name>", "how to split", PLANNER_NAMES))
     .addOption(
@@ -69,13 +92,25 @@ export function rowsOption(): Option {
   return new Option("--rows", "read the layout of every Parquet, ORC, Avro and SequenceFile, and count rows");
 }
 
-function plannerOf({ planner, where }: PlanFlags): PlannerName | undefined {
-  return planner ?? (where === undefined ? undefined : "spark");
+/** Options that only Spark has choose its planner. */
+function plannerOf(flags: PlanFlags): PlannerName | undefined {
+  const isSparks = flags.where !== undefined || SUBMIT_OPTIONS.some(({ flag }) => flags[flag] !== undefined);
+  return flags.planner ?? (isSparks ? "spark" : undefined);
 }
 
 /** A session whose configuration also holds the site files of the planner's own engine. */
 export function inPlanSession<T>(flags: PlanFlags, work: (session: Session) => Promise<T>): Promise<T> {
-  return inSession(flags, work, plannerNamed(plannerOf(flags))?.siteFiles);
+  const planner = plannerNamed(plannerOf(flags));
+  const completed = (session: Session): Promise<T> => {
+    const { conf } = session;
+    // As in spark-submit, they beat --conf.
+    for (const { flag, usage, key } of SUBMIT_OPTIONS)
+      if (flags[flag] !== undefined) conf.set(key, flags[flag], `from ${usage.split(" ")[0]}`);
+    const siteFiles = planner?.variant?.(conf)?.siteFiles;
+    if (siteFiles !== planner?.siteFiles) addSiteFiles(conf, siteFiles?.(conf.env) ?? [], flags.conf);
+    return work(session);
+  };
+  return inSession(flags, completed, planner?.siteFiles);
 }
 
 /** Refuses an output file that is the listing or a configuration file of the same command. */

@@ -86,7 +86,7 @@ export class Configuration extends Settings {
   }
 
   /** Whether a file has locked the key against later files. */
-  isFinal(key: string): boolean {
+  override isFinal(key: string): boolean {
     return this.finalKeys.has(storedName(key));
   }
 

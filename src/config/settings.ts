@@ -237,6 +237,11 @@ export class Settings implements Iterable<[string, string]> {
     }
   }
 
+  /** Whether a file has locked the key against later files. */
+  isFinal(_key: string): boolean {
+    return false;
+  }
+
   /** @internal The keys that are set and differ from this one in letter case at most. */
   spellingsOf(key: string): readonly string[] {
     if (this.spellings === undefined) {

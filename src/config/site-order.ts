@@ -1,5 +1,3 @@
-import { basename } from "node:path";
-
 /** The site files, in the order that they are read. */
 export const SITE_FILES = [
   "core-site.xml",
@@ -110,7 +108,7 @@ export function overruledUnlessIn(key: string, file: string): string | undefined
         .map((name) => [name, home] as const),
     ),
   );
-  const [name, home] = [basename(file), homes.get(key)];
+  const [name, home] = [file.replace(/.*[/\\]/s, ""), homes.get(key)];
   // Whether HDFS's files come before MapReduce's depends on which class a program touches first.
   const isEarlier =
     name === "core-site.xml" ||

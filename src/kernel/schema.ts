@@ -48,7 +48,7 @@ export const SCHEMA = {
   modified: { type: Float64Array, absent: NaN, check: "number" },
   /** An index into the inventory's owners. */
   owner: { type: Uint32Array, absent: 0, check: "owner" },
-  /** Not 0 for a table file, which its reader cuts whatever its suffix. */
+  /** Of a plan's files: not 0 if its reader cuts it whatever its suffix. */
   splittable: { type: Uint8Array, absent: 0, check: "any" },
   /** From a table's log: the file's rows, and the delete files that apply to it. */
   rows: { type: Float64Array, absent: NaN, check: "number" },

@@ -9,6 +9,8 @@ import type { TableFormat } from "../tables/table-format.js";
 export interface ManagedTable {
   readonly path: string;
   readonly format: TableFormat;
+  /** Set if the planner has left its dead files out. */
+  readonly isNarrowed?: boolean;
 }
 
 const FORMATS = Object.values(TABLE_FORMATS);
@@ -50,6 +52,10 @@ function keptTables({ attachments }: Inventory): ManagedTable[] {
   const bytes = attachments[ATTACHMENT];
   const tables: [string, TableFormat["name"]][] = bytes ? JSON.parse(new TextDecoder().decode(bytes)) : [];
   return tables.map(([path, name]) => ({ path, format: TABLE_FORMATS[name] }));
+}
+
+export function withDeadFiles(tables: readonly ManagedTable[] = []): ManagedTable[] {
+  return tables.filter(({ isNarrowed }) => !isNarrowed);
 }
 
 export function deadFilesMessage([{ path, format }, ...more]: readonly ManagedTable[]): string {

@@ -64,9 +64,7 @@ export async function planFor(
   const input = await inspected(listed, options, reader);
   const request = planRequest(input, options, reader);
   const { conf, descriptor, planner } = request;
-  for (const { key, reason, cure } of options.isTrial
-    ? []
-    : unreadEngineSettings(descriptor, conf, input.inventory)) {
+  for (const { key, reason, cure } of options.isTrial ? [] : unreadEngineSettings(descriptor, request)) {
     const message = `the ${planner} planner never reads ${conf.describe(key)}: ${reason}. ${cure}`;
     options.onWarning?.({ code: "KEY_NOT_READ", message });
   }
@@ -103,7 +101,20 @@ export function planRequest(
     (descriptor.splittable
       ? descriptor.splittable(known)
       : tableFiles(inventory, units, !descriptor.inputFormat));
-  return { ...listed, ...known, splittable, planner, descriptor, maxHosts, engine, api, reader };
+  // What another plan found of these files does not hold for this one.
+  const marks =
+    splittable ?? (inventory.hasFact("splittable") ? new Uint8Array(inventory.fileCount) : undefined);
+  return {
+    ...listed,
+    ...known,
+    inventory: marks ? inventory.withFacts({ splittable: marks }) : inventory,
+    planner,
+    descriptor,
+    maxHosts,
+    engine,
+    api,
+    reader,
+  };
 }
 
 /** The planner that the options name. It refuses what it cannot plan with, before anything is listed. */

@@ -5,6 +5,7 @@ import type { EngineName } from "../kernel/wasm.js";
 import { SplitwrightError } from "../support/errors.js";
 import type { Observer } from "../support/observer.js";
 import type { Pruning } from "../tables/scanned-table.js";
+import type { TableFormatName } from "../tables/scanned-table.js";
 import type { UnitTable } from "../units/unit-table.js";
 import type { BlockCut } from "./planners/block-cut.js";
 import type { EngineSetting, Releases } from "./planners/engine-settings.js";
@@ -81,7 +82,7 @@ export interface Inspection {
 }
 
 /** What the settings for a size will be used on, where that is known. */
-export type SizeBasis = Pick<PlanRequest, "conf" | "inventory"> & { readonly api?: HadoopApi };
+export type SizeBasis = Pick<PlanRequest, "conf" | "inventory" | "footers"> & { readonly api?: HadoopApi };
 
 export interface InputFormatKind {
   /** Formats that cut alike can read each other's splits. */
@@ -97,6 +98,8 @@ export interface FileSelection {
   readonly keeps?: (name: string) => boolean;
   /** Whether a directory that an input path matches is read even if its name is hidden. */
   readonly readsHiddenRoots?: boolean;
+  /** The kind of table whose dead files `narrow` leaves out. */
+  readonly findsLiveFilesOf?: TableFormatName;
   /** For an engine that decides what it reads, and in which order, only once it has seen everything. */
   narrow?(listed: SelectedInput, observer: Observer): Promise<SelectedInput>;
 }
@@ -129,8 +132,6 @@ export interface PlanRequest extends PlanOrigin {
   readonly api: HadoopApi;
   /** @internal Absent when a saved listing stands in for the file system, as it always does in the core. */
   readonly reader?: DataReader;
-  /** What is known of the files' content: `units`, or those that the planner's `inspection` opened. */
-  readonly footers?: UnitTable;
   readonly isEstimate?: boolean;
   readonly observer: Observer;
 }

@@ -3,6 +3,7 @@ import type { Settings } from "../config/settings.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatCount } from "../support/format.js";
 import type { Warning } from "../support/observer.js";
+import { withDeadFiles } from "./managed-tables.js";
 import type { PlanRequest } from "./planner.js";
 import { chosenRelease } from "./planners/engine-settings.js";
 import type { SplitPlan } from "./split-plan.js";
@@ -28,7 +29,7 @@ export async function predict(
   planUnder?: (conf: Settings) => Promise<SplitPlan>,
 ): Promise<SplitPlan> {
   const { conf, descriptor, observer } = request;
-  let isEstimate = request.isEstimate === true || Boolean(request.managedTables?.length);
+  let isEstimate = request.isEstimate === true || withDeadFiles(request.managedTables).length > 0;
   const onWarning = (warning: Warning): void => {
     isEstimate ||= ASSUMPTIONS.includes(warning.code);
     observer.onWarning?.(warning);

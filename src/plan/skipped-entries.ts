@@ -1,7 +1,15 @@
 import { numberList } from "../inventory/directories.js";
 import type { SkippedEntry, SkippedList } from "./split-plan.js";
 
-const RULES: readonly SkippedEntry["rule"][] = ["hidden", "filtered", "subdirectory", "copying", "outside"];
+const RULES: readonly SkippedEntry["rule"][] = [
+  "hidden",
+  "filtered",
+  "subdirectory",
+  "copying",
+  "outside",
+  "transactional",
+  "empty",
+];
 
 /** Holds numbers, and spells a path only when it is asked for: there may be a `_SUCCESS` in every directory. */
 export class SkippedEntries implements SkippedList {

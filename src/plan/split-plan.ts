@@ -59,7 +59,7 @@ export function partsOf(split: Split): readonly FilePart[] {
 /** A listed entry that is no input. */
 export interface SkippedEntry {
   readonly path: string;
-  readonly rule: "hidden" | "filtered" | "subdirectory" | "copying" | "outside";
+  readonly rule: "hidden" | "filtered" | "subdirectory" | "copying" | "outside" | "transactional" | "empty";
 }
 
 /** Skipped entries that are spelled out only when asked for. */
@@ -107,8 +107,8 @@ export interface PlanOrigin {
   /** @internal */
   readonly skipped: SkippedList;
   readonly units?: UnitTable;
-  /** By file: not 0 for a table file, which its reader cuts whatever its suffix. */
-  readonly splittable?: Uint8Array;
+  /** @internal What is known of the files' content: `units`, or else what the planner's `inspection` opened. */
+  readonly footers?: UnitTable;
   /** @internal */
   readonly managedTables?: readonly ManagedTable[];
   /** @internal */
@@ -135,7 +135,7 @@ export abstract class SplitPlan implements Iterable<Split> {
   /** @internal The row groups, stripes and sync blocks of the files, if they were read. */
   readonly units?: UnitTable;
   /** @internal */
-  readonly splittable?: Uint8Array;
+  readonly footers?: UnitTable;
   /** @internal The tables in the input whose engines read only some of their files. */
   readonly managedTables: readonly ManagedTable[];
   /** @internal What a filter dropped from input that has no log. */
@@ -152,7 +152,7 @@ export abstract class SplitPlan implements Iterable<Split> {
     this.skippedList = origin.skipped;
     this.maxHosts = origin.maxHosts;
     this.units = origin.units;
-    this.splittable = origin.splittable;
+    this.footers = origin.footers;
     this.managedTables = origin.managedTables ?? [];
     this.pruning = origin.pruning;
   }

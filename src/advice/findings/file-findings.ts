@@ -1,7 +1,7 @@
 import { Key } from "../../config/keys.js";
 import { filesNamedWith } from "../../inventory/name-scans.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
-import { DEAD_FILES_CURE, deadFilesMessage } from "../../plan/managed-tables.js";
+import { DEAD_FILES_CURE, deadFilesMessage, withDeadFiles } from "../../plan/managed-tables.js";
 import { isSetForThisJob } from "../../plan/planners/engine-settings.js";
 import { configuredCodecs } from "../../records/codec-suffixes.js";
 import { formatBytes, plural } from "../../support/format.js";
@@ -50,7 +50,8 @@ export function* listingNotes({ notes }: Inventory): Generator<Draft> {
   }
 }
 
-function* deadFiles({ plan: { managedTables }, tasks }: Analysis): Generator<Draft> {
+function* deadFiles({ plan, tasks }: Analysis): Generator<Draft> {
+  const managedTables = withDeadFiles(plan.managedTables);
   if (managedTables.length === 0) return;
   yield {
     code: "DEAD_FILES",

@@ -2,7 +2,7 @@ import type { Configuration } from "../../config/configuration.js";
 import { currentName } from "../../config/deprecated-keys.js";
 import { Key } from "../../config/keys.js";
 import { isSetForThisJob } from "../../plan/planners/engine-settings.js";
-import { PLANNERS, unreadEngineSettings } from "../../plan/planners/planner-list.js";
+import { ENGINE_KEYS, PLANNERS, unreadEngineSettings } from "../../plan/planners/planner-list.js";
 import { blockSizes } from "../../plan/planners/planner-parts.js";
 import { confusesHadoop } from "../../records/delimiter.js";
 import { DELIMITER_KEY, recordFormat } from "../../records/read-records.js";
@@ -24,7 +24,9 @@ export function* settingFindings(analysis: Analysis): Generator<Draft> {
   yield* delimiterFindings(analysis);
 }
 
-const PLANNING_KEYS: readonly string[] = [...new Set([...SIZING_KEYS, ...Object.values(Key)])];
+const PLANNING_KEYS: readonly string[] = [
+  ...new Set([...SIZING_KEYS, ...ENGINE_KEYS, ...Object.values(Key)]),
+];
 
 /** What survives the usual slips: case, punctuation, and the prefix that few remember in full. */
 function gistOf(key: string): string {
@@ -59,7 +61,7 @@ function* unreadSettings({ plan, conf, tasks, wholeFileCodec }: Analysis): Gener
       ? !isSetForThisJob(conf, sizeKey)
       : !countsLines(plan) &&
         FileSet.where(plan.inventory, (file) => wholeFileCodec(file) === undefined, 0).bytes > 0;
-  const ofEngines = unreadEngineSettings(plan.descriptor, conf, plan.inventory);
+  const ofEngines = unreadEngineSettings(plan.descriptor, { ...plan, conf, observer: {} });
   for (const { key, reason, cure } of ofEngines) {
     const message = `the ${plan.planner} planner never reads ${conf.describe(key)}: ${reason}.`;
     yield { code: "UNREAD_SETTING", severity: "warning", message, cure };

@@ -4,6 +4,5 @@ export { runProgram } from "../program.js";
 
 export const loaders: Loaders = {
   fs: () => import("../commands/fs.js"),
-  conf: () => import("../commands/conf.js"),
   version: () => import("../commands/version.js"),
 };

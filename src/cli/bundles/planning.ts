@@ -10,5 +10,6 @@ export const loaders: Loaders = {
   tune: () => import("../commands/tune.js"),
   verify: () => import("../commands/verify.js"),
   bench: () => import("../commands/bench.js"),
+  conf: () => import("../commands/conf.js"),
   inspect: () => import("../commands/inspect.js"),
 };

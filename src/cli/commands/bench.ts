@@ -11,7 +11,7 @@ import { formatCount, plural } from "../../support/format.js";
 import { Pace } from "../../support/pace.js";
 import { textOrJsonOption } from "../advice-output.js";
 import { addExamples, type Session } from "../options.js";
-import { addPlanOptions, inPlanSession, planOptions, type PlanFlags } from "../plan-options.js";
+import { addPlannerOptions, inPlanSession, planOptions, type PlanFlags } from "../plan-options.js";
 import { jsonText, print } from "../terminal.js";
 
 interface Flags extends PlanFlags {
@@ -29,7 +29,7 @@ const MOST_BLOCKS = 2 ** 31 - 1;
 const MOST_BLOCKS_IN_FILE = 2 ** 20;
 
 export function define(command: Command): void {
-  addPlanOptions(command)
+  addPlannerOptions(command)
     .argument("[paths...]", "files, directories and globs; commas separate them too")
     .option(
       "--files <n>",

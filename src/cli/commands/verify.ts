@@ -8,10 +8,10 @@ import { planSplits } from "../../plan/plan-splits.js";
 import { plural } from "../../support/format.js";
 import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
 import { addExamples } from "../options.js";
-import { addPlanOptions, inPlanSession, planOptions } from "../plan-options.js";
+import { addPlannerOptions, inPlanSession, planOptions } from "../plan-options.js";
 
 export function define(command: Command): void {
-  addPlanOptions(command)
+  addPlannerOptions(command)
     .argument("[paths...]", "files, directories and globs; commas separate them too")
     .addOption(textOrJsonOption())
     .action(verify);

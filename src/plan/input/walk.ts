@@ -122,11 +122,14 @@ export class Walk {
       else if (tree.entries.first(~found) !== NONE) this.links.push(tree.entries.first(~found));
     } else if (this.rules.subdirectories === "skip") this.skipped.add(entry, "subdirectory");
     else {
+      const lead = tree.nameOf(entry).includes("=")
+        ? "It looks like a partition of a table. For Spark's tasks use --planner spark, and for Hive's --planner tez -D hive.execution.engine=tez. For MapReduce, read"
+        : "Read";
       throw new SplitwrightError(
         "NOT_A_FILE",
         `Not a file: ${tree.pathOf(entry)} is a directory inside the input.`,
         {
-          cure: `Read it with --recursive (${Key.recursive}=true), or leave it out with -D ${Key.ignoreSubdirs}=true.`,
+          cure: `${lead} it with --recursive (${Key.recursive}=true), or leave it out with -D ${Key.ignoreSubdirs}=true.`,
         },
       );
     }

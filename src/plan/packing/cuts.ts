@@ -48,9 +48,11 @@ export function admitPieces(
 }
 
 /** By file: 1 if its suffix names a codec that cannot be split, and its reader does not cut it anyway. */
-export function unsplittableFiles({ conf, observer, inventory, splittable }: PlanRequest): Uint8Array {
+export function unsplittableFiles({ conf, observer, inventory }: PlanRequest): Uint8Array {
   const marks = inventory.markSuffixes(unsplittableSuffixes(conf, observer));
-  if (splittable) for (let file = 0; file < marks.length; file++) if (splittable[file] !== 0) marks[file] = 0;
+  if (!inventory.hasFact("splittable")) return marks;
+  const splittable = inventory.facts("splittable");
+  for (let file = 0; file < marks.length; file++) if (splittable[file] !== 0) marks[file] = 0;
   return marks;
 }
 

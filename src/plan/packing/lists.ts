@@ -57,7 +57,9 @@ export async function reorderedLists(
 }
 
 /** A copy of `column` with twice the room. */
-export function doubled<Column extends Uint32Array | Int32Array | Float64Array>(column: Column): Column {
+export function doubled<Column extends Uint8Array | Uint32Array | Int32Array | Float64Array>(
+  column: Column,
+): Column {
   const larger = new (column.constructor as new (length: number) => Column)(2 * column.length + 1);
   larger.set(column);
   return larger;

@@ -102,7 +102,8 @@ function exactTotal(inventory: Inventory): bigint {
   return total;
 }
 
-function cutRule({ conf, observer, splittable }: PlanRequest, bounds: SizeBounds): CutRule {
+function cutRule({ conf, observer, inventory }: PlanRequest, bounds: SizeBounds): CutRule {
+  const splittable = inventory.hasFact("splittable") ? inventory.facts("splittable") : undefined;
   return { ...bounds, unsplittableSuffixes: unsplittableSuffixes(conf, observer), splittable };
 }
 

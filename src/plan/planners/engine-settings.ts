@@ -1,9 +1,8 @@
 // Each engine that a planner predicts has one table of the settings that bear on its plan, and a list of releases.
 import type { Settings } from "../../config/settings.js";
 import { optionKey } from "../../config/reader-options.js";
-import type { Inventory } from "../../inventory/inventory.js";
 import { SplitwrightError } from "../../support/errors.js";
-import { badSetting, type EngineModel } from "../planner.js";
+import { badSetting, type EngineModel, type KnownInput, type Planner } from "../planner.js";
 
 /** A row with neither `refusal` nor `idle` is modelled. */
 export interface EngineSetting {
@@ -17,7 +16,9 @@ export interface EngineSetting {
   /** For a value that would change the plan in a way that is not modelled: what follows the key in the error. */
   refusal?(value: string, conf: Settings): Refusal | undefined;
   /** Why it does nothing here, although it looks as if it would. */
-  idle?(conf: Settings, inventory: Inventory): string | undefined;
+  idle?(input: KnownInput): string | undefined;
+  /** Why the value that a site file gives it does not count. */
+  overruled?(conf: Settings): string | undefined;
 }
 
 export type Refusal = readonly [problem: string, cure: string];
@@ -88,16 +89,25 @@ export function refuseUnmodelled(conf: Settings, { settings, releases }: EngineM
   }
 }
 
-export function idleSettings(
-  conf: Settings,
-  inventory: Inventory,
-  { settings, releases }: EngineModel,
-): IdleSetting[] {
+export function idleSettings(input: KnownInput, { settings, releases }: EngineModel): IdleSetting[] {
+  const { conf } = input;
   const release = chosenRelease(conf, releases);
-  return givenSettings(conf, settings).flatMap(({ key, since = 0, idle }) => {
-    const reason = since > release ? `it came with ${releases.engine} ${since}` : idle?.(conf, inventory);
-    return reason !== undefined && isSetForThisJob(conf, key)
-      ? [{ key, reason, cure: "Remove the setting." }]
-      : [];
+  return givenSettings(conf, settings).flatMap(({ key, since = 0, idle, overruled }) => {
+    const reason = since > release ? `it came with ${releases.engine} ${since}` : idle?.(input);
+    if (reason !== undefined)
+      return isSetForThisJob(conf, key) ? { key, reason, cure: "Remove the setting." } : [];
+    const overruling = overruled?.(conf);
+    return overruling === undefined ? [] : { key, reason: overruling, cure: "Set it for the query." };
   });
+}
+
+export const ENGINE_DEFAULT = "the engine's default";
+
+/** The engine's own value of a key, if that is the one in force. */
+export function engineDefault({ defaults, model }: Planner, conf: Settings, key: string): string | undefined {
+  if (defaults === undefined || !Object.hasOwn(defaults, key)) return undefined;
+  const row = model?.settings.find((setting) => setting.key === key);
+  const isInForce =
+    !conf.isSetByUser(row?.isOption ? optionKey(conf, key) : key) || row?.overruled?.(conf) !== undefined;
+  return isInForce ? defaults[key] : undefined;
 }

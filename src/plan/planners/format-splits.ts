@@ -20,6 +20,9 @@ export interface FormatCut {
   readonly sizeFor?: (blockSize: number) => number;
   /** Where the cut itself assumed an ample queue: how many splits a queue of one slot would give. */
   readonly fewestSplits?: number;
+  /** There too: how many splits the format must be asked for to cut as it did, and how many slots that takes. */
+  readonly splitsNeeded?: number;
+  readonly slotsNeeded?: number;
 }
 
 /** The splits of Hadoop's FileInputFormat, file by file. */

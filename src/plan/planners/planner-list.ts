@@ -1,14 +1,18 @@
 import { tableOf } from "../../tables/scanned-table.js";
 import type { Settings } from "../../config/settings.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import type { Planner } from "../planner.js";
+import type { KnownInput, Planner } from "../planner.js";
 import type { PlannerName } from "../split-plan.js";
 import { balancedPlanner } from "./balanced/balanced-planner.js";
 import { combinePlanner } from "./combine/combine-planner.js";
 import { givenSettings, idleSettings, isSetForThisJob, type IdleSetting } from "./engine-settings.js";
 import { filePlanner } from "./file/file-planner.js";
+import { HiveKey, isHive, isOnMapReduce } from "./hive/hive-keys.js";
+import { hivePlanner } from "./hive/hive-planners.js";
+import { HIVE_SETTINGS } from "./hive/hive-settings.js";
 import { mapredPlanner } from "./mapred/mapred-planner.js";
 import { nlinePlanner } from "./nline/nline-planner.js";
+import { SPARK_SETTINGS } from "./spark/spark-keys.js";
 import { sparkPlanner } from "./spark/spark-planner.js";
 import { tezPlanner } from "./tez/tez-planner.js";
 
@@ -17,9 +21,14 @@ export const PLANNERS: Readonly<Record<PlannerName, Planner>> = {
   file: filePlanner,
   mapred: mapredPlanner,
   nline: nlinePlanner,
-  combine: combinePlanner,
+  combine: {
+    ...combinePlanner,
+    // A cluster's hive-site.xml does not make a job a query.
+    variant: (conf) =>
+      isSetForThisJob(conf, HiveKey.engine) && isOnMapReduce(conf) ? hivePlanner(conf) : undefined,
+  },
   spark: sparkPlanner,
-  tez: tezPlanner,
+  tez: { ...tezPlanner, variant: (conf) => (isHive(conf) ? hivePlanner(conf) : undefined) },
   balanced: balancedPlanner,
 };
 
@@ -37,30 +46,35 @@ export function descriptorOf(name: PlannerName, conf: Settings, inventory?: Inve
   return PLANNERS[name].variant?.(conf, inventory) ?? PLANNERS[name];
 }
 
-/** The settings of Spark, Tez or Hive that were given for this job, and that the planner passes over. */
-export function unreadEngineSettings(
-  { model, keys }: Planner,
-  conf: Settings,
-  inventory: Inventory,
-): IdleSetting[] {
-  const own = model ? idleSettings(conf, inventory, model) : [];
-  const known = [...keys, ...(model?.settings ?? []).map(({ key }) => key)].map((key) => key.toLowerCase());
-  const foreign = PLANNER_NAMES.flatMap((name) => {
-    const { inputFormat, keys, model, origin } = PLANNERS[name];
-    const settings = inputFormat ? [] : (model?.settings ?? keys.map((key) => ({ key })));
-    return givenSettings(conf, settings)
-      .filter(({ key, isOption, isPlainWord }) => (isOption ? !isPlainWord : ENGINE_KEY.test(key)))
-      .filter(({ key }) => !known.includes(key.toLowerCase()) && isSetForThisJob(conf, key))
-      .map(({ key }) => ({
-        key,
-        reason: "it is another engine's",
-        cure: `To predict ${origin}, use --planner ${name}. Otherwise remove the setting.`,
-      }));
-  });
-  return [...own, ...foreign];
-}
-
+/** Each engine's settings, and the planner that reads them. */
+const ENGINES = [
+  { planner: "spark", engine: "Spark", settings: SPARK_SETTINGS },
+  { planner: "tez", engine: "Tez or Hive", settings: HIVE_SETTINGS },
+];
 const ENGINE_KEY = /^(splitwright\.)?(spark|tez|hive)\./;
+
+/** The keys that belong to Spark, Tez or Hive, whatever the planner is. */
+export const ENGINE_KEYS: readonly string[] = ENGINES.flatMap(({ settings }) =>
+  settings.map(({ key }) => key),
+).filter((key) => ENGINE_KEY.test(key));
+
+/** The settings of Spark, Tez or Hive that were given for this job, and that the planner passes over. */
+export function unreadEngineSettings({ model, keys }: Planner, input: KnownInput): IdleSetting[] {
+  const { conf } = input;
+  const known = [...keys, ...(model?.settings ?? []).map(({ key }) => key)].map((key) => key.toLowerCase());
+  const foreign = ENGINES.filter(({ engine }) => engine !== model?.releases.engine).flatMap(
+    ({ planner, engine, settings }) =>
+      givenSettings(conf, settings)
+        .filter(({ key, isOption, isPlainWord }) => (isOption ? !isPlainWord : ENGINE_KEY.test(key)))
+        .filter(({ key }) => !known.includes(key.toLowerCase()) && isSetForThisJob(conf, key))
+        .map(({ key }) => ({
+          key,
+          reason: `it is a setting of ${engine}`,
+          cure: `To predict the tasks of ${engine}, use --planner ${planner}. Otherwise remove the setting.`,
+        })),
+  );
+  return [...(model ? idleSettings(input, model) : []), ...foreign];
+}
 
 /** For a name that has been through a file or a configuration, and may be anything. */
 export function plannerNamed(name: string | undefined): Planner | undefined {

@@ -20,6 +20,11 @@ export function hadoopSelection(conf: Settings, unasked: "skip" | "refuse" = "re
   return { subdirectories: conf.getBoolean(Key.ignoreSubdirs, false) ? "skip" : unasked };
 }
 
+/** How many tasks of this size the input needs, as the value of a setting. */
+export function tasksOfSize(size: number, totalBytes: number): string {
+  return `${Math.min(MAX_INT, Math.max(1, Math.ceil(totalBytes / size)))}`;
+}
+
 /** A size in a formula. */
 export function sizeText(bytes: number): string {
   return bytes >= Number.MAX_SAFE_INTEGER ? "unlimited" : formatBytes(bytes);

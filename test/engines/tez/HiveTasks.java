@@ -2,6 +2,8 @@ import com.google.gson.Gson;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.lang.reflect.Field;
+import java.lang.reflect.Proxy;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -11,6 +13,7 @@ import java.util.Map;
 import java.util.Properties;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hive.conf.HiveConf;
+import org.apache.hadoop.hive.ql.exec.SerializationUtilities;
 import org.apache.hadoop.hive.ql.exec.Utilities;
 import org.apache.hadoop.hive.ql.exec.tez.HiveSplitGenerator;
 import org.apache.hadoop.hive.ql.io.CombineHiveInputFormat;
@@ -34,6 +37,7 @@ import org.apache.hadoop.mapred.TextInputFormat;
 import org.apache.hadoop.mapred.lib.CombineFileSplit;
 
 /** Answers each line of JSON with the tasks that Hive makes for a scan of one table. */
+@SuppressWarnings({"unchecked", "rawtypes"})
 public class HiveTasks {
   static class Request {
     List<ListedFiles.File> files;
@@ -63,11 +67,23 @@ public class HiveTasks {
     }
   }
 
+  /** Hive 3 cannot set up its Kryo on this JDK. It borrows one even for a plan in memory, and never uses it. */
+  static void lendPlainKryo() throws Exception {
+    Field pool = SerializationUtilities.class.getDeclaredField("kryoPool");
+    if (!pool.getType().isInterface()) return;
+    Object kryo = pool.getType().getMethod("borrow").getReturnType().getConstructor().newInstance();
+    pool.setAccessible(true);
+    Class<?>[] type = {pool.getType()};
+    pool.set(null, Proxy.newProxyInstance(HiveTasks.class.getClassLoader(), type, (proxy, method, given) -> kryo));
+  }
+
   public static void main(String[] args) throws Exception {
+    lendPlainKryo();
     Gson gson = new Gson();
     JobConf base = Groups.baseConf(new JobConf(new HiveConf()));
     base.set("mapred.input.format.class", KeepingWork.class.getName());
     base.set("hive.exec.plan", "file:/plan");
+    base.set("_hive_tez_tmp_dir", "file:/scratch");
     // The made-up files of one case have the paths of another's.
     base.set("hive.orc.cache.stripe.details.mem.size", "0");
     base.set("hive.txn.acid.dir.cache.duration", "0");
@@ -112,10 +128,17 @@ public class HiveTasks {
   static MapWork scan(Request request, JobConf conf) {
     Properties properties = new Properties();
     properties.putAll(request.settings);
+    properties.keySet().removeIf(key -> !key.toString().matches("(skip|transactional|columns).*"));
     properties.put("name", "d.t");
     properties.put("serialization.lib", "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe");
     TableDesc table = new TableDesc(FORMATS.get(request.format), HiveIgnoreKeyTextOutputFormat.class, properties);
-    MapWork work = new MapWork();
+    MapWork work =
+        new MapWork() {
+          @Override
+          public boolean getCacheAffinity() {
+            return false;
+          }
+        };
     Path[] directories = Arrays.stream(request.partitions).map(Path::new).toArray(Path[]::new);
     for (Path directory : directories) {
       work.addPathToAlias(directory, "t");
@@ -125,7 +148,6 @@ public class HiveTasks {
     return work;
   }
 
-  @SuppressWarnings("unchecked")
   static List<Object> withRows(List<Object> tasks, Request request, JobConf conf) throws Exception {
     List<Object> counted = new ArrayList<>();
     for (Object task : tasks) {

@@ -47,6 +47,16 @@ test.each([
   [{ "spark.executor.instances": 1 }, 2],
   [{ "spark.master": "spark://m:7077", "spark.cores.max": 400, "spark.executor.instances": 3 }, 400],
   [{ "spark.cores.max": 10, "spark.executor.cores": 4 }, 8],
+  [{ "spark.master": "yarn", "spark.executor.cores": 4 }, 8],
+  [{ "spark.master": "yarn", "spark.dynamicAllocation.enabled": true, "spark.executor.instances": 0 }, 2],
+  [
+    {
+      "spark.dynamicAllocation.enabled": true,
+      "spark.executor.instances": 3,
+      "spark.dynamicAllocation.minExecutors": 5,
+    },
+    5,
+  ],
   [{ "spark.master": "local[*]" }, availableParallelism()],
 ])("%o gives %i cores", (settings, cores) => {
   expect(sparkSettings(confOf(settings), inventoryOf([])).cores).toBe(cores);

@@ -30,8 +30,9 @@ export function fileOf(name, length, blockSize = 128, hostsOf = (_block) => ["h1
 
 export function inventoryOf(files) {
   const inventory = new InventoryBuilder();
-  for (const { path, length, blockSize = 2 ** 27, blocks = [] } of files) {
+  for (const { path, length, blockSize = 2 ** 27, blocks = [], modificationTime } of files) {
     inventory.addFile(path, length, blockSize);
+    if (modificationTime !== undefined) inventory.describeLast(modificationTime);
     for (const { offset, length, hosts, racks } of blocks) {
       inventory.addBlock(offset + length);
       hosts.forEach((host, replica) => inventory.addReplica(inventory.nodes.intern(host, racks?.[replica])));

@@ -1,11 +1,10 @@
-// The values here are worked by hand. test/engines/tez.test.ts holds the planner against Tez and Hive themselves.
-import { readFileSync } from "node:fs";
+// The values here are worked by hand. test/engines/tez.test.ts holds the planner against Tez itself.
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { explainPlan } from "../../../src/advice/explain.js";
-import { MemoryFileSystem } from "../../../src/fs/memory/memory-file-system.js";
-import { HiveKey, TezKey } from "../../../src/plan/planners/tez/tez-settings.js";
-import { confOf, encoded, expectEveryByteOnce, fileOf, listings, MAX, planned } from "./support.js";
+import { HiveKey } from "../../../src/plan/planners/hive/hive-keys.js";
+import { TezKey } from "../../../src/plan/planners/tez/tez-settings.js";
+import { confOf, encoded, expectEveryByteOnce, fileOf, listings, planned } from "./support.js";
 
 const sizes = (least: number, most: number) => ({ [TezKey.minSize]: least, [TezKey.maxSize]: most });
 const equalFiles = (count: number, host = "h1") =>
@@ -36,7 +35,7 @@ test("warns of unknown slots only where they could change the plan", async () =>
 
 test("in an ample queue Hive cuts down to its least size, and the warning says what a full one gives", async () => {
   const files = [fileOf("t/a", 1280)];
-  const settings = { [HiveKey.engine]: "tez", ...sizes(32, 32) };
+  const settings = { [HiveKey.engine]: "tez", "splitwright.hive.version": 4, ...sizes(32, 32) };
   const { splits, warnings } = await planned("tez", files, settings);
   expect([splits.length, warnings.at(-1).message]).toEqual([40, expect.stringContaining("at 10 tasks")]);
   expect((await planned("tez", files, { ...settings, [TezKey.slots]: 1 })).splits).toHaveLength(10);
@@ -64,45 +63,12 @@ test("explains itself with the user's numbers, and has no split files", async ()
   expect(() => encoded(plan)).toThrow("Tez has no split files");
 });
 
-test("Hive tells ORC by its content, and cuts it at stripes or at blocks", async () => {
-  const bytes = readFileSync("test/fixtures/tables/zlib.orc");
-  const store = new MemoryFileSystem("hdfs://nn", { blockSize: Math.ceil(bytes.length / 2) });
-  store.addFile("/t/d=1/000000_0", bytes);
-  const under = (strategy?: string) =>
-    planned(
-      "tez",
-      undefined,
-      { [HiveKey.engine]: "tez", [HiveKey.strategy]: strategy, [MAX]: 1, [TezKey.count]: 99 },
-      { paths: "hdfs://nn/t", fileSystems: [store], rows: strategy === "ETL" },
-    );
-  const [bi, etl, hybrid] = [await under("BI"), await under("ETL"), await under()];
-  expect([bi.splits.length, codes(bi)]).toEqual([2, []]);
-  const starts = ({ splits }) => splits.map(({ parts }) => parts[0].start).sort((a, b) => a - b);
-  expect(starts(etl)).toEqual([...etl.plan.units.unitsOf(0).starts]);
-  expect([starts(hybrid), codes(hybrid)]).toEqual([starts(etl), ["HIVE_ESTIMATED"]]);
-});
-
-test("says what a saved listing cannot tell of a Hive table", async () => {
-  const messages = async (settings) =>
-    (await planned("tez", equalFiles(2), { [TezKey.slots]: 9, ...settings })).warnings.map(
-      ({ message }) => message,
-    );
-  expect(await messages({ [HiveKey.engine]: "tez" })).toEqual([
-    expect.stringContaining("taken not to be ORC"),
-  ]);
-  expect((await messages({ [HiveKey.strategy]: "etl" }))[0]).toContain(
-    "2 files at stripes that could not be read",
-  );
-});
-
 test.each([
   [TezKey.slots, "-1"],
   [TezKey.waves, "-2"],
   [TezKey.minSize, "0"],
   [TezKey.maxSize, "1000"],
   [TezKey.byLength, "false"],
-  [HiveKey.strategy, "FAST"],
-  [HiveKey.engine, "mr"],
 ])("refuses %s=%s by name", async (key, value) => {
   await expect(planned("tez", equalFiles(2), { [key]: value })).rejects.toThrow(`${key}="${value}"`);
 });

@@ -11,7 +11,7 @@ import {
   mapredBounds,
   type BlockCut,
 } from "../block-cut.js";
-import { hadoopSelection, MAX_INT, sizeText, withUsualKeys } from "../planner-parts.js";
+import { hadoopSelection, sizeText, tasksOfSize, withUsualKeys } from "../planner-parts.js";
 
 const KEYS = [Key.minSize, Key.maps];
 
@@ -32,7 +32,7 @@ export const mapredPlanner: Planner = {
   // Enough maps to bring the goal down to the size; minsize then holds it there.
   settingsForSize: (size, totalBytes) => ({
     [Key.minSize]: `${size}`,
-    [Key.maps]: `${Math.min(MAX_INT, Math.max(1, Math.ceil(totalBytes / size)))}`,
+    [Key.maps]: tasksOfSize(size, totalBytes),
   }),
   advice: {},
 };

@@ -4,6 +4,7 @@ import { booleanOption, readerOption } from "../../../config/reader-options.js";
 import type { Settings } from "../../../config/settings.js";
 import { TABLE_FORMATS } from "../../../tables/formats.js";
 import { tableOf } from "../../../tables/scanned-table.js";
+import type { KnownInput } from "../../planner.js";
 import {
   chosenRelease,
   isSetForThisJob,
@@ -139,16 +140,18 @@ function refuseSegmentPattern(value: string): Refusal | undefined {
 }
 
 const isTextFile = (conf: Settings): boolean => sparkFormat(conf) === TEXT_FILE;
-const ofScans = (conf: Settings): string | undefined =>
+const ofScans = ({ conf }: KnownInput): string | undefined =>
   isTextFile(conf) ? "only spark.read goes by it, and not sc.textFile" : undefined;
-const ofTextFile = (conf: Settings): string | undefined =>
+const ofTextFile = ({ conf }: KnownInput): string | undefined =>
   isTextFile(conf)
     ? undefined
     : `only sc.textFile goes by it, which -D ${SparkOption.format}=sc.textFile plans`;
-const ofFormats = (formats: readonly string[]) => (conf: Settings) =>
-  formats.includes(sparkFormat(conf) ?? formats[0])
-    ? undefined
-    : `only the readers of ${formats.join(", ")} go by it`;
+const ofFormats =
+  (formats: readonly string[]) =>
+  ({ conf }: KnownInput) =>
+    formats.includes(sparkFormat(conf) ?? formats[0])
+      ? undefined
+      : `only the readers of ${formats.join(", ")} go by it`;
 
 const key = (key: string, more: Partial<EngineSetting> = {}): EngineSetting => ({
   key,
@@ -236,11 +239,11 @@ export const SPARK_SETTINGS: readonly EngineSetting[] = [
   ...LOG_OPTIONS.map((name) =>
     option(name, {
       isPlainWord: true,
-      idle: (_, inventory) => (tableOf(inventory) ? undefined : "the input is no table with a log"),
+      idle: ({ inventory }) => (tableOf(inventory) ? undefined : "the input is no table with a log"),
     }),
   ),
   key(Key.recursive, {
-    idle: (conf) =>
+    idle: ({ conf }) =>
       isTextFile(conf) || isRecursiveOption(conf) || !conf.getBoolean(Key.recursive, false)
         ? undefined
         : `spark.read goes by ${SparkOption.recursive}, which --recursive sets`,

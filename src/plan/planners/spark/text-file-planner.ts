@@ -10,7 +10,7 @@ import type { SplitPlan } from "../../split-plan.js";
 import { blockCutSizing, mapredBounds } from "../block-cut.js";
 import { miscasedFiles, warnOfMiscased } from "../codec-case.js";
 import { blockSplits, reordered, taskForEach, ungroupedSizing } from "../format-splits.js";
-import { hadoopSelection, MAX_INT, sizeText } from "../planner-parts.js";
+import { hadoopSelection, sizeText, tasksOfSize } from "../planner-parts.js";
 import {
   CoreKey,
   SessionKey,
@@ -43,8 +43,10 @@ export const textFilePlanner: Planner = {
   sizing: (plan) => (plan as PackedPlan).sizing!,
   settingsForSize: (size, totalBytes, basis) => ({
     [Key.minSize]: `${size}`,
-    [basis ? optionKey(basis.conf, SparkOption.minPartitions) : SparkOption.minPartitions]:
-      `${Math.min(MAX_INT, Math.max(1, Math.ceil(totalBytes / size)))}`,
+    [basis ? optionKey(basis.conf, SparkOption.minPartitions) : SparkOption.minPartitions]: tasksOfSize(
+      size,
+      totalBytes,
+    ),
   }),
   advice: {
     fewerTasksCure:

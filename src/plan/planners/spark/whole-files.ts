@@ -47,8 +47,8 @@ function tableFilesOf({ inventory, conf, footers }: KnownInput): Uint8Array | un
 
 /** By file: 1 if one task reads all of it. */
 export function wholeFiles(request: PlanRequest): Uint8Array {
-  const { conf, inventory, splittable } = request;
+  const { conf, inventory } = request;
   if (tableOf(inventory)?.keepsFilesWhole) return new Uint8Array(inventory.fileCount).fill(1);
   if (wholeFileCause(conf) === undefined) return unsplittableFiles(request);
-  return new Uint8Array(inventory.fileCount).map((_, file) => Number(!splittable?.[file]));
+  return inventory.facts("splittable").map((mark) => Number(mark === 0));
 }

@@ -4,42 +4,30 @@ import type { Inventory } from "../../../inventory/inventory.js";
 import { formatCount, plural } from "../../../support/format.js";
 import { Pace } from "../../../support/pace.js";
 import { PackedPlan } from "../../packed-plan.js";
-import { longestGroupFirst } from "../../packing/groups.js";
+import { longestGroupFirst, type Groups } from "../../packing/groups.js";
 import { sumOf } from "../../packing/lists.js";
 import { groupAsTez } from "../../packing/tez-grouper.js";
 import type { Planner, PlanRequest, SizeBasis, Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import { blockCutSizing, fileBounds, mapredBounds } from "../block-cut.js";
-import { blockSizes, hadoopSelection, MAX_INT, packingSizing, sizeText } from "../planner-parts.js";
+import { blockSizes, hadoopSelection, packingSizing, sizeText, tasksOfSize } from "../planner-parts.js";
 import { blockSplits, type FormatCut, type FormatSplits } from "../format-splits.js";
-import { cutAsHive, readOrcFacts } from "./hive-splits.js";
-import {
-  aimOf,
-  askedByHive,
-  askedTasks,
-  HiveKey,
-  isHive,
-  TezKey,
-  tezSettings,
-  type Aim,
-  type Load,
-} from "./tez-settings.js";
+import { aimOf, askedTasks, TezKey, tezSettings, type Aim, type Load } from "./tez-settings.js";
 
-/** The tasks that Tez, or Hive on Tez, would make by grouping an input format's splits. */
+/** The tasks that Tez would make by grouping an input format's splits. */
 export const tezPlanner: Planner = {
   origin: "Tez's grouping of splits",
   taskNoun: "task",
   takesFilter: true,
   api: "mapred",
-  keys: [...Object.values(TezKey), ...Object.values(HiveKey), Key.minSize, Key.maxSize, Key.maps],
+  keys: [...Object.values(TezKey), Key.minSize, Key.maxSize, Key.maps],
   sizeKey: TezKey.maxSize,
   shownKeys: [TezKey.slots, TezKey.waves, TezKey.minSize, TezKey.maxSize],
   defaults: { [TezKey.waves]: "1.7", [TezKey.minSize]: "52428800", [TezKey.maxSize]: "1073741824" },
   sizedBy: "bytes",
   packs: true,
   siteFiles: ({ TEZ_CONF_DIR: directory }) => (directory ? [`${directory}/tez-site.xml`] : []),
-  // Hive reads every partition of a table, and whatever lies beneath each.
-  select: (conf) => (isHive(conf) ? { subdirectories: "enter" } : hadoopSelection(conf)),
+  select: (conf) => hadoopSelection(conf),
   plan,
   sizing: (plan) => (plan as PackedPlan).sizing!,
   settingsForSize,
@@ -53,7 +41,6 @@ export const tezPlanner: Planner = {
 
 async function cut(request: PlanRequest): Promise<FormatCut> {
   const { conf, api, inventory, observer } = request;
-  if (isHive(conf)) return cutAsHive(request, await readOrcFacts(request));
   const isOldApi = api === "mapred";
   if (isOldApi && conf.isSetByUser(Key.maxSize)) {
     const message = `the old API, whose splits Tez groups here, never reads ${Key.maxSize}. Set ${Key.maps} for smaller splits, or add --api mapreduce.`;
@@ -65,32 +52,42 @@ async function cut(request: PlanRequest): Promise<FormatCut> {
 }
 
 async function plan(request: PlanRequest): Promise<SplitPlan> {
-  const { conf, inventory, observer } = request;
-  const formatCut = await cut(request);
-  const { splits, fewestSplits = Infinity } = formatCut;
+  const { groups, sizing } = await groupSplits(
+    request,
+    await cut(request),
+    askedTasks(tezSettings(request.conf)),
+  );
+  const inOrder = await longestGroupFirst(groups, new Pace(request.observer.signal));
+  return new PackedPlan(request, inOrder, { predicts: "Tez", maxHosts: Infinity, sizing });
+}
+
+/** `asked` is the number of tasks that the slots and waves ask for. The groups are in the order of their making. */
+export async function groupSplits(
+  { conf, inventory, observer }: PlanRequest,
+  formatCut: FormatCut,
+  asked: number,
+): Promise<{ groups: Groups; sizing: Sizing }> {
+  const { splits, fewestSplits = Infinity, slotsNeeded = 0 } = formatCut;
   const settings = tezSettings(conf);
   const load = {
     splits: splits.count,
     weight: sumOf(splits.weight ?? splits.length),
     isAllOnLocalhost: isAllOnLocalhost(splits, inventory),
   };
-  const asked = isHive(conf) ? askedByHive(settings, sumOf(splits.length)) : askedTasks(settings);
   const aim = aimOf(settings, asked, load);
   const pace = new Pace(observer.signal);
   const groups = await groupAsTez(inventory, splits, { ...settings, wanted: aim.wanted }, pace);
   const fewest = Math.min(fewestSplits, aimOf(settings, 1, load).wanted);
-  if (settings.slots === undefined && fewest < Math.min(aim.wanted || Infinity, splits.count)) {
+  const aimedAt = Math.min(aim.wanted || Infinity, splits.count);
+  if (settings.slots === undefined && (fewest < aimedAt || slotsNeeded > 1)) {
+    const needed = Math.max(slotsNeeded, fewest < aimedAt ? Math.ceil(aimedAt / (settings.waves || 1)) : 0);
     const message =
-      `Tez's tasks depend on the room in its queue, which was taken to be ample. With little room it would aim at ` +
-      `${plural(fewest, "task")}. Set ${TezKey.slots} to the queue's free memory divided by a task's.`;
+      `Tez's tasks depend on the room in its queue, which was taken to be ample: the plan needs about ${plural(needed, "free slot")}. ` +
+      (fewest < aimedAt ? `With little room it would aim at ${plural(fewest, "task")}. ` : "") +
+      `Set ${TezKey.slots} to the queue's free memory divided by a task's.`;
     observer.onWarning?.({ code: "SLOTS_ASSUMED", message });
   }
-  // Tez starts the longest groups first. Hive has sorted the splits instead, and leaves the groups as they come.
-  return new PackedPlan(request, isHive(conf) ? groups : await longestGroupFirst(groups, pace), {
-    predicts: "Tez",
-    maxHosts: Infinity,
-    sizing: sizing(conf, formatCut, load, aim),
-  });
+  return { groups, sizing: sizing(conf, formatCut, load, aim) };
 }
 
 function isAllOnLocalhost({ count, hosts: { first, items } }: FormatSplits, { nodes }: Inventory): boolean {
@@ -99,11 +96,13 @@ function isAllOnLocalhost({ count, hosts: { first, items } }: FormatSplits, { no
   return items.every((host) => isLocalhost[host]);
 }
 
-function sizing(conf: Settings, { formula, sizeFor }: FormatCut, load: Load, aim: Aim): Sizing {
+function sizing(conf: Settings, { splits, formula, sizeFor }: FormatCut, load: Load, aim: Aim): Sizing {
   const { slots, waves, minSize, maxSize } = tezSettings(conf);
   const wanted = formatCount(aim.wanted);
   const isGrouped = aim.wanted > 0 && aim.wanted < load.splits;
-  const size = Math.ceil(load.weight / (isGrouped ? aim.wanted : load.splits || 1));
+  const tasks = isGrouped ? aim.wanted : load.splits || 1;
+  // In bytes, which a split may not weigh.
+  const size = Math.ceil(sumOf(splits.length) / tasks);
   const bounded = (name: string, bound: number): string =>
     `that passes ${name}, so tasks wanted = total / ${name} + 1 = ${sizeText(load.weight)} / ${sizeText(bound)} + 1 = ${wanted}`;
   const asked =
@@ -123,7 +122,7 @@ function sizing(conf: Settings, { formula, sizeFor }: FormatCut, load: Load, aim
     ...formula,
     ...reasons[aim.key],
     isGrouped
-      ? `${plural(load.splits, "split")} are grouped up to total / tasks wanted = ${sizeText(size)}: by host, then by rack`
+      ? `${plural(load.splits, "split")} are grouped up to total / tasks wanted = ${sizeText(Math.ceil(load.weight / tasks))}: by host, then by rack`
       : `there are only ${plural(load.splits, "split")}, so each is a task`,
   ]);
   const filledTo = (blockSize: number): number => {
@@ -134,20 +133,27 @@ function sizing(conf: Settings, { formula, sizeFor }: FormatCut, load: Load, aim
   return { ...packing, filledTo };
 }
 
-/** Tez only joins splits, so a size below theirs needs the input format's setting too. */
-function settingsForSize(size: number, totalBytes: number, basis?: SizeBasis): Record<string, string> {
-  const count = `${Math.min(MAX_INT, Math.max(1, Math.ceil(totalBytes / size)))}`;
+/** The settings that make groups of one size: by the bounds on a group, or else by their number. */
+export function groupSizeSettings(
+  size: number,
+  totalBytes: number,
+  byNumber: boolean,
+): Record<string, string> {
+  if (byNumber) return { [TezKey.count]: tasksOfSize(size, totalBytes) };
   // Tez adds one task to the quotient, even to an exact one.
   const bound = `${totalBytes > 0 && totalBytes % size === 0 ? size + 1 : size}`;
-  const sizes = { [TezKey.minSize]: bound, [TezKey.maxSize]: bound };
-  if (basis === undefined) return sizes;
+  return { [TezKey.minSize]: bound, [TezKey.maxSize]: bound };
+}
+
+/** Tez only joins splits, so a size below theirs needs the input format's setting too. */
+function settingsForSize(size: number, totalBytes: number, basis?: SizeBasis): Record<string, string> {
+  if (basis === undefined) return groupSizeSettings(size, totalBytes, false);
   const { conf, api = tezPlanner.api, inventory } = basis;
-  const { names } = inventory.nodes;
-  const ignoresMinSize = !isHive(conf) && names.some((name) => name.toLowerCase() === "localhost");
-  const grouping = ignoresMinSize || tezSettings(conf).fixedCount > 0 ? { [TezKey.count]: count } : sizes;
+  const ignoresMinSize = inventory.nodes.names.some((name) => name.toLowerCase() === "localhost");
+  const grouping = groupSizeSettings(size, totalBytes, ignoresMinSize || tezSettings(conf).fixedCount > 0);
   if (size >= blockSizes(inventory).commonest) return grouping;
   return {
     ...grouping,
-    ...(api === "mapred" && !isHive(conf) ? { [Key.maps]: count } : { [Key.maxSize]: `${size}` }),
+    ...(api === "mapred" ? { [Key.maps]: tasksOfSize(size, totalBytes) } : { [Key.maxSize]: `${size}` }),
   };
 }

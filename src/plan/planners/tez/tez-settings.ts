@@ -16,13 +16,6 @@ export const TezKey = {
   repeatable: "tez.grouping.repeatable",
 } as const;
 
-export const HiveKey = {
-  engine: "hive.execution.engine",
-  strategy: "hive.exec.orc.split.strategy",
-  blobSchemes: "hive.blobstore.supported.schemes",
-  blobSplitSize: "hive.exec.orc.blob.storage.split.size",
-} as const;
-
 export interface TezSettings extends Omit<GroupingRule, "wanted"> {
   /** How many tasks the queue has room for. Unknown, it is taken to have room for all. */
   readonly slots?: number;
@@ -31,11 +24,6 @@ export interface TezSettings extends Omit<GroupingRule, "wanted"> {
   readonly maxSize: number;
   /** 0 unless the number of groups is fixed. */
   readonly fixedCount: number;
-}
-
-/** Whether the settings describe a Hive query, and not a plain Tez job. */
-export function isHive(conf: Settings): boolean {
-  return conf.get(HiveKey.engine) !== undefined || conf.get(HiveKey.strategy) !== undefined;
 }
 
 export function tezSettings(conf: Settings): TezSettings {
@@ -70,12 +58,6 @@ export function tezSettings(conf: Settings): TezSettings {
     `puts the least size of a group (${minSize}) above the greatest (${maxSize}), which Tez refuses.`,
     `Set both ${TezKey.minSize} and ${TezKey.maxSize}.`,
   );
-  refuseIf(
-    conf.getTrimmed(HiveKey.engine, "tez").toLowerCase() !== "tez",
-    HiveKey.engine,
-    "is not Tez.",
-    `Set ${HiveKey.engine}=tez, or choose the combine planner for Hive on MapReduce.`,
-  );
   return settings;
 }
 
@@ -98,14 +80,6 @@ export interface Load {
 
 export function askedTasks({ slots = 0, waves }: TezSettings): number {
   return timesFloat(slots, waves);
-}
-
-/** Hive shares the tasks among a query's inputs by their bytes, in 32-bit floats, and gives each at least one. */
-export function askedByHive({ slots, waves }: TezSettings, bytes: number): number {
-  if (slots === undefined) return 0;
-  const { fround } = Math;
-  const tasks = fround(fround(slots) * fround(waves));
-  return Math.trunc(fround(fround(tasks * fround(bytes)) / fround(bytes))) || 1;
 }
 
 export function aimOf({ fixedCount, minSize, maxSize }: TezSettings, asked: number, load: Load): Aim {
