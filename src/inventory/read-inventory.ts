@@ -37,5 +37,5 @@ async function readSource(source: Source, options: InventoryOptions): Promise<In
   options.onTrace?.(`reading ${source.name} as ${format.name}`);
   const listing = new Listing(source.name, options, format.scheme);
   await (await format.load()).read(source, listing);
-  return listing.inventory.seal();
+  return listing.finish();
 }

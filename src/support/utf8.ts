@@ -29,3 +29,13 @@ export function joinedText(
   while (tailStart < tailEnd) out[at++] = tail[tailStart++];
   return decoder.decode(out.subarray(0, at));
 }
+
+const HIGH = /[\ud800-\uffff]/;
+
+/** In the order of UTF-8, as S3 sorts. JavaScript would put an emoji before the characters from U+E000 on. */
+export function precedes(a: string, b: string): boolean {
+  if (!HIGH.test(a) || !HIGH.test(b)) return a < b;
+  let at = 0;
+  while (at < a.length && a[at] === b[at]) at++;
+  return (a.codePointAt(at) ?? -1) < (b.codePointAt(at) ?? -1);
+}

@@ -37,5 +37,5 @@ test("an ORC report gives the objects that were written, in each codec and encod
   ];
   await askPeer("formats", "InventoryReport", parts);
   for (const { path, stripes } of parts)
-    expect(filesOf(await readInventory(path))).toEqual(currentObjects(stripes));
+    expect(filesOf(await readInventory(path)).sort()).toEqual(currentObjects(stripes).sort());
 });

@@ -40,7 +40,7 @@ test("a refusal is one line, exit status 2, and shows no key", () => {
     "fs.s3a.secret.key": secret,
   });
   expect([status, stdout]).toEqual([2, ""]);
-  expect(stderr).toMatch(/^error: cannot list s3a:\/\/recorded\/in: .*secret key is wrong.*\n$/m);
+  expect(stderr).toMatch(/^error: cannot (?:list|read) s3a:\/\/recorded\/in: .*secret key is wrong.*\n$/m);
   expect(stderr).not.toContain(secret);
 });
 
@@ -53,7 +53,8 @@ test.each(["s3a://BUCKET/in/*", "s3a://BUCKET/in/*/*", "viewfs://v/mounted/*"])(
     subscribe("http.client.request.start", requested);
     onTestFinished(() => void unsubscribe("http.client.request.start", requested));
     const conf = s3Conf({ "fs.viewfs.mounttable.v.link./mounted": `s3a://${bucket}/in` });
-    const plan = await planSplits({ conf, paths: glob.replace("BUCKET", bucket) });
+    // Without a planner, the input is first looked into for a table.
+    const plan = await planSplits({ conf, planner: "file", paths: glob.replace("BUCKET", bucket) });
     expect(plan.count).toBe(100);
     expect(requested).toHaveBeenCalledTimes(2);
   },
@@ -152,6 +153,6 @@ test("a plan of one object takes one request", async () => {
   subscribe("http.client.request.start", requested);
   onTestFinished(() => void unsubscribe("http.client.request.start", requested));
   const paths = `s3a://${treeBucket}/${treeKeys[0]}`;
-  const plan = await planSplits({ conf: s3Conf(), paths });
+  const plan = await planSplits({ conf: s3Conf(), planner: "file", paths });
   expect([plan.count, requested.mock.calls.length]).toEqual([1, 1]);
 });

@@ -75,7 +75,9 @@ describe("recorded plans", async () => {
 
 describe("recorded answers on an object that has a directory's name", async () => {
   const { keys, patterns, mounted, listings, keysToChange, changes } = SHARED_NAMES;
-  const servers = await Promise.all([keys, ...changes.map(() => keysToChange)].map(startKeyServer));
+  const servers = await Promise.all(
+    [keys, ...changes.map(() => keysToChange)].map((it) => startKeyServer(it)),
+  );
   afterAll(() => servers.forEach(({ close }) => close()));
   const settings = { ...CASES.tree.settings, "fs.viewfs.mounttable.v.link./in": "s3a://bucket/in" };
   const words = (line: string) => line.replaceAll("in", "s3a://bucket/in").split(" ");

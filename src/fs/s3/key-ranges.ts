@@ -1,7 +1,8 @@
 // Lists one directory of a bucket. Each page names the next, so pages come one at a time. A large directory is
 // therefore cut into ranges of keys, which are read at once.
+import { precedes } from "../../support/utf8.js";
 import type { Bucket, Call, PageQuery, Position } from "./bucket.js";
-import { isInOrder, precedes, type Page, type S3Object } from "./listing-page.js";
+import { isInOrder, type Page, type S3Object } from "./listing-page.js";
 
 /** Turns an object, or without one a directory's prefix, into a row. Undefined leaves it out. */
 export type TakeEntry = (key: string, object?: S3Object) => number | undefined;

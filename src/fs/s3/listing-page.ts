@@ -1,5 +1,6 @@
 // The reply to a listing. The SDK would read it too, but builds a tree first and takes four times as long.
 import { SaxesParser } from "saxes";
+import { precedes } from "../../support/utf8.js";
 import type { PageQuery } from "./bucket.js";
 import { badReply } from "./failures.js";
 
@@ -18,8 +19,6 @@ export interface Page {
   /** Where the next page starts; absent on the last. */
   readonly next?: string;
 }
-
-const HIGH = /[\ud800-\uffff]/;
 
 /** Checks all that can be checked, since a page that is misread would make a smaller plan. */
 export function readPage(
@@ -70,11 +69,6 @@ export function withValidSize(object: S3Object, server: string): S3Object {
 /** Servers differ in whether they quote an ETag. */
 export function bareTag(etag: string): string {
   return etag.replaceAll('"', "");
-}
-
-/** S3 sorts by UTF-8, where JavaScript would put an emoji before the characters from U+E000 on. */
-export function precedes(a: string, b: string): boolean {
-  return HIGH.test(a) && HIGH.test(b) ? Buffer.compare(Buffer.from(a), Buffer.from(b)) < 0 : a < b;
 }
 
 /** Whether the entries ascend, and all come after the key `after`. */

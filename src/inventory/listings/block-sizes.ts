@@ -31,7 +31,10 @@ interface Tally {
 
 /** Gives every file a block size, and notes what the listing lacked. */
 export function settleBlocks(listing: Listing, hints: BlockSizeHints = {}): void {
-  noteMissingLocations(listing);
+  if (unlocatedFiles(listing) > 0) {
+    locateObjects(listing);
+    noteMissingLocations(listing);
+  }
   const { inventory } = listing;
   if (!inventory.segments.some(({ blockSize }) => anyNegative(blockSize.view()))) return;
   const { fileCount } = inventory;
@@ -150,15 +153,19 @@ function leastBlockSize(inventory: Inventory, file: number): number {
   return Math.ceil(largest / dataUnits);
 }
 
-function noteMissingLocations(listing: Listing): void {
+function unlocatedFiles({ inventory }: Listing): number {
   let files = 0;
-  for (const columns of listing.inventory.segments) {
+  for (const columns of inventory.segments) {
     const lengths = columns.fileLength.view();
     const blockCount = columns.blockCount.array;
     for (let row = 0; row < lengths.length; row++) if (blockCount[row] === 0 && lengths[row] > 0) files++;
   }
+  return files;
+}
+
+function noteMissingLocations(listing: Listing): void {
+  const files = unlocatedFiles(listing);
   if (files === 0) return;
-  if (locateObjects(listing)) return noteMissingLocations(listing);
   listing.note(
     "NO_LOCATIONS",
     `${listing.name} gives no block locations for ${plural(files, "file")}, so their splits name no hosts.`,
@@ -167,14 +174,14 @@ function noteMissingLocations(listing: Listing): void {
 
 /**
  * JSON Lines may list objects without the blocks that their store's client makes up. Blocks can only be appended to the
- * last file, so the inventory is then made anew. False if there is no such object.
+ * last file, so the inventory is then made anew.
  */
-function locateObjects(listing: Listing): boolean {
+function locateObjects(listing: Listing): void {
   const { inventory: from, stores } = listing;
   const isBare = (file: number): boolean => from.blockCountOf(file) === 0 && stores.makesUpHost(from, file);
   let first = 0;
   while (first < from.fileCount && !(from.length(first) > 0 && isBare(first))) first++;
-  if (first === from.fileCount) return false;
+  if (first === from.fileCount) return;
   const to = (listing.inventory = new InventoryBuilder(from.engine));
   to.notes.push(...from.notes);
   for (let file = 0; file < from.fileCount; file++) {
@@ -183,5 +190,4 @@ function locateObjects(listing: Listing): boolean {
       to.describeLast(from.modificationTime(file) ?? NaN, from.owner(file));
     } else copyFile(from, file, to, from.path(file), 0);
   }
-  return true;
 }

@@ -5,16 +5,18 @@ import { Key } from "../../config/keys.js";
 import { familyOfScheme, schemeOf } from "../../config/store-traits.js";
 import type { InventoryBuilder } from "../builder.js";
 import { parsePath, spellPath, type PathParts } from "../path-spelling.js";
+import { ENTRY_ORDERS, type EntryOrder } from "./store-order.js";
 
 export type StoreName = Pick<PathParts, "scheme" | "authority">;
 
 /** A store that does not tell where its data lies, and whose client makes up a host. */
 interface MadeUpHost {
-  /** The store's scheme and authority, as a live plan would spell them. */
+  /** The path of the store's root, as a live plan would spell them. */
   readonly root: string;
   readonly host: string;
   /** Without it, a file is one block. */
   readonly blockBytes?: number;
+  readonly order?: EntryOrder;
 }
 
 /** Hadoop's clients make an object for each block, and would fail long before this many. */
@@ -23,6 +25,8 @@ const MAX_MADE_UP_BLOCKS = 2 ** 20;
 export class ListedStores {
   /** The store of a path without a scheme. Its authority is empty if nothing names it. */
   readonly usual: StoreName;
+  /** By the path of a store's root: how its client orders the rows that `add` has taken. */
+  readonly orders = new Map<string, EntryOrder>();
   /** The one store that the input paths name, if they do. */
   private readonly asked?: StoreName;
   /** By the scheme and authority that the listing spells. */
@@ -55,7 +59,8 @@ export class ListedStores {
     if (!path.startsWith(this.last.root)) this.last = this.storeAt(path);
     const { root, host } = this.last;
     if (host === undefined) return void inventory.addFile(path, length, blockSize, flags);
-    const spelled = path.startsWith(root) ? host.root + path.slice(root.length - 1) : path;
+    if (host.order) this.orders.set(host.root, host.order);
+    const spelled = root !== host.root && path.startsWith(root) ? host.root + path.slice(root.length) : path;
     inventory.addFile(spelled, length, blockSize < 0 ? (host.blockBytes ?? blockSize) : blockSize, flags);
     const node = inventory.nodes.intern(host.host);
     const step = Math.max(host.blockBytes ?? length, Math.ceil(length / MAX_MADE_UP_BLOCKS));
@@ -87,8 +92,9 @@ export class ListedStores {
     const scheme =
       asked && familyOfScheme(asked.scheme) === familyOfScheme(store.scheme) ? asked.scheme : store.scheme;
     const isNamed = listed.scheme !== "" || store.authority !== "";
-    const root = spellPath(isNamed ? { ...store, scheme, pathname: "" } : { ...listed, pathname: "" });
-    if (madeUpBlocks === "one") return { root, host: "localhost" };
+    const root = spellPath(isNamed ? { ...store, scheme, pathname: "/" } : { ...listed, pathname: "/" });
+    if (madeUpBlocks === "one")
+      return { root, host: "localhost", order: ENTRY_ORDERS.get(familyOfScheme(scheme)) };
     const host = conf?.getTrimmed("fs.azure.block.location.impersonatedhost") || "localhost";
     return { root, host, blockBytes: blockSizeRule(scheme, store.authority, conf).bytes };
   }

@@ -4,8 +4,10 @@ import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
 import { InventoryBuilder } from "../builder.js";
+import type { Inventory } from "../inventory.js";
 import { ListedStores, type StoreName } from "./listed-stores.js";
 import { NoiseFilter } from "./noise.js";
+import { inStoreOrder } from "./store-order.js";
 
 /** How `readInventory` reads a saved listing. */
 export interface InventoryOptions extends Observer {
@@ -54,6 +56,11 @@ export class Listing {
   /** Appends a row of a format that shows no blocks. */
   add(path: string, length: number, blockSize: number, flags?: number): void {
     this.stores.add(this.inventory, path, length, blockSize, flags);
+  }
+
+  /** Nothing may be added afterwards. */
+  finish(): Promise<Inventory> {
+    return inStoreOrder(this.inventory.seal(), this.stores.orders, this.options.signal);
   }
 
   /** `problem` says what is wrong with the line in hand. */

@@ -7,7 +7,7 @@ const anyOf = (...patterns: RegExp[]): RegExp =>
 
 /** Lines of level ERROR are not among these, since they may be why rows are missing. */
 const LOG_LINE = anyOf(
-  /\[?\d{2,4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d:\d\d\S* +(?:\[[^\]]*\] +)?\[?(?:TRACE|DEBUG|INFO|WARN)/,
+  /\[?\d{2,4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d:\d\d\S* +(?:\[[^\]]*\] +)?\[?(?:TRACE|DEBUG|INFO|NOTICE|WARN)/,
   /(?:\d+ )?(?:\[[^\]]*\] +)?\[?(?:DEBUG|INFO|WARN|WARNING)[\]: ]/,
   /[A-Z][a-z]{2} \d\d?, \d{4} \d\d?:\d\d:\d\d [AP]M /,
   /SLF4J[:(]|log4j:|DEPRECATED:|Instead use |Picked up \w+:|(?:OpenJDK|Java HotSpot).* warning/,

@@ -91,6 +91,8 @@ class XmlImage {
       const problem = row < 0 ? "has a directory that holds an unknown inode" : "has an inode in two places";
       throw new SplitwrightError("BAD_INVENTORY", `${listing.name} ${problem}.`, { cure: RUN_AGAIN });
     };
+    // The NameNode orders names by their bytes, taken as signed.
+    const signed = (row: number): Uint8Array => Buffer.from(inodes.name(row)).map((byte) => byte ^ 0x80);
     const waiting = [{ parent: "", rows: [rowAt(ROOT_ID)] }];
     while (waiting.length > 0) {
       const { parent, rows } = waiting[waiting.length - 1];
@@ -101,14 +103,13 @@ class XmlImage {
       }
       const path = parent + inodes.path(row);
       if (flags[row] === LINK) listing.noteLink(path);
-      else copyFile(inodes, row, listing.inventory, path, flags[row]);
+      else if (path !== "/") copyFile(inodes, row, listing.inventory, path, flags[row]);
       const directory = flags[row] === FileFlag.directory ? directoryOf(this.ids[row]) : -1;
       if (directory >= 0) {
         const ids = this.children.slice(this.childStarts[directory], this.childStarts[directory + 1]);
         const inner = ids.map(rowAt);
         // References come last, and the others are in order.
-        if (ids.some((id) => id < 0))
-          inner.sort((a, b) => Buffer.compare(Buffer.from(inodes.name(a)), Buffer.from(inodes.name(b))));
+        if (ids.some((id) => id < 0)) inner.sort((a, b) => Buffer.compare(signed(a), signed(b)));
         waiting.push({ parent: path === "/" ? "" : path, rows: inner.reverse() });
       }
       if (pace.due()) await pace.turn();

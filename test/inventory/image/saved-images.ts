@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { FileFlag, type Inventory } from "../../../src/inventory/inventory.js";
 import { readInventory } from "../../../src/inventory/read-inventory.js";
 import { planSplits } from "../../../src/plan/plan-splits.js";
-import { noteCodes, rowOf } from "../support.js";
+import { columnsOf, noteCodes, rowOf } from "../support.js";
 
 /** The kinds of image that Images.java is asked for. From 3.5 on, compressed images have sub-sections too. */
 export const IMAGE_KINDS: Record<string, string[]> = {
@@ -42,6 +42,16 @@ export function testSavedImages(release: string, directory: () => string) {
       }
     },
   );
+
+  if (IMAGE_KINDS[release].includes("plain")) {
+    test(`the XML that oiv of Hadoop ${release} prints gives what its image gives`, async () => {
+      const [xml, plain] = await Promise.all(
+        [join(directory(), "plain.xml"), image("plain")].map((it) => readInventory(it)),
+      );
+      expect(columnsOf(xml)).toEqual(columnsOf(plain));
+      expect(noteCodes(xml).sort()).toEqual(noteCodes(plain));
+    });
+  }
 
   test(`an image of Hadoop ${release} shows exact blocks, open and striped files, and empty directories`, async () => {
     const inventory = await readInventory(image("Default"));

@@ -22,9 +22,9 @@ describe("aws s3 ls", () => {
     const inventory = await readListing(
       keys.map((key) => row("10", key)).join("") + row("123456789012", "big"),
     );
-    expect(pathsOf(inventory)).toEqual(["/a b", "/ c", "/dir", "/Bytes of it", "/big"]);
-    expect(inventory.hasFlag(2, FileFlag.directory)).toBe(true);
-    expect(inventory.length(4)).toBe(123456789012);
+    expect(pathsOf(inventory)).toEqual(["/ c", "/Bytes of it", "/a b", "/big", "/dir"]);
+    expect(inventory.hasFlag(4, FileFlag.directory)).toBe(true);
+    expect(inventory.length(3)).toBe(123456789012);
     expect(noteCodes(inventory)).toEqual(["KEYS_OMITTED", "NO_BUCKET", "BLOCK_SIZE_ASSUMED"]);
   });
 
@@ -131,9 +131,9 @@ describe("S3 Inventory", () => {
         "data/1.parquet": part,
       });
       expect(pathsOf(inventory)).toEqual(
-        ["logs/a b+c%20.txt", "logs", "logs/日志.gz", "logs/empty"].map((key) => `s3a://lake/${key}`),
+        ["logs/a b+c%20.txt", "logs/empty", "logs/日志.gz", "logs"].map((key) => `s3a://lake/${key}`),
       );
-      expect([0, 2, 3].map((file) => inventory.length(file))).toEqual([70_000_000, 2 ** 40, 0]);
+      expect([0, 2, 1].map((file) => inventory.length(file))).toEqual([70_000_000, 2 ** 40, 0]);
       expect(pathsOf(await readListing(part))).toEqual(pathsOf(inventory));
     });
 
@@ -156,7 +156,7 @@ describe("S3 Inventory", () => {
           "2026-01-01T01-00Z/manifest.json": manifest("struct<bucket:string,key:string>", ["1.orc"], "ORC"),
           "data/1.orc": partOf(kind),
         });
-        expect(filesOf(inventory)).toEqual(currentObjects(RECORDED_STRIPES));
+        expect(filesOf(inventory).sort()).toEqual(currentObjects(RECORDED_STRIPES).sort());
       },
     );
 
