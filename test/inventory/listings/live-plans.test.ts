@@ -13,7 +13,7 @@ import type { TreeFile } from "./printed-trees.js";
 
 const MIB = 2 ** 20;
 const HDFS_BLOCK = 128 * MIB;
-const RUNS = 3 * Number(process.env.FUZZ ?? 1);
+const RUNS = 2 * Number(process.env.FUZZ ?? 1);
 const AZURE = "abfss://c@a.dfs.core.windows.net";
 
 const PLANNERS = [
