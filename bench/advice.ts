@@ -1,6 +1,6 @@
-// What explain, its report and survey cost over plan, and how fast --rows reads footers. Whole processes are timed.
+// What explain and its report cost over plan, and how fast --rows reads footers. Whole processes are timed.
 //
-//   npm run bench:advice [-- explain survey rows] [-- --scale 0.1]
+//   npm run bench:advice [-- explain rows] [-- --scale 0.1]
 //
 // `rows` needs a JDK and Maven, for Parquet's own footer reader.
 
@@ -126,7 +126,6 @@ async function footers(): Promise<void> {
 
 const PARTS: Record<string, () => Promise<void>> = {
   explain: () => againstPlan([SHAPES[0], SHAPES[1], SKEWED], { explain: 2, "explain --html": 2.5 }),
-  survey: () => againstPlan([{ files: 10_000_000, blocks: 1 }], { survey: 2, "survey --format json": 2 }),
   rows: footers,
 };
 

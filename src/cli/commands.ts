@@ -15,7 +15,7 @@ export const COMMANDS: ReadonlyMap<string, { summary: string; bundle: "files" | 
       plan: { bundle: "planning", summary: "plan the input splits of files, directories and globs" },
       snapshot: { bundle: "planning", summary: "list the input once, for planning many times" },
       explain: { bundle: "planning", summary: "say why there are this many tasks, and what to change" },
-      survey: { bundle: "planning", summary: "find the directories whose small files cost the most tasks" },
+      survey: { bundle: "planning", summary: "find the tables to compact, their owners and the statements" },
       tune: { bundle: "planning", summary: "find the settings that reach a task count or a split size" },
       verify: {
         bundle: "planning",

@@ -1,38 +1,15 @@
-import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { chromium, type Browser, type BrowserContextOptions } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
 import { generate } from "../../bench/datasets.js";
 import { explainPlan } from "../../src/advice/explain.js";
 import { htmlReport } from "../../src/advice/report/plan-report.js";
 import { Key } from "../../src/config/keys.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
-import { packageFile } from "../../src/support/package-file.js";
 import { confOf, file, many, MIB, mixedFiles, planned, type TestFile } from "../advice/support.js";
-import { scratch, splitwright } from "../support/cli.js";
+import { scratch } from "../support/cli.js";
 import { hollowParquet } from "../units/table-files.js";
-
-/** The pages and their screenshots stay here, to be looked at. */
-const OUTPUT = packageFile(".cache/report");
-
-let browser: Browser;
-
-beforeAll(async () => {
-  const onPath = process.env.PATH!.split(delimiter).map((directory) => join(directory, "chromium"));
-  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-  if (executablePath === undefined) throw new Error("Install chromium, or set CHROMIUM to a browser's path.");
-  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
-  mkdirSync(OUTPUT, { recursive: true });
-});
-
-afterAll(() => browser?.close());
-
-function writePage(name: string, args: string[], cwd = packageFile(".")) {
-  const { status, stdout, stderr } = splitwright([...args, "--html", join(OUTPUT, `${name}.html`)], { cwd });
-  expect(status, stderr).toBe(0);
-  return stdout;
-}
+import { open, OUTPUT, writePage } from "./pages.js";
 
 const listingOf = (files: TestFile[]) =>
   scratch({ "in.jsonl": files.map((file) => JSON.stringify(file)).join("\n") });
@@ -42,21 +19,6 @@ function reportByCli(name: string, files: TestFile[], ...args: string[]) {
 }
 
 const WAREHOUSE = "examples/warehouse.jsonl.gz";
-
-/** Opens a report, and fails the test if the page logs anything, asks for anything or scrolls sideways. */
-async function open(name: string, options: BrowserContextOptions = {}) {
-  const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, ...options });
-  onTestFinished(() => page.close());
-  const url = pathToFileURL(join(OUTPUT, `${name}.html`)).href;
-  const events: string[] = [];
-  page.on("request", (request) => events.push(request.url()));
-  page.on("console", (message) => events.push(message.text()));
-  await page.goto(url);
-  await page.screenshot({ path: join(OUTPUT, `${name}.png`), fullPage: true });
-  expect(events).toEqual([url]);
-  expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
-  return page;
-}
 
 const troubled = [
   ...mixedFiles(3, 150),
@@ -124,44 +86,6 @@ test("row groups are drawn below the splits, and splits that get none are pale",
   expect(await page.locator("#sizes tr").first().textContent()).toBe("empty3");
 });
 
-test("the survey's picture gives each directory an area by its files, and a colour by their size", async () => {
-  const { directories, files } = JSON.parse(
-    writePage("survey", ["survey", "--inventory", WAREHOUSE, "--format", "json"]),
-  );
-  const page = await open("survey");
-  const cells = await page.locator(".treemap div").evaluateAll((boxes) =>
-    boxes.map((box) => {
-      const [own, whole] = [box, box.parentElement!].map((element) => element.getBoundingClientRect());
-      const share = (own.width * own.height) / (whole.width * whole.height);
-      return { title: box.getAttribute("title")!, band: box.className, share };
-    }),
-  );
-  expect(cells).toHaveLength(directories.length);
-  for (const directory of directories) {
-    const { band, share } = cells.find(({ title }) => title.startsWith(`${directory.path}:`))!;
-    expect(share).toBeCloseTo(directory.files / files, 3);
-    expect(band).toBe(directory.medianBytes < 8 * MIB ? "band1" : "band3");
-  }
-  expect(await page.locator("#directories td:first-child").allTextContents()).toEqual(
-    directories.map(({ path }) => path),
-  );
-  expect(await page.title()).toContain(WAREHOUSE);
-});
-
-test("a survey of many directories with odd names fits a phone, and the names stay text", async () => {
-  const odd = `<b id="x" title="'>${"long".repeat(50)}`;
-  const files = [
-    ...many(400, (index) => file(`${odd}/f${index}`, 9)),
-    ...many(6000, (index) =>
-      file(`t${index % 7}/d=${Math.floor(Math.sqrt(index))}/f${index}`, 2 ** (17 + 2 * (index % 7))),
-    ),
-  ];
-  writePage("survey-phone", ["survey", "--inventory", "in.jsonl", "--top", "10"], listingOf(files));
-  const page = await open("survey-phone", { viewport: { width: 390, height: 800 }, colorScheme: "dark" });
-  expect([await page.locator("#x").count(), await page.locator(".treemap div").count()]).toEqual([0, 300]);
-  expect(await page.locator("#directories td").first().textContent()).toBe(`hdfs://nn:8020/in/${odd}`);
-});
-
 test("splits are drawn to scale against their blocks", async () => {
   reportByCli("scale", [file("a", 400, 100, (block) => [`h${block}`])], "-D", `${Key.minSize}=150`);
   const page = await open("scale");
@@ -188,6 +112,8 @@ test("splits are drawn to scale against their blocks", async () => {
 test("a packed plan fits a phone, in the dark", async () => {
   reportByCli("phone", troubled, "--planner", "combine", "-D", `${Key.maxSize}=${300 * MIB}`);
   const page = await open("phone", { viewport: { width: 390, height: 800 }, colorScheme: "dark" });
+  const lastColumn = await page.locator("#directories td[data-title='If compacted']").first().boundingBox();
+  expect(lastColumn!.x + lastColumn!.width).toBeLessThan(390);
   expect(await page.evaluate(() => getComputedStyle(document.body).backgroundColor)).toBe("rgb(17, 21, 28)");
 });
 

@@ -30,7 +30,8 @@ code, pre { font: 13px/1.5 ui-monospace, Menlo, Consolas, monospace; overflow-wr
 pre { margin: 8px 0 0; padding: 8px 12px; background: var(--code); border-radius: 6px; white-space: pre-wrap; }
 section, .tiles div { background: var(--card); border: 1px solid var(--line); border-radius: 10px; padding: 16px 18px; min-width: 0; }
 .note { color: var(--muted); font-size: 13px; }
-.tiles { margin: 0; display: grid; gap: 16px; grid-template-columns: repeat(auto-fit, minmax(160px, 1fr)); }
+.tiles { margin: 0; display: flex; flex-wrap: wrap; gap: 16px; }
+.tiles div { flex: 1 1 160px; }
 .tiles dt { color: var(--muted); font-size: 13px; }
 .tiles dd { margin: 0; font-size: clamp(18px, 4vw, 24px); font-weight: 600; white-space: nowrap; }
 .tiles .note { font-size: 13px; font-weight: 400; white-space: normal; }
@@ -46,10 +47,10 @@ section, .tiles div { background: var(--card); border: 1px solid var(--line); bo
 .finding pre { user-select: all; }
 .scroll { overflow-x: auto; margin-top: 14px; }
 table { width: 100%; border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; }
-.scroll th, .scroll td { padding: 5px 16px 5px 0; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line); white-space: nowrap; }
+:where(.scroll) :is(th, td) { padding: 5px 16px 5px 0; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line); white-space: nowrap; }
 .scroll th { color: var(--muted); font-weight: 500; }
 #directories td:first-child, #tasks td:first-child { min-width: 170px; white-space: normal; overflow-wrap: anywhere; }
-.scroll .number { text-align: right; }
+:where(.scroll) :is(th, td).number { text-align: right; }
 .bars { margin-top: 10px; }
 .bars th, .bars td { padding: 3px 0; white-space: nowrap; text-align: right; font-weight: 400; }
 .bars th { max-width: 40vw; overflow: hidden; text-overflow: ellipsis; }
@@ -68,6 +69,15 @@ rect.unit { fill: var(--unit); }
 rect.idle { fill-opacity: .25; }
 rect.alert { fill: var(--alert); }
 rect:hover { opacity: .7; }
+/* Where a table is too wide, each row becomes a card of its cells. */
+@media (max-width: 860px) {
+  .cards, .cards thead, .cards tbody { display: block; }
+  .cards tbody tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(72px, 1fr)); gap: 2px 6px; padding: 8px 0; border-top: 1px solid var(--line); }
+  .cards tbody tr td { padding: 0; border: 0; text-align: left; white-space: normal; overflow-wrap: anywhere; }
+  .cards td:first-child { grid-column: 1 / -1; }
+  .cards td:empty, .scroll .cards thead { display: none; }
+  .cards td:not(:first-child)::before { content: attr(data-title); display: block; color: var(--muted); font-size: 11px; }
+}
 `);
 
 interface Content {
@@ -127,14 +137,20 @@ export function findingsSection(findings: readonly Finding[]): Markup {
   return markup`<section id="findings"><h2>Findings</h2>${short.legend.map((line) => markup`<p class="note">${line}</p>`)}${findings.length > 0 ? articles : markup`<p class="note">No findings.</p>`}</section>`;
 }
 
-/** Nothing for a table that has only its heading. `numbers` are the columns to align on the right. */
+/**
+ * Nothing for a table that has only its heading. `numbers` are the columns to align on the right. Its rows become
+ * cards on a phone if all but their first cells are short.
+ */
 export function table([heading, ...rows]: string[][], numbers: readonly number[] = []): Markup | false {
   const kind = (column: number): string | false => numbers.includes(column) && "number";
+  const isShort = rows.every((row) => row.slice(1).every(({ length }) => length < 20));
+  const lines = rows.map(
+    (row) => markup`
+<tr>${row.map((cell, column) => markup`<td class="${kind(column)}" data-title="${heading[column]}">${cell}</td>`)}</tr>`,
+  );
+  const titles = heading.map((cell, column) => markup`<th class="${kind(column)}">${cell}</th>`);
   return (
     rows.length > 0 &&
-    markup`<div class="scroll"><table><tr>${heading.map((cell, column) => markup`<th class="${kind(column)}">${cell}</th>`)}</tr>${rows.map(
-      (row) => markup`
-<tr>${row.map((cell, column) => markup`<td class="${kind(column)}">${cell}</td>`)}</tr>`,
-    )}</table></div>`
+    markup`<div class="scroll"><table class="${isShort && "cards"}"><thead><tr>${titles}</tr></thead><tbody>${lines}</tbody></table></div>`
   );
 }

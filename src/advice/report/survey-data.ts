@@ -1,4 +1,5 @@
 // Fits a survey of any size into the data of its page: the worst tables first, until the room is used.
+import { gzipSync } from "node:zlib";
 import { plural, printable } from "../../support/format.js";
 import { commonDirectory } from "../finding-text.js";
 import { best, indexesWhere } from "../selection.js";
@@ -7,7 +8,8 @@ import type { PageData, PageTable, Part } from "./survey-list.js";
 
 // In bytes of the page, which stays under 3 MB.
 const ROOM = { tables: 1_200_000, statements: 700_000, partitions: 700_000 };
-const MOST_SQL_CHARACTERS = 8000;
+/** Of the statements of the first table. Each later one has room for fewer, down to the least. */
+const SQL_CHARACTERS = { most: 20_000, least: 2500 };
 const MOST_NAME_CHARACTERS = 300;
 /** The first few tables show many partitions, and each later one fewer. */
 const PARTITIONS = { most: 400, least: 4, shared: 2000 };
@@ -23,7 +25,8 @@ export function shownName(name: string): string {
   return shown.length > MOST_NAME_CHARACTERS ? `${shown.slice(0, half)}…${shown.slice(-half)}` : shown;
 }
 
-export function pageData(survey: Survey, top: number): PageData {
+/** `statements` are those that `data` holds. */
+export function pageData(survey: Survey, top: number): { data: PageData; statements: string[] } {
   const room = { ...ROOM };
   const fits = (part: keyof typeof ROOM, value: unknown): boolean =>
     room[part] > 0 && (room[part] -= Buffer.byteLength(inertJson(value))) > 0;
@@ -33,25 +36,49 @@ export function pageData(survey: Survey, top: number): PageData {
   const root = commonDirectory(candidates.map(({ table }) => directories.pathOf(table.directory)));
   const partitionsOf = partitionFinder(survey, candidates);
   const tables: PageTable[] = [];
+  const statements: string[] = [];
   for (const ranked of candidates) {
     const row = pageTable(survey, ranked, root);
-    if (!fits("tables", { ...row, sql: "" })) break;
-    const sql = room.statements > 0 ? firstStatements(survey, ranked) : "";
-    const most = Math.min(PARTITIONS.most, PARTITIONS.least + Math.floor(PARTITIONS.shared / (tables.length + 1)));
+    if (!fits("tables", { ...row, sql: statements.length })) break;
+    const characters = Math.max(SQL_CHARACTERS.least, SQL_CHARACTERS.most / (1 + statements.length / 50));
+    const most = Math.min(
+      PARTITIONS.most,
+      PARTITIONS.least + Math.floor(PARTITIONS.shared / (tables.length + 1)),
+    );
     const partitions = room.partitions > 0 ? partitionsOf(ranked, most) : undefined;
     tables.push({
       ...row,
-      sql: ranked.isWorthCompacting ? (fits("statements", sql) ? sql : "") : undefined,
+      sql: ranked.isWorthCompacting
+        ? statements.push(firstStatements(survey, ranked, characters)) - 1
+        : undefined,
       partitions: partitions && fits("partitions", { partitions }) ? partitions : undefined,
     });
   }
-  const rest = survey.ranked.slice(tables.length).map(({ table }): Part => ["", table.files, table.smallFiles, table.bytes]);
-  return { root: shownName(root), tables, others: rest.length > 0 ? together(rest, "more table") : undefined };
+  const rest = survey.ranked
+    .slice(tables.length)
+    .map(({ table }): Part => ["", table.files, table.smallFiles, table.bytes]);
+  const others = rest.length > 0 ? together(rest, "more table") : undefined;
+  for (; ; statements.length = Math.floor(0.7 * statements.length)) {
+    const packed = gzipSync(JSON.stringify(statements)).toString("base64");
+    if (packed.length <= ROOM.statements)
+      return { data: { root: shownName(root), tables, others, statements: packed }, statements };
+  }
 }
 
 export function pageTable(survey: Survey, ranked: RankedTable, root: string): PageTable {
-  const { path, format, owner, files, smallFiles, bytes, deadBytes, note, tasks, tasksIfCompacted, bytesToRewrite } =
-    survey.describe(ranked);
+  const {
+    path,
+    format,
+    owner,
+    files,
+    smallFiles,
+    bytes,
+    deadBytes,
+    note,
+    tasks,
+    tasksIfCompacted,
+    bytesToRewrite,
+  } = survey.describe(ranked);
   const isPromised = ranked.isWorthCompacting && bytesToRewrite > 0;
   return {
     name: shownName((path.startsWith(root) && path.slice(root.length)) || path),
@@ -70,10 +97,10 @@ export function pageTable(survey: Survey, ranked: RankedTable, root: string): Pa
 }
 
 /** Whole statements, as many as fit. Empty if none does. */
-function firstStatements(survey: Survey, ranked: RankedTable): string {
+function firstStatements(survey: Survey, ranked: RankedTable, most: number): string {
   let sql = "";
   for (const piece of survey.statements(ranked)) {
-    if (sql.length + piece.length <= MOST_SQL_CHARACTERS) sql += piece;
+    if (sql.length + piece.length <= most) sql += piece;
     else if (!/^(CREATE|OPTIMIZE|CALL|ALTER) /m.test(sql)) return "";
     else return `${sql}-- These are only the first. \`splitwright survey --format sql\` prints them all.\n`;
   }
@@ -102,7 +129,9 @@ function partitionFinder(
     const part = (at: number, name: string): Part => [name, files[at], smallFiles[at], bytes[at]];
     const rest = all.filter((directory) => !fullest.has(directory)).map((directory) => part(directory, ""));
     return [
-      ...Array.from(fullest, (directory) => part(directory, shownName(warehouse.pathInTable(directory) || "."))),
+      ...Array.from(fullest, (directory) =>
+        part(directory, shownName(warehouse.pathInTable(directory) || ".")),
+      ),
       ...(rest.length > 0 ? [together(rest, "more partition")] : []),
     ];
   };

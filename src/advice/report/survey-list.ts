@@ -19,8 +19,8 @@ export interface PageTable {
   readonly tasks?: number;
   readonly saved?: number;
   readonly note?: string;
-  /** Empty if it has statements and the page has no room for them. */
-  readonly sql?: string;
+  /** If it has statements: their index in the page's, which may have no room for so many. */
+  readonly sql?: number;
   readonly partitions?: readonly Part[];
 }
 
@@ -30,6 +30,8 @@ export interface PageData {
   readonly tables: readonly PageTable[];
   /** The tables that the page has no room for. */
   readonly others?: Part;
+  /** A JSON array of strings, gzipped and in Base64. Statements are much alike, so this fits twenty times as many. */
+  readonly statements: string;
 }
 
 export interface ListColumn {

@@ -11,13 +11,12 @@ import { cellText, listColumns, ROWS_SHOWN, type PageData, type PageTable } from
 const LEADERS = 10;
 const NAMED_CHANGES = 5;
 const STYLE = `
-.leaders { margin: 0; padding: 0; list-style: none; }
+.leaders { margin: 6px 0 0; padding: 0; list-style: none; }
 .leaders li { padding: 7px 0; border-top: 1px solid var(--line); }
-.leader { display: grid; grid-template-columns: minmax(0, 1fr) auto; column-gap: 14px; }
-.leader b { font-weight: 600; overflow-wrap: anywhere; }
-.leader > :nth-child(even) { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
-.leader .note { overflow-wrap: anywhere; }
-.leader .bar { grid-column: 1 / -1; height: 4px; margin-top: 4px; }
+.leader { display: block; }
+.leader > span { display: flex; flex-wrap: wrap; justify-content: space-between; column-gap: 14px; overflow-wrap: anywhere; }
+.leader b { font-weight: 600; }
+.leader .bar { height: 4px; margin-top: 4px; }
 summary.leader { cursor: pointer; }
 summary.leader b { color: var(--info); }
 .sql { max-height: 320px; overflow: auto; font-size: 12px; user-select: all; }
@@ -40,56 +39,77 @@ input { width: min(100%, 360px); margin-right: 12px; }
 .legend span { margin-left: 14px; white-space: nowrap; }
 .legend i { display: inline-block; width: 11px; height: 11px; margin-right: 5px; border-radius: 2px; }
 #list table { margin-top: 10px; }
-#list th, #list td { padding: 6px 0 6px 14px; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line); overflow-wrap: anywhere; }
+#list th, :where(#list) td { padding: 6px 0 6px 14px; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line); overflow-wrap: anywhere; }
 #list th { color: var(--muted); font-weight: 500; white-space: nowrap; }
 #list :is(th, td):first-child { padding-left: 0; }
-#list .number { text-align: right; white-space: nowrap; }
+#list th.number, :where(#list) .number { text-align: right; white-space: nowrap; }
 #list td:first-child > button { color: var(--info); }
 #list [aria-sort] { color: var(--text); font-weight: 600; }
 [aria-sort="ascending"] button::after { content: " ▲"; }
 [aria-sort="descending"] button::after { content: " ▼"; }
 @media (max-width: 860px) {
-  #list table, #list thead, #list tbody { display: block; }
   #list thead tr { display: flex; flex-wrap: wrap; gap: 6px; padding-bottom: 10px; }
-  #list thead tr th:nth-child(n) { padding: 0; border: 0; }
+  #list th { padding: 0; border: 0; }
   #list th:not(:has(button)) { display: none; }
   #list th button { padding: 5px 10px; border: 1px solid var(--line); border-radius: 14px; }
-  #list tbody tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(72px, 1fr)); gap: 2px 6px; padding: 8px 0; border-top: 1px solid var(--line); }
-  #list tbody td:nth-child(n) { padding: 0; border: 0; text-align: left; }
-  #list td:first-child { grid-column: 1 / -1; font-size: 14px; }
-  #list td:empty { display: none; }
-  #list td:not(:first-child)::before { content: attr(data-title); display: block; color: var(--muted); font-size: 11px; }
 }
 `;
 
 /** A survey as one self-contained web page, which stays under 3 MB. `top` limits the tables in its list. */
-export function surveyReport(survey: Survey, options: ReportOptions & { readonly top?: number } = {}): string {
-  const data = pageData(survey, options.top ?? Infinity);
+export function surveyReport(
+  survey: Survey,
+  options: ReportOptions & { readonly top?: number } = {},
+): string {
+  const { data, statements } = pageData(survey, options.top ?? Infinity);
   const body = markup`${tiles(keyFigures(survey))}
-<div class="pair">${firstTables(survey, data)}${firstOwners(survey)}</div>
+<div class="pair">${firstTables(survey, data, statements)}${firstOwners(survey)}</div>
 ${changes(survey, data)}
 ${data.tables.length > 0 && markup`${picture()}${list(data, survey.totals.tableCount)}`}
 ${survey.findings.length > 0 && findingsSection(survey.findings)}
 <script type="application/json" id="data">${new Markup(inertJson(data))}</script>`;
-  const script = data.tables.length > 0 ? readFileSync(packageFile("dist/survey-page.js"), "utf8") : undefined;
+  const script =
+    data.tables.length > 0 ? readFileSync(packageFile("dist/survey-page.js"), "utf8") : undefined;
   const input = options.input ?? data.root;
-  return page({ heading: heading(survey), note: plannersLine(survey), body, style: STYLE, script }, { ...options, input });
+  return page(
+    { heading: heading(survey), note: plannersLine(survey), body, style: STYLE, script },
+    { ...options, input },
+  );
 }
 
-function heading({ totals: { tablesToCompact, tableCount, tasksSaved, splits, files, bytes } }: Survey): string {
-  if (tasksSaved === 0) return `${plural(files, "file")}, ${formatBytes(bytes)}, in ${plural(tableCount, "table")}`;
+function heading({
+  totals: { tablesToCompact, tableCount, tasksSaved, splits, files, bytes },
+}: Survey): string {
+  if (tasksSaved === 0)
+    return `${plural(files, "file")}, ${formatBytes(bytes)}, in ${plural(tableCount, "table")}`;
   return `Compacting ${plural(tablesToCompact, "table")} would save ${formatCount(tasksSaved)} of ${plural(splits, "task")}`;
 }
 
 function keyFigures({ totals, growth, parts }: Survey): Tile[] {
-  const { files, bytes, smallFiles, tableCount, splits, tasksSaved, bytesToRewrite, deadBytes, fileSize } = totals;
+  const { files, bytes, smallFiles, tableCount, splits, tasksSaved, bytesToRewrite, deadBytes, fileSize } =
+    totals;
   const estimated = totals.prediction?.isEstimate ? ", estimated" : "";
   const all: (Tile | false)[] = [
     ["Files", formatCount(files), `${formatBytes(bytes)} in ${plural(tableCount, "table")}`],
-    growth !== null && ["Change in files", signed(growth), `from ${formatCount(totals.filesBefore ?? 0)} in the earlier listing`],
-    ["Small files", formatCount(smallFiles), `${percent(smallFiles / (files || 1))} are under ${formatBytes(parts.rule.smallBelow)}`],
-    [`Tasks to save${estimated}`, formatCount(tasksSaved), `of ${formatCount(splits)}, to read each table once`],
-    bytesToRewrite > 0 && ["To rewrite", formatBytes(bytesToRewrite), `into files of ${formatBytes(fileSize)}`],
+    growth !== null && [
+      "Change in files",
+      signed(growth),
+      `from ${formatCount(totals.filesBefore ?? 0)} in the earlier listing`,
+    ],
+    [
+      "Small files",
+      formatCount(smallFiles),
+      `${percent(smallFiles / (files || 1))} are under ${formatBytes(parts.rule.smallBelow)}`,
+    ],
+    [
+      `Tasks to save${estimated}`,
+      formatCount(tasksSaved),
+      `of ${formatCount(splits)}, to read each table once`,
+    ],
+    bytesToRewrite > 0 && [
+      "To rewrite",
+      formatBytes(bytesToRewrite),
+      `into files of ${formatBytes(fileSize)}`,
+    ],
     deadBytes > 0 && ["Dead files", formatBytes(deadBytes), "that no current version reads"],
   ];
   return all.filter((tile) => tile !== false);
@@ -109,19 +129,22 @@ interface Leader {
 function leaders(id: string, title: string, note: string, rows: readonly Leader[]): Markup | false {
   const longest = Math.max(...rows.map(({ value }) => value));
   const items = rows.map(({ name, about, figure, aside, value, sql }) => {
-    const line = markup`<b>${name}</b><span>${figure}</span><span class="note">${about}</span><span class="note">${aside}</span><span class="bar" style="width:${share(value, longest)}"></span>`;
+    const line = markup`<span><b>${name}</b> <span>${figure}</span></span><span class="note"><span>${about}</span> <span>${aside}</span></span><span class="bar" style="width:${share(value, longest)}"></span>`;
     if (!sql) return markup`<li><div class="leader">${line}</div></li>`;
     const lines = sql.split("\n").map((text) => [text, new Markup("\n")]);
     return markup`<li><details><summary class="leader">${line}</summary><pre class="sql">${lines}</pre></details></li>`;
   });
-  return rows.length > 0 && markup`<section id="${id}"><h2>${title}</h2><p class="note">${note}</p><ol class="leaders">${items}</ol></section>`;
+  return (
+    rows.length > 0 &&
+    markup`<section id="${id}"><h2>${title}</h2><p class="note">${note}</p><ol class="leaders">${items}</ol></section>`
+  );
 }
 
 function aboutTable({ owner, format, small }: PageTable): string {
   return [owner, format, plural(small, "small file")].filter(Boolean).join(" · ");
 }
 
-function firstTables(survey: Survey, { tables }: PageData): Markup | false {
+function firstTables(survey: Survey, { tables }: PageData, statements: readonly string[]): Markup | false {
   const rows = tables.filter(({ sql }) => sql !== undefined).slice(0, LEADERS);
   return leaders(
     "tables",
@@ -133,7 +156,7 @@ function firstTables(survey: Survey, { tables }: PageData): Markup | false {
       figure: table.saved === undefined ? "saving unknown" : `saves ${plural(table.saved, "task")}`,
       aside: table.rewrite === undefined ? "" : `rewrites ${formatBytes(table.rewrite)}`,
       value: table.saved ?? 0,
-      sql: table.sql,
+      sql: statements[table.sql as number],
     })),
   );
 }
@@ -146,7 +169,7 @@ function firstOwners(survey: Survey): Markup | false {
     "By the small files that they own.",
     rows.slice(0, LEADERS).map(({ owner, smallFiles, tablesToCompact, tasksSaved, bytesToRewrite }) => ({
       name: shownName(owner ?? ""),
-      about: `${plural(tablesToCompact, "table")} to compact, to save ${plural(tasksSaved, "task")}`,
+      about: `${plural(tablesToCompact, "table")}, to save ${plural(tasksSaved, "task")}`,
       figure: plural(smallFiles, "small file"),
       aside: bytesToRewrite > 0 ? `rewrites ${formatBytes(bytesToRewrite)}` : "",
       value: smallFiles,
@@ -160,9 +183,20 @@ function changes(survey: Survey, { root }: PageData): Markup | false {
     const rows = changed.slice(0, NAMED_CHANGES).map(({ table: ranked, growth }) => {
       const table = pageTable(survey, ranked, root);
       const aside = `${formatCount(table.files - growth)} before, ${formatCount(table.files)} now`;
-      return { name: table.name, about: aboutTable(table), figure: `${signed(growth)} files`, aside, value: sign * growth };
+      return {
+        name: table.name,
+        about: aboutTable(table),
+        figure: `${signed(growth)} files`,
+        aside,
+        value: sign * growth,
+      };
     });
-    return leaders(id, title, `${plural(changed.length, "table")}, with ${sign > 0 ? "more" : "fewer"} files than before.`, rows);
+    return leaders(
+      id,
+      title,
+      `${plural(changed.length, "table")}, with ${sign > 0 ? "more" : "fewer"} files than before.`,
+      rows,
+    );
   };
   const cards = [card("grown", "What grew", 1), card("mended", "What shrank", -1)];
   return cards.some(Boolean) && markup`<div class="pair">${cards}</div>`;
@@ -182,9 +216,11 @@ function list(data: PageData, tableCount: number): Markup {
     (table) => markup`
 <tr>${columns.map((column) => markup`<td class="${column.format !== undefined && "number"}" data-title="${column.title}">${cellText(table, column)}</td>`)}</tr>`,
   );
-  const omitted = data.others !== undefined && ` The page holds the worst ${formatCount(data.tables.length)} of ${formatCount(tableCount)}.`;
+  const omitted =
+    data.others !== undefined &&
+    ` The page holds the worst ${formatCount(data.tables.length)} of ${formatCount(tableCount)}.`;
   return markup`<section id="list"><h2>All tables</h2><p class="note">Below <code>${data.root}</code>.${omitted}</p>
 <input type="search" aria-label="Search tables, owners and formats" placeholder="Search tables, owners and formats" hidden><span class="note" id="count" role="status">The first ${rows.length} of ${plural(data.tables.length, "table")}</span>
-<table><thead><tr>${columns.map(({ title, format }) => markup`<th class="${format !== undefined && "number"}" scope="col">${title}</th>`)}</tr></thead><tbody>${rows}</tbody></table>
+<table class="cards"><thead><tr>${columns.map(({ title, format }) => markup`<th class="${format !== undefined && "number"}" scope="col">${title}</th>`)}</tr></thead><tbody>${rows}</tbody></table>
 <button class="action" id="more" hidden>Show more</button></section>`;
 }

@@ -31,8 +31,12 @@ export function copyButton(statements: HTMLElement): HTMLElement {
   return button;
 }
 
-/** What to do about a table. */
-export function adviceOn({ tasks = 0, saved, rewrite = 0, note, sql }: PageTable): HTMLElement[] {
+/** What to do about a table. `all` are the page's statements. */
+export function adviceOn(
+  { tasks = 0, saved, rewrite = 0, note, sql: index }: PageTable,
+  all: readonly string[],
+): HTMLElement[] {
+  const sql = index === undefined ? undefined : (all[index] ?? "");
   const sentences = [
     saved !== undefined &&
       `Rewriting ${formatBytes(rewrite)} would save ${formatCount(saved)} of its ${plural(tasks, "task")}.`,

@@ -1,9 +1,16 @@
 // The list of tables: it sorts, searches, and opens a row to its statements.
 import { formatCount, plural } from "../../../support/format.js";
-import { cellText, listColumns, ROWS_SHOWN, type ListColumn, type PageData, type PageTable } from "../survey-list.js";
+import {
+  cellText,
+  listColumns,
+  ROWS_SHOWN,
+  type ListColumn,
+  type PageData,
+  type PageTable,
+} from "../survey-list.js";
 import { adviceOn, element, find } from "./elements.js";
 
-export function startList(data: PageData): void {
+export function startList(data: PageData, statements: readonly string[]): void {
   const columns = listColumns(data);
   const search = find<HTMLInputElement>("#list input");
   const more = find("#more");
@@ -17,7 +24,9 @@ export function startList(data: PageData): void {
       const text = `${data.root}${name} ${owner} ${format}`.toLowerCase();
       return words.every((word) => text.includes(word));
     });
-    find("#list tbody").replaceChildren(...found.slice(0, shown).map((table) => rowOf(table, columns)));
+    find("#list tbody").replaceChildren(
+      ...found.slice(0, shown).map((table) => rowOf(table, columns, statements)),
+    );
     const first = found.length > shown ? `The first ${formatCount(shown)} of ` : "";
     find("#count").textContent = first + plural(found.length, "table");
     more.hidden = found.length <= shown;
@@ -32,7 +41,9 @@ export function startList(data: PageData): void {
   };
 
   headings.forEach((heading, at) => {
-    heading.replaceChildren(element("button", { onclick: () => sortBy(columns[at], heading) }, columns[at].title));
+    heading.replaceChildren(
+      element("button", { onclick: () => sortBy(columns[at], heading) }, columns[at].title),
+    );
   });
   search.hidden = false;
   search.oninput = draw;
@@ -51,7 +62,7 @@ function compare(a: string | number | undefined, b: string | number | undefined,
   return sign * (typeof a === "number" ? a - Number(b) : byName(a, String(b)));
 }
 
-function rowOf(table: PageTable, columns: readonly ListColumn[]): HTMLElement {
+function rowOf(table: PageTable, columns: readonly ListColumn[], statements: readonly string[]): HTMLElement {
   const opener = element("button", { ariaExpanded: "false" }, table.name);
   const cells = columns.map((column, at) => {
     const cell = element("td", { className: column.format ? "number" : "" });
@@ -65,7 +76,10 @@ function rowOf(table: PageTable, columns: readonly ListColumn[]): HTMLElement {
     const isOpen = opener.ariaExpanded === "true";
     opener.ariaExpanded = String(!isOpen);
     if (isOpen) row.nextElementSibling?.remove();
-    else row.after(element("tr", {}, element("td", { colSpan: columns.length }, ...adviceOn(table))));
+    else
+      row.after(
+        element("tr", {}, element("td", { colSpan: columns.length }, ...adviceOn(table, statements))),
+      );
   };
   return row;
 }

@@ -7,7 +7,14 @@ import { copyButton, find } from "./elements.js";
 import { startList } from "./list.js";
 import { startPicture } from "./picture.js";
 
+async function unpacked(base64: string): Promise<string[]> {
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
 const data = JSON.parse(find("#data").textContent) as PageData;
-for (const statements of document.querySelectorAll<HTMLElement>(".sql")) statements.after(copyButton(statements));
-startPicture(data);
-startList(data);
+for (const shown of document.querySelectorAll<HTMLElement>(".sql")) shown.after(copyButton(shown));
+void unpacked(data.statements).then((statements) => {
+  startPicture(data, statements);
+  startList(data, statements);
+});
