@@ -1,29 +1,25 @@
-// Planning from a real S3 server behind a delay, next to an earlier commit. Needs git, and MinIO as `test:s3` does.
-// `npm run bench:s3 [-- --objects 100000 --delay 50 --rounds 1 --against COMMIT --layouts wide,deep,one]`
-import { execFile, execFileSync } from "node:child_process";
+// Planning from a real S3 server behind a delay, with flat listing and with a request for each directory.
+// Needs MinIO, as `test:s3` does. `npm run bench:s3 [-- --objects 100000 --delay 50 --rounds 1 --layouts wide,deep,one]`
 import { once } from "node:events";
 import fs from "node:fs";
 import { connect, createServer, type AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
-import { parseArgs, promisify } from "node:util";
+import { isDeepStrictEqual, parseArgs } from "node:util";
 import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
+import { Configuration, getFileSystem, planSplits, type FileSystem } from "../src/index.js";
 import { formatCount } from "../src/support/format.js";
-import { packageFile } from "../src/support/package-file.js";
 import { startMinio } from "../test/s3/support/minio.js";
-import { CLI } from "../test/support/built.js";
-import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+import { machine, printTable, race, withSpread } from "./measure.js";
 
 const { values } = parseArgs({
   options: {
     objects: { type: "string", default: "100000" },
     delay: { type: "string", default: "50" },
     rounds: { type: "string", default: "1" },
-    against: { type: "string", default: "9015f79" },
     layouts: { type: "string", default: "wide" },
   },
 });
 const [objects, delayMs, rounds] = [values.objects, values.delay, values.rounds].map(Number);
-const TARGET = 3;
 const padded = (number: number, digits: number) => String(Math.floor(number)).padStart(digits, "0");
 
 /** The key of each object. The first two layouts put 20 in a directory. */
@@ -35,18 +31,6 @@ const LAYOUTS: Record<string, (index: number) => string> = {
 };
 
 process.env.AWS_EC2_METADATA_DISABLED = process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
-
-/** Builds the command as it was at a commit, with today's dependencies. */
-function commandAt(commit: string): string {
-  const root = packageFile(`.cache/commit-${commit}`);
-  const command = join(root, "dist/splitwright.cjs");
-  if (fs.existsSync(command)) return command;
-  fs.mkdirSync(root, { recursive: true });
-  const input = execFileSync("git", ["archive", commit], { cwd: packageFile("."), maxBuffer: 2 ** 28 });
-  execFileSync("tar", ["-x", "-C", root], { input });
-  for (const script of ["build:kernel", "build:js"]) execFileSync("npm", ["run", script], { cwd: root });
-  return command;
-}
 
 /** Holds each request back, and counts them. A request without a body arrives in one piece. */
 async function startDelay(targetPort: number) {
@@ -61,7 +45,6 @@ async function startDelay(targetPort: number) {
   return { counts, port: (proxy.address() as AddressInfo).port };
 }
 
-const before = commandAt(values.against);
 const { server, dataDirectory, stop } = await startMinio();
 
 /** Uploads would take many minutes. MinIO keeps a small object in one file that lacks its name, so copies do. */
@@ -86,43 +69,53 @@ async function fill(Bucket: string, keyOf: (index: number) => string): Promise<v
 
 try {
   const { counts, port } = await startDelay(server.port);
-  const settings = [
-    `endpoint=http://127.0.0.1:${port}`,
-    "path.style.access=true",
-    `access.key=${server.accessKeyId}`,
-    `secret.key=${server.secretAccessKey}`,
-  ].map((setting) => `-Dfs.s3a.${setting}`);
+  const conf = new Configuration({ confDir: "" })
+    .set("fs.s3a.endpoint", `http://127.0.0.1:${port}`)
+    .set("fs.s3a.path.style.access", true)
+    .set("fs.s3a.access.key", server.accessKeyId)
+    .set("fs.s3a.secret.key", server.secretAccessKey);
   const rows: string[][] = [];
   for (const layout of values.layouts.split(",")) {
     await fill(layout, LAYOUTS[layout]);
-    const results = new Map<string, { requests: number; plan: string }>();
-    const planWith = (command: string) => async () => {
+    const paths = `s3a://${layout}/in`;
+    const store = await getFileSystem(paths, conf);
+    // Without the store's short cuts, the planner pages through each directory, as S3A does.
+    const paging = {
+      root: store.root,
+      status: store.status.bind(store),
+      list: store.list.bind(store),
+    } as FileSystem;
+    const results = new Map<FileSystem, { requests: number; files: string[] }>();
+    const planOn = (fileSystem: FileSystem) => async () => {
       counts.requests = 0;
-      const args = [command, "plan", `s3a://${layout}/in`, "--recursive", "--format", "jsonl", ...settings];
-      const options = { env: { ...process.env, HADOOP_CONF_DIR: "" }, maxBuffer: 2 ** 29 };
-      const { stdout } = await promisify(execFile)(process.execPath, args, options);
-      results.set(command, { requests: counts.requests, plan: stdout });
+      const { inventory } = await planSplits({
+        conf,
+        paths,
+        planner: "file",
+        recursive: true,
+        fileSystems: [fileSystem],
+      });
+      const files = Array.from({ length: inventory.fileCount }, (_, file) => inventory.path(file));
+      results.set(fileSystem, { requests: counts.requests, files });
     };
     // Warms the server's caches.
-    await planWith(CLI)();
-    const timings = await race({ before: planWith(before), now: planWith(CLI) }, { rounds, warmUps: 0 });
-    const [old, current] = [results.get(before)!, results.get(CLI)!];
-    if (old.plan !== current.plan || old.plan.split("\n").length !== objects + 1) {
-      throw new Error(`the plans of the layout "${layout}" differ, or lack objects`);
+    await planOn(store)();
+    const timings = await race({ paging: planOn(paging), flat: planOn(store) }, { rounds, warmUps: 0 });
+    await store.close();
+    const [plain, flat] = [results.get(paging)!, results.get(store)!];
+    if (!isDeepStrictEqual(plain.files, flat.files) || flat.files.length !== objects) {
+      throw new Error(`the listings of the layout "${layout}" differ, or lack objects`);
     }
-    const ratio = timings.before.median / timings.now.median;
     rows.push([
       layout,
-      ...[old, current].map(({ requests }) => formatCount(requests)),
-      ...[timings.before, timings.now].map(withSpread),
-      `${ratio.toFixed(2)}x${layout === "one" ? "" : `, ${verdict(ratio >= TARGET)}`}`,
+      ...[plain, flat].map(({ requests }) => formatCount(requests)),
+      ...[timings.paging, timings.flat].map(withSpread),
+      `${(timings.paging.median / timings.flat.median).toFixed(1)}x`,
     ]);
   }
-  console.log(
-    `${formatCount(objects)} objects on MinIO behind ${delayMs} ms, whole processes. ${machine()}\n`,
-  );
-  const sides = (what: string) => [`${what} at ${values.against}`, `${what} now`];
-  printTable(["Layout", ...sides("Requests"), ...sides("ms"), `Speed-up (target ${TARGET}x)`], rows);
+  console.log(`${formatCount(objects)} objects on MinIO behind ${delayMs} ms. ${machine()}\n`);
+  const sides = (what: string) => [`${what}, by directory`, `${what}, flat`];
+  printTable(["Layout", ...sides("Requests"), ...sides("ms"), "Speed-up"], rows);
 } finally {
   await stop();
 }
