@@ -39,7 +39,7 @@ test("conf shows the value that a plan would use", () => {
   for (const line of [
     "spark.sql.files.maxPartitionBytes=256m",
     "hive.exec.orc.split.strategy=BI",
-    "\ndfs.blocksize=134217728",
+    "dfs.blocksize=134217728",
   ])
     expect(all).toContain(line);
   expect([conf("spark.sql.files.openCostInBytes"), conf("dfs.blocksize", "--planner", "spark")]).toEqual([
