@@ -1,11 +1,11 @@
 import { createRequire } from "node:module";
-import type Protobuf from "protobufjs";
+import { packageFile } from "../support/package-file.js";
 import { MalformedProto } from "../support/protobuf.js";
 
-// Protocol Buffers messages with named, typed fields. Importing this file loads protobufjs.
+// Protocol Buffers messages with named, typed fields. generate-protobuf.ts turns the declarations into code when the
+// package is built, and that code is loaded on first use.
 
-// The library's build in one file loads in a quarter of the time of its thirty sources.
-const protobuf = createRequire(import.meta.url)("protobufjs/dist/light/protobuf.min.js") as typeof Protobuf;
+export const GENERATED_FILE = "dist/protobuf.cjs";
 
 interface Scalars {
   bool: boolean;
@@ -23,7 +23,7 @@ interface Scalars {
 type FieldType = keyof Scalars | Message<unknown, never>;
 /** A reply that lacks a `required` field is malformed. */
 type Field = readonly [number: number, type: FieldType, rule?: "repeated" | "required"];
-type Fields = Readonly<Record<string, Field>>;
+export type Fields = Readonly<Record<string, Field>>;
 
 type Read<T> = T extends keyof Scalars ? Scalars[T] : T extends Message<infer Value, never> ? Value : never;
 type Written<T> = T extends "bytes"
@@ -50,8 +50,7 @@ type Encodable<F extends Fields> = {
 };
 
 export interface Message<Out, In> {
-  readonly type: () => Protobuf.Type;
-  readonly encode: (value: In) => Uint8Array;
+  readonly fields: Fields;
   /** With its length before it. */
   readonly encodeDelimited: (value: In) => Uint8Array;
   /** Fields of bytes are views of `bytes`. Throws MalformedProto. */
@@ -61,22 +60,38 @@ export interface Message<Out, In> {
 /** What a message decodes to. */
 export type DecodedOf<M> = M extends Message<infer Value, never> ? Value : never;
 
-const root = new protobuf.Root();
-let messageCount = 0;
+export interface RpcMethod<Argument, Result> {
+  readonly name: string;
+  readonly argument: Message<unknown, Argument>;
+  readonly result: Message<Result, never>;
+}
+
+export function rpcMethod<Argument, Result>(
+  name: string,
+  argument: Message<unknown, Argument>,
+  result: Message<Result, never>,
+): RpcMethod<Argument, Result> {
+  return { name, argument, result };
+}
+
+/** What protobufjs generates for a message. */
+interface Generated {
+  encodeDelimited(value: unknown): { finish(): Uint8Array };
+  decode(bytes: Uint8Array): object;
+}
 
 /** Declares a proto2 message, such as `message({ id: [1, "int32"], parts: [2, Part, "repeated"] })`. */
 export function message<const F extends Fields>(fields: F): Message<Decoded<F>, Encodable<F>> {
-  let made: Protobuf.Type | undefined;
-  // Most commands use few of the messages that they load.
-  const type = (): Protobuf.Type => (made ??= typeOf(fields));
+  let found: Generated | undefined;
+  const generated = (): Generated =>
+    (found ??= createRequire(import.meta.url)(packageFile(GENERATED_FILE)).bySignature[signatureOf(fields)]);
   return {
-    type,
-    encode: (value) => type().encode(value).finish(),
-    encodeDelimited: (value) => type().encodeDelimited(value).finish(),
+    fields,
+    encodeDelimited: (value) => generated().encodeDelimited(value).finish(),
     decode(bytes) {
-      const known = type();
+      const type = generated();
       try {
-        return settled(known, known.decode(bytes)) as Decoded<F>;
+        return settled(fields, type.decode(bytes)) as Decoded<F>;
       } catch {
         throw new MalformedProto();
       }
@@ -84,51 +99,24 @@ export function message<const F extends Fields>(fields: F): Message<Decoded<F>, 
   };
 }
 
-function typeOf(fields: Fields): Protobuf.Type {
-  const type = new protobuf.Type(`Message${messageCount++}`);
-  for (const [name, [number, kind, rule]] of Object.entries(fields)) {
-    type.add(new protobuf.Field(name, number, typeof kind === "string" ? kind : kind.type().name, rule));
-  }
-  root.add(type);
-  generateOnlyWhatIsUsed(type);
-  return type;
-}
-
-/**
- * On a type's first use the library generates five functions for it, where a request needs only the encoder and a reply
- * the decoder. What a generator must be given is not among the library's promises, so package.json names one version.
- */
-function generateOnlyWhatIsUsed(type: Protobuf.Type): void {
-  const generated = <T>(generator: typeof protobuf.encoder, scope: object): T => {
-    root.resolveAll();
-    const types = type.fieldsArray.map((field) => field.resolvedType);
-    return generator(type)({ ...scope, types, util: protobuf.util }) as T;
-  };
-  type.encode = (...args) => {
-    type.encode = generated(protobuf.encoder, { Writer: protobuf.Writer });
-    return type.encode(...args);
-  };
-  type.decode = (...args) => {
-    type.decode = generated(protobuf.decoder, { Reader: protobuf.Reader, C: type.ctor });
-    return type.decode(...args);
-  };
+/** Messages have no names, so the generated code is found by their fields. */
+export function signatureOf(fields: Fields): string {
+  return JSON.stringify(fields);
 }
 
 /** Turns the library's stand-ins (Long objects, null, an empty array for absent bytes) into the declared types. */
-function settled(type: Protobuf.Type, decoded: object): object {
-  const entries = type.fieldsArray.map((field) => {
+function settled(fields: Fields, decoded: object): object {
+  const entries = Object.entries(fields).map(([name, [, type, rule]]) => {
     const settle = (value: unknown): unknown => {
-      if (field.resolvedType instanceof protobuf.Type) {
-        return value ? settled(field.resolvedType, value) : undefined;
-      }
-      if (field.long) return Number(String(value));
-      if (!field.bytes) return value;
+      if (typeof type === "object") return value ? settled(type.fields, value) : undefined;
+      if (type === "int64" || type === "uint64") return Number(String(value));
+      if (type !== "bytes") return value;
       return value instanceof Uint8Array
         ? Buffer.from(value.buffer, value.byteOffset, value.length)
         : Buffer.alloc(0);
     };
-    const value = (decoded as Record<string, unknown>)[field.name];
-    return [field.name, field.repeated ? (value as unknown[]).map(settle) : settle(value)];
+    const value = (decoded as Record<string, unknown>)[name];
+    return [name, rule === "repeated" ? (value as unknown[]).map(settle) : settle(value)];
   });
   return Object.fromEntries(entries);
 }

@@ -5,25 +5,11 @@ import { SplitwrightError } from "../support/errors.js";
 import { MalformedProto } from "../support/protobuf.js";
 import type { Address } from "./address.js";
 import { timeoutOf } from "./failover.js";
-import type { Message } from "./proto-schema.js";
+import type { RpcMethod } from "./proto-schema.js";
 import { badReply } from "./remote-errors.js";
 import { RpcConnection, type RpcProtocol, type RpcSettings, type SeenState } from "./rpc-connection.js";
 
 export type { RpcProtocol, SeenState };
-
-export interface RpcMethod<Argument, Result> {
-  readonly name: string;
-  readonly argument: Message<unknown, Argument>;
-  readonly result: Message<Result, never>;
-}
-
-export function rpcMethod<Argument, Result>(
-  name: string,
-  argument: Message<unknown, Argument>,
-  result: Message<Result, never>,
-): RpcMethod<Argument, Result> {
-  return { name, argument, result };
-}
 
 /**
  * Calls one of Hadoop's RPC protocols as the configured user, over one connection to each server. It makes single

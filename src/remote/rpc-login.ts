@@ -27,7 +27,7 @@ import { SaslState, type SaslAuth, type SaslMessage } from "./rpc-messages.js";
 // With a token, the challenge comes with the methods, and INITIATE is answered by SUCCESS.
 
 type Offer = DecodedOf<typeof SaslAuth>;
-type Outgoing = Parameters<typeof SaslMessage.encode>[0];
+type Outgoing = Parameters<typeof SaslMessage.encodeDelimited>[0];
 
 /** The connection, while it carries only SASL messages. */
 export interface SaslChannel {

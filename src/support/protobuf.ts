@@ -1,40 +1,10 @@
 import { SplitwrightError } from "./errors.js";
 
-// Protocol Buffers by field number, for the handful of messages that Hadoop's RPC needs.
+// Reads Protocol Buffers by field number, where loading generated code would cost more than it saves.
 
 export const VARINT = 0;
 export const DELIMITED = 2;
 const FIXED_BYTES: Record<number, number> = { 1: 8, 5: 4 };
-
-/** A number is a varint, and an object a nested message. */
-export type ProtoValue = number | string | Uint8Array | ProtoFields;
-export interface ProtoFields {
-  readonly [field: number]: ProtoValue | readonly ProtoValue[] | undefined;
-}
-
-export function encodeProto(fields: ProtoFields): Buffer {
-  const parts: Uint8Array[] = [];
-  for (const [field, values] of Object.entries(fields)) {
-    for (const value of [values ?? []].flat() as ProtoValue[]) {
-      if (typeof value === "number") parts.push(varint(Number(field) * 8 + VARINT), varint(value));
-      else parts.push(varint(Number(field) * 8 + DELIMITED), delimited(value));
-    }
-  }
-  return Buffer.concat(parts);
-}
-
-/** The value after its length. */
-export function delimited(value: string | Uint8Array | ProtoFields): Buffer {
-  const bytes =
-    typeof value === "string" ? Buffer.from(value) : value instanceof Uint8Array ? value : encodeProto(value);
-  return Buffer.concat([varint(bytes.length), bytes]);
-}
-
-function varint(value: number): Uint8Array {
-  const bytes: number[] = [];
-  for (; value >= 128; value = Math.floor(value / 128)) bytes.push((value % 128) + 128);
-  return Uint8Array.of(...bytes, value);
-}
 
 export class MalformedProto extends SplitwrightError {
   constructor() {

@@ -1,5 +1,5 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
-import { delimited, type ProtoFields } from "../../src/support/protobuf.js";
+import { delimited, type ProtoFields } from "./protobuf-writer.js";
 
 export const ROOT_ID = 16385;
 /** The owners of an image, numbered from 1. */

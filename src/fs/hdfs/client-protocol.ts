@@ -1,5 +1,5 @@
-import { message } from "../../remote/proto-schema.js";
-import { rpcMethod, type RpcProtocol } from "../../remote/rpc-client.js";
+import { message, rpcMethod } from "../../remote/proto-schema.js";
+import type { RpcProtocol } from "../../remote/rpc-client.js";
 import { TokenMessage } from "../../remote/rpc-messages.js";
 
 // The part of HDFS's ClientProtocol that we call, with the names of ClientNamenodeProtocol.proto and hdfs.proto.

@@ -1,12 +1,11 @@
-// The ResourceManager's own protocol, which Hadoop's client speaks. Field numbers are those of Hadoop's
-// yarn_protos.proto and yarn_service_protos.proto; its enumerations count from 1, but for the final status.
+// The ResourceManager's RPC, which Hadoop's client speaks. Its enumerations count from 1, but for the final status.
 import type { Configuration } from "../../config/configuration.js";
 import { Key } from "../../config/keys.js";
 import type { Path } from "../../fs/path.js";
 import type { Address } from "../../remote/address.js";
-import { message, type DecodedOf } from "../../remote/proto-schema.js";
+import type { DecodedOf } from "../../remote/proto-schema.js";
 import { badReply } from "../../remote/remote-errors.js";
-import { RpcClient, rpcMethod, type RpcProtocol } from "../../remote/rpc-client.js";
+import { RpcClient, type RpcProtocol } from "../../remote/rpc-client.js";
 import { writeCredentials } from "../../security/tokens.js";
 import { codeOf, SplitwrightError } from "../../support/errors.js";
 import {
@@ -19,91 +18,22 @@ import {
   type Submission,
 } from "./application.js";
 import { resourceManagerAddresses } from "./yarn-addresses.js";
+import {
+  GET_NEW,
+  GET_REPORT,
+  KILL,
+  LIST,
+  SUBMIT,
+  type Id,
+  type Report,
+  type SubmissionContext,
+  type Url,
+} from "./yarn-protocol.js";
 
 const FINAL_STATUSES = ["UNDEFINED", "SUCCEEDED", "FAILED", "KILLED", "ENDED"];
 const FILE_TYPES = { ARCHIVE: 1, FILE: 2, PATTERN: 3 };
 const VISIBILITIES = { PUBLIC: 1, PRIVATE: 2, APPLICATION: 3 };
 const ACCESS_TYPES = { VIEW_APP: 1, MODIFY_APP: 2 };
-
-const Empty = message({});
-const Id = message({ id: [1, "int32"], clusterTimestamp: [2, "int64"] });
-const ReservationId = message({ id: [1, "int64"], clusterTimestamp: [2, "int64"] });
-const HoldsId = message({ applicationId: [1, Id, "required"] });
-const Priority = message({ priority: [1, "int32"] });
-const Resource = message({
-  memory: [1, "int64"],
-  vCores: [2, "int32"],
-  others: [3, message({ name: [1, "string"], value: [2, "int64"], units: [3, "string"] }), "repeated"],
-});
-const Url = message({ scheme: [1, "string"], host: [2, "string"], port: [3, "int32"], file: [4, "string"] });
-const LocalResource = message({
-  resource: [1, Url],
-  size: [2, "int64"],
-  timestamp: [3, "int64"],
-  type: [4, "int32"],
-  visibility: [5, "int32"],
-  pattern: [6, "string"],
-});
-const LaunchContext = message({
-  localResources: [1, message({ key: [1, "string"], value: [2, LocalResource] }), "repeated"],
-  credentials: [2, "bytes"],
-  environment: [4, message({ key: [1, "string"], value: [2, "string"] }), "repeated"],
-  command: [5, "string", "repeated"],
-  acls: [6, message({ accessType: [1, "int32"], acl: [2, "string"] }), "repeated"],
-  renewalSettings: [8, "bytes"],
-});
-const ResourceRequest = message({
-  priority: [1, Priority],
-  name: [2, "string"],
-  capability: [3, Resource],
-  containers: [4, "int32"],
-  relaxLocality: [5, "bool"],
-  nodeLabel: [6, "string"],
-});
-const SubmissionContext = message({
-  applicationId: [1, Id],
-  name: [2, "string"],
-  queue: [3, "string"],
-  priority: [4, Priority],
-  launch: [5, LaunchContext],
-  cancelTokensWhenComplete: [6, "bool"],
-  maxAttempts: [8, "int32"],
-  applicationType: [10, "string"],
-  tags: [12, "string", "repeated"],
-  reservation: [15, ReservationId],
-  nodeLabel: [16, "string"],
-  masterRequests: [17, ResourceRequest, "repeated"],
-});
-const Report = message({
-  applicationId: [1, Id, "required"],
-  user: [2, "string"],
-  queue: [3, "string"],
-  name: [4, "string"],
-  state: [8, "int32", "required"],
-  trackingUrl: [9, "string"],
-  diagnostics: [10, "string"],
-  startTime: [11, "int64"],
-  finishTime: [12, "int64"],
-  finalStatus: [13, "int32"],
-  usage: [14, message({ containers: [1, "int32"], memorySeconds: [6, "int64"] })],
-  progress: [17, "float"],
-  applicationType: [18, "string"],
-  launchTime: [27, "int64"],
-});
-
-const GET_NEW = rpcMethod("getNewApplication", Empty, HoldsId);
-const SUBMIT = rpcMethod("submitApplication", message({ context: [1, SubmissionContext] }), Empty);
-const GET_REPORT = rpcMethod("getApplicationReport", HoldsId, message({ report: [1, Report, "required"] }));
-const KILL = rpcMethod("forceKillApplication", HoldsId, Empty);
-const LIST = rpcMethod(
-  "getApplications",
-  message({
-    types: [1, "string", "repeated"],
-    states: [2, "int32", "repeated"],
-    users: [3, "string", "repeated"],
-  }),
-  message({ reports: [1, Report, "repeated"] }),
-);
 
 /** One for each ResourceManager. */
 export function rpcRoutes(conf: Configuration): Route[] {
@@ -174,7 +104,10 @@ class RpcRoute implements Route {
   }
 }
 
-function contextOf({ master, ...submission }: Submission): Parameters<typeof SubmissionContext.encode>[0] {
+function contextOf({
+  master,
+  ...submission
+}: Submission): Parameters<typeof SubmissionContext.encodeDelimited>[0] {
   const localResources = Array.from(master.files, ([key, { path, type, visibility, ...rest }]) => {
     const value = {
       ...rest,
@@ -216,7 +149,7 @@ function contextOf({ master, ...submission }: Submission): Parameters<typeof Sub
   };
 }
 
-function urlOf({ scheme, authority, pathname }: Path): Parameters<typeof Url.encode>[0] {
+function urlOf({ scheme, authority, pathname }: Path): Parameters<typeof Url.encodeDelimited>[0] {
   const [, host, port = -1] = /^(.*?)(?::(\d+))?$/s.exec(authority) as RegExpExecArray;
   return { scheme, host: host || undefined, port: Number(port), file: pathname };
 }

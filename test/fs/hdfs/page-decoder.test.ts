@@ -4,7 +4,8 @@ import { PageDecoder } from "../../../src/fs/hdfs/namenode-client.js";
 import { InventoryBuilder } from "../../../src/inventory/builder.js";
 import { FileFlag } from "../../../src/inventory/inventory.js";
 import type { EngineName } from "../../../src/kernel/wasm.js";
-import { encodeProto, MalformedProto } from "../../../src/support/protobuf.js";
+import { MalformedProto } from "../../../src/support/protobuf.js";
+import { encodeProto } from "../../support/protobuf-writer.js";
 import { columnsOf } from "../../inventory/support.js";
 import { listing, type EntrySpec } from "./replies.js";
 

@@ -1,36 +1,39 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { message } from "../../../src/remote/proto-schema.js";
-import { encodeProto, MalformedProto } from "../../../src/support/protobuf.js";
+import * as hdfs from "../../../src/fs/hdfs/client-protocol.js";
+import * as envelope from "../../../src/remote/rpc-messages.js";
+import * as yarn from "../../../src/runner/yarn/yarn-protocol.js";
+import { MalformedProto, ProtoReader } from "../../../src/support/protobuf.js";
+import { delimited, encodeProto } from "../../support/protobuf-writer.js";
 
-const Part = message({ name: [1, "string", "required"], data: [2, "bytes"] });
-const Whole = message({
-  size: [1, "uint64"],
-  offset: [2, "int64"],
-  parts: [3, Part, "repeated"],
-  head: [4, Part],
+test("the build has generated code for every message", () => {
+  const messages = [hdfs, envelope, yarn]
+    .flatMap(Object.values)
+    .flatMap((exported) => [exported, exported.argument, exported.result])
+    .filter((part) => part?.fields && !JSON.stringify(part.fields).includes('"required"'));
+  expect(messages.length).toBeGreaterThan(20);
+  for (const message of messages) expect([...message.encodeDelimited({})]).toEqual([0]);
 });
 
 test("a message is written as field numbers alone would write it, zeros too", () => {
-  const bytes = Whole.encode({ size: 2 ** 52 + 1, offset: 0, parts: [{ name: "é" }, { name: "" }] });
-  expect(Buffer.from(bytes)).toEqual(encodeProto({ 1: 2 ** 52 + 1, 2: 0, 3: [{ 1: "é" }, { 1: "" }] }));
+  const bytes = hdfs.getBlockLocations.argument.encodeDelimited({ src: "é", offset: 0, length: 2 ** 52 + 1 });
+  expect(Buffer.from(bytes)).toEqual(delimited({ 1: "é", 2: 0, 3: 2 ** 52 + 1 }));
 });
 
 test("64-bit numbers come back exact up to 2^53, with their sign", () => {
-  const property = fc.property(fc.maxSafeNat(), fc.maxSafeInteger(), (size, offset) => {
-    expect(Whole.decode(Whole.encode({ size, offset }))).toEqual({
-      size,
-      offset,
-      parts: [],
-      head: undefined,
-    });
+  const property = fc.property(fc.maxSafeInteger(), (clusterTimestamp) => {
+    const bytes = new ProtoReader(yarn.Id.encodeDelimited({ clusterTimestamp })).bytes();
+    expect(yarn.Id.decode(bytes)).toEqual({ id: 0, clusterTimestamp });
   });
   fc.assert(property, { seed: 1 });
 });
 
-test("a message that is first used after others finds its parts, and misses a required field", () => {
-  const Later = message({ part: [1, message({ inner: [1, Part] })] });
-  const { part } = Later.decode(encodeProto({ 1: { 1: { 1: "a" } }, 9: "unknown" }));
-  expect(part).toEqual({ inner: { name: "a", data: Buffer.alloc(0) } });
-  expect(() => Later.decode(encodeProto({ 1: { 1: { 2: "no name" } } }))).toThrow(MalformedProto);
+test("absent fields are empty, unknown ones are passed over, and a required one is missed", () => {
+  const { result } = hdfs.getFileInfo;
+  expect(result.decode(encodeProto({ 1: { 1: 2, 3: 7 }, 9: "unknown" })).fs).toMatchObject({
+    length: 7,
+    path: Buffer.alloc(0),
+    permission: undefined,
+  });
+  expect(() => result.decode(encodeProto({ 1: { 1: 2 } }))).toThrow(MalformedProto);
 });

@@ -1,4 +1,4 @@
-import { encodeProto, type ProtoFields } from "../../../src/support/protobuf.js";
+import { encodeProto, type ProtoFields } from "../../support/protobuf-writer.js";
 
 // Builds the messages of a getListing reply.
 

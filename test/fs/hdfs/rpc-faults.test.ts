@@ -5,11 +5,12 @@ import { expect, it, onTestFinished } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
 import { planSplits, type PlanOptions } from "../../../src/plan/plan-splits.js";
 import { SplitwrightError } from "../../../src/support/errors.js";
-import { delimited, ProtoMessage, ProtoReader, type ProtoFields } from "../../../src/support/protobuf.js";
+import { ProtoMessage, ProtoReader } from "../../../src/support/protobuf.js";
 import { WireWriter } from "../../../src/support/data-streams.js";
 import { splitwright } from "../../support/cli.js";
 import { failure } from "../../support/failure.js";
 import { closedPort } from "../../support/fault-proxy.js";
+import { delimited, type ProtoFields } from "../../support/protobuf-writer.js";
 import { listing, type EntrySpec } from "./replies.js";
 
 // Replies that a healthy NameNode cannot be made to give. test/hadoop proves the protocol itself.
