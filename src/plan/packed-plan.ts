@@ -1,7 +1,8 @@
 import { Key } from "../config/keys.js";
 import { plural } from "../support/format.js";
 import { encodeGroups } from "./packing/encode-groups.js";
-import { lengthOfGroup, type Groups } from "./packing/groups.js";
+import { GroupCursor } from "./packing/group-cursor.js";
+import type { Groups } from "./packing/groups.js";
 import { rangesByCursor, type RangeColumns } from "./plan-columns.js";
 import { planningOnly, type PlanRequest, type Sizing } from "./planner.js";
 import { COMBINE_SPLIT_CLASS, metaHeader, SPLIT_HEADER } from "./split-format.js";
@@ -70,57 +71,4 @@ export class PackedPlan extends SplitPlan {
 
   /** Its columns are ordinary arrays, which the garbage collector frees. */
   readonly release = (): void => {};
-}
-
-class GroupCursor implements SplitCursor {
-  length = 0;
-  partCount = 0;
-  private task = 0;
-  private group = 0;
-  private firstMember = 0;
-
-  constructor(private readonly groups: Groups) {}
-
-  next(): boolean {
-    const { count, order, members } = this.groups;
-    if (this.task === count) return false;
-    const group = (this.group = order === undefined ? this.task : order[this.task]);
-    this.task++;
-    this.length = lengthOfGroup(this.groups, group);
-    this.firstMember = members.first[group];
-    this.partCount = members.first[group + 1] - this.firstMember;
-    return true;
-  }
-
-  seek(task: number): void {
-    this.task = task;
-  }
-
-  partFile(part: number): number {
-    return this.groups.pieces.file[this.piece(part)];
-  }
-
-  partStart(part: number): number {
-    return this.groups.pieces.start[this.piece(part)];
-  }
-
-  partLength(part: number): number {
-    return this.groups.pieces.length[this.piece(part)];
-  }
-
-  locate(): number {
-    return this.groups.hosts.locate(this.group);
-  }
-
-  hostId(index: number): number {
-    return this.groups.hosts.hostId(index);
-  }
-
-  hostIsCached(): boolean {
-    return false;
-  }
-
-  private piece(part: number): number {
-    return this.groups.members.items[this.firstMember + part];
-  }
 }

@@ -1,6 +1,6 @@
 import type { Inventory } from "../../inventory/inventory.js";
 import type { GroupHosts } from "./groups.js";
-import type { Lists } from "./lists.js";
+import { doubled, ListsBuilder, withRoom, type Lists } from "./lists.js";
 import { NO_BLOCK, type Pieces } from "./pieces.js";
 import { blockOfPiece } from "./places.js";
 
@@ -11,18 +11,29 @@ export interface HostChoice {
   readonly homes?: Int32Array;
 }
 
+/** How many parts `inFileOrder` leaves unsorted among themselves, on average. */
+const PARTS_PER_BUCKET = 32;
+
 /** The three hosts that hold the most of a group, best first, worked out when they are asked for. */
 export class BestHosts implements GroupHosts {
   readonly most = 3;
-  private readonly best = new Uint32Array(this.most);
+  private located?: Lists;
   private readonly hostOfNode: Uint32Array;
-  /** By host: the bytes that it holds of the group in hand, and the last of its members that it was counted for. */
-  private readonly held: Float64Array;
-  private readonly lastMember: Uint32Array;
-  /** The hosts of the group in hand, in the order in which its members name them. */
-  private readonly met: Uint32Array;
   private readonly ignored: number;
   private readonly homes?: Int32Array;
+
+  /** For each part of the groups in hand: its piece, its bytes, and where its hosts start and end in `holders`. */
+  private piece = new Uint32Array(0);
+  private bytes = new Float64Array(0);
+  private bounds = new Uint32Array(0);
+  private holders = new Uint32Array(0);
+  private visits = new Uint32Array(0);
+
+  /** By host: the bytes that it holds of one group, and 1 more than the last part that it was counted for. */
+  private readonly held: Float64Array;
+  private readonly lastPart: Uint32Array;
+  /** That group's hosts, in the order in which its parts name them. */
+  private readonly met: Uint32Array;
 
   constructor(
     private readonly inventory: Inventory,
@@ -33,19 +44,98 @@ export class BestHosts implements GroupHosts {
     const { names, hostOf } = inventory.nodes;
     this.hostOfNode = Uint32Array.from(hostOf);
     this.held = new Float64Array(names.length);
-    this.lastMember = new Uint32Array(names.length);
+    this.lastPart = new Uint32Array(names.length);
     this.met = new Uint32Array(names.length);
     this.ignored = ignored;
     this.homes = homes;
   }
 
   locate(group: number): number {
-    const { held, met, lastMember, homes } = this;
-    if (held.length === 0) return 0;
-    const hosts = this.addUp(group);
-    const home = homes === undefined ? -1 : homes[group];
-    let listed = 0;
-    for (let least = 1; listed < this.most; listed++) {
+    return (this.located = this.locateAll(Uint32Array.of(group))).items.length;
+  }
+
+  hostId(index: number): number {
+    return this.located!.items[index];
+  }
+
+  locateAll(groups: Uint32Array): Lists {
+    const { first } = this.members;
+    if (this.held.length === 0)
+      return { first: new Uint32Array(groups.length + 1), items: new Uint32Array(0) };
+    this.findHolders(this.listParts(groups));
+    const best = new ListsBuilder(groups.length, this.most * groups.length);
+    for (let at = 0, part = 0; at < groups.length; at++) {
+      const group = groups[at];
+      const hosts = this.addUp(part, (part += first[group + 1] - first[group]));
+      this.choose(hosts, this.homes === undefined ? -1 : this.homes[group], best);
+    }
+    return best.finish();
+  }
+
+  /** Returns how many there are. */
+  private listParts(groups: Uint32Array): number {
+    const { first, items } = this.members;
+    let parts = 0;
+    for (let at = 0; at < groups.length; at++) parts += first[groups[at] + 1] - first[groups[at]];
+    const piece = (this.piece = withRoom(this.piece, parts));
+    for (let at = 0, part = 0; at < groups.length; at++) {
+      for (let member = first[groups[at]]; member < first[groups[at] + 1]; member++)
+        piece[part++] = items[member];
+    }
+    return parts;
+  }
+
+  /** The parts, roughly as their files lie in the inventory. Blocks are read several times faster so than at random. */
+  private inFileOrder(parts: number): Uint32Array {
+    const { piece } = this;
+    const visits = (this.visits = withRoom(this.visits, parts));
+    const shift = Math.min(31, Math.ceil(Math.log2((this.pieces.count / parts) * PARTS_PER_BUCKET)));
+    const next = new Uint32Array((this.pieces.count >>> shift) + 2);
+    for (let part = 0; part < parts; part++) next[(piece[part] >>> shift) + 1]++;
+    for (let bucket = 1; bucket < next.length; bucket++) next[bucket] += next[bucket - 1];
+    for (let part = 0; part < parts; part++) visits[next[piece[part] >>> shift]++] = part;
+    return visits;
+  }
+
+  private findHolders(parts: number): void {
+    const { inventory, pieces, hostOfNode } = this;
+    const visits = this.inFileOrder(parts);
+    const bytes = (this.bytes = withRoom(this.bytes, parts));
+    const bounds = (this.bounds = withRoom(this.bounds, 2 * parts));
+    for (let visit = 0, end = 0; visit < parts; visit++) {
+      const part = visits[visit];
+      const piece = this.piece[part];
+      const blocks = inventory.blocksOf(pieces.file[piece]);
+      const block = blockOfPiece(pieces, piece, blocks);
+      const replicas = block === NO_BLOCK ? 0 : blocks.select(block);
+      while (end + replicas > this.holders.length) this.holders = doubled(this.holders);
+      bytes[part] = pieces.length[piece];
+      bounds[2 * part] = end;
+      for (let replica = 0; replica < replicas; replica++)
+        this.holders[end++] = hostOfNode[blocks.node(replica)];
+      bounds[2 * part + 1] = end;
+    }
+  }
+
+  /** Returns how many hosts it met. */
+  private addUp(firstPart: number, partLimit: number): number {
+    const { bytes, bounds, holders, held, met, lastPart, ignored } = this;
+    let hosts = 0;
+    for (let part = firstPart; part < partLimit; part++) {
+      for (let at = bounds[2 * part]; at < bounds[2 * part + 1]; at++) {
+        const host = holders[at];
+        if (host === ignored || lastPart[host] === part + 1) continue;
+        if (lastPart[host] === 0) met[hosts++] = host;
+        lastPart[host] = part + 1;
+        held[host] += bytes[part];
+      }
+    }
+    return hosts;
+  }
+
+  private choose(hosts: number, home: number, into: ListsBuilder): void {
+    const { held, met, lastPart } = this;
+    for (let listed = 0, least = 1; listed < this.most; listed++) {
       let best = -1;
       let most = least - 1;
       for (let at = 0; at < hosts; at++) {
@@ -56,39 +146,11 @@ export class BestHosts implements GroupHosts {
         }
       }
       if (best < 0) break;
-      this.best[listed] = best;
+      into.add(best);
       held[best] = 0;
-      if (homes !== undefined) least = most;
+      if (this.homes !== undefined) least = most;
     }
-    for (let at = 0; at < hosts; at++) {
-      held[met[at]] = 0;
-      lastMember[met[at]] = 0;
-    }
-    return listed;
-  }
-
-  hostId(index: number): number {
-    return this.best[index];
-  }
-
-  /** Returns how many hosts it met. */
-  private addUp(group: number): number {
-    const { inventory, pieces, held, met, lastMember, hostOfNode, ignored } = this;
-    const { first, items } = this.members;
-    let hosts = 0;
-    for (let at = first[group], end = first[group + 1]; at < end; at++) {
-      const piece = items[at];
-      const blocks = inventory.blocksOf(pieces.file[piece]);
-      const block = blockOfPiece(pieces, piece, blocks);
-      const replicas = block === NO_BLOCK ? 0 : blocks.select(block);
-      for (let replica = 0; replica < replicas; replica++) {
-        const host = hostOfNode[blocks.node(replica)];
-        if (host === ignored || lastMember[host] === at + 1) continue;
-        if (lastMember[host] === 0) met[hosts++] = host;
-        lastMember[host] = at + 1;
-        held[host] += pieces.length[piece];
-      }
-    }
-    return hosts;
+    into.close();
+    for (let at = 0; at < hosts; at++) held[met[at]] = lastPart[met[at]] = 0;
   }
 }

@@ -2,7 +2,8 @@ import type { Inventory } from "../../inventory/inventory.js";
 import { copyText, writeInt64, writeVLong } from "../../kernel/baseline/wire.js";
 import { WireBytes } from "../../support/wire-bytes.js";
 import type { SplitFileChunk } from "../split-plan.js";
-import { lengthOfGroup, type Groups } from "./groups.js";
+import { GroupCursor } from "./group-cursor.js";
+import type { Groups } from "./groups.js";
 
 // A CombineFileSplit in job.split is its class and length, and then three counted lists: the lengths, paths and starts
 // of its parts. Its record in job.splitmetainfo is its hosts, its offset in job.split, and its length again.
@@ -10,6 +11,7 @@ import { lengthOfGroup, type Groups } from "./groups.js";
 const CHUNK_BYTES = 256 * 1024;
 /** Room for the numbers around a text, and for what the writers scribble past their end. */
 const MARGIN_BYTES = 48;
+const PATHS_AHEAD = 128;
 
 export interface EncodeOptions {
   readonly className: string;
@@ -26,6 +28,10 @@ export function* encodeGroups(
 ): Generator<SplitFileChunk> {
   const encoder = new GroupEncoder(inventory, groups, options);
   while (encoder.done < groups.count) yield encoder.nextChunk();
+}
+
+function bothEnds(bytes: Uint8Array, start: number, end: number): number {
+  return start < end ? bytes[start] ^ bytes[end - 1] : 0;
 }
 
 class Chunk {
@@ -51,6 +57,9 @@ class GroupEncoder {
   done = 0;
   /** Of the group in hand: 0 before its head, and then 1 more than the elements of its lists that are written. */
   private step = 0;
+  /** How many of the next paths are in the cache. The sum only keeps the compiler from leaving their reads out. */
+  private fetchedPaths = 0;
+  private fetchedSum = 0;
   /** Where in job.split the chunk starts. */
   private offset: number;
   private readonly split = new Chunk();
@@ -59,10 +68,11 @@ class GroupEncoder {
   private readonly texts: DataView;
   private readonly textEnds: Uint32Array;
   private readonly maxHosts: number;
+  private readonly cursor: GroupCursor;
 
   constructor(
     private readonly inventory: Inventory,
-    private readonly groups: Groups,
+    groups: Groups,
     { className, maxHosts, firstOffset }: EncodeOptions,
   ) {
     const writer = new WireBytes();
@@ -74,33 +84,34 @@ class GroupEncoder {
     this.texts = new DataView(buffer, byteOffset, length);
     this.offset = firstOffset;
     this.maxHosts = maxHosts;
+    this.cursor = new GroupCursor(groups);
+    this.cursor.next();
   }
 
   nextChunk(): SplitFileChunk {
-    const { count, order } = this.groups;
-    for (; this.done < count; this.done++, this.step = 0) {
-      const group = order === undefined ? this.done : order[this.done];
-      if (!((this.step > 0 || this.writeHead(group)) && this.writeLists(group))) break;
+    while ((this.step > 0 || this.writeHead()) && this.writeLists()) {
+      this.done++;
+      this.step = 0;
+      if (!this.cursor.next()) break;
     }
     this.offset += this.split.size;
     return { split: this.split.take(), meta: this.meta.take(), done: this.done };
   }
 
   /** Returns false if there is no room for it, as does `writeLists`. */
-  private writeHead(group: number): boolean {
-    const { split, meta, texts, textEnds } = this;
-    const { hosts } = this.groups;
-    const hostCount = Math.min(hosts.locate(group), this.maxHosts);
+  private writeHead(): boolean {
+    const { split, meta, texts, textEnds, cursor } = this;
+    const hostCount = Math.min(cursor.locate(), this.maxHosts);
     let hostBytes = 0;
     for (let index = 0; index < hostCount; index++) {
-      hostBytes += textEnds[hosts.hostId(index) + 1] - textEnds[hosts.hostId(index)];
+      hostBytes += textEnds[cursor.hostId(index) + 1] - textEnds[cursor.hostId(index)];
     }
     if (!split.hasRoom(textEnds[0]) || !meta.hasRoom(hostBytes)) return false;
 
-    const length = lengthOfGroup(this.groups, group);
+    const { length } = cursor;
     let at = writeVLong(meta.view, meta.size, hostCount);
     for (let index = 0; index < hostCount; index++) {
-      const host = hosts.hostId(index);
+      const host = cursor.hostId(index);
       at = copyText(meta.view, at, texts, textEnds[host], textEnds[host + 1] - textEnds[host]);
     }
     meta.size = writeVLong(meta.view, writeVLong(meta.view, at, this.offset + split.size), length);
@@ -109,30 +120,50 @@ class GroupEncoder {
     return true;
   }
 
-  private writeLists(group: number): boolean {
-    const { inventory, split } = this;
-    const { pieces, members } = this.groups;
-    const first = members.first[group];
-    const parts = members.first[group + 1] - first;
-    let list = Math.floor((this.step - 1) / parts);
-    for (let part = this.step - 1 - list * parts; list < 3; list++, part = 0) {
-      const numbers = list === 0 ? pieces.length : pieces.start;
-      for (; part < parts; part++) {
-        const piece = members.items[first + part];
-        const pathSize = list === 1 ? inventory.pathSize(pieces.file[piece]) : 0;
-        if (!split.hasRoom(pathSize)) {
-          this.step = 1 + list * parts + part;
-          return false;
-        }
-        const { view } = split;
-        if (part === 0) view.setInt32(split.size, parts);
-        const at = part === 0 ? split.size + 4 : split.size;
-        split.size =
-          list === 1
-            ? inventory.copyPath(pieces.file[piece], view, writeVLong(view, at, pathSize))
-            : writeInt64(view, at, numbers[piece]);
-      }
+  private writeLists(): boolean {
+    const { inventory, split, cursor } = this;
+    const parts = cursor.partCount;
+    let { step } = this;
+    for (; step <= parts && split.hasRoom(0); step++) {
+      split.size = writeInt64(split.view, this.startOfElement(step - 1), cursor.partLength(step - 1));
     }
-    return true;
+    for (; step > parts && step <= 2 * parts; step++) {
+      const part = step - 1 - parts;
+      if (this.fetchedPaths === 0) this.fetchPaths(part);
+      const file = cursor.partFile(part);
+      const pathSize = inventory.pathSize(file);
+      if (!split.hasRoom(pathSize)) break;
+      this.fetchedPaths--;
+      split.size = inventory.copyPath(
+        file,
+        split.view,
+        writeVLong(split.view, this.startOfElement(part), pathSize),
+      );
+    }
+    for (; step > 2 * parts && step <= 3 * parts && split.hasRoom(0); step++) {
+      const part = step - 1 - 2 * parts;
+      split.size = writeInt64(split.view, this.startOfElement(part), cursor.partStart(part));
+    }
+    this.step = step;
+    return step > 3 * parts;
+  }
+
+  /** Brings the next paths into the cache. Short loops have many such reads under way at once, where copying has one. */
+  private fetchPaths(part: number): void {
+    const { inventory } = this;
+    const files = this.cursor.filesAhead(part, PATHS_AHEAD);
+    let sum = 0;
+    for (let at = 0; at < files.length; at++) sum ^= inventory.pathSize(files[at]);
+    for (let at = 0; at < files.length; at++) sum ^= inventory.withName(files[at], bothEnds);
+    this.fetchedSum ^= sum;
+    this.fetchedPaths = files.length;
+  }
+
+  /** A list's count comes before its first element. */
+  private startOfElement(part: number): number {
+    const { view, size } = this.split;
+    if (part > 0) return size;
+    view.setInt32(size, this.cursor.partCount);
+    return size + 4;
   }
 }

@@ -22,6 +22,8 @@ export interface GroupHosts {
   locate(group: number): number;
   /** Of the group that was last located: an index into `inventory.nodes.names`. */
   hostId(index: number): number;
+  /** The hosts of each of these groups, where that is quicker than one group at a time. */
+  locateAll?(groups: Uint32Array): Lists;
 }
 
 /** Hosts that were written down. With `listOfGroup`, groups share lists. */
@@ -45,7 +47,7 @@ export class ListedHosts implements GroupHosts {
   }
 }
 
-export function lengthOfGroup({ pieces: { length }, members }: Groups, group: number): number {
+function lengthOfGroup({ pieces: { length }, members }: Groups, group: number): number {
   const { first, items } = members;
   let sum = 0;
   for (let at = first[group], end = first[group + 1]; at < end; at++) sum += length[items[at]];

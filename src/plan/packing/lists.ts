@@ -65,6 +65,13 @@ export function doubled<Column extends Uint8Array | Uint32Array | Int32Array | F
   return larger;
 }
 
+/** `column` if it has room for `rows`, and otherwise a new one that has. */
+export function withRoom<Column extends Uint32Array | Float64Array>(column: Column, rows: number): Column {
+  return rows <= column.length
+    ? column
+    : new (column.constructor as new (length: number) => Column)(rows + (rows >>> 3));
+}
+
 /** 0, 1, 2 and so on. */
 export function counting(count: number): Uint32Array {
   const numbers = new Uint32Array(count);
