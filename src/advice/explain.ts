@@ -1,7 +1,10 @@
+import { blockSizeKeys } from "../config/block-size-keys.js";
 import type { Configuration } from "../config/configuration.js";
 import { Key } from "../config/keys.js";
+import { knownSchemes } from "../config/store-traits.js";
 import { directoriesOf, type DirectoryTable } from "../inventory/directories.js";
 import type { Inventory } from "../inventory/inventory.js";
+import { parsePath } from "../inventory/path-spelling.js";
 import {
   ENGINE_DEFAULT,
   engineDefault,
@@ -86,15 +89,16 @@ const READ_BY_ALL: readonly string[] = [
   Key.compressionCodecs,
 ];
 
-/** Whether each key gave the input its block size. HDFS and most listings state each file's own. */
-const BLOCK_SIZE_KEYS = new Map<string, (inventory: Inventory) => boolean>([
-  [Key.hdfsBlockSize, ({ notes }) => notes.some(({ code }) => code === "BLOCK_SIZE_FROM_SETTING")],
-  [Key.localBlockSize, (inventory) => beginsOn(inventory, /^file:/)],
-  [Key.s3BlockSize, (inventory) => beginsOn(inventory, /^s3a?:/)],
-]);
-
-function beginsOn(inventory: Inventory, scheme: RegExp): boolean {
-  return inventory.fileCount > 0 && scheme.test(inventory.path(0));
+/** Every store's key for the block size, and whether it gave the input its own. HDFS and most listings state each file's. */
+function blockSizeSettings(inventory: Inventory, conf: Configuration): Map<string, boolean> {
+  const { scheme, authority } = parsePath(inventory.fileCount > 0 ? inventory.path(0) : "");
+  const { keys, keepsBlocks } = blockSizeKeys(scheme, authority, conf);
+  const decisive = keepsBlocks ? undefined : keys.find((key) => conf.isSetByUser(key));
+  const notes = inventory.notes.filter(({ code }) => code === "BLOCK_SIZE_FROM_SETTING");
+  const all = [...knownSchemes().map(([, { blockSizeKey }]) => blockSizeKey), ...keys];
+  return new Map(
+    all.map((key) => [key, key === decisive || notes.some(({ message }) => message.includes(key))]),
+  );
 }
 
 /** `conf` is the configuration that the plan was made with. */
@@ -197,8 +201,9 @@ function explainedSettings({ plan, conf }: Analysis): ExplainedSetting[] {
   const modelled = givenSettings(conf, model?.settings ?? []).map(({ key }) => key);
   const unread = unreadEngineSettings(plan.descriptor, { ...plan, conf, observer: {} }).map(({ key }) => key);
   const chosen = [...SIZING_KEYS, ...READ_BY_ALL, ...modelled].filter((key) => conf.isSetByUser(key));
-  const blockKeys = [...BLOCK_SIZE_KEYS.keys()];
-  const applies = (key: string): boolean => BLOCK_SIZE_KEYS.get(key)?.(plan.inventory) ?? false;
+  const blockSettings = blockSizeSettings(plan.inventory, conf);
+  const blockKeys = [...blockSettings.keys()];
+  const applies = (key: string): boolean => blockSettings.get(key) ?? false;
   chosen.push(
     ...blockKeys.filter((key) => (applies(key) ? conf.isSetByUser(key) : isSetForThisJob(conf, key))),
   );

@@ -95,8 +95,6 @@ export interface ListOptions {
   readonly needsLocations?: (name: string) => boolean;
   /** A listing has shown it as a directory, or a wildcard searches it. On S3 an object may have the same name. */
   readonly asDirectory?: boolean;
-  /** The subdirectories, but for hidden ones, will be listed next, so a store may begin with them. */
-  readonly willDescend?: boolean;
 }
 
 /** Gets what `listInto` would return for the directory at this place in a list. */
