@@ -8,7 +8,7 @@ import type { Observer } from "../support/observer.js";
 import { tableFiles } from "../units/table-names.js";
 import type { UnitTable } from "../units/unit-table.js";
 import type { ManagedTable } from "./managed-tables.js";
-import type { DataReader, Planner, PlanRequest, SelectedInput } from "./planner.js";
+import type { DataReader, KnownInput, Planner, PlanRequest, SelectedInput } from "./planner.js";
 import { refuseUnmodelled } from "./planners/engine-settings.js";
 import {
   defaultPlannerFor,
@@ -29,8 +29,8 @@ export interface ListedInput extends SelectedInput {
   readonly units?: UnitTable;
   /** What the planner's own look into the files showed. */
   readonly footers?: UnitTable;
-  /** By file: not 0 if its reader cuts it whatever its suffix. Without it, the planner decides. */
-  readonly splittable?: Uint8Array;
+  /** For a job whose input format cuts a file whatever its suffix is. */
+  readonly cutsEveryFile?: boolean;
 }
 
 export interface PlannerChoice extends Observer {
@@ -95,19 +95,11 @@ export function planRequest(
   }
   const { inventory, units, footers = units } = listed;
   const known = { inventory, conf, footers, observer: options };
-  // Hadoop's planners stand for TextInputFormat until a file's content says otherwise.
-  const splittable =
-    listed.splittable ??
-    (descriptor.splittable
-      ? descriptor.splittable(known)
-      : tableFiles(inventory, units, !descriptor.inputFormat));
-  // What another plan found of these files does not hold for this one.
-  const marks =
-    splittable ?? (inventory.hasFact("splittable") ? new Uint8Array(inventory.fileCount) : undefined);
+  const splittable = splittableFiles(listed, descriptor, known);
   return {
     ...listed,
     ...known,
-    inventory: marks ? inventory.withFacts({ splittable: marks }) : inventory,
+    inventory: splittable ? inventory.withFacts({ splittable }) : inventory,
     planner,
     descriptor,
     maxHosts,
@@ -115,6 +107,21 @@ export function planRequest(
     api,
     reader,
   };
+}
+
+function splittableFiles(
+  { cutsEveryFile, units }: ListedInput,
+  descriptor: Planner,
+  known: KnownInput,
+): Uint8Array | undefined {
+  const { inventory } = known;
+  if (cutsEveryFile) return new Uint8Array(inventory.fileCount).fill(1);
+  // Hadoop's planners stand for TextInputFormat until a file's content says otherwise.
+  const marks = descriptor.splittable
+    ? descriptor.splittable(known)
+    : tableFiles(inventory, units, !descriptor.inputFormat);
+  // What another plan found of these files does not hold for this one.
+  return marks ?? (inventory.hasFact("splittable") ? new Uint8Array(inventory.fileCount) : undefined);
 }
 
 /** The planner that the options name. It refuses what it cannot plan with, before anything is listed. */

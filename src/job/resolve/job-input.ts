@@ -86,9 +86,8 @@ export async function resolveInput(
     const planConf = new Configuration(conf);
     if (cutsAsSequenceFile && SYNC_INTERVAL > conf.getSize(Key.minSize, 0))
       planConf.set(Key.minSize, SYNC_INTERVAL);
-    const splittable = cutsAsSequenceFile ? new Uint8Array(listed.inventory.fileCount).fill(1) : undefined;
     const plan = await planListed(
-      { ...listed, splittable },
+      { ...listed, cutsEveryFile: cutsAsSequenceFile },
       { ...options, conf: planConf },
       isLive ? stores : undefined,
     );

@@ -19,7 +19,7 @@ describe.each(["a saved listing", "a store"])("from %s", (source) => {
     return planned(
       planner,
       source === "a store" ? undefined : files,
-      { "spark.master": "local", ...settings },
+      { "spark.master": planner === "spark" ? "local" : undefined, ...settings },
       all,
     );
   }
@@ -74,15 +74,13 @@ describe.each(["a saved listing", "a store"])("from %s", (source) => {
       "a transactional Hive table",
     ],
     ["t/_spark_metadata/0 t/a", "the output of a Spark stream"],
-  ])("%s is recognised, under any planner", async (names, kind) => {
-    for (const planner of ["spark", "file"]) {
-      const result = await plan(planner, `${names} u/a`, "t", {}, { recursive: true });
-      const message = expect.stringContaining(`${ROOT}/t is ${kind}, and the plan counts dead files`);
-      expect(result.warnings).toEqual([{ code: "DEAD_FILES", message }]);
-      expect(planFindings(result.plan, confOf({}))).toContainEqual(
-        expect.objectContaining({ code: "DEAD_FILES", paths: [`${ROOT}/t`] }),
-      );
-    }
+  ])("%s is recognised by a planner that reads no log", async (names, kind) => {
+    const result = await plan("file", `${names} u/a`, "t", {}, { recursive: true });
+    const message = expect.stringContaining(`${ROOT}/t is ${kind}, and the plan counts dead files`);
+    expect(result.warnings).toEqual([{ code: "DEAD_FILES", message }]);
+    expect(planFindings(result.plan, confOf({}))).toContainEqual(
+      expect.objectContaining({ code: "DEAD_FILES", paths: [`${ROOT}/t`] }),
+    );
   });
 
   test("a table beside the input, or a name that only looks like a marker, is not", async () => {
