@@ -1,7 +1,7 @@
 // The one way to hand Parquet to hyparquet. The library makes room for whatever count it reads, so a few damaged
 // bytes could exhaust the heap. Each footer and page is therefore checked before the library sees it.
 
-import type { FileMetaData, ParquetReadOptions, SchemaTree } from "hyparquet";
+import type { ColumnMetaData, FileMetaData, ParquetReadOptions, SchemaTree } from "hyparquet";
 import { PageGuard } from "./parquet-pages.js";
 import { checkStruct, inRange } from "./parquet-thrift.js";
 
@@ -22,6 +22,8 @@ export interface ParquetFile {
   readonly schema: SchemaTree;
   /** To be spread into the options of hyparquet's readers. Only whole column chunks are checked: use no page index. */
   readonly options: Pick<ParquetReadOptions, "file" | "metadata" | "compressors">;
+  /** Fetches a column chunk, for a reader that takes one page at a time. */
+  pagesOf(column: ColumnMetaData): Promise<Iterable<Uint8Array>>;
 }
 
 /** Opens a file that lists other files: an S3 Inventory report or a table's log. Damage is a plain Error. */
@@ -61,7 +63,13 @@ export async function openParquet(file: ParquetBytes): Promise<ParquetFile> {
     return bytes.buffer as ArrayBuffer;
   };
   const options = { file: { byteLength: file.length, slice }, metadata, compressors: pages.compressors };
-  return { metadata, schema, options };
+  const pagesOf = async (column: ColumnMetaData): Promise<Iterable<Uint8Array>> => {
+    const { start, end } = chunks.find((chunk) => chunk.column === column)!;
+    // Inflated pages are known by their buffer, so a chunk must not share one.
+    const read = await file.bytes(start, end);
+    return pages.oneByOne(read.length === read.buffer.byteLength ? read : new Uint8Array(read), column);
+  };
+  return { metadata, schema, options, pagesOf };
 }
 
 /** The file's metadata, with the trailer after it. */

@@ -64,10 +64,23 @@ export class PageGuard {
   }
 
   check(chunk: Uint8Array, column: ColumnMetaData): void {
+    Array.from(this.checked(chunk, column));
+  }
+
+  /** Each page with its header, once it is checked. Only one is kept inflated at a time. */
+  *oneByOne(chunk: Uint8Array, column: ColumnMetaData): Generator<Uint8Array> {
+    for (const page of this.checked(chunk, column)) {
+      yield page;
+      this.inflated.delete(chunk.buffer);
+    }
+  }
+
+  private *checked(chunk: Uint8Array, column: ColumnMetaData): Generator<Uint8Array> {
     const widths = levelWidths(this.schema, column.path_in_schema);
     let valuesLeft = Number(column.num_values);
     // The library, too, takes one last byte for the end.
     for (let at = 0; at < chunk.length - 1;) {
+      const start = at;
       const { struct: header, length } = this.decodeHeader(chunk.subarray(at));
       at += length;
       const storedBytes = inRange(header[PageHeader.storedBytes], chunk.length - at, "a page's length");
@@ -103,6 +116,7 @@ export class PageGuard {
         checkValues(rest, page[DataPageV2.encoding], column, values);
         valuesLeft -= values;
       }
+      yield chunk.subarray(start, at);
     }
   }
 

@@ -3,6 +3,7 @@ import type { Settings } from "../config/settings.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatCount } from "../support/format.js";
 import type { Warning } from "../support/observer.js";
+import { tableOf } from "../tables/scanned-table.js";
 import { withDeadFiles } from "./managed-tables.js";
 import type { PlanRequest } from "./planner.js";
 import { chosenRelease } from "./planners/engine-settings.js";
@@ -30,6 +31,7 @@ export async function predict(
 ): Promise<SplitPlan> {
   const { conf, descriptor, observer } = request;
   let isEstimate = request.isEstimate === true || withDeadFiles(request.managedTables).length > 0;
+  isEstimate ||= tableOf(request.inventory)?.isEstimate === true;
   const onWarning = (warning: Warning): void => {
     isEstimate ||= ASSUMPTIONS.includes(warning.code);
     observer.onWarning?.(warning);

@@ -34,6 +34,17 @@ export class TableStore {
     return false;
   }
 
+  /** A large range of a file whose length is known, with one copy less than `bytes` makes. */
+  async range(path: Path, start: number, end: number): Promise<Buffer> {
+    const bytes = Buffer.allocUnsafeSlow(end - start);
+    let length = 0;
+    for await (const chunk of (await this.stores.of(path)).read(path, { start, end, signal: this.signal })) {
+      bytes.set(chunk, length);
+      length += chunk.length;
+    }
+    return bytes.subarray(0, length);
+  }
+
   /** A file that the log names, or a range of it. That it is missing is damage to the table. */
   async bytes(path: Path, start?: number, end?: number): Promise<Buffer> {
     const fileSystem = await this.stores.of(path);

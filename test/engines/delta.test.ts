@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { DeltaTable, DESIGNS } from "./tables/delta-histories.js";
+import { DeltaTable, DESIGNS, QUICK_QUERIES } from "./tables/delta-histories.js";
 import { recordTable } from "./tables/recording.js";
 import { ourPartitions, randomSizes } from "./tables/scans.js";
 import { startSpark } from "./tables/spark-tables.js";
@@ -58,11 +58,15 @@ test.each(DESIGNS.map((design, index) => [design.name, design, index] as const))
         where: count === 0 ? undefined : table.filterAt(version),
         settings,
       };
-      const { partitions, refusal } = await spark.scan({ format: "delta", ...scan });
-      expect(refusal, JSON.stringify(scan)).toBeUndefined();
-      expect.soft(await ourPartitions(scan), JSON.stringify(scan)).toEqual(partitions);
+      const { partitions, refusal } = await spark.scan({
+        ...scan,
+        format: "delta",
+        settings: { ...settings, ...QUICK_QUERIES },
+      });
+      expect.soft(refusal, JSON.stringify(scan)).toBeUndefined();
+      expect.soft(await ourPartitions(scan).catch(String), JSON.stringify(scan)).toEqual(partitions);
       answered.push({ where: scan.where, settings, partitions });
-      sizes.add(new Set(partitions.flat().map((part) => part.path)).size);
+      sizes.add(new Set(partitions?.flat().map((part) => part.path)).size);
     }
     // The filters must keep differing shares of the files for the comparison to mean anything.
     expect(sizes.size).toBeGreaterThan(6);

@@ -54,12 +54,12 @@ test.each(DESIGNS.map((design, seed) => [design.name, design, seed] as const))(
       const { partitions, refusal } = await spark.scan({ format: "hudi", ...scan });
       if (/Cleaner cleaned/.test(refusal)) await expect(ourPartitions(scan)).rejects.toThrow(/cleaner/);
       else {
-        expect(refusal, JSON.stringify(scan)).toBeUndefined();
+        expect.soft(refusal, JSON.stringify(scan)).toBeUndefined();
         answered.push({ where: scan.where, settings, partitions });
         // Hudi takes its files in the order of Java's hash maps.
         expect
           .soft(inAnyOrder(await ourPartitions(scan)), JSON.stringify(scan))
-          .toEqual(inAnyOrder(partitions));
+          .toEqual(inAnyOrder(partitions ?? []));
       }
     }
     recordTable(`hudi-${name}`, path, answered);

@@ -13,8 +13,10 @@ import { NOT_LIVE, type Replay } from "./replay.js";
 
 /** A file up to this size is fetched at once, and a larger one column by column. */
 const SMALL_BYTES = 4 << 20;
-const VECTOR_FIELDS = ["storageType", "pathOrInlineDv", "offset", "sizeInBytes", "cardinality"] as const;
+const VECTOR_FIELDS = ["storageType", "pathOrInlineDv", "offset", "sizeInBytes"] as const;
 const MILLIS_PER_DAY = 86_400_000;
+const NANOS_PER_DAY = 86_400_000_000_000n;
+const JULIAN_DAY_OF_1970 = 2_440_588n;
 
 const text = (stored: Stored): string => asBuffer(stored as Uint8Array).toString();
 const unchanged = (stored: Stored): Uint8Array => stored as Uint8Array;
@@ -30,7 +32,7 @@ export class CheckpointFile {
     return reading(path, async () => {
       const whole = length <= SMALL_BYTES ? await store.bytes(path) : undefined;
       const bytes = async (start: number, end: number): Promise<Uint8Array> =>
-        whole?.subarray(start, end) ?? store.bytes(path, start, end);
+        whole?.subarray(start, end) ?? store.range(path, start, end);
       const file = await openParquet({ length, bytes });
       const rows = file.metadata.row_groups.reduce((sum, group) => sum + Number(group.num_rows), 0);
       if (rows !== Number(file.metadata.num_rows))
@@ -96,6 +98,7 @@ export class CheckpointFile {
 
     const fileOf = new Int32Array(rows).fill(NOT_LIVE);
     let unjudged = 0;
+    replay.files.reserve(rows, paths.likelyBytes);
     paths.forEach(unchanged, (row, path) => {
       const size = sizeOf[row];
       if (!(Number.isSafeInteger(size) && size >= 0) || !path?.length)
@@ -184,15 +187,14 @@ async function judgeByStruct(
 }
 
 /** Spark turns such statistics into JSON, and reads that by the column's present type, which may be wider. */
-function writerFor(element: SchemaElement): (stored: Stored) => string | undefined {
+function writerFor(element: SchemaElement): (stored: Stored) => string | null {
   const type = typeOfParquet(element);
-  const iso = (millis: number): string | undefined =>
-    (new Date(millis).toJSON() as string | null) ?? undefined;
+  const iso = (millis: number): string | null => new Date(millis).toJSON();
   switch (type.kind) {
     case "string":
       return text;
     case "date":
-      return (days) => iso(Number(days) * MILLIS_PER_DAY)?.split("T")[0];
+      return (days) => iso(Number(days) * MILLIS_PER_DAY)?.split("T")[0] ?? null;
     case "decimal":
       return (stored) => {
         if (typeof stored !== "object") return `${stored}e${-type.scale}`;
@@ -204,8 +206,11 @@ function writerFor(element: SchemaElement): (stored: Stored) => string | undefin
       const unit =
         logical?.type === "TIMESTAMP" ? logical.unit : (element.converted_type?.split("_")[1] ?? "NANOS");
       const perMilli = unit === "NANOS" ? 1_000_000n : unit === "MICROS" ? 1000n : 1n;
-      // hyparquet has already turned an INT96 into a Date.
-      return (stored) => iso(Number(typeof stored === "bigint" ? floorDivide(stored, perMilli) : stored));
+      const unitsIn = (stored: bigint): bigint =>
+        element.type === "INT96"
+          ? ((stored >> 64n) - JULIAN_DAY_OF_1970) * NANOS_PER_DAY + BigInt.asUintN(64, stored)
+          : stored;
+      return (stored) => iso(Number(floorDivide(unitsIn(stored as bigint), perMilli)));
     }
     default:
       return (stored) => (typeof stored === "object" ? text(stored) : String(stored));

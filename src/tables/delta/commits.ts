@@ -17,7 +17,6 @@ export interface DeletionVector {
   readonly pathOrInlineDv: string;
   readonly offset?: number | null;
   readonly sizeInBytes: number;
-  readonly cardinality: number;
 }
 
 export interface FileAction {
@@ -46,7 +45,9 @@ export class ActionFile {
   constructor(
     readonly path: Path,
     private readonly bytes: Buffer,
-  ) {}
+  ) {
+    if (bytes.length === 0) throw damagedTable(path, "it is empty");
+  }
 
   /** The actions of one kind, in order. Other lines are not parsed. */
   all<Kind extends keyof Actions>(kind: Kind): Actions[Kind][] {

@@ -100,7 +100,7 @@ export function unescaped(uri: string, log: Path): string {
   try {
     return decodeURIComponent(uri);
   } catch {
-    throw damagedTable(log, `it names the file ${printable(uri)}, which is not a URI`);
+    throw damagedTable(log, `the log names the file ${printable(uri)}, which is not a URI`);
   }
 }
 

@@ -7,19 +7,29 @@ import type { ParquetFile } from "../../compression/parquet-file.js";
 // hyparquet's readers assemble an object for each row of a struct, which for a million files takes seconds and a
 // gigabyte. So its pages are taken one at a time, for only the leaves that are needed.
 
+const MOST_GROWTH = 16;
+
 /** A value as Parquet stores it, whatever it stands for. */
 export type Stored = Uint8Array | number | bigint | boolean;
 
-/** The column chunk of one leaf in one row group. */
+/** The column chunk of one leaf in one row group. It can be read once. */
 export class Leaf {
   constructor(
     /** From the schema's root to the leaf. */
     private readonly schemaPath: SchemaTree[],
     private readonly chunk: ColumnMetaData,
-    private readonly bytes: ArrayBuffer,
+    private readonly pages: Iterable<Uint8Array>,
     private readonly rows: number,
     private readonly file: ParquetFile,
   ) {}
+
+  /** At least the bytes of its values, if the file is honest. */
+  get likelyBytes(): number {
+    return Math.min(
+      Number(this.chunk.total_uncompressed_size),
+      MOST_GROWTH * Number(this.chunk.total_compressed_size),
+    );
+  }
 
   get element(): SchemaElement {
     return (this.schemaPath.at(-1) as SchemaTree).element;
@@ -30,9 +40,10 @@ export class Leaf {
    * for each value of a dictionary.
    */
   forEach<T>(convert: (stored: Stored) => T, visit: (row: number, value: T | null) => void): void {
-    const { schemaPath, chunk, bytes } = this;
+    const { schemaPath, chunk } = this;
     const { type, codec, path_in_schema: pathInSchema } = chunk;
-    const element = { name: "", type, type_length: this.element.type_length };
+    // Without a type, hyparquet converts nothing.
+    const element = { name: "", type_length: this.element.type_length };
     const { compressors } = this.file.options;
     const decoder = {
       pathInSchema,
@@ -49,13 +60,12 @@ export class Leaf {
     const ofEntry =
       optional.findLastIndex((node) => node.element.repetition_type === "REPEATED") + 1 || ofValue;
 
-    const reader = { view: new DataView(bytes), offset: 0 };
     let dictionary: T[] | undefined;
     let row = -1;
-    while (reader.offset < bytes.byteLength - 1) {
+    for (const bytes of this.pages) {
+      const reader = { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), offset: 0 };
       const header = parquetHeader(reader);
-      const stored = new Uint8Array(bytes, reader.offset, header.compressed_page_size);
-      if (header.crc !== undefined && crc32(stored) !== header.crc >>> 0)
+      if (header.crc !== undefined && crc32(bytes.subarray(reader.offset)) !== header.crc >>> 0)
         throw new RangeError("a page fails its checksum");
       const page = readPage(reader, header, decoder, dictionary, 0);
       const data = page.data as ArrayLike<Stored>;
@@ -102,9 +112,7 @@ export async function readLeaves(
         if (child === undefined) throw new RangeError("a column is not in its schema");
         schemaPath.push(child);
       }
-      const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
-      const bytes = await file.options.file.slice(start, start + Number(chunk.total_compressed_size));
-      return new Leaf(schemaPath, chunk, bytes, Number(group.num_rows), file);
+      return new Leaf(schemaPath, chunk, await file.pagesOf(chunk), Number(group.num_rows), file);
     }),
   );
 }

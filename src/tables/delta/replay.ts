@@ -1,8 +1,8 @@
-import { ByteBuilder, sameBytes } from "../../support/bytes.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { sameBytes } from "../../support/bytes.js";
 import type { Pace } from "../../support/pace.js";
 import type { Pruner } from "../filter/pruner.js";
 import type { ActionFile, DeletionVector } from "./commits.js";
+import { Cell, LoggedFiles } from "./logged-files.js";
 import { Partitions } from "./partitions.js";
 import type { Skipping } from "./skipping.js";
 import { sparkHash } from "./spark-order.js";
@@ -11,43 +11,11 @@ import type { Statistics } from "./statistics.js";
 /** In place of a file's number: a later commit has replaced it, or its partition is pruned. */
 export const NOT_LIVE = -1;
 
-const MOST_PATH_BYTES = 2 ** 31;
 const SLASH = 0x2f;
 const LOCAL_WITH_AUTHORITY = Buffer.from("file:///");
 
-/** The files that the log has named, in columns. A file's key is its path, and after it its deletion vector's id. */
-export class LoggedFiles {
-  count = 0;
-  readonly keys = new ByteBuilder();
-  keyEnd = new Uint32Array(0);
-  pathEnd = new Uint32Array(0);
-  /** Spark's hash of the path. */
-  hash = new Int32Array(0);
-  /** NOT_LIVE for a file that is not planned. */
-  partition = new Int32Array(0);
-  size = new Float64Array(0);
-  modified = new Float64Array(0);
-  /** NaN where the log does not tell. */
-  rows = new Float64Array(0);
-  deletedRows = new Float64Array(0);
-  vectorBytes = new Float64Array(0);
-
-  keyStart(file: number): number {
-    return file === 0 ? 0 : this.keyEnd[file - 1];
-  }
-
-  makeRoom(): void {
-    if (this.count < this.hash.length) return;
-    const wider = <T extends Uint32Array | Int32Array | Float64Array>(column: T): T => {
-      const copy = new (column.constructor as new (length: number) => T)(Math.max(1024, 2 * this.count));
-      copy.set(column);
-      return copy;
-    };
-    [this.keyEnd, this.pathEnd] = [this.keyEnd, this.pathEnd].map(wider);
-    [this.hash, this.partition] = [this.hash, this.partition].map(wider);
-    [this.size, this.modified, this.rows] = [this.size, this.modified, this.rows].map(wider);
-    [this.deletedRows, this.vectorBytes] = [this.deletedRows, this.vectorBytes].map(wider);
-  }
+function countOr(logged: unknown, otherwise: number): number {
+  return Number.isSafeInteger(logged) && (logged as number) >= 0 ? (logged as number) : otherwise;
 }
 
 /** Replays a log from its newest action to its oldest, so the first action on a file decides. */
@@ -120,17 +88,14 @@ export class Replay {
     }
     // A checkpoint names each file once, so only what a commit has named must be remembered.
     if (this.decided[slot] !== 0 || (partition === NOT_LIVE && !isInCommit)) {
-      files.keys.length = files.keyStart(file);
+      files.keys.length = files.get(file, Cell.keyStart) >>> 0;
       return NOT_LIVE;
     }
     files.count++;
     files.partition[file] = partition;
-    files.size[file] = size;
-    files.modified[file] = modified;
-    if (vector !== undefined) {
-      files.deletedRows[file] = vector.cardinality;
-      files.vectorBytes[file] = vector.sizeInBytes;
-    }
+    files.set(file, Cell.size, size);
+    files.set(file, Cell.modified, countOr(modified, NaN));
+    if (vector !== undefined) files.set(file, Cell.vectorBytes, countOr(vector.sizeInBytes, 0));
     if (isInCommit) this.remember(file, slot);
     return partition === NOT_LIVE ? NOT_LIVE : file;
   }
@@ -138,10 +103,10 @@ export class Replay {
   /** Applies the statistics that were read last to this file. */
   judge(file: number): void {
     const { files } = this;
-    files.rows[file] = Number(this.statistics.values[this.rowsSlot]);
+    files.set(file, Cell.rows, countOr(Number(this.statistics.values[this.rowsSlot]), NaN));
     if (!this.skipping?.rulesOut()) return;
     files.partition[file] = NOT_LIVE;
-    this.pruner?.countDropped("filesByStatistics", 1, files.size[file]);
+    this.pruner?.countDropped("filesByStatistics", 1, files.get(file, Cell.size));
   }
 
   /** Writes a key in the row after the last. */
@@ -149,41 +114,38 @@ export class Replay {
     const { files } = this;
     const { keys, count: file } = files;
     const start = keys.length;
-    if (start + path.length > MOST_PATH_BYTES) {
-      throw new SplitwrightError(
-        "INPUT_TOO_LARGE",
-        "the paths of this Delta table's files take more than 2 GiB.",
-        {
-          cure: "Plan some of its partitions, with --where.",
-        },
-      );
-    }
-    files.makeRoom();
+    files.reserve(1, 0);
     // Delta takes /a, file:/a and file:///a for one file.
-    if (path[0] === SLASH) keys.append(Buffer.from(this.store));
+    if (path[0] === SLASH) files.appendToKey(Buffer.from(this.store));
     else if (path[7] === SLASH && sameBytes(path, 0, LOCAL_WITH_AUTHORITY, 0, LOCAL_WITH_AUTHORITY.length))
       path = Buffer.concat([path.subarray(0, "file:".length), path.subarray("file://".length)]);
-    keys.append(path);
-    files.pathEnd[file] = keys.length;
+    files.appendToKey(path);
+    files.set(file, Cell.keyStart, start);
+    files.set(file, Cell.pathEnd, keys.length);
     files.hash[file] = sparkHash(keys.bytes, start, keys.length);
     if (vector)
-      keys.append(Buffer.from(`\0${vector.storageType}${vector.pathOrInlineDv}@${vector.offset ?? ""}`));
-    files.keyEnd[file] = keys.length;
+      files.appendToKey(
+        Buffer.from(`\0${vector.storageType}${vector.pathOrInlineDv}@${vector.offset ?? ""}`),
+      );
+    files.set(file, Cell.keyEnd, keys.length);
     return file;
   }
 
   /** Where the file's key is in the hash table, or else the free slot for it. */
   private slotOf(file: number): number {
     const { files, decided } = this;
-    const start = files.keyStart(file);
-    const length = files.keyEnd[file] - start;
+    const start = files.get(file, Cell.keyStart);
+    const length = files.get(file, Cell.keyEnd) - start;
     const { bytes } = files.keys;
     for (let slot = files.hash[file]; ; slot++) {
       const other = decided[(slot &= decided.length - 1)] - 1;
       if (other < 0) return slot;
       if (files.hash[other] !== files.hash[file]) continue;
-      const otherStart = files.keyStart(other);
-      if (files.keyEnd[other] - otherStart === length && sameBytes(bytes, start, bytes, otherStart, length))
+      const otherStart = files.get(other, Cell.keyStart);
+      if (
+        files.get(other, Cell.keyEnd) - otherStart === length &&
+        sameBytes(bytes, start, bytes, otherStart, length)
+      )
         return slot;
     }
   }

@@ -1,14 +1,14 @@
-import { Path } from "../../fs/path.js";
-import { decodeUtf8 } from "../../support/bytes.js";
 import { SplitwrightError } from "../../support/errors.js";
+import { printable } from "../../support/format.js";
 import { Pace } from "../../support/pace.js";
 import { bindFilter, sessionTimeZone } from "../filter/bind.js";
 import { parseFilter } from "../filter/parse.js";
 import { Pruner } from "../filter/pruner.js";
-import { addLiveFile, type ScanRequest, type TableState } from "../log-reader.js";
+import type { ScanRequest, TableState } from "../log-reader.js";
 import { ActionFile } from "./commits.js";
 import type { DeltaField } from "./definition.js";
-import { openVersion, unescaped } from "./open-version.js";
+import { LiveFiles } from "./live-files.js";
+import { openVersion } from "./open-version.js";
 import { Replay } from "./replay.js";
 import { Skipping } from "./skipping.js";
 import { inSparkOrder } from "./spark-order.js";
@@ -57,46 +57,28 @@ export async function scanDelta(request: ScanRequest): Promise<TableState> {
     else await source.addFilesTo(replay);
     if (pace.due()) await pace.turn();
   }
-  const buckets = Math.max(1, conf.getInt(DeltaKey.snapshotPartitions, 50));
-  const order = inSparkOrder(replay.files, replay.partitions.values, buckets);
-  const deletes = addFiles(replay, order, partitionFields, request);
+  const live = new LiveFiles(replay.files, request);
+  const { files, partitions } = replay;
+  const valuesOf = (file: number): Record<string, string | null> =>
+    Object.fromEntries(
+      partitionFields.map((field) => [field.name, partitions.textOf(files.partition[file], field)]),
+    );
+  await inSparkOrder(files, partitions.values, conf.getInt(DeltaKey.snapshotPartitions, 50), pace, (file) => {
+    live.add(file);
+    request.onPartition?.(valuesOf(file));
+  });
+  const generated = skipping?.unmodelledPartition();
+  if (generated) {
+    const message = `Delta also prunes by the generated column ${generated.name}, which is not modelled, so Spark may read fewer files. Add a term on that column.`;
+    request.observer.onWarning?.({ code: "PRUNING_ESTIMATED", message: printable(message) });
+  }
   return {
+    isEstimate: generated !== undefined,
     version: `version ${version}`,
     committed,
     partitionedBy: partitionFields.map((field) => field.name),
     keepsFilesWhole: hasDeletionVectors && !conf.getBoolean(DeltaKey.rowIndex, true),
-    deletes: deletes.files > 0 ? deletes : undefined,
+    deletes: live.deletes.files > 0 ? live.deletes : undefined,
     pruning: skipping && pruner.result((term) => skipping.whyIdle(term)),
   };
-}
-
-function addFiles(
-  { files: logged, partitions }: Replay,
-  order: Uint32Array,
-  partitionFields: readonly DeltaField[],
-  { root, files, onPartition }: ScanRequest,
-): { files: number; bytes: number } {
-  const directory = root.child("x").toString().slice(0, -1);
-  const deletes = { files: 0, bytes: 0 };
-  const { bytes } = logged.keys;
-  for (const file of order) {
-    const uri = decodeUtf8(bytes, logged.keyStart(file), logged.pathEnd[file]);
-    const path = uri.includes("%") ? unescaped(uri, root.child("_delta_log")) : uri;
-    // A shallow clone names the files of its source by whole URIs.
-    addLiveFile(
-      files,
-      /^[a-z][\w+.-]*:\//i.test(uri) ? new Path(path).toString() : directory + path,
-      logged.size[file],
-    );
-    files.describeLast(logged.modified[file]);
-    onPartition?.(
-      Object.fromEntries(
-        partitionFields.map((field) => [field.name, partitions.textOf(logged.partition[file], field)]),
-      ),
-    );
-    if (logged.keyEnd[file] === logged.pathEnd[file]) continue;
-    deletes.files++;
-    deletes.bytes += logged.vectorBytes[file];
-  }
-  return deletes;
 }

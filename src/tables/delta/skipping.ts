@@ -25,7 +25,7 @@ export class Skipping {
   private readonly needs: (readonly [slot: number, nulls?: number])[] = [];
   private readonly rows: number;
   private filesWithStatistics = 0;
-  filesWithoutStatistics = 0;
+  private filesWithoutStatistics = 0;
 
   constructor(
     private readonly pruner: Pruner,
@@ -60,6 +60,19 @@ export class Skipping {
       isOut = true;
     }
     return isOut;
+  }
+
+  /** A partition column that Delta could prune by, for being generated from a column whose statistics fall short. */
+  unmodelledPartition(): DeltaField | undefined {
+    const sources = this.pruner.filter.terms
+      .filter((term) => this.filesWithoutStatistics > 0 || !this.checks.has(term))
+      .flatMap((term) => (isJunction(term) ? [] : term.column.path[0].name.toLowerCase()));
+    return this.definition.partitionFields.find(({ generatedBy = "" }) =>
+      String(generatedBy)
+        .toLowerCase()
+        .split(/[^\p{L}\p{N}_]+/u)
+        .some((word) => sources.includes(word)),
+    );
   }
 
   whyIdle(term: Condition): string {

@@ -1,6 +1,7 @@
+import type { Pace } from "../../support/pace.js";
 import { inHashMapOrder } from "../../support/scala-hash-map.js";
+import { Cell, type LoggedFiles } from "./logged-files.js";
 import type { PartitionValues } from "./partitions.js";
-import type { LoggedFiles } from "./replay.js";
 
 // The order in which Delta hands files to Spark. It decides only which of several equally long parts goes where.
 
@@ -51,34 +52,78 @@ function scalaMapHash(values: PartitionValues): number {
   return finished(mixLast(mix(mix(javaHash("Map"), sum), difference), product), values.length);
 }
 
-/** The planned files: by partition, then by which of `buckets` tasks replayed them, and then by path. */
-export function inSparkOrder(
+/** Visits the planned files: by partition, then by which of `tasks` replayed them, and then by path. */
+export async function inSparkOrder(
   files: LoggedFiles,
   partitions: readonly PartitionValues[],
-  buckets: number,
-): Uint32Array {
-  const { partition, hash, pathEnd, count } = files;
-  const counts = new Uint32Array(partitions.length);
-  for (let file = 0; file < count; file++) if (partition[file] >= 0) counts[partition[file]]++;
-  const used = Uint32Array.from(partitions.keys()).filter((at) => counts[at] > 0);
-  const next = new Uint32Array(partitions.length);
-  let total = 0;
-  for (const at of inHashMapOrder(used, Int32Array.from(partitions, scalaMapHash))) {
-    next[at] = total;
-    total += counts[at];
+  tasks: number,
+  pace: Pace,
+  visit: (file: number) => void,
+): Promise<void> {
+  const places = placesOf(files, partitions, tasks).sort();
+  for (let from = 0; from < places.length;) {
+    from = visitSome(files, places, from, visit);
+    if (pace.due()) await pace.turn();
   }
-  const order = new Uint32Array(total);
-  for (let file = 0; file < count; file++) if (partition[file] >= 0) order[next[partition[file]]++] = file;
+}
 
+/** For each planned file, one number: the place of its partition and task, times the count of files, plus its own. */
+function placesOf(
+  { partition, hash, count }: LoggedFiles,
+  partitions: readonly PartitionValues[],
+  tasks: number,
+): Float64Array {
+  const isUsed = new Uint8Array(partitions.length);
+  for (let file = 0; file < count; file++) if (partition[file] >= 0) isUsed[partition[file]] = 1;
+  const used = Uint32Array.from(partitions.keys()).filter((at) => isUsed[at]);
+  const rank = new Uint32Array(partitions.length);
+  inHashMapOrder(used, Int32Array.from(partitions, scalaMapHash)).forEach((at, place) => (rank[at] = place));
+  tasks = Math.max(1, Math.min(tasks, Math.floor(Number.MAX_SAFE_INTEGER / (used.length * count))));
+  const places = new Float64Array(count);
+  let planned = 0;
+  for (let file = 0; file < count; file++) {
+    const task = hash[file] % tasks;
+    if (partition[file] >= 0)
+      places[planned++] = (rank[partition[file]] * tasks + (task < 0 ? task + tasks : task)) * count + file;
+  }
+  return places.subarray(0, planned);
+}
+
+const FILES_BETWEEN_TURNS = 4096;
+
+/** Each task's files of a partition are sorted just before they are visited, so their paths are fetched from memory once. */
+function visitSome(
+  files: LoggedFiles,
+  places: Float64Array,
+  from: number,
+  visit: (file: number) => void,
+): number {
+  const { count } = files;
+  for (const stop = Math.min(places.length, from + FILES_BETWEEN_TURNS); from < stop;) {
+    const base = Math.floor(places[from] / count) * count;
+    const run: number[] = [];
+    while (from < places.length && places[from] < base + count) run.push((places[from++] - base) | 0);
+    sortByPath(run, files);
+    for (let at = 0; at < run.length; at++) visit(run[at]);
+  }
+  return from;
+}
+
+function sortByPath(run: number[], files: LoggedFiles): void {
   const { bytes } = files.keys;
-  const bucket = hash.subarray(0, count).map((hash) => ((hash % buckets) + buckets) % buckets);
-  const byPath = (a: number, b: number): number => {
-    let [atA, atB] = [files.keyStart(a), files.keyStart(b)];
-    for (; atA < pathEnd[a] && atB < pathEnd[b]; atA++, atB++)
+  const starts = run.map((file) => files.get(file, Cell.keyStart) >>> 0);
+  let shared = Infinity;
+  for (let at = 0; at < run.length; at++) {
+    const most = Math.min(shared, files.get(run[at], Cell.pathEnd) - starts[at]);
+    for (shared = 0; shared < most && bytes[starts[at] + shared] === bytes[starts[0] + shared];) shared++;
+  }
+  run.sort((a, b) => {
+    let atA = (files.get(a, Cell.keyStart) + shared) >>> 0;
+    let atB = (files.get(b, Cell.keyStart) + shared) >>> 0;
+    const endA = files.get(a, Cell.pathEnd) >>> 0;
+    const endB = files.get(b, Cell.pathEnd) >>> 0;
+    for (; atA < endA && atB < endB; atA++, atB++)
       if (bytes[atA] !== bytes[atB]) return bytes[atA] - bytes[atB];
-    return pathEnd[a] - atA - (pathEnd[b] - atB);
-  };
-  for (const at of used)
-    order.subarray(next[at] - counts[at], next[at]).sort((a, b) => bucket[a] - bucket[b] || byPath(a, b));
-  return order;
+    return endA - atA - (endB - atB);
+  });
 }

@@ -2,8 +2,20 @@ import { decodeUtf8, sameBytes } from "../../support/bytes.js";
 import type { TimeZone } from "../filter/times.js";
 import { isInteger, parseValue, type ColumnType, type Value } from "../filter/values.js";
 
-const [QUOTE, BACKSLASH, COMMA, COLON, MINUS, ZERO, SPACE] = Buffer.from('"\\,:-0 ');
-const [OPEN, CLOSE, OPEN_LIST, CLOSE_LIST, LETTER_N, LETTER_Z] = Buffer.from("{}[]nZ");
+// Literals, since the compiler folds only those.
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const COMMA = 0x2c;
+const COLON = 0x3a;
+const MINUS = 0x2d;
+const ZERO = 0x30;
+const SPACE = 0x20;
+const OPEN = 0x7b;
+const CLOSE = 0x7d;
+const OPEN_LIST = 0x5b;
+const CLOSE_LIST = 0x5d;
+const LETTER_N = 0x6e;
+const LETTER_Z = 0x5a;
 /** A double holds any integer of this many digits. */
 const EXACT_DIGITS = 15;
 const MOST_CACHED_DATES = 1 << 16;
@@ -74,8 +86,8 @@ export class Statistics {
   }
 
   private afterSpace(at: number): number {
-    const { bytes } = this;
-    while (at < this.end && bytes[at] <= SPACE) at++;
+    const { bytes, end } = this;
+    while (at < end && bytes[at] <= SPACE) at++;
     return at;
   }
 
@@ -115,9 +127,9 @@ export class Statistics {
   }
 
   private afterString(at: number): number {
-    const { bytes } = this;
+    const { bytes, end } = this;
     this.hasEscape = false;
-    for (at++; at < this.end && bytes[at] !== QUOTE; at++) {
+    for (at++; at < end && bytes[at] !== QUOTE; at++) {
       if (bytes[at] !== BACKSLASH) continue;
       this.hasEscape = true;
       at++;
@@ -126,8 +138,8 @@ export class Statistics {
   }
 
   private afterValue(at: number): number {
-    const { bytes } = this;
-    for (let depth = 0; at < this.end;) {
+    const { bytes, end } = this;
+    for (let depth = 0; at < end;) {
       const byte = bytes[at];
       if (byte === QUOTE) at = this.afterString(at);
       else if (depth === 0 && (byte === COMMA || byte === CLOSE || byte <= SPACE)) break;

@@ -57,6 +57,8 @@ export async function scanHudi(request: ScanRequest): Promise<TableState> {
       if (pruning?.drops(partition, length)) continue;
       addLiveFile(files, file.path.toString(), length);
       files.describeLast(file.modificationTime, file.owner);
+      files.setFact("deleteFiles", logs.length);
+      files.setFact("deleteBytes", logBytes);
       onPartition?.({ "": partition });
       deletes.files += logs.length;
       deletes.bytes += logBytes;

@@ -69,7 +69,14 @@ export interface Design {
 
 type Step = keyof ReturnType<DeltaTable["steps"]>;
 
+/** On so few rows, compiling each query takes longer than running it. */
+export const QUICK_QUERIES = {
+  "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+  "spark.sql.adaptive.enabled": "false",
+};
+
 const QUICK_WRITES = {
+  ...QUICK_QUERIES,
   "spark.databricks.delta.snapshotPartitions": "1",
   "spark.databricks.delta.writeChecksumFile.enabled": "false",
   "spark.sql.files.maxRecordsPerFile": "3",
