@@ -9,7 +9,7 @@ import { look, open, OUTPUT, writePage } from "./pages.js";
 
 const FILES = Number(process.env.SURVEY_FILES ?? 1_000_000);
 const ROOT = "hdfs://nn:8020/warehouse/";
-const MARKUP = `<b id="x">'&amp;<!--<script>日本語`;
+const MARKUP = `<u>"'&amp;<!--</script><u>日本語`;
 const PHONE = { viewport: { width: 390, height: 800 } };
 
 let survey: Survey;
@@ -69,7 +69,7 @@ test.each([true, false])(
     expect(await listed(page)).toEqual(tables.slice(0, 25).map(nameOf));
     await page.locator("#tables summary").first().click();
     expect(await page.locator("#tables pre").first().innerText()).toContain("CREATE TABLE");
-    expect([await page.locator("#map").isVisible(), await page.locator("#x").count()]).toEqual([
+    expect([await page.locator("#map").isVisible(), await page.locator("u").count()]).toEqual([
       javaScriptEnabled,
       0,
     ]);
@@ -131,9 +131,9 @@ test("the list sorts, searches and gives a row's statements, and names stay text
   await page.locator("#list button", { hasText: "Copy" }).click();
   await page.locator("#list button", { hasText: "Copied" }).waitFor();
   const copied = await page.evaluate(() => navigator.clipboard.readText());
-  expect(copied).toContain(`${nameOf(table).split("<")[0]}<b id=`);
+  expect(copied).toContain(`${nameOf(table).split("<")[0]}<u>`);
   expect(sql).toContain(copied.replace(/-- These are only the first.*\n/, ""));
-  expect(await page.locator("#x").count()).toBe(0);
+  expect(await page.locator("u").count()).toBe(0);
 });
 
 test("the keyboard does it all", async () => {
