@@ -117,6 +117,8 @@ export interface CreateOptions {
   readonly permission?: number;
   /** @internal The permission before the umask, which is what HDFS uses under a default ACL. */
   readonly unmasked?: number;
+  /** @internal With `overwrite`, on a store whose writes take a condition: only the file of this `version` is replaced. */
+  readonly version?: string;
   /** @internal No other writer uses the name, and the caller removes what a failure leaves. */
   readonly isDraft?: boolean;
   /** @internal The data must be on the disk when the call returns, since its other copy is about to go. */

@@ -43,8 +43,15 @@ export const touchz: Verb = {
       const { shown, status } = found(await call.operands.lookUp(operand));
       if (status.isDirectory) throw complaint("NOT_A_FILE", shown);
       if (status.length > 0) throw complaint("ALREADY_EXISTS", shown, "Not a zero-length file");
-      // Making it anew would destroy a file whose writer has only begun.
-      await setAttributes(call, operand, { modificationTime: Date.now() });
+      const { store, path } = await placeOf(call, operand);
+      // Making it anew would destroy a file whose writer has only begun. An object gets a new time in no other way.
+      if (store.setAttributes) await setAttributes(call, operand, { modificationTime: Date.now() });
+      else
+        await store.create(path, new Uint8Array(0), {
+          overwrite: true,
+          version: status.version,
+          signal: call.signal,
+        });
     }),
 };
 

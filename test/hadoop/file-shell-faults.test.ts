@@ -4,12 +4,16 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer, request, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
-import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { dirname, join } from "node:path";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { currentUser } from "../../src/fs/qualify.js";
+import { DIRECTORY, type Ground, type Tree } from "../shell/support/ground.js";
+import { runRandomFaults } from "../shell/support/random-faults.js";
+import { startRelay } from "../shell/support/relay.js";
 import { CLI, scratch } from "../support/cli.js";
 import { shell } from "../support/shell.js";
+import { withFileSystem } from "./support/hdfs.js";
 import { startSmallCluster, type SmallCluster } from "./support/small-cluster.js";
 
 const data = randomBytes(6_000_000);
@@ -47,7 +51,8 @@ const fs = (...args: string[]) => shell(args, conf);
 const isWhole = async (path: string) => Buffer.from((await fs("-cat", path)).stdout, "latin1").equals(data);
 
 beforeAll(async () => {
-  const serverFiles = () => ({ "core-site.xml": { "fs.trash.interval": 60 } });
+  // So long that the emptier never moves the trash during a test.
+  const serverFiles = () => ({ "core-site.xml": { "fs.trash.interval": 10_000_000 } });
   cluster = await startSmallCluster({ yarn: false, serverFiles });
   conf = new Configuration({ confDir: cluster.confDir }).set("dfs.client.failover.sleep.base.millis", 5);
   await once(relay.listen(0, "127.0.0.1"), "listening");
@@ -118,4 +123,106 @@ test.each(["hdfs", "webhdfs"])("over %s, -rm uses the trash that only the server
   const path = scheme === "hdfs" ? "/hdfs" : `webhdfs://${conf.get("dfs.namenode.http-address")}/webhdfs`;
   expect((await fs("-rm", path)).stderr).toMatch(/^Moved: /);
   expect(await isWhole(`/user/${currentUser()}/.Trash/Current/${scheme}`)).toBe(true);
+});
+
+/** Asks WebHDFS with no code of the shell's. It goes to the DataNode itself, since a redirect would compose accents. */
+async function ask(method: string, path: string, query: string, body = "") {
+  const isData = /^op=(OPEN|CREATE)/.test(query);
+  const server = conf.get(isData ? "dfs.datanode.http.address" : "dfs.namenode.http-address");
+  const nameNode = isData ? `&namenoderpcaddress=${new URL(conf.get("fs.defaultFS")!).host}` : "";
+  const encoded = path.split("/").map(encodeURIComponent).join("/");
+  const url = `http://${server}/webhdfs/v1${encoded}?${query}&user.name=${currentUser()}${nameNode}`;
+  // Not fetch, which cannot take the "100 Continue" that a DataNode sends unasked.
+  const [reply] = await once(request(url, { method }).end(body, "latin1"), "response");
+  return { ok: reply.statusCode < 300, bytes: Buffer.concat(await reply.toArray()) };
+}
+const json = async (path: string, query: string) => JSON.parse(`${(await ask("GET", path, query)).bytes}`);
+
+test("alice cannot put in the trash what she may not delete", async () => {
+  await fs("-mkdir", "-p", "/shared/bobs", "/user/alice");
+  await fs("-touchz", "/shared/bobs/file");
+  await fs("-chmod", "777", "/shared");
+  await fs("-chown", "-R", "bob", "/shared/bobs");
+  await fs("-chown", "alice", "/user/alice");
+  vi.stubEnv("HADOOP_USER_NAME", "alice");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await fs("-rm", "-r", "/shared/bobs")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("Permission denied"),
+  });
+  expect((await fs("-test", "-e", "/shared/bobs/file")).status).toBe(0);
+});
+
+test("under a default ACL, the umask takes nothing from new files and directories", async () => {
+  await fs("-mkdir", "/acl");
+  await ask("PUT", "/acl", "op=MODIFYACLENTRIES&aclspec=default:user:bob:rwx");
+  await fs("-put", `${scratch({ "d/file": "x" })}/d`, "/acl");
+  await withFileSystem(`${conf.get("fs.defaultFS")}/acl/library`, conf, (store, path) =>
+    store.create(path, Buffer.from("x")),
+  );
+  expect((await fs("-stat", "%a", "/acl/d", "/acl/d/file", "/acl/library")).stdout).toBe("775\n664\n664\n");
+});
+
+test("a raw copy carries the raw attributes of files and directories, and no others", async () => {
+  await fs("-put", `${scratch({ "zone/file": "x" })}/zone`, "/");
+  for (const path of ["/.reserved/raw/zone", "/.reserved/raw/zone/file"]) {
+    for (const name of ["raw.key", "user.note"])
+      await ask("PUT", path, `op=SETXATTR&xattr.name=${name}&xattr.value=0x00ff&flag=CREATE`);
+  }
+  expect((await fs("-cp", "/.reserved/raw/zone", "/.reserved/raw/backup")).status).toBe(0);
+  for (const path of ["/.reserved/raw/backup", "/.reserved/raw/backup/file"])
+    expect(await json(path, "op=GETXATTRS&encoding=HEX")).toEqual({
+      XAttrs: [{ name: "raw.key", value: "0x00ff" }],
+    });
+});
+
+test("guards go by what a path leads to, under any name of the cluster", async () => {
+  await fs("-mkdir", "-p", "/guarded/sub");
+  const web = `webhdfs://${conf.get("dfs.namenode.http-address")}`;
+  for (const [args, words] of [
+    [["-cp", "/guarded", `${web}/guarded/sub`], "is a subdirectory of itself"],
+    [["-rm", "-r", "-skipTrash", "/guarded/.."], "Refusing to remove the root"],
+    [["-rm", "-r", "-skipTrash", `${web}/guarded/../../v1/guarded`], "Leads above the root"],
+  ])
+    expect(await fs(...args)).toMatchObject({ status: 1, stderr: expect.stringContaining(words) });
+  expect((await fs("-find", "/guarded")).stdout).toBe("/guarded\n/guarded/sub\n");
+});
+
+test("random lines lose nothing, whatever strikes them", async () => {
+  const contents = new Map<number, string>();
+  let drafts = 0;
+  const ground: Ground = {
+    async scan(directory) {
+      const entries = (await json(directory, "op=LISTSTATUS")).FileStatuses?.FileStatus;
+      if (!entries || entries[0]?.pathSuffix === "") return new Map();
+      const tree: Tree = new Map([[directory, DIRECTORY]]);
+      for (const { pathSuffix, type, fileId, length } of entries) {
+        const path = `${directory}/${pathSuffix}`;
+        if (type === "DIRECTORY") for (const entry of await ground.scan(path)) tree.set(...entry);
+        else {
+          if (contents.get(fileId)?.length !== length)
+            contents.set(fileId, (await ask("GET", path, "op=OPEN")).bytes.toString("latin1"));
+          tree.set(path, contents.get(fileId)!);
+        }
+      }
+      return tree;
+    },
+    async write(path, content, replace) {
+      const draft = `/intruder/${drafts++}`;
+      expect((await ask("PUT", draft, "op=CREATE", content)).ok).toBe(true);
+      contents.set((await json(draft, "op=GETFILESTATUS")).FileStatus.fileId, content);
+      await ask("PUT", dirname(path), "op=MKDIRS");
+      const options = `renameoptions=${replace ? "OVERWRITE" : "NONE"}`;
+      return (await ask("PUT", draft, `op=RENAME&destination=${encodeURIComponent(path)}&${options}`)).ok;
+    },
+  };
+  const steps = await startRelay((url) =>
+    conf.get(url.includes("namenoderpcaddress") ? "dfs.datanode.http.address" : "dfs.namenode.http-address")!,
+  );
+  onTestFinished(steps.close);
+  const settings = new Configuration({ confDir: cluster.confDir })
+    .set("dfs.client.failover.sleep.base.millis", 1)
+    .set("dfs.namenode.http-address", steps.address);
+  const roots = [conf.get("fs.defaultFS")!, `webhdfs://${steps.address}`];
+  await runRandomFaults(settings, { ground, relay: steps, roots });
 });

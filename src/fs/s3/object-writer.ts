@@ -34,6 +34,8 @@ interface NewObject {
   readonly Key: string;
   /** Absent where an object of that key may be replaced. */
   readonly IfNoneMatch?: "*";
+  /** The ETag of the only object that may be replaced. */
+  readonly IfMatch?: string;
 }
 
 type Properties = Omit<CreateMultipartUploadRequest, "Bucket" | "Key">;
@@ -48,7 +50,13 @@ export class ObjectWriter {
   ) {}
 
   /** The object appears only when all of it has arrived. */
-  async upload(Key: string, data: ByteSource, overwrite: boolean, call: Call): Promise<void> {
+  async upload(
+    Key: string,
+    data: ByteSource,
+    overwrite: boolean,
+    call: Call,
+    version?: string,
+  ): Promise<void> {
     const { encryption, acl, storageClass, contentEncoding } = this.settings;
     const properties = {
       ...encryption,
@@ -56,7 +64,8 @@ export class ObjectWriter {
       StorageClass: storageClass,
       ContentEncoding: contentEncoding,
     };
-    const object = this.newObject(Key, overwrite);
+    const IfMatch = version && this.settings.isConditional ? `"${version}"` : undefined;
+    const object = { ...this.newObject(Key, overwrite), IfMatch };
     const parts = partsOf(data);
     try {
       let Body = (await parts.next()).value ?? Buffer.alloc(0);

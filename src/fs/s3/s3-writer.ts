@@ -30,11 +30,11 @@ export class S3Writer {
   async create(
     path: Path,
     data: ByteSource,
-    { overwrite = false, signal = this.usualSignal }: CreateOptions = {},
+    { overwrite = false, version, signal = this.usualSignal }: CreateOptions = {},
   ): Promise<void> {
     const existing = await this.store.status(path, signal);
     if (existing && (existing.isDirectory || !overwrite)) throw this.objects.taken(keyOf(path));
-    await this.objects.upload(keyOf(path), data, overwrite, { action: `write ${path}`, signal });
+    await this.objects.upload(keyOf(path), data, overwrite, { action: `write ${path}`, signal }, version);
   }
 
   async mkdirs(path: Path, { signal = this.usualSignal }: MkdirsOptions = {}): Promise<void> {

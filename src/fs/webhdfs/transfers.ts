@@ -8,6 +8,7 @@ import type { ByteSource, CreateOptions, FileStatus, ReadOptions } from "../file
 import type { Path } from "../path.js";
 import type { Operation, WebHdfsClient } from "./webhdfs-client.js";
 
+const LAST_REPLY_MS = 3000;
 const DATANODE_CURE = "File contents need a route to the DataNodes' HTTP ports, or an HttpFS gateway.";
 
 /** One file's way to or from a DataNode. After a failure, the NameNode is asked for a different one. */
@@ -94,7 +95,11 @@ export function download(
   });
 }
 
-/** Writes a draft: a name that no other writer uses, and whose caller removes what a failure leaves. */
+/**
+ * Writes a draft: a name that no other writer uses, and whose caller removes what a failure leaves. A DataNode may
+ * make the file after its client has hung up, too late for that. So a signal or a failure of the data only cuts the
+ * data short, and the reply is waited for.
+ */
 export async function upload(
   client: WebHdfsClient,
   draft: Path,
@@ -102,12 +107,27 @@ export async function upload(
   options: CreateOptions & { readonly blockSize?: number },
 ): Promise<void> {
   const route = new Route(client);
+  const stop = client.service.untilClosed(options.signal);
+  const hangUp = new AbortController();
   let begun = false;
+  let failure: { readonly error: unknown } | undefined;
+  const fail = (error: unknown): void => {
+    failure ??= { error };
+    if (begun) setTimeout(() => hangUp.abort(), LAST_REPLY_MS).unref();
+    else hangUp.abort();
+  };
   async function* body(): AsyncGenerator<Uint8Array> {
     begun = true;
-    yield* chunksOf(data);
+    try {
+      for await (const chunk of chunksOf(data)) {
+        if (failure) return;
+        yield chunk;
+      }
+    } catch (error) {
+      fail(error);
+    }
   }
-  await client.service.call(`write ${draft}`, options.signal, async (server, signal) => {
+  async function send(server: Address, signal: AbortSignal): Promise<void> {
     const parameters = {
       // What an earlier try left behind is ours to replace.
       overwrite: begun,
@@ -118,14 +138,25 @@ export async function upload(
     };
     const request = { signal, body: body(), headers: { "content-type": "application/octet-stream" } };
     try {
+      if (failure) return;
       await (
         await route.follow(server, { method: "PUT", path: draft, op: "CREATE", parameters }, request)
       ).text();
     } catch (error) {
+      if (failure) return;
       const isSpent = begun && !(data instanceof Uint8Array);
       throw isSpent && error instanceof TransientError
         ? new SplitwrightError(error.code, error.problem, { cure: error.cure })
         : error;
     }
-  });
+  }
+
+  stop.throwIfAborted();
+  const onStop = (): void => fail(stop.reason);
+  stop.addEventListener("abort", onStop);
+  await client.service
+    .call(`write ${draft}`, hangUp.signal, send)
+    .catch((error: unknown) => (failure ??= { error }))
+    .finally(() => stop.removeEventListener("abort", onStop));
+  if (failure) throw failure.error;
 }
