@@ -107,3 +107,4 @@ export type {
   StorageContext,
   OutputFile,
 } from "./task/job-module.js";
+export type { Prediction } from "./plan/prediction.js";

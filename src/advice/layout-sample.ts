@@ -34,16 +34,18 @@ export async function sampleLayouts(
 
   const { readUnits } = await import("../units/read-units.js");
   const sample = new UnitTable(inventory.fileCount, true);
+  const asRead = (): UnitTable => plan.descriptor.unitsAsRead?.(sample) ?? sample;
   const deadline = AbortSignal.timeout(SAMPLE_SECONDS * 1000);
   const signal = options.signal ? AbortSignal.any([options.signal, deadline]) : deadline;
   const stores = new Stores(options.conf, { ...options, signal }, options.fileSystems);
   try {
     await readUnits(inventory, stores, { ...options, signal, files, into: sample, walkBytes: WALK_BYTES });
-    return { sample };
+    return { sample: asRead() };
   } catch (error) {
     options.signal?.throwIfAborted();
-    if (deadline.aborted) return { sample, sampleFailure: `it took more than ${SAMPLE_SECONDS} seconds.` };
-    if (error instanceof SplitwrightError) return { sample, sampleFailure: error.problem };
+    if (deadline.aborted)
+      return { sample: asRead(), sampleFailure: `it took more than ${SAMPLE_SECONDS} seconds.` };
+    if (error instanceof SplitwrightError) return { sample: asRead(), sampleFailure: error.problem };
     throw error;
   } finally {
     await stores.close();

@@ -195,9 +195,14 @@ class Tuner {
   }
 
   /** `analysis` is that of the last plan. */
-  private conclude(analysis: Analysis, obstacle: Finding | undefined): Tuning {
-    const { settings, plan, warnings } = this.last as Attempt;
-    for (const warning of warnings) this.options.onWarning?.(warning);
+  private async conclude(analysis: Analysis, obstacle: Finding | undefined): Promise<Tuning> {
+    const { settings, conf, plan, warnings } = this.last as Attempt;
+    // A trial was not compared with the engine's other releases.
+    const compared =
+      plan.descriptor.model &&
+      (await planListed(this.listed, withoutRepeats({ ...this.options, conf }), this.stores));
+    compared?.release();
+    for (const warning of compared ? [] : warnings) this.options.onWarning?.(warning);
     const others = findingsOf(analysis)
       .filter(
         ({ code, severity }) =>
@@ -210,7 +215,7 @@ class Tuner {
       splits: plan.count,
       reached: !obstacle,
       planner: plan.planner,
-      prediction: plan.prediction,
+      prediction: (compared ?? plan).prediction,
       findings,
     };
   }

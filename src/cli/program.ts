@@ -11,7 +11,9 @@ const BAD_USAGE_OR_INPUT = 2;
 /** Runs one command line and sets the exit status. A command sets status 1 itself. */
 export async function runProgram(args: readonly string[], loaders: Loaders): Promise<void> {
   const program = new Command("splitwright")
-    .description("Plan, explain, check and run Hadoop MapReduce jobs without a JVM.")
+    .description(
+      "Plan and explain the input splits of Hadoop, Spark and Hive, and check and run MapReduce jobs, without a JVM.",
+    )
     .option("-V, --version", "print the version")
     .on("option:version", printVersion)
     .enablePositionalOptions()

@@ -99,6 +99,7 @@ export function planRequest(
   return {
     ...listed,
     ...known,
+    units: units && (descriptor.unitsAsRead?.(units) ?? units),
     inventory: splittable ? inventory.withFacts({ splittable }) : inventory,
     planner,
     descriptor,

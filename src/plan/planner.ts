@@ -48,6 +48,9 @@ export interface Planner {
   /** By file: not 0 if it is cut whatever its suffix. By default, those that `units` shows to be table files. */
   splittable?(input: KnownInput): Uint8Array | undefined;
 
+  /** For an engine whose readers share a file's units among its splits by a rule of their own. */
+  unitsAsRead?(units: UnitTable): UnitTable;
+
   /** The first stage: which of the listed files are input. */
   select(conf: Settings): FileSelection;
   /** The other stages: it cuts the files, groups the pieces if it packs, and puts the tasks in order. */

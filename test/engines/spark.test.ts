@@ -180,7 +180,7 @@ function codeFor(refusal: string) {
   if (/PATH_NOT_FOUND|Path does not exist|Input (path|Pattern)/.test(refusal)) return "INPUT_NOT_FOUND";
   if (/Not a file|is a directory/.test(refusal)) return "NOT_A_FILE";
   if (/Failed to find (the )?data source: xml/.test(refusal)) return "UNSUPPORTED_OPTION";
-  return refusal.includes(SparkKey.maxPartitionBytes) ? "BAD_CONF_VALUE" : "BAD_PARTITIONS";
+  return refusal.includes("Size must be specified") ? "BAD_CONF_VALUE" : "BAD_PARTITIONS";
 }
 
 // SPARK_RELEASES=3.3 asks a release that is otherwise only read.

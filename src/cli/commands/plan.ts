@@ -64,6 +64,7 @@ function plan(paths: string[], flags: Flags): Promise<void> {
     for (const note of inventory.notes) session.onWarning?.(note);
     const head = {
       planner: result.planner,
+      ...(result.prediction && { prediction: result.prediction }),
       files: inventory.fileCount,
       bytes: inventory.totalBytes,
       count,

@@ -106,6 +106,15 @@ test("sc.textFile cuts as the old API does, and drops empty splits", async () =>
   ]);
 });
 
+test("a directory that is still being copied is read if it is named", async () => {
+  const files = [...one("a"), ...one("d._COPYING_/b")];
+  expect(names(await planned("spark", files, SIZES, { paths: "hdfs://nn/t/*" }))).toEqual([
+    "a",
+    "d._COPYING_/b",
+  ]);
+  expect(names(await scan(files, { recursiveFileLookup: true }))).toEqual(["a"]);
+});
+
 test("Hadoop's recursive key is not recursiveFileLookup", async () => {
   const result = await scan([...one("a"), ...one("old/b")], { [RECURSIVE]: true });
   expect([names(result), codes(result)]).toEqual([["a"], ["SUBDIRECTORY_SKIPPED", "KEY_NOT_READ"]]);

@@ -44,6 +44,8 @@ const model: EngineModel = {
 const siteFiles: Planner["siteFiles"] = ({ HIVE_CONF_DIR: directory }) =>
   directory ? [`${directory}/hive-site.xml`] : [];
 
+const unitsAsRead: Planner["unitsAsRead"] = (units) => units.asHiveReads();
+
 /** Hive reads every partition of a table. */
 function select(conf: Settings): FileSelection {
   return {
@@ -63,6 +65,7 @@ const grouped: Planner = {
   model,
   inspection: { filesToOpen, columns: readColumns },
   splittable,
+  unitsAsRead,
   select,
   plan: planGrouped,
   settingsForSize,
@@ -94,15 +97,16 @@ const combinedOnMapReduce: Planner = {
   model: { ...model, releasesThatMayDiffer: (request) => (miscasedFiles(request) ? [3.1] : []) },
   // It goes by a codec's suffix even in a table of Parquet or ORC.
   splittable: (input) => (isHive3(input.conf) ? miscasedFiles(input) : undefined),
+  unitsAsRead,
   select,
-  plan: (request) => combinePlanner.plan({ ...asHiveReads(request), conf: withCombineSizes(request.conf) }),
+  plan: planCombined,
   sizing: (plan, conf) => combinePlanner.sizing(plan, withCombineSizes(conf)),
 };
 
 const combinedOnTez: Planner = {
   ...combinedOnMapReduce,
   origin: "Hive on Tez, with CombineHiveInputFormat",
-  plan: (request) => combinedOnMapReduce.plan({ ...request, maxHosts: Infinity }),
+  plan: (request) => planCombined({ ...request, maxHosts: Infinity }),
 };
 
 /** The least split size stands in for each of the three that is 0. */
@@ -115,9 +119,9 @@ function withCombineSizes(conf: Settings): Settings {
   return sized;
 }
 
-function asHiveReads(request: PlanRequest): PlanRequest {
-  if ((tableFormat(request) ?? "text") === "text") warnOfMiscased(request, HIVE_RELEASES);
-  return { ...request, units: request.units?.asHiveReads() };
+function planCombined(request: PlanRequest): Promise<SplitPlan> {
+  warnOfMiscased(request, HIVE_RELEASES);
+  return combinePlanner.plan({ ...request, conf: withCombineSizes(request.conf) });
 }
 
 async function planGrouped(request: PlanRequest): Promise<SplitPlan> {
@@ -128,13 +132,13 @@ async function planGrouped(request: PlanRequest): Promise<SplitPlan> {
     tasksAsked(tezSettings(request.conf), sumOf(cut.splits.length)),
   );
   // Hive has sorted the splits, and leaves the groups as they come.
-  return new PackedPlan(asHiveReads(request), groups, { predicts: "Tez", maxHosts: Infinity, sizing });
+  return new PackedPlan(request, groups, { predicts: "Tez", maxHosts: Infinity, sizing });
 }
 
 async function planUngrouped(request: PlanRequest): Promise<SplitPlan> {
   const cut = await cutAsHive(request);
   const groups = await longestGroupFirst(taskForEach(cut.splits), new Pace(request.observer.signal));
-  return new PackedPlan(asHiveReads(request), groups, {
+  return new PackedPlan(request, groups, {
     predicts: "Hive",
     sizing: ungroupedSizing(request.inventory, cut),
   });

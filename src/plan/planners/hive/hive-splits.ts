@@ -8,11 +8,11 @@ import { formatCount } from "../../../support/format.js";
 import { timesFloat } from "../../packing/tez-grouper.js";
 import type { KnownInput, PlanRequest } from "../../planner.js";
 import { blockCutSizing, countAtBlocks } from "../block-cut.js";
-import { miscasedFiles } from "../codec-case.js";
+import { miscasedFiles, warnOfMiscased } from "../codec-case.js";
 import { blockSplits, type FormatCut } from "../format-splits.js";
 import { blockSizes, MIB, sizeText } from "../planner-parts.js";
 import { TezKey, tezSettings } from "../tez/tez-settings.js";
-import { HiveKey, hiveSize, isHive3, packing, skippedLinesKey } from "./hive-keys.js";
+import { HIVE_RELEASES, HiveKey, hiveSize, isHive3, packing, skippedLinesKey } from "./hive-keys.js";
 import { chooseStrategies, cutOrc } from "./orc-splits.js";
 import { firstWithBytes, tableFormat } from "./table-format.js";
 import { partitionCount, readLayout, type TableLayout } from "./table-layout.js";
@@ -24,6 +24,7 @@ export async function cutAsHive(request: PlanRequest): Promise<FormatCut> {
     const message = `a saved listing does not show a table's format, and this one is taken not to be ORC. If it is, add -D ${HiveKey.strategy}=HYBRID, which is Hive's default.`;
     observer.onWarning?.({ code: "HIVE_ESTIMATED", message });
   }
+  if ((format ?? "text") === "text") warnOfMiscased(request, HIVE_RELEASES);
   const layout = await readLayout(request);
   const asked = splitsAsked(conf, layout);
   const least = leastSize(request);

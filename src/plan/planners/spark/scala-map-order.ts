@@ -8,20 +8,25 @@ import { inHashMapOrder } from "../../../support/scala-hash-map.js";
 /** Scala keeps a map of up to this many keys as a list. */
 const SMALL_MAP = 4;
 
-/** The directories, which must all differ, in the map's order. They come in the order of Spark's listing. */
+/**
+ * The map has `directories`, in the order of Spark's listing, and is then filtered down to those that `isKept` marks.
+ * It gives those, in its order.
+ */
 export function inScalaMapOrder(
   directories: Uint32Array,
+  isKept: Uint8Array,
   table: DirectoryTable,
   isScala212: boolean,
 ): Uint32Array {
-  if (isScala212 && directories.length <= SMALL_MAP) return directories;
+  const kept = directories.filter((directory) => isKept[directory]);
+  if (isScala212 && directories.length <= SMALL_MAP) return kept;
   const hashes = uriHashes(table);
   if (directories.length <= SMALL_MAP) {
     // The list is filled from a hash table of 16 chains, each of them sorted.
     const spread = (directory: number): number => hashes[directory] ^ (hashes[directory] >>> 16);
-    return directories.toSorted((a, b) => (spread(a) & 15) - (spread(b) & 15) || spread(a) - spread(b));
+    return kept.toSorted((a, b) => (spread(a) & 15) - (spread(b) & 15) || spread(a) - spread(b));
   }
-  return inHashMapOrder(directories, hashes, isScala212);
+  return inHashMapOrder(kept, hashes, isScala212);
 }
 
 /** Java's hash code of a string, or of one that continues the string whose code is `hash`. */

@@ -28,7 +28,7 @@ export async function chooseAsSpark(
 ): Promise<SelectedInput> {
   const { inventory, roots, pathnameOf = String } = listed;
   const filters = new FileFilters(conf, inventory);
-  const listing = new SparkListing(inventory, await readDirectories(inventory, observer.signal));
+  const listing = new SparkListing(inventory, await readDirectories(inventory, observer.signal), roots);
   if (roots === undefined) listing.takeAll();
   else if (booleanOption(conf, SparkOption.recursive) ?? isRecursiveOption(conf)) listing.takeBeneath(roots);
   else listing.takeTable(roots, conf, pathnameOf);
@@ -72,12 +72,17 @@ class SparkListing {
   constructor(
     private readonly inventory: Inventory,
     private readonly table: DirectoryTable,
+    roots?: Roots,
   ) {
     this.directoryOf = table.ofFiles();
-    const isCopying = new Uint8Array(table.count);
+    const isCopying = new Uint8Array(table.count).map((_, at) => Number(table.name(at).endsWith(COPYING)));
+    // Spark judges only the names beneath an input path.
+    const isRoot = new Uint8Array(table.count);
+    for (const root of (isCopying.includes(1) && roots?.()) || []) isRoot[this.directoryAt(root)] = 1;
     for (let directory = 0; directory < table.count; directory++) {
-      isCopying[directory] =
-        isCopying[table.parent(directory)] || Number(table.name(directory).endsWith(COPYING));
+      isCopying[directory] = isRoot[directory]
+        ? 0
+        : isCopying[directory] || isCopying[table.parent(directory)];
     }
     this.kinds = suffixIndex(inventory, [COPYING.toLowerCase()]).map((mayBeCopying, file) => {
       if (inventory.isHidden(file) && isSummaryName(inventory.name(file))) return SUMMARY;
@@ -110,8 +115,12 @@ class SparkListing {
       if (kinds[file] === DATA) holdsData[directory] = 1;
     });
     // The usual builds of Spark 3 are on Scala 2.12.
-    const inOrder = inScalaMapOrder(Uint32Array.from(holders.view()), table, sparkRelease(conf) < 4);
-    const leaves = inOrder.filter((at) => holdsData[at]);
+    const leaves = inScalaMapOrder(
+      Uint32Array.from(holders.view()),
+      holdsData,
+      table,
+      sparkRelease(conf) < 4,
+    );
     const { partitions, columnCount } = partitionsAmong(
       leaves,
       table,
