@@ -2,6 +2,7 @@ import { Configuration } from "../config/configuration.js";
 import type { SettingValues } from "../config/settings.js";
 import type { FileSystem } from "../fs/file-system.js";
 import { Stores } from "../fs/stores.js";
+import { tableOf } from "../tables/scanned-table.js";
 import { UnitTable } from "../units/unit-table.js";
 import { dataReader } from "./data-reader.js";
 import { listInput as listFiles, type InputOptions } from "./input/list-input.js";
@@ -29,10 +30,16 @@ export interface PlanOptions extends InputOptions {
 export async function listInput(
   options: PlanOptions & { readonly conf: Configuration },
   stores: Stores,
+  isForOnePlan: boolean = false,
 ): Promise<ListedInput> {
   const listed = await listFiles(options, stores);
   const { inventory } = listed;
   let units = options.rows === false ? undefined : UnitTable.keptWith(inventory);
+  if (options.rows && !units && tableOf(inventory)) {
+    const trial = { ...options, isTrial: true, onWarning: undefined, onTrace: undefined };
+    const plan = isForOnePlan ? await planFor(listed, trial) : undefined;
+    units = await (await import("./table-units.js")).readTableUnits(inventory, stores, options, plan);
+  }
   if (options.rows)
     units ??= await (await import("../units/read-units.js")).readUnits(inventory, stores, options);
   const reader = options.inventory === undefined ? dataReader(stores, options.conf) : undefined;
@@ -55,7 +62,7 @@ export async function planSplits(options: PlanOptions = {}): Promise<NarrowableP
   try {
     // A misspelt planner should not cost a listing.
     chosenPlanner(resolved);
-    const listed = await listInput(resolved, stores);
+    const listed = await listInput(resolved, stores, true);
     const plan = await planListed(listed, resolved, options.inventory === undefined ? stores : undefined);
     return plan as NarrowablePlan;
   } finally {

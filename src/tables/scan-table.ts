@@ -16,6 +16,7 @@ import type { TableStore } from "./table-store.js";
 const READERS: Partial<Record<TableFormatName, () => Promise<LogReader>>> = {
   delta: async () => (await import("./delta/scan-delta.js")).scanDelta,
   hudi: async () => (await import("./hudi/scan-hudi.js")).scanHudi,
+  iceberg: async () => (await import("./iceberg/iceberg-scan.js")).scanIceberg,
   stream: async () => (await import("./stream/scan-stream.js")).scanStream,
 };
 

@@ -7,7 +7,7 @@ import { isHiddenName, type Path } from "../../fs/path.js";
 import { qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
 import { readDirectories } from "../../inventory/directories.js";
-import type { Inventory } from "../../inventory/inventory.js";
+import { Inventory } from "../../inventory/inventory.js";
 import type { InventoryOptions } from "../../inventory/listings/listing.js";
 import type { EngineName } from "../../kernel/wasm.js";
 import "../../machine/this-machine.js";
@@ -60,7 +60,7 @@ export interface ListedInput extends SelectedInput {
 }
 
 /** What the rules that are applied during the listing leave. */
-type Walked = SelectedInput & { readonly skipped: SkippedEntries };
+export type Walked = SelectedInput & { readonly skipped: SkippedEntries };
 
 type Expand = (globs: readonly Glob[]) => Promise<GlobResult[]>;
 
@@ -88,16 +88,19 @@ export async function listInput(
       : await openInventory(options.inventory, { ...options, inputs: paths });
   const store = new TableStore(stores, options.signal);
   const finder = new TableFinder(store, options);
-  const live = saved ? keptLiveFiles(saved, paths, options) : await finder.liveFiles(paths);
-  if (live) {
-    const listed = { inventory: live, skipped: new SkippedEntries((file) => live.path(file)) };
-    return saved ? listed : asSparkTakes(listed, options, store);
-  }
-
   const asked =
     recursive === undefined ? conf : new Configuration(conf).set(Key.recursive, recursive, RECURSIVE_OPTION);
   const rules: WalkRules = { ...descriptorOf(planner, conf).select(asked), filter };
-  const walked = await walkInput(paths, saved, options, rules, stores);
+  const walk = (signal?: AbortSignal): Promise<Walked> =>
+    walkInput(paths, saved, { ...options, signal }, rules, stores);
+  const walked = saved
+    ? (keptLiveFiles(saved, paths, options) ?? (await walk(options.signal)))
+    : await finder.readOrWalk(paths, walk);
+  if (walked instanceof Inventory) {
+    const live = { inventory: walked, skipped: new SkippedEntries((file) => walked.path(file)) };
+    return saved ? live : asSparkTakes(live, options, store);
+  }
+
   const managedTables = await finder.listedTables(paths, saved, walked);
   if (managedTables.length > 0) {
     options.onWarning?.({

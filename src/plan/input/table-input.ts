@@ -1,4 +1,5 @@
 // Input that is a table, or lies in one.
+import { setTimeout } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.js";
 import { readerOption } from "../../config/reader-options.js";
 import { parseGlob, type NamePattern } from "../../fs/glob-pattern.js";
@@ -13,12 +14,13 @@ import type { TableStore } from "../../tables/table-store.js";
 import { qualifyPattern } from "../input-paths.js";
 import { findManagedTables, type ManagedTable } from "../managed-tables.js";
 import type { SkippedEntries } from "../skipped-entries.js";
-import type { InputOptions } from "./list-input.js";
+import type { InputOptions, Walked } from "./list-input.js";
 
 type Options = InputOptions & { readonly conf: Configuration };
 
 /** Each directory that is looked into costs a request for each format. */
 const MOST_LOOKS = 16;
+const LONG_LISTING_MS = 500;
 const SAMPLED_FILES = 64;
 /** What a look may run into where the input itself is in order. */
 const NO_TABLE_CODES = ["NOT_FOUND", "NOT_A_DIRECTORY", "PERMISSION_DENIED"];
@@ -67,24 +69,43 @@ export class TableFinder {
     private readonly options: Options,
   ) {}
 
-  /** If Spark would read the paths by a table's log: the live files. */
-  async liveFiles(paths: readonly Path[]): Promise<Inventory | undefined> {
-    const { conf, planner, readsTableLogs = true } = this.options;
+  /** The live files, if the paths are to be read by a table's log. Otherwise, what `walk` lists. */
+  async readOrWalk(
+    paths: readonly Path[],
+    walk: (signal?: AbortSignal) => Promise<Walked>,
+  ): Promise<Inventory | Walked> {
+    const { conf, planner, readsTableLogs = true, signal } = this.options;
     const isSpark = asksForSpark(this.options);
-    if (!readsTableLogs) return undefined;
-    if (!isSpark && (planner !== undefined || paths.length !== 1)) return undefined;
+    if (!readsTableLogs || (!isSpark && planner !== undefined)) return walk(signal);
     const patterns = patternsOf(paths, conf);
+    const only = patterns.length === 1 && !patterns[0].isGlob ? patterns[0].fixed : undefined;
+    if (isSpark || (only && isEntryFile(only))) return (await this.liveFiles(patterns)) ?? walk(signal);
+    if (only === undefined) return walk(signal);
+
+    // Most input is no table, and should cost no request more. So this looks only if the listing gives cause, or is long.
+    const stop = new AbortController();
+    const walking = walk(signal ? AbortSignal.any([signal, stop.signal]) : stop.signal);
+    const givesCause = walking.then(showsLog, (error: unknown) => codeOf(error) === "NOT_A_FILE");
+    const isLong = setTimeout(LONG_LISTING_MS, true, { ref: false });
+    if (!(await Promise.race([givesCause, isLong]))) return walking;
+    const look = this.look(only)?.catch(() => undefined);
+    const table = await Promise.race([look, givesCause.then((cause) => (cause ? look : undefined))]);
+    if (table === undefined) return walking;
+    stop.abort();
+    return this.scan(table, []);
+  }
+
+  private async liveFiles(patterns: readonly Pattern[]): Promise<Inventory | undefined> {
     if (patterns.length === 0) return undefined;
     // A store that cannot be reached should be reported with the user's own path.
     const first = await this.store.status(patterns[0].fixed);
     if (first?.isDirectory === false && !isEntryFile(first.path)) return undefined;
 
-    const tables = await Promise.all(patterns.map((pattern) => this.tableHolding(pattern, isSpark)));
+    const tables = await Promise.all(patterns.map((pattern) => this.tableHolding(pattern)));
     const table = tables.find(Boolean);
     if (table === undefined) return undefined;
     const [root, named] = [table.root.toString(), (table.entry ?? table.root).toString()];
     const other = patterns.find(({ fixed }) => !isWithin(fixed.toString(), root));
-    if (other !== undefined && !isSpark) return undefined;
     if (other !== undefined) {
       throw new SplitwrightError(
         "AMBIGUOUS_TABLE",
@@ -94,17 +115,19 @@ export class TableFinder {
     }
     const wholes = [named, `${root}/${table.log.directory}`];
     const isWhole = patterns.some(({ fixed, isGlob }) => !isGlob && wholes.includes(fixed.toString()));
-    if (!isWhole && (table.log.onlyAtRoot || !isSpark)) return undefined;
+    return !isWhole && table.log.onlyAtRoot ? undefined : this.scan(table, isWhole ? [] : patterns);
+  }
+
+  private async scan(table: FoundTable, within: readonly Pattern[]): Promise<Inventory> {
     this.options.onTable?.();
-    const files = await scanTable(table, this.store, this.options);
-    return chosenFiles(files, isWhole ? [] : patterns, this.options);
+    return chosenFiles(await scanTable(table, this.store, this.options), within, this.options);
   }
 
   /** The tables that listed input holds or lies in, whose dead files are therefore part of it. */
   async listedTables(
     paths: readonly Path[],
     saved: Inventory | undefined,
-    { inventory, skipped }: { readonly inventory: Inventory; readonly skipped: SkippedEntries },
+    { inventory, skipped }: Walked,
   ): Promise<ManagedTable[]> {
     const inside = findManagedTables(inventory, skipped.directories());
     const around = saved
@@ -142,8 +165,8 @@ export class TableFinder {
     );
   }
 
-  private async tableHolding({ fixed }: Pattern, looksUp: boolean): Promise<FoundTable | undefined> {
-    const places = looksUp ? [...likelyRoots(fixed), fixed] : [fixed];
+  private async tableHolding({ fixed }: Pattern): Promise<FoundTable | undefined> {
+    const places = [...likelyRoots(fixed), fixed];
     return (await Promise.all(places.map((place) => this.look(place)))).findLast(Boolean);
   }
 
@@ -161,6 +184,15 @@ export class TableFinder {
 
 function asksForSpark({ planner, where }: Options): boolean {
   return planner === undefined ? where !== undefined : planner === "spark";
+}
+
+function showsLog({ inventory, skipped }: Walked): boolean {
+  const directories = skipped.directories();
+  const logs = Object.values(TABLE_FORMATS).flatMap(({ log }) => (log ? `/${log.directory}` : []));
+  return (
+    directories.some((path) => logs.some((log) => path.endsWith(log))) ||
+    findManagedTables(inventory, []).length > 0
+  );
 }
 
 function isEntryFile({ name }: Path): boolean {

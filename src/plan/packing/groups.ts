@@ -26,6 +26,8 @@ export interface GroupHosts {
   locateAll?(groups: Uint32Array): Lists;
 }
 
+export const NO_HOSTS: GroupHosts = { most: 0, locate: () => 0, hostId: () => 0 };
+
 /** Hosts that were written down. With `listOfGroup`, groups share lists. */
 export class ListedHosts implements GroupHosts {
   readonly most = Infinity;

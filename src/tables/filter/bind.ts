@@ -138,6 +138,8 @@ class Binder {
   private nullTest(name: ColumnName, isNegated: boolean, text: string): Condition {
     const column = this.column(name);
     const notNull = isNotNull(column, text);
+    if (name.asDate && column.type.kind !== "date" && notNull !== ALWAYS)
+      return { op: isNegated ? "is not null" : "is null", column, cast: { kind: "date" }, text };
     return isNegated ? notNull : notNull === ALWAYS ? NEVER : { op: "is null", column, text };
   }
 

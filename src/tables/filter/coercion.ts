@@ -95,6 +95,9 @@ function inOwnType({ column, type, zone }: Reading, value: Value): { own: Value;
 /** `column op value`, where the value has the type of the reading. */
 export function compared(reading: Reading, op: ValueOp, value: Value): Condition {
   const { column, type, text } = reading;
+  // Spark reads `flag = FALSE` as `NOT flag`, which is `flag <> TRUE` to a scan.
+  if (value === false && column.type.kind === "boolean" && (op === "=" || op === "<>"))
+    return { op: op === "=" ? "<>" : "=", column, value: true, text };
   if (!needsCast(reading)) return { op, column, value, text };
   if (type.kind === "date" && column.type.kind !== "string" && !op.endsWith("<=>"))
     return withinDays(reading, op, value as number);

@@ -23,7 +23,9 @@ export function optimisedTerms(condition: Condition, zone: TimeZone): Condition[
   }
   const terms = termsOf("and", condition);
   const implied = terms.flatMap((term) =>
-    isJunction(term) || MAY_PASS_NULL.has(term.op) ? [] : isNotNull(term.column, term.text, true),
+    isJunction(term) || (MAY_PASS_NULL.has(term.op) && !(term.op === "is not null" && term.cast))
+      ? []
+      : isNotNull(term.column, term.text, true),
   );
   return termsOf("and", joined("and", [...terms, ...implied]));
 }

@@ -8,12 +8,13 @@ import { TABLE_FORMATS } from "../../../tables/formats.js";
 import { tableOf } from "../../../tables/scanned-table.js";
 import { PackedPlan } from "../../packed-plan.js";
 import { cutEvenly } from "../../packing/cuts.js";
-import type { GroupHosts } from "../../packing/groups.js";
+import { NO_HOSTS } from "../../packing/groups.js";
 import { packAsSpark } from "../../packing/spark-packer.js";
 import { badSetting, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import { miscasedFiles, warnOfMiscased } from "../codec-case.js";
 import { packingSizing, sizeText } from "../planner-parts.js";
+import { icebergPlanner } from "./iceberg-planner.js";
 import {
   formatCut,
   SessionKey,
@@ -70,7 +71,8 @@ export const sparkPlanner: Planner = {
   },
 };
 
-function variant(conf: Settings): Planner | undefined {
+function variant(conf: Settings, inventory?: Inventory): Planner | undefined {
+  if (inventory && tableOf(inventory)?.format === "iceberg") return icebergPlanner(sparkPlanner);
   if (sparkFormat(conf) === TEXT_FILE) return textFilePlanner;
   const cause = wholeFileCause(conf);
   if (cause === undefined) return undefined;
@@ -104,8 +106,6 @@ function checkFormat({ conf, inventory }: PlanRequest): void {
       "Name the table's directory.",
     );
 }
-
-const NO_HOSTS: GroupHosts = { most: 0, locate: () => 0, hostId: () => 0 };
 
 async function plan(request: PlanRequest): Promise<SplitPlan> {
   const { conf, inventory, observer } = request;
