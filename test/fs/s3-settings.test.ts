@@ -87,7 +87,7 @@ test("an encryption context goes with a KMS key", async () => {
   });
 });
 
-test("EMR's settings count on its schemes, also from its own file", async () => {
+test("EMR's settings count on its scheme, also from its own file", async () => {
   const property = ([name, value]: string[]) =>
     `<property><name>fs.s3.${name}</name><value>${value}</value></property>`;
   const properties = [

@@ -1,14 +1,18 @@
+import { execFile } from "node:child_process";
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { listEntries } from "../../src/fs/contents.js";
 import type { Path } from "../../src/fs/path.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { packageFile } from "../../src/support/package-file.js";
+import { CLI } from "../support/built.js";
 import { jsonLines, scratch, splitwright } from "../support/cli.js";
 import { CASES, OBJECTS } from "./s3a-cases.js";
 import { at, bucketOf, open, s3Conf, server, settingsFor } from "./support/bucket.js";
+import { startKeyServer } from "./support/key-server.js";
 
 await bucketOf(OBJECTS, "recorded");
 
@@ -146,6 +150,19 @@ test("a local job reads S3 input, and cannot write there", () => {
   const refused = cli([...job, "s3a://recorded/out"]);
   expect(refused.status).not.toBe(0);
   expect(refused.stderr).toMatch(/S3/);
+});
+
+test("a job that would miss an object, since no path can name it, does not start", async () => {
+  const { port, close } = await startKeyServer(["in/a", "in//b"]);
+  onTestFinished(close);
+  const output = join(scratch(), "out");
+  const defines = Object.entries(settingsFor(port)).map(([key, value]) => `-D${key}=${value}`);
+  const job = ["run", ...defines, "-input", "s3a://bucket/in", "-mapper", "cat", "-output", output];
+  // The server runs in this process, which therefore cannot wait for the command in the usual way.
+  await expect(promisify(execFile)(process.execPath, [CLI, ...job])).rejects.toThrow(
+    /would miss some of its input/,
+  );
+  expect(existsSync(output)).toBe(false);
 });
 
 test("a plan of one object takes one request", async () => {

@@ -1,7 +1,7 @@
 // The files that `hadoop credential create` writes, in which sites keep the keys and encryption settings of S3.
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import type { Configuration } from "../../config/configuration.js";
+import { Configuration } from "../../config/configuration.js";
 import { familyOfScheme } from "../../config/store-traits.js";
 import { openKeyStore } from "../../security/jceks.js";
 import { codeOf, SplitwrightError, systemCause } from "../../support/errors.js";
@@ -19,10 +19,12 @@ const MAX_STORE_BYTES = 16 * 2 ** 20;
 
 /** Reads the stores that the settings name. The first that has a key gives its value. */
 export async function readCredentialStores(options: S3Options, observer: Observer): Promise<StoredSecrets> {
-  const { conf } = options;
   const stores: StoredSecrets[] = [];
-  for (const key of [options.key("security.credential.provider.path"), SITE_STORES]) {
-    for (const uri of conf.getTrimmedStrings(key)) {
+  const keys = [options.key("security.credential.provider.path"), SITE_STORES];
+  for (const key of keys) {
+    for (const uri of options.conf.getTrimmedStrings(key)) {
+      // A mount table may lead back to S3, which must not ask for this store again.
+      const conf = keys.reduce((copy, name) => copy.unset(name), new Configuration(options.conf));
       // This one holds the secrets of a job's token file, and outside a job none.
       if (/^user:/i.test(uri) && !conf.env.HADOOP_TOKEN_FILE_LOCATION) continue;
       const [, scheme, authority = "", pathname] = STORE_URI.exec(uri) ?? [];

@@ -56,11 +56,12 @@ const ALGORITHMS: ReadonlyMap<string, Encryption["ServerSideEncryption"]> = new 
   ["DSSE-KMS", "aws:kms:dsse"],
 ]);
 
+const EMR_SCHEME = "s3";
 const EMR_CONF_DIR = "/usr/share/aws/emr/emrfs/conf";
 
-/** On `s3://` and `s3n://`, adds the file in which EMR keeps its settings. */
+/** On `s3://`, adds the file in which EMR keeps its settings. */
 export function withEmrSite(scheme: string, conf: Configuration): Configuration {
-  if (!mayBeEmr(scheme)) return conf;
+  if (scheme !== EMR_SCHEME) return conf;
   const file = [conf.env.HADOOP_CONF_DIR || [], EMR_CONF_DIR]
     .flat()
     .map((directory) => join(directory, "emrfs-site.xml"))
@@ -68,21 +69,21 @@ export function withEmrSite(scheme: string, conf: Configuration): Configuration 
   return file === undefined ? conf : new Configuration(conf).addResource(file);
 }
 
-/** Where both clients' settings say something, EMR's win on its own schemes, unless those are handed to S3A. */
+/** Where both clients' settings say something, EMR's win on its own scheme, unless that is handed to S3A. */
 export function protectionOf(scheme: string, options: S3Options): Protection {
   const { conf } = options;
   const binding = conf.env.HADOOP_TOKEN_FILE_LOCATION ? UNSET : OWN_BINDING;
   const unsupported: Unsupported[] = [
     ...S3A_UNSUPPORTED.map(([option, ...rest]): Unsupported => [options.key(option), ...rest]),
     [options.key("delegation.token.binding"), binding, "The delegation tokens of S3A are not supported"],
-    ...(mayBeEmr(scheme) ? EMR_UNSUPPORTED : []),
+    ...(scheme === EMR_SCHEME ? EMR_UNSUPPORTED : []),
   ];
   for (const [key, harmless, reason] of unsupported) {
     if (!harmless.test(conf.getTrimmed(key, ""))) throw options.refusal(key, `${reason}. ${UNSET_IT}`);
   }
   const s3a = { encryption: s3aEncryption(options), acl: options.text("acl.default") };
-  const emr = mayBeEmr(scheme) ? emrSettings(scheme, options) : undefined;
-  const isS3a = conf.getTrimmed(`fs.${scheme}.impl`, "").endsWith(".S3AFileSystem");
+  const emr = scheme === EMR_SCHEME ? emrSettings(options) : undefined;
+  const isS3a = conf.getTrimmed("fs.s3.impl", "").endsWith(".S3AFileSystem");
   const [first, second] = isS3a ? [s3a, emr] : [emr, s3a];
   return {
     credentials: emr?.keys && !isS3a ? [emr.keys] : credentialSources(options),
@@ -90,10 +91,6 @@ export function protectionOf(scheme: string, options: S3Options): Protection {
     // Both write BucketOwnerFullControl for bucket-owner-full-control.
     acl: (first?.acl ?? second?.acl)?.replace(/(?<=[a-z])(?=[A-Z])/g, "-").toLowerCase() as Protection["acl"],
   };
-}
-
-function mayBeEmr(scheme: string): boolean {
-  return scheme !== "s3a";
 }
 
 function s3aEncryption(options: S3Options): Encryption | undefined {
@@ -125,12 +122,9 @@ function contextOf(options: S3Options): string | undefined {
   return Buffer.from(JSON.stringify(Object.fromEntries(pairs))).toString("base64");
 }
 
-function emrSettings(
-  scheme: string,
-  options: S3Options,
-): { keys?: CredentialSource; encryption?: Encryption; acl?: string } {
+function emrSettings(options: S3Options): { keys?: CredentialSource; encryption?: Encryption; acl?: string } {
   const { conf } = options;
-  const names = [`fs.${scheme}.awsAccessKeyId`, `fs.${scheme}.awsSecretAccessKey`];
+  const names = ["fs.s3.awsAccessKeyId", "fs.s3.awsSecretAccessKey"];
   const SSEKMSKeyId = conf.getTrimmed("fs.s3.serverSideEncryption.kms.keyId") || undefined;
   return {
     keys: keySource(

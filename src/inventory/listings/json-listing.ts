@@ -51,7 +51,7 @@ class JsonListingParser implements LineParser {
       (this.json ??= this.parserFor(line)).write(`${line}\n`);
     } catch (error) {
       if (error instanceof SplitwrightError) throw error;
-      const cause = printable(messageOf(error).replace(/ (?:at position|in state) .*/s, ""));
+      const cause = printable(messageOf(error).replace(/ (?:at (?:chunk )?position|in state) .*/s, ""));
       throw listing.bad(
         `${quoted(line)} is not JSON (${cause})`,
         `Give the output of ${tool.name} as it was printed.`,
