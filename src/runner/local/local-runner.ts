@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
 import { Key } from "../../config/keys.js";
-import { localPath, qualify } from "../../fs/qualify.js";
+import { localPath } from "../../fs/qualify.js";
 import { accountName } from "../../support/account.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { committerVersion } from "../../task/committer.js";
