@@ -1,5 +1,4 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { scratch } from "../../support/cli.js";
 import { clusterSetting } from "../support/cluster.js";
@@ -22,10 +21,10 @@ const NOTHING_DEMANDED = { "hadoop.rpc.protection": "authentication", "dfs.encry
 
 function wiretap() {
   const directory = scratch();
-  const preload = fileURLToPath(new URL("wiretap.cjs", import.meta.url));
+  const preload = new URL("wiretap.mjs", import.meta.url);
   const streams = () => readdirSync(directory).map((name) => readFileSync(`${directory}/${name}`, "latin1"));
   return {
-    env: { WIRETAP: directory, NODE_OPTIONS: `--require ${preload}` },
+    env: { WIRETAP: directory, NODE_OPTIONS: `--import ${preload}` },
     ports: () => readdirSync(directory).map((name) => name.split("-")[2]),
     overheard: () =>
       Object.entries(TELLTALES).flatMap(([what, telltale]) =>

@@ -1,7 +1,7 @@
 // Preloaded into a command. Each TCP connection that it opens passes through a relay, which appends the bytes of each
 // direction, as they are on the wire, to a file in the directory WIRETAP.
-const { appendFileSync } = require("node:fs");
-const net = require("node:net");
+import { appendFileSync } from "node:fs";
+import net from "node:net";
 
 const { connect } = net.Socket.prototype;
 let connections = 0;
