@@ -1,9 +1,12 @@
 // A plan that is made from a listing of a table, and not from its log, holds every file of every version.
 import type { Attachments, Inventory } from "../inventory/inventory.js";
 import { forEachDirectoryWith } from "../inventory/name-scans.js";
-import { plural } from "../support/format.js";
+import { SplitwrightError } from "../support/errors.js";
+import { plural, shellWord } from "../support/format.js";
+import type { Observer } from "../support/observer.js";
 import { TABLE_FORMATS } from "../tables/formats.js";
 import type { TableFormat } from "../tables/table-format.js";
+import type { FileSelection } from "./planner.js";
 
 /** A directory whose engine reads only some of the files beneath it. */
 export interface ManagedTable {
@@ -56,6 +59,30 @@ function keptTables({ attachments }: Inventory): ManagedTable[] {
 
 export function withDeadFiles(tables: readonly ManagedTable[] = []): ManagedTable[] {
   return tables.filter(({ isNarrowed }) => !isNarrowed);
+}
+
+/** Marks the tables whose dead files the planner leaves out, and warns of the others. */
+export function reportManagedTables(
+  found: readonly ManagedTable[],
+  { findsLiveFilesOf }: FileSelection,
+  observer: Observer,
+): ManagedTable[] {
+  const tables = found.map((table) => ({ ...table, isNarrowed: table.format.name === findsLiveFilesOf }));
+  const dead = withDeadFiles(tables);
+  if (dead.length > 0)
+    observer.onWarning?.({ code: "DEAD_FILES", message: `${deadFilesMessage(dead)} ${DEAD_FILES_CURE}` });
+  return tables;
+}
+
+/** For a table that Spark reads by its log, in a listing that has only the names of the log's files. */
+export function logNeeded({ path, format }: ManagedTable): SplitwrightError {
+  return new SplitwrightError(
+    "TABLE_LOG_NEEDED",
+    `${path} is ${format.kind}. Spark takes its live files from ${path}/${format.log?.directory}, which a saved listing cannot open.`,
+    {
+      cure: `Run \`splitwright plan ${shellWord(path)}\` without --inventory, or plan a copy of the table, which needs only its ${format.log?.directory} directory.`,
+    },
+  );
 }
 
 export function deadFilesMessage([{ path, format }, ...more]: readonly ManagedTable[]): string {

@@ -33,6 +33,19 @@ export async function look(page: Page, name: string) {
   expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
 }
 
+/** Opens any page, and fails the test if it ever throws. */
+export async function visit(url: string) {
+  const page = await browser.newPage({ viewport: { width: 900, height: 800 } });
+  const errors: Error[] = [];
+  page.on("pageerror", (error) => errors.push(error));
+  onTestFinished(async () => {
+    await page.close();
+    expect(errors).toEqual([]);
+  });
+  await page.goto(url);
+  return page;
+}
+
 /** Opens a report, and fails the test if the page ever logs, throws or asks for anything. */
 export async function open(name: string, options: BrowserContextOptions = {}, screenshot = name) {
   const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, ...options });

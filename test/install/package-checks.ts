@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { Kdc, REALM } from "../hadoop/support/kdc.js";
 import { scratch } from "../support/cli.js";
+import { bundledConsumer, coreConsumer, PRINT_OUTCOME } from "../support/core-consumer.js";
 import { shell } from "./shell.js";
 
 /** Not through npx, which would ask the registry for a command that is missing. */
@@ -27,9 +28,21 @@ type User = ReturnType<typeof userIn>;
 
 export async function expectAllButKerberos(user: User) {
   await expectKernel(user);
+  await expectCore(user);
   await expectThreads(user);
   await expectLibraries(user);
   await expectJob(user);
+  const timed = await user.run(`${COMMAND} bench --files 100 --blocks 2 --rounds 1 --format json`);
+  expect(JSON.parse(timed)).toMatchObject({ blocks: 200, identical: true });
+}
+
+/** A bundle needs nothing beside it, so it is run where no package can be found. */
+async function expectCore({ directory, run }: User) {
+  const elsewhere = scratch({ "bundle.cjs": bundledConsumer(directory, "node") + PRINT_OUTCOME });
+  writeFileSync(join(directory, "whole.mjs"), coreConsumer("splitwright") + PRINT_OUTCOME);
+  const { plans } = JSON.parse(await run("node whole.mjs"));
+  const bundled = await run('cd "$ELSEWHERE"; node bundle.cjs', { ELSEWHERE: elsewhere });
+  expect(JSON.parse(bundled)).toEqual({ plans, usedKernel: true });
 }
 
 async function expectKernel({ run }: User) {

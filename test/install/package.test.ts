@@ -79,6 +79,11 @@ describe("the tarball", () => {
       `npm install --ignore-scripts --save-dev ${tools}; cp node_modules/splitwright/examples/*.ts .; npx --no tsc`,
     );
     expect(await shell(project, "cp wordcount.ts out; node out/library.js")).toMatch(/^be\t2$/m);
+    expect(await shell(project, "node out/embedded-scheduler.js")).toMatch(/^\d+ tasks; the busiest host/);
+    // A page's project has no types of Node's.
+    const forBrowser =
+      '--ignoreConfig --noEmit --strict --module nodenext --lib es2023,dom --types "" embedded-scheduler.ts';
+    await shell(project, `npx --no -- tsc ${forBrowser}`);
   });
 
   test("does all but Kerberos with --omit=optional, and says what Kerberos lacks", async () => {

@@ -15,7 +15,7 @@ function exportsAndMembers() {
     JSON.parse(readFileSync("tsconfig.json", "utf8")).compilerOptions,
     ".",
   );
-  const program = ts.createProgram(["src/index.ts"], {
+  const program = ts.createProgram(["src/index.ts", "src/core.ts"], {
     ...options,
     types: [],
     noLib: false,
@@ -27,8 +27,10 @@ function exportsAndMembers() {
     !node.getSourceFile().fileName.includes("node_modules") &&
     !(ts.getCombinedModifierFlags(node) & ts.ModifierFlags.NonPublicAccessibilityModifier) &&
     !ts.getJSDocTags(node).some((tag) => tag.tagName.text === "internal");
-  return checker
-    .getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile("src/index.ts")))
+  const exportsOf = (file) =>
+    checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(file)));
+  const ofCore = exportsOf("src/core.ts").map(({ name }) => `core: ${name}`);
+  return exportsOf("src/index.ts")
     .flatMap((alias) => {
       const symbol = checker.getAliasedSymbol(alias);
       const members = [checker.getDeclaredTypeOfSymbol(symbol), checker.getTypeOfSymbol(symbol)].flatMap(
@@ -36,7 +38,8 @@ function exportsAndMembers() {
       );
       const names = members.filter(isPublic).map(({ name }) => name.replace(/^__@(\w+)@\d+$/, "[$1]"));
       return [alias.name, ...names.map((name) => `${alias.name}.${name}`)];
-    });
+    })
+    .concat(ofCore);
 }
 
 async function commandsAndFlags() {
