@@ -19,7 +19,7 @@ import { TABLE_FORMATS } from "../../tables/formats.js";
 import { tableOf } from "../../tables/scanned-table.js";
 import { TableStore } from "../../tables/table-store.js";
 import { getInputPaths, parsePathList, qualifyPattern, type InputPath } from "../input-paths.js";
-import { DEAD_FILES_CURE, deadFilesMessage, type ManagedTable } from "../managed-tables.js";
+import { DEAD_FILES_CURE, deadFilesMessage, withDeadFiles, type ManagedTable } from "../managed-tables.js";
 import type { InputRoot, SelectedInput } from "../planner.js";
 import { DEFAULT_PLANNER, descriptorOf } from "../planners/planner-list.js";
 import { SkippedEntries } from "../skipped-entries.js";
@@ -101,11 +101,14 @@ export async function listInput(
     return saved ? live : asSparkTakes(live, options, store);
   }
 
-  const managedTables = await finder.listedTables(paths, saved, walked);
-  if (managedTables.length > 0) {
+  const managedTables = (await finder.listedTables(paths, saved, walked)).map((table) =>
+    table.format.name === rules.findsLiveFilesOf ? { ...table, isNarrowed: true } : table,
+  );
+  const counted = withDeadFiles(managedTables);
+  if (counted.length > 0) {
     options.onWarning?.({
       code: "DEAD_FILES",
-      message: `${deadFilesMessage(managedTables)} ${DEAD_FILES_CURE}`,
+      message: `${deadFilesMessage(counted)} ${DEAD_FILES_CURE}`,
     });
   }
   const chosen = (await rules.narrow?.(walked, options)) ?? walked;
@@ -275,10 +278,10 @@ async function select(
     options.onWarning?.({ code: "SUBDIRECTORY_SKIPPED", message });
   }
   options.onTrace?.(`${plural(files.length, "input file")} found, ${skipped.length} skipped`);
-  const roots = (): InputRoot[] =>
-    matches
-      .filter((entry) => !walk.rejectionOf(entry))
-      .map((entry) => ({ path: tree.pathOf(entry), isFile: entry >= 0 }));
+  function* roots(): Generator<InputRoot> {
+    for (const entry of matches)
+      if (!walk.rejectionOf(entry)) yield { path: tree.pathOf(entry), isFile: entry >= 0 };
+  }
   return {
     inventory: tree.seal().select(files),
     skipped,

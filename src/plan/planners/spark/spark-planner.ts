@@ -10,7 +10,13 @@ import { PackedPlan } from "../../packed-plan.js";
 import { cutEvenly } from "../../packing/cuts.js";
 import { NO_HOSTS } from "../../packing/groups.js";
 import { packAsSpark } from "../../packing/spark-packer.js";
-import { badSetting, type Planner, type PlanRequest, type Sizing } from "../../planner.js";
+import {
+  badSetting,
+  type FileSelection,
+  type Planner,
+  type PlanRequest,
+  type Sizing,
+} from "../../planner.js";
 import type { SplitPlan } from "../../split-plan.js";
 import { miscasedFiles, warnOfMiscased } from "../codec-case.js";
 import { packingSizing, sizeText } from "../planner-parts.js";
@@ -26,7 +32,13 @@ import {
   TEXT_FILE,
   wholeFileCause,
 } from "./spark-keys.js";
-import { isSummaryName, sparkSettings, splitSizeOf, type SparkSettings } from "./spark-settings.js";
+import {
+  isSummaryName,
+  sparkSettings,
+  sparkSizes,
+  splitSizeOf,
+  type SparkSettings,
+} from "./spark-settings.js";
 import { textFilePlanner } from "./text-file-planner.js";
 import { filesToOpen, splittable, wholeFiles } from "./whole-files.js";
 
@@ -50,13 +62,7 @@ export const sparkPlanner: Planner = {
   model: { releases: SPARK_RELEASES, settings: SPARK_SETTINGS, releasesThatMayDiffer },
   inspection: { filesToOpen, isOptional: true },
   splittable,
-  select: (conf) => ({
-    subdirectories: "enter",
-    keeps: (name) => isSummaryName(name) || (name.startsWith("_") && name.includes("=")),
-    readsHiddenRoots: true,
-    narrow: async (listed, observer) =>
-      (await import("./spark-files.js")).chooseAsSpark(listed, conf, observer),
-  }),
+  select,
   plan,
   sizing,
   settingsForSize: (size) => ({ [SparkKey.maxPartitionBytes]: `${size}`, [SparkKey.minPartitions]: "1" }),
@@ -70,6 +76,18 @@ export const sparkPlanner: Planner = {
     unknownCodecNote: "Spark 4.1 and later decode .gzip and .zstd by themselves.",
   },
 };
+
+function select(conf: Settings): FileSelection {
+  // A misspelt size should not cost a listing.
+  sparkSizes(conf);
+  return {
+    subdirectories: "enter",
+    keeps: (name) => isSummaryName(name) || (name.startsWith("_") && name.includes("=")),
+    readsHiddenRoots: true,
+    narrow: async (listed, observer) =>
+      (await import("./spark-files.js")).chooseAsSpark(listed, conf, observer),
+  };
+}
 
 function variant(conf: Settings, inventory?: Inventory): Planner | undefined {
   if (inventory && tableOf(inventory)?.format === "iceberg") return icebergPlanner(sparkPlanner);

@@ -26,7 +26,7 @@ export interface SparkSettings {
   readonly splitSize: number;
 }
 
-export function sparkSettings(conf: Settings, inventory: Inventory): SparkSettings {
+export function sparkSizes(conf: Settings): Pick<SparkSettings, "maxPartitionBytes" | "openCost"> {
   const maxPartitionBytes = sparkBytes(conf, SparkKey.maxPartitionBytes, 128 * 2 ** 20);
   const openCost = sparkBytes(conf, SparkKey.openCost, 4 * 2 ** 20);
   if (maxPartitionBytes === 0) {
@@ -37,6 +37,11 @@ export function sparkSettings(conf: Settings, inventory: Inventory): SparkSettin
       "Give a size like 128m.",
     );
   }
+  return { maxPartitionBytes, openCost };
+}
+
+export function sparkSettings(conf: Settings, inventory: Inventory): SparkSettings {
+  const { maxPartitionBytes, openCost } = sparkSizes(conf);
   const { cores, coresKey, doubt } = coreCount(conf);
   const lengths = inventory.lengths();
   let totalCost = 0;
