@@ -63,7 +63,7 @@ function refuseWhatNeedsThePackage(options: InventoryPlanOptions, conf: Settings
     "BAD_OPTION",
     `splitwright/core does not take ${option ? `the option "${option}"` : Key.inputDir}.`,
     {
-      cure: `It plans the whole inventory, and takes ${OPTIONS.join(", ")}. For more, import planSplits from "splitwright".`,
+      cure: `It plans the whole inventory, and takes ${OPTIONS.join(", ")}. The whole package has a planSplits that takes more.`,
     },
   );
 }

@@ -105,13 +105,6 @@ export function damagedLayout(format: FileFormat, reason: string): UnknownLayout
 /** A footer or a header is decoded in memory, where it takes many times its size. */
 export const MAX_FOOTER_BYTES = 32 * 2 ** 20;
 
-/** The bytes of one file. */
-export interface ByteRanges {
-  readonly length: number;
-  read(start: number, end: number): AsyncGenerator<Uint8Array>;
-  bytes(start: number, end: number): Promise<Buffer>;
-}
-
 /** How much of a file's start `fileFormatOf` looks at. */
 export const HEAD_BYTES = 64;
 

@@ -7,14 +7,8 @@ import { InputFile } from "../records/split-data.js";
 import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
 import { formatCount } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
-import {
-  HEAD_BYTES,
-  fileFormatOf,
-  UnknownLayout,
-  type ByteRanges,
-  type FileUnits,
-  type FileFormat,
-} from "./file-units.js";
+import type { ByteRanges } from "./byte-ranges.js";
+import { HEAD_BYTES, fileFormatOf, UnknownLayout, type FileUnits, type FileFormat } from "./file-units.js";
 import { endsAsOrc, readStripes } from "./orc-footer.js";
 import { endsAsParquet, readRowGroups } from "./parquet-footer.js";
 import { readSyncBlocks } from "./sync-blocks.js";

@@ -1,12 +1,12 @@
 import { parseSequenceHeader, SYNC_MARKER_BYTES, type SequenceHeader } from "../records/sequence-header.js";
 import { messageOf } from "../support/errors.js";
 import { formatBytes, formatCount } from "../support/format.js";
+import type { ByteRanges } from "./byte-ranges.js";
 import {
   damagedLayout,
   MAX_FOOTER_BYTES,
   UnitList,
   UnknownLayout,
-  type ByteRanges,
   type FileUnits,
   type FileFormat,
 } from "./file-units.js";

@@ -6,13 +6,12 @@ import { parseGlob, type NamePattern } from "../../fs/glob-pattern.js";
 import { Path } from "../../fs/path.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { codeOf, SplitwrightError } from "../../support/errors.js";
-import { shellWord } from "../../support/format.js";
 import { TABLE_FORMATS } from "../../tables/formats.js";
 import { scanTable, tableAt, type FoundTable } from "../../tables/scan-table.js";
 import { attachTable, tableOf, type ScannedTable } from "../../tables/scanned-table.js";
 import type { TableStore } from "../../tables/table-store.js";
 import { qualifyPattern } from "../input-paths.js";
-import { findManagedTables, type ManagedTable } from "../managed-tables.js";
+import { findManagedTables, logNeeded, type ManagedTable } from "../managed-tables.js";
 import type { SkippedEntries } from "../skipped-entries.js";
 import type { InputOptions, Walked } from "./list-input.js";
 
@@ -265,16 +264,5 @@ function savedTablesAround(saved: Inventory, files: Inventory): ManagedTable[] {
   const sample = samplePaths(files);
   return findManagedTables(saved, []).filter(
     ({ path, format }) => format.log && sample.some((file) => isWithin(file, path)),
-  );
-}
-
-/** For a table that Spark reads by its log, in a listing that has only the names of the log's files. */
-function logNeeded({ path, format }: ManagedTable): SplitwrightError {
-  return new SplitwrightError(
-    "TABLE_LOG_NEEDED",
-    `${path} is ${format.kind}. Spark takes its live files from ${path}/${format.log?.directory}, which a saved listing cannot open.`,
-    {
-      cure: `Run \`splitwright plan ${shellWord(path)}\` without --inventory, or plan a copy of the table, which needs only its ${format.log?.directory} directory.`,
-    },
   );
 }

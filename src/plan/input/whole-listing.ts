@@ -2,9 +2,8 @@
 import { Path } from "../../fs/path.js";
 import { NONE, readDirectories, type DirectoryTable } from "../../inventory/directories.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
-import type { SelectedInput } from "../planner.js";
+import type { FileSelection, SelectedInput } from "../planner.js";
 import { SkippedEntries } from "../skipped-entries.js";
-import type { WalkRules } from "./walk.js";
 
 const UNDERSCORE = 0x5f;
 const DOT = 0x2e;
@@ -15,7 +14,7 @@ const DOT = 0x2e;
  */
 export async function everyFile(
   saved: Inventory,
-  { filter, keeps }: WalkRules,
+  { filter, keeps }: FileSelection & { readonly filter?: (path: Path) => boolean },
   signal?: AbortSignal,
 ): Promise<SelectedInput & { readonly skipped: SkippedEntries }> {
   const table = saved.isListing ? await readDirectories(saved, signal) : undefined;
@@ -41,7 +40,7 @@ export async function everyFile(
 function markHiddenTrees(
   saved: Inventory,
   table: DirectoryTable,
-  keeps: WalkRules["keeps"],
+  keeps: FileSelection["keeps"],
   skipped: SkippedEntries,
 ): Uint8Array | undefined {
   const { entries } = table;
