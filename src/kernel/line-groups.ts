@@ -1,6 +1,6 @@
-import { copyInto } from "../support/bytes.js";
 import { Arena, type Column } from "./arena.js";
 import type { Ranges } from "./cut.js";
+import { machine } from "./machine.js";
 import type { Workspace } from "./workspace.js";
 
 const WINDOW_BYTES = 64 * 1024;
@@ -30,7 +30,7 @@ export class LineGrouper {
       for (let at = 0; at < chunk.length; at += WINDOW_BYTES) {
         const bytes = chunk.subarray(at, at + WINDOW_BYTES);
         window.array[0] = lastByte;
-        copyInto(window.array, 1, bytes);
+        machine.copy(window.array, 1, bytes);
         lines.array[0] = openLines;
         const found = space.kernel.findGroupStarts(window, bytes.length, linesPerGroup, lines, starts);
         const offsets = new Float64Array(starts.array.subarray(0, found));

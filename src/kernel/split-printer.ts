@@ -1,8 +1,9 @@
-import { copyInto } from "../support/bytes.js";
+import { utf8 } from "../support/utf8.js";
 import { Arena, type Column } from "./arena.js";
 import { hasCachedReplica } from "./blocks.js";
 import type { Stretch } from "./columns.js";
 import { fieldCount, Printing, PrintOutcome } from "./layouts.js";
+import { machine } from "./machine.js";
 import { kernelOn } from "./wasm.js";
 
 /** `lengths` is no text: it gives the length of each split as a double. `json` starts every line with a comma. */
@@ -111,10 +112,10 @@ export class SplitPrinter {
           const split = take("split", state[Printing.splitBytes]);
           const spelt = spell(split, take("meta", state[Printing.metaBytes]), state[Printing.task]);
           for (const chunk of spelt) {
-            const text = Buffer.from(chunk.text);
+            const text = utf8(chunk.text);
             if (text.length > out.length - state[Printing.out]) yield* flush();
             if (text.length > out.length) out.resize(text.length);
-            copyInto(out.array, state[Printing.out], text);
+            machine.copy(out.array, state[Printing.out], text);
             state[Printing.out] += text.length;
           }
           state[Printing.offset] += split.length;
@@ -154,9 +155,10 @@ function jsonPieces(format: PrintFormat, isPacked: boolean): Uint8Array {
     ',"hosts":[',
     '],"parts":[',
   ];
-  const pieces = Buffer.alloc(texts.length * PIECE_BYTES);
-  texts.forEach(
-    (text, piece) => (pieces[(piece + 1) * PIECE_BYTES - 1] = pieces.write(text, piece * PIECE_BYTES)),
-  );
+  const pieces = new Uint8Array(texts.length * PIECE_BYTES);
+  texts.forEach((text, piece) => {
+    pieces.set(utf8(text), piece * PIECE_BYTES);
+    pieces[(piece + 1) * PIECE_BYTES - 1] = text.length;
+  });
   return pieces;
 }
