@@ -5,7 +5,7 @@ import { clampToSafe, parseBytes } from "../config/values.js";
 import { SplitwrightError } from "../support/errors.js";
 import { choiceOption } from "./options.js";
 import type { PlanFlags } from "./plan-options.js";
-import { jsonText, print, printStatus } from "./terminal.js";
+import { jsonText, print, printReport, printStatus } from "./terminal.js";
 
 export interface AdviceFlags extends PlanFlags {
   readonly format: "text" | "json";
@@ -66,6 +66,6 @@ export function printAdvice<Result extends { readonly findings: readonly Finding
   { format }: Pick<AdviceFlags, "format">,
   asText: (result: Result) => string,
 ): Promise<void> {
-  if (format === "text") return print(asText(result));
+  if (format === "text") return printReport(asText(result));
   return print(`${jsonText({ ...result, findings: findingsAsJson(result.findings) }, 2)}\n`);
 }

@@ -5,39 +5,75 @@ export interface CommandModule {
   define(command: Command): void;
 }
 
-/** By command. Only the one that is asked for gets loaded. */
-export type Loaders = Readonly<Record<string, () => Promise<CommandModule>>>;
-
-/** `bundle` names the file in bundles/ that loads the command. */
-export const COMMANDS: ReadonlyMap<string, { summary: string; bundle: "files" | "planning" | "jobs" }> =
-  new Map(
-    Object.entries({
-      plan: { bundle: "planning", summary: "plan the input splits of files, directories and globs" },
-      snapshot: { bundle: "planning", summary: "list the input once, for planning many times" },
-      explain: { bundle: "planning", summary: "say why there are this many tasks, and what to change" },
-      survey: { bundle: "planning", summary: "find the tables to compact, their owners and the statements" },
-      tune: { bundle: "planning", summary: "find the settings that reach a task count or a split size" },
-      verify: {
-        bundle: "planning",
-        summary: "read the data split by split and in one pass, and compare the records",
-      },
-      bench: { bundle: "planning", summary: "time the WebAssembly kernel beside the TypeScript engine" },
-      inspect: { bundle: "planning", summary: "read job.split and job.splitmetainfo back" },
-      fs: { bundle: "files", summary: "list, read, copy and remove files, as Hadoop's file shell does" },
-      conf: { bundle: "planning", summary: "show configuration values and where they come from" },
-      check: { bundle: "jobs", summary: "find what would stop a job, without running it" },
-      run: { bundle: "jobs", summary: "check a job, submit it and wait for its end" },
-      jobs: { bundle: "jobs", summary: "list the cluster's jobs" },
-      jar: { bundle: "jobs", summary: "run a Hadoop Streaming job, as `hadoop jar` does" },
-      version: {
-        bundle: "files",
-        summary: "print the Hadoop release that is followed, as `hadoop version` does",
-      },
-      status: { bundle: "jobs", summary: "show the state, progress and counters of a submitted job" },
-      logs: { bundle: "jobs", summary: "print the task logs of a submitted job" },
-      kill: { bundle: "jobs", summary: "stop a submitted job" },
-    } as const),
-  );
+/** Only the command that is asked for gets loaded. */
+export const COMMANDS: ReadonlyMap<string, { summary: string; load(): Promise<CommandModule> }> = new Map(
+  Object.entries({
+    plan: {
+      load: () => import("./commands/plan.js"),
+      summary: "plan the input splits of files, directories and globs",
+    },
+    snapshot: {
+      load: () => import("./commands/snapshot.js"),
+      summary: "list the input once, for planning many times",
+    },
+    explain: {
+      load: () => import("./commands/explain.js"),
+      summary: "say why there are this many tasks, and what to change",
+    },
+    survey: {
+      load: () => import("./commands/survey.js"),
+      summary: "find the tables to compact, their owners and the statements",
+    },
+    tune: {
+      load: () => import("./commands/tune.js"),
+      summary: "find the settings that reach a task count or a split size",
+    },
+    verify: {
+      load: () => import("./commands/verify.js"),
+      summary: "read the data split by split and in one pass, and compare the records",
+    },
+    bench: {
+      load: () => import("./commands/bench.js"),
+      summary: "time the WebAssembly kernel beside the TypeScript engine",
+    },
+    inspect: {
+      load: () => import("./commands/inspect.js"),
+      summary: "read job.split and job.splitmetainfo back",
+    },
+    fs: {
+      load: () => import("./commands/fs.js"),
+      summary: "list, read, copy and remove files, as Hadoop's file shell does",
+    },
+    conf: {
+      load: () => import("./commands/conf.js"),
+      summary: "show configuration values and where they come from",
+    },
+    check: {
+      load: () => import("./commands/check.js"),
+      summary: "find what would stop a job, without running it",
+    },
+    run: { load: () => import("./commands/run.js"), summary: "check a job, submit it and wait for its end" },
+    jobs: { load: () => import("./commands/jobs.js"), summary: "list the cluster's jobs" },
+    jar: {
+      load: () => import("./commands/jar.js"),
+      summary: "run a Hadoop Streaming job, as `hadoop jar` does",
+    },
+    version: {
+      load: () => import("./commands/version.js"),
+      summary: "print the Hadoop release that is followed, as `hadoop version` does",
+    },
+    status: {
+      load: () => import("./commands/status.js"),
+      summary: "show the state, progress and counters of a submitted job",
+    },
+    logs: { load: () => import("./commands/logs.js"), summary: "print the task logs of a submitted job" },
+    kill: { load: () => import("./commands/kill.js"), summary: "stop a submitted job" },
+    completion: {
+      load: () => import("./commands/completion.js"),
+      summary: "print a script that completes commands in bash or zsh",
+    },
+  }),
+);
 
 /** The word of a command line that names its command, or the command whose help it asks for. */
 export function commandNameIn(args: readonly string[]): string {

@@ -2,14 +2,14 @@ import { Command, CommanderError } from "commander";
 import { maskText } from "../config/secrets.js";
 import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
 import { packageVersion } from "../support/package-file.js";
-import { commandNameIn, COMMANDS, type Loaders } from "./commands.js";
+import { commandNameIn, COMMANDS } from "./commands.js";
 import { acceptSharedOptions, addExamples } from "./options.js";
 import { hasPrinted, interruptedStatus, jsonText, print, printMessage } from "./terminal.js";
 
 const BAD_USAGE_OR_INPUT = 2;
 
 /** Runs one command line and sets the exit status. A command sets status 1 itself. */
-export async function runProgram(args: readonly string[], loaders: Loaders): Promise<void> {
+export async function runProgram(args: readonly string[]): Promise<void> {
   const program = new Command("splitwright")
     .description(
       "Plan and explain the input splits of Hadoop, Spark and Hive, and check and run MapReduce jobs, without a JVM.",
@@ -27,12 +27,12 @@ export async function runProgram(args: readonly string[], loaders: Loaders): Pro
   const name = commandNameIn(args);
   let chosen: Command | undefined;
   try {
-    for (const [commandName, { summary }] of COMMANDS) {
+    for (const [commandName, { summary, load }] of COMMANDS) {
       // The others matter only to the list of commands, and to the guess at a misspelt one.
       if (commandName !== name && COMMANDS.has(name)) continue;
       const command = program.command(commandName).summary(summary).description(summary);
       if (commandName !== name) continue;
-      (await loaders[name]()).define((chosen = command));
+      (await load()).define((chosen = command));
       acceptSharedOptions(command);
     }
     await program.parseAsync(chosen ? withDoubleDashes(args, chosen) : args, { from: "user" });

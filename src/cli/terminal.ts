@@ -1,3 +1,4 @@
+import { styleText } from "node:util";
 import type { Ora } from "ora";
 import { codeOf, SplitwrightError, systemCause } from "../support/errors.js";
 import { formatBytes, formatCount, indented, printable } from "../support/format.js";
@@ -9,6 +10,7 @@ const PROGRESS_AFTER_MS = 400;
 const PROGRESS_EVERY_MS = 100;
 const BATCH_CHARACTERS = 64 * 1024;
 const SIGNAL_STATUS = { SIGINT: 130, SIGTERM: 143 } as const;
+const LABEL = /^(?:error|warning)(?: [A-Z\d_]+)?(?=:)/gm;
 
 let spinner: Ora | undefined;
 let printed = false;
@@ -43,6 +45,18 @@ export function print(text: string | Uint8Array): Promise<void> {
   });
 }
 
+/** Prints text for people, in which lines may start with the label of a finding. */
+export function printReport(text: string): Promise<void> {
+  return print(withColour(text, process.stdout));
+}
+
+function withColour(text: string, { isTTY }: NodeJS.WriteStream): string {
+  if (!isTTY || process.env.NO_COLOR || process.env.TERM === "dumb") return text;
+  return text.replace(LABEL, (label) =>
+    styleText(label.startsWith("error") ? "red" : "yellow", label, { validateStream: false }),
+  );
+}
+
 /** JSON leaves C1 controls and marks of direction as they are. Their escapes give the same value, and steer no terminal. */
 export function jsonText(value: unknown, indent?: number): string {
   return JSON.stringify(value, null, indent).replace(/[^\n -~]+/g, printable);
@@ -65,12 +79,8 @@ export async function printAll(pieces: Iterable<string>, signal?: AbortSignal): 
 
 /** Writes lines to standard error, with any other control characters spelled out. */
 export function printStatus(text: string): void {
-  guarded(process.stderr).write(
-    `${text
-      .split("\n")
-      .map((line) => line.split("\t").map(printable).join("\t"))
-      .join("\n")}\n`,
-  );
+  const lines = text.split("\n").map((line) => line.split("\t").map(printable).join("\t"));
+  guarded(process.stderr).write(withColour(`${lines.join("\n")}\n`, process.stderr));
 }
 
 export function printMessage(kind: "error" | "warning", message: string): void {

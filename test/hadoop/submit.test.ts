@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, readFileSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { loaders, runProgram } from "../../src/cli/bundles/jobs.js";
+import { runProgram } from "../../src/cli/program.js";
 import { Configuration } from "../../src/config/configuration.js";
 import { Path } from "../../src/fs/path.js";
 import { Stores } from "../../src/fs/stores.js";
@@ -96,7 +96,7 @@ async function compare(ours: string[], theirs: string[], java = false) {
   const common = [`-Dyarn.app.mapreduce.am.staging-dir=${root}/staging`, "-Dmapreduce.job.name=same"];
   const expected = await read(await oracle.ask("Stage", { args: [...common, ...theirs], java }));
   process.exitCode = 0;
-  await runProgram(["run", ...common, `-Dsplitwright.streaming.jar=${streamingJar()}`, ...ours], loaders);
+  await runProgram(["run", ...common, `-Dsplitwright.streaming.jar=${streamingJar()}`, ...ours]);
   expect(process.exitCode).toBe(0);
   const actual = await read(staged.pop()!);
 

@@ -91,10 +91,8 @@ async function expectThreads({ directory, run }: User) {
 /** Libraries load on first use, so each is loaded here in the way that the command would load it. */
 async function expectLibraries({ directory, run }: User) {
   const dist = join(directory, "node_modules/splitwright/dist");
-  const bundles = ["files", "planning", "jobs"].map((name) =>
-    readFileSync(join(dist, `bundles/${name}.cjs`)),
-  );
-  const loads = bundles.join("").matchAll(/\b(import|require|__filename\))\("(?!node:|koffi")([^"]+)"\)/g);
+  const bundle = readFileSync(join(dist, "splitwright.cjs"), "utf8");
+  const loads = bundle.matchAll(/\b(import|require|__filename\))\("(?!node:|koffi")([^"]+)"\)/g);
   const lines = new Set(
     Array.from(loads, ([, how, name]) => `${how === "import" ? "await import" : "require"}("${name}");`),
   );

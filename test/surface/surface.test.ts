@@ -44,10 +44,9 @@ function exportsAndMembers() {
 
 async function commandsAndFlags() {
   const names = [];
-  for (const [name, { bundle }] of COMMANDS) {
+  for (const [name, { load }] of COMMANDS) {
     const command = new Command(name);
-    const { loaders } = await import(`../../src/cli/bundles/${bundle}.ts`);
-    (await loaders[name]()).define(command);
+    (await load()).define(command);
     names.push(name);
     for (const { long, short, argChoices = [] } of command.options) {
       names.push(`${name} ${long ?? short}`, ...argChoices.map((choice) => `${name} ${long} ${choice}`));

@@ -14,7 +14,7 @@ import {
   refuseToOverwrite,
   rowsOption,
 } from "../plan-options.js";
-import { jsonText, print, printAll } from "../terminal.js";
+import { jsonText, print, printAll, printReport } from "../terminal.js";
 
 interface Flags extends Omit<AdviceFlags, "format"> {
   readonly format: "text" | "json" | "csv" | "sql";
@@ -37,13 +37,18 @@ const MINUTES = { m: 1, h: 60, d: 24 * 60, w: 7 * 24 * 60 };
 const VIEWS = {
   directory: {
     member: "directories",
-    columns: "path files bytes tasks tasksIfCompacted medianBytes rows modified owner smallFiles bytesToRewrite format",
+    columns:
+      "path files bytes tasks tasksIfCompacted medianBytes rows modified owner smallFiles bytesToRewrite format",
   },
   table: {
     member: "tables",
-    columns: "path format files bytes smallFiles tasks tasksIfCompacted bytesToRewrite deadBytes deleteFiles modified owner note",
+    columns:
+      "path format files bytes smallFiles tasks tasksIfCompacted bytesToRewrite deadBytes deleteFiles modified owner note",
   },
-  owner: { member: "owners", columns: "owner files bytes smallFiles tablesToCompact tasksSaved bytesToRewrite" },
+  owner: {
+    member: "owners",
+    columns: "owner files bytes smallFiles tablesToCompact tasksSaved bytesToRewrite",
+  },
 } as const;
 
 export function define(command: Command): void {
@@ -52,13 +57,23 @@ export function define(command: Command): void {
     .addOption(choiceOption("--by <view>", "what a row stands for", Object.keys(VIEWS)).default("directory"))
     .option("--since <file>", "compare with an earlier listing or snapshot")
     .option("--owner <name>", "keep to the tables of this owner")
-    .option("--older-than <age>", "compact only partitions that were last written before then, such as 2d or 12h", age)
+    .option(
+      "--older-than <age>",
+      "compact only partitions that were last written before then, such as 2d or 12h",
+      age,
+    )
     .addOption(sizeOption("--file-size <bytes>", "the size of file to compact into; 128m by default"))
-    .option("--depth <levels>", "add up directories deeper than this below each input path", count("--depth", 0))
+    .option(
+      "--depth <levels>",
+      "add up directories deeper than this below each input path",
+      count("--depth", 0),
+    )
     .option("--top <count>", "show this many of the worst rows", count("--top", 1))
     .addOption(rowsOption())
     .addOption(
-      choiceOption("--format <name>", "how to print the result", ["text", "json", "csv", "sql"]).default("text"),
+      choiceOption("--format <name>", "how to print the result", ["text", "json", "csv", "sql"]).default(
+        "text",
+      ),
     )
     .option("--html <file>", "also write a report as one web page")
     .addOption(failOnOption())
@@ -82,7 +97,8 @@ function count(option: string, least: number): (text: string) => number {
 
 /** In milliseconds. */
 function age(text: string): number {
-  const [, number, unit] = /^(\d{1,6}(?:\.\d+)?) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)$/.exec(text.trim().toLowerCase()) ?? [];
+  const [, number, unit] =
+    /^(\d{1,6}(?:\.\d+)?) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)$/.exec(text.trim().toLowerCase()) ?? [];
   if (unit !== undefined) return Number(number) * MINUTES[unit[0] as keyof typeof MINUTES] * 60_000;
   throw new SplitwrightError("BAD_OPTION", `--older-than ${text} is not an age.`, {
     cure: "Write minutes, hours, days or weeks, such as 30m, 12h, 2d or 1w.",
@@ -108,9 +124,10 @@ function survey(paths: string[], flags: Flags): Promise<void> {
       const { inputName, surveyReport, writeReport } = await import("../report-file.js");
       await writeReport(surveyReport(result, { input: inputName(paths, flags), top }), html, session);
     }
-    if (format === "text") await print(surveyText(result, by, top ?? SHOWN_IN_TEXT));
+    if (format === "text") await printReport(surveyText(result, by, top ?? SHOWN_IN_TEXT));
     else if (format === "sql") await printAll(result.sql(top), session.signal);
-    else await printAll(format === "json" ? asJson(result, flags) : await asCsv(result, flags), session.signal);
+    else
+      await printAll(format === "json" ? asJson(result, flags) : await asCsv(result, flags), session.signal);
     applyFailOn(result.findings, flags);
   });
 }
@@ -130,13 +147,17 @@ function* asJson(survey: Survey, { by, top }: Flags): Iterable<string> {
 /** A cell that a spreadsheet would take for a formula gets a quote in front. */
 async function asCsv(survey: Survey, { by, top, since }: Flags): Promise<Iterable<string>> {
   const { stringify } = await import("csv-stringify/sync");
-  const columns = [...VIEWS[by].columns.split(" "), ...(since === undefined ? [] : ["filesBefore", "bytesBefore"])];
+  const columns = [
+    ...VIEWS[by].columns.split(" "),
+    ...(since === undefined ? [] : ["filesBefore", "bytesBefore"]),
+  ];
   const shown = (cell: unknown): unknown =>
     process.stdout.isTTY && typeof cell === "string" ? printable(cell) : cell;
   return (function* () {
     let rows: unknown[][] = [columns];
     for (const row of survey[VIEWS[by].member](top)) {
-      if (rows.push(columns.map((column) => shown(row[column as keyof typeof row]))) < CSV_BATCH_ROWS) continue;
+      if (rows.push(columns.map((column) => shown(row[column as keyof typeof row]))) < CSV_BATCH_ROWS)
+        continue;
       yield stringify(rows, { escape_formulas: true });
       rows = [];
     }
