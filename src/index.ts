@@ -68,6 +68,8 @@ export {
   type RowSpread,
   type Spread,
 } from "./advice/explain.js";
+export type { ExplainedDeletes, ExplainedTable } from "./advice/table-facts.js";
+export type { IdleTerm, Pruning, TableFormatName } from "./tables/scanned-table.js";
 export type { Finding, Severity } from "./advice/finding.js";
 export { htmlReport } from "./advice/report/plan-report.js";
 export { tuneSplits, type Tuning, type TuneTarget } from "./advice/tune.js";

@@ -14,6 +14,7 @@ import {
 import { unreadEngineSettings } from "../plan/planners/planner-list.js";
 import type { Prediction } from "../plan/prediction.js";
 import type { PlannerName, SkippedEntry, SplitPlan } from "../plan/split-plan.js";
+import type { Pruning } from "../tables/scanned-table.js";
 import { analyse, type Analysis } from "./analysis.js";
 import type { SurveyedDirectory } from "./directory-figures.js";
 import type { Finding } from "./finding.js";
@@ -21,6 +22,7 @@ import { SIZING_KEYS } from "./findings/setting-findings.js";
 import { hotHosts, type HostLoad } from "./locality.js";
 import { findingsOf } from "./plan-findings.js";
 import { worstDirectories } from "./worst-directories.js";
+import { tableFacts, type ExplainedTable } from "./table-facts.js";
 
 /** A setting that the planner reads, with its value and where that came from. */
 export interface ExplainedSetting {
@@ -60,6 +62,10 @@ export interface Explanation {
   readonly planner: PlannerName;
   /** Only for a planner that predicts Spark, Tez or Hive. */
   readonly prediction?: Prediction;
+  /** Only if the files were taken from a table's log. */
+  readonly table?: ExplainedTable;
+  /** Only with a filter. */
+  readonly pruning?: Pruning;
   readonly files: number;
   readonly bytes: number;
   readonly splits: number;
@@ -116,6 +122,7 @@ export function explanationOf(
   return {
     planner: plan.planner,
     prediction: plan.prediction,
+    ...tableFacts(plan),
     files: plan.inventory.fileCount,
     bytes: plan.inventory.totalBytes,
     splits: plan.count,

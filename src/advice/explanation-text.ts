@@ -6,7 +6,8 @@ import type { SurveyedDirectory } from "./directory-figures.js";
 import type { Explanation, Spread } from "./explain.js";
 import { pathsOf, ShortPaths, wrappedFindings } from "./finding-text.js";
 import { worthReading } from "./finding.js";
-import { SKIP_REASONS, skippedEntries } from "./summary.js";
+import { SKIP_REASONS, skippedEntries, summaryRow } from "./summary.js";
+import { tableFactRows } from "./table-facts.js";
 import { ageOf, columnLines, paragraphs, tableLines, type Column } from "./text-table.js";
 
 const SHOWN_PER_SKIP_RULE = 3;
@@ -96,6 +97,7 @@ export function explanationText(
   const shortened = (rows: string[][]): string[][] => rows.map((row) => row.map(short.shorten));
   const sections = [
     [headline(explanation), plannerLine(explanation), ...explanation.formula.map((line) => `  ${line}`)],
+    tableFactRows(explanation, explanation.files).map(([label, text]) => summaryRow(label, text)),
     short.legend,
     tableLines(shortened(groupRows(explanation)), [1, 2, 3]),
     tableLines(settingRows(explanation)),

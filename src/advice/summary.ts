@@ -4,6 +4,7 @@ import type { SkippedEntry, SkippedList, SplitPlan } from "../plan/split-plan.js
 import { codecFor, configuredCodecs, unsplittableSuffixes } from "../records/codec-suffixes.js";
 import { formatBytes, formatCount, plural, printable } from "../support/format.js";
 import { FileSet } from "./file-set.js";
+import { tableFactRows, tableFacts } from "./table-facts.js";
 
 const EXAMPLES = 3;
 const LABEL_WIDTH = 14;
@@ -126,6 +127,9 @@ export function summarize(plan: SplitPlan, conf: Configuration): string {
     summaryRow(
       "Planner",
       `${plan.planner}${release ? `, as in ${release}` : ""}${reservations(plan.prediction)}`,
+    ),
+    ...tableFactRows(tableFacts(plan), plan.inventory.fileCount).map(([label, text]) =>
+      summaryRow(label, text),
     ),
     summaryRow("Files", formatCount(plan.inventory.fileCount)),
     ...sizeLines(SizeHistogram.of(plan)),

@@ -30,17 +30,14 @@ export interface ExplainedDeletes {
 }
 
 export interface TableFacts {
-  readonly files: number;
-  /** Only if the files were taken from a table's log. */
   readonly table?: ExplainedTable;
-  /** Only with a filter. */
   readonly pruning?: Pruning;
 }
 
 export function tableFacts(plan: SplitPlan): TableFacts {
   const scanned = tableOf(plan.inventory);
   const table = scanned && explained(scanned, plan);
-  return { files: plan.inventory.fileCount, table, pruning: scanned?.pruning ?? plan.pruning };
+  return { table, pruning: scanned?.pruning ?? plan.pruning };
 }
 
 function explained(table: ScannedTable, { inventory }: SplitPlan): ExplainedTable {
@@ -63,7 +60,7 @@ function explained(table: ScannedTable, { inventory }: SplitPlan): ExplainedTabl
 const DELETE_NOUNS: Partial<Record<TableFormatName, string>> = { delta: "deletion vector", hudi: "log file" };
 
 /** A label and its text for each line, for the terminal and the report alike. */
-export function tableFactRows({ files, table, pruning }: TableFacts): [string, string][] {
+export function tableFactRows({ table, pruning }: TableFacts, files: number): [string, string][] {
   const rows = [...(table ? rowsOfTable(table) : []), ...(pruning ? rowsOfPruning(pruning, files) : [])];
   return rows.map(([label, text]) => [label, printable(text)]);
 }

@@ -18,6 +18,7 @@ export interface ManagedTable {
 
 const FORMATS = Object.values(TABLE_FORMATS);
 const MARKER_WORDS = FORMATS.flatMap(({ markerWords }) => markerWords);
+const FILES_PER_DIRECTORY = 8;
 
 /** The managed tables that show in the paths of the input's files, or in the directories that it left out. */
 export function findManagedTables(
@@ -25,7 +26,7 @@ export function findManagedTables(
   skippedDirectories: readonly string[],
 ): ManagedTable[] {
   const tables = new Map<string, ManagedTable>();
-  const look = (inside: string): void => {
+  const look = (inside: string): boolean => {
     for (const format of FORMATS) {
       const at = inside.search(format.marker);
       if (at < 0) continue;
@@ -33,13 +34,18 @@ export function findManagedTables(
       const path = inside.slice(0, at).replace(/(\/[^/=]+=[^/]*)+$/, "");
       const known = tables.get(path)?.format;
       if (!known || FORMATS.indexOf(format) < FORMATS.indexOf(known)) tables.set(path, { path, format });
-      return;
+      return true;
     }
+    return false;
   };
   if (inventory === inventory.source)
     for (const table of keptTables(inventory)) tables.set(table.path, table);
   for (const directory of skippedDirectories) look(`${directory}/`);
-  forEachDirectoryWith(inventory, MARKER_WORDS, (file) => look(inventory.path(file)));
+  forEachDirectoryWith(inventory, MARKER_WORDS, (first) => {
+    // Other files may come before the one whose name tells.
+    const end = Math.min(inventory.fileCount, first + FILES_PER_DIRECTORY);
+    for (let file = first; file < end && !look(inventory.path(file));) file++;
+  });
   return [...tables.values()];
 }
 

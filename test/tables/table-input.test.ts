@@ -37,9 +37,9 @@ describe("under spark", () => {
     const table = tableWithDeadFile();
     const { plan, paths, codes } = await planned({ paths: table });
     expect([plan.planner, codes]).toEqual(["spark", []]);
-    expect(paths.filter((path) => !path.startsWith(`file:${table}/data/`) || path.includes("dead"))).toEqual(
-      [],
-    );
+    expect(
+      paths.filter((path) => !path.startsWith(`file:${table}/data/`) || path.endsWith("/dead.parquet")),
+    ).toEqual([]);
     for (const inner of ["data", "metadata", "data/*", "*"])
       expect([...(await planned({ paths: `${table}/${inner}`, planner: "spark" })).plan]).toEqual([...plan]);
   });

@@ -170,7 +170,9 @@ function* unknownLayouts(analysis: Analysis): Generator<Draft> {
   }
   const cut = names.files(
     ({ format }) => format,
-    (file) => pieces[file] > 1 && !units?.isOpened(file),
+    // A file that is cut at the offsets in its table's log is cut between its units.
+    (file) =>
+      pieces[file] > 1 && !units?.isOpened(file) && plan.inventory.list("splitOffsets", file).length === 0,
   );
   if (cut.count === 0 && sampleFailure === undefined) return;
   const subject =

@@ -17,6 +17,7 @@ import { commonDirectory } from "../finding-text.js";
 import { worthReading } from "../finding.js";
 import { hotHosts, type HostLoad, type Locality } from "../locality.js";
 import { SizeHistogram } from "../summary.js";
+import { tableFactRows } from "../table-facts.js";
 import { cellsOf } from "../text-table.js";
 import { fileCuts } from "./file-cuts.js";
 import { markup, Markup, share } from "./markup.js";
@@ -125,6 +126,7 @@ ${analysis.tasks.largest.length > 0 && markup`<section id="tasks"><h2>The larges
 ${plan.inventory.totalBytes > 0 && markup`<section id="cuts"><h2>How the largest files are cut</h2>${fileCuts(analysis)}</section>`}
 <section id="why"><h2>Why this many tasks</h2>
 <pre>${explanation.formula.map((line) => [line, new Markup("\n")])}</pre>
+${table([["Input", ""], ...tableFactRows(explanation, explanation.files)])}
 ${table(groupRows(explanation), [1, 2, 3])}
 ${table(settingRows(explanation))}
 ${table(skippedRows(plan.skippedList, SKIPPED_PER_RULE))}

@@ -1,6 +1,6 @@
 import type { TableFormat } from "../table-format.js";
 
-const LOG_FILE = /\d[^/]*\.metadata\.json|-m\d+\.avro|snap-\d+[^/]*\.avro|version-hint\.text/;
+const LOG_FILE = /\d[^/]*\.metadata\.json|-m(\d+|-[\da-f-]{36})\.avro|snap-\d+[^/]*\.avro|version-hint\.text/;
 
 /** Besides today's options, those that Spark's reader had before 4.1. */
 export const VERSION_OPTIONS = [

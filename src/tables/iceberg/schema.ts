@@ -36,6 +36,8 @@ function sparkType(stored: string): ColumnType {
 
 export function fieldsOf({ fields }: StructJson): IcebergField[] {
   return fields.map(({ id, name, required, type }) => {
+    if (typeof name !== "string" || !Number.isInteger(id))
+      throw new RangeError("a column lacks its name or id");
     const stored = typeof type === "string" ? type : "";
     const inner = typeof type !== "string" && type.fields ? fieldsOf(type as StructJson) : undefined;
     return { id, name, isRequired: required, stored, type: sparkType(stored), fields: inner };
