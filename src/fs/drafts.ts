@@ -1,10 +1,12 @@
 import { randomBytes } from "node:crypto";
-import { SplitwrightError } from "../support/errors.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf, SplitwrightError } from "../support/errors.js";
 import { chunksOf } from "./contents.js";
 import type { ByteSource, CreateOptions, FileSystem } from "./file-system.js";
 import type { Path } from "./path.js";
 
 const CLEAN_UP_MS = 5000;
+const LATE_DRAFT_PAUSES_MS = [100, 300, 600];
 /** Leaves room for the rest of a draft's name within 255 bytes. */
 const KEPT_CHARACTERS = 50;
 
@@ -43,13 +45,27 @@ export async function writeThroughDraft(
         throw new SplitwrightError(error.code, error.problem, { cure });
       }
     }
-    await store.delete(draft, { signal: soon }).catch(() => {});
+    await discard(store, draft, codeOf(error) === "CONNECTION_LOST", soon).catch(() => {});
     if (!(error instanceof SplitwrightError)) throw error;
     const problem = error.problem
       .replace(`rename ${draft} to`, "write")
       .replaceAll(draft.name, () => path.name);
     throw new SplitwrightError(error.code, problem, { cure: error.cure, cause: error });
   }
+}
+
+/** A server may get round to making the draft only after the connection has broken. */
+async function discard(
+  store: FileSystem,
+  draft: Path,
+  mayBeLate: boolean,
+  signal: AbortSignal,
+): Promise<void> {
+  for (const pauseMs of mayBeLate ? LATE_DRAFT_PAUSES_MS : []) {
+    if (await store.delete(draft, { signal })) return;
+    await sleep(pauseMs);
+  }
+  await store.delete(draft, { signal });
 }
 
 async function writeConfirmed(

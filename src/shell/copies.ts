@@ -50,7 +50,8 @@ async function moveAll(call: Invocation, sources: readonly Operand[], destinatio
       if (serverOf(from) === serverOf(to) && from.pathname === to.pathname) throw identical(source, to);
       if (isTaken || (await call.operands.lookUp(target)).status?.isDirectory)
         throw complaint("ALREADY_EXISTS", target.shown);
-      await copier.copyTree(source, target);
+      // It may be named through a link that is itself to go.
+      await copier.copyTree({ ...source, path: from }, target);
     }),
   );
 
