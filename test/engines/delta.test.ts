@@ -16,7 +16,7 @@ const directory = mkdtempSync(join(tmpdir(), "splitwright-"));
 const spark = startSpark(directory);
 afterAll(async () => {
   await spark.stop();
-  if (!process.env.KEEP) rmSync(directory, { recursive: true });
+  if (!process.env.KEEP_TABLES) rmSync(directory, { recursive: true });
 });
 
 const logOf = (path: string) => readdirSync(join(path, "_delta_log")).sort();

@@ -16,13 +16,13 @@ const directory = mkdtempSync(join(tmpdir(), "splitwright-"));
 const spark = startSpark(directory, "hudi", "Hudi");
 afterAll(async () => {
   await spark.stop();
-  if (!process.env.KEEP) rmSync(directory, { recursive: true });
+  if (!process.env.KEEP_TABLES) rmSync(directory, { recursive: true });
 });
 
 const SIGNS = {
   cow: [/timeline\/\d+_\d+\.replacecommit/],
   mor: [/\.log\.1_/, /timeline\/\d+_\d+\.commit/, /\.compaction\.requested/],
-  "old-cow": [/hoodie\/\d+\.replacecommit/, /archived\/\.commits_/],
+  "old-cow": [/hoodie\/\d+\.replacecommit/, /\.commits_\.archive/],
   "old-mor": [/\.log\.1_/, /hoodie\/\d+\.compaction\.requested/],
 };
 

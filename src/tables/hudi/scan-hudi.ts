@@ -108,6 +108,8 @@ async function readProperties(
   const unmodelled =
     (version > NEWEST_VERSION && `has version ${version}`) ||
     (!/^(PARQUET|ORC)$/i.test(format) && `keeps its data as ${format}`) ||
+    (!/^native$/i.test(properties["hoodie.table.format"] ?? "native") &&
+      "keeps its timeline in another format") ||
     (properties["hoodie.bootstrap.base.path"] && "was bootstrapped from files elsewhere");
   if (!unmodelled) return { properties, version };
   throw new SplitwrightError(

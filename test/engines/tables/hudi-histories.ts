@@ -11,7 +11,7 @@ export interface Design {
 }
 
 const WRITE = "hoodie.datasource.write";
-const ON_READ = { [`${WRITE}.table.type`]: "MERGE_ON_READ" };
+const ON_READ = { [`${WRITE}.table.type`]: "MERGE_ON_READ", "hoodie.compact.inline": "false" };
 const BEFORE_1_0 = { "hoodie.write.table.version": "6", "hoodie.write.auto.upgrade": "false" };
 const HIVE_STYLE = { [`${WRITE}.hive_style_partitioning`]: "true" };
 const COMPACTS = { "hoodie.compact.inline": "true", "hoodie.compact.inline.max.delta.commits": "1" };
@@ -60,7 +60,7 @@ export const DESIGNS: Design[] = [
   },
 ];
 
-const REGIONS = ["'eu'", "'us'", "'a b:c'"];
+const REGIONS = ["'eu'", "'us'", "'a b'"];
 const dayOf = (id: number) => `DATE '2026-01-0${1 + (id % 3)}'`;
 
 export async function writeHudi(

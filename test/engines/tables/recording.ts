@@ -21,6 +21,7 @@ export function recordTable(name: string, root: string, scans: AnsweredScan[]): 
     if (!IN_LOG.test(path)) return name.startsWith("hudi") ? [{ path, length: status.size }] : [];
     let bytes = readFileSync(join(root, path));
     if (path.startsWith("_spark_metadata")) bytes = Buffer.from(bytes.toString().replaceAll(root, HOME));
+    if (path.endsWith(".properties")) bytes = Buffer.from(bytes.toString().replace(/^#.*\n/gm, ""));
     // Plans of pending work name whole paths, and only their names are read.
     if (/\.(requested|inflight)$|\/archived\/|\/history\/|\/\.(aux|temp|schema)\//.test(path))
       bytes = Buffer.alloc(0);
