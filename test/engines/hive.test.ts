@@ -1,5 +1,5 @@
 // The tasks that Hive makes, on random tables with made-up blocks.
-import { mkdtempSync, rmSync, statSync } from "node:fs";
+import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -46,6 +46,8 @@ const parquet = seeds(4).map((index) => ({
   ...{ format: "parquet", codec: "SNAPPY", path: join(directory, `parquet${index}`) },
   ...{ variant: index % 2 === 0 ? "dictionary" : "", units: Array(3 + index).fill(100 + 70 * index) },
 }));
+const emptyFile = join(directory, "empty");
+writeFileSync(emptyFile, "");
 beforeAll(() => askPeer("formats", "Formats", [...plainOrc, ...wrappedOrc, ...parquet]));
 
 const partitionsOf = (files) => [...new Set(files.map(({ path }) => /^.*?\/d=\d+/.exec(path)[0]))];
@@ -155,6 +157,9 @@ function orcCase(seed: number) {
   const files = several(strategy === "HYBRID" ? 1 : 3, (partition) =>
     several(8, (index) => fileOf(`${root}/t/d=${partition}/00000${index}_0`, pick(plainOrc))),
   ).flat();
+  // Hive 4 counts empty files toward HYBRID's choice, except on a real HDFS, which the peer's is not.
+  if (root.startsWith("s3a") && strategy === "HYBRID")
+    files.push(...several(9, (index) => fileOf(`${root}/t/d=0/00001${index}_0`, { path: emptyFile })));
   return { files, format: "orc", settings: orcSettings(thrown, strategy, unit), root };
 }
 
@@ -202,7 +207,8 @@ function transactionalCase(seed: number, release: string) {
     [TableProperty.transactionalKind]: isFull ? "default" : "insert_only",
     "hive.transactional.table.scan": `${isFull}`,
   };
-  const settings = { ...orcSettings(thrown, pick(["BI", "ETL"]), unit), ...table };
+  const repeats = isFull && partitionsOf(files).length === 1;
+  const settings = { ...orcSettings(thrown, repeats ? "HYBRID" : pick(["BI", "ETL"]), unit), ...table };
   return { files: byPath(files), format: "orc", settings, root };
 }
 

@@ -19,7 +19,7 @@ import { TABLE_FORMATS } from "../../tables/formats.js";
 import { tableOf } from "../../tables/scanned-table.js";
 import { TableStore } from "../../tables/table-store.js";
 import { getInputPaths, parsePathList, qualifyPattern, type InputPath } from "../input-paths.js";
-import { DEAD_FILES_CURE, deadFilesMessage, withDeadFiles, type ManagedTable } from "../managed-tables.js";
+import { reportManagedTables, type ManagedTable } from "../managed-tables.js";
 import type { InputRoot, SelectedInput } from "../planner.js";
 import { DEFAULT_PLANNER, descriptorOf } from "../planners/planner-list.js";
 import { SkippedEntries } from "../skipped-entries.js";
@@ -101,16 +101,7 @@ export async function listInput(
     return saved ? live : asSparkTakes(live, options, store);
   }
 
-  const managedTables = (await finder.listedTables(paths, saved, walked)).map((table) =>
-    table.format.name === rules.findsLiveFilesOf ? { ...table, isNarrowed: true } : table,
-  );
-  const counted = withDeadFiles(managedTables);
-  if (counted.length > 0) {
-    options.onWarning?.({
-      code: "DEAD_FILES",
-      message: `${deadFilesMessage(counted)} ${DEAD_FILES_CURE}`,
-    });
-  }
+  const managedTables = reportManagedTables(await finder.listedTables(paths, saved, walked), rules, options);
   const chosen = (await rules.narrow?.(walked, options)) ?? walked;
   return { ...(await withinFilter(chosen, options, saved ? undefined : store)), managedTables };
 }
