@@ -50,6 +50,14 @@ export class TaskCounts {
     this.lastTask = new Uint32Array(rowOf.length);
   }
 
+  addCounts({ tasks, shares, tinyTasks }: TaskCounts): void {
+    this.tinyTasks += tinyTasks;
+    for (let at = 0; at < tasks.length; at++) {
+      this.tasks[at] += tasks[at];
+      this.shares[at] += shares[at];
+    }
+  }
+
   /** `directoryOf` is by file of the plan. */
   add(plan: SplitPlan, directoryOf: Int32Array): void {
     const { rowOf, tasks, shares, lastTask } = this;

@@ -1,6 +1,6 @@
 import type { EngineName } from "../kernel/arena.js";
 import { appendBlock, appendReplica, moveLastBlockEnd } from "../kernel/blocks.js";
-import { forEachRange, newSegment, type Segment } from "../kernel/columns.js";
+import { newSegment, type Segment } from "../kernel/columns.js";
 import { RowWriter } from "../kernel/row-writer.js";
 import type { FactName, ListName } from "../kernel/schema.js";
 import { Inventory, stretchesOf } from "./inventory.js";
@@ -8,6 +8,8 @@ import { idOf, Nodes } from "./nodes.js";
 
 /** The count of the stretch that is still growing. */
 const OPEN_ENDED = 2 ** 30 - 1;
+/** So few rows cannot take a segment far past its limits. */
+const ROWS_PER_COPY = 1024;
 const encoder = new TextEncoder();
 
 /**
@@ -102,10 +104,12 @@ export class InventoryBuilder extends Inventory {
 
   /** Copies files, with their blocks and facts, from an inventory whose nodes this one shares. */
   addFiles(files: Inventory): void {
-    for (const stretch of files.stretches()) {
-      forEachRange(stretch, (from, to) => {
-        while (from < to) from = this.makeRoom().appendSome(stretch.columns, from, to);
-      });
+    for (const { columns, rows, count } of files.stretches()) {
+      for (let from = 0; from < count;) {
+        const writer = this.makeRoom();
+        if (rows === undefined) from = writer.appendSome(columns, from, count);
+        else writer.appendRows(columns, rows.subarray(from, (from += ROWS_PER_COPY)));
+      }
     }
   }
 

@@ -29,20 +29,7 @@ export function suffixIndex(
   suffixes: readonly string[],
   matchesCase: boolean = false,
 ): Uint8Array {
-  // A tree of the suffixes spelled backwards, with 256 steps from each state. State 0 is the root and the dead end.
-  const states = 1 + suffixes.join("").length;
-  const steps = new Uint16Array(states * 256);
-  const matchAt = new Uint8Array(states);
-  let used = 0;
-  suffixes.forEach((suffix, position) => {
-    let state = 0;
-    for (const letter of [...suffix].reverse()) {
-      const next = (steps[state * 256 + letter.charCodeAt(0)] ||= ++used);
-      if (!matchesCase) steps[state * 256 + letter.toUpperCase().charCodeAt(0)] = next;
-      state = next;
-    }
-    matchAt[state] ||= position + 1;
-  });
+  const { steps, matchAt } = suffixTree(suffixes, matchesCase);
   const index = new Uint8Array(inventory.fileCount);
   for (const { columns, rows, first, count } of inventory.stretches()) {
     const [bytes, starts] = [columns.fileNames.array, columns.fileNameStart.array];
@@ -56,6 +43,36 @@ export function suffixIndex(
     }
   }
   return index;
+}
+
+/** Suffixes spelled backwards, with 256 steps from each state. State 0 is the root and the dead end. */
+interface SuffixTree {
+  readonly steps: Uint16Array;
+  readonly matchAt: Uint8Array;
+}
+
+/** A survey asks about the same few lists for each of thousands of tables, and a tree costs more than a table. */
+const suffixTrees = new Map<string, SuffixTree>();
+
+function suffixTree(suffixes: readonly string[], matchesCase: boolean): SuffixTree {
+  const key = [matchesCase, ...suffixes].join("/");
+  const known = suffixTrees.get(key);
+  if (known !== undefined) return known;
+  const states = 1 + suffixes.join("").length;
+  const steps = new Uint16Array(states * 256);
+  const matchAt = new Uint8Array(states);
+  let used = 0;
+  suffixes.forEach((suffix, position) => {
+    let state = 0;
+    for (const letter of [...suffix].reverse()) {
+      const next = (steps[state * 256 + letter.charCodeAt(0)] ||= ++used);
+      if (!matchesCase) steps[state * 256 + letter.toUpperCase().charCodeAt(0)] = next;
+      state = next;
+    }
+    matchAt[state] ||= position + 1;
+  });
+  suffixTrees.set(key, { steps, matchAt });
+  return { steps, matchAt };
 }
 
 /** Visits the first file of each directory whose path, with a slash at its end, holds one of `words`. */

@@ -141,9 +141,30 @@ export class RowWriter {
         appendRange(columns[name], source[name], source[starts].array[from], source[starts].array[to]);
       }
     }
-    const prefixOf = columns.filePrefix.array;
+    this.adoptPrefixes(source, files);
+  }
+
+  /** As `appendAll`, for rows that lie apart. It goes column by column, which spares each row a visit to every field. */
+  appendRows(source: Segment, rows: Uint32Array): void {
+    const { columns } = this;
+    const files = columns.fileLength.length;
+    for (const field of FIELDS) {
+      const { name, starts } = field;
+      if (field.per || !isInUse(source, field)) continue;
+      pad(columns, field, files);
+      if (source[name].type === field.widerType) widen(columns, field);
+      if (starts === undefined) appendPicked(columns[name], source[name], rows);
+      else appendPickedLists(columns[name], columns[starts], source[name], source[starts].array, rows);
+    }
+    this.adoptPrefixes(source, files);
+  }
+
+  /** The rows from `first` on were copied from `source`, and still name its prefixes. */
+  private adoptPrefixes(source: Segment, first: number): void {
+    const { filePrefix, fileLength } = this.columns;
+    const prefixOf = filePrefix.array;
     const prefixStart = source.prefixStart.array;
-    for (let row = files, last = -1, prefix = 0; row < files + to - from; row++) {
+    for (let row = first, last = -1, prefix = 0; row < fileLength.length; row++) {
       if (prefixOf[row] !== last) {
         last = prefixOf[row];
         prefix = this.setPrefix(source.prefixBytes.array, prefixStart[last], prefixStart[last + 1]);
@@ -168,6 +189,32 @@ function appendStarts(column: Column<Uint32Array>, starts: Uint32Array, from: nu
 function appendRange(column: AnyColumn, source: AnyColumn, from: number, to: number): void {
   if (to === from + 1) column.push(source.array[from]);
   else if (to > from) column.append(source.array.subarray(from, to));
+}
+
+function appendPicked(column: AnyColumn, { array }: AnyColumn, rows: Uint32Array): void {
+  const first = column.length;
+  const target = column.extend(rows.length);
+  for (let at = 0; at < rows.length; at++) target[first + at] = array[rows[at]];
+}
+
+function appendPickedLists(
+  column: AnyColumn,
+  starts: Column<Uint32Array>,
+  { array }: AnyColumn,
+  sourceStarts: Uint32Array,
+  rows: Uint32Array,
+): void {
+  const firstEnd = starts.length;
+  const ends = starts.extend(rows.length);
+  let next = column.length;
+  for (let at = 0, end = next; at < rows.length; at++) {
+    ends[firstEnd + at] = end += sourceStarts[rows[at] + 1] - sourceStarts[rows[at]];
+  }
+  const target = column.extend(ends[starts.length - 1] - next);
+  for (let at = 0; at < rows.length; at++) {
+    for (let from = sourceStarts[rows[at]], to = sourceStarts[rows[at] + 1]; from < to;)
+      target[next++] = array[from++];
+  }
 }
 
 function appendText(column: Column<Uint8Array>, bytes: Uint8Array, from: number, to: number): void {

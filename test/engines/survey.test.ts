@@ -116,7 +116,8 @@ async function compact({ warehouse, format, path, blanks = {}, afterwards }: Tab
 
 /** Does what the comments above a plain table's statements say. */
 function putInPlace(root: string) {
-  const made = join(dirname(root), "_compacted", relative(dirname(root), root));
+  const [name] = readdirSync(join(dirname(root), "_compacted"));
+  const made = join(dirname(root), "_compacted", name);
   const moves = dataFilesIn(made).map((file) => [file, join(root, relative(made, file))]);
   const rewritten = new Set(moves.map(([, to]) => dirname(to)));
   for (const file of dataFilesIn(root)) {

@@ -1,6 +1,6 @@
 // Which small files a compaction joins, and the files that it leaves.
 import { InventoryBuilder } from "../../inventory/builder.js";
-import { NONE, numberList } from "../../inventory/directories.js";
+import { NONE } from "../../inventory/directories.js";
 import { FileFlag, type Inventory } from "../../inventory/inventory.js";
 import { attachTable, tableOf, type ScannedTable } from "../../tables/scanned-table.js";
 import { NO_KIND, type NameKinds } from "../name-kinds.js";
@@ -96,17 +96,20 @@ function newLengths({ files, bytes, newFiles }: Rewrite, fileBytes: number, fill
 /** The files of tables as they would be after compaction, table after table. */
 export class CompactedLayout {
   private readonly builder: InventoryBuilder;
-  private readonly directories = numberList();
-  private readonly origins = numberList();
+  private readonly directories: Int32Array;
+  private readonly origins: Int32Array;
   private readonly table?: ScannedTable;
 
   /** `like` is one of the tables, all of which must be selections of one inventory. */
   constructor(
     like: Inventory,
+    filesNow: number,
     private readonly rule: Pick<CompactionRule, "fileBytes" | "smallBelow">,
   ) {
     this.builder = new InventoryBuilder("ts", like.nodes);
     this.table = tableOf(like);
+    // A rewrite never makes more files than it takes.
+    [this.directories, this.origins] = [0, 1].map(() => new Int32Array(filesNow));
   }
 
   get fileCount(): number {
@@ -130,11 +133,10 @@ export class CompactedLayout {
       if (isRewritten && lengths[file] < smallBelow) bytesToRewrite[directoryOf[file]] += lengths[file];
       else kept[count++] = file;
     }
+    const first = this.fileCount;
     this.builder.addFiles(inventory.select(kept.subarray(0, count)));
-    for (let at = 0; at < count; at++) {
-      this.directories.push(directoryOf[kept[at]]);
-      this.origins.push(kept[at]);
-    }
+    this.origins.set(kept.subarray(0, count), first);
+    for (let at = 0; at < count; at++) this.directories[first + at] = directoryOf[kept[at]];
     for (const rewrite of rewrites.values()) {
       newLengths(rewrite, fileBytes, fillsFiles).forEach((length, at) => {
         this.addNewFile(inventory, Math.min(rewrite.model + at, lengths.length - 1), rewrite, length);
@@ -151,7 +153,7 @@ export class CompactedLayout {
   ): void {
     const { builder } = this;
     const blockSize = this.table === undefined ? inventory.blockSize(model) : length;
-    builder.addFile(inventory.path(model), length, blockSize);
+    const file = builder.addFile(inventory.path(model), length, blockSize);
     const blocks = inventory.blocksOf(nearby);
     const replicas = blocks.count > 0 ? blocks.select(0) : 0;
     for (let end = 0; blocks.count > 0 && end < length;) {
@@ -167,8 +169,8 @@ export class CompactedLayout {
         Array.from({ length: count }, (_, at) => first + at * ROW_GROUP_BYTES),
       );
     }
-    this.directories.push(directory);
-    this.origins.push(~model);
+    this.directories[file] = directory;
+    this.origins[file] = ~model;
   }
 
   /** By file: its directory; and its number in its table as it is now, or `~model` for a new file. */
@@ -177,8 +179,8 @@ export class CompactedLayout {
     if (this.table !== undefined) attachTable(inventory, this.table);
     return {
       inventory,
-      directoryOf: this.directories.view(),
-      origins: this.origins.view(),
+      directoryOf: this.directories,
+      origins: this.origins,
     };
   }
 }

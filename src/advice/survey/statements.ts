@@ -10,6 +10,7 @@ import type { Table } from "./table-tally.js";
 const SCRATCH_TABLE = "splitwright_rewrite";
 /** Its name hides it from readers, and from the next survey. */
 const NEW_FILES = "_compacted";
+const GLOB_CHARACTER = /[\\*?[\]{}]/g;
 /** Spark's writers put their codec before the format in a file's name. */
 const CODEC_IN_NAME = /\.(zstd|gz|lz4|zlib|snappy)\.(?:parquet|orc)$/;
 
@@ -85,7 +86,7 @@ function* plainRewrites(
   yield (
     head +
     comments(
-      `These only read the table. They write its small files anew under ${target}.`,
+      `These only read the table. They write its small files anew under ${unlikeGlob(target)}.`,
       "Stop its writers first. Afterwards, in each directory that is read below, put the new files in place of the",
       `data files under ${plural(rule.smallBelow, "byte")}, and leave all else. This is not for a bucketed table.`,
       ...(formats.has("text") ? ["Each line is taken for a record, and no line for a header."] : []),
@@ -96,8 +97,8 @@ function* plainRewrites(
     if (formats.has(format)) yield `SET spark.sql.${format}.mergeSchema=true;\n`;
   for (const [at, { directory, newFiles }] of rewrites.entries()) {
     const { format, compression } = writings[at];
-    const place = [target, warehouse.pathInTable(directory)].filter(Boolean).join("/");
-    const pattern = directories.pathOf(directory).replace(/[\\*?[\]{}]/g, "\\$&");
+    const place = unlikeGlob([target, warehouse.pathInTable(directory)].filter(Boolean).join("/"));
+    const pattern = directories.pathOf(directory).replace(GLOB_CHARACTER, "\\$&");
     const source = `${format}.${sqlName(pattern)}`;
     yield `CREATE TABLE ${SCRATCH_TABLE} USING ${format}${compression ? ` OPTIONS (compression '${compression}')` : ""}
   LOCATION ${sqlString(place)}
@@ -106,6 +107,14 @@ function* plainRewrites(
   WHERE _metadata.file_size < ${rule.smallBelow};
 DROP TABLE ${SCRATCH_TABLE};\n`;
   }
+}
+
+/** Spark writes to a table's location as it is spelled, and then looks for it as a glob. */
+function unlikeGlob(path: string): string {
+  return path.replace(
+    GLOB_CHARACTER,
+    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
 }
 
 /** Only the user knows whether other files, such as CSV, have headers or records of several lines. */

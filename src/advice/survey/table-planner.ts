@@ -3,7 +3,7 @@ import { Key } from "../../config/keys.js";
 import type { Stores } from "../../fs/stores.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { dataReader } from "../../plan/data-reader.js";
-import { chosenPlanner, inspected, planFor, type ListedInput } from "../../plan/plan-request.js";
+import { chosenPlanner, inspected, planFor } from "../../plan/plan-request.js";
 import type { DataReader } from "../../plan/planner.js";
 import type { Prediction } from "../../plan/prediction.js";
 import { SkippedEntries } from "../../plan/skipped-entries.js";
@@ -12,7 +12,7 @@ import { SplitwrightError } from "../../support/errors.js";
 import type { Warning } from "../../support/observer.js";
 import { tableOf } from "../../tables/scanned-table.js";
 import { UnitTable } from "../../units/unit-table.js";
-import type { DirectoryFigures, TaskCounts } from "../directory-figures.js";
+import { TaskCounts, type DirectoryFigures } from "../directory-figures.js";
 import { CompactedLayout, type CompactionRule, type Rewrite } from "./rewrites.js";
 import type { TableFiles } from "./table-files.js";
 import type { ListingOptions, Warehouse } from "./warehouse.js";
@@ -41,6 +41,8 @@ export class TablePlanner {
   readonly predictions = new Map<PlannerName, Prediction | undefined>();
   private waiting: TableToPlan[] = [];
   private waitingFiles = 0;
+  /** Of the tables that no compaction would change. */
+  private readonly unchanged: TaskCounts;
   private readonly warned = new Set<string>();
   private readonly reader?: DataReader;
   /** Whether a file's splits owe nothing to the other files, so that one plan serves many tables. */
@@ -54,18 +56,24 @@ export class TablePlanner {
     stores: Stores,
   ) {
     const { packs, keys } = chosenPlanner(options);
+    this.unchanged = new TaskCounts(figures.rowOf);
     this.cutsFilesApart = !packs && !keys.includes(Key.maps);
     this.reader = options.inventory === undefined ? dataReader(stores, options.conf) : undefined;
   }
 
-  /** The figures are complete only after `flush`. */
+  /** The figures are complete only after `finish`. */
   async add(table: TableToPlan): Promise<void> {
     if (table.files.inventory.source !== this.warehouse.inventory.source) return this.planBatch([table]);
     this.waiting.push(table);
     if ((this.waitingFiles += table.lengths.length + 1) >= FILES_PER_BATCH) await this.flush();
   }
 
-  async flush(): Promise<void> {
+  async finish(): Promise<void> {
+    await this.flush();
+    for (const counts of [this.figures.now, this.figures.compacted]) counts.addCounts(this.unchanged);
+  }
+
+  private async flush(): Promise<void> {
     const tables = this.waiting;
     [this.waiting, this.waitingFiles] = [[], 0];
     if (tables.length > 0) await this.planBatch(tables);
@@ -76,7 +84,11 @@ export class TablePlanner {
     const tables = this.cutsFilesApart && !isLogged && batch.length > 1 ? [this.joined(batch)] : batch;
     // Only Spark is modelled as a reader of logs.
     const planner = isLogged ? "spark" : (this.options.planner ?? "file");
-    const layout = new CompactedLayout(batch[0].files.inventory, this.rule);
+    const layout = new CompactedLayout(
+      batch[0].files.inventory,
+      batch.reduce((sum, { lengths }) => sum + lengths.length, 0),
+      this.rule,
+    );
     const bounds = [0];
     for (const { files, lengths, partitionOf, rewrites, fillsFiles } of tables) {
       if (rewrites.size > 0)
@@ -114,26 +126,20 @@ export class TablePlanner {
       this.warned.add(code);
     };
     const options = { conf, signal, planner, api, isTrial: true, onWarning: warnOnce };
-    const count = async (
-      input: ListedInput,
-      directoryOf: Int32Array,
-      ...counts: TaskCounts[]
-    ): Promise<void> => {
-      const plan = await planFor(input, options, input.inventory === inventory ? this.reader : undefined);
-      for (const each of counts) each.add(plan, directoryOf);
-      plan.release();
-      if (!this.predictions.get(planner)?.isEstimate) this.predictions.set(planner, plan.prediction);
-    };
-    const { inventory, listedAs } = files;
+    const { inventory, listedAs, directoryOf } = files;
     const units = listed.units && layoutsOf(inventory, listedAs, listed.units, false);
     const input = await inspected({ inventory, skipped: NOTHING_SKIPPED, units }, options, this.reader);
-    if (after === undefined) return count(input, files.directoryOf, now, compacted);
-    await count(input, files.directoryOf, now);
-    const [unitsAfter, footers] = [units, input.footers].map(
-      (known) => known && layoutsOf(after.inventory, after.origins, known, true),
-    );
-    const later = { inventory: after.inventory, skipped: NOTHING_SKIPPED, units: unitsAfter, footers };
-    await count(later, after.directoryOf, compacted);
+    const plan = await planFor(input, options);
+    if (after !== undefined) {
+      const [unitsAfter, footers] = [units, input.footers].map(
+        (known) => known && layoutsOf(after.inventory, after.origins, known, true),
+      );
+      const later = { inventory: after.inventory, skipped: NOTHING_SKIPPED, units: unitsAfter, footers };
+      compacted.add(await planFor(later, { ...options, onWarning: undefined }), after.directoryOf);
+    }
+    (after === undefined ? this.unchanged : now).add(plan, directoryOf);
+    plan.release();
+    if (!this.predictions.get(planner)?.isEstimate) this.predictions.set(planner, plan.prediction);
   }
 
   /** The tables as one. Their partitions are directories, and so differ already. */
@@ -170,7 +176,7 @@ export class TablePlanner {
  * stands for a new file in that one's format.
  */
 function layoutsOf(files: Inventory, origins: Int32Array, known: UnitTable, hasNewFiles: boolean): UnitTable {
-  const layouts = new UnitTable(files.fileCount);
+  const layouts = new UnitTable(files.fileCount, known.isSample);
   origins.forEach((origin, file) => {
     const model = origin < 0 && hasNewFiles ? ~origin : origin;
     if (model < 0 || !known.isOpened(model)) return;

@@ -99,7 +99,7 @@ export class TableTally {
       options.onProgress?.({ step: "surveying", done: first[table + 1], total: files.length, unit: "files" });
       await pace.turn();
     }
-    await this.planner.flush();
+    await this.planner.finish();
   }
 
   /** `unread` says why a log that could be opened was not read. */

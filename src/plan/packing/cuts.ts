@@ -49,9 +49,11 @@ export function admitPieces(
 
 /** By file: 1 if its suffix names a codec that cannot be split, and its reader does not cut it anyway. */
 export function unsplittableFiles({ conf, observer, inventory }: PlanRequest): Uint8Array {
-  const marks = inventory.markSuffixes(unsplittableSuffixes(conf, observer));
-  if (!inventory.hasFact("splittable")) return marks;
+  const suffixes = unsplittableSuffixes(conf, observer);
+  if (!inventory.hasFact("splittable")) return inventory.markSuffixes(suffixes);
   const splittable = inventory.facts("splittable");
+  if (!splittable.includes(0)) return new Uint8Array(inventory.fileCount);
+  const marks = inventory.markSuffixes(suffixes);
   for (let file = 0; file < marks.length; file++) if (splittable[file] !== 0) marks[file] = 0;
   return marks;
 }

@@ -18,15 +18,16 @@ const asWords = new Uint32Array(asDouble.buffer);
 export async function descendingOrder(keys: Float64Array, pace: Pace): Promise<Uint32Array> {
   const ends = new Uint32Array(BUCKETS + 1);
   await pace.inSlices(keys.length, (from, to) => countBuckets(keys, from, to, ends));
-  for (let bucket = 0; bucket < BUCKETS; bucket++) ends[bucket + 1] += ends[bucket];
+  addUp(ends);
   const order = new Uint32Array(keys.length);
   await pace.inSlices(keys.length, (from, to) => spread(keys, from, to, ends, order));
 
   const sorter = new BucketSorter(keys);
-  for (let bucket = 0, start = 0; bucket < BUCKETS; start = ends[bucket++]) {
-    const rows = ends[bucket] - start;
-    if (rows > FEW_ROWS) await sorter.sort(order.subarray(start, start + rows), pace);
-    else if (rows > 1) sortByInsertion(keys, order, start, start + rows);
+  // Only the buckets that hold rows are visited, which for a small input are few.
+  for (let start = 0, end; start < order.length; start = end) {
+    end = ends[bucketOf(keys[order[start]])];
+    if (end - start > FEW_ROWS) await sorter.sort(order.subarray(start, end), pace);
+    else if (end - start > 1) sortByInsertion(keys, order, start, end);
   }
   return order;
 }
@@ -34,6 +35,10 @@ export async function descendingOrder(keys: Float64Array, pace: Pace): Promise<U
 function bucketOf(key: number): number {
   asDouble[0] = key + 0.5;
   return BUCKETS - 1 - ((asWords[1] >>> BUCKET_SHIFT) - LOWEST_BITS);
+}
+
+function addUp(counts: Uint32Array): void {
+  for (let at = 1, sum = 0; at < counts.length; at++) counts[at] = sum += counts[at];
 }
 
 function countBuckets(keys: Float64Array, from: number, to: number, counts: Uint32Array): void {

@@ -17,6 +17,7 @@ export function miscasedFiles({ inventory, conf }: KnownInput): Uint8Array | und
 /** Unless release 4 was chosen, which decodes such files. */
 export function warnOfMiscased(input: KnownInput, releases: Releases): void {
   const { conf, inventory, observer } = input;
+  if (observer.onWarning === undefined) return;
   if (conf.get(releases.key) !== undefined && chosenRelease(conf, releases) >= 4) return;
   const file = miscasedFiles(input)?.indexOf(1);
   if (file === undefined) return;

@@ -138,7 +138,7 @@ class SparkListing {
 
   result(filters: FileFilters): { files: Uint32Array; skipped: SkippedEntries } {
     const { inventory, kinds } = this;
-    const taken = Uint32Array.from(this.taken.view());
+    const taken = new Uint32Array(this.taken.view());
     const isTaken = new Uint8Array(kinds.length);
     for (let at = 0; at < taken.length; at++) isTaken[taken[at]] = 1;
     const skipped = new SkippedEntries((file) => inventory.path(file));
@@ -153,7 +153,9 @@ class SparkListing {
       }
       isTaken[file] = 0;
     }
-    return { files: taken.filter((file) => isTaken[file]), skipped };
+    let count = 0;
+    for (let at = 0; at < taken.length; at++) if (isTaken[taken[at]]) taken[count++] = taken[at];
+    return { files: taken.subarray(0, count), skipped };
   }
 
   /** By directory: 1 if Spark looks for no partition column above it. */
