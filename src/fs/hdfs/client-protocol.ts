@@ -63,7 +63,12 @@ export const getRawListing = rpcMethod("getListing", ListingRequest, message({ d
 export const getBlockLocations = rpcMethod(
   "getBlockLocations",
   message({ src: [1, "string"], offset: [2, "uint64"], length: [3, "uint64"] }),
-  Nothing,
+  message({
+    locations: [
+      1,
+      message({ blocks: [2, message({ locs: [3, "bytes", "repeated"], corrupt: [4, "bool"] }), "repeated"] }),
+    ],
+  }),
 );
 
 export const getServerDefaults = rpcMethod(

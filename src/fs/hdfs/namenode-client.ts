@@ -328,7 +328,7 @@ function requireBlocks(inventory: InventoryBuilder, row: number): number {
 
 /**
  * A NameNode that is starting lists blocks that no DataNode has reported yet as if they were lost.
- * Only getBlockLocations tells the two apart, by raising safe mode.
+ * Only getBlockLocations tells the two apart, by raising safe mode, or by having the reports that came meanwhile.
  */
 async function probeSafeMode(
   invoke: Invoke,
@@ -339,7 +339,13 @@ async function probeSafeMode(
   const row = rows.find((row) => inventory.hasFlag(row, FileFlag.corrupt));
   if (row === undefined) return;
   const argument = { src: pathOf(row).pathname, offset: 0, length: inventory.length(row) };
-  await invoke(hdfs.getBlockLocations, argument).catch((error: unknown) => {
+  const reply = await invoke(hdfs.getBlockLocations, argument).catch((error: unknown) => {
     if (error instanceof TransientError || codeOf(error) === "SAFE_MODE") throw error;
   });
+  const blocks = reply?.locations?.blocks ?? [];
+  if (blocks.length > 0 && blocks.every(({ locs, corrupt }) => locs.length > 0 && !corrupt))
+    throw new TransientError(
+      "SAFE_MODE",
+      `the blocks of ${pathOf(row)} were reported only after it was listed`,
+    );
 }

@@ -11,7 +11,7 @@ import { splitwright } from "../../support/cli.js";
 import { failure } from "../../support/failure.js";
 import { closedPort } from "../../support/fault-proxy.js";
 import { delimited, type ProtoFields } from "../../support/protobuf-writer.js";
-import { listing, type EntrySpec } from "./replies.js";
+import { entry, listing, type EntrySpec } from "./replies.js";
 
 // Replies that a healthy NameNode cannot be made to give. test/hadoop proves the protocol itself.
 
@@ -119,6 +119,17 @@ it("pipelines directories up to the bound, and takes replies in any order", asyn
     "dfs.client.retry.max.attempts": 1,
   };
   await expect(plan(server, tooFew)).rejects.toMatchObject({ code: "TIMEOUT" });
+});
+
+it("lists again if a DataNode reports between a listing and the question about safe mode", async () => {
+  let isReported = false;
+  const server = await nameNode((call, argument) => {
+    if (argument.text(1) === "/in")
+      return page(call, [isReported ? FILE : { ...FILE, blocks: [{ length: 5, nodes: [] }] }]);
+    isReported = true;
+    return frame({ 1: call, 2: 0 }, { 1: entry(FILE)[12] });
+  });
+  expect([...(await plan(server))]).toMatchObject([{ hosts: ["host1"] }]);
 });
 
 it("reports progress within a long directory", async () => {
