@@ -1,5 +1,6 @@
 // The frame of an Avro file: a header with the schema, and then blocks of records.
 
+import { promisify } from "node:util";
 import zlib from "node:zlib";
 import { loadCodec } from "../compression/codecs.js";
 import { rawDecoder } from "../compression/raw-blocks.js";
@@ -10,6 +11,11 @@ const MARKER_BYTES = 16;
 const LONGEST_NUMBER_BYTES = 10;
 const MAX_BLOCK_BYTES = 1 << 30;
 const MAX_HEADER_BYTES = 1 << 26;
+/** Avro's writer closes a block once it has passed 64,000 bytes. */
+const USUAL_BLOCK_BYTES = 72 * 1024;
+const BLOCKS_AHEAD = 8;
+
+const inflate = promisify(zlib.inflateRaw);
 
 /** Reads Avro's primitives. Whatever is wrong with the bytes is a RangeError. */
 export class AvroCursor {
@@ -69,7 +75,7 @@ export async function openAvro(file: AvroBytes, name: string): Promise<AvroFile>
   const decode = await blockDecoder(metadata.get("avro.codec") ?? "null", name);
 
   // A block is a count of records, a length, the records, and the header's marker.
-  async function* blocks(): ReturnType<AvroFile["blocks"]> {
+  async function* storedBlocks(): ReturnType<AvroFile["blocks"]> {
     const window = new ByteWindow(file.read(0, file.length), 0);
     try {
       for (let position = length; position < file.length; window.release(position)) {
@@ -82,12 +88,27 @@ export async function openAvro(file: AvroBytes, name: string): Promise<AvroFile>
         const block = await window.slice(position + head.at, end);
         if (!block.subarray(size).equals(marker))
           throw new RangeError(`the block at byte ${position} lacks its marker`);
-        yield { count, bytes: Buffer.from(decode(block.subarray(0, size))) };
+        yield { count, bytes: block.subarray(0, size) };
         position = end;
       }
     } finally {
       await window.close();
     }
+  }
+
+  // Inflating takes about as long as reading the records, so small blocks are inflated ahead, on Node's own threads.
+  async function* blocks(): ReturnType<AvroFile["blocks"]> {
+    const isDeflated = metadata.get("avro.codec") === "deflate";
+    const ahead: Promise<{ count: number; bytes: Buffer }>[] = [];
+    for await (const { count, bytes } of storedBlocks()) {
+      const block = decode(bytes).then((plain) => ({ count, bytes: plain }));
+      // Its failure is reported when its turn comes.
+      block.catch(() => {});
+      ahead.push(block);
+      const most = isDeflated && bytes.length < USUAL_BLOCK_BYTES ? BLOCKS_AHEAD : 0;
+      while (ahead.length > most) yield ahead.shift()!;
+    }
+    yield* ahead;
   }
   return { metadata, schema: JSON.parse(metadata.get("avro.schema") ?? ""), blocks };
 }
@@ -110,18 +131,19 @@ async function readHeader(
   }
 }
 
-async function blockDecoder(codec: string, name: string): Promise<(block: Buffer) => Uint8Array> {
-  if (codec === "null") return (block) => block;
-  if (codec === "deflate") return (block) => zlib.inflateRawSync(block, { maxOutputLength: MAX_BLOCK_BYTES });
+async function blockDecoder(codec: string, name: string): Promise<(block: Buffer) => Promise<Buffer>> {
+  if (codec === "null") return async (block) => block;
+  if (codec === "deflate")
+    return (block) => inflate(block, { maxOutputLength: MAX_BLOCK_BYTES, chunkSize: USUAL_BLOCK_BYTES });
   if (codec === "snappy") {
     const decode = await rawDecoder("snappy");
-    return (block) => {
+    return async (block) => {
       const plain = decode(block.subarray(0, -4), MAX_BLOCK_BYTES);
       if (zlib.crc32(plain) !== block.readUInt32BE(block.length - 4))
         throw new RangeError("a checksum is wrong");
-      return plain;
+      return Buffer.from(plain);
     };
   }
   const { decompressWhole } = await loadCodec(codec === "zstandard" ? "zstd" : codec, name);
-  return (block) => decompressWhole(block, { name });
+  return async (block) => Buffer.from(decompressWhole(block, { name }));
 }

@@ -1,4 +1,4 @@
-import { collectBytes, listEntries } from "../fs/contents.js";
+import { listEntries } from "../fs/contents.js";
 import type { FileStatus } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
 import type { Stores } from "../fs/stores.js";
@@ -49,7 +49,10 @@ export class TableStore {
   async bytes(path: Path, start?: number, end?: number): Promise<Buffer> {
     const fileSystem = await this.stores.of(path);
     try {
-      return await collectBytes(fileSystem.read(path, { start, end, signal: this.signal }));
+      const chunks = [];
+      for await (const chunk of fileSystem.read(path, { start, end, signal: this.signal }))
+        chunks.push(chunk);
+      return Buffer.concat(chunks);
     } catch (error) {
       if (codeOf(error) !== "NOT_FOUND") throw error;
       throw damagedTable(path, "the table's log names it, but it does not exist");

@@ -105,6 +105,8 @@ export function requiredSlot(slots: readonly Slot[], shape: Shape, name: string)
 /** Reads within one decompressed block. */
 export class BlockReader {
   bytes: Buffer = Buffer.alloc(0);
+  /** Of `bytes`, for reading words. */
+  view: DataView = new DataView(new ArrayBuffer(0));
   at = 0;
 
   /** Calls `visit` once each of a block's records has been walked. */
@@ -112,6 +114,7 @@ export class BlockReader {
     if (count > bytes.length)
       throw new RangeError(`a block of ${bytes.length} bytes counts ${count} records`);
     this.bytes = bytes;
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     let end = 0;
     while (count-- > 0) {
       this.at = end;

@@ -3,8 +3,6 @@ import { Path } from "../../fs/path.js";
 import { familyOfScheme } from "../../config/store-traits.js";
 import type { InventoryBuilder } from "../../inventory/builder.js";
 import { normalizePath } from "../../inventory/path-spelling.js";
-import { copyBytes, sameBytes } from "../../support/bytes.js";
-import { addLiveFile } from "../log-reader.js";
 import type { Entry } from "./entry.js";
 import type { Metadata } from "./metadata.js";
 
@@ -17,11 +15,12 @@ export class Places {
   readonly root: Path;
   /** Each directory that the metadata names, and where it lies now. */
   private readonly moves: (readonly [from: Path, to: Path])[];
-  /** The directories that data files are expected in: as they are written, and as they are found. */
-  private readonly dataDirectories: { written: Buffer; found: Buffer }[];
-  /** The directory of the last data file, which begins with `lastFound`. */
-  private readonly directory = new Uint8Array(4096);
-  private lastFound?: Buffer;
+  /** Where data files are expected: as the metadata writes each directory, and as it is found. */
+  private readonly dataDirectories: { written: string; found: string }[];
+  /** The directory of the last data file. Neighbours mostly share it. */
+  private written: DataView = new DataView(new ArrayBuffer(0));
+  private found: Uint8Array = new Uint8Array(0);
+  private writer?: InventoryBuilder["writer"];
 
   constructor({ file, json }: Metadata) {
     const location = new Path(json.location || "/");
@@ -37,9 +36,10 @@ export class Places {
       json.location,
       ...DATA_PATH_PROPERTIES.flatMap((key) => json.properties?.[key] ?? []),
     ];
+    const withSlash = (directory: string): string => directory.replace(/\/*$/, "/");
     this.dataDirectories = directories.map((directory) => ({
-      written: Buffer.from(directory.replace(/\/*$/, "/")),
-      found: Buffer.from(this.locate(directory).toString().replace(/\/?$/, "/")),
+      written: withSlash(directory),
+      found: withSlash(this.locate(directory).toString()),
     }));
   }
 
@@ -53,29 +53,47 @@ export class Places {
     return qualified(path, this.root);
   }
 
-  /** Adds the entry's data file without making a string of its path. */
+  /** Adds the entry's data file without making a string of its name. */
   addFile(files: InventoryBuilder, entry: Entry): void {
     const end = entry.openPath();
-    const { bytes, at: start } = entry.block;
-    for (const { written, found } of this.dataDirectories) {
-      const inner = start + written.length;
-      if (inner >= end || bytes[inner] === SLASH || !sameBytes(written, 0, bytes, start, written.length))
-        continue;
-      let name = end;
-      while (bytes[name - 1] !== SLASH) name--;
-      const length = found.length + name - inner;
-      if (length > this.directory.length) break;
-      if (this.lastFound !== found) this.directory.set((this.lastFound = found));
-      copyBytes(bytes, inner, name, this.directory, found.length);
-      const writer = files.makeRoom();
-      writer.setPrefix(this.directory, 0, length);
-      writer.setName(bytes, name, end);
-      writer.endFile(entry.length, entry.length, 0);
-      if (entry.length > 0) files.addBlock(entry.length);
-      return;
+    const { bytes, view, at: start } = entry.block;
+    let name = end;
+    while (name - 4 >= start && !hasSlash(view.getInt32(name - 4))) name -= 4;
+    while (name > start && bytes[name - 1] !== SLASH) name--;
+    const writer = files.makeRoom();
+    if (writer !== this.writer || !this.isWritten(view, start, name)) {
+      this.enter(bytes.subarray(start, name));
+      (this.writer = writer).setPrefix(this.found, 0, this.found.length);
     }
-    addLiveFile(files, this.locate(entry.path).toString(), entry.length);
+    writer.setName(bytes, name, end);
+    writer.endFile(entry.length, entry.length, 0);
+    if (entry.length > 0) files.addBlock(entry.length);
   }
+
+  private isWritten(view: DataView, start: number, end: number): boolean {
+    const { written } = this;
+    let at = end - start;
+    if (at !== written.byteLength || at < 4) return false;
+    for (at -= 4; at > 0; at -= 4) if (view.getInt32(start + at) !== written.getInt32(at)) return false;
+    return view.getInt32(start) === written.getInt32(0);
+  }
+
+  private enter(directory: Buffer): void {
+    this.written = new DataView(directory.buffer, directory.byteOffset, directory.length);
+    const text = directory.toString();
+    const known = this.dataDirectories.find(
+      ({ written }) => text.startsWith(written) && text[written.length] !== "/",
+    );
+    const found = known
+      ? known.found + text.slice(known.written.length)
+      : `${this.locate(text)}/`.replace(/\/\/$/, "/");
+    this.found = Buffer.from(found);
+  }
+}
+
+function hasSlash(word: number): boolean {
+  const zeroed = word ^ 0x2f2f2f2f;
+  return ((zeroed - 0x01010101) & ~zeroed & 0x80808080) !== 0;
 }
 
 function isSame(a: Path, b: Path): boolean {

@@ -107,6 +107,8 @@ export function icebergPlanner(spark: Planner): Planner {
 /** Adapting never goes below this, unless the target does. */
 const LEAST_ADAPTED_SIZE = 16 * MIB;
 
+const MOST_LIKELY_CORES = 20_000;
+
 /** A number, and the key, option or property that gave it. */
 interface Given {
   readonly value: number;
@@ -175,8 +177,8 @@ async function plan(request: PlanRequest): Promise<SplitPlan> {
   const { conf, inventory, observer } = request;
   const settings = icebergSettings(conf, inventory);
   const { splitSize, parallelism, scanBytes, target } = settings;
-  if (parallelism?.isAssumed && splitSize > LEAST_ADAPTED_SIZE) {
-    const most = Math.max(parallelism.value, Math.ceil(scanBytes / target.value));
+  const most = Math.max(parallelism?.value ?? 0, Math.ceil(scanBytes / target.value));
+  if (parallelism?.isAssumed && splitSize > LEAST_ADAPTED_SIZE && most < MOST_LIKELY_CORES) {
     const message = `Iceberg makes smaller partitions for a job that has more than ${plural(most, "core")}. If yours has, give its number with --conf ${SparkKey.parallelism}=N.`;
     observer.onWarning?.({ code: "CORES_ASSUMED", message });
   }
