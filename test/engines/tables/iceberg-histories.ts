@@ -105,7 +105,7 @@ export async function writeHistory(
       ["write.manifest.compression-codec", 0.4, pick(["snappy", "zstd", "uncompressed"])],
       ["write.object-storage.enabled", 0.2, true],
       ["commit.manifest.min-count-to-merge", 0.3, 4],
-      ["read.split.target-size", 0.4, pick([9000, 64 * MIB])],
+      ["read.split.target-size", 0.4, pick([9 * MIB, 64 * MIB])],
       ["read.split.open-file-cost", 0.4, pick([0, 1000])],
       ["read.split.planning-lookback", 0.3, pick([1, 3])],
       ["read.split.adaptive-size.enabled", 0.15, false],
