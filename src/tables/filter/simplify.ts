@@ -79,7 +79,9 @@ function joinedPair(op: "and" | "or", left: Condition, right: Condition): Condit
   const [leftParts, rightParts] = [termsOf(dual, left), termsOf(dual, right)];
   if (leftParts.length === 0 || rightParts.length === 0) return junction(dual, []);
   const rightKeys = new Set(rightParts.map(keyOf));
-  const shared = leftParts.filter((part) => rightKeys.has(keyOf(part)));
+  // The key of a long chain is costly, and can only equal that of another.
+  const candidates = rightParts.some(isJunction) ? leftParts : leftParts.filter((part) => !isJunction(part));
+  const shared = candidates.filter((part) => rightKeys.has(keyOf(part)));
   if (shared.length > 0) {
     const sharedKeys = new Set(shared.map(keyOf));
     const rest = (parts: Condition[]): Condition =>
