@@ -75,6 +75,15 @@ test("an abort ends a stalled listing or read at once", async () => {
   await expect(reading()).rejects.toMatchObject({ name: "TimeoutError" });
 });
 
+test("closing the store ends a request that is under way", async () => {
+  const s3 = await throughProxy({ "fs.s3a.connection.timeout": "1h" });
+  proxy.inject({ kind: "stall" });
+  const listing = list(s3, "in");
+  await vi.waitUntil(() => proxy.counts.strikes === 1, 60_000);
+  await s3.close();
+  await expect(listing).rejects.toMatchObject({ code: "CLOSED" });
+});
+
 test("a refused connection names the server", async () => {
   const port = await closedPort();
   await expect(list(await open(bucket, settingsFor(port)), "in")).rejects.toThrow(

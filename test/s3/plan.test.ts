@@ -57,10 +57,11 @@ test.each(["s3a://BUCKET/in/*", "s3a://BUCKET/in/*/*", "viewfs://v/mounted/*"])(
     subscribe("http.client.request.start", requested);
     onTestFinished(() => void unsubscribe("http.client.request.start", requested));
     const conf = s3Conf({ "fs.viewfs.mounttable.v.link./mounted": `s3a://${bucket}/in` });
-    // Without a planner, the input is first looked into for a table.
     const plan = await planSplits({ conf, planner: "file", paths: glob.replace("BUCKET", bucket) });
     expect(plan.count).toBe(100);
-    expect(requested).toHaveBeenCalledTimes(2);
+    // The others look for the log of a table.
+    const paths = requested.mock.calls.map(([{ request }]) => request.path);
+    expect(paths.filter((path) => !/metadata|_delta_log|hoodie/.test(path))).toHaveLength(2);
   },
 );
 

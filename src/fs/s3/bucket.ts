@@ -9,7 +9,7 @@ import {
   type S3ClientConfig,
 } from "@aws-sdk/client-s3";
 import { limiter, type Limiter } from "../../support/concurrency.js";
-import { codeOf } from "../../support/errors.js";
+import { codeOf, SplitwrightError } from "../../support/errors.js";
 import { guardedChunks } from "../../support/http.js";
 import type { Observer } from "../../support/observer.js";
 import { resuming, retrying, TransientError, unlessStalled, type RetryOptions } from "../../support/retry.js";
@@ -81,6 +81,7 @@ export class Bucket {
   /** By region. */
   private readonly clients = new Map<string, S3Client>();
   private region: string;
+  private closings = 0;
   private keys?: Promise<KeyProvider | undefined>;
   private readonly limit: Limiter;
   private readonly target: Target;
@@ -188,7 +189,9 @@ export class Bucket {
     return this.retried(call, () => this.send(call, (client, options) => send(client, this.target, options)));
   }
 
+  /** Requests that are waiting or under way fail, and are not tried again. */
   close(): void {
+    this.closings++;
     for (const client of this.clients.values()) client.destroy();
   }
 
@@ -234,7 +237,14 @@ export class Bucket {
   }
 
   private retried<T>(call: Call, work: () => Promise<T>): Promise<T> {
-    return this.limit(() => retrying(this.retryOptions(call), work));
+    const { closings } = this;
+    const checkOpen = (): void => {
+      if (closings !== this.closings)
+        throw new SplitwrightError("CLOSED", `cannot ${call.action}: the store was closed.`);
+    };
+    return this.limit(() =>
+      retrying(this.retryOptions(call), () => (checkOpen(), work().finally(checkOpen))),
+    );
   }
 
   private retryOptions({ action, signal }: Call): RetryOptions {

@@ -25,10 +25,10 @@ export async function inStoreOrder(
   const nameOf = (entry: number): string => (entry < 0 ? `${table.name(~entry)}/` : inventory.name(entry));
   const pace = new Pace(signal);
   const files = numberList(inventory.fileCount);
-  // A hidden file is not planned, so its place is no reason for a copy.
-  let [lastShown, isInOrder] = [-1, true];
+  let isInOrder = true;
   for (const root of table.roots) {
     const order = orders.get(table.pathOf(root));
+    let lastShown = -1;
     for (const waiting = [~root]; waiting.length > 0;) {
       const entry = waiting.pop() as number;
       if (entry < 0) {
@@ -39,7 +39,8 @@ export async function inStoreOrder(
         continue;
       }
       files.push(entry);
-      if (inventory.isHidden(entry)) continue;
+      // A hidden file is not planned, so its place is no reason for a copy.
+      if (!order || inventory.isHidden(entry)) continue;
       isInOrder &&= entry > lastShown;
       lastShown = entry;
     }

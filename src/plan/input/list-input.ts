@@ -145,8 +145,7 @@ async function walkInput(
   const over = new AbortController();
   const signal = options.signal ? AbortSignal.any([options.signal, over.signal]) : over.signal;
   setMaxListeners(0, signal);
-  const entersAll = rules.subdirectories === "enter" && !rules.filter;
-  const tree = new LiveTree(stores, { ...options, signal, entersAll });
+  const tree = new LiveTree(stores, { ...options, signal });
   // One directory may hold millions of files.
   const ticker = setInterval(() => tree.reportProgress(), PROGRESS_EVERY_MS);
   try {

@@ -220,7 +220,7 @@ export class LiveTree extends Tree {
 
   constructor(
     private readonly stores: Stores,
-    private readonly options: Observer & { readonly engine?: EngineName; readonly entersAll: boolean },
+    private readonly options: Observer & { readonly engine?: EngineName },
   ) {
     super(new InventoryBuilder(options.engine), new EntryLists());
   }
