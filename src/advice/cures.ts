@@ -6,6 +6,8 @@ import type { SplitPlan } from "../plan/split-plan.js";
 import { confusesHadoop } from "../records/delimiter.js";
 import { recordFormat } from "../records/read-records.js";
 import { SplitwrightError } from "../support/errors.js";
+import { TABLE_FORMATS } from "../tables/formats.js";
+import { tableOf } from "../tables/scanned-table.js";
 import { sortFindings, type Finding } from "./finding.js";
 
 // Round figures for ranking findings against each other, in seconds of one task's slot. They measure no cluster.
@@ -117,14 +119,18 @@ export function withAgreedCures(drafts: readonly Draft[], context: CureContext):
 /** A table's log names its files, so to change one by hand breaks the table. */
 function cureInManagedTable(
   { changesFiles, paths = [] }: Draft,
-  { managedTables }: SplitPlan,
+  { managedTables, inventory }: SplitPlan,
 ): Cure | undefined {
-  const table =
-    changesFiles && managedTables.find(({ path }) => paths.some((own) => own.startsWith(`${path}/`)));
-  if (!table) return undefined;
-  return {
-    cure: `The files of ${table.format.kind} must not be changed by hand. Have the table's engine rewrite them.`,
-  };
+  if (!changesFiles) return undefined;
+  const scanned = tableOf(inventory);
+  const format = scanned
+    ? TABLE_FORMATS[scanned.format]
+    : managedTables.find(({ path }) => paths.some((own) => own.startsWith(`${path}/`)))?.format;
+  return (
+    format && {
+      cure: `The files of ${format.kind} must not be changed by hand. Have the table's engine rewrite them.`,
+    }
+  );
 }
 
 function cureBeside(chosen: Draft, draft: Draft): Cure {

@@ -87,6 +87,12 @@ describe("tables", () => {
     ]);
   });
 
+  test("markers and hidden directories are no data, in a program's inventory either", async () => {
+    const names = ["t/a", "t/_SUCCESS", "t/.a.crc", "t/_temporary/0/a", "t/_temporary/0/b", "_compacted/t/a"];
+    const survey = await surveyTables({ inventory: inventoryOf(names.map((name) => file(name, 9))) });
+    expect([...survey.tables()]).toMatchObject([{ path: "hdfs://nn:8020/in/t", files: 1 }]);
+  });
+
   test("a name=value above the input joins no tables, and one in the input belongs to its table", async () => {
     const rows: Row[] = ["a/dt=1", "a/dt=2", "b/dt=1"].map((name) => [`/env=prod/w/${name}/f`, 1]);
     const pathsOf = async (paths: string) =>
@@ -318,10 +324,18 @@ describe("a table with a log", () => {
     expect([...survey.sql()].join("")).toContain(
       `OPTIMIZE delta.\`file:${root}/w/t\`\n  WHERE \`day\` = 'it\\'s';\n`,
     );
+    expect(survey.findings.map(({ code }) => code)).toEqual(["DEAD_FILES"]);
     expect(byCode(survey.findings).DEAD_FILES).toMatchObject({
       figures: { bytes: 10 },
       cure: expect.stringContaining("VACUUM"),
     });
+  });
+
+  test("is given no cure by hand when it is explained", async () => {
+    const plan = await planSplits({ paths: join(scratch(deltaTable("t", [["a.tmp", "1"]])), "t") });
+    expect(byCode(explainPlan(plan, confOf()).findings).FILES_IN_FLIGHT.cure).toMatch(
+      /^The files of a Delta table must not/,
+    );
   });
 
   test("is one when only its partitions are named, or only its log is there", async () => {

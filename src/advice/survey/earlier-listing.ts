@@ -2,10 +2,9 @@
 import type { Stores } from "../../fs/stores.js";
 import { NONE } from "../../inventory/directories.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { readInventory } from "../../inventory/read-inventory.js";
 import { parsePathList } from "../../plan/input-paths.js";
 import { codeOf } from "../../support/errors.js";
-import { Warehouse, type ListingOptions } from "./warehouse.js";
+import { asListing, Warehouse, type ListingOptions } from "./warehouse.js";
 
 export interface Amount {
   files: number;
@@ -49,7 +48,7 @@ export class EarlierListing {
     options: ListingOptions,
     stores: Stores,
   ): Promise<EarlierListing> {
-    const inventory = typeof since === "string" ? await readInventory(since, options) : since;
+    const inventory = await asListing(since, options);
     const earlier = new EarlierListing(today, depth, isWanted);
     const list = (paths: ListingOptions["paths"]): Promise<Warehouse | undefined> =>
       Warehouse.list({ ...options, inventory, paths }, stores).catch((error: unknown) => {

@@ -77,7 +77,8 @@ export function findRewrites(
   let leftAlone = 0;
   for (const each of rewrites.values()) {
     each.newFiles = Math.max(1, Math.ceil(each.bytes / fileBytes));
-    if (each.newFiles >= each.files) rewrites.delete(each.partition);
+    // Empty files alone give a writer neither rows nor columns.
+    if (each.newFiles >= each.files || each.bytes === 0) rewrites.delete(each.partition);
     else if (busy.has(each.partition)) leftAlone += Number(rewrites.delete(each.partition));
   }
   return { rewrites, busy: leftAlone };

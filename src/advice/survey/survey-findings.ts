@@ -58,6 +58,8 @@ async function unreadSettings(
 ): Promise<Finding[]> {
   const { inventory, listed } = warehouse;
   if (inventory.fileCount === 0 || !tally.planner.predictions.has(options.planner ?? "file")) return [];
+  // Spark has planned those, with its own settings.
+  const hasLogs = options.planner !== "spark" && tally.planner.predictions.has("spark");
   const input = { inventory: inventory.select(Uint32Array.of(0)), skipped: listed.skipped };
   const plan = await planListed(input, {
     ...options,
@@ -67,6 +69,7 @@ async function unreadSettings(
   }).catch(() => undefined);
   return Array.from(plan ? settingFindings(analyse(plan, options.conf)) : [])
     .filter(({ code }) => code === "UNREAD_SETTING" || code === "MISSPELT_SETTING")
+    .filter(({ message }) => !(hasLogs && message.includes("never reads spark.")))
     .map(({ code, severity, message, cure, settings, size, otherwise }) =>
       // A size that was worked out from that one file would be wrong.
       size && otherwise

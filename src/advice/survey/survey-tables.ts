@@ -12,6 +12,7 @@ import { DirectoryFigures } from "../directory-figures.js";
 import { NameKinds } from "../name-kinds.js";
 import { withoutRepeats } from "../plan-findings.js";
 import { smallBelow, USUAL_FILE_BYTES } from "../small-files.js";
+import { EarlierListing } from "./earlier-listing.js";
 import { surveyFindings } from "./survey-findings.js";
 import { Survey } from "./survey.js";
 import { TableTally } from "./table-tally.js";
@@ -69,9 +70,7 @@ export async function surveyTables(given: SurveyOptions = {}): Promise<Survey> {
     const earlier =
       since === undefined
         ? undefined
-        : await (
-            await import("./earlier-listing.js")
-          ).EarlierListing.read(since, warehouse, depth, isWanted, { ...options, recursive }, stores);
+        : await EarlierListing.read(since, warehouse, depth, isWanted, { ...options, recursive }, stores);
     const parts = { warehouse, figures, rule, tally, earlier, planner: options.planner, owner };
     return new Survey(parts, await surveyFindings(parts, options));
   } finally {

@@ -21,6 +21,15 @@ export type ListingOptions = PlanOptions & { readonly conf: Configuration };
 const SLASH_AND_NAME = /\/[^/]*$/;
 const LOOKS_AT_ONCE = 32;
 
+/** A snapshot or a program's inventory may hold markers and logs too, which are never a table's data. */
+export async function asListing(saved: Inventory | string, options: ListingOptions): Promise<Inventory> {
+  const inventory =
+    typeof saved === "string"
+      ? await (await import("../../inventory/read-inventory.js")).readInventory(saved, options)
+      : saved;
+  return inventory.isListing ? inventory : Object.assign(inventory.withFacts({}), { isListing: true });
+}
+
 function isPartitionName(name: string): boolean {
   return name.indexOf("=") > 0;
 }
@@ -48,7 +57,9 @@ export class Warehouse {
   readonly formats = new Map<number, TableFormat>();
 
   static async list(options: ListingOptions, stores: Stores): Promise<Warehouse> {
-    const asked = { ...options, readsTableLogs: false, where: undefined };
+    const inventory =
+      options.inventory === undefined ? undefined : await asListing(options.inventory, options);
+    const asked = { ...options, inventory, readsTableLogs: false, where: undefined };
     const listed = await listInput(withoutRepeats(asked, ["DEAD_FILES"]), stores);
     const warehouse = new Warehouse(listed, await readDirectories(listed.inventory.source, options.signal));
     await warehouse.findManagedTables(
