@@ -43,7 +43,7 @@ public final class RecordPartitions {
     for (Partition partition : spark.read().text(paths).queryExecution().toRdd().partitions()) {
       List<Object> parts = new ArrayList<>();
       for (PartitionedFile part : ((FilePartition) partition).files()) {
-        parts.add(List.of(Arrays.asList(paths).indexOf(part.toPath().toString()), part.start(), part.length()));
+        parts.add(List.of(Arrays.asList(paths).indexOf(part.filePath().toString()), part.start(), part.length()));
       }
       partitions.add(new TreeMap<>(Map.of("parts", parts, "hosts", ((FilePartition) partition).preferredLocations())));
     }
