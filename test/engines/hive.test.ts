@@ -141,7 +141,7 @@ function fileMaker(thrown: Dice, root: string, unit: number) {
     const { size: length } = statSync(source);
     const blocks = [{ offset: 0, length, hosts: ["localhost"], racks: ["/default-rack"] }];
     const file = root.startsWith("s3a")
-      ? { path, length, blockSize: length, blocks }
+      ? { path, length, blockSize: length || 1, blocks }
       : fileOf(path, length, unit);
     return { ...file, source };
   };

@@ -1,6 +1,7 @@
 import com.google.gson.Gson;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
+import java.io.PrintStream;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -32,6 +33,9 @@ public class Partitions {
   }
 
   public static void main(String[] args) throws Exception {
+    // Some releases log to standard output.
+    PrintStream answers = System.out;
+    System.setOut(System.err);
     SparkSession spark =
         SparkSession.builder()
             .master("local[1]")
@@ -55,7 +59,7 @@ public class Partitions {
       } catch (Exception | AssertionError refusal) {
         answer = Map.of("refusal", String.valueOf(refusal.getMessage()));
       }
-      System.out.println(gson.toJson(answer));
+      answers.println(gson.toJson(answer));
     }
     spark.stop();
   }
