@@ -79,10 +79,8 @@ export class RunCursor {
       return true;
     }
     const { cursors, heads } = this;
-    let index = heads ? 0 : this.currentIndex;
-    if (heads)
-      for (let other = 1; other < heads.length; other++) index = heads[other] > heads[index] ? other : index;
-    else while (cursors[index].isDone && index + 1 < cursors.length) index++;
+    let index = heads ? longestOf(heads) : this.currentIndex;
+    if (!heads) while (cursors[index].isDone && index + 1 < cursors.length) index++;
     const cursor = cursors[index];
     if (cursor.isDone) return false;
 
@@ -186,6 +184,38 @@ export class RunCursor {
   hostIsCached(index: number): boolean {
     return !this.rankedNodes && this.blocks.isCached(index);
   }
+}
+
+/** The task of each of the `count` splits, in listing order. */
+export function tasksOfSplits(sorted: readonly SortedRuns[], count: number): Uint32Array {
+  const cursors = sorted.map((runs) => new StretchCursor(runs, "task"));
+  let splits = 0;
+  const firstSplits = cursors.map(({ words, sorted: { order } }) => {
+    const first = new Uint32Array(order.length + 1);
+    first[0] = splits;
+    for (let run = 0; run < order.length; run++)
+      first[run + 1] = first[run] + Math.max(1, words[run * RUN_WORDS + Run.count]);
+    splits = first[order.length];
+    return first;
+  });
+  const tasks = new Uint32Array(count);
+  const heads = Float64Array.from(cursors, (cursor) => cursor.nextLength);
+  for (let task = 0; task < count;) {
+    const index = longestOf(heads);
+    const { run } = cursors[index];
+    cursors[index].position++;
+    if (heads.length > 1) heads[index] = cursors[index].nextLength;
+    for (let split = firstSplits[index][run]; split < firstSplits[index][run + 1]; split++)
+      tasks[split] = task++;
+  }
+  return tasks;
+}
+
+/** Of equals, the first. */
+function longestOf(heads: Float64Array): number {
+  let index = 0;
+  for (let other = 1; other < heads.length; other++) index = heads[other] > heads[index] ? other : index;
+  return index;
 }
 
 /** Reports the length of every run, and how many splits it has. */

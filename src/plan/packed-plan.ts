@@ -3,7 +3,8 @@ import { plural } from "../support/format.js";
 import { encodeGroups } from "./packing/encode-groups.js";
 import { GroupCursor } from "./packing/group-cursor.js";
 import type { Groups } from "./packing/groups.js";
-import { rangesByCursor, type RangeColumns } from "./plan-columns.js";
+import type { Lists } from "./packing/lists.js";
+import { hostsInOrder, rangesOfParts, type RangeColumns } from "./plan-columns.js";
 import { planningOnly, type PlanRequest, type Sizing } from "./planner.js";
 import { COMBINE_SPLIT_CLASS, metaHeader, SPLIT_HEADER } from "./split-format.js";
 import { SplitPlan, type SplitCursor, type SplitFileChunk } from "./split-plan.js";
@@ -65,8 +66,12 @@ export class PackedPlan extends SplitPlan {
     });
   }
 
-  protected override rangeColumns(): RangeColumns {
-    return rangesByCursor(this, this.groups.members.first[this.count]);
+  protected rangeColumns(): RangeColumns {
+    return rangesOfParts(this, this.groups.members.first[this.count]);
+  }
+
+  hostLists(): Lists {
+    return hostsInOrder(this, "task");
   }
 
   /** Its columns are ordinary arrays, which the garbage collector frees. */

@@ -1,4 +1,5 @@
 import { ListsBuilder, type Lists } from "./packing/lists.js";
+import { USUAL_REPLICAS } from "./packing/places.js";
 import type { SplitPlan } from "./split-plan.js";
 
 /** A plan as typed arrays, in task order. A row is one range of a file: a split, or a part of a packed split. */
@@ -41,30 +42,62 @@ export function completeColumns(plan: SplitPlan, ranges: RangeColumns): PlanColu
   };
 }
 
-/** @internal */
-export function rangesByCursor(plan: SplitPlan, rows: number): RangeColumns {
-  const file = new Uint32Array(rows);
-  const start = new Float64Array(rows);
-  const length = new Float64Array(rows);
-  const task = plan.packed ? new Uint32Array(rows) : undefined;
+/** @internal For a packed plan with so many parts in all. */
+export function rangesOfParts(plan: SplitPlan, parts: number): RangeColumns {
+  const file = new Uint32Array(parts);
+  const start = new Float64Array(parts);
+  const length = new Float64Array(parts);
+  const task = new Uint32Array(parts);
   const cursor = plan.cursor();
   for (let split = 0, row = 0; cursor.next(); split++) {
     for (let part = 0; part < cursor.partCount; part++, row++) {
       file[row] = cursor.partFile(part);
       start[row] = cursor.partStart(part);
       length[row] = cursor.partLength(part);
-      if (task !== undefined) task[row] = split;
+      task[row] = split;
     }
   }
-  return { file, start, length, ...(task && { task }) };
+  return { file, start, length, task };
 }
 
 /** @internal */
-export function hostsByCursor(plan: SplitPlan): Lists {
-  const hosts = new ListsBuilder(plan.count, plan.count);
-  for (const cursor = plan.cursor(); cursor.next(); hosts.close()) {
+export function hostsInOrder(plan: SplitPlan, order: "task" | "listing"): Lists {
+  const hosts = new ListsBuilder(plan.count, USUAL_REPLICAS * plan.count);
+  for (const cursor = plan.cursor(order); cursor.next(); hosts.close()) {
     const count = Math.min(cursor.locate(), plan.maxHosts);
     for (let index = 0; index < count; index++) hosts.add(cursor.hostId(index));
   }
   return hosts.finish();
+}
+
+// A plan that is not packed is read file by file, and each split is put where `tasks` says. Writing at random is
+// several times quicker than reading the inventory at random.
+
+/** @internal */
+export function rangesOfSplits(plan: SplitPlan, tasks: Uint32Array): RangeColumns {
+  const file = new Uint32Array(tasks.length);
+  const start = new Float64Array(tasks.length);
+  const length = new Float64Array(tasks.length);
+  const cursor = plan.cursor("listing");
+  for (let split = 0; cursor.next(); split++) {
+    const task = tasks[split];
+    file[task] = cursor.partFile(0);
+    length[task] = cursor.length;
+    if (cursor.partStart(0) > 0) start[task] = cursor.partStart(0);
+  }
+  return { file, start, length };
+}
+
+/** @internal */
+export function hostsOfSplits(plan: SplitPlan, tasks: Uint32Array): Lists {
+  const listed = hostsInOrder(plan, "listing");
+  const first = new Uint32Array(tasks.length + 1);
+  for (let split = 0; split < tasks.length; split++)
+    first[tasks[split] + 1] = listed.first[split + 1] - listed.first[split];
+  for (let task = 0; task < tasks.length; task++) first[task + 1] += first[task];
+  const items = new Uint32Array(listed.items.length);
+  for (let split = 0, from = 0; split < tasks.length; split++) {
+    for (let to = first[tasks[split]]; from < listed.first[split + 1];) items[to++] = listed.items[from++];
+  }
+  return { first, items };
 }

@@ -5,13 +5,7 @@ import type { ManagedTable } from "./managed-tables.js";
 import type { Planner } from "./planner.js";
 import type { Prediction } from "./prediction.js";
 import type { Lists } from "./packing/lists.js";
-import {
-  completeColumns,
-  hostsByCursor,
-  rangesByCursor,
-  type PlanColumns,
-  type RangeColumns,
-} from "./plan-columns.js";
+import { completeColumns, type PlanColumns, type RangeColumns } from "./plan-columns.js";
 
 /** What `--planner` takes. */
 export type PlannerName = "file" | "mapred" | "nline" | "combine" | "spark" | "tez" | "balanced";
@@ -180,14 +174,10 @@ export abstract class SplitPlan implements Iterable<Split> {
   }
 
   /** @internal The columns that `columns` makes at once. */
-  protected rangeColumns(): RangeColumns {
-    return rangesByCursor(this, this.count);
-  }
+  protected abstract rangeColumns(): RangeColumns;
 
   /** @internal The hosts of each task, up to the cap. */
-  hostLists(): Lists {
-    return hostsByCursor(this);
-  }
+  abstract hostLists(): Lists;
 
   /** The whole plan as typed arrays, which are yours to keep or change. It makes no object for a split. */
   columns(): PlanColumns {

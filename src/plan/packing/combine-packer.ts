@@ -2,7 +2,7 @@ import type { Inventory } from "../../inventory/inventory.js";
 import { DEFAULT_RACK } from "../../inventory/nodes.js";
 import type { Pace } from "../../support/pace.js";
 import { ListedHosts, type Groups } from "./groups.js";
-import { JavaHashSet } from "./java-hash-set.js";
+import { JavaHashOrder, JavaHashSet } from "./java-hash-set.js";
 import { counting, ListsBuilder, sumOf, type Lists } from "./lists.js";
 import type { Pieces } from "./pieces.js";
 import { placesAsNamed, placesOfPieces, queuePieces } from "./places.js";
@@ -36,7 +36,7 @@ export async function packAsCombine(
   pace: Pace,
 ): Promise<Groups> {
   const nodes = await placesOfPieces(inventory, pieces, counting(inventory.nodes.count), pace);
-  const topology = topologyOf(inventory, nodes);
+  const topology = topologyOf(inventory, await placesAsNamed(nodes, inventory.nodes.count, pace));
   const gatherer = new Gatherer(pieces, rule.maxSize);
   const { isTaken } = gatherer;
   const hostCount = topology.hostNames.length;
@@ -76,13 +76,13 @@ export async function packAsCombine(
   return { pieces, count, members, hosts: new ListedHosts(places, placeOfGroup) };
 }
 
-function topologyOf({ nodes }: Inventory, nodesOfPieces: Lists): Topology {
+function topologyOf({ nodes }: Inventory, namedNodes: readonly number[]): Topology {
   const rackNames = nodes.racks.includes(DEFAULT_RACK) ? nodes.racks : [...nodes.racks, DEFAULT_RACK];
   const defaultRack = rackNames.indexOf(DEFAULT_RACK);
   const hosts = new JavaHashSet(nodes.names);
   const racks = new JavaHashSet(rackNames);
   const hostsOfRack = rackNames.map(() => new JavaHashSet(nodes.names));
-  for (const node of placesAsNamed(nodesOfPieces, nodes.count)) {
+  for (const node of namedNodes) {
     const rack = node === nodes.count ? defaultRack : nodes.rackOf[node];
     racks.add(rack);
     if (node < nodes.count) hosts.add(nodes.hostOf[node]);
@@ -225,10 +225,19 @@ async function hostsOfPlaces(
   pace: Pace,
 ): Promise<Lists> {
   const places = new ListsBuilder();
+  const hashOrder = new JavaHashOrder(hostNames);
+  const hosts = new Uint32Array(hostNames.length);
+  /** A host that has moved may be known on two racks. */
+  const lastPlace = new Int32Array(hostNames.length).fill(-1);
   const addHostsOf = (racks: readonly number[]): void => {
-    const hosts = new JavaHashSet(hostNames);
-    for (const rack of racks) for (const host of hostsOfRack[rack]) hosts.add(host);
-    for (const host of hosts.ids()) places.add(host);
+    let count = 0;
+    for (const rack of racks) {
+      for (const host of hostsOfRack[rack]) {
+        if (lastPlace[host] !== places.count) hosts[count++] = host;
+        lastPlace[host] = places.count;
+      }
+    }
+    for (const host of hashOrder.of(hosts.subarray(0, count))) places.add(host);
     places.close();
   };
   for (let host = 0; host < hostNames.length; host++) {

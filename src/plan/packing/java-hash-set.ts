@@ -142,6 +142,39 @@ export class JavaHashSet {
   }
 }
 
+/** Orders many sets over the same names, each as a new JavaHashSet would, without an object for each member. */
+export class JavaHashOrder {
+  private readonly hashes: Int32Array;
+
+  constructor(private readonly names: readonly string[]) {
+    this.hashes = Int32Array.from(names, spreadHash);
+  }
+
+  /** `ids` are distinct, and in the order in which they are added. */
+  of(ids: Uint32Array): Uint32Array {
+    const { hashes } = this;
+    for (let bins = FIRST_BINS; ; bins *= 2) {
+      // The table has this size until one member more than it may hold has been added.
+      const added = Math.min(ids.length, bins * LOAD_FACTOR + 1);
+      const next = new Uint32Array(bins + 1);
+      for (let at = 0; at < added; at++) {
+        if (++next[(hashes[ids[at]] & (bins - 1)) + 1] > LONGEST_LIST) return this.ofCrowded(ids);
+      }
+      if (added > bins * LOAD_FACTOR) continue;
+      for (let bin = 0; bin < bins; bin++) next[bin + 1] += next[bin];
+      const ordered = new Uint32Array(ids.length);
+      for (let at = 0; at < ids.length; at++) ordered[next[hashes[ids[at]] & (bins - 1)]++] = ids[at];
+      return ordered;
+    }
+  }
+
+  private ofCrowded(ids: Uint32Array): Uint32Array {
+    const set = new JavaHashSet(this.names);
+    for (const id of ids) set.add(id);
+    return Uint32Array.from(set.ids());
+  }
+}
+
 function spreadHash(name: string): number {
   const hash = javaStringHash(name);
   return hash ^ (hash >>> 16);

@@ -82,17 +82,23 @@ export async function queuePieces({ first, items }: Lists, rule: QueueRule, pace
 }
 
 /** The places in the order in which the pieces first name them. A piece with none names `placeCount`. */
-export function placesAsNamed({ first, items }: Lists, placeCount: number): number[] {
+export async function placesAsNamed(
+  { first, items }: Lists,
+  placeCount: number,
+  pace: Pace,
+): Promise<number[]> {
   const named: number[] = [];
   const isNamed = new Uint8Array(placeCount + 1);
   const name = (place: number): void => {
     if (isNamed[place] === 0) named.push(place);
     isNamed[place] = 1;
   };
-  for (let piece = 0; piece + 1 < first.length; piece++) {
-    const end = first[piece + 1];
-    if (first[piece] === end) name(placeCount);
-    for (let at = first[piece]; at < end; at++) name(items[at]);
-  }
+  await pace.inSlices(first.length - 1, (from, to) => {
+    for (let piece = from; piece < to; piece++) {
+      const end = first[piece + 1];
+      if (first[piece] === end) name(placeCount);
+      for (let at = first[piece]; at < end; at++) name(items[at]);
+    }
+  });
   return named;
 }

@@ -91,7 +91,7 @@ class Grouper {
 
   async run(pace: Pace): Promise<Groups> {
     const { names, racks } = this.inventory.nodes;
-    const hostOrder = this.turnOrder(names, placesAsNamed(this.hosts, names.length));
+    const hostOrder = this.turnOrder(names, await placesAsNamed(this.hosts, names.length, pace));
     let order = hostOrder;
     let turns = order.slice();
     let queues = await this.queuesOf(counting(names.length), names.length, pace);

@@ -12,13 +12,15 @@ import {
   type SplitCount,
 } from "../../kernel/cut.js";
 import { encodeRuns } from "../../kernel/encode-runs.js";
-import { forEachRun, RunCursor, type CursorOrder } from "../../kernel/run-cursor.js";
+import { forEachRun, RunCursor, tasksOfSplits, type CursorOrder } from "../../kernel/run-cursor.js";
 import { threadsFor } from "../../kernel/threads.js";
 import type { Effort } from "../../kernel/workspace.js";
 import { unsplittableSuffixes } from "../../records/codec-suffixes.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { formatCount, plural } from "../../support/format.js";
 import { Pace } from "../../support/pace.js";
+import { hostsOfSplits, rangesOfSplits, type RangeColumns } from "../plan-columns.js";
+import type { Lists } from "../packing/lists.js";
 import type { PlanRequest, Sizing } from "../planner.js";
 import { FILE_SPLIT_CLASS, metaHeader, SPLIT_HEADER, splitLimit } from "../split-format.js";
 import { type SplitCursor, type SplitFileChunk, SplitPlan } from "../split-plan.js";
@@ -53,6 +55,14 @@ class FileSplitPlan extends SplitPlan {
     const { className, maxHosts } = this;
     yield { split: SPLIT_HEADER, meta: metaHeader(this.count), done: 0 };
     yield* encodeRuns(this.sorted, { className, maxHosts, firstOffset: SPLIT_HEADER.length });
+  }
+
+  protected rangeColumns(): RangeColumns {
+    return rangesOfSplits(this, tasksOfSplits(this.sorted, this.count));
+  }
+
+  hostLists(): Lists {
+    return hostsOfSplits(this, tasksOfSplits(this.sorted, this.count));
   }
 
   override forEachLength(visit: (length: number, splits: number) => void): void {

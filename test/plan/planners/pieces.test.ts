@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { packBalanced } from "../../../src/plan/packing/balanced-packer.js";
 import { packAsCombine } from "../../../src/plan/packing/combine-packer.js";
 import { descendingOrder } from "../../../src/plan/packing/descending-order.js";
+import { JavaHashOrder, JavaHashSet } from "../../../src/plan/packing/java-hash-set.js";
 import { PiecesBuilder } from "../../../src/plan/packing/pieces.js";
 import { packAsSpark } from "../../../src/plan/packing/spark-packer.js";
 import { groupAsTez } from "../../../src/plan/packing/tez-grouper.js";
@@ -24,6 +25,23 @@ test("rows are sorted by descending key, and equals keep their order", () => {
       expect([...order].join()).toBe([...keys.keys()].sort((a, b) => keys[b] - keys[a]).join());
     }),
     { seed: 20, numRuns: 150 },
+  );
+});
+
+test("the quick order of a Java hash set is that of the full model, in crowded bins too", () => {
+  // "Aa" and "BB" have one hash code.
+  const colliding = Array.from({ length: 16 }, (_, bits) =>
+    [1, 2, 4, 8].map((bit) => (bits & bit ? "Aa" : "BB")).join(""),
+  );
+  const names = [...colliding, ...Array.from({ length: 200 }, (_, host) => `dn${host * 7919}`)];
+  const quick = new JavaHashOrder(names);
+  fc.assert(
+    fc.property(fc.shuffledSubarray([...names.keys()]), (ids) => {
+      const set = new JavaHashSet(names);
+      for (const id of ids) set.add(id);
+      expect(quick.of(Uint32Array.from(ids)).join()).toBe(set.ids().join());
+    }),
+    { seed: 20, numRuns: 200 },
   );
 });
 
