@@ -16,7 +16,8 @@ const RUN_AGAIN = "Run hdfs fsck PATH -files -blocks -locations again, and keep 
 const FILE =
   /^(\/.*) (\d+) bytes, (?:replicated: replication=\d+, |erasure-coded: policy=[^ ]*?-(\d+)-\d+-\d+k, )?(\d+) block\(s\)(:|, OPENFORWRITE:)/s;
 // Hadoop 2 describes an open file's last block in braces after its name.
-const BLOCK = /^(\d+)\. [^ {]+(\{.*\})? len=(\d+)( MISSING!)?(?: (?:Live_|Expected_)?repl=\d+)? *(?:$|\[)/;
+const BLOCK =
+  /^(\d+)\. (?:[^ {]+(\{.*\})|[^ ]+) len=(\d+)( MISSING!)?(?: (?:Live_|Expected_)?repl=\d+)? *(?:$|\[)/;
 const REPLICA =
   /(?:blk_-?\d+:)?(?:DatanodeInfoWithStorage\[([^,\]]+),[^\]]*\]|([^,\](]+))((?:\([^)]*\))*)(?:, |\] *$)/y;
 const NODE = /^(?:(\/[^(]*)\/)?(([^\s/:(]+)(?::\d+)?)$/;
