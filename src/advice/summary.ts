@@ -1,4 +1,5 @@
 import type { Configuration } from "../config/configuration.js";
+import { PLANNERS } from "../plan/planners/planner-list.js";
 import { reservations } from "../plan/prediction.js";
 import type { SkippedEntry, SkippedList, SplitPlan } from "../plan/split-plan.js";
 import { codecFor, configuredCodecs, unsplittableSuffixes } from "../records/codec-suffixes.js";
@@ -122,12 +123,12 @@ export function* skippedEntries(list: SkippedList): Generator<SkippedEntry> {
 
 /** A plan for people, on one screen. */
 export function summarize(plan: SplitPlan, conf: Configuration): string {
-  const release = plan.prediction?.release;
+  const { planner, prediction } = plan;
+  // One planner may stand for several ways of reading, such as Hive on Tez and on MapReduce.
+  const way = prediction && prediction.origin !== PLANNERS[planner].origin ? ` (${prediction.origin})` : "";
+  const release = prediction?.release ? `, as in ${prediction.release}` : "";
   const lines = [
-    summaryRow(
-      "Planner",
-      `${plan.planner}${release ? `, as in ${release}` : ""}${reservations(plan.prediction)}`,
-    ),
+    summaryRow("Planner", `${planner}${way}${release}${reservations(prediction)}`),
     ...tableFactRows(tableFacts(plan), plan.inventory.fileCount).map(([label, text]) =>
       summaryRow(label, text),
     ),

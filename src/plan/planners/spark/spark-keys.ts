@@ -74,16 +74,20 @@ export const TEXT_FILE = "sc.textfile";
 
 /** `suffix` cuts a file unless its suffix names a codec that cannot be split. */
 const FORMAT_CUTS: Readonly<Record<string, "always" | "suffix" | "never">> = {
-  ...{ parquet: "always", orc: "always", avro: "always", delta: "always", iceberg: "always", hudi: "always" },
-  ...{
-    text: "suffix",
-    csv: "suffix",
-    json: "suffix",
-    xml: "suffix",
-    libsvm: "suffix",
-    [TEXT_FILE]: "suffix",
-  },
-  ...{ binaryfile: "never", image: "never" },
+  parquet: "always",
+  orc: "always",
+  avro: "always",
+  delta: "always",
+  iceberg: "always",
+  hudi: "always",
+  text: "suffix",
+  csv: "suffix",
+  json: "suffix",
+  xml: "suffix",
+  libsvm: "suffix",
+  [TEXT_FILE]: "suffix",
+  binaryfile: "never",
+  image: "never",
 };
 
 /** In lower case. Undefined leaves it to the files. */
@@ -146,6 +150,11 @@ const ofTextFile = ({ conf }: KnownInput): string | undefined =>
   isTextFile(conf)
     ? undefined
     : `only sc.textFile goes by it, which -D ${SparkOption.format}=sc.textFile plans`;
+/** A stream's log only stands in for a listing. */
+const ofListings = (input: KnownInput): string | undefined =>
+  (tableOf(input.inventory)?.format ?? "stream") === "stream"
+    ? ofScans(input)
+    : "the table's log chooses the files";
 const ofFormats =
   (formats: readonly string[]) =>
   ({ conf }: KnownInput) =>
@@ -190,7 +199,7 @@ export const SPARK_SETTINGS: readonly EngineSetting[] = [
     SparkOption.nameFilter,
     SparkOption.modifiedBefore,
     SparkOption.modifiedAfter,
-  ].map((name) => option(name)),
+  ].map((name) => option(name, { idle: ofListings })),
   option(SparkOption.basePath, { isPlainWord: true }),
   option(SparkOption.timeZone, { isPlainWord: true }),
   option(SparkOption.ignoreInvalidPartitions, { since: 4 }),

@@ -158,7 +158,7 @@ function warnOfCores(settings: SparkSettings, inventory: Inventory, observer: Ob
 
 function sizing({ inventory, count }: SplitPlan, conf: Settings): Sizing {
   const spark = sparkSettings(conf, inventory);
-  const cause = wholeFileCause(conf);
+  const cause = inventory.facts("splittable").includes(0) ? wholeFileCause(conf) : undefined;
   return packingSizing(spark.splitSize, "the partition size", [
     "partition size = min(maxPartitionBytes, max(openCost, (bytes + files x openCost) / cores))",
     `               = min(${sizeText(spark.maxPartitionBytes)}, max(${sizeText(spark.openCost)}, ` +
