@@ -1,6 +1,5 @@
 import type { Configuration } from "../config/configuration.js";
 import type { Sizing } from "../plan/planner.js";
-import { PLANNERS } from "../plan/planners/planner-list.js";
 import type { PlannerName, SplitCursor, SplitPlan } from "../plan/split-plan.js";
 import type { CodecInfo } from "../records/codec-suffixes.js";
 import type { Observer } from "../support/observer.js";

@@ -118,7 +118,8 @@ async function compact({ warehouse, format, path, blanks = {}, afterwards }: Tab
 function putInPlace(root: string) {
   const [name] = readdirSync(join(dirname(root), "_compacted"));
   const made = join(dirname(root), "_compacted", name);
-  const moves = dataFilesIn(made).map((file) => [file, join(root, relative(made, file))]);
+  // Of the characters of a glob, which a location may not have, Spark leaves only this one in a partition's name.
+  const moves = dataFilesIn(made).map((file) => [file, join(root, relative(made, file).replace("%7D", "}"))]);
   const rewritten = new Set(moves.map(([, to]) => dirname(to)));
   for (const file of dataFilesIn(root)) {
     if (rewritten.has(dirname(file)) && statSync(file).size < FILE_SIZE / 4) rmSync(file);

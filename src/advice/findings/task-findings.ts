@@ -209,7 +209,7 @@ function presentSize({ plan, sizing, tasks }: Analysis): number {
 
 function localityCure(analysis: Analysis): Cure {
   const { plan, tasks, sizing, names, lengths, wholeFileCodec } = analysis;
-  const { inventory, planner } = plan;
+  const { inventory } = plan;
   const { commonest } = blockSizes(inventory);
   const spread = names.files(
     ({ codec }) => codec,

@@ -14,7 +14,7 @@ import {
   refuseToOverwrite,
   rowsOption,
 } from "../plan-options.js";
-import { jsonText, print, printAll, printReport } from "../terminal.js";
+import { jsonText, printAll, printReport } from "../terminal.js";
 
 interface Flags extends Omit<AdviceFlags, "format"> {
   readonly format: "text" | "json" | "csv" | "sql";
