@@ -32,11 +32,10 @@ export class LiveFiles {
     files.setFact("modified", logged.get(file, Cell.modified));
     files.setFact("rows", logged.get(file, Cell.rows));
     if (logged.get(file, Cell.keyEnd) === pathEnd) return;
-    const vectorBytes = logged.get(file, Cell.vectorBytes);
+    // A deletion vector adds no weight in Spark, so the file has no `deleteBytes`.
     files.setFact("deleteFiles", 1);
-    files.setFact("deleteBytes", vectorBytes);
     this.deletes.files++;
-    this.deletes.bytes += vectorBytes;
+    this.deletes.bytes += logged.get(file, Cell.vectorBytes);
   }
 
   private addPath(start: number, end: number, size: number): void {

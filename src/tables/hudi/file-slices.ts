@@ -13,6 +13,10 @@ export interface SliceRules {
   readonly timeline: Timeline;
   /** The latest time at which a slice may have begun. */
   readonly asOf: string | undefined;
+  /** By partition: the groups that clustering or an overwrite has replaced. */
+  readonly replaced: ReadonlyMap<string, ReadonlySet<string>>;
+  /** By `partition/group`: when a compaction began that is later than `asOf` and has not completed. */
+  readonly laterCompactions?: ReadonlyMap<string, string>;
   /** Before Hudi 1.0, a log is named after its base file's time. Since then it is named after its own write. */
   readonly namesLogsByBase: boolean;
 }
@@ -28,13 +32,10 @@ interface Written {
   readonly version: number;
 }
 
-/** The live slice of each group among the files of one partition, but for the groups that have been replaced. */
-export function liveSlices(
-  files: readonly FileStatus[],
-  replaced: ReadonlySet<string> | undefined,
-  rules: SliceRules,
-): FileSlice[] {
+/** The live slice of each group among the files of one partition. */
+export function liveSlices(files: readonly FileStatus[], partition: string, rules: SliceRules): FileSlice[] {
   const { timeline, asOf, namesLogsByBase } = rules;
+  const replaced = rules.replaced.get(partition);
   const groups = new Map<string, { bases: Written[]; logs: Written[] }>();
   for (const file of files) {
     const [, id, begun, version] = BASE.exec(file.path.name) ?? LOG.exec(file.path.name) ?? [];
@@ -55,11 +56,12 @@ export function liveSlices(
     compareNames(b.begun, a.begun) ||
     b.version - a.version ||
     compareNames(b.file.path.name, a.file.path.name);
-  return [...groups.values()].flatMap(({ bases, logs }) => {
+  return [...groups].flatMap(([id, { bases, logs }]) => {
     const base = bases.sort(newestFirst).find(isInTime);
-    const next = bases.findLast((later) => !isInTime(later));
+    const next =
+      bases.findLast((later) => !isInTime(later))?.begun ?? rules.laterCompactions?.get(`${partition}/${id}`);
     const own = logs
-      .filter(({ placed }) => (!base || placed >= base.begun) && (!next || placed < next.begun))
+      .filter(({ placed }) => (!base || placed >= base.begun) && (!next || placed < next))
       .filter((log) => !namesLogsByBase || isInTime(log))
       .sort(newestFirst);
     return base || own.some(isInTime) ? { base: base?.file, logs: own.map(({ file }) => file) } : [];

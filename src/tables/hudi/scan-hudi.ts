@@ -34,6 +34,8 @@ export async function scanHudi(request: ScanRequest): Promise<TableState> {
   const asOf = await chosenInstant(timeline, request);
   const commits = timeline.commits.filter(({ begun }) => asOf === undefined || begun <= asOf);
   const replaced = await replacedGroups(commits, timeline);
+  const laterCompactions = asOf === undefined ? undefined : await timeline.compactionsAfter(asOf);
+  const rules = { timeline, asOf, namesLogsByBase, replaced, laterCompactions };
   const merges =
     isSnapshotQuery(option(HudiOption.queryType)) && properties["hoodie.table.type"] === "MERGE_ON_READ";
   const logShare = shareOf(option(HudiOption.logShare));
@@ -47,18 +49,19 @@ export async function scanHudi(request: ScanRequest): Promise<TableState> {
   let hasPartitions = false;
   await forEachPartition(root, store, (partition, entries) => {
     hasPartitions = true;
-    for (const slice of liveSlices(entries, replaced.get(partition), { timeline, asOf, namesLogsByBase })) {
+    for (const slice of liveSlices(entries, partition, rules)) {
       const logs = merges ? slice.logs : [];
       const file: FileStatus | undefined = slice.base ?? logs[0];
       if (file === undefined) continue;
       const logBytes = logs.reduce((sum, log) => sum + log.length, 0);
       // Spark is told of one file, as long as the slice might be once it is compacted.
-      const length = (slice.base?.length ?? 0) + Math.floor(logBytes * logShare);
+      const logWeight = Math.floor(logBytes * logShare);
+      const length = (slice.base?.length ?? 0) + logWeight;
       if (pruning?.drops(partition, length)) continue;
       addLiveFile(files, file.path.toString(), length);
       files.describeLast(file.modificationTime, file.owner);
       files.setFact("deleteFiles", logs.length);
-      files.setFact("deleteBytes", logBytes);
+      files.setFact("deleteBytes", logWeight);
       onPartition?.({ "": partition });
       deletes.files += logs.length;
       deletes.bytes += logBytes;

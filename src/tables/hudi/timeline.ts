@@ -21,6 +21,10 @@ export interface InstantRecord {
   readonly partitionToReplaceFileIds?: Readonly<Record<string, readonly string[]>> | null;
   readonly extraMetadata?: { readonly schema?: string } | null;
   readonly earliestCommitToRetain?: string;
+  /** Of a compaction's plan. */
+  readonly operations?: {
+    readonly array?: readonly Readonly<Record<"partitionPath" | "fileId", { string?: string } | null>>[];
+  } | null;
 }
 
 export const RESTORE_CURE =
@@ -35,28 +39,28 @@ export class Timeline {
   readonly commits: readonly Instant[];
   readonly lastClean: Instant | undefined;
   private readonly byTime: ReadonlyMap<string, Instant>;
-  private readonly pendingCompactions: ReadonlySet<string>;
+  private readonly pendingCompactions: ReadonlyMap<string, Path>;
   private readonly start: string | undefined;
 
   private constructor(
     completed: readonly Instant[],
-    compactions: readonly string[],
+    compactions: readonly (readonly [begun: string, plan: Path])[],
     private readonly store: TableStore,
   ) {
     this.commits = completed.filter(({ action }) => WRITES.test(action));
     this.lastClean = completed.findLast(({ action }) => action === "clean");
     this.byTime = new Map(this.commits.map((commit) => [commit.begun, commit]));
-    this.pendingCompactions = new Set(compactions.filter((time) => !this.byTime.has(time)));
-    [this.start] = [...this.byTime.keys(), ...this.pendingCompactions].sort();
+    this.pendingCompactions = new Map(compactions.filter(([time]) => !this.byTime.has(time)));
+    [this.start] = [...this.byTime.keys(), ...this.pendingCompactions.keys()].sort();
   }
 
   static async read(directory: Path, store: TableStore): Promise<Timeline> {
     const completed: Instant[] = [];
-    const compactions: string[] = [];
+    const compactions: [string, Path][] = [];
     for (const { path, modificationTime } of await store.list(directory)) {
       const [, time, end, action, state] = INSTANT.exec(path.name) ?? [];
       if (time === undefined) continue;
-      if (state && action === "compaction") compactions.push(time);
+      if (state === ".requested" && action === "compaction") compactions.push([time, path]);
       if (!state) completed.push({ begun: time, completed: end ?? time, action, path, modificationTime });
     }
     return new Timeline(
@@ -76,8 +80,19 @@ export class Timeline {
     return this.pendingCompactions.has(time);
   }
 
+  /** By `partition/group`: when a pending compaction of it began, for those that began after this time. */
+  async compactionsAfter(time: string): Promise<Map<string, string>> {
+    const groups = new Map<string, string>();
+    for (const [begun, path] of this.pendingCompactions) {
+      const operations = begun > time ? (await this.record({ path })).operations?.array : undefined;
+      for (const operation of Array.isArray(operations) ? operations : [])
+        groups.set(`${operation.partitionPath?.string}/${operation.fileId?.string}`, begun);
+    }
+    return groups;
+  }
+
   /** Its file is JSON or, from Hudi 1.0 and for a clean, Avro. */
-  async record({ path }: Instant): Promise<InstantRecord> {
+  async record({ path }: { readonly path: Path }): Promise<InstantRecord> {
     const bytes = await this.store.bytes(path);
     try {
       if (bytes.length === 0) return {};

@@ -22,8 +22,8 @@ export function recordTable(name: string, root: string, scans: AnsweredScan[]): 
     let bytes = readFileSync(join(root, path));
     if (path.startsWith("_spark_metadata")) bytes = Buffer.from(bytes.toString().replaceAll(root, HOME));
     if (path.endsWith(".properties")) bytes = Buffer.from(bytes.toString().replace(/^#.*\n/gm, ""));
-    // Plans of pending work name whole paths, and only their names are read.
-    if (/\.(requested|inflight)$|\/archived\/|\/history\/|\/\.(aux|temp|schema)\//.test(path))
+    // Of these, only the names are read.
+    if (/(?<!compaction)\.requested$|\.inflight$|\/archived\/|\/history\/|\/\.(aux|temp|schema)\//.test(path))
       bytes = Buffer.alloc(0);
     const text = bytes.toString("latin1").replaceAll(dirname(root), "/".padEnd(dirname(root).length, "w"));
     return [
