@@ -71,7 +71,7 @@ export function hostsInOrder(plan: SplitPlan, order: "task" | "listing"): Lists 
 }
 
 // A plan that is not packed is read file by file, and each split is put where `tasks` says. Writing at random is
-// several times quicker than reading the inventory at random.
+// quicker than reading the inventory at random.
 
 /** @internal */
 export function rangesOfSplits(plan: SplitPlan, tasks: Uint32Array): RangeColumns {

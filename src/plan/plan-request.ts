@@ -5,6 +5,7 @@ import type { EngineName } from "../kernel/wasm.js";
 import { SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
+import { Pace } from "../support/pace.js";
 import { tableFiles } from "../units/table-names.js";
 import type { UnitTable } from "../units/unit-table.js";
 import type { ManagedTable } from "./managed-tables.js";
@@ -62,7 +63,7 @@ export async function planFor(
 ): Promise<SplitPlan> {
   // Other settings than those of the listing may need more footers.
   const input = await inspected(listed, options, reader);
-  const request = planRequest(input, options, reader);
+  const request = await new Pace(options.signal).step(() => planRequest(input, options, reader));
   const { conf, descriptor, planner } = request;
   for (const { key, reason, cure } of options.isTrial ? [] : unreadEngineSettings(descriptor, request)) {
     const message = `the ${planner} planner never reads ${conf.describe(key)}: ${reason}. ${cure}`;

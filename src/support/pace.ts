@@ -30,6 +30,13 @@ export class Pace {
     this.nextTurn = performance.now() + TURN_EVERY_MS;
   }
 
+  /** Does one step that cannot be sliced, and then lets the event loop turn if that is due. */
+  async step<Result>(work: () => Result): Promise<Result> {
+    const result = work();
+    if (this.due()) await this.turn();
+    return result;
+  }
+
   /** Hands `work` the rows from 0 up to `count`, some thousands at a time, with turns in between. */
   async inSlices(count: number, work: (from: number, to: number) => void): Promise<void> {
     for (let from = 0; from < count; from += SLICE_ROWS) {

@@ -85,7 +85,7 @@ export class BestHosts implements GroupHosts {
     return parts;
   }
 
-  /** The parts, roughly as their files lie in the inventory. Blocks are read several times faster so than at random. */
+  /** The parts, roughly as their files lie in the inventory. Their blocks are quicker to read in that order. */
   private inFileOrder(parts: number): Uint32Array {
     const { piece } = this;
     const visits = (this.visits = withRoom(this.visits, parts));

@@ -31,13 +31,14 @@ export async function blockSplits(
   bounds: SizeBounds,
   ranked: boolean,
 ): Promise<FormatSplits> {
+  const pace = new Pace(request.observer.signal);
   const plan = await longestFirst(request, await cutAtBlocks(request, bounds, ranked));
   try {
     admitPieces(request, plan.count, { size: bounds.most, key: bounds.mostKey });
     const pieces = new PiecesBuilder(plan.count);
     const hosts = new ListsBuilder(plan.count, USUAL_REPLICAS * plan.count);
     const cursor = plan.cursor("listing");
-    await new Pace(request.observer.signal).inSlices(plan.count, (from, to) => {
+    await pace.inSlices(plan.count, (from, to) => {
       for (let split = from; split < to && cursor.next(); split++) {
         pieces.add(cursor.partFile(0), cursor.partStart(0), cursor.length);
         for (let index = 0, count = cursor.locate(); index < count; index++) hosts.add(cursor.hostId(index));

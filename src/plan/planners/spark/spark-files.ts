@@ -5,6 +5,7 @@ import { suffixIndex } from "../../../inventory/name-scans.js";
 import type { Inventory } from "../../../inventory/inventory.js";
 import { plural } from "../../../support/format.js";
 import type { Observer } from "../../../support/observer.js";
+import { Pace } from "../../../support/pace.js";
 import { counting } from "../../packing/lists.js";
 import { badSetting, type InputRoot, type SelectedInput } from "../../planner.js";
 import { SkippedEntries } from "../../skipped-entries.js";
@@ -28,12 +29,14 @@ export async function chooseAsSpark(
 ): Promise<SelectedInput> {
   const { inventory, roots, pathnameOf = String } = listed;
   const filters = new FileFilters(conf, inventory);
-  const listing = new SparkListing(inventory, await readDirectories(inventory, observer.signal), roots);
+  const pace = new Pace(observer.signal);
+  const directories = await readDirectories(inventory, observer.signal);
+  const listing = await pace.step(() => new SparkListing(inventory, directories, roots));
   if (roots === undefined) listing.takeAll();
   else if (booleanOption(conf, SparkOption.recursive) ?? isRecursiveOption(conf)) listing.takeBeneath(roots);
   else listing.takeTable(roots, conf, pathnameOf);
 
-  const { files, skipped } = listing.result(filters);
+  const { files, skipped } = await pace.step(() => listing.result(filters));
   const { doubtful } = filters;
   if (doubtful !== undefined) {
     const message = `whether Spark reads ${inventory.path(doubtful)} depends on its time zone, and this machine's stood in. Give the job's with --conf ${SessionKey.timeZone}=ZONE.`;

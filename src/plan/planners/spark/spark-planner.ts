@@ -129,12 +129,17 @@ async function plan(request: PlanRequest): Promise<SplitPlan> {
   const { conf, inventory, observer } = request;
   checkFormat(request);
   if (formatCut(conf) !== "always") warnOfMiscased(request, SPARK_RELEASES);
-  const settings = sparkSettings(conf, inventory);
+  const pace = new Pace(observer.signal);
+  const settings = await pace.step(() => sparkSettings(conf, inventory));
   const { splitSize, maxPartitionBytes } = settings;
   warnOfCores(settings, inventory, observer);
   const key = splitSize < maxPartitionBytes ? SparkKey.openCost : SparkKey.maxPartitionBytes;
-  const pieces = await cutEvenly(request, { size: splitSize, key }, wholeFiles(request));
-  const groups = await packAsSpark(inventory, pieces, settings, new Pace(observer.signal));
+  const pieces = await cutEvenly(
+    request,
+    { size: splitSize, key },
+    await pace.step(() => wholeFiles(request)),
+  );
+  const groups = await packAsSpark(inventory, pieces, settings, pace);
   const hosts = conf.getBoolean(SessionKey.ignoreLocality, false) ? NO_HOSTS : groups.hosts;
   return new PackedPlan(request, { ...groups, hosts }, { predicts: "Spark" });
 }

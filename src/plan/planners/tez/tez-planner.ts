@@ -47,7 +47,7 @@ async function cut(request: PlanRequest): Promise<FormatCut> {
     observer.onWarning?.({ code: "KEY_NOT_READ", message });
   }
   const bounds = isOldApi ? mapredBounds(conf, inventory) : fileBounds(conf);
-  const { formula, sizeFor } = blockCutSizing(inventory, bounds);
+  const { formula, sizeFor } = await new Pace(observer.signal).step(() => blockCutSizing(inventory, bounds));
   return { splits: await blockSplits(request, bounds, isOldApi), formula, sizeFor };
 }
 
