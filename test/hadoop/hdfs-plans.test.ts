@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
@@ -142,6 +142,22 @@ it("plans in/* and in/*/* alike, with a call for each directory and none for a f
   expect(plans[0]).toHaveLength(5000);
   expect(plans[1]).toEqual(plans[0]);
   expect(plans[1]).toEqual(comparable((await oracle.plan({ paths: [at("hdfs", "in/*/*")] })).splits));
+});
+
+it.each(["hdfs", "webhdfs"])("plans an Iceberg table on %s from its log", async (scheme) => {
+  const table = at(scheme, `iceberg-${scheme}`);
+  await withFileSystem(table, configured(), async (fileSystem, root) => {
+    for (const name of readdirSync("examples/events/metadata"))
+      await fileSystem.create(
+        root.child("metadata").child(name),
+        readFileSync(`examples/events/metadata/${name}`),
+      );
+  });
+  const lengths = async (paths: string) =>
+    Array.from(await planSplits({ paths, conf: configured() }), ({ length }) => length);
+  const local = await lengths(`file://${process.cwd()}/examples/events`);
+  expect(local.length).toBeGreaterThan(100);
+  expect(await lengths(table)).toEqual(local);
 });
 
 /** Settings that put a proxy before the active NameNode, and make that the first one to be tried. */

@@ -101,7 +101,7 @@ describe("under Hadoop's planners", () => {
     ["t/a=1", "t/_spark_metadata/0"],
   ])("%s is seen to lie beside %s", async (partition, log) => {
     const directory = scratch({
-      [`${partition}/f`]: "x",
+      [`${partition}/f.parquet`]: "x",
       [`${partition}/.hoodie_partition_metadata`]: "",
       [log]: "",
     });

@@ -9,7 +9,7 @@ import { codeOf, SplitwrightError } from "../../support/errors.js";
 import { TABLE_FORMATS } from "../../tables/formats.js";
 import { scanTable, tableAt, type FoundTable } from "../../tables/scan-table.js";
 import { attachTable, tableOf, type ScannedTable } from "../../tables/scanned-table.js";
-import type { TableStore } from "../../tables/table-store.js";
+import { TableStore } from "../../tables/table-store.js";
 import { qualifyPattern } from "../input-paths.js";
 import { findManagedTables, logNeeded, type ManagedTable } from "../managed-tables.js";
 import type { SkippedEntries } from "../skipped-entries.js";
@@ -19,10 +19,12 @@ type Options = InputOptions & { readonly conf: Configuration };
 
 /** Each directory that is looked into costs a request for each format. */
 const MOST_LOOKS = 16;
-const LONG_LISTING_MS = 500;
+const LONG_LISTING_MS = 2000;
 const SAMPLED_FILES = 64;
 /** What a look may run into where the input itself is in order. */
 const NO_TABLE_CODES = ["NOT_FOUND", "NOT_A_DIRECTORY", "PERMISSION_DENIED"];
+/** How tables, and streams in any format, name their files. */
+const DATA_FILE = /\.(parquet|orc|avro)$|\/part-\d+-[\da-f]{8}-[^/]*$/;
 /** Hudi keeps this file in each partition, whose directories may have any names. */
 const HUDI_PARTITION_MARK = "/.hoodie_partition_metadata";
 
@@ -83,15 +85,18 @@ export class TableFinder {
 
     // Most input is no table, and should cost no request more. So this looks only if the listing gives cause, or is long.
     const stop = new AbortController();
-    const walking = walk(signal ? AbortSignal.any([signal, stop.signal]) : stop.signal);
+    const untilStopped = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal;
+    const walking = walk(untilStopped);
     const givesCause = walking.then(showsLog, (error: unknown) => codeOf(error) === "NOT_A_FILE");
     const isLong = setTimeout(LONG_LISTING_MS, true, { ref: false });
     if (!(await Promise.race([givesCause, isLong]))) return walking;
-    const look = this.look(only)?.catch(() => undefined);
-    const table = await Promise.race([look, givesCause.then((cause) => (cause ? look : undefined))]);
-    if (table === undefined) return walking;
-    stop.abort();
-    return this.scan(table, []);
+    try {
+      const look = tableAt(only, new TableStore(this.store.stores, untilStopped)).catch(() => undefined);
+      const table = await Promise.race([look, givesCause.then((cause) => (cause ? look : undefined))]);
+      return table ? this.scan(table, []) : await walking;
+    } finally {
+      stop.abort();
+    }
   }
 
   private async liveFiles(patterns: readonly Pattern[]): Promise<Inventory | undefined> {
@@ -145,14 +150,16 @@ export class TableFinder {
     files: Inventory,
     skipped: SkippedEntries,
   ): Promise<ManagedTable[]> {
+    const sample = samplePaths(files);
+    if (!sample.some((path) => DATA_FILE.test(path))) return [];
     const patterns = patternsOf(paths, this.options.conf);
     const roots = patterns.flatMap(({ fixed, isGlob }) => [
-      ...(isGlob ? [fixed] : /\.(parquet|orc|avro)$/.test(fixed.name) ? [fixed.parent] : []),
+      ...(isGlob ? [fixed] : DATA_FILE.test(fixed.pathname) ? [fixed.parent] : []),
       ...likelyRoots(fixed),
     ]);
     for (const { fixed } of patterns.filter(({ isGlob }) => isGlob).slice(0, 1)) {
       const beneath = (root: Path): boolean => isWithin(root.pathname, fixed.pathname);
-      roots.push(...samplePaths(files).flatMap((path) => likelyRoots(new Path(path).parent).filter(beneath)));
+      roots.push(...sample.flatMap((path) => likelyRoots(new Path(path).parent).filter(beneath)));
     }
     const mark = skipped.slice(0, SAMPLED_FILES).find(({ path }) => path.includes(HUDI_PARTITION_MARK));
     for (let up = mark && new Path(mark.path).parent; up?.parent.name; up = up.parent) roots.push(up.parent);

@@ -21,7 +21,7 @@ export const icebergFormat: TableFormat = {
   log: {
     directory: "metadata",
     proof: LOG_FILE,
-    entryFile: /^(v\d+|\d+-.*?)(\.gz)?\.metadata\.json(\.gz)?$/,
+    entryFile: /.\.metadata\.json(\.gz)?$/,
     versionOptions: VERSION_OPTIONS,
   },
 };
