@@ -1,13 +1,13 @@
 import type { PlannerName } from "../plan/split-plan.js";
+import type { FindingCode, Listed, Severity } from "../support/codes.js";
 import { printable, shellWord } from "../support/format.js";
 
-/** An error stops a job; a warning costs time or risks the result; info explains. */
-export type Severity = "error" | "warning" | "info";
+export type { Severity };
 
-/** One thing that `check`, `explain` or `verify` has to say. docs/findings.md lists every code. */
+/** One thing that `check`, `explain` or `verify` has to say. docs/codes.md lists every code. */
 export interface Finding {
   /** Stable across releases, unlike the message. */
-  readonly code: string;
+  readonly code: Listed<FindingCode>;
   readonly severity: Severity;
   /** What is wrong, with the place and the value. */
   readonly message: string;
@@ -19,7 +19,7 @@ export interface Finding {
   readonly planner?: PlannerName;
   /** A rough count of the seconds wasted. It orders findings of one severity, and is no forecast. */
   readonly cost?: number;
-  /** The numbers in the message, for programs. docs/findings.md names them for each code. */
+  /** The numbers in the message, for programs. docs/codes.md names them for each code. */
   readonly figures?: Readonly<Record<string, number>>;
   /** The files or directories that the message names, worst first. */
   readonly paths?: readonly string[];

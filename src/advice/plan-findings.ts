@@ -1,5 +1,6 @@
 import type { Configuration } from "../config/configuration.js";
 import type { SplitPlan } from "../plan/split-plan.js";
+import type { WarningCode } from "../support/codes.js";
 import type { Observer } from "../support/observer.js";
 import { analyse, type AdviceOptions, type Analysis } from "./analysis.js";
 import { withAgreedCures } from "./cures.js";
@@ -16,12 +17,17 @@ export function planFindings(plan: SplitPlan, conf: Configuration, options?: Adv
 }
 
 /** The planners' warnings that a finding repeats, with a cure. */
-const SAID_BY_FINDINGS = ["KEY_NOT_READ", "NO_SIZE_CAP", "HOSTS_CAPPED", "DEAD_FILES"];
+const SAID_BY_FINDINGS: readonly WarningCode[] = [
+  "KEY_NOT_READ",
+  "NO_SIZE_CAP",
+  "HOSTS_CAPPED",
+  "DEAD_FILES",
+];
 
 /** The observer to plan with, for a caller that goes on to report the plan's findings. */
 export function withoutRepeats<T extends Observer>(
   observer: T,
-  codes: readonly string[] = SAID_BY_FINDINGS,
+  codes: readonly WarningCode[] = SAID_BY_FINDINGS,
 ): T {
   const onWarning: Observer["onWarning"] = (warning) => {
     if (!codes.includes(warning.code)) observer.onWarning?.(warning);

@@ -14,6 +14,7 @@ import { DEFAULT_PLANNER } from "../plan/planners/planner-list.js";
 import { SparkKey, sparkRelease } from "../plan/planners/spark/spark-keys.js";
 import type { Prediction } from "../plan/prediction.js";
 import type { PlannerName, SplitPlan } from "../plan/split-plan.js";
+import type { FindingCode } from "../support/codes.js";
 import { codeOf, SplitwrightError } from "../support/errors.js";
 import type { Warning } from "../support/observer.js";
 import { analyse, type Analysis } from "./analysis.js";
@@ -229,7 +230,7 @@ function busyTasks({ plan, rows }: Analysis): number {
 const ALWAYS_SAID = ["LAYOUTS_UNKNOWN", "LAYOUTS_SAMPLED"];
 
 /** Unread keys are what the user is tuning to be rid of, and an obstacle names unsplittable files itself. */
-function isSaid(code: string, obstacle: Finding | undefined): boolean {
+function isSaid(code: FindingCode, obstacle: Finding | undefined): boolean {
   return code === "UNREAD_SETTING" || (code === "UNSPLITTABLE_FILES" && obstacle !== undefined);
 }
 

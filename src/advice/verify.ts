@@ -8,6 +8,7 @@ import type { PlanOptions } from "../plan/plan-splits.js";
 import type { SplitPlan } from "../plan/split-plan.js";
 import { MAX_LINE_LENGTH_KEY, type RecordBatch } from "../records/line-splitter.js";
 import { batchesByContent, DELIMITER_KEY, recordFormat } from "../records/read-records.js";
+import type { FindingCode } from "../support/codes.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatCount, plural } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
@@ -104,7 +105,7 @@ class RangeReader {
   readonly stores: Stores;
   readonly failures = new Map<number, string>();
   /** What the readers warned of, by code and then by file. */
-  readonly warnings = new Map<string, Map<number, DataWarning>>();
+  readonly warnings = new Map<FindingCode, Map<number, DataWarning>>();
   private done = 0;
 
   constructor(

@@ -1,7 +1,7 @@
 import { Option } from "commander";
-import { FINDING_CODES } from "../advice/finding-codes.js";
 import { failingFindings, findingsAsJson, SEVERITIES, type Finding } from "../advice/finding.js";
 import { clampToSafe, parseBytes } from "../config/values.js";
+import { codesWith } from "../support/codes.js";
 import { SplitwrightError } from "../support/errors.js";
 import { choiceOption } from "./options.js";
 import type { PlanFlags } from "./plan-options.js";
@@ -21,7 +21,7 @@ export function failOnOption(): Option {
 
 /** A misspelt code is refused, because it would let every run pass. */
 function failOnTerm(text: string): string {
-  const term = [...SEVERITIES, ...FINDING_CODES].find(
+  const term = [...SEVERITIES, ...codesWith("severity")].find(
     (known) => known.toLowerCase() === text.trim().toLowerCase(),
   );
   if (term !== undefined) return term;
@@ -29,7 +29,7 @@ function failOnTerm(text: string): string {
     "BAD_OPTION",
     `--fail-on names "${text}", which is no level and no finding's code.`,
     {
-      cure: "Write error, warning, info, or a code from docs/findings.md.",
+      cure: "Write error, warning, info, or a code from docs/codes.md.",
     },
   );
 }

@@ -1,6 +1,7 @@
 // Hadoop's framing of Snappy and LZ4: blocks, each its plain length and then compressed pieces that have their
 // own length in front. A block of length 0 stands for an empty file, and ends the data for Hadoop's reader.
 
+import type { FindingCode } from "../support/codes.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatBytes, formatCount } from "../support/format.js";
 import { RAW_BLOCKS, type RawBlocks } from "./raw-blocks.js";
@@ -133,7 +134,7 @@ class Unframer implements Transcoder {
     return damaged(this.source.name, this.format, `the block at byte ${this.position} is corrupt`);
   }
 
-  private warn(code: string, problem: string, cure: string): void {
+  private warn(code: FindingCode, problem: string, cure: string): void {
     if (!this.warned.has(code)) this.source.onWarning?.(dataWarning(code, problem, cure));
     this.warned.add(code);
   }

@@ -1,8 +1,10 @@
+import type { FindingCode, Listed } from "../support/codes.js";
 import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
 import type { Warning } from "../support/observer.js";
 
 /** Something odd about data that can still be read. Its message is the problem and then the cure. */
 export interface DataWarning extends Warning {
+  readonly code: Listed<FindingCode>;
   readonly problem: string;
   readonly cure: string;
 }
@@ -42,7 +44,7 @@ export function damaged(name: string, format: string, cause: string): Splitwrigh
   });
 }
 
-export function dataWarning(code: string, problem: string, cure: string): DataWarning {
+export function dataWarning(code: FindingCode, problem: string, cure: string): DataWarning {
   return { code, problem, cure, message: `${problem} ${cure}` };
 }
 

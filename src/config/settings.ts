@@ -1,3 +1,4 @@
+import type { WarningCode } from "../support/codes.js";
 import { SplitwrightError } from "../support/errors.js";
 import { printable } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
@@ -315,7 +316,7 @@ export class Settings implements Iterable<[string, string]> {
   }
 
   /** @internal */
-  protected warn(code: string, message: string): void {
+  protected warn(code: WarningCode, message: string): void {
     if (this.warned.has(message)) return;
     this.warned.add(message);
     this.onWarning?.({ code, message: printable(message) });

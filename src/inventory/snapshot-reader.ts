@@ -4,6 +4,7 @@ import { widen } from "../kernel/columns.js";
 import { requireMemory } from "../kernel/machine.js";
 import type { RowWriter } from "../kernel/row-writer.js";
 import { FIELDS } from "../kernel/schema.js";
+import type { WarningCode } from "../support/codes.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatCount, printable } from "../support/format.js";
 import { InventoryBuilder } from "./builder.js";
@@ -187,8 +188,9 @@ function restoreMetadata(builder: InventoryBuilder, json: Buffer, header: Header
       (attachment) => Array.isArray(attachment) && isText(attachment[0]) && isCount(attachment[1]),
     );
   if (!isSound) return undefined;
+  // Another release may have written codes that this one lacks.
   for (const { code, message } of notes)
-    builder.notes.push({ code: printable(code), message: printable(message) });
+    builder.notes.push({ code: printable(code) as WarningCode, message: printable(message) });
   return metadata;
 }
 

@@ -1,12 +1,13 @@
 import { findingsAsText, type Finding } from "../advice/finding.js";
 import type { RunnerTraits } from "../runner/runner.js";
 import { isLoginFailure } from "../security/kerberos-failures.js";
+import type { FindingCode } from "../support/codes.js";
 import { SplitwrightError } from "../support/errors.js";
 import { plural } from "../support/format.js";
 import type { Observer } from "../support/observer.js";
 
 export function jobError(
-  code: string,
+  code: FindingCode,
   message: string,
   cure: string,
   settings?: Finding["settings"],
@@ -15,7 +16,7 @@ export function jobError(
 }
 
 export function jobWarning(
-  code: string,
+  code: FindingCode,
   message: string,
   cure: string,
   settings?: Finding["settings"],
@@ -44,7 +45,7 @@ export function curable(error: unknown): SplitwrightError {
 }
 
 /** An error as a finding. `otherwise` is the cure if the error has none. */
-export function errorFinding(code: string, error: unknown, otherwise: string): Finding {
+export function errorFinding(code: FindingCode, error: unknown, otherwise: string): Finding {
   const { problem, cure } = curable(error);
   return jobError(code, problem, cure ?? otherwise);
 }

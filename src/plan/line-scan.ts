@@ -6,6 +6,7 @@ import { LineGrouper, LineGroups } from "../kernel/line-groups.js";
 import { Workspace } from "../kernel/workspace.js";
 import { codecFor, configuredCodecs, type CodecInfo } from "../records/codec-suffixes.js";
 import { InputFile } from "../records/split-data.js";
+import type { WarningCode } from "../support/codes.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatCount, plural } from "../support/format.js";
 import type { PlanRequest } from "./planner.js";
@@ -72,7 +73,7 @@ class LineScan {
 
   warn(): void {
     const { inventory, observer } = this.request;
-    const warnOf = (files: number[], code: string, text: string): void => {
+    const warnOf = (files: number[], code: WarningCode, text: string): void => {
       if (files.length === 0) return;
       const example = inventory.path(files.reduce((a, b) => Math.min(a, b)));
       observer.onWarning?.({

@@ -3,6 +3,7 @@
 import { dataWarning } from "../compression/transcoding.js";
 import type { Configuration } from "../config/configuration.js";
 import { ByteWindow } from "../support/byte-window.js";
+import type { FindingCode } from "../support/codes.js";
 import { SplitwrightError } from "../support/errors.js";
 import { formatBytes } from "../support/format.js";
 import { MAX_RECORD_BYTES } from "./line-splitter.js";
@@ -47,7 +48,7 @@ export async function* xmlBatches(
 ): AsyncGenerator<PairBatch> {
   const { name, onWarning } = file.source();
   const warned = new Set<string>();
-  const warn = (code: string, problem: string, cure: string): void => {
+  const warn = (code: FindingCode, problem: string, cure: string): void => {
     if (!warned.has(code)) onWarning?.(dataWarning(code, `${name} ${problem}`, cure));
     warned.add(code);
   };

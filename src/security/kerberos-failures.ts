@@ -25,7 +25,7 @@ const Minor = {
   kdcUnresolved: -1765328164,
 } as const;
 
-const LOGIN_CODES: readonly string[] = [
+const LOGIN_CODES = [
   "CLOCK_SKEW",
   "KDC_UNREACHABLE",
   "KERBEROS_FAILED",
@@ -33,11 +33,11 @@ const LOGIN_CODES: readonly string[] = [
   "KERBEROS_UNAVAILABLE",
   "TICKET_EXPIRED",
   "UNKNOWN_PRINCIPAL",
-] satisfies ErrorCode[];
+] as const satisfies ErrorCode[];
 
 /** Whether a code says that the user could not log in, which makes every call to a cluster fail alike. */
-export function isLoginFailure(code: string | undefined): boolean {
-  return code !== undefined && LOGIN_CODES.includes(code);
+export function isLoginFailure(code: string | undefined): code is (typeof LOGIN_CODES)[number] {
+  return LOGIN_CODES.some((login) => login === code);
 }
 
 const CLOCK_CURE = "Set this machine's clock, for example with NTP, and run kinit again.";

@@ -1,16 +1,6 @@
-import type { ErrorCode } from "./error-codes.js";
+import type { ErrorCode, Listed } from "./codes.js";
 
 export type { ErrorCode };
-
-/**
- * Our own source may use only the listed codes, but a user's store may throw codes of its own. The published types
- * leave the first member out, which opens the type to any string.
- */
-interface CodeTypes {
-  /** @internal */
-  readonly listed: ErrorCode;
-  readonly any: ErrorCode | (string & {});
-}
 
 /**
  * A failure that the user can cure. The message is the problem and then the cure, so the command
@@ -23,7 +13,7 @@ export class SplitwrightError extends Error {
 
   constructor(
     /** Stable across releases, unlike the message. */
-    readonly code: CodeTypes extends { listed: unknown } ? ErrorCode : CodeTypes["any"],
+    readonly code: Listed<ErrorCode>,
     /** What is wrong, with the place and the value. */
     readonly problem: string,
     options?: ErrorOptions & { readonly cure?: string },

@@ -1,3 +1,5 @@
+import type { Listed, WarningCode } from "./codes.js";
+
 /** How far one step of a long call has come. */
 export interface Progress {
   /** What is being done, such as "listing" or "writing splits". */
@@ -11,7 +13,7 @@ export interface Progress {
 
 /** Something to know that did not stop the call. The code is stable across releases; the message is not. */
 export interface Warning {
-  readonly code: string;
+  readonly code: Listed<WarningCode>;
   readonly message: string;
 }
 

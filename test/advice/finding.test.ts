@@ -1,6 +1,4 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import {
   failingFindings,
@@ -10,8 +8,6 @@ import {
   sortFindings,
   type Finding,
 } from "../../src/advice/finding.js";
-import { FINDING_CODES } from "../../src/advice/finding-codes.js";
-import { packageFile } from "../../src/support/package-file.js";
 
 const finding = (fields: Partial<Finding>): Finding => ({
   code: "C",
@@ -64,23 +60,4 @@ test("JSON has every field", () => {
   expect(findingsAsJson([finding({})])).toEqual([
     { ...finding({}), settings: {}, planner: null, cost: 0, figures: {}, paths: [] },
   ]);
-});
-
-test("docs/findings.md lists every code that the source gives to a finding, and none that it lacks", () => {
-  const source = packageFile("src");
-  const code = readdirSync(source, { recursive: true, encoding: "utf8" })
-    .filter((name) => name.endsWith(".ts") && !name.endsWith("finding-codes.ts"))
-    .map((name) => readFileSync(join(source, name), "utf8"))
-    .join("\n");
-  const codesIn = (text: string, pattern: RegExp) => Array.from(text.matchAll(pattern), (match) => match[1]);
-  const rows = codesIn(readFileSync(packageFile("docs/findings.md"), "utf8"), /^\| (`[^|]+)/gm);
-  const documented = codesIn(rows.join(), /`(\w+)`/g);
-  const given = [
-    ...codesIn(code, /code: "([A-Z_\d]+)",\s+(?:\/\/.*\s+)?severity/g),
-    ...codesIn(code, /\b(?:jobError|jobWarning|report|threw)\(\s*"([A-Z_\d]+)"/g),
-  ];
-  expect(given).toEqual(expect.arrayContaining(["TINY_TASKS", "OUTPUT_EXISTS", "QUEUE_UNKNOWN"]));
-  expect(given.filter((name) => !documented.includes(name))).toEqual([]);
-  expect(documented.filter((name) => !code.includes(`"${name}"`))).toEqual([]);
-  expect(FINDING_CODES).toEqual([...new Set(documented)].sort());
 });

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { errorCodes } from "./error-codes.js";
+import { CODES } from "../../src/support/codes.js";
+import { CODES_PAGE, codesPage } from "./codes-page.js";
 
 const read = (file: string) => readFileSync(file, "utf8");
 const filesIn = (directory: string, suffix: string) =>
@@ -12,19 +13,15 @@ const matches = (text: string, pattern: RegExp) => Array.from(text.matchAll(patt
 const rowCodes = (text: string) => matches(text, /^\| `([A-Z_\d]+)`/gm);
 
 const pages = ["README.md", ...filesIn("docs", ".md")];
-const source = filesIn("src", ".ts").map(read).join("\n");
-const [errors, warnings] = read("docs/errors.md").split("\n## Warnings");
+const codes = Object.values(CODES).flatMap(Object.keys);
 
-test("docs/errors.md lists every error code, and no other", () => {
-  expect(rowCodes(errors).sort()).toEqual(errorCodes().sort());
+test("docs/codes.md is as `npm run docs` writes it", async () => {
+  expect(read(CODES_PAGE)).toBe(await codesPage());
 });
 
-test("every warning code is on a page", () => {
-  const given = matches(source, /(?:\bcode:|\b(?:note|\w*[wW]arn\w*)\()\s*"([A-Z_\d]+)"/g);
-  expect(given).toEqual(expect.arrayContaining(["FINAL_KEY", "RETRYING", "NO_BUCKET", "STRAY_BYTES"]));
-  const manual = pages.map(read).join("\n");
-  expect(given.filter((code) => !manual.includes(`\`${code}\``))).toEqual([]);
-  expect(rowCodes(warnings).filter((code) => !source.includes(`"${code}"`))).toEqual([]);
+test("each code heads one row of the manual", () => {
+  const heads = pages.flatMap((page) => rowCodes(read(page))).filter((head) => codes.includes(head));
+  expect(heads.sort()).toEqual([...new Set(codes)].sort());
 });
 
 /** The anchors that GitHub gives a page's headings. */
@@ -36,8 +33,7 @@ const anchorsOf = (page: string) =>
       .replaceAll(" ", "-"),
   );
 
-// TypeDoc checks the links of the page that it makes.
-test.each(pages.filter((page) => page !== "docs/api.md"))("the links of %s lead somewhere", (page) => {
+test.each(pages)("the links of %s lead somewhere", (page) => {
   const broken = matches(read(page), /\]\((?!https?:)([^)\s]+)\)/g).filter((link) => {
     const [name, anchor] = link.split("#");
     const target = name ? join(dirname(page), name) : page;

@@ -3,9 +3,9 @@ import { Command } from "commander";
 import ts from "typescript";
 import { describe, expect, test } from "vitest";
 import { COMMANDS } from "../../src/cli/commands.js";
+import { codesWith } from "../../src/support/codes.js";
 import { jsonLines, scratch, splitwright } from "../support/cli.js";
 import { MAX_SIZE } from "../support/layouts.js";
-import { errorCodes } from "./error-codes.js";
 
 // released.json lists what users may rely on. `RECORD_SURFACE=1 npm test -- surface` adds to it, and never removes.
 const RECORD = "test/surface/released.json";
@@ -55,10 +55,8 @@ async function commandsAndFlags() {
   return names;
 }
 
-const matches = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
-
-/** Another test keeps that page in step with the source. */
-const findingCodes = () => matches(readFileSync("docs/findings.md", "utf8"), /^\| `([A-Z_]+)`/gm);
+const errorCodes = () => codesWith("error");
+const findingCodes = () => codesWith("severity");
 
 /** One line for each member and its type. Keys that are data, such as setting and counter names, become `*`. */
 function shapeOf(value, at) {

@@ -1,5 +1,6 @@
 import type { Configuration } from "../../config/configuration.js";
 import type { EngineName } from "../../kernel/wasm.js";
+import type { WarningCode } from "../../support/codes.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
@@ -80,7 +81,7 @@ export class Listing {
   }
 
   /** Keeps the first note of each code. */
-  note(code: string, message: string): void {
+  note(code: WarningCode, message: string): void {
     const { notes } = this.inventory;
     if (!notes.some((note) => note.code === code)) notes.push({ code, message });
   }

@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Finding } from "../../advice/finding.js";
 import { Configuration } from "../../config/configuration.js";
 import { Stores } from "../../fs/stores.js";
+import type { FindingCode } from "../../support/codes.js";
 import { messageOf } from "../../support/errors.js";
 import type { AnyJobModule } from "../../task/job-module.js";
 import { exportProblems, jobOfExports } from "../../task/load-module.js";
@@ -107,7 +108,7 @@ function roundTrip(job: AnyJobModule, name: "keyCodec" | "valueCodec"): Finding[
   return [];
 }
 
-function threw(code: string, when: string, error: unknown): ModuleReport {
+function threw(code: FindingCode, when: string, error: unknown): ModuleReport {
   return { findings: [jobError(code, `the module threw ${when}: ${describe(error)}.`, LOAD_CURE)] };
 }
 

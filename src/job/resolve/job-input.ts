@@ -9,6 +9,7 @@ import { listInput, planListed, type ListedInput, type PlanOptions } from "../..
 import { PLANNERS } from "../../plan/planners/planner-list.js";
 import type { HadoopApi, PlannerName, SplitPlan } from "../../plan/split-plan.js";
 import { type RunnerContext } from "../../runner/runner.js";
+import type { WarningCode } from "../../support/codes.js";
 import type { JobDefinition } from "../definition.js";
 import { curable, errorFinding, jobError } from "../job-findings.js";
 import type { Planning } from "./input-formats.js";
@@ -18,7 +19,7 @@ import { sampleInput, type InputSample } from "./input-samples.js";
 const SYNC_INTERVAL = 102_400;
 
 /** The warnings of planning that the preflight turns into findings. */
-const SAID_BY_CHECKS = ["PATH_FILTER_IGNORED", "UNKNOWN_CODEC"];
+const SAID_BY_CHECKS: readonly WarningCode[] = ["PATH_FILTER_IGNORED", "UNKNOWN_CODEC"];
 
 /** As much of a job's input as could be listed. */
 export interface JobInput {

@@ -5,6 +5,7 @@ import type { Configuration } from "../../config/configuration.js";
 import { Key } from "../../config/keys.js";
 import { localPath } from "../../fs/qualify.js";
 import { accountName } from "../../support/account.js";
+import type { FindingCode } from "../../support/codes.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { committerVersion } from "../../task/committer.js";
 import { outputCodec } from "../../task/output-files.js";
@@ -86,6 +87,7 @@ function refuseWindows(): void {
   );
 }
 
+/** The errors that reading a setting can give are listed as findings too. */
 function asFinding({ code, problem, cure = "" }: SplitwrightError): Finding {
-  return { code, severity: "error", message: problem, cure };
+  return { code: code as FindingCode, severity: "error", message: problem, cure };
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { WarningCode } from "../../support/codes.js";
 import { messageOf, SplitwrightError } from "../../support/errors.js";
 import { retrying } from "../../support/retry.js";
 import {
@@ -230,7 +231,7 @@ export class YarnJob implements RunningJob {
     }
   }
 
-  private warn(code: string, message: string): void {
+  private warn(code: WarningCode, message: string): void {
     this.context.observer.onWarning?.({ code, message });
   }
 }
