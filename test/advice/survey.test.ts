@@ -201,6 +201,16 @@ describe("tables", () => {
     expect(table).toMatchObject({ tasks: (await planSplits(options)).count, tasksIfCompacted: 1 });
   });
 
+  test("a filter keeps to the partitions that Spark would read, in each table", async () => {
+    const rows = ["a/day=1", "a/day=2", "b/day=2", "b/day=3"].flatMap((name) => filesIn(`/w/${name}`, 9, 9));
+    const options = { where: "day >= 2", settings: SPARK.settings };
+    expect(await tablesOf(rows, options)).toMatchObject([
+      { path: "/w/b", files: 18 },
+      { path: "/w/a", files: 9 },
+    ]);
+    expect(await sqlOf(rows, options)).not.toContain("day=1");
+  });
+
   test("one that the planner refuses is named, and the others are still surveyed", async () => {
     const rows: Row[] = [
       ["/w/bad/a", 1],

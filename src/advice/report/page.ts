@@ -73,6 +73,7 @@ rect:hover { opacity: .7; }
 @media (max-width: 860px) {
   .cards, .cards thead, .cards tbody { display: block; }
   .cards tbody tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(72px, 1fr)); gap: 2px 6px; padding: 8px 0; border-top: 1px solid var(--line); }
+  .scroll .cards tbody tr { grid-template-columns: repeat(auto-fill, minmax(100px, 1fr)); }
   .cards tbody tr td { padding: 0; border: 0; text-align: left; white-space: normal; overflow-wrap: anywhere; }
   .cards td:first-child { grid-column: 1 / -1; }
   .cards td:empty, .scroll .cards thead { display: none; }
