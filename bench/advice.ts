@@ -16,7 +16,7 @@ import { formatBytes, formatCount } from "../src/support/format.js";
 import { askPeer, runPeer } from "../test/engines/peers.js";
 import { CLI } from "../test/support/built.js";
 import { generate, scaled, shapeName, SHAPES, SKEWED, type Shape } from "./datasets.js";
-import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+import { describeMachine, printTable, race, verdict, withSpread } from "./measure.js";
 import { runNode } from "./processes.js";
 
 const { values, positionals } = parseArgs({
@@ -129,7 +129,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   rows: footers,
 };
 
-console.log(`${machine()}. Milliseconds: median (min-max). Files are in the page cache.\n`);
+console.log(`${describeMachine()}. Milliseconds: median (min-max). Files are in the page cache.\n`);
 try {
   for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
     if (!(name in PARTS))

@@ -8,7 +8,7 @@ import { existsSync, renameSync, rmSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { formatBytes, formatCount } from "../src/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
-import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+import { describeMachine, printTable, race, verdict, withSpread } from "./measure.js";
 import { peakOfCommand, runNode } from "./processes.js";
 
 const { values } = parseArgs({
@@ -74,7 +74,7 @@ const times = await race(
 );
 
 const speedUp = (name: string): number => times["delta-rs"].median / times[name].median;
-console.log(`${formatCount(files)} files, on ${machine()}\n`);
+console.log(`${formatCount(files)} files, on ${describeMachine()}\n`);
 printTable(
   ["Process", "Time", "Peak memory", "Against delta-rs"],
   Object.keys(times).map((name) => [

@@ -4,7 +4,7 @@ import { parseArgs } from "node:util";
 import { sparkFileName } from "../src/bench/made-up-files.js";
 import { packageFile } from "../src/support/package-file.js";
 import { BLOCK_BYTES, seededRandom } from "./datasets.js";
-import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+import { describeMachine, printTable, race, verdict, withSpread } from "./measure.js";
 
 // The built core, as a program would get it.
 const { createInventory, planSplits } = await import(packageFile("dist/core.js"));
@@ -67,7 +67,9 @@ const { objects, ...timings } = await race({
   "paths as strings": () => ours(strings, false),
   "paths as strings, and the hosts are read": () => ours(strings, true),
 });
-console.log(`${machine()}. ${count.toLocaleString("en")} one-block files. Median milliseconds (range).\n`);
+console.log(
+  `${describeMachine()}. ${count.toLocaleString("en")} one-block files. Median milliseconds (range).\n`,
+);
 printTable(
   ["Arrays to plan.columns()", "Ours", "Objects", "Ratio", "3x"],
   Object.entries(timings).map(([name, timing]) => {

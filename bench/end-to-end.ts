@@ -15,7 +15,7 @@ import { chart } from "./chart.js";
 import { generate, jsonLinesOf, scaled, shapeName, SHAPES, SKEWED } from "./datasets.js";
 import { saveText } from "./files.js";
 import { hasJava } from "./hadoop-planning.js";
-import { machine, milliseconds, printTable, race, verdict, withSpread } from "./measure.js";
+import { describeMachine, milliseconds, printTable, race, verdict, withSpread } from "./measure.js";
 import { measureCase, type CaseResult } from "./planning-case.js";
 import { peakOfCommand, runNode } from "./processes.js";
 
@@ -116,7 +116,7 @@ function judgeMillion(): void {
 }
 
 function report(): void {
-  console.log(`${machine()}. Median milliseconds (range). All outputs were identical.`);
+  console.log(`${describeMachine()}. Median milliseconds (range). All outputs were identical.`);
   console.log(
     "Listing is in none of these times: everyone starts from files and blocks that were saved before.\n",
   );
@@ -154,7 +154,7 @@ function report(): void {
   mkdirSync(values.out, { recursive: true });
   writeFileSync(
     join(values.out, "planning.json"),
-    `${JSON.stringify({ machine: machine(), results, targets }, null, 2)}\n`,
+    `${JSON.stringify({ machine: describeMachine(), results, targets }, null, 2)}\n`,
   );
   if (million.length > 0) writeFileSync(join(values.out, "performance.svg"), chart(million));
   console.log(`Written to ${values.out}`);

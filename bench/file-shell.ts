@@ -13,7 +13,7 @@ import { writeFiles } from "../test/hadoop/support/hdfs.js";
 import { FS_SHELL, javaArguments } from "../test/hadoop/support/java.js";
 import { Oracle } from "../test/hadoop/support/oracle.js";
 import { CLI } from "../test/support/built.js";
-import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+import { describeMachine, printTable, race, verdict, withSpread } from "./measure.js";
 import { peakOfCommand } from "./processes.js";
 
 const { values } = parseArgs({
@@ -99,7 +99,7 @@ try {
     rows.splice(1, 0, await smallListing(", without NODE_EXTRA_CA_CERTS"));
   }
   await output("cmp", [join(local, "large"), join(local, "back")]);
-  console.log(`${machine()}\n`);
+  console.log(`${describeMachine()}\n`);
   printTable(["Work", "splitwright, ms", "FsShell, ms", "Ratio", "Our peak, MiB", "Target"], rows);
 } finally {
   await ours(["-rm", "-r", "-f", "-skipTrash", home]);

@@ -8,7 +8,7 @@ import { InventoryBuilder } from "../src/inventory/builder.js";
 import type { Inventory } from "../src/inventory/inventory.js";
 import { planSplits } from "../src/plan/plan-splits.js";
 import { generate, PLANNER_CASES } from "./datasets.js";
-import { machine, milliseconds, printTable, race, verdict } from "./measure.js";
+import { describeMachine, milliseconds, printTable, race, verdict } from "./measure.js";
 
 /** A sort is not quite linear, and a tenth of the input sits better in the cache. */
 const MOST_GROWTH = 15;
@@ -67,6 +67,8 @@ for (const options of PLANNER_CASES) rows.push(await rowOf(options.planner, opti
 const tez = PLANNER_CASES.find(({ planner }) => planner === "tez");
 rows.push(await rowOf("tez, small files on 6 hosts", tez, sizes.map(smallHosts)));
 
-console.log(`${machine()}. Planning one-block files from an inventory in memory. Median milliseconds.\n`);
+console.log(
+  `${describeMachine()}. Planning one-block files from an inventory in memory. Median milliseconds.\n`,
+);
 const counts = sizes.map((count) => `${count.toLocaleString("en")} files`);
 printTable(["Planner", ...counts, "Growth", `${MOST_GROWTH}x`, "Longest stall", `${MOST_STALL_MS} ms`], rows);

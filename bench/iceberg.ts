@@ -10,7 +10,7 @@ import { formatBytes, formatCount } from "../src/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
 import { peerClassPath, runPeer } from "../test/engines/peers.js";
 import { CLI } from "../test/support/built.js";
-import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+import { describeMachine, printTable, race, verdict, withSpread } from "./measure.js";
 import { peakOfCommand, runNode } from "./processes.js";
 
 const { values } = parseArgs({
@@ -57,6 +57,6 @@ for (const least of [undefined, "900"]) {
   ]);
 }
 
-console.log(`${machine()}. Milliseconds: median (min-max).`);
+console.log(`${describeMachine()}. Milliseconds: median (min-max).`);
 console.log(`${formatCount(Number(values.files))} files with statistics on 5 columns.\n`);
 printTable(["Filter", "Tasks", "plan", "planTasks", "Ratio", "2x", "Peak", "450 MiB"], rows);

@@ -14,7 +14,7 @@ import { formatBytes, formatCount } from "../src/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
 import { cached, javaArguments, OIV, resolveJars, tool } from "../test/hadoop/support/java.js";
 import { PLANNER_CASES } from "./datasets.js";
-import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+import { describeMachine, printTable, race, verdict, withSpread } from "./measure.js";
 import { peakOfCommand, runNode } from "./processes.js";
 import { NAME_BYTES, writeWarehouseImage } from "./warehouse-image.js";
 
@@ -157,7 +157,7 @@ async function scale(wanted: number): Promise<void> {
   );
 }
 
-console.log(`${machine()}. Milliseconds: median (min-max). The image is in the page cache.\n`);
+console.log(`${describeMachine()}. Milliseconds: median (min-max). The image is in the page cache.\n`);
 try {
   await (values.large ? scale(Number(values.large)) : compare());
 } finally {

@@ -5,7 +5,7 @@ import { STEPS, timeEngines } from "../src/bench/time-engines.js";
 import { Settings } from "../src/config/settings.js";
 import { SkippedEntries } from "../src/plan/skipped-entries.js";
 import { generate, scaled, shapeName, SHAPES } from "./datasets.js";
-import { machine, milliseconds, printTable, verdict, withSpread } from "./measure.js";
+import { describeMachine, milliseconds, printTable, verdict, withSpread } from "./measure.js";
 
 const { values } = parseArgs({ options: { scale: { type: "string", default: "1" } } });
 
@@ -36,7 +36,7 @@ for (const base of SHAPES) {
 }
 
 console.log(
-  `${machine()}. Median milliseconds (range), each engine on one thread; steps are WASM / TypeScript. Both gave the same bytes.\n`,
+  `${describeMachine()}. Median milliseconds (range), each engine on one thread; steps are WASM / TypeScript. Both gave the same bytes.\n`,
 );
 printTable(["Files x blocks", "Cut", "Sort", "Encode", "Total, WASM", "Total, TypeScript", "Ratio"], rows);
 printTable(["Ten times", "Costs WASM", "At most 12x"], growth);

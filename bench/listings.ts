@@ -14,7 +14,7 @@ import { COLUMN_NAMES } from "../src/kernel/schema.js";
 import { formatBytes } from "../src/support/format.js";
 import { generate, jsonLinesOf, scaled, shapeName, SHAPES } from "./datasets.js";
 import { plainRead, saveText } from "./files.js";
-import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+import { describeMachine, printTable, race, verdict, withSpread } from "./measure.js";
 import { peakOfCommand } from "./processes.js";
 
 const { values } = parseArgs({
@@ -107,7 +107,9 @@ try {
   rmSync(directory, { recursive: true });
 }
 
-console.log(`${machine()}. Milliseconds: median (min-max). Reading counts; files are in the page cache.\n`);
+console.log(
+  `${describeMachine()}. Milliseconds: median (min-max). Reading counts; files are in the page cache.\n`,
+);
 printTable(["Format", "Shape", "Size", "Kernel", "Parser alone", "Plain read", "Speed-up"], text);
 printTable(["Snapshot", "Size", "Load", "Plain read", "Load / read"], snapshots);
 console.log(

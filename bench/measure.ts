@@ -1,6 +1,6 @@
 import { milliseconds, type Timing } from "../src/bench/race.js";
 
-export { machine, milliseconds, race, timingOf, type Timing } from "../src/bench/race.js";
+export { describeMachine, milliseconds, race, timingOf, type Timing } from "../src/bench/race.js";
 
 export function withSpread({ median, min, max }: Timing): string {
   if (min === max) return milliseconds(median);

@@ -26,7 +26,7 @@ import { javaArguments, LIGHT_JVM } from "../test/hadoop/support/java.js";
 import { Oracle } from "../test/hadoop/support/oracle.js";
 import { CLI } from "../test/support/built.js";
 import { startFaultProxy } from "../test/support/fault-proxy.js";
-import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+import { describeMachine, printTable, race, verdict, withSpread } from "./measure.js";
 
 const { values } = parseArgs({
   options: {
@@ -147,9 +147,9 @@ function processRow(
 
 function report(figures: object, rows: string[][]): void {
   const input = `${plural(files, "one-block file")} in ${plural(directories, "directory", "directories")}`;
-  console.log(`${machine()}\n${input}; the split files are identical.\n`);
+  console.log(`${describeMachine()}\n${input}; the split files are identical.\n`);
   printTable(["Work", "splitwright", "Against", "Ratio", "Target"], rows);
-  const record = { machine: machine(), files, directories, ...figures };
+  const record = { machine: describeMachine(), files, directories, ...figures };
   if (values.json) writeFileSync(values.json, `${JSON.stringify(record, null, 2)}\n`);
 }
 

@@ -13,7 +13,7 @@ import { spawnJava } from "../test/hadoop/support/java.js";
 import { Oracle } from "../test/hadoop/support/oracle.js";
 import { saveText } from "./files.js";
 import { hasJava } from "./hadoop-planning.js";
-import { machine, milliseconds, printTable, race, timingOf, verdict, withSpread } from "./measure.js";
+import { describeMachine, milliseconds, printTable, race, timingOf, verdict, withSpread } from "./measure.js";
 import { filesOf, layout, LAYOUTS, type LayoutName } from "./packing-layouts.js";
 import { compareWithCombine, planAt, type Quality } from "./packing-quality.js";
 
@@ -121,7 +121,7 @@ async function compareSpeed(withHadoop: boolean): Promise<void> {
   }
 }
 
-console.log(`${machine()}.\n`);
+console.log(`${describeMachine()}.\n`);
 const oracle = hasJava() ? new Oracle() : undefined;
 try {
   await compareQuality(oracle);

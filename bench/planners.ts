@@ -15,7 +15,7 @@ import { runPeer } from "../test/engines/peers.js";
 import { CLI } from "../test/support/built.js";
 import { generate, scaled, SHAPES } from "./datasets.js";
 import { saveText } from "./files.js";
-import { machine, printTable, race, timingOf, verdict, withSpread } from "./measure.js";
+import { describeMachine, printTable, race, timingOf, verdict, withSpread } from "./measure.js";
 import { runNode } from "./processes.js";
 
 const TEZ_ROUNDS = 5;
@@ -84,7 +84,7 @@ async function tuningRow(snapshot: string, planner: string, maps: number): Promi
   ];
 }
 
-console.log(`${machine()}. Median milliseconds (range).\n`);
+console.log(`${describeMachine()}. Median milliseconds (range).\n`);
 try {
   const inventory = generate(scaled(SHAPES[0], Number(values.scale)));
   const files = inventory.fileCount;

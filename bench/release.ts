@@ -10,7 +10,7 @@ import { packageFile } from "../src/support/package-file.js";
 import { CLI } from "../test/support/built.js";
 import { generate, jsonLinesOf, PLANNER_CASES } from "./datasets.js";
 import { saveText } from "./files.js";
-import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+import { describeMachine, printTable, race, verdict, withSpread } from "./measure.js";
 import { runNode } from "./processes.js";
 
 /** Runs differ by about this much. */
@@ -87,6 +87,6 @@ try {
   rmSync(directory, { recursive: true });
 }
 console.log(
-  `${machine()}. From a snapshot of ${Number(values.files).toLocaleString("en")} files. Median milliseconds (range).\n`,
+  `${describeMachine()}. From a snapshot of ${Number(values.files).toLocaleString("en")} files. Median milliseconds (range).\n`,
 );
 printTable(["Planner", "Output", values.against, "Now", "Now / then", "No slower"], rows);

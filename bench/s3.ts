@@ -9,7 +9,7 @@ import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client
 import { Configuration, getFileSystem, planSplits, type FileSystem } from "../src/index.js";
 import { formatCount } from "../src/support/format.js";
 import { startMinio } from "../test/s3/support/minio.js";
-import { machine, printTable, race, withSpread } from "./measure.js";
+import { describeMachine, printTable, race, withSpread } from "./measure.js";
 
 const { values } = parseArgs({
   options: {
@@ -113,7 +113,7 @@ try {
       `${(timings.paging.median / timings.flat.median).toFixed(1)}x`,
     ]);
   }
-  console.log(`${formatCount(objects)} objects on MinIO behind ${delayMs} ms. ${machine()}\n`);
+  console.log(`${formatCount(objects)} objects on MinIO behind ${delayMs} ms. ${describeMachine()}\n`);
   const sides = (what: string) => [`${what}, by directory`, `${what}, flat`];
   printTable(["Layout", ...sides("Requests"), ...sides("ms"), "Speed-up"], rows);
 } finally {

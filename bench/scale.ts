@@ -14,7 +14,7 @@ import { THREADS_KEY } from "../src/kernel/threads.js";
 import { planSplits } from "../src/plan/plan-splits.js";
 import { formatBytes, formatCount } from "../src/support/format.js";
 import { BLOCK_BYTES, generate, shapeName } from "./datasets.js";
-import { machine, milliseconds, printTable, race, verdict, withSpread } from "./measure.js";
+import { describeMachine, milliseconds, printTable, race, verdict, withSpread } from "./measure.js";
 import { peakOfCommand } from "./processes.js";
 
 const { values } = parseArgs({ options: { blocks: { type: "string" } } });
@@ -114,7 +114,7 @@ async function planBlocks(blocks: number): Promise<void> {
   );
 }
 
-console.log(`${machine()}. Median milliseconds (range).\n`);
+console.log(`${describeMachine()}. Median milliseconds (range).\n`);
 if (values.blocks) await planBlocks(Number(values.blocks));
 else {
   const directory = mkdtempSync(join(tmpdir(), "splitwright-bench-"));

@@ -11,7 +11,7 @@ import { writeSnapshot } from "../src/index.js";
 import { formatBytes, formatCount } from "../src/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
 import { CLI } from "../test/support/built.js";
-import { machine, milliseconds, printTable, race, verdict, withSpread } from "./measure.js";
+import { describeMachine, milliseconds, printTable, race, verdict, withSpread } from "./measure.js";
 import { peakOfCommand, runNode } from "./processes.js";
 import { generateWarehouse } from "./warehouse.js";
 
@@ -75,7 +75,7 @@ async function memory(): Promise<void> {
 
 const PARTS: Record<string, () => Promise<void>> = { ratio, memory };
 
-console.log(`${machine()}. Milliseconds: median (min-max). Files are in the page cache.\n`);
+console.log(`${describeMachine()}. Milliseconds: median (min-max). Files are in the page cache.\n`);
 for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
   if (!(name in PARTS))
     throw new Error(`there is no part ${name}; choose from ${Object.keys(PARTS).join(", ")}`);

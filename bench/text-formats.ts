@@ -10,7 +10,7 @@ import { parseArgs } from "node:util";
 import { writeSnapshot } from "../src/inventory/snapshot-writer.js";
 import { CLI } from "../test/support/built.js";
 import { generate, scaled, shapeName, SHAPES } from "./datasets.js";
-import { machine, printTable, race, verdict, withSpread } from "./measure.js";
+import { describeMachine, printTable, race, verdict, withSpread } from "./measure.js";
 
 const { values } = parseArgs({
   options: { scale: { type: "string", default: "1" }, rounds: { type: "string", default: "5" } },
@@ -66,6 +66,6 @@ try {
 }
 
 console.log(
-  `${machine()}. Milliseconds: median (min-max). Input is a snapshot, and output goes to a file.\n`,
+  `${describeMachine()}. Milliseconds: median (min-max). Input is a snapshot, and output goes to a file.\n`,
 );
 printTable(["Shape", "Command", "Time", "Against --write-splits", "Target"], rows);

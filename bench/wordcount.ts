@@ -17,7 +17,7 @@ import { packageFile } from "../src/support/package-file.js";
 import { javaArguments } from "../test/hadoop/support/java.js";
 import { CLI } from "../test/support/built.js";
 import { seededRandom } from "./datasets.js";
-import { machine, printTable, verdict } from "./measure.js";
+import { describeMachine, printTable, verdict } from "./measure.js";
 
 const { values: options } = parseArgs({
   options: {
@@ -147,7 +147,7 @@ try {
 } finally {
   fs.rmSync(directory, { recursive: true });
 }
-console.log(`Word count over ${options.megabytes} MB with ${cores} reducers. ${machine()}\n`);
+console.log(`Word count over ${options.megabytes} MB with ${cores} reducers. ${describeMachine()}\n`);
 printTable(
   ["Words", "splitwright", "Hadoop", "Speed (target 2x)", "Memory (target 1 GiB)", "Hadoop's memory"],
   rows,

@@ -41,7 +41,7 @@ export const COMPACT_CURE =
 export const UNPACK_CURE = "Decompress the files, compress them with bzip2, or write more and smaller ones.";
 
 /** A finding before its cure has been weighed against the others. */
-export interface Draft extends Finding {
+export interface DraftFinding extends Finding {
   /** The split size that its options aim at. NaN if they bear on the size in some other way. */
   readonly size?: number;
   /** Set where the options give the user what they had asked for, which goes before any advice of ours. */
@@ -52,7 +52,10 @@ export interface Draft extends Finding {
   readonly changesFiles?: boolean;
 }
 
-export type Cure = Pick<Draft, "cure" | "planner" | "settings" | "size" | "otherwise" | "changesFiles">;
+export type Cure = Pick<
+  DraftFinding,
+  "cure" | "planner" | "settings" | "size" | "otherwise" | "changesFiles"
+>;
 
 /** Whether the plan's tasks are sized in lines, so that their bytes say nothing about their work. */
 export function countsLines({ planner }: SplitPlan): boolean {
@@ -92,11 +95,11 @@ export interface CureContext {
 }
 
 /** The findings, worst first, with cures that can all be pasted at once and that break nothing. */
-export function withAgreedCures(drafts: readonly Draft[], context: CureContext): Finding[] {
-  const sorted: readonly Draft[] = sortFindings(drafts);
+export function withAgreedCures(drafts: readonly DraftFinding[], context: CureContext): Finding[] {
+  const sorted: readonly DraftFinding[] = sortFindings(drafts);
   const sizing = sorted.filter(({ size }) => size !== undefined);
-  const cures = new Map<Draft, Cure>();
-  let chosen: Draft | undefined;
+  const cures = new Map<DraftFinding, Cure>();
+  let chosen: DraftFinding | undefined;
   for (const draft of sizing.toSorted((a, b) => Number(b.isAskedFor ?? 0) - Number(a.isAskedFor ?? 0))) {
     const harm = harmOf(draft, context);
     if (harm !== undefined) cures.set(draft, { cure: `${harm} ${draft.otherwise ?? ""}`.trimEnd() });
@@ -118,7 +121,7 @@ export function withAgreedCures(drafts: readonly Draft[], context: CureContext):
 
 /** A table's log names its files, so to change one by hand breaks the table. */
 function cureInManagedTable(
-  { changesFiles, paths = [] }: Draft,
+  { changesFiles, paths = [] }: DraftFinding,
   { managedTables, inventory }: SplitPlan,
 ): Cure | undefined {
   if (!changesFiles) return undefined;
@@ -133,7 +136,7 @@ function cureInManagedTable(
   );
 }
 
-function cureBeside(chosen: Draft, draft: Draft): Cure {
+function cureBeside(chosen: DraftFinding, draft: DraftFinding): Cure {
   // Two keys that are merely spelled right, or one change that two findings ask for.
   if (draft.planner === chosen.planner && Object.is(draft.size, chosen.size)) return draft;
   if (draft.planner !== undefined && draft.planner === chosen.planner) {
@@ -144,7 +147,10 @@ function cureBeside(chosen: Draft, draft: Draft): Cure {
 }
 
 /** Why a cure's options must not be offered, if they would change the records or stop the job. */
-function harmOf(draft: Draft, { plan, conf, mostTasks, boundToSplits }: CureContext): string | undefined {
+function harmOf(
+  draft: DraftFinding,
+  { plan, conf, mostTasks, boundToSplits }: CureContext,
+): string | undefined {
   if (boundToSplits !== undefined) return boundToSplits;
   const { delimiter } = recordFormat(conf);
   if (delimiter !== undefined && confusesHadoop(delimiter)) {

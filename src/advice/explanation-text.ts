@@ -8,7 +8,7 @@ import { pathsOf, ShortPaths, wrappedFindings } from "./finding-text.js";
 import { worthReading } from "./finding.js";
 import { SKIP_REASONS, skippedEntries, summaryRow } from "./summary.js";
 import { tableFactRows } from "./table-facts.js";
-import { ageOf, columnLines, paragraphs, tableLines, type Column } from "./text-table.js";
+import { ageOf, columnLines, paragraphs, tableLines, type TextColumn } from "./text-table.js";
 
 const SHOWN_PER_SKIP_RULE = 3;
 const SHOWN_FINDINGS = 5;
@@ -38,7 +38,7 @@ export function groupRows({ groups, packed }: Explanation): string[][] {
   ];
 }
 
-export const DIRECTORY_COLUMNS: readonly Column<SurveyedDirectory>[] = [
+export const DIRECTORY_COLUMNS: readonly TextColumn<SurveyedDirectory>[] = [
   { title: "Directory", cell: ({ path }) => path },
   { title: "Files", isNumber: true, cell: ({ files }) => formatCount(files) },
   { title: "Bytes", isNumber: true, cell: ({ bytes }) => formatBytes(bytes) },

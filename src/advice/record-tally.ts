@@ -44,11 +44,11 @@ export class RecordTally {
   }
 
   total(): RecordDigest {
-    const lanes = new Uint32Array(2);
-    this.sums.forEach((sum, at) => (lanes[at % 2] += sum));
+    const halves = new Uint32Array(2);
+    this.sums.forEach((sum, at) => (halves[at % 2] += sum));
     return {
       records: this.counts.reduce((sum, count) => sum + count, 0),
-      digest: Array.from(lanes, (lane) => lane.toString(16).padStart(8, "0")).join(""),
+      digest: Array.from(halves, (half) => half.toString(16).padStart(8, "0")).join(""),
     };
   }
 }

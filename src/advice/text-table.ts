@@ -1,7 +1,7 @@
 // Tables as rows of text, for the terminal and the reports alike.
 import { plural, printable } from "../support/format.js";
 
-export interface Column<Row> {
+export interface TextColumn<Row> {
   readonly title: string;
   /** Numbers are aligned on the right. */
   readonly isNumber?: boolean;
@@ -10,7 +10,10 @@ export interface Column<Row> {
 }
 
 /** The heading and the rows, and which columns hold numbers. Columns with nothing to say are left out. */
-export function cellsOf<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): [string[][], number[]] {
+export function cellsOf<Row>(
+  columns: readonly TextColumn<Row>[],
+  rows: readonly Row[],
+): [string[][], number[]] {
   const known = columns.filter(({ cell }, at) => at === 0 || rows.some((row) => cell(row) !== null));
   return [
     [known.map(({ title }) => title), ...rows.map((row) => known.map(({ cell }) => cell(row) ?? ""))],
@@ -19,12 +22,15 @@ export function cellsOf<Row>(columns: readonly Column<Row>[], rows: readonly Row
 }
 
 export function columnLines<Row>(
-  columns: readonly Column<Row>[],
+  columns: readonly TextColumn<Row>[],
   rows: readonly Row[],
   shorten: (cell: string) => string = (cell) => cell,
 ): string[] {
   const [cells, numbers] = cellsOf(columns, rows);
-  return tableLines(cells.map((row) => row.map(shorten)), numbers);
+  return tableLines(
+    cells.map((row) => row.map(shorten)),
+    numbers,
+  );
 }
 
 /** Nothing for a table that has only its heading. */

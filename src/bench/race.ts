@@ -48,7 +48,7 @@ export function milliseconds(value: number): string {
   return value >= 100 ? Math.round(value).toLocaleString("en") : value.toPrecision(value >= 1 ? 3 : 2);
 }
 
-export function machine(): string {
+export function describeMachine(): string {
   const memory = Math.round(totalmem() / 2 ** 30);
   const model = cpus()[0]?.model.trim() ?? "unknown processor";
   return `${model}, ${cpus().length} cores, ${memory} GiB, Node ${process.versions.node}`;

@@ -5,7 +5,7 @@ import { codesWith } from "../support/codes.js";
 import { SplitwrightError } from "../support/errors.js";
 import { choiceOption } from "./options.js";
 import type { PlanFlags } from "./plan-options.js";
-import { jsonText, print, printReport, printStatus } from "./terminal.js";
+import { terminalJson, print, printReport, printStatus } from "./terminal.js";
 
 export interface AdviceFlags extends PlanFlags {
   readonly format: "text" | "json";
@@ -67,5 +67,5 @@ export function printAdvice<Result extends { readonly findings: readonly Finding
   asText: (result: Result) => string,
 ): Promise<void> {
   if (format === "text") return printReport(asText(result));
-  return print(`${jsonText({ ...result, findings: findingsAsJson(result.findings) }, 2)}\n`);
+  return print(`${terminalJson({ ...result, findings: findingsAsJson(result.findings) }, 2)}\n`);
 }

@@ -9,7 +9,7 @@ import { PROTOCOL_KEYS } from "../job/resolve/streaming-keys.js";
 import { parsePathList } from "../plan/input-paths.js";
 import type { RunnerName } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
-import { choiceOption, collect, define, type Session } from "./options.js";
+import { choiceOption, collect, applySetting, type Session } from "./options.js";
 import { addPlannerOptions, type PlanFlags } from "./plan-options.js";
 
 type Apply = (job: Job, value: string, conf: Configuration) => unknown;
@@ -56,7 +56,11 @@ const stage =
 /** In the order in which they are applied, by the heading under which help lists them. */
 const OPTIONS: Record<string, readonly JobOption[]> = {
   "Job:": [
-    { flags: "--jobconf <key=value>", repeats: true, apply: (_job, value, conf) => define(conf, value) },
+    {
+      flags: "--jobconf <key=value>",
+      repeats: true,
+      apply: (_job, value, conf) => applySetting(conf, value),
+    },
     { flags: "--additionalconfspec <file>", apply: (_job, file, conf) => conf.addResource(file) },
     { flags: "--dfs <uri>", apply: (_job, uri, conf) => conf.set(Key.defaultFileSystem, uri) },
     { flags: "--jt <address>", apply: setResourceManager },

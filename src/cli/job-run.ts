@@ -8,7 +8,7 @@ import type { Counters } from "../runner/runner.js";
 import { SplitwrightError } from "../support/errors.js";
 import { printable } from "../support/format.js";
 import type { JobFlags } from "./job-options.js";
-import { jsonText, print } from "./terminal.js";
+import { terminalJson, print } from "./terminal.js";
 
 /** How a command words what becomes of a job, on standard error. */
 export interface RunVoice extends Pick<JobOptions, "print" | "countersText"> {
@@ -71,5 +71,5 @@ function printOutcome(outcome: {
   findings?: object[];
 }): Promise<void> {
   const { id = null, state, counters = {}, output = null, diagnostics = "", findings = [] } = outcome;
-  return print(`${jsonText({ id, state, counters, output, diagnostics, findings }, 2)}\n`);
+  return print(`${terminalJson({ id, state, counters, output, diagnostics, findings }, 2)}\n`);
 }

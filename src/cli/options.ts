@@ -86,7 +86,7 @@ export function inSession<T>(
     for (const given of flags.conf ?? []) addConf(conf, given);
     if (flags.fs !== undefined) conf.set(Key.defaultFileSystem, flags.fs, "from -fs command line option");
     if (flags.recursive) conf.set(Key.recursive, true, RECURSIVE_OPTION);
-    for (const setting of flags.D ?? []) define(conf, setting);
+    for (const setting of flags.D ?? []) applySetting(conf, setting);
     return work({ ...observer, conf });
   });
 }
@@ -113,7 +113,7 @@ function addConf(conf: Configuration, given: string): void {
 }
 
 /** Sets one `key=value` from the command line. */
-export function define(conf: Configuration, setting: string): void {
+export function applySetting(conf: Configuration, setting: string): void {
   const equals = setting.indexOf("=");
   if (equals <= 0) {
     const shown = equals === 0 ? "=..." : setting;

@@ -4,7 +4,7 @@ import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
 import { packageVersion } from "../support/package-file.js";
 import { commandNameIn, COMMANDS } from "./commands.js";
 import { acceptSharedOptions, addExamples } from "./options.js";
-import { hasPrinted, interruptedStatus, jsonText, print, printMessage } from "./terminal.js";
+import { hasPrinted, interruptedStatus, terminalJson, print, printMessage } from "./terminal.js";
 
 const BAD_USAGE_OR_INPUT = 2;
 
@@ -52,7 +52,7 @@ async function printAsJson(error: unknown): Promise<void> {
   if (hasPrinted() || !(error instanceof SplitwrightError)) return;
   const { code, problem: message, cure = null } = error;
   // The error is on standard error already, and matters more than a failure to repeat it.
-  await print(`${jsonText({ error: { code, message, cure } }, 2)}\n`).catch(() => {});
+  await print(`${terminalJson({ error: { code, message, cure } }, 2)}\n`).catch(() => {});
 }
 
 function printVersion(): never {

@@ -6,7 +6,7 @@ import { Pace } from "../support/pace.js";
 import { choiceOption } from "./options.js";
 import { print } from "./terminal.js";
 
-export type OutputFormat = "summary" | TextFormat;
+export type PlanOutput = "summary" | TextFormat;
 
 export function formatOption(): Option {
   return choiceOption("--format <name>", "what to print", ["summary", "json", "jsonl", "csv"]).default(

@@ -58,7 +58,7 @@ function withColour(text: string, { isTTY }: NodeJS.WriteStream): string {
 }
 
 /** JSON leaves C1 controls and marks of direction as they are. Their escapes give the same value, and steer no terminal. */
-export function jsonText(value: unknown, indent?: number): string {
+export function terminalJson(value: unknown, indent?: number): string {
   return JSON.stringify(value, null, indent).replace(/[^\n -~]+/g, printable);
 }
 

@@ -14,8 +14,8 @@ import {
   dataWarning,
   transcode,
   transcodeWhole,
-  type Codec,
-  type Source,
+  type CompressionCodec,
+  type CompressedSource,
   type Transcoder,
 } from "./transcoding.js";
 
@@ -48,7 +48,7 @@ class Unframer implements Transcoder {
   constructor(
     private readonly format: Format,
     private readonly blocks: RawBlocks,
-    private readonly source: Source,
+    private readonly source: CompressedSource,
   ) {}
 
   *push(chunk: Uint8Array): Generator<Uint8Array> {
@@ -163,7 +163,7 @@ function framer({ encode }: RawBlocks, bufferBytes: number): Transcoder {
   };
 }
 
-export async function loadFramed(format: Format): Promise<Codec> {
+export async function loadFramed(format: Format): Promise<CompressionCodec> {
   const blocks = await RAW_BLOCKS[format]();
   return {
     decompress: (chunks, source) => transcode(() => new Unframer(format, blocks, source), chunks),

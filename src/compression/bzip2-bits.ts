@@ -3,7 +3,7 @@
 
 export const MARKER_BITS = 48;
 export const CHECKSUM_BITS = 32;
-export const HEADER_BYTES = 4;
+export const STREAM_HEADER_BYTES = 4;
 /** A marker touches at most this many bytes. */
 export const MARKER_SPAN_BYTES = 7;
 
@@ -54,11 +54,11 @@ export function findMarkers(bytes: Buffer, length: number, offset: number): Mark
 
 /** Wraps the block of `count` bits that begins `shift` bits into `bytes`, so that any decoder can read it. */
 export function streamOfBlock(bytes: Uint8Array, shift: number, count: number): Buffer {
-  const end = HEADER_BYTES * 8 + count;
+  const end = STREAM_HEADER_BYTES * 8 + count;
   const stream = Buffer.alloc(Math.ceil((end + MARKER_BITS + CHECKSUM_BITS) / 8));
   stream.write("BZh9");
   for (let at = 0; at * 8 < count; at++) {
-    stream[HEADER_BYTES + at] = (bytes[at] << shift) | (bytes[at + 1] >> (8 - shift));
+    stream[STREAM_HEADER_BYTES + at] = (bytes[at] << shift) | (bytes[at + 1] >> (8 - shift));
   }
   putBits(stream, end, MARKER_BITS, Number(END_MARKER));
   putBits(stream, end + MARKER_BITS, CHECKSUM_BITS, bitsAt(bytes, shift + MARKER_BITS, CHECKSUM_BITS));
@@ -74,15 +74,15 @@ export function addChecksum(stream: number, block: number): number {
 export class StreamJoiner {
   /** What has not been handed out: the header at first, then the bits that do not fill a byte. */
   private held = Buffer.from("BZh9");
-  private heldBits = HEADER_BYTES * 8;
+  private heldBits = STREAM_HEADER_BYTES * 8;
   private checksum = 0;
 
   add(stream: Buffer): Buffer {
     const tail = stream.length - MARKER_SPAN_BYTES - CHECKSUM_BITS / 8;
     const end = findMarkers(stream.subarray(tail), MARKER_SPAN_BYTES, tail).at(-1)!.bit;
-    const block = stream.subarray(HEADER_BYTES);
+    const block = stream.subarray(STREAM_HEADER_BYTES);
     this.checksum = addChecksum(this.checksum, bitsAt(block, MARKER_BITS, CHECKSUM_BITS));
-    return this.append(block, end - HEADER_BYTES * 8);
+    return this.append(block, end - STREAM_HEADER_BYTES * 8);
   }
 
   finish(): Buffer {

@@ -5,7 +5,7 @@ import {
   bitsAt,
   CHECKSUM_BITS,
   findMarkers,
-  HEADER_BYTES,
+  STREAM_HEADER_BYTES,
   MARKER_BITS,
   MARKER_SPAN_BYTES,
   StreamJoiner,
@@ -14,13 +14,13 @@ import {
 } from "./bzip2-bits.js";
 import {
   ByteQueue,
-  type Codec,
+  type CompressionCodec,
   compressorOf,
   CUT_SHORT,
   damaged,
   dataWarning,
   onFirstUse,
-  type Source,
+  type CompressedSource,
   type Transcoder,
 } from "./transcoding.js";
 
@@ -87,14 +87,14 @@ const MAX_FALSE_MARKERS = 3;
 /** So much always fits one block, although its first run-length step can add a quarter. */
 const PLAIN_BLOCK_BYTES = 700_000;
 
-export interface Block {
+export interface Bzip2Block {
   /** The byte in which its marker begins. */
   readonly offset: number;
   readonly text: Uint8Array;
 }
 
 /** Reads blocks in order, checking everything that lies between them. */
-export class BlockReader {
+export class Bzip2BlockReader {
   private readonly window: ByteWindow;
   private readonly markers: Marker[] = [];
   private scanned: number;
@@ -105,14 +105,14 @@ export class BlockReader {
     chunks: AsyncIterable<Uint8Array>,
     /** The offset of the chunks in their file. */
     private readonly start: number,
-    private readonly source: Source,
+    private readonly source: CompressedSource,
   ) {
     this.window = new ByteWindow(chunks, start);
     this.scanned = start;
   }
 
   /** Gives nothing, not an error, if there is no marker from `start` on: the earlier split checks those bytes. */
-  async *blocks(): AsyncGenerator<Block> {
+  async *blocks(): AsyncGenerator<Bzip2Block> {
     try {
       if (this.start === 0 && (await this.window.slice(0, 1)).length > 0) await this.beginStream(0);
       for (let marker; (marker = await this.marker(0)) !== undefined;) {
@@ -164,9 +164,9 @@ export class BlockReader {
   }
 
   private async beginStream(offset: number): Promise<void> {
-    const header = (await this.window.slice(offset, offset + HEADER_BYTES)).toString("latin1");
+    const header = (await this.window.slice(offset, offset + STREAM_HEADER_BYTES)).toString("latin1");
     const next = await this.marker(0);
-    if (/^BZh[1-9]$/.test(header) && next?.bit === (offset + HEADER_BYTES) * 8) this.checksum = 0;
+    if (/^BZh[1-9]$/.test(header) && next?.bit === (offset + STREAM_HEADER_BYTES) * 8) this.checksum = 0;
     else if (offset > 0 && next === undefined && !header.startsWith("BZ") && (await this.isAtEnd())) {
       const problem = `${this.source.name} has stray bytes from byte ${offset} on, after its bzip2 data. Hadoop passes over them too.`;
       this.source.onWarning?.(
@@ -196,11 +196,11 @@ function blockWriter(encode: (plain: Uint8Array) => Buffer): Transcoder {
   };
 }
 
-export async function loadBzip2(): Promise<Codec> {
+export async function loadBzip2(): Promise<CompressionCodec> {
   const decode = await streamDecoder();
   return {
     async *decompress(chunks, source) {
-      for await (const { text } of new BlockReader(chunks, 0, source).blocks()) yield text;
+      for await (const { text } of new Bzip2BlockReader(chunks, 0, source).blocks()) yield text;
     },
     decompressWhole(packed, { name }) {
       const markers = findMarkers(

@@ -1,5 +1,5 @@
 import { SplitwrightError } from "../support/errors.js";
-import type { Codec } from "./transcoding.js";
+import type { CompressionCodec } from "./transcoding.js";
 
 const HADOOP = "org.apache.hadoop.io.compress.";
 
@@ -12,11 +12,11 @@ const LOADERS = {
   lz4: async () => (await import("./block-framing.js")).loadFramed("lz4"),
   zstd: async () => (await import("./zstd.js")).loadZstd(),
   passthrough: async () => ({ decompress: (chunks) => chunks, decompressWhole: (bytes) => bytes }),
-} satisfies Record<string, () => Promise<Codec>>;
+} satisfies Record<string, () => Promise<CompressionCodec>>;
 
-export type CodecName = keyof typeof LOADERS;
+export type CompressionName = keyof typeof LOADERS;
 
-const NAMES_BY_CLASS = new Map<string, CodecName>([
+const NAMES_BY_CLASS = new Map<string, CompressionName>([
   [`${HADOOP}GzipCodec`, "gzip"],
   [`${HADOOP}DefaultCodec`, "deflate"],
   [`${HADOOP}DeflateCodec`, "deflate"],
@@ -27,14 +27,14 @@ const NAMES_BY_CLASS = new Map<string, CodecName>([
 ]);
 
 /** Undefined unless the class is one of Hadoop's own codecs. */
-export function codecNameOf(className: string): CodecName | undefined {
+export function codecNameOf(className: string): CompressionName | undefined {
   return NAMES_BY_CLASS.get(className);
 }
 
 /** `codec` is a name or a class. `file` is what the refusal of any other codec blames. */
-export function loadCodec(codec: string, file: string): Promise<Codec> {
+export function loadCodec(codec: string, file: string): Promise<CompressionCodec> {
   const name = codecNameOf(codec) ?? codec;
-  if (Object.hasOwn(LOADERS, name)) return LOADERS[name as CodecName]();
+  if (Object.hasOwn(LOADERS, name)) return LOADERS[name as CompressionName]();
   throw new SplitwrightError(
     "UNSUPPORTED_CODEC",
     `cannot read ${file}: ${codec} can be planned but not decompressed here.`,

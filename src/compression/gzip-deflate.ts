@@ -1,7 +1,7 @@
 import { pipeline } from "node:stream";
 import zlib from "node:zlib";
 import { messageOf, codeOf } from "../support/errors.js";
-import { CUT_SHORT, damaged, type Codec, type Source } from "./transcoding.js";
+import { CUT_SHORT, damaged, type CompressionCodec, type CompressedSource } from "./transcoding.js";
 
 const FORMATS = {
   gzip: {
@@ -53,7 +53,7 @@ class Inflation {
 async function* members(
   format: Format,
   chunks: AsyncIterable<Uint8Array>,
-  source: Source,
+  source: CompressedSource,
 ): AsyncGenerator<Uint8Array> {
   let inflation: Inflation | undefined;
   try {
@@ -72,13 +72,13 @@ async function* members(
   }
 }
 
-function asDamage(error: unknown, format: Format, { name }: Source): unknown {
+function asDamage(error: unknown, format: Format, { name }: CompressedSource): unknown {
   const code = codeOf(error);
   if (!code?.startsWith("Z_")) return error;
   return damaged(name, format, code === "Z_BUF_ERROR" ? CUT_SHORT : messageOf(error));
 }
 
-function codecOf(format: Format): Codec {
+function codecOf(format: Format): CompressionCodec {
   const { inflate, deflate, createDeflater } = FORMATS[format];
   return {
     decompress: (chunks, source) => members(format, chunks, source),

@@ -10,7 +10,7 @@ export interface DataWarning extends Warning {
 }
 
 /** Where compressed bytes come from. */
-export interface Source {
+export interface CompressedSource {
   /** What errors and warnings blame. */
   readonly name: string;
   readonly onWarning?: (warning: DataWarning) => void;
@@ -24,10 +24,10 @@ export interface Compressor {
 }
 
 /** One compression format, in the framing that Hadoop's codec gives it. Damage is the error `DAMAGED_INPUT`. */
-export interface Codec {
-  decompress(chunks: AsyncIterable<Uint8Array>, source: Source): AsyncIterable<Uint8Array>;
+export interface CompressionCodec {
+  decompress(chunks: AsyncIterable<Uint8Array>, source: CompressedSource): AsyncIterable<Uint8Array>;
   /** For the many short streams inside a SequenceFile. */
-  decompressWhole(packed: Uint8Array, source: Source): Uint8Array;
+  decompressWhole(packed: Uint8Array, source: CompressedSource): Uint8Array;
   /** Absent if the format is only read here. */
   readonly loadCompressor?: (bufferBytes?: number) => Promise<Compressor>;
 }

@@ -1,5 +1,5 @@
 import {
-  type Codec,
+  type CompressionCodec,
   CUT_SHORT,
   damaged,
   onFirstUse,
@@ -105,7 +105,7 @@ class FrameDecoder implements Transcoder {
   }
 }
 
-export async function loadZstd(): Promise<Codec> {
+export async function loadZstd(): Promise<CompressionCodec> {
   const zstd = await library();
   return {
     decompress: (chunks, { name }) => transcode(() => new FrameDecoder(zstd, name), chunks),

@@ -23,7 +23,7 @@ export const HEADER_BYTES = MAGIC.length + HEADER_FIELDS.length * 4 + CHECKSUM_B
 /** Its number of elements, and the bytes of one. */
 export type StoredColumn = readonly [name: string, length: number, width: number];
 
-export interface Metadata {
+export interface SnapshotMetadata {
   readonly nodes: readonly (readonly [host: string, rack: string, address: string])[];
   readonly notes: readonly Warning[];
   /** The first has the id 1. */
@@ -39,7 +39,7 @@ export interface Metadata {
 const SLICE_BYTES = 2 * 2 ** 20;
 
 export function sizeOfSnapshot(
-  { segments, directories, attachments }: Metadata,
+  { segments, directories, attachments }: SnapshotMetadata,
   metadataBytes: number,
 ): number {
   const columnBytes = [...segments.flat(), ...directories].reduce(

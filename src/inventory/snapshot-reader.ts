@@ -20,7 +20,7 @@ import {
   slicesOf,
   VERSION,
 } from "./snapshot-format.js";
-import type { Header, Metadata, StoredColumn } from "./snapshot-format.js";
+import type { Header, SnapshotMetadata, StoredColumn } from "./snapshot-format.js";
 import { columnsOfVersion1, columnsOfVersion2, FormerColumns } from "./snapshot-upgrade.js";
 import type { Source } from "./source.js";
 
@@ -91,7 +91,7 @@ class BodyReader {
     if (unsound) throw damaged(this.source, `its column ${unsound} is impossible`);
   }
 
-  async readDirectories({ directories }: Metadata, files: number): Promise<DirectoryTable> {
+  async readDirectories({ directories }: SnapshotMetadata, files: number): Promise<DirectoryTable> {
     const table = new DirectoryTable(files);
     const { nameStart, names, entries } = table;
     const holders = numberList();
@@ -157,8 +157,12 @@ async function readHeader(source: Source): Promise<Header> {
 }
 
 /** Enters the nodes, owners and notes. Undefined if the metadata is malformed. */
-function restoreMetadata(builder: InventoryBuilder, json: Buffer, header: Header): Metadata | undefined {
-  let metadata: Metadata;
+function restoreMetadata(
+  builder: InventoryBuilder,
+  json: Buffer,
+  header: Header,
+): SnapshotMetadata | undefined {
+  let metadata: SnapshotMetadata;
   try {
     const stored = JSON.parse(json.toString());
     if (header.version === 1)

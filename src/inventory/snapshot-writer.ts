@@ -9,7 +9,7 @@ import { replaceFile, replacementTarget } from "../support/replace-file.js";
 import { readDirectories } from "./directories.js";
 import type { Attachments, Inventory } from "./inventory.js";
 import { HEADER_FIELDS, MAGIC, sizeOfSnapshot, slicesOf, VERSION } from "./snapshot-format.js";
-import type { Metadata, StoredColumn } from "./snapshot-format.js";
+import type { SnapshotMetadata, StoredColumn } from "./snapshot-format.js";
 
 type NamedArrays = Readonly<Record<string, NumberArray>>;
 
@@ -68,7 +68,11 @@ export async function checkSnapshotTarget(file: string): Promise<void> {
   });
 }
 
-function metadataOf(inventory: Inventory, directories: NamedArrays, attachments: Attachments): Metadata {
+function metadataOf(
+  inventory: Inventory,
+  directories: NamedArrays,
+  attachments: Attachments,
+): SnapshotMetadata {
   const { nodes, notes, owners } = inventory;
   return {
     nodes: nodes.addresses.map((address, node) => [nodes.host(node), nodes.rack(node), address]),

@@ -48,7 +48,10 @@ async function poll(
       state === "KILLED" ||
       (reduces.progress === 1 && maps.progress < 1 && reduces.total > 0);
     if (state !== "PREP" && !isFailing)
-      printIfNew("progress", ` map ${percent(maps.progress)} reduce ${percent(reduces.progress)}`);
+      printIfNew(
+        "progress",
+        ` map ${progressPercent(maps.progress)} reduce ${progressPercent(reduces.progress)}`,
+      );
     const [done, total] = [maps.completed + reduces.completed, maps.total + reduces.total];
     onProgress?.({ step: "running", done, total, unit: "tasks" });
     if (isComplete(state)) {
@@ -73,7 +76,7 @@ async function pause(ms: number, ended: Promise<void> | undefined, signal?: Abor
   }
 }
 
-export function percent(fraction: number): string {
+export function progressPercent(fraction: number): string {
   return `${Math.floor(fraction * 100)}%`;
 }
 

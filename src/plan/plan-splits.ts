@@ -5,7 +5,7 @@ import { Stores } from "../fs/stores.js";
 import { tableOf } from "../tables/scanned-table.js";
 import { UnitTable } from "../units/unit-table.js";
 import { dataReader } from "./data-reader.js";
-import { listInput as listFiles, type InputOptions } from "./input/list-input.js";
+import { findInput, type InputOptions } from "./input/list-input.js";
 import { chosenPlanner, inspected, planFor, planRequest, type ListedInput } from "./plan-request.js";
 import type { HadoopApi, NarrowablePlan, SplitPlan } from "./split-plan.js";
 
@@ -32,7 +32,7 @@ export async function listInput(
   stores: Stores,
   isForOnePlan: boolean = false,
 ): Promise<ListedInput> {
-  const listed = await listFiles(options, stores);
+  const listed = await findInput(options, stores);
   const { inventory } = listed;
   let units = options.rows === false ? undefined : UnitTable.keptWith(inventory);
   if (options.rows && !units && tableOf(inventory)) {

@@ -25,7 +25,7 @@ export const COMBINE_SPLIT_CLASS: Readonly<Record<HadoopApi, string>> = {
 };
 
 /** Far past what any cluster can schedule; the split files of so many come to tens of gigabytes. */
-export const MAX_SPLITS = 250_000_000;
+const MAX_SPLITS = 250_000_000;
 
 /** An input that really has more blocks than that is no mistake. Hadoop counts splits in an int. */
 export function splitLimit(blocks: number): number {

@@ -1,14 +1,14 @@
 import { findMarkers, MARKER_SPAN_BYTES } from "../compression/bzip2-bits.js";
-import { BlockReader, MAX_BLOCK_BYTES, SCAN_BYTES, type Block } from "../compression/bzip2.js";
+import { Bzip2BlockReader, MAX_BLOCK_BYTES, SCAN_BYTES, type Bzip2Block } from "../compression/bzip2.js";
 import { codeOf } from "../support/errors.js";
 import { SPLIT_END, type InputFile, type SplitData } from "./split-data.js";
 
-function readBlocks(file: InputFile, start: number, likelyEnd: number): AsyncGenerator<Block> {
-  return new BlockReader(file.readOn(start, likelyEnd), start, file.source()).blocks();
+function readBlocks(file: InputFile, start: number, likelyEnd: number): AsyncGenerator<Bzip2Block> {
+  return new Bzip2BlockReader(file.readOn(start, likelyEnd), start, file.source()).blocks();
 }
 
 /** The blocks whose markers begin before `end`, last first. */
-async function* blocksBefore(file: InputFile, end: number): AsyncGenerator<Block> {
+async function* blocksBefore(file: InputFile, end: number): AsyncGenerator<Bzip2Block> {
   for (; end > 0; end -= SCAN_BYTES) {
     const start = Math.max(0, end - SCAN_BYTES);
     const markers = findMarkers(await file.bytes(start, end + MARKER_SPAN_BYTES), end - start, start);
@@ -26,7 +26,7 @@ async function* blocksBefore(file: InputFile, end: number): AsyncGenerator<Block
  * The blocks whose markers begin at or after `start`. If the first marker leads nowhere, it is either damage
  * or an imitation inside an earlier block; reading from a little earlier tells which.
  */
-async function* blocksFrom(file: InputFile, start: number, likelyEnd: number): AsyncGenerator<Block> {
+async function* blocksFrom(file: InputFile, start: number, likelyEnd: number): AsyncGenerator<Bzip2Block> {
   let given = false;
   try {
     for await (const block of readBlocks(file, start, likelyEnd)) {

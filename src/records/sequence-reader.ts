@@ -3,7 +3,7 @@
 //   block layout               sync point, record count, then compressed: key lengths, keys, value lengths, values
 
 import { codecNameOf, loadCodec } from "../compression/codecs.js";
-import type { Source } from "../compression/transcoding.js";
+import type { CompressedSource } from "../compression/transcoding.js";
 import { ByteWindow } from "../support/byte-window.js";
 import { SplitwrightError } from "../support/errors.js";
 import { PairBatch } from "./pair-batch.js";
@@ -125,7 +125,7 @@ class RecordParser {
 
   constructor(
     private readonly header: SequenceHeader,
-    private readonly source: Source,
+    private readonly source: CompressedSource,
     decoder: FieldDecoder,
     private readonly end: number,
     private readonly fileLength: number,

@@ -5,7 +5,7 @@ import { ByteBuilder } from "../support/bytes.js";
 import { WireWriter } from "../support/data-streams.js";
 import { SEQUENCE_VERSION, SYNC_MARKER_BYTES, type SequenceHeader } from "./sequence-header.js";
 import { SYNC_ESCAPE } from "./sequence-reader.js";
-import { writeVLong } from "./writables.js";
+import { appendVLong } from "./writables.js";
 
 /** Hadoop's distance between sync points, outside the block layout. */
 const SYNC_INTERVAL_BYTES = 102_400;
@@ -54,9 +54,9 @@ export class SequenceWriter {
     const { out, options } = this;
     if (options.layout === "block") {
       const [keyLengths, keys, valueLengths, values] = this.block;
-      writeVLong(keyEnd - keyStart, keyLengths);
+      appendVLong(keyEnd - keyStart, keyLengths);
       keys.append(key, keyStart, keyEnd);
-      writeVLong(valueEnd - valueStart, valueLengths);
+      appendVLong(valueEnd - valueStart, valueLengths);
       values.append(value, valueStart, valueEnd);
       this.records++;
       if (keys.length + values.length >= options.blockBytes) this.endBlock();
@@ -78,10 +78,10 @@ export class SequenceWriter {
   endBlock(): void {
     if (this.records === 0) return;
     this.sync();
-    writeVLong(this.records, this.out);
+    appendVLong(this.records, this.out);
     for (const part of this.block) {
       const packed = this.options.compress(part.view());
-      writeVLong(packed.length, this.out);
+      appendVLong(packed.length, this.out);
       this.out.append(packed);
       part.length = 0;
     }

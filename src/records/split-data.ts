@@ -1,4 +1,4 @@
-import type { DataWarning, Source } from "../compression/transcoding.js";
+import type { DataWarning, CompressedSource } from "../compression/transcoding.js";
 import type { FileSystem } from "../fs/file-system.js";
 import type { Path } from "../fs/path.js";
 import { SplitwrightError } from "../support/errors.js";
@@ -36,7 +36,7 @@ export class InputFile {
     private readonly watcher: ReadWatcher,
   ) {}
 
-  source(bufferBytes?: number): Source {
+  source(bufferBytes?: number): CompressedSource {
     return { name: this.path.toString(), onWarning: this.watcher.onWarning, bufferBytes };
   }
 

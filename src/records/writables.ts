@@ -58,7 +58,7 @@ function withCode(code: number, convert: Convert): Convert {
 }
 
 /** Hadoop's variable-length integer. */
-export function writeVLong(value: number | bigint, to: ByteBuilder): void {
+export function appendVLong(value: number | bigint, to: ByteBuilder): void {
   if (value >= -112 && value <= 127) return to.byte(Number(value));
   scratch.writeBigInt64BE(value < 0 ? ~BigInt(value) : BigInt(value));
   const first = scratch.findIndex((byte) => byte !== 0);
@@ -95,7 +95,7 @@ export const TEXT: Writable = {
     to.append(bytes, first, end);
   },
   serialize(bytes, start, end, to) {
-    writeVLong(end - start, to);
+    appendVLong(end - start, to);
     to.append(bytes, start, end);
   },
   toTypedBytes: withCode(TypeCode.string, withLength(wellFormed)),
@@ -202,7 +202,7 @@ function variableLength(name: string, like: Writable): Writable {
       expectLength(end - start, vlongWidth(bytes[start]));
       to.text(String(vlongAt(bytes, start)));
     },
-    serialize: (bytes, start, end, to) => writeVLong(BigInt(bytes.toString("latin1", start, end)), to),
+    serialize: (bytes, start, end, to) => appendVLong(BigInt(bytes.toString("latin1", start, end)), to),
   };
 }
 

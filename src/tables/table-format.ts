@@ -18,9 +18,6 @@ export interface TableFormat {
 
   /** Absent if names alone tell the live files. */
   readonly log?: TableLog;
-
-  /** The statements that compact the table, for Spark SQL. */
-  compaction?(target: CompactionTarget): string[];
 }
 
 export interface TableLog {
@@ -34,11 +31,4 @@ export interface TableLog {
   readonly onlyAtRoot?: boolean;
   /** The options of Spark's reader that choose a version. */
   readonly versionOptions: readonly string[];
-}
-
-export interface CompactionTarget {
-  /** The table's directory. */
-  readonly path: string;
-  /** The size of file to aim at. */
-  readonly fileBytes: number;
 }

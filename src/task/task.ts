@@ -6,7 +6,7 @@ import type { InputSplit } from "./job-module.js";
 import type { OutputFiles } from "./output-files.js";
 import type { Reporter } from "./reporter.js";
 import type { MapOutput } from "./sort/map-output.js";
-import type { Combiner, Groups, RecordSink } from "./sort/record-groups.js";
+import type { Combiner, KeyGroups, RecordSink } from "./sort/record-groups.js";
 
 /** Ranges of files, or whatever a module's `getSplits` made. */
 export type TaskInput = { readonly parts: readonly RecordRange[] } | { readonly custom: InputSplit };
@@ -31,7 +31,7 @@ export interface Task {
 
 export interface ShuffleOutput extends MapOutput {
   /** For a combiner that must be waited for: has it rewrite the spills since the last call. Add nothing meanwhile. */
-  combineSpills(combiner: (groups: Groups, sink: RecordSink) => Promise<void>): Promise<void>;
+  combineSpills(combiner: (groups: KeyGroups, sink: RecordSink) => Promise<void>): Promise<void>;
 }
 
 /** Opens a map's way to the reducers. The combiner runs whenever the sort buffer is spilled. */
@@ -41,5 +41,5 @@ export type Shuffle = (combiner?: Combiner) => ShuffleOutput;
 export interface Program {
   /** `shuffle` is absent when the job has no reducers, and the map writes the output itself. */
   map(input: TaskInput, shuffle?: Shuffle): Promise<void>;
-  reduce(groups: Groups): Promise<void>;
+  reduce(groups: KeyGroups): Promise<void>;
 }

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Command } from "commander";
 import { expect, onTestFinished, test } from "vitest";
 import { addJobOptions, jobOfFlags, type JobFlags } from "../../src/cli/job-options.js";
-import { define } from "../../src/cli/options.js";
+import { applySetting } from "../../src/cli/options.js";
 import { Configuration } from "../../src/config/configuration.js";
 import { PreflightError } from "../../src/job/job-findings.js";
 import { SplitwrightError } from "../../src/support/errors.js";
@@ -79,7 +79,7 @@ async function runOurs(line: string[], output: string): Promise<Ours> {
   const words = [...line, "-output", output].map((word) => word.replace(/^-(?=[a-z]\w+$)/, "--"));
   const flags = command.parse(words, { from: "user" }).opts<JobFlags>();
   const conf = new Configuration();
-  for (const setting of flags.D ?? []) define(conf, setting);
+  for (const setting of flags.D ?? []) applySetting(conf, setting);
   const warnings: { code: string; message: string }[] = [];
   const summary = (found: typeof warnings) => ({
     codes: found.map(({ code }) => code),

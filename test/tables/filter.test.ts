@@ -2,11 +2,16 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { SplitwrightError } from "../../src/support/errors.js";
 import { bindFilter } from "../../src/tables/filter/bind.js";
-import { conditionText, holds, type Condition, type Field } from "../../src/tables/filter/conditions.js";
+import {
+  conditionText,
+  holds,
+  type Condition,
+  type SchemaField,
+} from "../../src/tables/filter/conditions.js";
 import { parseFilter } from "../../src/tables/filter/parse.js";
 import { parseTimestamp, timeZoneNamed, UTC } from "../../src/tables/filter/times.js";
 
-const FIELDS: Field[] = [
+const FIELDS: SchemaField[] = [
   { name: "i", type: { kind: "int" } },
   { name: "j", type: { kind: "long" } },
   { name: "tiny", type: { kind: "byte" } },

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { hashBytes, partitionOfHash } from "../../src/support/bytes.js";
 import { bufferedOutput } from "../../src/task/sort/map-output.js";
 import { mergeSpills } from "../../src/task/sort/merge-spills.js";
-import type { Groups } from "../../src/task/sort/record-groups.js";
+import type { KeyGroups } from "../../src/task/sort/record-groups.js";
 import { BY_HASH, SortBuffer } from "../../src/task/sort/sort-buffer.js";
 import { SpillWriter } from "../../src/task/sort/spill-file.js";
 import { scratch } from "../support/cli.js";
@@ -16,7 +16,7 @@ const bytesOf = (text: string) => Buffer.from(text, "latin1");
 const hashed = (key: string, partitions: number) =>
   partitionOfHash(hashBytes(bytesOf(key), 0, key.length), partitions);
 
-function groupsOf(groups: Groups, valuesWanted = Infinity) {
+function groupsOf(groups: KeyGroups, valuesWanted = Infinity) {
   const found: [string, string[]][] = [];
   while (groups.nextKey()) {
     const values: string[] = [];

@@ -13,7 +13,7 @@ import {
   UNPACK_CURE,
   USUAL_TASK_BYTES,
   waitingSeconds,
-  type Draft,
+  type DraftFinding,
 } from "../cures.js";
 import { FileSet } from "../file-set.js";
 import type { NameKind } from "../name-kinds.js";
@@ -26,7 +26,7 @@ const BOOKKEEPING_NAME =
 const COLON = 0x3a;
 const NAMED_PATHS = 3;
 
-export function* fileFindings(analysis: Analysis): Generator<Draft> {
+export function* fileFindings(analysis: Analysis): Generator<DraftFinding> {
   yield* deadFiles(analysis);
   yield* unsplittableFiles(analysis);
   const { plan, pieces } = analysis;
@@ -39,7 +39,7 @@ export function* fileFindings(analysis: Analysis): Generator<Draft> {
   yield* listingNotes(inventory);
 }
 
-export function* listingNotes({ notes }: Inventory): Generator<Draft> {
+export function* listingNotes({ notes }: Inventory): Generator<DraftFinding> {
   for (const { message } of notes) {
     yield {
       code: "LISTING_NOTE",
@@ -50,7 +50,7 @@ export function* listingNotes({ notes }: Inventory): Generator<Draft> {
   }
 }
 
-function* deadFiles({ plan, tasks }: Analysis): Generator<Draft> {
+function* deadFiles({ plan, tasks }: Analysis): Generator<DraftFinding> {
   const managedTables = withDeadFiles(plan.managedTables);
   if (managedTables.length === 0) return;
   yield {
@@ -80,7 +80,7 @@ export function oversizeWholeFiles(analysis: Analysis): FileSet {
   return analysis.names.files(hasCodec, (file) => isOversizeWhole(analysis, file));
 }
 
-function* unsplittableFiles(analysis: Analysis): Generator<Draft> {
+function* unsplittableFiles(analysis: Analysis): Generator<DraftFinding> {
   const { plan, conf, sizing, names, wholeFileCodec, formatOf } = analysis;
   if (countsLines(plan)) return;
   if (plan.descriptor.advice.wholeFileCause !== undefined) return yield* filesKeptWhole(analysis);
@@ -121,7 +121,7 @@ function* unsplittableFiles(analysis: Analysis): Generator<Draft> {
   };
 }
 
-function* filesKeptWhole({ plan, sizing, lengths, pieces }: Analysis): Generator<Draft> {
+function* filesKeptWhole({ plan, sizing, lengths, pieces }: Analysis): Generator<DraftFinding> {
   const { inventory, descriptor } = plan;
   const size = sizing.sizeFor(Infinity);
   const files = FileSet.where(inventory, (file) => pieces[file] === 1 && lengths[file] > 1.1 * size);
@@ -145,12 +145,15 @@ interface NamedFiles extends Pick<Analysis, "conf" | "names" | "formatOf"> {
 }
 
 /** `note` is what the engine adds about suffixes that no codec has. */
-export function* misnamedFiles(files: NamedFiles, note?: string): Generator<Draft> {
+export function* misnamedFiles(files: NamedFiles, note?: string): Generator<DraftFinding> {
   yield* misreadFiles(files, note);
   yield* riskyFiles(files);
 }
 
-function* misreadFiles({ conf, names, formatOf, isRead }: NamedFiles, note?: string): Generator<Draft> {
+function* misreadFiles(
+  { conf, names, formatOf, isRead }: NamedFiles,
+  note?: string,
+): Generator<DraftFinding> {
   const unknown = names.files(
     ({ lacksCodec }) => lacksCodec,
     (file) => formatOf(file) === undefined && isRead(file),
@@ -180,7 +183,7 @@ function* misreadFiles({ conf, names, formatOf, isRead }: NamedFiles, note?: str
 }
 
 /** Files on which a task may fail, as their names and lengths show. */
-function* riskyFiles({ inventory, names, isRead }: NamedFiles): Generator<Draft> {
+function* riskyFiles({ inventory, names, isRead }: NamedFiles): Generator<DraftFinding> {
   const headless = names.files(
     ({ codec }) => codec?.name === "gzip" || codec?.name === "deflate",
     (file) => inventory.length(file) === 0 && isRead(file),
@@ -223,7 +226,7 @@ function* riskyFiles({ inventory, names, isRead }: NamedFiles): Generator<Draft>
 export function* flaggedFiles(
   inventory: Inventory,
   counts: (file: number) => boolean = () => true,
-): Generator<Draft> {
+): Generator<DraftFinding> {
   const flags = inventory.flags();
   const [corrupt, open, striped] = Array.from({ length: 3 }, () => new FileSet(inventory));
   for (let file = 0; file < flags.length; file++) {
@@ -261,7 +264,7 @@ export function* flaggedFiles(
   }
 }
 
-function* emptyFiles({ plan, tasks: { emptyFiles: empty } }: Analysis): Generator<Draft> {
+function* emptyFiles({ plan, tasks: { emptyFiles: empty } }: Analysis): Generator<DraftFinding> {
   if (empty.count > 0) {
     yield {
       code: "EMPTY_FILES",
@@ -275,7 +278,7 @@ function* emptyFiles({ plan, tasks: { emptyFiles: empty } }: Analysis): Generato
   }
 }
 
-function* hiddenEntries({ plan: { skippedList } }: Analysis): Generator<Draft> {
+function* hiddenEntries({ plan: { skippedList } }: Analysis): Generator<DraftFinding> {
   const paths: string[] = [];
   let entries = 0;
   for (const { path, rule } of skippedEntries(skippedList)) {

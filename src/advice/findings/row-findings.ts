@@ -11,7 +11,7 @@ import {
   USUAL_TASK_BYTES,
   waitingSeconds,
   type Cure,
-  type Draft,
+  type DraftFinding,
 } from "../cures.js";
 import { FileSet } from "../file-set.js";
 
@@ -34,7 +34,7 @@ const FAULT_CURES: Readonly<Record<LayoutFault, string>> = {
   unreadable: "Get read access, or list the input again if it has changed.",
 };
 
-export function* rowFindings(analysis: Analysis): Generator<Draft> {
+export function* rowFindings(analysis: Analysis): Generator<DraftFinding> {
   const { units, rows } = analysis;
   if (units) yield* unreadLayouts(analysis, units);
   if (units && rows) {
@@ -74,7 +74,7 @@ function largestUnit(units: UnitTable, file: number): number {
   return units.ownedBy(file, 0, Infinity)?.largest ?? 0;
 }
 
-function* emptyTasks(analysis: Analysis, units: UnitTable, rows: RowFigures): Generator<Draft> {
+function* emptyTasks(analysis: Analysis, units: UnitTable, rows: RowFigures): Generator<DraftFinding> {
   const { plan, tasks, sizing } = analysis;
   if (rows.emptyTasks === 0) return;
   const files = FileSet.where(plan.inventory, (file) => rows.leavesEmpty[file] === 1);
@@ -113,7 +113,7 @@ function* emptyTasks(analysis: Analysis, units: UnitTable, rows: RowFigures): Ge
 }
 
 /** Rows can be uneven where bytes are not, since some files compress far better than others. */
-function* rowSkew(analysis: Analysis, { tasks: known, total, fullest }: RowFigures): Generator<Draft> {
+function* rowSkew(analysis: Analysis, { tasks: known, total, fullest }: RowFigures): Generator<DraftFinding> {
   const { plan, tasks } = analysis;
   const mean = total / plan.count;
   if (known < plan.count || fullest.rows <= SKEW * mean) return;
@@ -134,7 +134,7 @@ function* rowSkew(analysis: Analysis, { tasks: known, total, fullest }: RowFigur
   };
 }
 
-function* unreadLayouts({ plan: { inventory } }: Analysis, { problems }: UnitTable): Generator<Draft> {
+function* unreadLayouts({ plan: { inventory } }: Analysis, { problems }: UnitTable): Generator<DraftFinding> {
   for (const fault of LAYOUT_FAULTS) {
     const [first, ...more] = problems.filter((problem) => problem.fault === fault);
     if (first === undefined) continue;
@@ -154,7 +154,7 @@ function* unreadLayouts({ plan: { inventory } }: Analysis, { problems }: UnitTab
   }
 }
 
-function* unknownLayouts(analysis: Analysis): Generator<Draft> {
+function* unknownLayouts(analysis: Analysis): Generator<DraftFinding> {
   const { plan, units, names, pieces, sampleFailure } = analysis;
   if (units !== undefined && !units.isSample) return;
   if (units !== undefined && units.tableFiles > 0) {

@@ -8,7 +8,7 @@ import { confusesHadoop } from "../../records/delimiter.js";
 import { DELIMITER_KEY, recordFormat } from "../../records/read-records.js";
 import { formatBytes, plural } from "../../support/format.js";
 import type { Analysis } from "../analysis.js";
-import { countsLines, resized, type Draft } from "../cures.js";
+import { countsLines, resized, type DraftFinding } from "../cures.js";
 import { FileSet } from "../file-set.js";
 import type { Finding } from "../finding.js";
 
@@ -17,7 +17,7 @@ export const SIZING_KEYS: readonly string[] = [
   ...new Set(Object.values(PLANNERS).flatMap(({ keys }) => keys)),
 ];
 
-export function* settingFindings(analysis: Analysis): Generator<Draft> {
+export function* settingFindings(analysis: Analysis): Generator<DraftFinding> {
   yield* misspeltSettings(analysis);
   yield* unreadSettings(analysis);
   yield* overruledSettings(analysis);
@@ -37,7 +37,7 @@ function gistOf(key: string): string {
 }
 
 /** Hadoop takes any key without a word, so a slip leaves the plan as it was. */
-function* misspeltSettings({ conf }: Analysis): Generator<Draft> {
+function* misspeltSettings({ conf }: Analysis): Generator<DraftFinding> {
   const known = new Map(PLANNING_KEYS.map((key) => [gistOf(key), key]));
   for (const [key] of conf) {
     const meant = known.get(gistOf(key));
@@ -53,7 +53,7 @@ function* misspeltSettings({ conf }: Analysis): Generator<Draft> {
   }
 }
 
-function* unreadSettings({ plan, conf, tasks, wholeFileCodec }: Analysis): Generator<Draft> {
+function* unreadSettings({ plan, conf, tasks, wholeFileCodec }: Analysis): Generator<DraftFinding> {
   const { keys, sizeKey } = plan.descriptor;
   const canBeSized = (): boolean =>
     // A packer's own key, once set, is the later word: a cure that changed the planner has left the other behind.
@@ -98,7 +98,7 @@ function intendedSize(conf: Configuration, key: string, totalBytes: number): num
   return key === Key.maxSize || key === Key.minSize ? value : undefined;
 }
 
-function* overruledSettings({ plan, conf, tasks, sizing }: Analysis): Generator<Draft> {
+function* overruledSettings({ plan, conf, tasks, sizing }: Analysis): Generator<DraftFinding> {
   if (plan.packed || countsLines(plan) || tasks.totalBytes === 0) return;
   const key = plan.descriptor.sizeKey;
   const asked = isSetForThisJob(conf, key) ? intendedSize(conf, key, tasks.totalBytes) : undefined;

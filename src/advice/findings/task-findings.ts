@@ -21,7 +21,7 @@ import {
   USUAL_TASK_BYTES,
   withAgreedCures,
   type Cure,
-  type Draft,
+  type DraftFinding,
 } from "../cures.js";
 import { cureText } from "../finding.js";
 import { hotHosts } from "../locality.js";
@@ -32,7 +32,7 @@ import { rewriteCure, SKEW } from "./row-findings.js";
 const MANY_FILES = 20;
 const LOW_LOCAL_SHARE = 0.75;
 
-export function* taskFindings(analysis: Analysis): Generator<Draft> {
+export function* taskFindings(analysis: Analysis): Generator<DraftFinding> {
   if (analysis.plan.count === 0) return;
   yield* tinyTasks(analysis.plan, analysis.conf, mayPack(analysis), analysis.rows);
   yield* combineFindings(analysis);
@@ -67,7 +67,7 @@ function* tinyTasks(
   conf: Configuration,
   canPack: boolean,
   rows?: RowFigures,
-): Generator<Draft> {
+): Generator<DraftFinding> {
   // NLineInputFormat is for tasks whose work has nothing to do with their bytes.
   if (plan.count < MANY_TASKS || countsLines(plan)) return;
   // Tasks that find no row in their bytes have a finding and a cure of their own.
@@ -115,7 +115,7 @@ function tinyTaskCure(plan: SplitPlan, conf: Configuration, size: number, canPac
   return { ...repacked(packedSize, "To let small files share tasks"), otherwise: COMPACT_CURE };
 }
 
-function* combineFindings(analysis: Analysis): Generator<Draft> {
+function* combineFindings(analysis: Analysis): Generator<DraftFinding> {
   const { plan, conf, tasks } = analysis;
   const { cap = Infinity } = analysis.sizing;
   if (!plan.descriptor.advice.overshootsCap) return;
@@ -150,7 +150,7 @@ function* combineFindings(analysis: Analysis): Generator<Draft> {
   }
 }
 
-function* byteSkew(analysis: Analysis): Generator<Draft> {
+function* byteSkew(analysis: Analysis): Generator<DraftFinding> {
   const { plan, tasks, rows } = analysis;
   const { heaviest } = tasks;
   const mean = tasks.readBytes / plan.count;
@@ -183,7 +183,7 @@ function* byteSkew(analysis: Analysis): Generator<Draft> {
   };
 }
 
-function* fileSkew(analysis: Analysis): Generator<Draft> {
+function* fileSkew(analysis: Analysis): Generator<DraftFinding> {
   const { plan, tasks } = analysis;
   const mean = tasks.totalFiles / plan.count;
   if (tasks.mostFiles < MANY_FILES || tasks.mostFiles <= 2 * mean) return;
@@ -231,7 +231,7 @@ function localityCure(analysis: Analysis): Cure {
     : { cure: "Tasks read blocks from several hosts. Write the files with blocks as large as the splits." };
 }
 
-function* localityFindings(analysis: Analysis): Generator<Draft> {
+function* localityFindings(analysis: Analysis): Generator<DraftFinding> {
   const { plan, tasks, locality } = analysis;
   if (tasks.totalBytes === 0) return;
   if (!locality.real || countsLines(plan)) {

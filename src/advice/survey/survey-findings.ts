@@ -12,7 +12,7 @@ import {
   UNPACK_CURE,
   USUAL_TASK_BYTES,
   waitingSeconds,
-  type Draft,
+  type DraftFinding,
 } from "../cures.js";
 import { sortFindings, type Finding } from "../finding.js";
 import { flaggedFiles, listingNotes, misnamedFiles } from "../findings/file-findings.js";
@@ -38,7 +38,7 @@ export async function surveyFindings(parts: SurveyParts, options: ListingOptions
       (format && !scanned) || hindrance ? [directory] : [],
     ),
   );
-  const drafts: Draft[] = [
+  const drafts: DraftFinding[] = [
     ...(await unreadSettings(parts, options)),
     ...figures.crowdFindings((directory) => unsure.has(tableOf[directory])),
     ...tinyTasks(parts),

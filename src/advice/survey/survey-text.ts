@@ -1,7 +1,7 @@
 import { formatBytes, formatCount, plural, signed } from "../../support/format.js";
 import { DIRECTORY_COLUMNS, headline, plannerLine } from "../explanation-text.js";
 import { pathsOf, ShortPaths, wrapped, wrappedFindings } from "../finding-text.js";
-import { ageOf, columnLines, paragraphs, type Column } from "../text-table.js";
+import { ageOf, columnLines, paragraphs, type TextColumn } from "../text-table.js";
 import {
   isSure,
   type EarlierFigures,
@@ -15,17 +15,17 @@ export type SurveyView = "directory" | "table" | "owner";
 
 const NAMED_CHANGES = 3;
 
-const FORMAT: Column<Pick<SurveyedTable, "format">> = {
+const FORMAT: TextColumn<Pick<SurveyedTable, "format">> = {
   title: "Format",
   cell: ({ format }) => (format === "plain" ? null : format),
 };
-const BEFORE: Column<EarlierFigures> = {
+const BEFORE: TextColumn<EarlierFigures> = {
   title: "Files before",
   isNumber: true,
   cell: ({ filesBefore }) => (filesBefore === undefined ? null : formatCount(filesBefore)),
 };
 
-const TABLE_COLUMNS: readonly Column<SurveyedTable & { readonly isSure: boolean }>[] = [
+const TABLE_COLUMNS: readonly TextColumn<SurveyedTable & { readonly isSure: boolean }>[] = [
   { title: "Table", cell: ({ path }) => path },
   FORMAT,
   { title: "Files", isNumber: true, cell: ({ files }) => formatCount(files) },
@@ -53,7 +53,7 @@ const TABLE_COLUMNS: readonly Column<SurveyedTable & { readonly isSure: boolean 
   { title: "Owner", cell: ({ owner }) => owner },
 ];
 
-const OWNER_COLUMNS: readonly Column<SurveyedOwner>[] = [
+const OWNER_COLUMNS: readonly TextColumn<SurveyedOwner>[] = [
   { title: "Owner", cell: ({ owner }) => owner ?? "(unknown)" },
   { title: "Files", isNumber: true, cell: ({ files }) => formatCount(files) },
   BEFORE,
@@ -149,7 +149,11 @@ function managedLines({ ranked }: Survey): string[] {
   const managed = ranked.flatMap(({ table }) => table.format ?? []);
   if (managed.length === 0) return [];
   const kinds = [...new Set(managed)].map(({ kind }) => kind).join(" or ");
-  return [wrapped(`Only its own engine may change the files of ${kinds}, of which there ${managed.length > 1 ? "are" : "is"} ${formatCount(managed.length)}.`)];
+  return [
+    wrapped(
+      `Only its own engine may change the files of ${kinds}, of which there ${managed.length > 1 ? "are" : "is"} ${formatCount(managed.length)}.`,
+    ),
+  ];
 }
 
 function changeLines(survey: Survey): string[] {

@@ -4,7 +4,7 @@ import { Path } from "../../fs/path.js";
 import type { Stores } from "../../fs/stores.js";
 import { NONE, readDirectories, type DirectoryTable } from "../../inventory/directories.js";
 import type { Inventory } from "../../inventory/inventory.js";
-import { listInput, type ListedInput } from "../../plan/input/list-input.js";
+import { findInput, type FoundInput } from "../../plan/input/list-input.js";
 import { findManagedTables, type ManagedTable } from "../../plan/managed-tables.js";
 import type { PlanOptions } from "../../plan/plan-splits.js";
 import { codeOf } from "../../support/errors.js";
@@ -60,7 +60,7 @@ export class Warehouse {
     const inventory =
       options.inventory === undefined ? undefined : await asListing(options.inventory, options);
     const asked = { ...options, inventory, readsTableLogs: false, where: undefined };
-    const listed = await listInput(withoutRepeats(asked, ["DEAD_FILES"]), stores);
+    const listed = await findInput(withoutRepeats(asked, ["DEAD_FILES"]), stores);
     const warehouse = new Warehouse(listed, await readDirectories(listed.inventory.source, options.signal));
     await warehouse.findManagedTables(
       options.inventory === undefined ? new TableStore(stores, options.signal) : undefined,
@@ -70,7 +70,7 @@ export class Warehouse {
   }
 
   private constructor(
-    readonly listed: ListedInput,
+    readonly listed: FoundInput,
     readonly directories: DirectoryTable,
   ) {
     const inventory = (this.inventory = listed.inventory);

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { MadeUpFiles } from "../../bench/made-up-files.js";
-import { machine, milliseconds } from "../../bench/race.js";
+import { describeMachine, milliseconds } from "../../bench/race.js";
 import { ENGINES, STEPS, timeEngines, type EngineTimes } from "../../bench/time-engines.js";
 import { Stores } from "../../fs/stores.js";
 import type { Inventory } from "../../inventory/inventory.js";
@@ -12,7 +12,7 @@ import { Pace } from "../../support/pace.js";
 import { textOrJsonOption } from "../advice-output.js";
 import { addExamples, type Session } from "../options.js";
 import { addPlannerOptions, inPlanSession, planOptions, type PlanFlags } from "../plan-options.js";
-import { jsonText, print } from "../terminal.js";
+import { terminalJson, print } from "../terminal.js";
 
 interface Flags extends PlanFlags {
   readonly files?: number;
@@ -125,7 +125,7 @@ function asJson(
     rounds,
     engines: Object.fromEntries(medians),
   };
-  return `${jsonText(result, 2)}\n`;
+  return `${terminalJson(result, 2)}\n`;
 }
 
 function asText({ fileCount, blockCount }: Inventory, times: EngineTimes, threads: string): string {
@@ -134,7 +134,7 @@ function asText({ fileCount, blockCount }: Inventory, times: EngineTimes, thread
     label.padEnd(8) + cells.map((cell) => cell.padStart(13)).join("");
   return [
     `${plural(fileCount, "file")}, ${plural(blockCount, "block")}, ${plural(times.splits, "split")}`,
-    machine(),
+    describeMachine(),
     "",
     row("", "WebAssembly", "TypeScript", "Ratio"),
     ...[...STEPS, "total" as const].map((step) => {

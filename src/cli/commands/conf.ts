@@ -12,7 +12,7 @@ import { messageOf, SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import { addConfOptions, addExamples, addSiteFiles, choiceOption, type Session } from "../options.js";
 import { addSubmitOptions, inPlanSession, type PlanFlags } from "../plan-options.js";
-import { jsonText, print } from "../terminal.js";
+import { terminalJson, print } from "../terminal.js";
 
 interface Flags extends PlanFlags {
   readonly format: "text" | "json";
@@ -93,7 +93,7 @@ function oneKey(given: string, view: View, flags: Flags): string {
     });
   }
   const row = rowOf(key, view, flags);
-  if (flags.format === "json") return `${jsonText(row, 2)}\n`;
+  if (flags.format === "json") return `${terminalJson(row, 2)}\n`;
   // A script needs the exact value, separators and all.
   return `${process.stdout.isTTY ? printable(row.value) : row.value}\n`;
 }
@@ -105,7 +105,7 @@ function everyKey(viewOf: (key: string) => View, flags: Flags): string {
     ),
   );
   const properties = [...new Set(keys)].sort().map((key) => rowOf(key, viewOf(key), flags));
-  if (flags.format === "json") return `${jsonText({ properties }, 2)}\n`;
+  if (flags.format === "json") return `${terminalJson({ properties }, 2)}\n`;
   const lines = properties.map(({ key, value, sources, final }) => {
     const origin = [...sources, ...(final ? ["final"] : [])].join(", ");
     return `${printable(`${key}=${value}`)}\t# ${printable(origin)}\n`;

@@ -5,11 +5,11 @@ import { META_FILE, SPLIT_FILE } from "../../plan/split-format.js";
 import { CheckedSplits } from "../../plan/split-text.js";
 import { formatBytes, printable } from "../../support/format.js";
 import { addConfOptions, addExamples, inSession, type ConfFlags } from "../options.js";
-import { formatOption, printSplits, type OutputFormat } from "../split-output.js";
+import { formatOption, printSplits, type PlanOutput } from "../split-output.js";
 import { print } from "../terminal.js";
 
 interface Flags extends ConfFlags {
-  readonly format: OutputFormat;
+  readonly format: PlanOutput;
 }
 
 export function define(command: Command): void {

@@ -4,7 +4,7 @@ import { listJobs, type ListedJob } from "../../runner/yarn/job-list.js";
 import { printable } from "../../support/format.js";
 import { textOrJsonOption } from "../advice-output.js";
 import { addConfOptions, addExamples, inSession, type ConfFlags } from "../options.js";
-import { jsonText, print, printStatus } from "../terminal.js";
+import { terminalJson, print, printStatus } from "../terminal.js";
 
 const STATES: readonly JobState[] = ["PREP", "RUNNING", "SUCCEEDED", "FAILED", "KILLED"];
 
@@ -28,7 +28,7 @@ export function define(command: Command): void {
         const { user, queue, all, format } = flags;
         const states = flags.state ?? STATES.filter((state) => all || !isComplete(state));
         const jobs = await listJobs(session.conf, { states, user, queue }, session);
-        if (format === "json") return print(`${jsonText({ jobs }, 2)}\n`);
+        if (format === "json") return print(`${terminalJson({ jobs }, 2)}\n`);
         if (jobs.length > 0) return print(asText(jobs));
         printStatus(
           all || flags.state

@@ -13,11 +13,11 @@ import {
   refuseToOverwrite,
   type PlanFlags,
 } from "../plan-options.js";
-import { formatOption, printSplits, type OutputFormat } from "../split-output.js";
+import { formatOption, printSplits, type PlanOutput } from "../split-output.js";
 import { print } from "../terminal.js";
 
 interface Flags extends PlanFlags {
-  readonly format: OutputFormat;
+  readonly format: PlanOutput;
   readonly writeSplits?: string;
   readonly html?: string;
 }

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { countersText, percent, printableLines } from "../../job/monitor.js";
+import { countersText, progressPercent, printableLines } from "../../job/monitor.js";
 import type { Counters, JobStatus, PhaseStatus } from "../../runner/runner.js";
 import { formatCount } from "../../support/format.js";
 import { textOrJsonOption } from "../advice-output.js";
 import { addExamples } from "../options.js";
 import { actOnJob } from "../submitted-job.js";
-import { jsonText, print } from "../terminal.js";
+import { terminalJson, print } from "../terminal.js";
 
 export function define(command: Command): void {
   actOnJob<{ format: "text" | "json"; wait?: boolean }>(command, async (job, { format, wait }) => {
@@ -13,7 +13,9 @@ export function define(command: Command): void {
     const status = await job.getStatus();
     const counters = await job.getCounters();
     if (status.state === "FAILED" || status.state === "KILLED") process.exitCode = 1;
-    await print(`${format === "json" ? jsonText({ ...status, counters }, 2) : asText(status, counters)}\n`);
+    await print(
+      `${format === "json" ? terminalJson({ ...status, counters }, 2) : asText(status, counters)}\n`,
+    );
   })
     .addOption(textOrJsonOption())
     .option("--wait", "wait until the job has ended");
@@ -25,7 +27,7 @@ function asText(
   counters: Counters,
 ): string {
   const phase = ({ completed, total, progress }: PhaseStatus): string =>
-    `${formatCount(completed)} of ${formatCount(total)} (${percent(progress)})`;
+    `${formatCount(completed)} of ${formatCount(total)} (${progressPercent(progress)})`;
   const rows = {
     Job: id,
     Name: name,

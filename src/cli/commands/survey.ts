@@ -14,7 +14,7 @@ import {
   refuseToOverwrite,
   rowsOption,
 } from "../plan-options.js";
-import { jsonText, printAll, printReport } from "../terminal.js";
+import { terminalJson, printAll, printReport } from "../terminal.js";
 
 interface Flags extends Omit<AdviceFlags, "format"> {
   readonly format: "text" | "json" | "csv" | "sql";
@@ -135,10 +135,10 @@ function survey(paths: string[], flags: Flags): Promise<void> {
 /** One object, with a line for each row. */
 function* asJson(survey: Survey, { by, top }: Flags): Iterable<string> {
   const { member } = VIEWS[by];
-  yield `${jsonText({ ...survey.totals, findings: findingsAsJson(survey.findings) }).slice(0, -1)},"${member}":[`;
+  yield `${terminalJson({ ...survey.totals, findings: findingsAsJson(survey.findings) }).slice(0, -1)},"${member}":[`;
   let separator = "\n";
   for (const row of survey[member](top)) {
-    yield separator + jsonText(row);
+    yield separator + terminalJson(row);
     separator = ",\n";
   }
   yield "\n]}\n";

@@ -6,9 +6,9 @@ import { printable } from "../../support/format.js";
 import type { Path } from "../path.js";
 import { defaultFileSystem } from "../qualify.js";
 
-export type Protocol = "rpc" | "http" | "https";
+export type AddressProtocol = "rpc" | "http" | "https";
 
-type Ports = Record<Protocol, number>;
+type Ports = Record<AddressProtocol, number>;
 
 const DEFAULT_PORTS: Ports = { rpc: 8020, http: 9870, https: 9871 };
 const ROUTER_PORTS: Ports = { rpc: 8888, http: 50071, https: 50072 };
@@ -31,7 +31,7 @@ export function nameServiceOf({ authority }: Path, conf: Configuration): string 
 }
 
 /** The NameNodes behind a root's authority: the members of a name service, or the one host that it names. */
-export function nameNodeAddresses(root: Path, protocol: Protocol, conf: Configuration): Address[] {
+export function nameNodeAddresses(root: Path, protocol: AddressProtocol, conf: Configuration): Address[] {
   const service = nameServiceOf(root, conf);
   if (service !== undefined)
     return keySuffixes(service, conf).map((suffix) => memberAddress(suffix, protocol, conf));
@@ -92,11 +92,11 @@ function allKeySuffixes(conf: Configuration): string[] {
   return conf.getTrimmedStrings("dfs.nameservices").flatMap((service) => keySuffixes(service, conf));
 }
 
-function configured(suffix: string, protocol: Protocol, conf: Configuration): Address | undefined {
+function configured(suffix: string, protocol: AddressProtocol, conf: Configuration): Address | undefined {
   return addressIn(`dfs.namenode.${protocol}-address${suffix}`, DEFAULT_PORTS[protocol], conf);
 }
 
-function memberAddress(suffix: string, protocol: Protocol, conf: Configuration): Address {
+function memberAddress(suffix: string, protocol: AddressProtocol, conf: Configuration): Address {
   const own = configured(suffix, protocol, conf);
   if (own !== undefined && own.host !== WILDCARD) return own;
   const rpc = configured(suffix, "rpc", conf);
@@ -109,7 +109,7 @@ function memberAddress(suffix: string, protocol: Protocol, conf: Configuration):
 }
 
 /** The web address of the server at `rpc`. Site files may describe another cluster than the path does. */
-function webAddressOf(rpc: Address, protocol: Protocol, conf: Configuration): Address {
+function webAddressOf(rpc: Address, protocol: AddressProtocol, conf: Configuration): Address {
   const member = [...allKeySuffixes(conf), ""].find(
     (suffix) => configured(suffix, "rpc", conf)?.name === rpc.name,
   );
@@ -122,7 +122,7 @@ function webAddressOf(rpc: Address, protocol: Protocol, conf: Configuration): Ad
 }
 
 /** Whether the address in `dfs.namenode.http-address`, which names no NameNode, is that of the one at `rpc`. */
-function belongsTo(web: Address, rpc: Address, protocol: Protocol, conf: Configuration): boolean {
+function belongsTo(web: Address, rpc: Address, protocol: AddressProtocol, conf: Configuration): boolean {
   const isOverridden = (key: string): boolean =>
     /programmatically|command line/.test(`${conf.getPropertySources(key)}`);
   const home = defaultFileSystem(conf);
@@ -138,7 +138,7 @@ function belongsTo(web: Address, rpc: Address, protocol: Protocol, conf: Configu
   return homeIsKnown ? isHome : isOnHost || web.host === WILDCARD;
 }
 
-function routerPort(protocol: Protocol, conf: Configuration): number {
+function routerPort(protocol: AddressProtocol, conf: Configuration): number {
   const usual = ROUTER_PORTS[protocol];
   return addressIn(`dfs.federation.router.${protocol}-address`, usual, conf)?.port ?? usual;
 }
@@ -148,7 +148,7 @@ function isRouter(rpc: Address, conf: Configuration): boolean {
   return rpc.port === routerPort("rpc", conf);
 }
 
-function usualPort(rpc: Address, protocol: Protocol, conf: Configuration): number {
+function usualPort(rpc: Address, protocol: AddressProtocol, conf: Configuration): number {
   return isRouter(rpc, conf) ? routerPort(protocol, conf) : DEFAULT_PORTS[protocol];
 }
 

@@ -17,7 +17,7 @@ import type { ReadOptions } from "../file-system.js";
 import type { Path } from "../path.js";
 import { findKeys, type KeyProvider } from "./credential-sources.js";
 import {
-  badReply,
+  badS3Reply,
   changedWhileRead,
   isThrottled,
   regionNamedBy,
@@ -25,7 +25,7 @@ import {
   statusOf,
   tooSlow,
 } from "./failures.js";
-import { bareTag, readPage, withValidSize, type Page, type S3Object } from "./listing-page.js";
+import { bareTag, readPage, withValidSize, type ObjectPage, type S3Object } from "./listing-page.js";
 import type { S3Settings } from "./s3-settings.js";
 
 /** Where a page starts: `from` the `next` of another page, or `after` any key. */
@@ -42,7 +42,7 @@ export interface PageQuery extends Position {
   readonly withVersions?: boolean;
 }
 
-export interface Call {
+export interface BucketCall {
   /** Completes "cannot ...". */
   readonly action: string;
   readonly signal?: AbortSignal;
@@ -64,7 +64,7 @@ type Request<T> = (client: S3Client, options: SendOptions) => Promise<T>;
 export type Send<T> = (client: S3Client, target: Target, options: SendOptions) => Promise<T>;
 
 /** An upload of this size or more goes in parts. */
-export const PART_BYTES = 8 * 2 ** 20;
+export const UPLOAD_PART_BYTES = 8 * 2 ** 20;
 const MAX_PAUSE_MS = 10_000;
 
 export function keyOf(path: Path): string {
@@ -106,13 +106,13 @@ export class Bucket {
   }
 
   /** Undefined if there is no such object. */
-  async head(key: string, call: Call): Promise<S3Object | undefined> {
+  async head(key: string, call: BucketCall): Promise<S3Object | undefined> {
     const reply = await this.describe(key, call);
     return reply && objectOf(key, reply);
   }
 
   /** All that the server tells of an object; undefined if there is none. */
-  async describe(key: string, call: Call): Promise<HeadObjectOutput | undefined> {
+  async describe(key: string, call: BucketCall): Promise<HeadObjectOutput | undefined> {
     try {
       return await this.request(call, async (client, target, options) => {
         const reply = await client.send(new HeadObjectCommand({ ...target, Key: key }), options);
@@ -128,7 +128,7 @@ export class Bucket {
   }
 
   /** Whether any key lies below this one, whether or not it names an object too. The root always counts. */
-  async hasDirectory(key: string, call: Call): Promise<boolean> {
+  async hasDirectory(key: string, call: BucketCall): Promise<boolean> {
     if (key === "") return true;
     // A page may be empty although more follow, as it is where many versions were deleted.
     for await (const page of this.pages({ prefix: `${key}/`, size: 2 }, call)) {
@@ -137,7 +137,7 @@ export class Bucket {
     return false;
   }
 
-  async *pages(query: PageQuery, call: Call): AsyncGenerator<Page> {
+  async *pages(query: PageQuery, call: BucketCall): AsyncGenerator<ObjectPage> {
     const seen = new Set(query.from === undefined ? [] : [query.from]);
     for (;;) {
       const page = await this.page(query, call, seen);
@@ -149,7 +149,7 @@ export class Bucket {
   }
 
   /** `seen` holds the places to which the page must not lead back. */
-  page(asked: PageQuery, call: Call, seen?: Set<string>): Promise<Page> {
+  page(asked: PageQuery, call: BucketCall, seen?: Set<string>): Promise<ObjectPage> {
     const { prefix, size, from, after, isFlat } = asked;
     // XML cannot carry every key, so they are asked for percent-encoded.
     const query = {
@@ -169,7 +169,8 @@ export class Bucket {
         return textOfReply(client, command as ListObjectsV2Command, options);
       });
       const page = readPage(xml, asked, listVersion, this.server);
-      if (page.next !== undefined && seen?.has(page.next)) throw badReply(this.server, "the same page twice");
+      if (page.next !== undefined && seen?.has(page.next))
+        throw badS3Reply(this.server, "the same page twice");
       return page;
     });
   }
@@ -178,14 +179,14 @@ export class Bucket {
   read(
     key: string,
     { start = 0, end = Infinity, version }: ReadOptions,
-    call: Call,
+    call: BucketCall,
   ): AsyncIterable<Uint8Array> {
     const pinned = { version };
     return resuming(this.retryOptions(call), (skip) => this.range(key, start + skip, end, pinned, call));
   }
 
   /** Any other request, which must be safe to repeat. */
-  request<T>(call: Call, send: Send<T>): Promise<T> {
+  request<T>(call: BucketCall, send: Send<T>): Promise<T> {
     return this.retried(call, () => this.send(call, (client, options) => send(client, this.target, options)));
   }
 
@@ -200,7 +201,7 @@ export class Bucket {
     start: number,
     end: number,
     pinned: { version?: string },
-    call: Call,
+    call: BucketCall,
   ): AsyncGenerator<Uint8Array> {
     if (start >= end) return;
     const whole = start === 0 && end === Infinity;
@@ -219,7 +220,7 @@ export class Bucket {
     call.signal?.addEventListener("abort", abort);
     try {
       const [, first, size] = /^bytes (\d+)-\d+\/(\d+)$/.exec(reply.ContentRange ?? "") ?? [];
-      if (!whole && Number(first) !== start) throw badReply(this.server, "other bytes than were asked for");
+      if (!whole && Number(first) !== start) throw badS3Reply(this.server, "other bytes than were asked for");
       const version = reply.ETag && bareTag(reply.ETag);
       // Not every server heeds If-Match.
       if (version && version !== (pinned.version ??= version))
@@ -229,14 +230,14 @@ export class Bucket {
         if (missing !== undefined && (missing -= chunk.length) < 0) break;
         yield chunk;
       }
-      if (missing) throw badReply(this.server, "data of the wrong length");
+      if (missing) throw badS3Reply(this.server, "data of the wrong length");
     } finally {
       call.signal?.removeEventListener("abort", abort);
       body.destroy();
     }
   }
 
-  private retried<T>(call: Call, work: () => Promise<T>): Promise<T> {
+  private retried<T>(call: BucketCall, work: () => Promise<T>): Promise<T> {
     const { closings } = this;
     const checkOpen = (): void => {
       if (closings !== this.closings)
@@ -247,13 +248,13 @@ export class Bucket {
     );
   }
 
-  private retryOptions({ action, signal }: Call): RetryOptions {
+  private retryOptions({ action, signal }: BucketCall): RetryOptions {
     const { attempts, retryIntervalMs: baseMs } = this.settings;
     return { action, signal, attempts, baseMs, maxMs: MAX_PAUSE_MS, onTrace: this.observer.onTrace };
   }
 
   /** Waits while the server throttles. Any other TransientError is for the caller's own retries. */
-  private async send<T>(call: Call, request: Request<T>): Promise<T> {
+  private async send<T>(call: BucketCall, request: Request<T>): Promise<T> {
     const keys = await (this.keys ??= findKeys(this.settings.credentials, {
       ...this.settings,
       region: this.region,
@@ -284,11 +285,12 @@ export class Bucket {
   private async sendToRegion<T>(
     keys: KeyProvider | undefined,
     request: Request<T>,
-    { signal, bytes }: Call,
+    { signal, bytes }: BucketCall,
   ): Promise<T> {
     const { timeoutMs, partTimeoutMs } = this.settings;
     // The system's buffers hide whether an upload is moving, so it gets time by its size, as it does in S3A.
-    const allowedMs = timeoutMs + (bytes ? Math.floor(partTimeoutMs * Math.min(1, bytes / PART_BYTES)) : 0);
+    const allowedMs =
+      timeoutMs + (bytes ? Math.floor(partTimeoutMs * Math.min(1, bytes / UPLOAD_PART_BYTES)) : 0);
     for (let mayMove = this.settings.followsRegion; ; mayMove = false) {
       const { region } = this;
       let client = this.clients.get(region);

@@ -49,7 +49,7 @@ export function regionNamedBy(error: unknown): string | undefined {
   return /^[a-z\d-]{1,63}$/i.exec($response?.headers?.["x-amz-bucket-region"] ?? Region ?? "")?.[0];
 }
 
-export function badReply(server: string, what: string): TransientError {
+export function badS3Reply(server: string, what: string): TransientError {
   return new TransientError(
     "BAD_REPLY",
     `${server} sent ${what}`,
@@ -112,6 +112,6 @@ export function s3Failure(error: unknown, action: string, server: string): Split
     return refused("PERMISSION_DENIED", `${server} denied access`, cure);
   }
   if (status < 300 || !("$fault" in (error as object)))
-    return badReply(server, `a reply that is not S3's (${status})`);
+    return badS3Reply(server, `a reply that is not S3's (${status})`);
   return refused("S3_ERROR", `${answer}: ${quoteServer(messageOf(error))}`, "Check the fs.s3a.* keys.");
 }

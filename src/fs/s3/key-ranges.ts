@@ -1,8 +1,8 @@
 // Lists one directory of a bucket. Each page names the next, so pages come one at a time. A large directory is
 // therefore cut into ranges of keys, which are read at once.
 import { precedes } from "../../support/utf8.js";
-import type { Bucket, Call, PageQuery, Position } from "./bucket.js";
-import { isInOrder, type Page, type S3Object } from "./listing-page.js";
+import type { Bucket, BucketCall, PageQuery, Position } from "./bucket.js";
+import { isInOrder, type ObjectPage, type S3Object } from "./listing-page.js";
 
 /** Turns an object, or without one a directory's prefix, into a row. Undefined leaves it out. */
 export type TakeEntry = (key: string, object?: S3Object) => number | undefined;
@@ -30,7 +30,7 @@ const ALPHABETS = [
 export async function listDirectory(
   bucket: Bucket,
   query: PageQuery,
-  call: Call,
+  call: BucketCall,
   take: TakeEntry,
 ): Promise<Contents> {
   const first = await bucket.page(query, call);
@@ -54,7 +54,7 @@ function joined(parts: readonly Contents[]): Contents {
   };
 }
 
-export function addPage(contents: Contents, { objects, prefixes }: Page, take: TakeEntry): Contents {
+export function addPage(contents: Contents, { objects, prefixes }: ObjectPage, take: TakeEntry): Contents {
   const add = (row: number | undefined): unknown => row === undefined || contents.rows.push(row);
   for (const object of objects) add(take(object.key, object));
   for (const prefix of prefixes) add(take(prefix));
@@ -86,7 +86,7 @@ class RangeReader {
   constructor(
     private readonly bucket: Bucket,
     private readonly query: PageQuery,
-    private readonly call: Call,
+    private readonly call: BucketCall,
     private readonly take: TakeEntry,
   ) {}
 
@@ -95,7 +95,7 @@ class RangeReader {
    * sorts after a directory, which comes first depends on where the server ends its pages. Undefined too if the
    * ranges do not join up, as when the server sorts in a way of its own.
    */
-  async readAfter(firstPage: Page): Promise<Contents[] | undefined> {
+  async readAfter(firstPage: ObjectPage): Promise<Contents[] | undefined> {
     const start: Range = { contents: noContents(), after: "" };
     const keys = this.keysOf(firstPage, start);
     if (!this.isSound) return undefined;
@@ -143,14 +143,14 @@ class RangeReader {
   }
 
   /** The keys of a page's entries in order, after a check that the server sent them so. */
-  private keysOf({ objects, prefixes }: Page, range: Range): string[] {
+  private keysOf({ objects, prefixes }: ObjectPage, range: Range): string[] {
     this.isSound &&= isInOrder(range.after, objects) && isInOrder(range.after, prefixes);
     const keys = [...objects.map(({ key }) => key), ...prefixes].sort((a, b) => (precedes(a, b) ? -1 : 1));
     range.after = keys.at(-1) ?? range.after;
     return keys;
   }
 
-  private keep(range: Range, page: Page, keys: string[]): void {
+  private keep(range: Range, page: ObjectPage, keys: string[]): void {
     const belongs = (key: string): boolean => range.until === undefined || !precedes(range.until, key);
     const objects = page.objects.filter(({ key }) => belongs(key));
     const prefixes = page.prefixes.filter(belongs);

@@ -2,7 +2,7 @@
 import { SaxesParser } from "saxes";
 import { precedes } from "../../support/utf8.js";
 import type { PageQuery } from "./bucket.js";
-import { badReply } from "./failures.js";
+import { badS3Reply } from "./failures.js";
 
 export interface S3Object {
   readonly key: string;
@@ -12,7 +12,7 @@ export interface S3Object {
   readonly version?: string;
 }
 
-export interface Page {
+export interface ObjectPage {
   readonly objects: readonly S3Object[];
   /** Each ends in a slash. */
   readonly prefixes: readonly string[];
@@ -26,15 +26,15 @@ export function readPage(
   { prefix, withVersions }: PageQuery,
   version: 1 | 2,
   server: string,
-): Page {
+): ObjectPage {
   const reply = elementsOf(withVersions ? xml : withoutUnused(xml));
-  const cutShort = (): Error => badReply(server, "a reply that is cut short, or is no listing");
+  const cutShort = (): Error => badS3Reply(server, "a reply that is cut short, or is no listing");
   if (reply === undefined) throw cutShort();
   const { fields } = reply;
   const isEncoded = fields.get("EncodingType") === "url";
   const decode = (text: string): string => {
     const key = isEncoded ? decodeKey(text) : text;
-    if (!key?.startsWith(prefix)) throw badReply(server, "a key that was not asked for");
+    if (!key?.startsWith(prefix)) throw badS3Reply(server, "a key that was not asked for");
     return key;
   };
   const { objects } = reply;
@@ -58,12 +58,12 @@ export function readPage(
         ? decode(marker)
         : ends[precedes(ends[0], ends[1]) ? 1 : 0];
   if (next) return { objects, prefixes, next };
-  throw badReply(server, `part of a listing with no way to go on; try fs.s3a.list.version=${3 - version}`);
+  throw badS3Reply(server, `part of a listing with no way to go on; try fs.s3a.list.version=${3 - version}`);
 }
 
 export function withValidSize(object: S3Object, server: string): S3Object {
   if (Number.isSafeInteger(object.length) && object.length >= 0) return object;
-  throw badReply(server, "an object without a valid size");
+  throw badS3Reply(server, "an object without a valid size");
 }
 
 /** Servers differ in whether they quote an ETag. */

@@ -19,8 +19,8 @@ import { codeOf, SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import { chunksOf } from "../contents.js";
 import type { ByteSource } from "../file-system.js";
-import { PART_BYTES, type Bucket, type Call, type Send } from "./bucket.js";
-import { badReply, statusOf } from "./failures.js";
+import { UPLOAD_PART_BYTES, type Bucket, type BucketCall, type Send } from "./bucket.js";
+import { badS3Reply, statusOf } from "./failures.js";
 import { bareTag } from "./listing-page.js";
 import type { S3Settings } from "./s3-settings.js";
 
@@ -54,7 +54,7 @@ export class ObjectWriter {
     Key: string,
     data: ByteSource,
     overwrite: boolean,
-    call: Call,
+    call: BucketCall,
     version?: string,
   ): Promise<void> {
     const { encryption, acl, storageClass, contentEncoding } = this.settings;
@@ -69,7 +69,7 @@ export class ObjectWriter {
     const parts = partsOf(data);
     try {
       let Body = (await parts.next()).value ?? Buffer.alloc(0);
-      if (Body.length < PART_BYTES) {
+      if (Body.length < UPLOAD_PART_BYTES) {
         const put: Send<unknown> = (client, target, options) =>
           client.send(new PutObjectCommand({ ...target, ...properties, ...object, Body }), options);
         return await this.commit(object, Body.length, call, put, () => this.holds(Key, Body, call));
@@ -93,7 +93,7 @@ export class ObjectWriter {
   }
 
   /** The empty object that stands for a directory. `Key` ends in a slash. */
-  async putMarker(Key: string, call: Call): Promise<void> {
+  async putMarker(Key: string, call: BucketCall): Promise<void> {
     const { encryption, acl } = this.settings;
     const marker = {
       ...encryption,
@@ -108,7 +108,7 @@ export class ObjectWriter {
   }
 
   /** Copies one version of an object with all that describes it, and removes that version once the copy is whole. */
-  async move(from: string, to: string, call: Call): Promise<void> {
+  async move(from: string, to: string, call: BucketCall): Promise<void> {
     // Not every server heeds the condition on a copy, so the target is looked at just before.
     const [source, rival] = await Promise.all([this.bucket.describe(from, call), this.bucket.head(to, call)]);
     if (rival) throw this.taken(to);
@@ -126,7 +126,7 @@ export class ObjectWriter {
    * After a lost reply it asks again only while the key still has `version`, since another object may have taken it.
    * With `IfMatch`, the server is to remove only the version that has this ETag.
    */
-  async remove(Key: string, call: Call, version?: string, IfMatch?: string): Promise<void> {
+  async remove(Key: string, call: BucketCall, version?: string, IfMatch?: string): Promise<void> {
     let wasSent = false;
     try {
       await this.bucket.request(call, async (client, target, options) => {
@@ -148,7 +148,12 @@ export class ObjectWriter {
     });
   }
 
-  private async copy(from: string, source: HeadObjectOutput, object: NewObject, call: Call): Promise<void> {
+  private async copy(
+    from: string,
+    source: HeadObjectOutput,
+    object: NewObject,
+    call: BucketCall,
+  ): Promise<void> {
     const { copyThresholdBytes, copyPartBytes } = this.settings;
     const { Key } = object;
     const length = source.ContentLength as number;
@@ -197,7 +202,7 @@ export class ObjectWriter {
     };
   }
 
-  private async tagsOf(Key: string, call: Call): Promise<string | undefined> {
+  private async tagsOf(Key: string, call: BucketCall): Promise<string | undefined> {
     try {
       const { TagSet = [] } = await this.bucket.request(call, (client, target, options) =>
         client.send(new GetObjectTaggingCommand({ ...target, Key }), options),
@@ -214,7 +219,7 @@ export class ObjectWriter {
   private async inParts(
     object: NewObject,
     properties: Properties,
-    call: Call,
+    call: BucketCall,
     send: SendPart,
   ): Promise<void> {
     const { Key } = object;
@@ -224,7 +229,7 @@ export class ObjectWriter {
         options,
       );
       if (reply.UploadId) return reply.UploadId;
-      throw badReply(this.bucket.server, "no id for the upload");
+      throw badS3Reply(this.bucket.server, "no id for the upload");
     });
     try {
       const Parts: CompletedPart[] = [];
@@ -257,7 +262,7 @@ export class ObjectWriter {
   private async commit(
     { Key, IfNoneMatch }: NewObject,
     length: number,
-    call: Call,
+    call: BucketCall,
     send: Send<unknown>,
     isOurs: () => Promise<boolean>,
   ): Promise<void> {
@@ -274,7 +279,7 @@ export class ObjectWriter {
     throw this.changed(Key, `has ${stored?.length ?? "none"} of the ${length} bytes that were sent`, call);
   }
 
-  private async holds(key: string, data: ByteSource, call: Call): Promise<boolean> {
+  private async holds(key: string, data: ByteSource, call: BucketCall): Promise<boolean> {
     const [stored, sent] = await Promise.all([this.bucket.read(key, {}, call), data].map(digestOf));
     return stored === sent;
   }
@@ -286,10 +291,10 @@ export class ObjectWriter {
   /** S3 may report a failure inside a reply of status 200, which then has no ETag. */
   private tagOf(reply: { ETag?: string } | undefined): string {
     if (reply?.ETag) return reply.ETag;
-    throw badReply(this.bucket.server, "a reply without an ETag");
+    throw badS3Reply(this.bucket.server, "a reply without an ETag");
   }
 
-  private changed(key: string, how: string, { action }: Call): SplitwrightError {
+  private changed(key: string, how: string, { action }: BucketCall): SplitwrightError {
     return new SplitwrightError(
       "INPUT_CHANGED",
       `cannot ${action}: ${printable(this.bucket.urlOf(key))} ${how}.`,
@@ -331,7 +336,7 @@ async function digestOf(data: ByteSource): Promise<string> {
 
 /** Whole parts, and then what is left. Each is valid until the next is asked for. */
 async function* partsOf(data: ByteSource): AsyncGenerator<Buffer, undefined> {
-  let part = Buffer.allocUnsafe(PART_BYTES);
+  let part = Buffer.allocUnsafe(UPLOAD_PART_BYTES);
   let filled = 0;
   let count = 0;
   for await (const chunk of chunksOf(data)) {

@@ -11,7 +11,7 @@ export type Encryption = Pick<
   "ServerSideEncryption" | "SSEKMSKeyId" | "SSEKMSEncryptionContext"
 >;
 
-export interface Protection {
+export interface BucketProtection {
   readonly credentials: readonly CredentialSource[];
   readonly encryption: Encryption;
   readonly acl: PutObjectRequest["ACL"];
@@ -70,7 +70,7 @@ export function withEmrSite(scheme: string, conf: Configuration): Configuration 
 }
 
 /** Where both clients' settings say something, EMR's win on its own scheme, unless that is handed to S3A. */
-export function protectionOf(scheme: string, options: S3Options): Protection {
+export function protectionOf(scheme: string, options: S3Options): BucketProtection {
   const { conf } = options;
   const binding = conf.env.HADOOP_TOKEN_FILE_LOCATION ? UNSET : OWN_BINDING;
   const unsupported: Unsupported[] = [
@@ -89,7 +89,9 @@ export function protectionOf(scheme: string, options: S3Options): Protection {
     credentials: emr?.keys && !isS3a ? [emr.keys] : credentialSources(options),
     encryption: first?.encryption ?? second?.encryption ?? {},
     // Both write BucketOwnerFullControl for bucket-owner-full-control.
-    acl: (first?.acl ?? second?.acl)?.replace(/(?<=[a-z])(?=[A-Z])/g, "-").toLowerCase() as Protection["acl"],
+    acl: (first?.acl ?? second?.acl)
+      ?.replace(/(?<=[a-z])(?=[A-Z])/g, "-")
+      .toLowerCase() as BucketProtection["acl"],
   };
 }
 

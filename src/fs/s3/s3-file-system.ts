@@ -14,7 +14,7 @@ import type {
   ReadOptions,
 } from "../file-system.js";
 import type { Path } from "../path.js";
-import { Bucket, keyOf, type Call } from "./bucket.js";
+import { Bucket, keyOf, type BucketCall } from "./bucket.js";
 import type { TakeEntry } from "./key-ranges.js";
 import type { S3Object } from "./listing-page.js";
 import { S3Writer } from "./s3-writer.js";
@@ -170,7 +170,7 @@ class S3FileSystem implements FileSystem {
     };
   }
 
-  private call(verb: string, path: Path | string, signal = this.observer.signal): Call {
+  private call(verb: string, path: Path | string, signal = this.observer.signal): BucketCall {
     return { action: `${verb} ${path}`, signal };
   }
 

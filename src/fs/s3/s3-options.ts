@@ -6,7 +6,7 @@ import { SplitwrightError } from "../../support/errors.js";
 export type StoredSecrets = (key: string) => string | undefined;
 
 /** An option's value, and the key that gave it. */
-export interface Found {
+export interface FoundOption {
   readonly key: string;
   readonly value: string;
 }
@@ -33,7 +33,7 @@ export class S3Options {
    * An option that a credential store may hold. `names` are its names, the newest first. Under any of them the bucket's
    * own value beats the site's, even an empty one, which switches the option off.
    */
-  secret(...names: string[]): Found | undefined {
+  secret(...names: string[]): FoundOption | undefined {
     const own = `fs.s3a.bucket.${this.bucket}.`;
     for (const name of names) {
       const long = this.lookUp(`${own}fs.s3a.${name}`);
@@ -49,7 +49,7 @@ export class S3Options {
   }
 
   /** As Hadoop's `getPassword`: the credential stores come first. */
-  lookUp(key: string): Found | undefined {
+  lookUp(key: string): FoundOption | undefined {
     const { conf } = this;
     const mayBePlain = conf.getBoolean("hadoop.security.credential.clear-text-fallback", true);
     const value = this.stored?.(key)?.trim() ?? (mayBePlain ? conf.getTrimmed(key) : undefined);

@@ -4,10 +4,10 @@ import type { Configuration } from "../../config/configuration.js";
 import type { Observer } from "../../support/observer.js";
 import type { Path } from "../path.js";
 import { readCredentialStores } from "./credential-stores.js";
-import { protectionOf, withEmrSite, type Protection } from "./protection.js";
+import { protectionOf, withEmrSite, type BucketProtection } from "./protection.js";
 import { S3Options } from "./s3-options.js";
 
-export interface S3Settings extends Protection {
+export interface S3Settings extends BucketProtection {
   /** Absent for AWS itself. */
   readonly endpoint?: URL;
   readonly region: string;

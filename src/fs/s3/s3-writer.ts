@@ -8,7 +8,7 @@ import type {
   RenameOptions,
 } from "../file-system.js";
 import type { Path } from "../path.js";
-import { keyOf, type Bucket, type Call } from "./bucket.js";
+import { keyOf, type Bucket, type BucketCall } from "./bucket.js";
 import type { S3Object } from "./listing-page.js";
 import { ObjectWriter } from "./object-writer.js";
 import type { S3Settings } from "./s3-settings.js";
@@ -92,7 +92,7 @@ export class S3Writer {
   }
 
   /** The path itself, or the first above it that exists. It is a file only where no directory has its name. */
-  private async nearestTo(path: Path, call: Call): Promise<{ nearest: Path; isFile: boolean }> {
+  private async nearestTo(path: Path, call: BucketCall): Promise<{ nearest: Path; isFile: boolean }> {
     for (let nearest = path; ; nearest = nearest.parent) {
       if (await this.bucket.hasDirectory(keyOf(nearest), call)) return { nearest, isFile: false };
       if (await this.bucket.head(keyOf(nearest), call)) return { nearest, isFile: true };
@@ -100,7 +100,7 @@ export class S3Writer {
   }
 
   /** Without a marker, a directory would vanish with its last entry. */
-  private async keepDirectory(path: Path, call: Call): Promise<void> {
+  private async keepDirectory(path: Path, call: BucketCall): Promise<void> {
     try {
       if (!(await this.bucket.hasDirectory(keyOf(path), call)))
         await this.objects.putMarker(`${keyOf(path)}/`, call);
@@ -116,7 +116,7 @@ export class S3Writer {
    */
   private async forEachUnder(
     path: Path,
-    call: Call,
+    call: BucketCall,
     work: (object: S3Object) => Promise<void>,
   ): Promise<void> {
     const { pageSize: size, concurrency } = this.settings;

@@ -3,7 +3,7 @@
 // that lies below them. A directory that such a page cannot hold is listed by itself.
 import { setImmediate } from "node:timers/promises";
 import { codeOf } from "../../support/errors.js";
-import type { Bucket, Call } from "./bucket.js";
+import type { Bucket, BucketCall } from "./bucket.js";
 import { addPage, listDirectory, noContents, type Contents, type TakeEntry } from "./key-ranges.js";
 import { isInOrder, type S3Object } from "./listing-page.js";
 import type { S3Settings } from "./s3-settings.js";
@@ -15,7 +15,7 @@ const GUESSED_KEYS = 20;
 
 /** Who asks for directories. An `index` is a place in the list that was asked for. */
 export interface Asker {
-  callFor(index: number): Call;
+  callFor(index: number): BucketCall;
   takerFor(index: number): TakeEntry;
   /** Gets the rows of a directory's entries in S3A's order; undefined if no key starts with its prefix. */
   onListed(index: number, rows: number[] | undefined): void;
@@ -87,7 +87,7 @@ export class TreeLister {
   }
 
   /** Claims a directory and the waiting ones after it, as many as a page may hold. Undefined if that is only one. */
-  private fetchWithNeighbours(first: Directory, call: Call): Promise<void> | undefined {
+  private fetchWithNeighbours(first: Directory, call: BucketCall): Promise<void> | undefined {
     if (!first.isWaiting || !this.mayListFlat) return undefined;
     // No directory leads two requests, so asking again comes to an end.
     first.isWaiting = false;
@@ -113,7 +113,7 @@ export class TreeLister {
   }
 
   /** Gives `keys` to each directory of the run that one page holds whole. */
-  private async listFlat(run: Directory[], size: number, call: Call): Promise<void> {
+  private async listFlat(run: Directory[], size: number, call: BucketCall): Promise<void> {
     const name = run[0].prefix.slice(0, -1);
     const parent = name.slice(0, name.lastIndexOf("/") + 1);
     // A full stop is the character before the slash, so this skips nearly all that sorts before the directory.

@@ -9,7 +9,7 @@ import type { Operation, WebHdfsClient } from "./webhdfs-client.js";
  * `done` is an empty reply; `accepted` and `refused` are a reply of true or false. `gone` means that a reply was
  * lost, and that the entry has left its name since.
  */
-export type Outcome = "done" | "accepted" | "refused" | "gone";
+export type ChangeOutcome = "done" | "accepted" | "refused" | "gone";
 
 type Identity = Pick<FileStatus, "version" | "modificationTime" | "isDirectory">;
 
@@ -29,7 +29,7 @@ export function changeOnce(
   operation: Operation,
   entry: FileStatus,
   signal?: AbortSignal,
-): Promise<Outcome> {
+): Promise<ChangeOutcome> {
   async function isStillThere(server: Address, signal: AbortSignal): Promise<boolean> {
     const reply = await unlessAbsent(client.send(server, { path: entry.path, op: "GETFILESTATUS" }, signal));
     if (reply === undefined) return false;
@@ -39,7 +39,7 @@ export function changeOnce(
   }
 
   let wasSent = false;
-  async function ask(server: Address, signal: AbortSignal): Promise<Outcome> {
+  async function ask(server: Address, signal: AbortSignal): Promise<ChangeOutcome> {
     if (wasSent && !(await isStillThere(server, signal))) return "gone";
     wasSent = true;
     const reply = await client.send(server, operation, signal).catch((error: unknown) => {

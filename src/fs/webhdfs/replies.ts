@@ -5,15 +5,15 @@ import type { Path } from "../path.js";
 
 // Readers of WebHDFS's JSON. Each gives undefined for a reply of the wrong shape.
 
-export interface Entry extends Omit<FileStatus, "path"> {
+export interface ReplyEntry extends Omit<FileStatus, "path"> {
   /** Empty when the path that was asked for is the entry itself. */
   readonly name: string;
   readonly isLink: boolean;
   readonly flags: number;
 }
 
-export interface Page {
-  readonly entries: readonly Entry[];
+export interface ReplyPage {
+  readonly entries: readonly ReplyEntry[];
   readonly hasMore: boolean;
 }
 
@@ -24,7 +24,7 @@ export interface Replica {
   readonly cached: boolean;
 }
 
-export interface Block {
+export interface ReplyBlock {
   readonly offset: number;
   readonly length: number;
   readonly corrupt: boolean;
@@ -32,11 +32,11 @@ export interface Block {
 }
 
 export interface Locations {
-  readonly blocks: readonly Block[];
+  readonly blocks: readonly ReplyBlock[];
   readonly isOpen: boolean;
 }
 
-export function statusIn(json: unknown): Entry | undefined {
+export function statusIn(json: unknown): ReplyEntry | undefined {
   return entryOf(at(json, "FileStatus"));
 }
 
@@ -46,7 +46,7 @@ export function booleanIn(json: unknown): boolean | undefined {
 }
 
 /** An entry as the FileSystem interface has it. */
-export function statusAt(path: Path, entry: Entry): FileStatus {
+export function statusAt(path: Path, entry: ReplyEntry): FileStatus {
   const { name: _name, isLink: _isLink, flags: _flags, ...status } = entry;
   return { path, ...status };
 }
@@ -108,7 +108,7 @@ export function tokenIn(json: unknown): string {
 }
 
 /** LISTSTATUS. */
-export function wholeListingIn(json: unknown): Page | undefined {
+export function wholeListingIn(json: unknown): ReplyPage | undefined {
   const entries = each(at(json, "FileStatuses", "FileStatus"), entryOf);
   if (entries === undefined || (entries.length > 1 && entries.some(({ name }) => name === "")))
     return undefined;
@@ -116,7 +116,7 @@ export function wholeListingIn(json: unknown): Page | undefined {
 }
 
 /** LISTSTATUS_BATCH. */
-export function pageIn(json: unknown): Page | undefined {
+export function pageIn(json: unknown): ReplyPage | undefined {
   const page = wholeListingIn(at(json, "DirectoryListing", "partialListing"));
   const remaining = at(json, "DirectoryListing", "remainingEntries");
   return page && isCount(remaining) ? { ...page, hasMore: remaining > 0 } : undefined;
@@ -164,7 +164,7 @@ export function locatedBlocksIn(json: unknown): Locations | undefined {
   return locationsOf(blocks, at(json, "LocatedBlocks", "isUnderConstruction") === true);
 }
 
-function entryOf(json: unknown): Entry | undefined {
+function entryOf(json: unknown): ReplyEntry | undefined {
   const [name, type, length, blockSize] = ["pathSuffix", "type", "length", "blockSize"].map((key) =>
     at(json, key),
   );
@@ -198,12 +198,12 @@ function blockOf(
   length: unknown,
   corrupt: unknown,
   replicas?: Replica[],
-): Block | undefined {
+): ReplyBlock | undefined {
   if (!isCount(offset) || !isCount(length) || replicas === undefined) return undefined;
   return { offset, length, corrupt: corrupt === true || replicas.length === 0, replicas };
 }
 
-function locationsOf(blocks: Block[] | undefined, isOpen: boolean): Locations | undefined {
+function locationsOf(blocks: ReplyBlock[] | undefined, isOpen: boolean): Locations | undefined {
   let end = 0;
   for (const { offset, length } of blocks ?? []) {
     if (offset !== end) return undefined;

@@ -7,7 +7,7 @@ import type { FileStatus, ListOptions } from "../file-system.js";
 import { changedWhileListed, listPages, statusPages, symbolicLink, type ListedPage } from "../hdfs/paging.js";
 import type { Path } from "../path.js";
 import { blockLocationsIn, locatedBlocksIn, pageIn, statusAt, wholeListingIn } from "./replies.js";
-import type { Entry, Locations, Page } from "./replies.js";
+import type { ReplyEntry, Locations, ReplyPage } from "./replies.js";
 import type { Operation, WebHdfsClient } from "./webhdfs-client.js";
 
 type Variant<T> = readonly [op: string, parse: (json: unknown) => T | undefined];
@@ -41,7 +41,7 @@ export class WebHdfsLister {
     });
   }
 
-  private pageAfter(path: Path, cursor: Buffer, signal?: AbortSignal): Promise<Page | undefined> {
+  private pageAfter(path: Path, cursor: Buffer, signal?: AbortSignal): Promise<ReplyPage | undefined> {
     const request = { path, parameters: { startAfter: cursor.toString() || undefined } };
     return this.askEither(`list ${path}`, request, signal, [
       ["LISTSTATUS_BATCH", pageIn],
@@ -76,7 +76,7 @@ export class WebHdfsLister {
 
   private async locate(
     path: Path,
-    { isLink, length, blockSize }: Entry,
+    { isLink, length, blockSize }: ReplyEntry,
     signal?: AbortSignal,
   ): Promise<Locations | undefined> {
     if (isLink) throw symbolicLink(path.toString());
@@ -132,7 +132,7 @@ function unlocated(length: number, blockSize: number): Locations {
   return { blocks, isOpen: false };
 }
 
-function addRow(inventory: InventoryBuilder, path: Path, entry: Entry, locations?: Locations): number {
+function addRow(inventory: InventoryBuilder, path: Path, entry: ReplyEntry, locations?: Locations): number {
   const blocks = locations?.blocks ?? [];
   const open = locations?.isOpen ? FileFlag.open : 0;
   const corrupt = blocks.some((block) => block.corrupt) ? FileFlag.corrupt : 0;

@@ -28,7 +28,7 @@ const MAX_MESSAGE_BYTES = 2 ** 26;
 const Summary = { version: 1, codec: 3, sections: 4 } as const;
 const Section = { name: 1, length: 2, offset: 3 } as const;
 
-export function damagedImage(file: string, evidence: string): SplitwrightError {
+function damagedImage(file: string, evidence: string): SplitwrightError {
   return new SplitwrightError(
     "DAMAGED_IMAGE",
     `${file} is a NameNode image that is damaged or cut short: ${evidence}.`,

@@ -25,13 +25,13 @@ const BATCH_ROWS = 8192;
 const FIRST_TIME = Date.UTC(2015, 0);
 
 /** A file of named columns. */
-export interface Table {
+export interface ColumnarFile {
   readonly names: readonly string[];
   /** Batches of rows, each with the values of `columns`: strings, numbers, booleans, dates or null. */
   rows(columns: string[]): AsyncIterable<unknown[][]>;
 }
 
-export async function openOrc(file: PlainFile): Promise<Table> {
+export async function openOrc(file: PlainFile): Promise<ColumnarFile> {
   const [postScriptBytes] = await file.bytes(file.size - 1, file.size);
   const footerEnd = file.size - 1 - postScriptBytes;
   const postScript = new ProtoMessage(await file.bytes(footerEnd, file.size - 1));

@@ -5,7 +5,7 @@ import { Pace } from "../../support/pace.js";
 import { MalformedProto } from "../../support/protobuf.js";
 import type { PlainFile, Source } from "../source.js";
 import type { Listing } from "./listing.js";
-import { openOrc, type Table } from "./orc-table.js";
+import { openOrc, type ColumnarFile } from "./orc-table.js";
 import { addReportedObject } from "./objects.js";
 
 const REQUIRED_COLUMNS = ["bucket", "key", "size"];
@@ -58,7 +58,7 @@ export async function readTablePart(
   }
 }
 
-async function openParquetTable(plain: PlainFile): Promise<Table> {
+async function openParquetTable(plain: PlainFile): Promise<ColumnarFile> {
   const { parquetRead } = await import("hyparquet");
   const { metadata, schema, options } = await openParquet({
     length: plain.size,

@@ -15,7 +15,7 @@ import {
   REDUCERS,
   simpleName,
   stockName,
-  type Stage,
+  type StageTypes,
 } from "../java/stock-classes.js";
 import { errorFinding, failsOnHadoop, jobError, jobWarning } from "../job-findings.js";
 import type { JobJars } from "../resolve/locate-shipped.js";
@@ -124,8 +124,8 @@ export async function checkOwnClasses(
   conf: Configuration,
   jars: JobJars,
   context: RunnerContext,
-): Promise<{ findings: Finding[]; stages: Map<string, Stage> }> {
-  const stages = new Map<string, Stage>();
+): Promise<{ findings: Finding[]; stages: Map<string, StageTypes> }> {
+  const stages = new Map<string, StageTypes>();
   const named = Array.from(conf, ([key]) => key)
     .filter((key) => [STAGE_KEY, HELPER_KEY, TYPE_KEY].some((pattern) => pattern.test(key)))
     .map((key) => ({ key, name: conf.getTrimmed(key, "") }))

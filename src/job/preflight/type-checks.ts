@@ -3,17 +3,17 @@
 import type { Finding } from "../../advice/finding.js";
 import { ClassKey, Key } from "../../config/keys.js";
 import {
-  BYTES,
+  BYTES_CLASS,
   IDENTITY,
   INPUTS,
-  LONG,
+  LONG_CLASS,
   MAPPERS,
   OPAQUE,
   REDUCERS,
   simpleName,
   stockName,
-  TEXT,
-  type Stage,
+  TEXT_CLASS,
+  type StageTypes,
   type Types,
 } from "../java/stock-classes.js";
 import { failsOnHadoop, jobWarning } from "../job-findings.js";
@@ -27,13 +27,13 @@ const TYPED_OUTPUT = /(?:Sequence|Map)FileOutputFormat$/;
  * The first place where a record would have the wrong type; one leads to the next. `ownStages` are the user's
  * mappers and reducers by class name, with the types that their source declares.
  */
-export function checkTypes(job: ResolvedJob, ownStages: ReadonlyMap<string, Stage>): Finding[] {
+export function checkTypes(job: ResolvedJob, ownStages: ReadonlyMap<string, StageTypes>): Finding[] {
   // A module's tasks choose their own types.
   const [first] = job.kind === "module" ? [] : typeMismatches(job, ownStages);
   return first === undefined ? [] : [first];
 }
 
-function* typeMismatches(job: ResolvedJob, ownStages: ReadonlyMap<string, Stage>): Generator<Finding> {
+function* typeMismatches(job: ResolvedJob, ownStages: ReadonlyMap<string, StageTypes>): Generator<Finding> {
   const { conf, runner } = job;
   const classKey = ClassKey[job.api];
   // A class may declare a type and never write a record of it.
@@ -82,7 +82,10 @@ function* typeMismatches(job: ResolvedJob, ownStages: ReadonlyMap<string, Stage>
   }
 
   const outputKeys = [Key.outputKeyClass, Key.outputValueClass];
-  const output: Types = [conf.getTrimmed(outputKeys[0], LONG), conf.getTrimmed(outputKeys[1], TEXT)];
+  const output: Types = [
+    conf.getTrimmed(outputKeys[0], LONG_CLASS),
+    conf.getTrimmed(outputKeys[1], TEXT_CLASS),
+  ];
   const hasReducers = conf.getInt(Key.reduces, 1) > 0;
   let types = yield* through(classKey.mapper, MAPPERS, inputTypes(job));
   if (hasReducers) {
@@ -90,9 +93,9 @@ function* typeMismatches(job: ResolvedJob, ownStages: ReadonlyMap<string, Stage>
     const shuffled: Types = [conf.getTrimmed(keys[0], output[0]), conf.getTrimmed(keys[1], output[1])];
     yield* expectDeclared("mapper", keys, shuffled, types, "map");
     if (stockName(conf, Key.sortComparatorClass).endsWith(".KeyFieldBasedComparator"))
-      yield* expectTypes("KeyFieldBasedComparator", [TEXT], shuffled);
-    if (stockName(conf, classKey.partitioner).endsWith(".BinaryPartitioner") && shuffled[0] === LONG)
-      yield* expectTypes("BinaryPartitioner", [TEXT], shuffled);
+      yield* expectTypes("KeyFieldBasedComparator", [TEXT_CLASS], shuffled);
+    if (stockName(conf, classKey.partitioner).endsWith(".BinaryPartitioner") && shuffled[0] === LONG_CLASS)
+      yield* expectTypes("BinaryPartitioner", [TEXT_CLASS], shuffled);
     const combined = yield* through(classKey.combiner, REDUCERS, shuffled);
     const side = firstDifference(shuffled, combined);
     if (side !== undefined) {
@@ -107,7 +110,7 @@ function* typeMismatches(job: ResolvedJob, ownStages: ReadonlyMap<string, Stage>
   const isLazy = stockName(conf, classKey.outputFormat).endsWith(".LazyOutputFormat");
   const format = stockName(conf, isLazy ? Key.lazyOutputFormat : classKey.outputFormat);
   if (format.endsWith(".SequenceFileAsBinaryOutputFormat"))
-    yield* expectTypes(simpleName(format), [BYTES, BYTES], types);
+    yield* expectTypes(simpleName(format), [BYTES_CLASS, BYTES_CLASS], types);
   else if (TYPED_OUTPUT.test(format)) {
     const [giver, end] = hasReducers ? ["reducer", "reduce"] : ["mapper", "map"];
     yield* expectDeclared(giver, outputKeys, output, types, end);
@@ -117,7 +120,8 @@ function* typeMismatches(job: ResolvedJob, ownStages: ReadonlyMap<string, Stage>
 function inputTypes({ api, conf, input }: ResolvedJob): Types {
   const format = simpleName(stockName(conf, ClassKey[api].inputFormat));
   const header = input?.samples.map(sequenceHeaderOf).find(Boolean);
-  if (format === "AutoInputFormat" && header === undefined) return input?.isLive ? [LONG, TEXT] : [];
+  if (format === "AutoInputFormat" && header === undefined)
+    return input?.isLive ? [LONG_CLASS, TEXT_CLASS] : [];
   if (!/(?:SequenceFile|Auto)InputFormat$/.test(format)) return INPUTS.get(format) ?? [];
   return [header?.keyClass, header?.valueClass];
 }

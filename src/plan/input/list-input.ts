@@ -54,7 +54,7 @@ export interface InputOptions extends Observer {
   readonly engine?: EngineName;
 }
 
-export interface ListedInput extends SelectedInput {
+export interface FoundInput extends SelectedInput {
   /** @internal */
   readonly managedTables?: readonly ManagedTable[];
 }
@@ -68,10 +68,10 @@ const FILTER_CLASS = "mapreduce.input.pathFilter.class";
 const PROGRESS_EVERY_MS = 200;
 
 /** Finds the files that a job would read. */
-export async function listInput(
+export async function findInput(
   options: InputOptions & { readonly conf: Configuration },
   stores: Stores,
-): Promise<ListedInput> {
+): Promise<FoundInput> {
   const {
     conf,
     recursive,

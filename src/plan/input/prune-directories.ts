@@ -9,10 +9,10 @@ import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import type { Observer } from "../../support/observer.js";
 import { bindFilter, sessionTimeZone } from "../../tables/filter/bind.js";
-import { testsOf, type Condition, type Field, type Filter } from "../../tables/filter/conditions.js";
+import { testsOf, type Condition, type SchemaField, type Filter } from "../../tables/filter/conditions.js";
 import { directoryValue, inferredType, unescapedName } from "../../tables/filter/directory-values.js";
 import { fieldsOfParquet } from "../../tables/filter/parquet-types.js";
-import { badFilter, parseFilter, type ColumnName } from "../../tables/filter/parse.js";
+import { badFilter, parseFilter, type ColumnReference } from "../../tables/filter/parse.js";
 import { Pruner } from "../../tables/filter/pruner.js";
 import type { TimeZone } from "../../tables/filter/times.js";
 import type { IdleTerm } from "../../tables/scanned-table.js";
@@ -40,10 +40,10 @@ export async function pruneDirectories(
 
   const columns = new PartitionColumns(directories, leaves, partitionColumns);
   const infersTypes = conf.getBoolean(INFERS_TYPES, true);
-  const partitionFields = [...columns.values].map(([name, values]): Field => {
+  const partitionFields = [...columns.values].map(([name, values]): SchemaField => {
     return { name, type: infersTypes ? inferredType(values, zone) : { kind: "string" } };
   });
-  const readSchema = async (): Promise<Field[] | undefined> =>
+  const readSchema = async (): Promise<SchemaField[] | undefined> =>
     store && !booleanOption(conf, "mergeSchema") ? dataFields(inventory, store) : undefined;
   const { filter, unchecked } = await bound(where, partitionFields, readSchema, zone, options);
 
@@ -125,13 +125,13 @@ class PartitionColumns {
 /** Files are opened only if the filter names more than partition columns. */
 async function bound(
   where: string,
-  partitionFields: readonly Field[],
-  readSchema: () => Promise<Field[] | undefined>,
+  partitionFields: readonly SchemaField[],
+  readSchema: () => Promise<SchemaField[] | undefined>,
   zone: TimeZone,
   observer: Observer,
 ): Promise<{ filter: Filter; unchecked: IdleTerm[] }> {
   const parsed = parseFilter(where);
-  const others: (ColumnName & { term: string })[] = [];
+  const others: (ColumnReference & { term: string })[] = [];
   let namesPartition = false;
   const filter = bindFilter(parsed, partitionFields, zone, (name, term) => {
     const isOther = !partitionFields.some((field) => field.name === name.names[0].toLowerCase());
@@ -167,8 +167,8 @@ async function bound(
 }
 
 /** The columns of the first and the last file, if those are Parquet. */
-async function dataFields(inventory: Inventory, store: TableStore): Promise<Field[] | undefined> {
-  const fields = new Map<string, Field>();
+async function dataFields(inventory: Inventory, store: TableStore): Promise<SchemaField[] | undefined> {
+  const fields = new Map<string, SchemaField>();
   for (const file of new Set([0, inventory.fileCount - 1])) {
     const path = new Path(inventory.path(file));
     try {

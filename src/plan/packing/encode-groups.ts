@@ -13,7 +13,7 @@ const CHUNK_BYTES = 256 * 1024;
 const MARGIN_BYTES = 48;
 const PATHS_AHEAD = 128;
 
-export interface EncodeOptions {
+export interface GroupEncodeOptions {
   readonly className: string;
   readonly maxHosts: number;
   /** Where in job.split the first record stands. */
@@ -24,7 +24,7 @@ export interface EncodeOptions {
 export function* encodeGroups(
   inventory: Inventory,
   groups: Groups,
-  options: EncodeOptions,
+  options: GroupEncodeOptions,
 ): Generator<SplitFileChunk> {
   const encoder = new GroupEncoder(inventory, groups, options);
   while (encoder.done < groups.count) yield encoder.nextChunk();
@@ -73,7 +73,7 @@ class GroupEncoder {
   constructor(
     private readonly inventory: Inventory,
     groups: Groups,
-    { className, maxHosts, firstOffset }: EncodeOptions,
+    { className, maxHosts, firstOffset }: GroupEncodeOptions,
   ) {
     const writer = new WireBytes();
     this.textEnds = Uint32Array.from(

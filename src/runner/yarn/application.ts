@@ -75,7 +75,7 @@ export interface LocalResource {
 }
 
 /** One entry of a request for a container: `*`, a rack or a node. */
-export interface Place {
+export interface RequestedPlace {
   readonly name: string;
   /** False forbids a container that is granted for this entry, and not for a narrower one. */
   readonly relaxLocality: boolean;
@@ -100,7 +100,7 @@ export interface Submission {
   readonly master: {
     readonly resources: Resources;
     readonly customResources: readonly CustomResource[];
-    readonly places: readonly Place[];
+    readonly places: readonly RequestedPlace[];
     readonly nodeLabel?: string;
     /** By the name of the link in the container's directory. */
     readonly files: ReadonlyMap<string, LocalResource>;

@@ -12,7 +12,7 @@ import {
   applicationIdOf,
   type CustomResource,
   type LocalResource,
-  type Place,
+  type RequestedPlace,
   type Submission,
 } from "./application.js";
 import type { JobTokens } from "./job-tokens.js";
@@ -177,7 +177,7 @@ function quantityOf(conf: Configuration, key: string): { value: number; units: s
 }
 
 /** YARN grants a node only if its rack and `*` are asked for too, and those must then be closed to others. */
-function placesOf(conf: Configuration): Place[] {
+function placesOf(conf: Configuration): RequestedPlace[] {
   const isOpen = new Map([["*", true]]);
   for (const item of conf.getTrimmedStrings(LOCALITY_KEY)) {
     const [whole, lone, rack = "/default-rack", node = lone] =

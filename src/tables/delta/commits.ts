@@ -1,7 +1,7 @@
 import type { Path } from "../../fs/path.js";
 import { damagedTable } from "../table-store.js";
 
-export interface Protocol {
+export interface DeltaProtocol {
   readonly minReaderVersion: number;
   readonly readerFeatures?: readonly string[] | null;
 }
@@ -30,7 +30,7 @@ export interface FileAction {
 
 /** The actions that planning reads. Each line of a commit has one. */
 export interface Actions {
-  readonly protocol: Protocol;
+  readonly protocol: DeltaProtocol;
   readonly metaData: MetaData;
   readonly add: FileAction;
   readonly remove: FileAction;

@@ -1,17 +1,17 @@
 import type { Path } from "../../fs/path.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
-import type { Field } from "../filter/conditions.js";
+import type { SchemaField } from "../filter/conditions.js";
 import type { ColumnType } from "../filter/values.js";
 import { damagedTable } from "../table-store.js";
-import type { MetaData, Protocol } from "./commits.js";
+import type { MetaData, DeltaProtocol } from "./commits.js";
 
 const NEWEST_READER = 3;
 /** Those that are modelled, and those that change only how a data file is read. */
 const KNOWN_FEATURES =
   /^(columnMapping|deletionVectors|v2Checkpoint|timestampNtz|vacuumProtocolCheck|(typeWidening|variantType|variantShredding)(-preview)?)$/;
 
-export function checkProtocol({ minReaderVersion, readerFeatures }: Protocol, file: Path): void {
+export function checkProtocol({ minReaderVersion, readerFeatures }: DeltaProtocol, file: Path): void {
   if (!Number.isInteger(minReaderVersion) || (readerFeatures && !Array.isArray(readerFeatures)))
     throw damagedTable(file, "its protocol has no reader version, or no list of features");
   const feature = readerFeatures?.find((name) => !KNOWN_FEATURES.test(name));
@@ -25,7 +25,7 @@ export function checkProtocol({ minReaderVersion, readerFeatures }: Protocol, fi
   throw new SplitwrightError("UNSUPPORTED_TABLE", printable(problem), { cure });
 }
 
-export interface DeltaField extends Field {
+export interface DeltaField extends SchemaField {
   readonly storedName: string;
   readonly fields?: readonly DeltaField[];
   /** False for a struct, an array or a map. */
@@ -39,7 +39,7 @@ export interface Definition {
   readonly fields: readonly DeltaField[];
   readonly partitionFields: readonly DeltaField[];
   /** The fields whose statistics Delta reads. */
-  readonly indexed: ReadonlySet<Field>;
+  readonly indexed: ReadonlySet<SchemaField>;
   readonly properties: Readonly<Record<string, string | null>>;
 }
 
@@ -92,7 +92,10 @@ function typeNamed(name: string): ColumnType {
   return { kind: name === "integer" ? "int" : PLAIN_KINDS.test(name) ? name : "other" } as ColumnType;
 }
 
-function indexedFields(fields: readonly DeltaField[], properties: Definition["properties"]): Set<Field> {
+function indexedFields(
+  fields: readonly DeltaField[],
+  properties: Definition["properties"],
+): Set<SchemaField> {
   const leavesOf = (field: DeltaField): DeltaField[] => field.fields?.flatMap(leavesOf) ?? [field];
   const named = properties["delta.dataSkippingStatsColumns"];
   if (typeof named !== "string") {

@@ -1,14 +1,14 @@
-import type { Condition, Field } from "../filter/conditions.js";
+import type { Condition, SchemaField } from "../filter/conditions.js";
 import type { Pruner } from "../filter/pruner.js";
 import { parseValue } from "../filter/values.js";
 
-export type PartitionValues = readonly (readonly [column: string, value: string | null])[];
+export type PartitionPairs = readonly (readonly [column: string, value: string | null])[];
 
 /** Numbers the sets of partition values, one column at a time, so that no file needs an object for them. */
 export class Partitions {
   /** The number of the set with no columns. */
   readonly empty = 0;
-  readonly values: PartitionValues[] = [[]];
+  readonly values: PartitionPairs[] = [[]];
   private readonly longer: (Map<string, Map<string | null, number>> | undefined)[] = [];
   private readonly numbers = new Map<string, number>();
   private readonly verdicts: (readonly Condition[] | undefined)[] = [];
@@ -29,7 +29,7 @@ export class Partitions {
     return number;
   }
 
-  textOf(partition: number, { storedName }: Field): string | null {
+  textOf(partition: number, { storedName }: SchemaField): string | null {
     return this.values[partition].find(([column]) => column === storedName)?.[1] ?? null;
   }
 

@@ -1,9 +1,9 @@
 import {
   isJunction,
   testsOf,
-  type Column,
+  type FilterColumn,
   type Condition,
-  type Field,
+  type SchemaField,
   type Test,
 } from "../filter/conditions.js";
 import type { Pruner } from "../filter/pruner.js";
@@ -152,7 +152,7 @@ export class Skipping {
     }
   }
 
-  private hasRow(column: Column, isNull: boolean): Check {
+  private hasRow(column: FilterColumn, isNull: boolean): Check {
     const [nulls, rows, { values }] = [this.nullCount(column), this.rows, this.statistics];
     if (isNull) return () => (values[nulls] as number) > 0;
     this.needs.push([rows]);
@@ -160,7 +160,7 @@ export class Skipping {
   }
 
   /** Whether the least value is below the constant, or the greatest above it. */
-  private reaches(column: Column, op: "<" | "<=" | ">" | ">=", constant: Value): Check {
+  private reaches(column: FilterColumn, op: "<" | "<=" | ">" | ">=", constant: Value): Check {
     const { values } = this.statistics;
     const sign = op.startsWith("<") ? -1 : 1;
     const slot = this.bound(column, sign < 0 ? "minValues" : "maxValues");
@@ -176,20 +176,20 @@ export class Skipping {
     };
   }
 
-  private nullCount(column: Column): number {
+  private nullCount(column: FilterColumn): number {
     const slot = this.statistics.want(["nullCount", ...storedPath(column.path)], LONG);
     this.needs.push([slot]);
     return slot;
   }
 
-  private bound(column: Column, kind: "minValues" | "maxValues"): number {
+  private bound(column: FilterColumn, kind: "minValues" | "maxValues"): number {
     const slot = this.statistics.want([kind, ...storedPath(column.path)], column.type);
     this.needs.push([this.rows], [slot, this.nullCount(column)]);
     return slot;
   }
 }
 
-function storedPath(path: readonly Field[]): string[] {
+function storedPath(path: readonly SchemaField[]): string[] {
   return path.map((field) => field.storedName as string);
 }
 

@@ -1,7 +1,7 @@
 import type { Pace } from "../../support/pace.js";
 import { inHashMapOrder } from "../../support/scala-hash-map.js";
 import { Cell, type LoggedFiles } from "./logged-files.js";
-import type { PartitionValues } from "./partitions.js";
+import type { PartitionPairs } from "./partitions.js";
 
 // The order in which Delta hands files to Spark. It decides only which of several equally long parts goes where.
 
@@ -43,7 +43,7 @@ function javaHash(text: string | null): number {
 }
 
 /** The hash code of a Scala 2.13 map. */
-function scalaMapHash(values: PartitionValues): number {
+function scalaMapHash(values: PartitionPairs): number {
   let [sum, difference, product] = [0, 0, 1];
   for (const [column, value] of values) {
     const pair = finished([javaHash("Tuple2"), javaHash(column), javaHash(value)].reduce(mix, 0xcafebabe), 2);
@@ -55,7 +55,7 @@ function scalaMapHash(values: PartitionValues): number {
 /** Visits the planned files: by partition, then by which of `tasks` replayed them, and then by path. */
 export async function inSparkOrder(
   files: LoggedFiles,
-  partitions: readonly PartitionValues[],
+  partitions: readonly PartitionPairs[],
   tasks: number,
   pace: Pace,
   visit: (file: number) => void,
@@ -70,7 +70,7 @@ export async function inSparkOrder(
 /** For each planned file, one number: the place of its partition and task, times the count of files, plus its own. */
 function placesOf(
   { partition, hash, count }: LoggedFiles,
-  partitions: readonly PartitionValues[],
+  partitions: readonly PartitionPairs[],
   tasks: number,
 ): Float64Array {
   const isUsed = new Uint8Array(partitions.length);

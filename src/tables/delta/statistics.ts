@@ -27,7 +27,7 @@ interface Wanted {
   slot: number;
 }
 
-export interface Slot {
+export interface StatisticSlot {
   /** Such as `minValues`, `address`, `city`. */
   readonly path: readonly string[];
   readonly type: ColumnType;
@@ -38,7 +38,7 @@ export interface Slot {
  * every column's, and round those of 64 bits.
  */
 export class Statistics {
-  readonly slots: Slot[] = [];
+  readonly slots: StatisticSlot[] = [];
   /** By slot. Undefined where the file has none. */
   readonly values: (Value | undefined)[] = [];
   private readonly root: Wanted = { key: Buffer.alloc(0), members: [], slot: -1 };

@@ -5,15 +5,15 @@ import {
   ALWAYS,
   NEVER,
   orderSatisfies,
-  type Column,
+  type FilterColumn,
   type Condition,
-  type Field,
+  type SchemaField,
   type Filter,
   type ValueOp,
 } from "./conditions.js";
 import {
   badFilter,
-  type ColumnName,
+  type ColumnReference,
   type Literal,
   type ParsedFilter,
   type Predicate,
@@ -44,12 +44,12 @@ export function sessionTimeZone(conf: Settings): TimeZone {
 }
 
 /** Says whether to take a term on this column for true, since the column's type cannot be known. */
-export type Waiver = (name: ColumnName, term: string) => boolean;
+export type Waiver = (name: ColumnReference, term: string) => boolean;
 
 /** Finds the filter's columns among `fields`, gives its constants their types, and rewrites it as Spark does. */
 export function bindFilter(
   parsed: ParsedFilter,
-  fields: readonly Field[],
+  fields: readonly SchemaField[],
   zone: TimeZone,
   waives?: Waiver,
 ): Filter {
@@ -74,11 +74,11 @@ const EXAMPLES: Partial<Record<ColumnType["kind"], string>> = {
 };
 
 class Binder {
-  private readonly columns = new Map<Field, Column>();
+  private readonly columns = new Map<SchemaField, FilterColumn>();
 
   constructor(
     private readonly text: string,
-    private readonly fields: readonly Field[],
+    private readonly fields: readonly SchemaField[],
     private readonly zone: TimeZone,
     private readonly waives?: Waiver,
   ) {}
@@ -102,7 +102,7 @@ class Binder {
       const op = isNegated ? OPPOSITES[predicate.op] : predicate.op;
       if (operand.kind !== "column" && other.kind !== "column") return this.ofConstants(operand, op, other);
       if (operand.kind !== "column")
-        return this.comparison(other as ColumnName, MIRRORED[op] ?? op, operand, text);
+        return this.comparison(other as ColumnReference, MIRRORED[op] ?? op, operand, text);
       if (other.kind !== "column") return this.comparison(operand, op, other, text);
       const cure = `Compare a column with a constant. If ${other.names.join(".")} is text, put it in single quotes.`;
       throw badFilter(this.text, other.at, "compares two columns, which is not modelled", cure);
@@ -135,7 +135,7 @@ class Binder {
     );
   }
 
-  private nullTest(name: ColumnName, isNegated: boolean, text: string): Condition {
+  private nullTest(name: ColumnReference, isNegated: boolean, text: string): Condition {
     const column = this.column(name);
     const notNull = isNotNull(column, text);
     if (name.asDate && column.type.kind !== "date" && notNull !== ALWAYS)
@@ -143,7 +143,7 @@ class Binder {
     return isNegated ? notNull : notNull === ALWAYS ? NEVER : { op: "is null", column, text };
   }
 
-  private comparison(name: ColumnName, op: ValueOp, literal: Literal, text: string): Condition {
+  private comparison(name: ColumnReference, op: ValueOp, literal: Literal, text: string): Condition {
     if (literal.kind === "null") {
       const nullTest = this.nullTest(name, op !== "<=>", text);
       return op.endsWith("<=>") ? nullTest : NEVER;
@@ -166,7 +166,7 @@ class Binder {
     return badFilter(this.text, at, "tests a constant in place of a column", cure);
   }
 
-  private like(name: ColumnName, pattern: Literal, isNegated: boolean, text: string): Condition {
+  private like(name: ColumnReference, pattern: Literal, isNegated: boolean, text: string): Condition {
     const column = this.column(name);
     if (pattern.kind === "null") return NEVER;
     if (column.type.kind !== "string" || name.asDate || pattern.kind !== "string") {
@@ -197,7 +197,7 @@ class Binder {
 
   /** The type in which a column is compared with some constants, and their values in it. */
   private coerced(
-    name: ColumnName,
+    name: ColumnReference,
     literals: readonly Literal[],
     text: string,
   ): { reading: Reading; values: Value[] } {
@@ -235,8 +235,8 @@ class Binder {
     return value === undefined ? undefined : { type, value };
   }
 
-  private column({ names, asDate, at }: ColumnName): Column {
-    const path: Field[] = [];
+  private column({ names, asDate, at }: ColumnReference): FilterColumn {
+    const path: SchemaField[] = [];
     for (const name of names) {
       const parent = path.at(-1);
       const among = parent === undefined ? this.fields : (parent.fields ?? []);
@@ -256,7 +256,7 @@ class Binder {
       }
       path.push(field);
     }
-    const field = path.at(-1) as Field;
+    const field = path.at(-1) as SchemaField;
     const name = path.map((field) => field.name).join(".");
     if (asDate && !/^(date|timestamp|string)/.test(field.type.kind)) {
       const problem = `takes the date of ${name}, of the type ${typeName(field.type)}`;

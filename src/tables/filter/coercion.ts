@@ -1,4 +1,11 @@
-import { ALWAYS, NEVER, orderSatisfies, type Column, type Condition, type ValueOp } from "./conditions.js";
+import {
+  ALWAYS,
+  NEVER,
+  orderSatisfies,
+  type FilterColumn,
+  type Condition,
+  type ValueOp,
+} from "./conditions.js";
 import { isNotNull, joined } from "./simplify.js";
 import { floorDivide, type TimeZone } from "./times.js";
 import {
@@ -56,14 +63,14 @@ export function commonType(a: ColumnType, b: ColumnType): ColumnType | undefined
 
 /** A column, as one term of a filter reads it. */
 export interface Reading {
-  readonly column: Column;
+  readonly column: FilterColumn;
   /** The type in which it is compared. */
   readonly type: ColumnType;
   readonly text: string;
   readonly zone: TimeZone;
 }
 
-export function needsCast({ column, type }: Reading): boolean {
+function needsCast({ column, type }: Reading): boolean {
   const own = column.type;
   return own.kind !== type.kind || scaleOf(own) !== scaleOf(type) || wholeDigits(own) !== wholeDigits(type);
 }

@@ -5,11 +5,11 @@ import type { TimeZone } from "./times.js";
 import { castValue, compareValues, typeName, type ColumnType, type Value } from "./values.js";
 
 /** A column of a table's schema, or a field within one. */
-export interface Field {
+export interface SchemaField {
   readonly name: string;
   readonly type: ColumnType;
   /** The fields of a struct, whose type is `other`. */
-  readonly fields?: readonly Field[];
+  readonly fields?: readonly SchemaField[];
   /** True if the schema forbids nulls. */
   readonly isRequired?: boolean;
   /** Iceberg's field id. */
@@ -19,11 +19,11 @@ export interface Field {
 }
 
 /** A field that a filter names. Within one filter, each has one such object. */
-export interface Column extends Field {
+export interface FilterColumn extends SchemaField {
   /** The whole name, such as `address.city`. */
   readonly name: string;
   /** The top-level column first, and this field last. */
-  readonly path: readonly Field[];
+  readonly path: readonly SchemaField[];
 }
 
 export type ValueOp = Comparison | "not <=>";
@@ -31,7 +31,7 @@ export type PatternOp = "starts with" | "not starts with" | "like" | "not like";
 
 /** A test of one column against constants, which are never null. */
 export type Test = {
-  readonly column: Column;
+  readonly column: FilterColumn;
   /**
    * The type that Spark casts the column to first, where it cannot move the cast to the constant. Such a test says
    * nothing about statistics. The constants have this type, and otherwise the column's.
@@ -91,7 +91,7 @@ export function conditionText(condition: Condition): string {
 /** Whether a row, or a partition, with these values meets the condition. */
 export function holds(
   condition: Condition,
-  valueOf: (column: Column) => Value | null,
+  valueOf: (column: FilterColumn) => Value | null,
   zone: TimeZone,
 ): boolean {
   if (isJunction(condition)) {

@@ -1,5 +1,5 @@
 import type { SchemaElement, SchemaTree } from "hyparquet";
-import type { Field } from "./conditions.js";
+import type { SchemaField } from "./conditions.js";
 import type { ColumnType } from "./values.js";
 
 const PLAIN_TYPES: Readonly<Record<string, Exclude<ColumnType["kind"], "decimal">>> = {
@@ -25,7 +25,7 @@ export function typeOfParquet(element: SchemaElement): ColumnType {
   return { kind: PLAIN_TYPES[converted ?? logical?.type ?? element.type ?? ""] ?? "other" };
 }
 
-export function fieldsOfParquet({ children }: SchemaTree): Field[] {
+export function fieldsOfParquet({ children }: SchemaTree): SchemaField[] {
   return children.map((child) => {
     const { name, converted_type: converted, logical_type: logical } = child.element;
     const isStruct = child.children.length > 0 && !converted && !logical;

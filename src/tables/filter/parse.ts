@@ -5,7 +5,7 @@ import { printable } from "../../support/format.js";
 
 export type Comparison = "=" | "<>" | "<" | "<=" | ">" | ">=" | "<=>";
 
-export interface ColumnName {
+export interface ColumnReference {
   readonly kind: "column";
   /** A column, and then fields within it. */
   readonly names: readonly string[];
@@ -22,10 +22,10 @@ export interface Literal {
   readonly at: number;
 }
 
-export type Operand = ColumnName | Literal;
+export type FilterOperand = ColumnReference | Literal;
 
 interface Written {
-  readonly operand: Operand;
+  readonly operand: FilterOperand;
   readonly text: string;
   /** Whether the text is that of the opposite test, such as NOT IN. The predicate then lies under a `not`. */
   readonly saysNot: boolean;
@@ -33,7 +33,7 @@ interface Written {
 
 export type Predicate = Written &
   (
-    | { readonly op: Comparison; readonly other: Operand }
+    | { readonly op: Comparison; readonly other: FilterOperand }
     | { readonly op: "in"; readonly list: readonly Literal[] }
     | { readonly op: "like"; readonly pattern: Literal }
     | { readonly op: "is null" | "is true" }
@@ -228,7 +228,7 @@ class Parser {
     return inner.op === "is true" ? this.predicate(inner.operand, start) : inner;
   }
 
-  private predicate(operand: Operand, start: number): Syntax {
+  private predicate(operand: FilterOperand, start: number): Syntax {
     if (++this.tests > MAX_TESTS)
       throw badFilter(
         this.text,
@@ -287,7 +287,7 @@ class Parser {
     throw badFilter(this.text, operand.at, "needs a constant", "Put text in single quotes.");
   }
 
-  private operand(): Operand {
+  private operand(): FilterOperand {
     const { kind, text, at } = this.next;
     if (this.take("(")) {
       const inner = this.nested(() => this.operand());
@@ -322,7 +322,7 @@ class Parser {
   }
 
   /** The only functions are casts: of a string to a date or a timestamp, and of a column to a date. */
-  private call(name: string, at: number): Operand {
+  private call(name: string, at: number): FilterOperand {
     const refusal = (what: string): SplitwrightError =>
       badFilter(this.text, at, `${what}, which is not modelled`, `Leave that term out. ${WHAT_IS_MODELLED}`);
     let type = name.replace(/^to_/, "");

@@ -4,7 +4,7 @@ import {
   holds,
   testsOf,
   weakened,
-  type Column,
+  type FilterColumn,
   type Condition,
   type Filter,
 } from "./conditions.js";
@@ -20,7 +20,7 @@ export class Pruner {
 
   constructor(
     readonly filter: Filter,
-    readonly isPartition: (column: Column) => boolean,
+    readonly isPartition: (column: FilterColumn) => boolean,
   ) {
     for (const term of filter.terms) {
       // From an OR of ANDs, Spark keeps the tests of partition columns if every branch has one.
@@ -30,7 +30,7 @@ export class Pruner {
   }
 
   /** The terms that rule out a partition with these values. None if it is kept. */
-  termsAgainst(valueOf: (column: Column) => Value | null): readonly Condition[] {
+  termsAgainst(valueOf: (column: FilterColumn) => Value | null): readonly Condition[] {
     let against = KEPT;
     for (const [term, part] of this.onPartitions) {
       // Spark stops at the first term that fails, so a later one's cast must not throw.

@@ -1,4 +1,12 @@
-import { holds, isJunction, ALWAYS, NEVER, type Column, type Condition, type Test } from "./conditions.js";
+import {
+  holds,
+  isJunction,
+  ALWAYS,
+  NEVER,
+  type FilterColumn,
+  type Condition,
+  type Test,
+} from "./conditions.js";
 import type { TimeZone } from "./times.js";
 import type { Value } from "./values.js";
 
@@ -30,7 +38,7 @@ export function optimisedTerms(condition: Condition, zone: TimeZone): Condition[
   return termsOf("and", joined("and", [...terms, ...implied]));
 }
 
-export function isNotNull(column: Column, text: string, isImplied?: true): Condition {
+export function isNotNull(column: FilterColumn, text: string, isImplied?: true): Condition {
   if (column.path.every((field) => field.isRequired)) return ALWAYS;
   return { op: "is not null", column, text, ...(isImplied && { isImplied }) };
 }
@@ -101,7 +109,7 @@ type Equality = Test & { readonly value: Value };
 /** Beside `a = 5`, every other comparison of `a` is decided. */
 function propagated(
   condition: Condition,
-  equalities: ReadonlyMap<Column, Equality>,
+  equalities: ReadonlyMap<FilterColumn, Equality>,
   zone: TimeZone,
 ): Condition {
   if (!isJunction(condition)) {

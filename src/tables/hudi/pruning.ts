@@ -1,7 +1,7 @@
 import { SplitwrightError } from "../../support/errors.js";
 import { printable } from "../../support/format.js";
 import { bindFilter, sessionTimeZone } from "../filter/bind.js";
-import { testsOf, type Column, type Condition, type Field } from "../filter/conditions.js";
+import { testsOf, type FilterColumn, type Condition, type SchemaField } from "../filter/conditions.js";
 import { directoryValue } from "../filter/directory-values.js";
 import { parseFilter } from "../filter/parse.js";
 import { Pruner } from "../filter/pruner.js";
@@ -85,7 +85,7 @@ export class HudiPruning {
     );
   }
 
-  private valueIn(partition: string, { name, type }: Column): Value | null {
+  private valueIn(partition: string, { name, type }: FilterColumn): Value | null {
     const written = partitionValues(partition, this.columns)?.[this.columns.indexOf(name)];
     // Hudi can write a date as three directories.
     const text = type.kind === "date" ? written?.replaceAll("/", "-") : written;
@@ -106,7 +106,7 @@ async function readFields(
   properties: Properties,
   timeline: Timeline,
   { root }: ScanRequest,
-): Promise<Field[]> {
+): Promise<SchemaField[]> {
   let [file, schema] = [
     root.child(".hoodie").child("hoodie.properties"),
     properties["hoodie.table.create.schema"],
@@ -150,14 +150,17 @@ interface AvroObject {
 const META_COLUMNS = ["commit_time", "commit_seqno", "record_key", "partition_path", "file_name"];
 
 /** Throws a plain Error if the text is no Avro schema of a record. */
-function fieldsOfSchema(text: string): Field[] {
+function fieldsOfSchema(text: string): SchemaField[] {
   const { fields } = fieldOf("", JSON.parse(text) as AvroSchema);
   if (fields === undefined) throw new TypeError("it is not a record");
-  const added = META_COLUMNS.map((name): Field => ({ name: `_hoodie_${name}`, type: { kind: "string" } }));
+  const added = META_COLUMNS.map((name): SchemaField => ({
+    name: `_hoodie_${name}`,
+    type: { kind: "string" },
+  }));
   return [...fields, ...added.filter(({ name }) => !fields.some((field) => field.name === name))];
 }
 
-function fieldOf(name: string, schema: AvroSchema): Field {
+function fieldOf(name: string, schema: AvroSchema): SchemaField {
   if (Array.isArray(schema)) {
     const branches = (schema as AvroSchema[]).filter((branch) => branch !== "null");
     return branches.length === 1 ? fieldOf(name, branches[0]) : { name, type: { kind: "other" } };

@@ -24,7 +24,7 @@ export const Shape = {
 export type Shape = (typeof Shape)[keyof typeof Shape];
 
 /** A field, or a field of a record within the record. */
-export interface Slot {
+export interface AvroSlot {
   /** With those of the records around it: `data_file.file_path`. */
   readonly name: string;
   readonly typeName: string;
@@ -34,7 +34,7 @@ export interface Slot {
   /** The bytes of a `fixed`, or how many numbers make an item of `numbers`. */
   readonly size: number;
   /** The fields of an array's item, or of each branch of a union. */
-  readonly inner: readonly Slot[][];
+  readonly inner: readonly AvroSlot[][];
   /** Where its value starts in the record that was last walked; -1 for null. */
   start: number;
 }
@@ -47,17 +47,17 @@ const FIXED_SIZES: Readonly<Record<string, number>> = { boolean: 1, float: 4, do
 /** Stands for a field that the writer did not have. */
 const ABSENT = newSlot("", "null", Shape.fixed);
 
-function newSlot(name: string, typeName: string, shape: Shape, size = 0, inner: Slot[][] = []): Slot {
+function newSlot(name: string, typeName: string, shape: Shape, size = 0, inner: AvroSlot[][] = []): AvroSlot {
   return { name, typeName, shape, nullByte: -1, size, inner, start: -1 };
 }
 
 /** The fields of a record, in the order in which they are written. */
-export function slotsOf(record: Type): Slot[] {
+export function slotsOf(record: Type): AvroSlot[] {
   let budget = MOST_SLOTS;
-  const flatten = (type: Type, name: string, depth: number): Slot[] => {
+  const flatten = (type: Type, name: string, depth: number): AvroSlot[] => {
     if (--budget < 0 || depth > MOST_DEPTH) throw new RangeError("its schema is not that of Iceberg");
     const { typeName } = type;
-    const within = (inner: Type, innerName = ""): Slot[] => flatten(inner, innerName, depth + 1);
+    const within = (inner: Type, innerName = ""): AvroSlot[] => flatten(inner, innerName, depth + 1);
     if (typeName === "null") return [];
     if (typeName === "record" || typeName === "error") {
       return (type as types.RecordType).fields.flatMap((field) =>
@@ -90,27 +90,27 @@ export function slotsOf(record: Type): Slot[] {
 }
 
 /** The field with one of these names. If the writer had none, it is always null. */
-export function optionalSlot(slots: readonly Slot[], shape: Shape, ...names: string[]): Slot {
+export function optionalSlot(slots: readonly AvroSlot[], shape: Shape, ...names: string[]): AvroSlot {
   const slot = slots.find(({ name }) => names.includes(name)) ?? ABSENT;
   if (slot === ABSENT || slot.shape === shape) return slot;
   throw new RangeError(`its field ${slot.name} has a type that Iceberg does not give it`);
 }
 
-export function requiredSlot(slots: readonly Slot[], shape: Shape, name: string): Slot {
+export function requiredSlot(slots: readonly AvroSlot[], shape: Shape, name: string): AvroSlot {
   const slot = optionalSlot(slots, shape, name);
   if (slot === ABSENT) throw new RangeError(`it has no field ${name}`);
   return slot;
 }
 
 /** Reads within one decompressed block. */
-export class BlockReader {
+export class AvroBlockReader {
   bytes: Buffer = Buffer.alloc(0);
   /** Of `bytes`, for reading words. */
   view: DataView = new DataView(new ArrayBuffer(0));
   at = 0;
 
   /** Calls `visit` once each of a block's records has been walked. */
-  eachRecord(bytes: Buffer, count: number, slots: readonly Slot[], visit: () => void): void {
+  eachRecord(bytes: Buffer, count: number, slots: readonly AvroSlot[], visit: () => void): void {
     if (count > bytes.length)
       throw new RangeError(`a block of ${bytes.length} bytes counts ${count} records`);
     this.bytes = bytes;
@@ -126,7 +126,7 @@ export class BlockReader {
   }
 
   /** Passes over one record, and sets the `start` of each slot. */
-  walk(slots: readonly Slot[]): void {
+  walk(slots: readonly AvroSlot[]): void {
     const { bytes } = this;
     for (let index = 0; index < slots.length; index++) {
       const slot = slots[index];
@@ -168,14 +168,14 @@ export class BlockReader {
   }
 
   /** The slot's number, or `otherwise` for null. Like all that follow, it moves `at`. */
-  numberIn(slot: Slot, otherwise: number): number {
+  numberIn(slot: AvroSlot, otherwise: number): number {
     if (slot.start < 0) return otherwise;
     this.at = slot.start;
     return this.number();
   }
 
   /** With all of its 64 bits. */
-  integerIn(slot: Slot): number | bigint {
+  integerIn(slot: AvroSlot): number | bigint {
     const value = this.numberIn(slot, 0);
     return Number.isSafeInteger(value) ? value : new AvroCursor(this.bytes.subarray(slot.start)).long();
   }
@@ -187,14 +187,14 @@ export class BlockReader {
     return this.at + length;
   }
 
-  textIn(slot: Slot): string | undefined {
+  textIn(slot: AvroSlot): string | undefined {
     if (slot.start < 0) return undefined;
     const end = this.open(slot.start);
     return this.bytes.toString("utf8", this.at, end);
   }
 
   /** Empties `into`, and fills it from an array of numbers. */
-  numbersIn(slot: Slot, into: number[]): number[] {
+  numbersIn(slot: AvroSlot, into: number[]): number[] {
     let length = 0;
     if ((this.at = slot.start) >= 0)
       for (let count; (count = this.run() * slot.size) > 0;)
@@ -204,7 +204,7 @@ export class BlockReader {
   }
 
   /** In an array of pairs: where the value for a key starts, or -1. */
-  find(slot: Slot, key: number): number {
+  find(slot: AvroSlot, key: number): number {
     if ((this.at = slot.start) < 0) return -1;
     for (let count; (count = this.run()) > 0;) {
       while (count-- > 0) {
@@ -216,7 +216,7 @@ export class BlockReader {
     return -1;
   }
 
-  private skipItems(slot: Slot, count: number): void {
+  private skipItems(slot: AvroSlot, count: number): void {
     if (slot.shape === Shape.numbers) return this.skipNumbers(count * slot.size);
     while (count-- > 0) {
       if (slot.shape === Shape.items) this.walk(slot.inner[0]);

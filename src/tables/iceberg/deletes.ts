@@ -1,6 +1,6 @@
 // Which delete files each data file is read with.
 import type { Value } from "../filter/values.js";
-import type { Entry } from "./entry.js";
+import type { ManifestEntry } from "./entry.js";
 import { compareStored, type IcebergField } from "./schema.js";
 
 /** The column of a position delete file that holds the paths of data files. */
@@ -40,7 +40,7 @@ export class DeleteIndex {
 
   constructor(private readonly fields: ReadonlyMap<number, IcebergField>) {}
 
-  add(entry: Entry, isPartitioned: boolean): void {
+  add(entry: ManifestEntry, isPartitioned: boolean): void {
     const { kind, bytes, dataFile, columns } = entry.deleteFacts();
     this.isEmpty = false;
     if (kind === "equality") {
@@ -57,7 +57,7 @@ export class DeleteIndex {
     else append(kind === "vector" ? this.vectorsByPath : this.positionsByPath, path, file);
   }
 
-  match(data: Entry): void {
+  match(data: ManifestEntry): void {
     this.matched.files = this.matched.bytes = 0;
     const partition =
       this.equalitiesByPartition.size + this.positionsByPartition.size > 0 ? partitionKey(data) : "";
@@ -70,7 +70,7 @@ export class DeleteIndex {
     if (vector === undefined) this.take(this.positionsByPartition.get(partition), data);
   }
 
-  private take(files: readonly DeleteFile[] | undefined, data: Entry): void {
+  private take(files: readonly DeleteFile[] | undefined, data: ManifestEntry): void {
     if (files === undefined) return;
     const { sequence } = data;
     for (const file of files) {
@@ -84,7 +84,7 @@ export class DeleteIndex {
     }
   }
 
-  private valuesOf(entry: Entry, ids: readonly number[]): DeletedValues[] {
+  private valuesOf(entry: ManifestEntry, ids: readonly number[]): DeletedValues[] {
     return ids.flatMap((id) => {
       const field = this.fields.get(id);
       if (field === undefined)
@@ -103,18 +103,18 @@ function append(lists: Map<string, DeleteFile[]>, key: string, file: DeleteFile)
   else list.push(file);
 }
 
-function partitionKey(entry: Entry): string {
+function partitionKey(entry: ManifestEntry): string {
   const values = entry.partition().map((value) => (value === null ? null : String(value)));
   return `${entry.manifest.specId}${JSON.stringify(values)}`;
 }
 
-function onlyPathIn(entry: Entry): string | undefined {
+function onlyPathIn(entry: ManifestEntry): string | undefined {
   const lower = entry.lower(PATH_COLUMN);
   const isOne = lower !== undefined && lower === entry.upper(PATH_COLUMN);
   return isOne ? Buffer.from(lower as string, "latin1").toString() : undefined;
 }
 
-function mayOverlap(deleted: DeletedValues, data: Entry): boolean {
+function mayOverlap(deleted: DeletedValues, data: ManifestEntry): boolean {
   const { id } = deleted;
   if (!deleted.isRequired) {
     const mayHaveNull = data.mayHaveNull(id);

@@ -1,7 +1,7 @@
 import type { Value } from "../filter/values.js";
-import { optionalSlot, requiredSlot, Shape, type BlockReader, type Slot } from "./avro-records.js";
+import { optionalSlot, requiredSlot, Shape, type AvroBlockReader, type AvroSlot } from "./avro-records.js";
 import type { Manifest } from "./manifests.js";
-import type { Ranges } from "./predicates.js";
+import type { ValueRanges } from "./predicates.js";
 import { hasNaN, valueReader, type IcebergField, type ValueReader } from "./schema.js";
 import type { Transform } from "./transforms.js";
 
@@ -23,21 +23,21 @@ const FILE_FIELDS = {
 } as const;
 
 /** The entry that was last walked: a data file or a delete file. Its ranges are those of its columns, by id. */
-export class Entry implements Ranges {
+export class ManifestEntry implements ValueRanges {
   rows = 0;
   length = 0;
   private readonly slots: Record<
     keyof typeof FILE_FIELDS | "status" | "sequence" | "path" | "rows" | "length",
-    Slot
+    AvroSlot
   >;
-  private readonly partitionSlots: readonly Slot[];
+  private readonly partitionSlots: readonly AvroSlot[];
   private readonly partitionReaders: readonly ValueReader[];
   private readonly partitionValues: (Value | null)[] = [];
   private readonly boundReaders = new Map<number, ValueReader>();
 
   constructor(
-    slots: readonly Slot[],
-    readonly block: BlockReader,
+    slots: readonly AvroSlot[],
+    readonly block: AvroBlockReader,
     readonly manifest: Manifest,
     transforms: readonly Transform[],
     private readonly fields: ReadonlyMap<number, IcebergField>,
@@ -52,7 +52,7 @@ export class Entry implements Ranges {
       path: requiredSlot(slots, Shape.sized, "data_file.file_path"),
       rows: requiredSlot(slots, Shape.number, "data_file.record_count"),
       length: requiredSlot(slots, Shape.number, "data_file.file_size_in_bytes"),
-      ...(Object.fromEntries(optional) as Record<keyof typeof FILE_FIELDS, Slot>),
+      ...(Object.fromEntries(optional) as Record<keyof typeof FILE_FIELDS, AvroSlot>),
     };
     this.partitionSlots = slots.filter(({ name }) => name.startsWith("data_file.partition."));
     if (this.partitionSlots.length !== transforms.length)
@@ -155,11 +155,11 @@ export class Entry implements Ranges {
   }
 
   /** NaN, which equals nothing, if the entry has none. */
-  private count(slot: Slot, field: number): number {
+  private count(slot: AvroSlot, field: number): number {
     return this.block.find(slot, field) < 0 ? NaN : this.block.number();
   }
 
-  private bound(slot: Slot, field: number): Value | undefined {
+  private bound(slot: AvroSlot, field: number): Value | undefined {
     const { block, boundReaders } = this;
     const start = block.find(slot, field);
     if (start < 0) return undefined;

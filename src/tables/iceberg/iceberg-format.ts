@@ -27,7 +27,7 @@ export const icebergFormat: TableFormat = {
 };
 
 /** The table's own properties that steer its scans. */
-export const TableProperty = {
+export const IcebergProperty = {
   splitSize: "read.split.target-size",
   openCost: "read.split.open-file-cost",
   lookback: "read.split.planning-lookback",

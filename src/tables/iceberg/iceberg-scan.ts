@@ -8,8 +8,8 @@ import { parseFilter } from "../filter/parse.js";
 import type { ScanRequest, TableState } from "../log-reader.js";
 import { damagedTable } from "../table-store.js";
 import { DeleteIndex } from "./deletes.js";
-import type { Entry } from "./entry.js";
-import { TableProperty } from "./iceberg-format.js";
+import type { ManifestEntry } from "./entry.js";
+import { IcebergProperty } from "./iceberg-format.js";
 import { blamed, ManifestReader, type Manifest } from "./manifests.js";
 import { chooseSnapshot, readMetadata, type Snapshot } from "./metadata.js";
 import { Places } from "./places.js";
@@ -46,7 +46,7 @@ export async function scanIceberg(request: ScanRequest): Promise<TableState> {
   );
   const eachKept = (
     some: Manifest[],
-    use: (entry: Entry, transforms: readonly Transform[]) => void,
+    use: (entry: ManifestEntry, transforms: readonly Transform[]) => void,
   ): Promise<void> => {
     let done = 0;
     return reader.eachEntry(some, (manifest) => {
@@ -82,7 +82,7 @@ export async function scanIceberg(request: ScanRequest): Promise<TableState> {
     },
   );
 
-  const read: string[] = Object.values(TableProperty);
+  const read: string[] = Object.values(IcebergProperty);
   return {
     path: places.root.toString(),
     version: snapshot ? `snapshot ${snapshot["snapshot-id"]}${ref ? ` (${ref})` : ""}` : "no snapshot",
@@ -151,7 +151,7 @@ function areUsable(offsets: readonly number[], length: number): boolean {
   return last >= 0 && last < length;
 }
 
-function addDeletes(files: InventoryBuilder, deletes: DeleteIndex, entry: Entry): void {
+function addDeletes(files: InventoryBuilder, deletes: DeleteIndex, entry: ManifestEntry): void {
   deletes.match(entry);
   if (deletes.matched.files === 0) return;
   files.setFact("deleteFiles", deletes.matched.files);

@@ -7,9 +7,16 @@ import { formatCount } from "../../support/format.js";
 import { Pace } from "../../support/pace.js";
 import type { Value } from "../filter/values.js";
 import { damagedTable, type TableStore } from "../table-store.js";
-import { BlockReader, optionalSlot, requiredSlot, Shape, slotsOf, type Slot } from "./avro-records.js";
-import { Entry } from "./entry.js";
-import type { Ranges } from "./predicates.js";
+import {
+  AvroBlockReader,
+  optionalSlot,
+  requiredSlot,
+  Shape,
+  slotsOf,
+  type AvroSlot,
+} from "./avro-records.js";
+import { ManifestEntry } from "./entry.js";
+import type { ValueRanges } from "./predicates.js";
 import { hasNaN, valueReader, type IcebergField } from "./schema.js";
 import type { Transform } from "./transforms.js";
 
@@ -39,7 +46,7 @@ const BYTES_AHEAD = 32 * 2 ** 20;
 
 export class ManifestReader {
   /** Most manifests of a table have one schema, and avsc takes milliseconds to read it. */
-  private readonly slotsBySchema = new Map<string, Slot[]>();
+  private readonly slotsBySchema = new Map<string, AvroSlot[]>();
   private readonly pace: Pace;
 
   constructor(
@@ -55,7 +62,7 @@ export class ManifestReader {
     const manifests: Manifest[] = [];
     const file = this.locate(path);
     await this.eachRecord(file, await this.store.bytes(file), (slots, block) => {
-      const number = (...names: string[]): Slot => optionalSlot(slots, Shape.number, ...names);
+      const number = (...names: string[]): AvroSlot => optionalSlot(slots, Shape.number, ...names);
       const location = requiredSlot(slots, Shape.sized, "manifest_path");
       const specId = requiredSlot(slots, Shape.number, "partition_spec_id");
       const [length, content, sequence] = ["manifest_length", "content", "sequence_number"].map((name) =>
@@ -91,7 +98,10 @@ export class ManifestReader {
   /** Shows the live entries of each manifest, in order, to the function that `visitorOf` gives for it. */
   async eachEntry(
     manifests: readonly Manifest[],
-    visitorOf: (manifest: Manifest) => { transforms: readonly Transform[]; visit: (entry: Entry) => void },
+    visitorOf: (manifest: Manifest) => {
+      transforms: readonly Transform[];
+      visit: (entry: ManifestEntry) => void;
+    },
   ): Promise<void> {
     const reads: Promise<Buffer>[] = [];
     let [next, bytesAhead] = [0, 0];
@@ -111,7 +121,7 @@ export class ManifestReader {
       const { transforms, visit } = visitorOf(manifest);
       let live = 0;
       await this.eachRecord(file, await (reads.shift() as Promise<Buffer>), (slots, block) => {
-        const entry = new Entry(slots, block, manifest, transforms, this.fields);
+        const entry = new ManifestEntry(slots, block, manifest, transforms, this.fields);
         return () => {
           if (!entry.take()) return;
           live++;
@@ -131,14 +141,14 @@ export class ManifestReader {
   private eachRecord(
     file: Path,
     bytes: Buffer,
-    visitorOf: (slots: readonly Slot[], block: BlockReader) => () => void,
+    visitorOf: (slots: readonly AvroSlot[], block: AvroBlockReader) => () => void,
   ): Promise<void> {
     return blamed(file, async () => {
       const avro = await open(file, bytes);
       const schema = avro.metadata.get("avro.schema") as string;
       const slots = this.slotsBySchema.get(schema) ?? slotsOf(await avroType(avro.schema));
       this.slotsBySchema.set(schema, slots);
-      const block = new BlockReader();
+      const block = new AvroBlockReader();
       const visit = visitorOf(slots, block);
       for await (const { count, bytes } of avro.blocks()) {
         block.eachRecord(bytes, count, slots, visit);
@@ -172,7 +182,7 @@ export async function blamed<T>(file: Path, work: () => T | Promise<T>): Promise
   }
 }
 
-function summariesIn(block: BlockReader, partitions: Slot): Summary[] {
+function summariesIn(block: AvroBlockReader, partitions: AvroSlot): Summary[] {
   const [slots] = partitions.inner;
   const flag = (name: string): boolean | undefined => {
     const { start } = optionalSlot(slots, Shape.fixed, name);
@@ -203,7 +213,7 @@ function summariesIn(block: BlockReader, partitions: Slot): Summary[] {
 }
 
 /** The ranges of a manifest's partition fields. */
-export function summaryRanges(summaries: readonly Summary[], transforms: readonly Transform[]): Ranges {
+export function summaryRanges(summaries: readonly Summary[], transforms: readonly Transform[]): ValueRanges {
   if (summaries.length < transforms.length)
     throw new RangeError("a manifest lacks the summary of a partition field");
   const value = (field: number, bytes?: Buffer): Value | undefined =>

@@ -3,7 +3,7 @@ import { Path } from "../../fs/path.js";
 import { familyOfScheme } from "../../config/store-traits.js";
 import type { InventoryBuilder } from "../../inventory/builder.js";
 import { normalizePath } from "../../inventory/path-spelling.js";
-import type { Entry } from "./entry.js";
+import type { ManifestEntry } from "./entry.js";
 import type { Metadata } from "./metadata.js";
 
 const SLASH = 0x2f;
@@ -54,7 +54,7 @@ export class Places {
   }
 
   /** Adds the entry's data file without making a string of its name. */
-  addFile(files: InventoryBuilder, entry: Entry): void {
+  addFile(files: InventoryBuilder, entry: ManifestEntry): void {
     const end = entry.openPath();
     const { bytes, view, at: start } = entry.block;
     let name = end;

@@ -19,16 +19,17 @@ export type Op =
   | "is not nan";
 
 /** An equality is `in` with one value. */
-export interface Test {
+export interface FieldTest {
   readonly op: Op;
   /** A column's id or, once the test has been carried over to a partition, the place of one of its fields. */
   readonly field: number;
   readonly values: readonly Value[];
 }
 
-export type Predicate = Test | { readonly op: "and" | "or"; readonly terms: readonly Predicate[] };
+export type FieldPredicate =
+  FieldTest | { readonly op: "and" | "or"; readonly terms: readonly FieldPredicate[] };
 
-export const TRUE: Predicate = { op: "and", terms: [] };
+export const TRUE: FieldPredicate = { op: "and", terms: [] };
 
 /** With more values than this, Iceberg does not hold an IN against bounds. */
 export const MOST_LISTED = 200;
@@ -37,7 +38,7 @@ export const MOST_LISTED = 200;
 export function pushedDown(
   condition: Condition,
   fields: ReadonlyMap<number, IcebergField>,
-): Predicate | undefined {
+): FieldPredicate | undefined {
   if (isJunction(condition)) {
     const terms = condition.terms.map((term) => pushedDown(term, fields));
     return terms.every((term) => term !== undefined) ? { op: condition.op, terms } : undefined;
@@ -67,14 +68,14 @@ export function pushedDown(
   };
 }
 
-export function testsIn(predicate: Predicate): Test[] {
+export function testsIn(predicate: FieldPredicate): FieldTest[] {
   return "terms" in predicate ? predicate.terms.flatMap(testsIn) : [predicate];
 }
 
 /** Whether the predicate may hold, given which of its tests may. */
 export function mayHold<Subject>(
-  predicate: Predicate,
-  mayPass: (test: Test, subject: Subject) => boolean,
+  predicate: FieldPredicate,
+  mayPass: (test: FieldTest, subject: Subject) => boolean,
   subject: Subject,
 ): boolean {
   if (!("terms" in predicate)) return mayPass(predicate, subject);
@@ -93,7 +94,10 @@ function isListed(value: Value, values: readonly Value[]): boolean {
 }
 
 /** For Iceberg, a null is less than every value, and unequal to it. */
-export function partitionPasses({ op, field, values }: Test, partition: readonly (Value | null)[]): boolean {
+export function partitionPasses(
+  { op, field, values }: FieldTest,
+  partition: readonly (Value | null)[],
+): boolean {
   const value = partition[field];
   if (value === null) return op === "is null" || op === "is not nan" || op[0] === "<" || op.startsWith("not");
   switch (op) {
@@ -115,7 +119,7 @@ export function partitionPasses({ op, field, values }: Test, partition: readonly
 }
 
 /** What is known of the values of some fields: in one file, or among the partitions of one manifest. */
-export interface Ranges {
+export interface ValueRanges {
   mayHaveNull(field: number): boolean;
   hasOnlyNulls(field: number): boolean;
   /** False for a type that has no NaN. */
@@ -127,7 +131,7 @@ export interface Ranges {
   upper(field: number): Value | undefined;
 }
 
-export function rangeMayPass({ op, field, values }: Test, ranges: Ranges): boolean {
+export function rangeMayPass({ op, field, values }: FieldTest, ranges: ValueRanges): boolean {
   if (op === "is null") return ranges.mayHaveNull(field);
   if (op === "is not null") return !ranges.hasOnlyNulls(field);
   if (op === "is nan") return ranges.mayHaveNaN(field) && !ranges.hasOnlyNulls(field);

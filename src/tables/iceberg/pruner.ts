@@ -1,7 +1,7 @@
 // Holds manifests and entries against the filter, and keeps count of what each of its terms drops.
 import { conditionText, isJunction, testsOf, type Condition, type Filter } from "../filter/conditions.js";
 import type { Pruning } from "../scanned-table.js";
-import type { Entry } from "./entry.js";
+import type { ManifestEntry } from "./entry.js";
 import { summaryRanges, type Manifest } from "./manifests.js";
 import {
   mayHold,
@@ -11,7 +11,7 @@ import {
   rangeMayPass,
   testsIn,
   TRUE,
-  type Predicate,
+  type FieldPredicate,
 } from "./predicates.js";
 import type { IcebergField } from "./schema.js";
 import { allOf, projected, type Transform } from "./transforms.js";
@@ -21,7 +21,7 @@ interface Term {
   readonly text: string;
   readonly conditions: readonly Condition[];
   /** What of it reaches Iceberg. */
-  readonly predicate: Predicate;
+  readonly predicate: FieldPredicate;
   hasPruned: boolean;
   /** Whether it was tried on a partition field, or on a file that has bounds for its columns. */
   hasMetValues: boolean;
@@ -29,7 +29,7 @@ interface Term {
 
 export class IcebergPruner {
   private readonly terms: Term[];
-  private readonly bySpec = new Map<readonly Transform[], Predicate[]>();
+  private readonly bySpec = new Map<readonly Transform[], FieldPredicate[]>();
   private readonly dropped = { filesByPartition: 0, filesByStatistics: 0, bytes: 0 };
   private readonly manifests = { dropped: 0, total: 0 };
 
@@ -61,7 +61,7 @@ export class IcebergPruner {
   }
 
   /** The test for the entries of a manifest with these partition fields. Any test also drops files without rows. */
-  entryTest(transforms: readonly Transform[]): ((entry: Entry) => boolean) | undefined {
+  entryTest(transforms: readonly Transform[]): ((entry: ManifestEntry) => boolean) | undefined {
     const projections = this.projections(transforms);
     const onPartition = allOf(projections);
     const onColumns = allOf(this.terms.map(({ predicate }) => predicate));
@@ -93,7 +93,7 @@ export class IcebergPruner {
     };
   }
 
-  private projections(transforms: readonly Transform[]): Predicate[] {
+  private projections(transforms: readonly Transform[]): FieldPredicate[] {
     const known = this.bySpec.get(transforms);
     if (known) return known;
     const projections = this.terms.map(({ predicate }) => projected(predicate, transforms));
@@ -106,7 +106,7 @@ export class IcebergPruner {
   }
 
   /** Each term that would drop the file by itself counts as having pruned. */
-  private credit(entry: Entry, isKept: boolean, projections: readonly Predicate[]): void {
+  private credit(entry: ManifestEntry, isKept: boolean, projections: readonly FieldPredicate[]): void {
     for (let index = 0; index < this.terms.length; index++) {
       const term = this.terms[index];
       if (term.hasPruned) continue;
@@ -139,7 +139,7 @@ export class IcebergPruner {
 
 function hasStatistics(
   { field, values }: { field: number; values: readonly unknown[] },
-  entry: Entry,
+  entry: ManifestEntry,
 ): boolean {
   return entry.lower(field) !== undefined || (values.length === 0 && !entry.mayHaveNull(field));
 }

@@ -1,5 +1,5 @@
 // Iceberg's types, and the bytes that stand for their values.
-import type { Field } from "../filter/conditions.js";
+import type { SchemaField } from "../filter/conditions.js";
 import { floorDivide } from "../filter/times.js";
 import type { ColumnType, Value } from "../filter/values.js";
 
@@ -16,7 +16,7 @@ interface FieldJson {
 }
 
 /** A column, or a field within one, as a filter sees it. */
-export interface IcebergField extends Field {
+export interface IcebergField extends SchemaField {
   readonly id: number;
   /** As Iceberg spells a primitive type, such as `timestamptz` or `decimal(9,2)`; else empty. */
   readonly stored: string;

@@ -2,7 +2,7 @@
 import { floorDivide, MICROS_PER_DAY } from "../filter/times.js";
 import type { Value } from "../filter/values.js";
 import type { PartitionField } from "./metadata.js";
-import { TRUE, type Predicate, type Test } from "./predicates.js";
+import { TRUE, type FieldPredicate, type FieldTest } from "./predicates.js";
 import { storedValue, uuidBytes, valueText, type IcebergField } from "./schema.js";
 
 export interface Transform {
@@ -48,7 +48,7 @@ export function partitionValues(
 }
 
 /** What must hold of a partition, for the predicate to hold of any row in it. */
-export function projected(predicate: Predicate, transforms: readonly Transform[]): Predicate {
+export function projected(predicate: FieldPredicate, transforms: readonly Transform[]): FieldPredicate {
   if ("terms" in predicate) {
     const terms = predicate.terms.map((term) => projected(term, transforms));
     return predicate.op === "or" ? (terms.includes(TRUE) ? TRUE : { op: "or", terms }) : allOf(terms);
@@ -61,12 +61,15 @@ export function projected(predicate: Predicate, transforms: readonly Transform[]
   );
 }
 
-export function allOf(predicates: readonly Predicate[]): Predicate {
+export function allOf(predicates: readonly FieldPredicate[]): FieldPredicate {
   const terms = predicates.filter((term) => term !== TRUE);
   return terms.length > 1 ? { op: "and", terms } : (terms[0] ?? TRUE);
 }
 
-function carriedOver(test: Test, { name, parameter, source }: Transform): Omit<Test, "field"> | undefined {
+function carriedOver(
+  test: FieldTest,
+  { name, parameter, source }: Transform,
+): Omit<FieldTest, "field"> | undefined {
   const { op, values } = test;
   const { stored } = source as IcebergField;
   const isTime = TIME_UNITS.includes(name);
@@ -104,7 +107,7 @@ function unitsSince1970(value: bigint, unit: string, stored: string): number {
   return unit === "year" ? years : 12 * years + date.getUTCMonth();
 }
 
-function truncatedText({ op, values }: Test, width: number): Omit<Test, "field"> | undefined {
+function truncatedText({ op, values }: FieldTest, width: number): Omit<FieldTest, "field"> | undefined {
   const texts = values.map((value) => Buffer.from(value as string, "latin1").toString());
   const cut = [
     ...new Set(texts.map((text) => storedValue([...text].slice(0, width).join(""), "string") as Value)),

@@ -12,7 +12,7 @@ import type {
   TaskContext,
 } from "../job-module.js";
 import { outputCodec, partName } from "../output-files.js";
-import type { Groups } from "../sort/record-groups.js";
+import type { KeyGroups } from "../sort/record-groups.js";
 import { storageContext } from "../storage-context.js";
 import type { Program, Shuffle, Task, TaskInput } from "../task.js";
 import { ModuleShuffle, runWithContext } from "./shuffle.js";
@@ -58,7 +58,7 @@ export class ModuleProgram implements Program {
     this.task.reporter.countTask(this.shuffle.counters);
   }
 
-  reduce(groups: Groups): Promise<void> {
+  reduce(groups: KeyGroups): Promise<void> {
     return this.runToOutput("REDUCE_OUTPUT_RECORDS", (context) => this.shuffle.reduce(groups, context));
   }
 

@@ -6,7 +6,7 @@ import { serializerOf, type Serializer } from "../serializers.js";
 import type { AnyJobModule, Context, TaskContext } from "../job-module.js";
 import type { Reporter } from "../reporter.js";
 import type { MapOutput } from "../sort/map-output.js";
-import type { Combiner, Groups, RecordSink } from "../sort/record-groups.js";
+import type { Combiner, KeyGroups, RecordSink } from "../sort/record-groups.js";
 import { BY_HASH } from "../sort/sort-buffer.js";
 
 const UNDER_WAY = /Timeout|Req|Connect|Process|TCP/;
@@ -66,7 +66,7 @@ export async function runWithContext(
 /** Decodes the values of the current key as they are asked for. */
 class Values implements IterableIterator<unknown> {
   constructor(
-    private readonly groups: Groups,
+    private readonly groups: KeyGroups,
     private readonly codec: Serializer,
   ) {}
 
@@ -143,7 +143,7 @@ export class ModuleShuffle {
     const { job, keys, values } = this;
     if (job.combine === undefined) return undefined;
     const record = new ByteBuilder();
-    let groups: Groups;
+    let groups: KeyGroups;
     let sink: RecordSink;
     let currentKey: unknown;
     const context = withWrite(this.context, (key, value) => {
@@ -177,13 +177,13 @@ export class ModuleShuffle {
     };
   }
 
-  async reduce(groups: Groups, context: Context<unknown, unknown>): Promise<void> {
+  async reduce(groups: KeyGroups, context: Context<unknown, unknown>): Promise<void> {
     const values = new Values(groups, this.values);
     for (let pending; (pending = this.reduceUntilPromise(groups, values, context));) await pending;
   }
 
   /** Apart from the async function, so that the compiler sees a plain loop. */
-  private reduceUntilPromise(groups: Groups, values: Values, context: Context<unknown, unknown>): unknown {
+  private reduceUntilPromise(groups: KeyGroups, values: Values, context: Context<unknown, unknown>): unknown {
     const { job, keys } = this;
     while (groups.nextKey()) {
       const key = keys.read(groups.key, groups.keyStart, groups.keyEnd);

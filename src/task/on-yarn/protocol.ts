@@ -2,7 +2,7 @@ import { readSync } from "node:fs";
 import { SplitwrightError } from "../../support/errors.js";
 import type { BufferedFile } from "../buffered-file.js";
 import { ByteBuilder, int32At, sameBytes } from "../../support/bytes.js";
-import type { Groups, RecordSink } from "../sort/record-groups.js";
+import type { KeyGroups, RecordSink } from "../sort/record-groups.js";
 
 // Hadoop Streaming's "rawbytes": each key and each value follows its length, so any bytes can pass.
 // A key in the shuffle begins with bytes that make BinaryPartitioner choose the partition that we chose.
@@ -88,7 +88,7 @@ export class RawReader {
 }
 
 /** A reducer's input, in which equal keys follow each other. */
-export class RawGroups implements Groups {
+export class RawGroups implements KeyGroups {
   private readonly keyCopy = new ByteBuilder();
   key = this.keyCopy.bytes;
   readonly keyStart = PARTITION_PREFIX_BYTES;

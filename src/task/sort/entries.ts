@@ -13,7 +13,7 @@ export const VALUE_LENGTH = 2;
 const HEADER_WORDS = 3;
 
 /** Where the bytes of an entry's key, or of a value, begin. */
-export function bytesOf(word: number): number {
+export function startOfBytes(word: number): number {
   return (word + HEADER_WORDS) << 2;
 }
 

@@ -1,4 +1,4 @@
-import { bytesOf, KEY_LENGTH, PARTITION, type EntryMemory } from "./entries.js";
+import { startOfBytes, KEY_LENGTH, PARTITION, type EntryMemory } from "./entries.js";
 
 const FEW_DIGITS = 24;
 const FEW_KEYS = 4;
@@ -56,7 +56,7 @@ export class EntrySorter {
     const { entries, digits } = this;
     const { bytes, words } = this.memory;
     for (let index = from; index < to; index++) {
-      const at = bytesOf(entries[index]) + depth;
+      const at = startOfBytes(entries[index]) + depth;
       const left = words[entries[index] + KEY_LENGTH] - depth;
       const three = (bytes[at] << 24) | (bytes[at + 1] << 16) | (bytes[at + 2] << 8);
       digits[index] = left >= CONTINUES ? three | CONTINUES : (three & ~(-1 >>> (left << 3))) | left;
@@ -155,7 +155,7 @@ export class EntrySorter {
     const { bytes, words } = this.memory;
     const shared = Math.min(words[a + KEY_LENGTH], words[b + KEY_LENGTH]);
     for (let at = depth; at < shared; at++) {
-      const difference = bytes[bytesOf(a) + at] - bytes[bytesOf(b) + at];
+      const difference = bytes[startOfBytes(a) + at] - bytes[startOfBytes(b) + at];
       if (difference !== 0) return difference;
     }
     return words[a + KEY_LENGTH] - words[b + KEY_LENGTH];

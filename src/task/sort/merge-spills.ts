@@ -1,13 +1,13 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { ByteBuilder, sameBytes } from "../../support/bytes.js";
-import type { Groups } from "./record-groups.js";
-import { findSegment, SegmentReader, SpillWriter, type Segment } from "./spill-file.js";
+import type { KeyGroups } from "./record-groups.js";
+import { findSegment, SegmentReader, SpillWriter, type SpillSegment } from "./spill-file.js";
 
 const LAST = 0x7fffffff;
 
 /** Merges sorted segments with a tree of losers. Equal keys keep the order of the segments. */
-export class Merge implements Groups {
+export class Merge implements KeyGroups {
   key: Buffer;
   readonly keyStart = 0;
   keyEnd = 0;
@@ -28,7 +28,7 @@ export class Merge implements Groups {
   private inGroup = false;
 
   constructor(
-    segments: readonly Segment[],
+    segments: readonly SpillSegment[],
     private readonly onRecord: () => void,
   ) {
     this.key = this.value = this.keyCopy.bytes;

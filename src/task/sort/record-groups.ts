@@ -13,7 +13,7 @@ export interface RecordSink {
 }
 
 /** Sorted records, a key at a time. The key holds until `nextKey`, and the value until either call. */
-export interface Groups {
+export interface KeyGroups {
   nextKey(): boolean;
   readonly key: Buffer;
   readonly keyStart: number;
@@ -25,9 +25,9 @@ export interface Groups {
 }
 
 /** Reduces one partition of one spill. */
-export type Combiner = (groups: Groups, sink: RecordSink) => void;
+export type Combiner = (groups: KeyGroups, sink: RecordSink) => void;
 
-export function copyGroups(groups: Groups, sink: RecordSink): void {
+export function copyGroups(groups: KeyGroups, sink: RecordSink): void {
   while (groups.nextKey()) {
     while (groups.nextValue()) {
       sink.write(

@@ -1,6 +1,6 @@
 import { copyBytes, hashBytes, partitionOfHash, sameBytes } from "../../support/bytes.js";
 import {
-  bytesOf,
+  startOfBytes,
   KEY_LENGTH,
   LAST_VALUE,
   NEXT_VALUE,
@@ -11,7 +11,7 @@ import {
   type EntryMemory,
 } from "./entries.js";
 import { EntrySorter } from "./entry-sorter.js";
-import type { Groups } from "./record-groups.js";
+import type { KeyGroups } from "./record-groups.js";
 import { SortedEntries } from "./sorted-entries.js";
 
 /** In place of a partition: Hadoop's HashPartitioner on the key's bytes. */
@@ -88,14 +88,14 @@ export class SortBuffer {
     words[entry + PARTITION] =
       partition === BY_HASH ? partitionOfHash(hashBytes(key, keyStart, keyEnd), this.partitions) : partition;
     words[entry + KEY_LENGTH] = keyLength;
-    copyBytes(key, keyStart, keyEnd, bytes, bytesOf(entry));
+    copyBytes(key, keyStart, keyEnd, bytes, startOfBytes(entry));
     this.usedWords += wordsFor(keyLength);
     words[entry + LAST_VALUE] = this.newValue(value, valueStart, valueEnd);
     return true;
   }
 
   /** Shows each partition that has records, in order, and empties the buffer. Equal keys keep their order. */
-  drain(consume: (partition: number, groups: Groups) => void): void {
+  drain(consume: (partition: number, groups: KeyGroups) => void): void {
     const { memory, count } = this;
     const { entries } = this.sorter;
     this.sorter.sort(memory, count);
@@ -129,7 +129,7 @@ export class SortBuffer {
         entry >= 0 &&
         words[entry + KEY_LENGTH] === end - start &&
         (partition === BY_HASH || words[entry + PARTITION] === partition) &&
-        sameBytes(key, start, bytes, bytesOf(entry), end - start)
+        sameBytes(key, start, bytes, startOfBytes(entry), end - start)
       ) {
         this.hits = (this.hits + 1) & 0x3fffffff;
         return entry;
@@ -158,7 +158,7 @@ export class SortBuffer {
     if (
       words[last + VALUE_LENGTH] === end - start &&
       words[last + REPEATS] < MAX_REPEATS &&
-      sameBytes(value, start, bytes, bytesOf(last), end - start)
+      sameBytes(value, start, bytes, startOfBytes(last), end - start)
     ) {
       words[last + REPEATS]++;
     } else words[entry + LAST_VALUE] = words[last + NEXT_VALUE] = this.newValue(value, start, end);
@@ -170,7 +170,7 @@ export class SortBuffer {
     words[node + NEXT_VALUE] = 0;
     words[node + REPEATS] = 1;
     words[node + VALUE_LENGTH] = end - start;
-    copyBytes(value, start, end, bytes, bytesOf(node));
+    copyBytes(value, start, end, bytes, startOfBytes(node));
     this.usedWords += wordsFor(end - start);
     return node;
   }

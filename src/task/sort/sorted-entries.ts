@@ -1,6 +1,6 @@
 import { sameBytes } from "../../support/bytes.js";
 import {
-  bytesOf,
+  startOfBytes,
   KEY_LENGTH,
   NEXT_VALUE,
   REPEATS,
@@ -8,12 +8,12 @@ import {
   wordsFor,
   type EntryMemory,
 } from "./entries.js";
-import type { Groups } from "./record-groups.js";
+import type { KeyGroups } from "./record-groups.js";
 
 const FETCH_AHEAD = 64;
 
 /** Walks one partition's sorted entries. Several in a row may have the same key. */
-export class SortedEntries implements Groups {
+export class SortedEntries implements KeyGroups {
   readonly key: Buffer;
   keyStart = 0;
   keyEnd = 0;
@@ -42,7 +42,7 @@ export class SortedEntries implements Groups {
     while (this.inGroup) this.inGroup = this.enterSameKey();
     if (this.next === this.end) return false;
     const entry = this.entries[this.next];
-    this.keyStart = bytesOf(entry);
+    this.keyStart = startOfBytes(entry);
     this.keyEnd = this.keyStart + this.words[entry + KEY_LENGTH];
     this.enter(entry);
     return (this.inGroup = true);
@@ -55,7 +55,7 @@ export class SortedEntries implements Groups {
     }
     if (this.nextNode === 0 && !(this.inGroup &&= this.enterSameKey())) return false;
     const { words, nextNode: node } = this;
-    this.valueStart = bytesOf(node);
+    this.valueStart = startOfBytes(node);
     this.valueEnd = this.valueStart + words[node + VALUE_LENGTH];
     this.repeatsLeft = words[node + REPEATS] - 1;
     this.nextNode = words[node + NEXT_VALUE];
@@ -67,7 +67,7 @@ export class SortedEntries implements Groups {
     const entry = this.entries[this.next];
     const length = this.keyEnd - this.keyStart;
     if (this.words[entry + KEY_LENGTH] !== length) return false;
-    if (!sameBytes(this.key, this.keyStart, this.key, bytesOf(entry), length)) return false;
+    if (!sameBytes(this.key, this.keyStart, this.key, startOfBytes(entry), length)) return false;
     this.enter(entry);
     return true;
   }

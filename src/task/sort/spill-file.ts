@@ -2,7 +2,7 @@ import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { SplitwrightError } from "../../support/errors.js";
 import { BufferedFile } from "../buffered-file.js";
 import { copyBytes, int32At } from "../../support/bytes.js";
-import type { Groups, RecordSink } from "./record-groups.js";
+import type { KeyGroups, RecordSink } from "./record-groups.js";
 
 // A spill holds one segment of sorted groups for each partition, then the segments' offsets as doubles.
 // A group is a key, its values and a zero byte. Each key or value follows its length + 1, as a varint.
@@ -42,7 +42,7 @@ export class SpillWriter implements RecordSink {
     this.records++;
   }
 
-  writeGroups(groups: Groups): void {
+  writeGroups(groups: KeyGroups): void {
     while (groups.nextKey()) {
       this.field(groups.key, groups.keyStart, groups.keyEnd);
       for (; groups.nextValue(); this.records++) this.field(groups.value, groups.valueStart, groups.valueEnd);
@@ -70,13 +70,13 @@ export class SpillWriter implements RecordSink {
   }
 }
 
-export interface Segment {
+export interface SpillSegment {
   readonly path: string;
   readonly start: number;
   readonly end: number;
 }
 
-export function findSegment(path: string, partition: number, partitions: number): Segment {
+export function findSegment(path: string, partition: number, partitions: number): SpillSegment {
   const descriptor = openSync(path, "r");
   try {
     const range = new Float64Array(2);
@@ -97,7 +97,7 @@ export class SegmentReader {
   private limit = 0;
   private readonly descriptor: number;
 
-  constructor(readonly segment: Segment) {
+  constructor(readonly segment: SpillSegment) {
     this.bytes = Buffer.allocUnsafeSlow(Math.min(segment.end - segment.start, READ_BYTES) + PREFIX_BYTES);
     this.position = segment.start;
     this.descriptor = openSync(segment.path, "r");

@@ -1,7 +1,7 @@
 import { compareNames } from "../../fs/path.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { javaDouble } from "../../support/java-text.js";
-import type { Groups, RecordSink } from "../sort/record-groups.js";
+import type { KeyGroups, RecordSink } from "../sort/record-groups.js";
 
 interface Aggregate {
   /** What the reducer prints. */
@@ -36,7 +36,7 @@ const AGGREGATORS = new Map<string, Aggregator>([
 ]);
 
 /** `-reducer aggregate`: a key such as `LongValueSum:word` names what to do with its values. */
-export function aggregate(groups: Groups, sink: RecordSink, stage: "combine" | "reduce"): void {
+export function aggregate(groups: KeyGroups, sink: RecordSink, stage: "combine" | "reduce"): void {
   function* values(): Iterable<string> {
     while (groups.nextValue()) yield groups.value.toString("utf8", groups.valueStart, groups.valueEnd);
   }

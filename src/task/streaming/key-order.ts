@@ -8,7 +8,7 @@ import { ClassKey, Key } from "../../config/keys.js";
 import { javaString, LONG, TEXT, type Convert, type Writable } from "../../records/writables.js";
 import { ByteBuilder, hashBytes, int32At } from "../../support/bytes.js";
 import { SplitwrightError } from "../../support/errors.js";
-import type { Groups, RecordSink } from "../sort/record-groups.js";
+import type { KeyGroups, RecordSink } from "../sort/record-groups.js";
 import { invert, KeyFields, parseKeySpecs, writeNumber } from "./key-fields.js";
 import { classMeaning } from "./streaming-settings.js";
 
@@ -115,7 +115,7 @@ export function withSortKeys(order: Convert | undefined, sink: RecordSink): Reco
   };
 }
 
-export function withRealKeys(order: Convert | undefined, stored: Groups): Groups {
+export function withRealKeys(order: Convert | undefined, stored: KeyGroups): KeyGroups {
   if (order === undefined) return stored;
   const groups = {
     key: stored.key,

@@ -63,7 +63,7 @@ export class Command {
     let refused = false;
     // Each write hears of the failure too.
     child.stdin.on("error", () => {});
-    const feed = async (): Promise<void> => {
+    const writeInput = async (): Promise<void> => {
       for await (const chunk of input) {
         offered += chunk.length;
         refused ||= Boolean(await new Promise<unknown>((resolve) => child.stdin.write(chunk, resolve)));
@@ -81,7 +81,7 @@ export class Command {
     const [reports] = await Promise.all([
       text(child.stdio[3] as Readable),
       once(child, "close"),
-      feed(),
+      writeInput(),
       readOutput(),
       this.readLog(child.stderr),
     ]);

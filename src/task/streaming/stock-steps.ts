@@ -4,7 +4,7 @@ import type { Configuration } from "../../config/configuration.js";
 import { ClassKey } from "../../config/keys.js";
 import { javaString, LONG, NULL, TEXT, type PairTypes, type Writable } from "../../records/writables.js";
 import { messageOf, SplitwrightError } from "../../support/errors.js";
-import { copyGroups, type Groups, type RecordSink } from "../sort/record-groups.js";
+import { copyGroups, type KeyGroups, type RecordSink } from "../sort/record-groups.js";
 import { aggregate } from "./aggregate.js";
 import { classMeaning } from "./streaming-settings.js";
 import { converting, stringWriter, type SinkFor } from "./typed-sinks.js";
@@ -62,7 +62,7 @@ function javaSplit(text: string, pattern: RegExp): string[] {
 }
 
 export type Mapper = (output: SinkFor) => SinkFor;
-export type Reducer = (groups: Groups, types: PairTypes, output: SinkFor) => void;
+export type Reducer = (groups: KeyGroups, types: PairTypes, output: SinkFor) => void;
 
 const TEXT_TYPES = { key: TEXT, value: TEXT };
 

@@ -12,7 +12,7 @@ import {
 import { ByteBuilder, partitionOfHash } from "../../support/bytes.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { textSize } from "../serializers.js";
-import type { Groups, RecordSink } from "../sort/record-groups.js";
+import type { KeyGroups, RecordSink } from "../sort/record-groups.js";
 import { BY_HASH } from "../sort/sort-buffer.js";
 import type { Program, Shuffle, ShuffleOutput, Task, TaskInput } from "../task.js";
 import { feedInput, inputKind, lineTypes, openOutput, sequenceSettings } from "./job-formats.js";
@@ -82,7 +82,7 @@ export class StreamingProgram implements Program {
     task.reporter.countTask({ MAP_OUTPUT_RECORDS: this.records });
   }
 
-  async reduce(stored: Groups): Promise<void> {
+  async reduce(stored: KeyGroups): Promise<void> {
     const { conf, reporter } = this.task;
     const types = shuffleTypes(conf);
     const groups = withRealKeys(keyOrder(conf, types.key), stored);
@@ -143,7 +143,7 @@ export class StreamingProgram implements Program {
 
   private reduceByCommand(
     role: "combiner" | "reducer",
-    groups: Groups,
+    groups: KeyGroups,
     types: PairTypes,
     sinkFor: SinkFor,
   ): Promise<void> {

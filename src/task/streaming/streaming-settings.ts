@@ -80,15 +80,15 @@ const CLASSES = {
 
 const HADOOP = "org.apache.hadoop.";
 
-export type ClassKey = keyof typeof CLASSES;
-export type Meaning<Key extends ClassKey> = Key extends ClassKey
+export type StreamingClassKey = keyof typeof CLASSES;
+export type Meaning<Key extends StreamingClassKey> = Key extends StreamingClassKey
   ? (typeof CLASSES)[Key][keyof (typeof CLASSES)[Key]]
   : never;
 
-export const CLASS_KEYS = Object.keys(CLASSES) as ClassKey[];
+export const CLASS_KEYS = Object.keys(CLASSES) as StreamingClassKey[];
 
 /** What the class under a key does. One that only a JVM could run is refused by name. */
-export function classMeaning<Key extends ClassKey>(conf: Configuration, key: Key): Meaning<Key> {
+export function classMeaning<Key extends StreamingClassKey>(conf: Configuration, key: Key): Meaning<Key> {
   const known = Object.entries(CLASSES[key]).map(
     ([name, meaning]) => [name && HADOOP + name, meaning] as const,
   );

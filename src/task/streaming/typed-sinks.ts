@@ -12,10 +12,10 @@ type ClassNames = Readonly<Record<"key" | "value", string>>;
 
 const CLASS_KEY_STEMS = { "map output": "mapreduce.map.output", output: "mapreduce.job.output" };
 
-export type Place = keyof typeof CLASS_KEY_STEMS;
+export type SinkPlace = keyof typeof CLASS_KEY_STEMS;
 
 /** The classes that the job says it has in a place. Those of the output stand in for those of the map's. */
-export function declaredClasses(conf: Configuration, place: Place): ClassNames {
+export function declaredClasses(conf: Configuration, place: SinkPlace): ClassNames {
   const fallback =
     place === "output" ? { key: LONG.className, value: TEXT.className } : declaredClasses(conf, "output");
   const stem = CLASS_KEY_STEMS[place];
@@ -29,7 +29,7 @@ export function declaredClasses(conf: Configuration, place: Place): ClassNames {
 export function requiringClasses(
   types: PairTypes,
   wanted: ClassNames,
-  place: Place,
+  place: SinkPlace,
   sink: RecordSink,
 ): RecordSink {
   const field = (["key", "value"] as const).find((name) => types[name].className !== wanted[name]);

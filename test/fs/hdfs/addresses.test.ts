@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
-import { nameNodeAddresses, type Protocol } from "../../../src/fs/hdfs/addresses.js";
+import { nameNodeAddresses, type AddressProtocol } from "../../../src/fs/hdfs/addresses.js";
 import { Path } from "../../../src/fs/path.js";
 import { scratch } from "../../support/cli.js";
 
@@ -15,7 +15,7 @@ const HA = {
 };
 const PLAIN = { "fs.defaultFS": "hdfs://nn:9000", "dfs.namenode.http-address": "web:50070" };
 
-function resolve(root: string, protocol: Protocol, settings: Record<string, string> = {}) {
+function resolve(root: string, protocol: AddressProtocol, settings: Record<string, string> = {}) {
   const conf = new Configuration({ confDir: "" });
   for (const [key, value] of Object.entries(settings)) conf.set(key, value);
   return nameNodeAddresses(new Path(root), protocol, conf)

@@ -1,7 +1,7 @@
 import { formatBytes, formatCount, plural } from "../../../support/format.js";
 import type { PageTable } from "../survey-list.js";
 
-export function find<Found extends HTMLElement>(selector: string): Found {
+export function findElement<Found extends HTMLElement>(selector: string): Found {
   return document.querySelector(selector) as Found;
 }
 

@@ -8,12 +8,12 @@ import {
   type PageData,
   type PageTable,
 } from "../survey-list.js";
-import { adviceOn, element, find } from "./elements.js";
+import { adviceOn, element, findElement } from "./elements.js";
 
 export function startList(data: PageData, statements: readonly string[]): void {
   const columns = listColumns(data);
-  const search = find<HTMLInputElement>("#list input");
-  const more = find("#more");
+  const search = findElement<HTMLInputElement>("#list input");
+  const more = findElement("#more");
   const headings = [...document.querySelectorAll("#list th")];
   let sorted = data.tables;
   let shown = ROWS_SHOWN;
@@ -24,11 +24,11 @@ export function startList(data: PageData, statements: readonly string[]): void {
       const text = `${data.root}${name} ${owner} ${format}`.toLowerCase();
       return words.every((word) => text.includes(word));
     });
-    find("#list tbody").replaceChildren(
+    findElement("#list tbody").replaceChildren(
       ...found.slice(0, shown).map((table) => rowOf(table, columns, statements)),
     );
     const first = found.length > shown ? `The first ${formatCount(shown)} of ` : "";
-    find("#count").textContent = first + plural(found.length, "table");
+    findElement("#count").textContent = first + plural(found.length, "table");
     more.hidden = found.length <= shown;
   };
   const sortBy = (column: ListColumn, heading: Element): void => {

@@ -2,7 +2,7 @@
 import { hierarchy, treemap, treemapSquarify } from "d3-hierarchy";
 import { formatBytes, formatCount, percent, plural } from "../../../support/format.js";
 import type { PageData, PageTable, Part } from "../survey-list.js";
-import { adviceOn, element, find } from "./elements.js";
+import { adviceOn, element, findElement } from "./elements.js";
 
 interface Box {
   name: string;
@@ -82,7 +82,7 @@ function gathered(boxes: readonly Box[], least: number): Box[] {
 }
 
 export function startPicture({ root, tables, others }: PageData, statements: readonly string[]): void {
-  const canvas = find("#treemap");
+  const canvas = findElement("#treemap");
   const trail = [around(root || "All", [...nest(tables, 0), ...(others ? [boxOf(others)] : [])])];
 
   const goTo = (level: number, box?: Box): void => {
@@ -92,21 +92,21 @@ export function startPicture({ root, tables, others }: PageData, statements: rea
   };
   const draw = (): void => {
     const open = trail[trail.length - 1];
-    find("#trail").replaceChildren(
+    findElement("#trail").replaceChildren(
       ...trail.flatMap(({ name }, level) => [
         level > 0 ? " › " : "",
         element("button", { onclick: () => goTo(level), disabled: level === trail.length - 1 }, name),
       ]),
     );
     const table = trail.findLast((box) => box.table)?.table;
-    find("#chosen").replaceChildren(...(table ? adviceOn(table, statements) : []));
+    findElement("#chosen").replaceChildren(...(table ? adviceOn(table, statements) : []));
     const boxes = open.inside.length > 0 ? open.inside : [{ ...open, table: undefined }];
     canvas.style.height = boxes.length > 1 ? "" : "120px";
     canvas.replaceChildren(...laidOut(boxes, canvas, (box) => goTo(trail.length - 1, box)));
   };
 
-  find("#map").hidden = false;
-  find("#legend").append(
+  findElement("#map").hidden = false;
+  findElement("#legend").append(
     "Files that are small:",
     ...BANDS.flatMap(([, name], band) => [
       " ",

@@ -3,7 +3,7 @@
 software for any purpose with or without fee is hereby granted, provided that the above copyright notice and this
 permission notice appear in all copies. */
 import type { PageData } from "../survey-list.js";
-import { copyButton, find } from "./elements.js";
+import { copyButton, findElement } from "./elements.js";
 import { startList } from "./list.js";
 import { startPicture } from "./picture.js";
 
@@ -12,7 +12,7 @@ async function unpacked(base64: string): Promise<string[]> {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-const data = JSON.parse(find("#data").textContent) as PageData;
+const data = JSON.parse(findElement("#data").textContent) as PageData;
 for (const shown of document.querySelectorAll<HTMLElement>(".sql")) shown.after(copyButton(shown));
 void unpacked(data.statements).then((statements) => {
   startPicture(data, statements);

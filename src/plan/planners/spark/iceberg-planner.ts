@@ -4,7 +4,7 @@ import type { Inventory } from "../../../inventory/inventory.js";
 import { SplitwrightError } from "../../../support/errors.js";
 import { formatCount, plural } from "../../../support/format.js";
 import { Pace } from "../../../support/pace.js";
-import { TableProperty, VERSION_OPTIONS } from "../../../tables/iceberg/iceberg-format.js";
+import { IcebergProperty, VERSION_OPTIONS } from "../../../tables/iceberg/iceberg-format.js";
 import { tableOf, type ScannedTable } from "../../../tables/scanned-table.js";
 import { PackedPlan } from "../../packed-plan.js";
 import { admitPieces } from "../../packing/cuts.js";
@@ -49,7 +49,7 @@ const SETTINGS: readonly EngineSetting[] = [
     key,
     idle: () => `Iceberg sizes its partitions itself, by ${IcebergOption.splitSize}`,
   })),
-  ...Object.entries(TableProperty).map(([name, key]) => ({
+  ...Object.entries(IcebergProperty).map(([name, key]) => ({
     key,
     idle: () =>
       `it is a property of the table, which ${{ ...IcebergKey, ...IcebergOption }[name]} overrides for one read`,
@@ -143,15 +143,15 @@ function icebergSettings(conf: Settings, inventory: Inventory): IcebergSettings 
   };
   const option = (name: string): string[] => [optionKey(conf, name), `spark.datasource.iceberg.${name}`];
   const sizeKeys = [...option(IcebergOption.splitSize), IcebergKey.splitSize];
-  const target = number(sizeKeys, TableProperty.splitSize, 1, 128 * MIB);
+  const target = number(sizeKeys, IcebergProperty.splitSize, 1, 128 * MIB);
   const fixed = {
     target,
     splitSize: target.value,
-    openCost: number(option(IcebergOption.openCost), TableProperty.openCost, 0, 4 * MIB).value,
-    lookback: number(option(IcebergOption.lookback), TableProperty.lookback, 1, 10).value,
+    openCost: number(option(IcebergOption.openCost), IcebergProperty.openCost, 0, 4 * MIB).value,
+    lookback: number(option(IcebergOption.lookback), IcebergProperty.lookback, 1, 10).value,
     scanBytes: inventory.totalBytes + sumOf(inventory.facts("deleteBytes")),
   };
-  const adapts = conf.getTrimmed(IcebergKey.adaptive) ?? properties[TableProperty.adaptive] ?? "true";
+  const adapts = conf.getTrimmed(IcebergKey.adaptive) ?? properties[IcebergProperty.adaptive] ?? "true";
   if (sizeKeys.includes(target.from ?? "") || adapts.toLowerCase() !== "true") return fixed;
 
   let parallelism: IcebergSettings["parallelism"] & Given = number([IcebergKey.parallelism], undefined, 1, 0);
@@ -190,7 +190,7 @@ async function plan(request: PlanRequest): Promise<SplitPlan> {
 
 function sizing({ inventory, count }: SplitPlan, conf: Settings): Sizing {
   const { target, splitSize, openCost, lookback, scanBytes, parallelism } = icebergSettings(conf, inventory);
-  const source = target.from ?? TableProperty.splitSize;
+  const source = target.from ?? IcebergProperty.splitSize;
   const size =
     parallelism === undefined || splitSize === target.value
       ? [`split size = ${sizeText(splitSize)}, from ${source}`]
