@@ -1046,10 +1046,7 @@ type CodeWith<Key extends keyof CodeEntry> = {
   }[keyof Tables[Name]];
 }[keyof Tables];
 
-/**
- * Every code that a SplitwrightError can carry. docs/codes.md has the meanings.
- * @useDeclaredType
- */
+/** Every code that a SplitwrightError can carry. docs/codes.md has the meanings. */
 export type ErrorCode = CodeWith<"error">;
 
 export type FindingCode = CodeWith<"severity">;

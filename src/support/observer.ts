@@ -13,6 +13,7 @@ export interface Progress {
 
 /** Something to know that did not stop the call. The code is stable across releases; the message is not. */
 export interface Warning {
+  /** docs/codes.md lists ours. */
   readonly code: Listed<WarningCode>;
   readonly message: string;
 }

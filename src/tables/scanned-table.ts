@@ -1,6 +1,7 @@
 // What is known of a table once its log has been read. It is plain data, so that a snapshot can keep it.
 import type { Attachments, Inventory } from "../inventory/inventory.js";
 
+/** The kinds of table that have a log or a layout of their own. "stream" is the output of a Spark stream. */
 export type TableFormatName = "iceberg" | "delta" | "hudi" | "stream" | "hive";
 
 /** A table whose live files were taken from its log. */
@@ -42,6 +43,7 @@ export interface Pruning {
   readonly idleTerms: readonly IdleTerm[];
 }
 
+/** A term of the filter that left no file out. */
 export interface IdleTerm {
   /** As the user wrote it. */
   readonly term: string;

@@ -23,7 +23,7 @@ test("explain says that the old API never reads maxsize, as text and as JSON", (
 test("--fail-on turns a level or a code into the exit status, and refuses a misspelt one", () => {
   const cwd = scratch({ "in/a": TEXT, "in/b.tmp": TEXT });
   const explain = (terms: string) => splitwright(["explain", "in", "--fail-on", terms], { cwd });
-  expect(explain("error,TINY_TASKS")).toMatchObject({ status: 0, stderr: "" });
+  expect(explain("error,TINY_TASKS,HADOOP_LOSES_RECORDS")).toMatchObject({ status: 0, stderr: "" });
   expect(explain("Warning")).toMatchObject({ status: 1, stdout: expect.stringContaining("2 map tasks") });
   expect(explain("TINY_TASK")).toMatchObject({
     status: 2,

@@ -140,6 +140,7 @@ export class Survey {
     };
   }
 
+  /** The tables in the order of the report, or the first `top` of them. */
   *tables(top: number = Infinity): Generator<SurveyedTable> {
     for (const each of this.ranked.slice(0, top)) yield this.describe(each);
   }
@@ -165,6 +166,7 @@ export class Survey {
       .slice(0, top);
   }
 
+  /** The directories, worst first, or the first `top` of them. */
   *directories(
     top: number = Infinity,
   ): Generator<SurveyedDirectory & EarlierFigures & Pick<SurveyedTable, "format">> {
