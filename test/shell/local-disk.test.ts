@@ -152,6 +152,12 @@ describe("links", () => {
     });
   });
 
+  test("-moveFromLocal removes a source that is named through a link which goes too", async () => {
+    const { run, tree } = disk({ "d/x": "1", "out/y": "2" }, { link: "d" });
+    expect(await run("-moveFromLocal @/link @/link/x @/out")).toMatchObject(done);
+    expect(await tree()).toEqual({ "out/link/x": "1", "out/x": "1", "out/y": "2" });
+  });
+
   test("-moveFromLocal refuses a file's own name, and two sources of one name", async () => {
     const { run, tree } = disk({ "a/x": "1", "b/x": "2", "c/y": "3" }, { alias: "a" });
     expect(await run("-moveFromLocal -f @/a/x @/alias/x")).toMatchObject(refused("are identical"));
