@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as core from "../../src/core.js";
 import { planSplits } from "../../src/index.js";
+import { CODES } from "../../src/support/codes.js";
 import { packageFile } from "../../src/support/package-file.js";
 import { bundledConsumer } from "../support/core-consumer.js";
 import { inventoryOf, layouts, MAX_SIZE } from "../support/layouts.js";
@@ -41,6 +42,7 @@ test("the core gives the plans, warnings and errors of the package", () =>
 test("bundled for a browser, it plans on WebAssembly with nothing of Node's", async () => {
   const script = bundledConsumer(packageFile("."), "browser");
   expect(script).not.toMatch(/["']node:|\bBuffer\./);
+  expect(script).not.toContain(CODES.errors.NO_SUCH_BUCKET.error);
   const host = { atob, performance, setTimeout, TextDecoder, TextEncoder, SharedArrayBuffer: undefined };
   const { plans, usedKernel } = await runInNewContext(`${script}; outcome`, host);
   expect([Object.keys(plans).length, usedKernel]).toEqual([6, true]);
