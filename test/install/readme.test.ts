@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { scratch } from "../support/cli.js";
 import { shell } from "./shell.js";
@@ -18,4 +18,10 @@ test("the README's commands work in a fresh clone", async () => {
   const [, shown] = /```text\n(.*?)```/s.exec(readme);
   for (const line of shown.split("\n")) if (line !== "…") expect(printed).toContain(line);
   expect(printed).toMatch(/^task\t\d+$/m);
+
+  const [, program] = /```js\n(.*?)```/s.exec(readme);
+  writeFileSync(`${clone}/elsewhere/embed.mjs`, program);
+  const output = await shell(clone, "node elsewhere/embed.mjs");
+  expect(program).toContain(`); // ${output}`);
+  expect(output).not.toBe("");
 });

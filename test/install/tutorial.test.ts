@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { scratch } from "../support/cli.js";
 import { runSection } from "../support/manual.js";
@@ -9,7 +9,8 @@ const PAGE = "docs/tutorial.md";
 test("the tutorial's steps on this machine print what it shows", async () => {
   const steps = [...readFileSync(PAGE, "utf8").matchAll(/^## (\d\. .*)/gm)].map(([, heading]) => heading);
   expect(steps.pop()).toContain("Kerberos");
-  expect(steps).toHaveLength(6);
+  expect(steps).toHaveLength(8);
   const cwd = scratch();
+  cpSync("examples", `${cwd}/examples`, { recursive: true });
   for (const step of steps) await runSection(PAGE, step, { cwd });
 });

@@ -12,7 +12,7 @@ const filesIn = (directory: string, suffix: string) =>
 const matches = (text: string, pattern: RegExp) => Array.from(text.matchAll(pattern), (match) => match[1]);
 const rowCodes = (text: string) => matches(text, /^\| `([A-Z_\d]+)`/gm);
 
-const pages = ["README.md", ...filesIn("docs", ".md")];
+const pages = ["README.md", "CHANGELOG.md", ...filesIn("docs", ".md")];
 const codes = Object.values(CODES).flatMap(Object.keys);
 
 test("docs/codes.md is as `npm run docs` writes it", async () => {

@@ -231,7 +231,7 @@ describe.each([
 
 test("the tutorial's last step works as it is written", async () => {
   const [page, cwd] = ["docs/tutorial.md", scratch()];
-  await runSection(page, "1. ", { cwd });
-  await runSection(page, "7. ", { cwd, env: { HADOOP_CONF_DIR: confDir } });
+  await runSection(page, "6. ", { cwd });
+  await runSection(page, "9. ", { cwd, env: { HADOOP_CONF_DIR: confDir } });
   succeed(["fs", "-rm", "-r", "logs", "fast"]);
 });
