@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { format } from "prettier";
+import { format, resolveConfig } from "prettier";
 import { CODES } from "../../src/support/codes.js";
 
 export const CODES_PAGE = "docs/codes.md";
@@ -30,10 +30,10 @@ function table(entries) {
 }
 
 /** The page with its prose as it is, and a fresh table after each `<!-- table: name -->`. */
-export function codesPage() {
+export async function codesPage() {
   const page = readFileSync(CODES_PAGE, "utf8").replaceAll(
     /(<!-- table: (\w+) -->\n)(?:\n(?:\|.*\n)+)?/g,
     (_, marker, name) => `${marker}\n${table(CODES[name])}`,
   );
-  return format(page, { parser: "markdown" });
+  return format(page, { ...(await resolveConfig(CODES_PAGE)), filepath: CODES_PAGE });
 }
