@@ -2,7 +2,7 @@ import { blockCount, blockList, blockListStart, blockSize, fileLength } from "./
 import { replicas, replicaStart, replicaWidth, sizeAt } from "./columns";
 import { f64At, setF64, u32At } from "./memory";
 
-// The only file of the kernel that knows how blocks lie. src/kernel/blocks.ts is its twin, and describes the layout.
+// The only file of the kernel that knows how blocks lie. src/core/kernel/blocks.ts is its twin, and describes the layout.
 
 /** The values of `blockList` for each block of an irregular file. */
 export const VALUES_PER_BLOCK: u32 = 2;

@@ -1,6 +1,6 @@
 import { u32At } from "./memory";
 
-// The addresses of one segment's columns, which src/kernel/schema.ts describes. Before each call, the caller sets
+// The addresses of one segment's columns, which src/core/kernel/schema.ts describes. Before each call, the caller sets
 // every global here that has a column's name. An optional column that the segment lacks is at 0.
 
 export let prefixBytes: usize = 0;

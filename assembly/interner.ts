@@ -1,4 +1,4 @@
-// A table from byte strings to numbers. src/kernel/rows.ts owns its columns and decides when it grows.
+// A table from byte strings to numbers. src/core/kernel/rows.ts owns its columns and decides when it grows.
 //
 // `table` holds a slot-index mask and a hash seed, then 16-byte slots. A key of no bytes marks a free slot.
 

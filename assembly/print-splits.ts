@@ -1,7 +1,7 @@
 // Turns the records of job.split and job.splitmetainfo into lines of JSON or CSV. The files may be anyone's, so
 // every read is checked. A split with text that needs quoting is left to TypeScript and its libraries.
 
-/** Where the printing stands; src/kernel/split-printer.ts fills it in. Places are offsets into the buffers. */
+/** Where the printing stands; src/core/kernel/split-printer.ts fills it in. Places are offsets into the buffers. */
 @unmanaged
 export class Printing {
   task!: f64;

@@ -24,7 +24,7 @@ import { copyShort } from "./wire";
 const SLASH: u8 = 0x2f;
 
 /**
- * The one way in which a decoder appends to a segment; src/kernel/rows.ts fills these fields in. Every method
+ * The one way in which a decoder appends to a segment; src/core/kernel/rows.ts fills these fields in. Every method
  * returns false rather than write past a column's capacity.
  */
 @unmanaged

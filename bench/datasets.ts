@@ -1,5 +1,5 @@
 import { MadeUpFiles } from "../src/bench/made-up-files.js";
-import { type Inventory } from "../src/inventory/inventory.js";
+import { type Inventory } from "../src/core/inventory/inventory.js";
 
 export { BLOCK_BYTES, seededRandom } from "../src/bench/made-up-files.js";
 

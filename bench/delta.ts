@@ -6,7 +6,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { formatBytes, formatCount } from "../src/support/format.js";
+import { formatBytes, formatCount } from "../src/core/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
 import { describeMachine, printTable, race, verdict, withSpread } from "./measure.js";
 import { peakOfCommand, runNode } from "./processes.js";

@@ -7,7 +7,7 @@ import { BLOCK_BYTES, seededRandom } from "./datasets.js";
 import { describeMachine, printTable, race, verdict, withSpread } from "./measure.js";
 
 // The built core, as a program would get it.
-const { createInventory, planSplits } = await import(packageFile("dist/core.js"));
+const { createInventory, planSplits } = await import(packageFile("dist/core/index.js"));
 
 const { values } = parseArgs({ options: { files: { type: "string", default: "1000000" } } });
 const count = Number(values.files);

@@ -8,7 +8,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { planSplits } from "../src/plan/plan-splits.js";
-import { formatBytes } from "../src/support/format.js";
+import { formatBytes } from "../src/core/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
 import { CLI } from "../test/support/built.js";
 import { chart } from "./chart.js";

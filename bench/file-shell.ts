@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs, promisify } from "node:util";
 import { sparkFileName } from "../src/bench/made-up-files.js";
-import { formatCount } from "../src/support/format.js";
+import { formatCount } from "../src/core/support/format.js";
 import { startCluster } from "../test/hadoop/support/cluster.js";
 import { writeFiles } from "../test/hadoop/support/hdfs.js";
 import { FS_SHELL, javaArguments } from "../test/hadoop/support/java.js";

@@ -5,8 +5,8 @@ import { totalmem } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import type { Inventory } from "../src/inventory/inventory.js";
-import { ListsBuilder } from "../src/plan/packing/lists.js";
+import type { Inventory } from "../src/core/inventory/inventory.js";
+import { ListsBuilder } from "../src/core/plan/packing/lists.js";
 import { classes, spawnJava } from "../test/hadoop/support/java.js";
 import { timingOf, type Timing } from "./measure.js";
 

@@ -6,7 +6,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { formatBytes, formatCount } from "../src/support/format.js";
+import { formatBytes, formatCount } from "../src/core/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
 import { peerClassPath, runPeer } from "../test/engines/peers.js";
 import { CLI } from "../test/support/built.js";

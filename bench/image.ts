@@ -10,7 +10,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
-import { formatBytes, formatCount } from "../src/support/format.js";
+import { formatBytes, formatCount } from "../src/core/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
 import { cached, javaArguments, OIV, resolveJars, tool } from "../test/hadoop/support/java.js";
 import { PLANNER_CASES } from "./datasets.js";

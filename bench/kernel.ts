@@ -2,8 +2,8 @@
 // ten million: `npm run bench [-- --scale 0.1]`.
 import { parseArgs } from "node:util";
 import { STEPS, timeEngines } from "../src/bench/time-engines.js";
-import { Settings } from "../src/config/settings.js";
-import { SkippedEntries } from "../src/plan/skipped-entries.js";
+import { Settings } from "../src/core/config/settings.js";
+import { SkippedEntries } from "../src/core/plan/skipped-entries.js";
 import { generate, scaled, shapeName, SHAPES } from "./datasets.js";
 import { describeMachine, milliseconds, printTable, verdict, withSpread } from "./measure.js";
 

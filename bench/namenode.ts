@@ -10,10 +10,10 @@ import { parseArgs, promisify } from "node:util";
 import { sparkFileName } from "../src/bench/made-up-files.js";
 import { Configuration } from "../src/config/configuration.js";
 import { Stores } from "../src/fs/stores.js";
-import type { EngineName } from "../src/kernel/wasm.js";
+import type { EngineName } from "../src/core/kernel/wasm.js";
 import { listInput, planSplits } from "../src/plan/plan-splits.js";
 import { PROTECTIONS, protectionsOf } from "../src/security/sasl.js";
-import { formatCount, plural } from "../src/support/format.js";
+import { formatCount, plural } from "../src/core/support/format.js";
 import { kdcOf, startCluster } from "../test/hadoop/support/cluster.js";
 import {
   nameNodes,

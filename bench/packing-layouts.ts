@@ -1,6 +1,6 @@
 import { sparkFileName } from "../src/bench/made-up-files.js";
-import { InventoryBuilder } from "../src/inventory/builder.js";
-import { type Inventory } from "../src/inventory/inventory.js";
+import { InventoryBuilder } from "../src/core/inventory/builder.js";
+import { type Inventory } from "../src/core/inventory/inventory.js";
 import type { StubFile } from "../test/hadoop/support/oracle.js";
 import { BLOCK_BYTES, seededRandom } from "./datasets.js";
 

@@ -1,9 +1,9 @@
 import { Configuration } from "../src/config/configuration.js";
-import { Key } from "../src/config/keys.js";
-import type { Inventory } from "../src/inventory/inventory.js";
+import { Key } from "../src/core/config/keys.js";
+import type { Inventory } from "../src/core/inventory/inventory.js";
 import { planListed } from "../src/plan/plan-splits.js";
-import { balancedSettings } from "../src/plan/planners/balanced/balanced-planner.js";
-import type { PackedSplit, PlannerName, SplitPlan } from "../src/plan/split-plan.js";
+import { balancedSettings } from "../src/core/plan/planners/balanced/balanced-planner.js";
+import type { PackedSplit, PlannerName, SplitPlan } from "../src/core/plan/split-plan.js";
 
 export interface Quality {
   readonly tasks: number;

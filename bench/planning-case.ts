@@ -1,12 +1,12 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Configuration } from "../src/config/configuration.js";
-import type { Inventory } from "../src/inventory/inventory.js";
+import type { Inventory } from "../src/core/inventory/inventory.js";
 import { writeSnapshot } from "../src/inventory/snapshot-writer.js";
-import type { EngineName } from "../src/kernel/wasm.js";
+import type { EngineName } from "../src/core/kernel/wasm.js";
 import { planSplits } from "../src/plan/plan-splits.js";
 import { writeSplits } from "../src/plan/split-directory.js";
-import { META_FILE, SPLIT_FILE } from "../src/plan/split-format.js";
+import { META_FILE, SPLIT_FILE } from "../src/core/plan/split-format.js";
 import { digestOfFile, plainRead, plainWrite } from "./files.js";
 import { timeHadoop, type HadoopResult } from "./hadoop-planning.js";
 import { race, type Timing } from "./measure.js";

@@ -7,7 +7,7 @@ import { dirname, join } from "node:path";
 import { isDeepStrictEqual, parseArgs } from "node:util";
 import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { Configuration, getFileSystem, planSplits, type FileSystem } from "../src/index.js";
-import { formatCount } from "../src/support/format.js";
+import { formatCount } from "../src/core/support/format.js";
 import { startMinio } from "../test/s3/support/minio.js";
 import { describeMachine, printTable, race, withSpread } from "./measure.js";
 

@@ -8,7 +8,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { totalmem } from "node:os";
 import { parseArgs } from "node:util";
 import { writeSnapshot } from "../src/index.js";
-import { formatBytes, formatCount } from "../src/support/format.js";
+import { formatBytes, formatCount } from "../src/core/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
 import { CLI } from "../test/support/built.js";
 import { describeMachine, milliseconds, printTable, race, verdict, withSpread } from "./measure.js";

@@ -1,5 +1,5 @@
-import { InventoryBuilder } from "../src/inventory/builder.js";
-import type { Inventory } from "../src/inventory/inventory.js";
+import { InventoryBuilder } from "../src/core/inventory/builder.js";
+import type { Inventory } from "../src/core/inventory/inventory.js";
 import { BLOCK_BYTES, seededRandom } from "./datasets.js";
 
 const DATABASES = "ads billing catalog clicks crm finance growth logistics mail risk search video".split(" ");
@@ -20,10 +20,16 @@ export interface WarehouseShape {
  * Daily partitions of tables whose sizes have a heavy tail. In two tables of five nearly all files are small, in one a
  * quarter are, and in the others few. Each file is one block with three replicas.
  */
-export function generateWarehouse({ files, tables, rename = (name) => name, share = () => 1 }: WarehouseShape): Inventory {
+export function generateWarehouse({
+  files,
+  tables,
+  rename = (name) => name,
+  share = () => 1,
+}: WarehouseShape): Inventory {
   const [ofTables, random] = [seededRandom(88172645), seededRandom(2463534242)];
   const inventory = new InventoryBuilder();
-  for (let host = 0; host < HOSTS; host++) inventory.nodes.intern(`dn${host}.example.com`, `/rack${host % 10}`);
+  for (let host = 0; host < HOSTS; host++)
+    inventory.nodes.intern(`dn${host}.example.com`, `/rack${host % 10}`);
   const weights = Array.from({ length: tables }, () => 1 / (0.004 + ofTables()));
   let [weightLeft, filesLeft] = [weights.reduce((a, b) => a + b), files];
   weights.forEach((weight, table) => {

@@ -12,7 +12,7 @@ import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
-import { formatBytes } from "../src/support/format.js";
+import { formatBytes } from "../src/core/support/format.js";
 import { packageFile } from "../src/support/package-file.js";
 import { javaArguments } from "../test/hadoop/support/java.js";
 import { CLI } from "../test/support/built.js";

@@ -1,11 +1,11 @@
 // Everything here is a promise to users: test/surface fails when a name goes.
 
 export { Configuration, type ConfigurationOptions } from "./config/configuration.js";
-export { SplitwrightError, type ErrorCode } from "./support/errors.js";
-export type { Observer, Progress, Warning } from "./support/observer.js";
+export { SplitwrightError, type ErrorCode } from "./core/support/errors.js";
+export type { Observer, Progress, Warning } from "./core/support/observer.js";
 
 export type { StoreTraits } from "./config/store-traits.js";
-export type { Environment } from "./config/substitution.js";
+export type { Environment } from "./core/config/substitution.js";
 export type {
   ByteSource,
   CreateOptions,
@@ -24,18 +24,18 @@ export {
   type MemoryFileOptions,
   type MemoryLayout,
 } from "./fs/memory/memory-file-system.js";
-export { Path } from "./fs/path.js";
+export { Path } from "./core/fs/path.js";
 export { getFileSystem } from "./fs/stores.js";
 
-export type { BlockLocation, Inventory } from "./inventory/inventory.js";
-export { createInventory, type FileColumns } from "./inventory/create-inventory.js";
-export type { Numbers } from "./inventory/given-columns.js";
-export type { Utf8Paths } from "./inventory/given-paths.js";
+export type { BlockLocation, Inventory } from "./core/inventory/inventory.js";
+export { createInventory, type FileColumns } from "./core/inventory/create-inventory.js";
+export type { Numbers } from "./core/inventory/given-columns.js";
+export type { Utf8Paths } from "./core/inventory/given-paths.js";
 export { readInventory } from "./inventory/read-inventory.js";
 export { writeSnapshot } from "./inventory/snapshot-writer.js";
 export type { InventoryOptions } from "./inventory/listings/listing.js";
-export type { PathParts } from "./inventory/path-spelling.js";
-export type { EngineName } from "./kernel/arena.js";
+export type { PathParts } from "./core/inventory/path-spelling.js";
+export type { EngineName } from "./core/kernel/arena.js";
 
 export { planSplits, type PlanOptions } from "./plan/plan-splits.js";
 export type { StoredSplit, StoredSplits } from "./plan/read-split-files.js";
@@ -53,9 +53,9 @@ export type {
   SplitPlan as SplitPlanBase,
   HadoopApi,
   PlannerName,
-} from "./plan/split-plan.js";
-export type { PlanColumns } from "./plan/plan-columns.js";
-export type { SettingValues } from "./config/settings.js";
+} from "./core/plan/split-plan.js";
+export type { PlanColumns } from "./core/plan/plan-columns.js";
+export type { SettingValues } from "./core/config/settings.js";
 export type { InputPath } from "./plan/input-paths.js";
 export type { PathFilter } from "./plan/input/walk.js";
 export type { SplitFileSizes } from "./plan/split-files.js";
@@ -69,7 +69,7 @@ export {
   type Spread,
 } from "./advice/explain.js";
 export type { ExplainedDeletes, ExplainedTable } from "./advice/table-facts.js";
-export type { IdleTerm, Pruning, TableFormatName } from "./tables/scanned-table.js";
+export type { IdleTerm, Pruning, TableFormatName } from "./core/tables/scanned-table.js";
 export type { Finding, Severity } from "./advice/finding.js";
 export { htmlReport } from "./advice/report/plan-report.js";
 export { tuneSplits, type Tuning, type TuneTarget } from "./advice/tune.js";
@@ -109,4 +109,4 @@ export type {
   StorageContext,
   OutputFile,
 } from "./task/job-module.js";
-export type { Prediction } from "./plan/prediction.js";
+export type { Prediction } from "./core/plan/prediction.js";

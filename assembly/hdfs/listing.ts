@@ -6,7 +6,7 @@ import { begin, cursor, damaged, DELIMITED, hasField, readTag, refuse, seek, ski
 import { VARINT, varint } from "./protobuf";
 
 // Decodes a NameNode's DirectoryListing into the rows after the inventory's last.
-// The twin is src/kernel/baseline/hdfs-page.ts.
+// The twin is src/core/kernel/baseline/hdfs-page.ts.
 
 const LISTING_ENTRY = (1 << 3) | DELIMITED;
 const LISTING_REMAINING = (2 << 3) | VARINT;

@@ -3,7 +3,7 @@ import { FLAG_DIRECTORY, FLAG_ERASURE_CODED, FLAG_LINK, FLAG_OPEN } from "../col
 import { f64At, u32At } from "../memory";
 import { copyBytes } from "../wire";
 
-// Turns the inodes of a NameNode image into records. src/kernel/baseline/image.ts has the twin of each function.
+// Turns the inodes of a NameNode image into records. src/core/kernel/baseline/image.ts has the twin of each function.
 // A read may run up to 20 bytes past its message, into the slack that ends every column. The position is then
 // past the message's end, and the message is refused.
 
@@ -223,7 +223,7 @@ function decodeInode(at: usize, end: usize, draft: Draft): bool {
   return true;
 }
 
-/** As `IdIndex.find` in src/kernel/id-index.ts. */
+/** As `IdIndex.find` in src/core/kernel/id-index.ts. */
 function rankOf(id: f64, slots: usize, mask: u32, ids: usize): u32 {
   const bits = u64(i64(id));
   let slot = u32(bits) & mask;

@@ -18,7 +18,7 @@ export const UNKNOWN_BLOCK_SIZE: f64 = -1;
 /** Numbers this short are exact as doubles, and so is the sum of two. Longer ones are left to TypeScript. */
 export const MAX_DIGITS: usize = 15;
 
-/** What passes between a decoder and src/kernel/line-decoder.ts, beside the rows. */
+/** What passes between a decoder and src/core/kernel/line-decoder.ts, beside the rows. */
 @unmanaged
 export class Progress {
   /** Out: the number of lines decoded. */

@@ -1,11 +1,11 @@
 import type { Configuration } from "../config/configuration.js";
-import type { Sizing } from "../plan/planner.js";
-import type { PlannerName, SplitCursor, SplitPlan } from "../plan/split-plan.js";
-import type { CodecInfo } from "../records/codec-suffixes.js";
-import type { Observer } from "../support/observer.js";
-import { Pace } from "../support/pace.js";
-import type { FileFormat } from "../units/file-units.js";
-import type { UnitTable } from "../units/unit-table.js";
+import type { Sizing } from "../core/plan/planner.js";
+import type { PlannerName, SplitCursor, SplitPlan } from "../core/plan/split-plan.js";
+import type { CodecInfo } from "../core/records/codec-suffixes.js";
+import type { Observer } from "../core/support/observer.js";
+import { Pace } from "../core/support/pace.js";
+import type { FileFormat } from "../core/units/file-units.js";
+import type { UnitTable } from "../core/units/unit-table.js";
 import { FileSet } from "./file-set.js";
 import { LocalityMeter, type Locality } from "./locality.js";
 import { NameKinds } from "./name-kinds.js";

@@ -1,13 +1,13 @@
 // Findings are written one by one, but their cures are pasted together. This file holds the cures that change the
 // size or the planner, and the rule that lets only one such change stand in a report.
 import { Configuration } from "../config/configuration.js";
-import { PLANNERS } from "../plan/planners/planner-list.js";
-import type { SplitPlan } from "../plan/split-plan.js";
+import { PLANNERS } from "../core/plan/planners/planner-list.js";
+import type { SplitPlan } from "../core/plan/split-plan.js";
 import { confusesHadoop } from "../records/delimiter.js";
 import { recordFormat } from "../records/read-records.js";
-import { SplitwrightError } from "../support/errors.js";
-import { TABLE_FORMATS } from "../tables/formats.js";
-import { tableOf } from "../tables/scanned-table.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { TABLE_FORMATS } from "../core/tables/formats.js";
+import { tableOf } from "../core/tables/scanned-table.js";
 import { sortFindings, type Finding } from "./finding.js";
 
 // Round figures for ranking findings against each other, in seconds of one task's slot. They measure no cluster.

@@ -1,10 +1,10 @@
 // What each directory holds and costs. Directories are numbers and their figures are columns; only those that are
 // shown become objects.
-import { NONE, type DirectoryTable } from "../inventory/directories.js";
-import type { Inventory } from "../inventory/inventory.js";
-import type { SplitPlan } from "../plan/split-plan.js";
-import { formatBytes, formatCount, plural } from "../support/format.js";
-import type { UnitTable } from "../units/unit-table.js";
+import { NONE, type DirectoryTable } from "../core/inventory/directories.js";
+import type { Inventory } from "../core/inventory/inventory.js";
+import type { SplitPlan } from "../core/plan/split-plan.js";
+import { formatBytes, formatCount, plural } from "../core/support/format.js";
+import type { UnitTable } from "../core/units/unit-table.js";
 import { COMPACT_CURE, FILE_OPEN_SECONDS, MANY_TASKS, TINY_TASK_BYTES } from "./cures.js";
 import type { Finding } from "./finding.js";
 import { best, indexesWhere, medianOf } from "./selection.js";

@@ -1,20 +1,20 @@
 import { blockSizeKeys } from "../config/block-size-keys.js";
 import type { Configuration } from "../config/configuration.js";
-import { Key } from "../config/keys.js";
+import { Key } from "../core/config/keys.js";
 import { knownSchemes } from "../config/store-traits.js";
-import { directoriesOf, type DirectoryTable } from "../inventory/directories.js";
-import type { Inventory } from "../inventory/inventory.js";
-import { parsePath } from "../inventory/path-spelling.js";
+import { directoriesOf, type DirectoryTable } from "../core/inventory/directories.js";
+import type { Inventory } from "../core/inventory/inventory.js";
+import { parsePath } from "../core/inventory/path-spelling.js";
 import {
   ENGINE_DEFAULT,
   engineDefault,
   givenSettings,
   isSetForThisJob,
-} from "../plan/planners/engine-settings.js";
-import { unreadEngineSettings } from "../plan/planners/planner-list.js";
-import type { Prediction } from "../plan/prediction.js";
-import type { PlannerName, SkippedEntry, SplitPlan } from "../plan/split-plan.js";
-import type { Pruning } from "../tables/scanned-table.js";
+} from "../core/plan/planners/engine-settings.js";
+import { unreadEngineSettings } from "../core/plan/planners/planner-list.js";
+import type { Prediction } from "../core/plan/prediction.js";
+import type { PlannerName, SkippedEntry, SplitPlan } from "../core/plan/split-plan.js";
+import type { Pruning } from "../core/tables/scanned-table.js";
 import { analyse, type Analysis } from "./analysis.js";
 import type { SurveyedDirectory } from "./directory-figures.js";
 import type { Finding } from "./finding.js";

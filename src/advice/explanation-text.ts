@@ -1,7 +1,7 @@
-import { PLANNERS } from "../plan/planners/planner-list.js";
-import type { SkippedList } from "../plan/split-plan.js";
-import { reservations } from "../plan/prediction.js";
-import { formatBytes, formatCount, percent, plural, printable, times } from "../support/format.js";
+import { PLANNERS } from "../core/plan/planners/planner-list.js";
+import type { SkippedList } from "../core/plan/split-plan.js";
+import { reservations } from "../core/plan/prediction.js";
+import { formatBytes, formatCount, percent, plural, printable, times } from "../core/support/format.js";
 import type { SurveyedDirectory } from "./directory-figures.js";
 import type { Explanation, Spread } from "./explain.js";
 import { pathsOf, ShortPaths, wrappedFindings } from "./finding-text.js";

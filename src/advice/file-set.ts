@@ -1,5 +1,5 @@
-import type { Inventory } from "../inventory/inventory.js";
-import { formatBytes, plural } from "../support/format.js";
+import type { Inventory } from "../core/inventory/inventory.js";
+import { formatBytes, plural } from "../core/support/format.js";
 import type { Finding } from "./finding.js";
 
 /** Counts files without keeping them, apart from the largest few. */

@@ -1,5 +1,5 @@
 // Findings for a terminal: lines that wrap, and a long directory spelled once.
-import { printable } from "../support/format.js";
+import { printable } from "../core/support/format.js";
 import { optionsLine, type Finding } from "./finding.js";
 
 const WIDTH = 100;

@@ -1,6 +1,6 @@
-import type { PlannerName } from "../plan/split-plan.js";
-import type { FindingCode, Listed, Severity } from "../support/codes.js";
-import { printable, shellWord } from "../support/format.js";
+import type { PlannerName } from "../core/plan/split-plan.js";
+import type { FindingCode, Listed, Severity } from "../core/support/codes.js";
+import { printable, shellWord } from "../core/support/format.js";
 
 export type { Severity };
 

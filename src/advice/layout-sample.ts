@@ -1,10 +1,10 @@
 import type { Configuration } from "../config/configuration.js";
 import { Stores } from "../fs/stores.js";
 import type { PlanOptions } from "../plan/plan-splits.js";
-import type { SplitPlan } from "../plan/split-plan.js";
-import { SplitwrightError } from "../support/errors.js";
-import { tableOf } from "../tables/scanned-table.js";
-import { UnitTable } from "../units/unit-table.js";
+import type { SplitPlan } from "../core/plan/split-plan.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { tableOf } from "../core/tables/scanned-table.js";
+import { UnitTable } from "../core/units/unit-table.js";
 import type { AdviceOptions } from "./analysis.js";
 import { countsLines } from "./cures.js";
 import { FileSet } from "./file-set.js";

@@ -1,5 +1,5 @@
-import type { Inventory } from "../inventory/inventory.js";
-import type { SplitCursor } from "../plan/split-plan.js";
+import type { Inventory } from "../core/inventory/inventory.js";
+import type { SplitCursor } from "../core/plan/split-plan.js";
 
 /** How much of the plan one host would read from its own disks. */
 export interface HostLoad {

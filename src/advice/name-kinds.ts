@@ -1,9 +1,9 @@
 import type { Configuration } from "../config/configuration.js";
-import { suffixIndex } from "../inventory/name-scans.js";
-import type { Inventory } from "../inventory/inventory.js";
-import { codecFor, configuredCodecs, type CodecInfo } from "../records/codec-suffixes.js";
-import type { FileFormat } from "../units/file-units.js";
-import { TABLE_SUFFIXES } from "../units/table-names.js";
+import { suffixIndex } from "../core/inventory/name-scans.js";
+import type { Inventory } from "../core/inventory/inventory.js";
+import { codecFor, configuredCodecs, type CodecInfo } from "../core/records/codec-suffixes.js";
+import type { FileFormat } from "../core/units/file-units.js";
+import { TABLE_SUFFIXES } from "../core/units/table-names.js";
 import { FileSet } from "./file-set.js";
 
 /** What the end of a file's name says of it. */

@@ -1,7 +1,7 @@
 import type { Configuration } from "../config/configuration.js";
-import type { SplitPlan } from "../plan/split-plan.js";
-import type { WarningCode } from "../support/codes.js";
-import type { Observer } from "../support/observer.js";
+import type { SplitPlan } from "../core/plan/split-plan.js";
+import type { WarningCode } from "../core/support/codes.js";
+import type { Observer } from "../core/support/observer.js";
 import { analyse, type AdviceOptions, type Analysis } from "./analysis.js";
 import { withAgreedCures } from "./cures.js";
 import type { Finding } from "./finding.js";

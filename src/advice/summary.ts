@@ -1,9 +1,9 @@
 import type { Configuration } from "../config/configuration.js";
-import { PLANNERS } from "../plan/planners/planner-list.js";
-import { reservations } from "../plan/prediction.js";
-import type { SkippedEntry, SkippedList, SplitPlan } from "../plan/split-plan.js";
-import { codecFor, configuredCodecs, unsplittableSuffixes } from "../records/codec-suffixes.js";
-import { formatBytes, formatCount, plural, printable } from "../support/format.js";
+import { PLANNERS } from "../core/plan/planners/planner-list.js";
+import { reservations } from "../core/plan/prediction.js";
+import type { SkippedEntry, SkippedList, SplitPlan } from "../core/plan/split-plan.js";
+import { codecFor, configuredCodecs, unsplittableSuffixes } from "../core/records/codec-suffixes.js";
+import { formatBytes, formatCount, plural, printable } from "../core/support/format.js";
 import { FileSet } from "./file-set.js";
 import { tableFactRows, tableFacts } from "./table-facts.js";
 

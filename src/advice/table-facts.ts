@@ -1,8 +1,13 @@
 // What a table's log, and a filter, have to say about a plan.
-import type { SplitPlan } from "../plan/split-plan.js";
-import { formatBytes, formatCount, plural, printable } from "../support/format.js";
-import { TABLE_FORMATS } from "../tables/formats.js";
-import { tableOf, type Pruning, type ScannedTable, type TableFormatName } from "../tables/scanned-table.js";
+import type { SplitPlan } from "../core/plan/split-plan.js";
+import { formatBytes, formatCount, plural, printable } from "../core/support/format.js";
+import { TABLE_FORMATS } from "../core/tables/formats.js";
+import {
+  tableOf,
+  type Pruning,
+  type ScannedTable,
+  type TableFormatName,
+} from "../core/tables/scanned-table.js";
 
 /** A table whose files were taken from its log. A member is null where the log does not tell. */
 export interface ExplainedTable {

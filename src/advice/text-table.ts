@@ -1,5 +1,5 @@
 // Tables as rows of text, for the terminal and the reports alike.
-import { plural, printable } from "../support/format.js";
+import { plural, printable } from "../core/support/format.js";
 
 export interface TextColumn<Row> {
   readonly title: string;

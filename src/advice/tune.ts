@@ -9,14 +9,14 @@ import {
   type ListedInput,
   type PlanOptions,
 } from "../plan/plan-splits.js";
-import type { Planner } from "../plan/planner.js";
-import { DEFAULT_PLANNER } from "../plan/planners/planner-list.js";
-import { SparkKey, sparkRelease } from "../plan/planners/spark/spark-keys.js";
-import type { Prediction } from "../plan/prediction.js";
-import type { PlannerName, SplitPlan } from "../plan/split-plan.js";
-import type { FindingCode } from "../support/codes.js";
-import { codeOf, SplitwrightError } from "../support/errors.js";
-import type { Warning } from "../support/observer.js";
+import type { Planner } from "../core/plan/planner.js";
+import { DEFAULT_PLANNER } from "../core/plan/planners/planner-list.js";
+import { SparkKey, sparkRelease } from "../core/plan/planners/spark/spark-keys.js";
+import type { Prediction } from "../core/plan/prediction.js";
+import type { PlannerName, SplitPlan } from "../core/plan/split-plan.js";
+import type { FindingCode } from "../core/support/codes.js";
+import { codeOf, SplitwrightError } from "../core/support/errors.js";
+import type { Warning } from "../core/support/observer.js";
 import { analyse, type Analysis } from "./analysis.js";
 import { USUAL_TASK_BYTES } from "./cures.js";
 import type { Finding } from "./finding.js";

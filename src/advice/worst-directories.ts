@@ -1,9 +1,9 @@
 // The directories that `explain` names. An explanation is made without waiting, so it works out the tasks after
 // compaction by arithmetic, where a survey plans them.
-import { NONE, type DirectoryTable } from "../inventory/directories.js";
-import { blockSizes } from "../plan/planners/planner-parts.js";
-import { SparkKey } from "../plan/planners/spark/spark-keys.js";
-import { sparkSettings, splitSizeOf } from "../plan/planners/spark/spark-settings.js";
+import { NONE, type DirectoryTable } from "../core/inventory/directories.js";
+import { blockSizes } from "../core/plan/planners/planner-parts.js";
+import { SparkKey } from "../core/plan/planners/spark/spark-keys.js";
+import { sparkSettings, splitSizeOf } from "../core/plan/planners/spark/spark-settings.js";
 import type { Analysis } from "./analysis.js";
 import { DirectoryFigures, DirectoryRows, type SurveyedDirectory } from "./directory-figures.js";
 import type { Finding } from "./finding.js";

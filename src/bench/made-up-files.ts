@@ -1,4 +1,4 @@
-import { InventoryBuilder } from "../inventory/builder.js";
+import { InventoryBuilder } from "../core/inventory/builder.js";
 
 export const BLOCK_BYTES = 128 * 2 ** 20;
 const HOSTS = 1000;

@@ -1,19 +1,19 @@
 import { createHash } from "node:crypto";
-import type { Settings } from "../config/settings.js";
-import { THREADS_KEY } from "../kernel/threads.js";
-import type { EngineName } from "../kernel/wasm.js";
-import { planRequest, type ListedInput } from "../plan/plan-request.js";
-import type { PlanRequest } from "../plan/planner.js";
+import type { Settings } from "../core/config/settings.js";
+import { THREADS_KEY } from "../core/kernel/threads.js";
+import type { EngineName } from "../core/kernel/wasm.js";
+import { planRequest, type ListedInput } from "../core/plan/plan-request.js";
+import type { PlanRequest } from "../core/plan/planner.js";
 import {
   cutAtBlocks,
   fileBounds,
   longestFirst,
   mapredBounds,
   type BlockCut,
-} from "../plan/planners/block-cut.js";
-import type { SplitFileChunk, SplitPlan } from "../plan/split-plan.js";
-import type { Observer } from "../support/observer.js";
-import { Pace } from "../support/pace.js";
+} from "../core/plan/planners/block-cut.js";
+import type { SplitFileChunk, SplitPlan } from "../core/plan/split-plan.js";
+import type { Observer } from "../core/support/observer.js";
+import { Pace } from "../core/support/pace.js";
 import { race, type Timing } from "./race.js";
 
 export const STEPS = ["cut", "sort", "encode"] as const;

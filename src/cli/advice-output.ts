@@ -1,8 +1,8 @@
 import { Option } from "commander";
 import { failingFindings, findingsAsJson, SEVERITIES, type Finding } from "../advice/finding.js";
-import { clampToSafe, parseBytes } from "../config/values.js";
-import { codesWith } from "../support/codes.js";
-import { SplitwrightError } from "../support/errors.js";
+import { clampToSafe, parseBytes } from "../core/config/values.js";
+import { codesWith } from "../core/support/codes.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { choiceOption } from "./options.js";
 import type { PlanFlags } from "./plan-options.js";
 import { terminalJson, print, printReport, printStatus } from "./terminal.js";

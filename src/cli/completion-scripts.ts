@@ -1,6 +1,6 @@
 // Scripts that complete commands, options and their choices. Anything else is completed as a file name.
 import type { Command, Option } from "commander";
-import { shellWord } from "../support/format.js";
+import { shellWord } from "../core/support/format.js";
 
 const spellings = ({ short, long }: Option): string[] => [short, long].filter((flag) => flag !== undefined);
 const words = (list: readonly string[]): string => list.map(shellWord).join(" ");

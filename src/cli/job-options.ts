@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { Configuration } from "../config/configuration.js";
-import { Key } from "../config/keys.js";
+import { Key } from "../core/config/keys.js";
 import { appendToList } from "../job/shipped-files.js";
 import { isClassName } from "../job/definition.js";
 import { FileOutputFormat } from "../job/file-formats.js";
@@ -8,7 +8,7 @@ import { Job, type JobOptions } from "../job/job.js";
 import { PROTOCOL_KEYS } from "../job/resolve/streaming-keys.js";
 import { parsePathList } from "../plan/input-paths.js";
 import type { RunnerName } from "../runner/runner.js";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { choiceOption, collect, applySetting, type Session } from "./options.js";
 import { addPlannerOptions, type PlanFlags } from "./plan-options.js";
 

@@ -1,12 +1,12 @@
 // Submits a job and follows it, for `run` and `jar`.
 import { findingsAsJson, findingsAsText } from "../advice/finding.js";
-import { Key } from "../config/keys.js";
+import { Key } from "../core/config/keys.js";
 import { PreflightError } from "../job/job-findings.js";
 import type { Job, JobOptions } from "../job/job.js";
 import { runnerNameOf } from "../job/open-runner.js";
 import type { Counters } from "../runner/runner.js";
-import { SplitwrightError } from "../support/errors.js";
-import { printable } from "../support/format.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { printable } from "../core/support/format.js";
 import type { JobFlags } from "./job-options.js";
 import { terminalJson, print } from "./terminal.js";
 

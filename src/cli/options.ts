@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { Option, type Command } from "commander";
 import { Configuration } from "../config/configuration.js";
-import { Key, RECURSIVE_OPTION } from "../config/keys.js";
+import { Key, RECURSIVE_OPTION } from "../core/config/keys.js";
 import { keysSetBy } from "../config/spark-properties.js";
-import { SplitwrightError } from "../support/errors.js";
-import type { Observer } from "../support/observer.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import type { Observer } from "../core/support/observer.js";
 import { observed, printMessage } from "./terminal.js";
 
 export interface ConfFlags {

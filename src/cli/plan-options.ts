@@ -1,11 +1,11 @@
 // The options of the commands that plan. They stand apart so that the other commands need not load the planners.
 import { Option, type Command } from "commander";
-import type { EngineName } from "../kernel/wasm.js";
+import type { EngineName } from "../core/kernel/wasm.js";
 import type { PlanOptions } from "../plan/plan-splits.js";
-import { PLANNER_NAMES, plannerNamed, PLANNERS } from "../plan/planners/planner-list.js";
-import { CoreKey } from "../plan/planners/spark/spark-keys.js";
-import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
-import { SplitwrightError } from "../support/errors.js";
+import { PLANNER_NAMES, plannerNamed, PLANNERS } from "../core/plan/planners/planner-list.js";
+import { CoreKey } from "../core/plan/planners/spark/spark-keys.js";
+import type { HadoopApi, PlannerName } from "../core/plan/split-plan.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { isSameFile } from "../support/local-files.js";
 import {
   addConfOptions,

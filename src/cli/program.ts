@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
-import { maskText } from "../config/secrets.js";
-import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
+import { maskText } from "../core/config/secrets.js";
+import { codeOf, messageOf, SplitwrightError } from "../core/support/errors.js";
 import { packageVersion } from "../support/package-file.js";
 import { commandNameIn, COMMANDS } from "./commands.js";
 import { acceptSharedOptions, addExamples } from "./options.js";

@@ -1,4 +1,4 @@
-import { SplitwrightError, systemCause } from "../support/errors.js";
+import { SplitwrightError, systemCause } from "../core/support/errors.js";
 import { replaceFile } from "../support/replace-file.js";
 import type { Session } from "./options.js";
 import type { InputFlags } from "./plan-options.js";

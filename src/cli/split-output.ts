@@ -1,8 +1,8 @@
 import { fstatSync } from "node:fs";
 import type { Option } from "commander";
 import type { TextChunk, TextFormat, TextOptions } from "../plan/split-text.js";
-import type { Observer } from "../support/observer.js";
-import { Pace } from "../support/pace.js";
+import type { Observer } from "../core/support/observer.js";
+import { Pace } from "../core/support/pace.js";
 import { choiceOption } from "./options.js";
 import { print } from "./terminal.js";
 

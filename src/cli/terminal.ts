@@ -1,8 +1,8 @@
 import { styleText } from "node:util";
 import type { Ora } from "ora";
-import { codeOf, SplitwrightError, systemCause } from "../support/errors.js";
-import { formatBytes, formatCount, indented, printable } from "../support/format.js";
-import type { Observer, Progress } from "../support/observer.js";
+import { codeOf, SplitwrightError, systemCause } from "../core/support/errors.js";
+import { formatBytes, formatCount, indented, printable } from "../core/support/format.js";
+import type { Observer, Progress } from "../core/support/observer.js";
 
 // Results go to standard output; everything else goes to standard error.
 

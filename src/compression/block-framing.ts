@@ -1,9 +1,9 @@
 // Hadoop's framing of Snappy and LZ4: blocks, each its plain length and then compressed pieces that have their
 // own length in front. A block of length 0 stands for an empty file, and ends the data for Hadoop's reader.
 
-import type { FindingCode } from "../support/codes.js";
-import { SplitwrightError } from "../support/errors.js";
-import { formatBytes, formatCount } from "../support/format.js";
+import type { FindingCode } from "../core/support/codes.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { formatBytes, formatCount } from "../core/support/format.js";
 import { RAW_BLOCKS, type RawBlocks } from "./raw-blocks.js";
 import {
   bufferSizeKey,

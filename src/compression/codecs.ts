@@ -1,4 +1,4 @@
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import type { CompressionCodec } from "./transcoding.js";
 
 const HADOOP = "org.apache.hadoop.io.compress.";

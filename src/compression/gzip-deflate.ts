@@ -1,6 +1,6 @@
 import { pipeline } from "node:stream";
 import zlib from "node:zlib";
-import { messageOf, codeOf } from "../support/errors.js";
+import { messageOf, codeOf } from "../core/support/errors.js";
 import { CUT_SHORT, damaged, type CompressionCodec, type CompressedSource } from "./transcoding.js";
 
 const FORMATS = {

@@ -1,6 +1,6 @@
-import type { FindingCode, Listed } from "../support/codes.js";
-import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
-import type { Warning } from "../support/observer.js";
+import type { FindingCode, Listed } from "../core/support/codes.js";
+import { codeOf, messageOf, SplitwrightError } from "../core/support/errors.js";
+import type { Warning } from "../core/support/observer.js";
 
 /** Something odd about data that can still be read. Its message is the problem and then the cure. */
 export interface DataWarning extends Warning {

@@ -1,4 +1,4 @@
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import type { Configuration } from "./configuration.js";
 import { schemeOf } from "./store-traits.js";
 

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { Property } from "./property.js";
-import { javaTrim } from "./values.js";
+import { javaTrim } from "../core/config/values.js";
 
 /** Whether text that is not XML is Spark's kind of settings file. A fresh one may hold nothing but comments. */
 export function isSparkProperties(file: string, text: string): boolean {

@@ -1,4 +1,4 @@
-import { Key } from "./keys.js";
+import { Key } from "../core/config/keys.js";
 
 /** What sets one kind of store apart from another. */
 export interface StoreTraits {

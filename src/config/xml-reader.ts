@@ -3,12 +3,12 @@ import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { SaxesParser } from "saxes";
-import { messageOf, SplitwrightError, systemCause } from "../support/errors.js";
-import { formatBytes } from "../support/format.js";
+import { messageOf, SplitwrightError, systemCause } from "../core/support/errors.js";
+import { formatBytes } from "../core/support/format.js";
 import type { Property } from "./property.js";
-import { maskText } from "./secrets.js";
+import { maskText } from "../core/config/secrets.js";
 import { isSparkProperties, readSparkProperties } from "./spark-properties.js";
-import { javaTrim } from "./values.js";
+import { javaTrim } from "../core/config/values.js";
 
 /** For one resource with all that it includes and all that its entities expand to. */
 const MAX_BYTES = 64 * 1024 * 1024;

@@ -1,5 +1,5 @@
-import { SplitwrightError } from "../support/errors.js";
-import { printable } from "../support/format.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { printable } from "../core/support/format.js";
 import type { Property } from "./property.js";
 
 /* eslint-disable no-control-regex -- control characters are the subject here */

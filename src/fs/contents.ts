@@ -1,7 +1,7 @@
 import { schemeOf, type StoreTraits } from "../config/store-traits.js";
-import { InventoryBuilder } from "../inventory/builder.js";
-import { FileFlag, type Inventory } from "../inventory/inventory.js";
-import { codeOf, SplitwrightError } from "../support/errors.js";
+import { InventoryBuilder } from "../core/inventory/builder.js";
+import { FileFlag, type Inventory } from "../core/inventory/inventory.js";
+import { codeOf, SplitwrightError } from "../core/support/errors.js";
 import type {
   ByteSource,
   DirectoryEntry,
@@ -10,7 +10,7 @@ import type {
   FileSystem,
   ListOptions,
 } from "./file-system.js";
-import type { Path } from "./path.js";
+import type { Path } from "../core/fs/path.js";
 
 export function traitsOf(fileSystem: FileSystem): StoreTraits {
   return fileSystem.traits ?? schemeOf(fileSystem.root.scheme).traits;

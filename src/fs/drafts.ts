@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, SplitwrightError } from "../support/errors.js";
+import { codeOf, SplitwrightError } from "../core/support/errors.js";
 import { chunksOf } from "./contents.js";
 import type { ByteSource, CreateOptions, FileSystem } from "./file-system.js";
-import type { Path } from "./path.js";
+import type { Path } from "../core/fs/path.js";
 
 const CLEAN_UP_MS = 5000;
 const LATE_DRAFT_PAUSES_MS = [100, 300, 600];

@@ -1,10 +1,10 @@
 import type { Configuration } from "../config/configuration.js";
 import type { StoreTraits } from "../config/store-traits.js";
-import type { InventoryBuilder } from "../inventory/builder.js";
+import type { InventoryBuilder } from "../core/inventory/builder.js";
 import type { JobToken } from "../security/tokens.js";
-import type { SplitwrightError } from "../support/errors.js";
-import type { Observer } from "../support/observer.js";
-import type { Path } from "./path.js";
+import type { SplitwrightError } from "../core/support/errors.js";
+import type { Observer } from "../core/support/observer.js";
+import type { Path } from "../core/fs/path.js";
 
 /** What a store knows of one file or directory. */
 export interface FileStatus {

@@ -1,5 +1,5 @@
 import type { Configuration } from "../config/configuration.js";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 
 const STICKY = 0o1000;
 const SHIFTS = { u: 6, g: 3, o: 0 } as const;

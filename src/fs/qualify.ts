@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import type { Configuration } from "../config/configuration.js";
-import { Key } from "../config/keys.js";
+import { Key } from "../core/config/keys.js";
 import { shortUserName } from "../security/credentials.js";
 import { accountName } from "../support/account.js";
 import { pathnameOf } from "../support/local-files.js";
-import { Path } from "./path.js";
+import { Path } from "../core/fs/path.js";
 
 /** The user's name where no configuration is at hand. A cluster knows the user by `shortUserName`. */
 export function currentUser(): string {

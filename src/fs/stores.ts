@@ -1,10 +1,10 @@
 import { Configuration } from "../config/configuration.js";
 import { knownSchemes, schemeOf, type Scheme, type StoreTraits } from "../config/store-traits.js";
 import "../machine/this-machine.js";
-import { SplitwrightError } from "../support/errors.js";
-import type { Observer } from "../support/observer.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import type { Observer } from "../core/support/observer.js";
 import type { FileSystem, FileSystemFactory } from "./file-system.js";
-import type { Path } from "./path.js";
+import type { Path } from "../core/fs/path.js";
 import { qualify, takesMountTable } from "./qualify.js";
 
 /** Each is loaded on first use, so a local plan pays for none of the others. A mount table stands in front of them. */

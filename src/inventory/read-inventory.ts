@@ -1,6 +1,6 @@
 import "../machine/this-machine.js";
-import { plural } from "../support/format.js";
-import type { Inventory } from "./inventory.js";
+import { plural } from "../core/support/format.js";
+import type { Inventory } from "../core/inventory/inventory.js";
 import type { InventoryOptions } from "./listings/listing.js";
 import { isSnapshot } from "./snapshot-format.js";
 import { readSnapshot } from "./snapshot-reader.js";

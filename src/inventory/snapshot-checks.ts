@@ -1,11 +1,11 @@
 // The planners index and divide without checking, so a snapshot must prove all that they take for granted.
 // A checksum cannot: whoever crafts a file can also sum it.
 import { isUtf8 } from "node:buffer";
-import type { NumberArray } from "../kernel/arena.js";
-import { areBlocksSound, replicaLimit } from "../kernel/blocks.js";
-import { isInUse, type Segment } from "../kernel/columns.js";
-import { FIELDS, type ValueCheck } from "../kernel/schema.js";
-import { NONE, type DirectoryTable } from "./directory-table.js";
+import type { NumberArray } from "../core/kernel/arena.js";
+import { areBlocksSound, replicaLimit } from "../core/kernel/blocks.js";
+import { isInUse, type Segment } from "../core/kernel/columns.js";
+import { FIELDS, type ValueCheck } from "../core/kernel/schema.js";
+import { NONE, type DirectoryTable } from "../core/inventory/directory-table.js";
 
 const SLASH = 0x2f;
 

@@ -1,5 +1,5 @@
-import { bytesOf, type NumberArray } from "../kernel/arena.js";
-import type { Warning } from "../support/observer.js";
+import { bytesOf, type NumberArray } from "../core/kernel/arena.js";
+import type { Warning } from "../core/support/observer.js";
 
 // docs/inventories.md describes this layout. Any change to it needs a new version, and a fixture of it. A new optional
 // column is no such change, since a snapshot names the columns that it holds.

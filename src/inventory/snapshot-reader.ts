@@ -1,15 +1,15 @@
 import { crc32 } from "node:zlib";
-import { Arena, Column, type AnyColumn, type EngineName, type NumberArray } from "../kernel/arena.js";
-import { widen } from "../kernel/columns.js";
-import { requireMemory } from "../kernel/machine.js";
-import type { RowWriter } from "../kernel/row-writer.js";
-import { FIELDS } from "../kernel/schema.js";
-import type { WarningCode } from "../support/codes.js";
-import { SplitwrightError } from "../support/errors.js";
-import { formatCount, printable } from "../support/format.js";
-import { InventoryBuilder } from "./builder.js";
-import { DirectoryTable, numberList } from "./directory-table.js";
-import type { Inventory } from "./inventory.js";
+import { Arena, Column, type AnyColumn, type EngineName, type NumberArray } from "../core/kernel/arena.js";
+import { widen } from "../core/kernel/columns.js";
+import { requireMemory } from "../core/kernel/machine.js";
+import type { RowWriter } from "../core/kernel/row-writer.js";
+import { FIELDS } from "../core/kernel/schema.js";
+import type { WarningCode } from "../core/support/codes.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { formatCount, printable } from "../core/support/format.js";
+import { InventoryBuilder } from "../core/inventory/builder.js";
+import { DirectoryTable, numberList } from "../core/inventory/directory-table.js";
+import type { Inventory } from "../core/inventory/inventory.js";
 import { settleParents, unsoundColumn } from "./snapshot-checks.js";
 import {
   CHECKSUM_BYTES,

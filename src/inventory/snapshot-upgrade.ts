@@ -1,8 +1,8 @@
 // Opens the snapshots of versions 1 and 2. They list the end of every block, and hold replicas in 32 bits with the
 // top one for a cached block. Version 1 has one segment, and whole paths in place of prefixes and names.
-import { Arena, type Column } from "../kernel/arena.js";
-import { appendBlock, appendReplica, compactLastFile } from "../kernel/blocks.js";
-import type { RowWriter } from "../kernel/row-writer.js";
+import { Arena, type Column } from "../core/kernel/arena.js";
+import { appendBlock, appendReplica, compactLastFile } from "../core/kernel/blocks.js";
+import type { RowWriter } from "../core/kernel/row-writer.js";
 import { areSizes, areStarts } from "./snapshot-checks.js";
 import type { Header, StoredColumn } from "./snapshot-format.js";
 

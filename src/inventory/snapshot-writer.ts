@@ -1,13 +1,13 @@
 import { crc32 } from "node:zlib";
-import type { NumberArray } from "../kernel/arena.js";
-import { forEachRange, newSegment, type Stretch } from "../kernel/columns.js";
-import { RowWriter } from "../kernel/row-writer.js";
-import { COLUMN_NAMES, type FactName } from "../kernel/schema.js";
-import { SplitwrightError, systemCause } from "../support/errors.js";
-import type { Observer } from "../support/observer.js";
+import type { NumberArray } from "../core/kernel/arena.js";
+import { forEachRange, newSegment, type Stretch } from "../core/kernel/columns.js";
+import { RowWriter } from "../core/kernel/row-writer.js";
+import { COLUMN_NAMES, type FactName } from "../core/kernel/schema.js";
+import { SplitwrightError, systemCause } from "../core/support/errors.js";
+import type { Observer } from "../core/support/observer.js";
 import { replaceFile, replacementTarget } from "../support/replace-file.js";
-import { readDirectories } from "./directories.js";
-import type { Attachments, Inventory } from "./inventory.js";
+import { readDirectories } from "../core/inventory/directories.js";
+import type { Attachments, Inventory } from "../core/inventory/inventory.js";
 import { HEADER_FIELDS, MAGIC, sizeOfSnapshot, slicesOf, VERSION } from "./snapshot-format.js";
 import type { SnapshotMetadata, StoredColumn } from "./snapshot-format.js";
 

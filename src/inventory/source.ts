@@ -1,9 +1,9 @@
 import { constants, openSync } from "node:fs";
 import { open, stat, type FileHandle } from "node:fs/promises";
 import type { Readable } from "node:stream";
-import { codeOf, messageOf, SplitwrightError, systemCause } from "../support/errors.js";
+import { codeOf, messageOf, SplitwrightError, systemCause } from "../core/support/errors.js";
 import { withoutFileScheme } from "../support/local-files.js";
-import type { Observer } from "../support/observer.js";
+import type { Observer } from "../core/support/observer.js";
 
 /** Reads some bytes into `target` and says how many; 0 at the end. */
 type ReadSome = (target: Uint8Array) => Promise<number>;

@@ -1,7 +1,7 @@
-import type { ClassRole } from "../config/keys.js";
-import type { Inventory } from "../inventory/inventory.js";
-import type { EngineName } from "../kernel/wasm.js";
-import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
+import type { ClassRole } from "../core/config/keys.js";
+import type { Inventory } from "../core/inventory/inventory.js";
+import type { EngineName } from "../core/kernel/wasm.js";
+import type { HadoopApi, PlannerName } from "../core/plan/split-plan.js";
 
 export type StreamingStage = "map" | "combine" | "reduce";
 

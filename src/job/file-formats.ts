@@ -1,5 +1,5 @@
-import { Key } from "../config/keys.js";
-import { Path } from "../fs/path.js";
+import { Key } from "../core/config/keys.js";
+import { Path } from "../core/fs/path.js";
 import { qualify } from "../fs/qualify.js";
 import {
   addInputPath,

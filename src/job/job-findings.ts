@@ -1,10 +1,10 @@
 import { findingsAsText, type Finding } from "../advice/finding.js";
 import type { RunnerTraits } from "../runner/runner.js";
 import { isLoginFailure } from "../security/kerberos-failures.js";
-import type { FindingCode } from "../support/codes.js";
-import { SplitwrightError } from "../support/errors.js";
-import { plural } from "../support/format.js";
-import type { Observer } from "../support/observer.js";
+import type { FindingCode } from "../core/support/codes.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { plural } from "../core/support/format.js";
+import type { Observer } from "../core/support/observer.js";
 
 export function jobError(
   code: FindingCode,

@@ -2,13 +2,13 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { cureText, type Finding } from "../advice/finding.js";
 import { Configuration } from "../config/configuration.js";
-import { Key, type ClassRole } from "../config/keys.js";
+import { Key, type ClassRole } from "../core/config/keys.js";
 import type { FileSystem } from "../fs/file-system.js";
 import { localPath } from "../fs/qualify.js";
 import { Stores } from "../fs/stores.js";
-import type { Inventory } from "../inventory/inventory.js";
-import type { EngineName } from "../kernel/wasm.js";
-import type { HadoopApi, PlannerName } from "../plan/split-plan.js";
+import type { Inventory } from "../core/inventory/inventory.js";
+import type { EngineName } from "../core/kernel/wasm.js";
+import type { HadoopApi, PlannerName } from "../core/plan/split-plan.js";
 import { cacheUri } from "../runner/cache-list.js";
 import {
   type Counters,
@@ -19,9 +19,9 @@ import {
   type RunningJob,
   type TaskLog,
 } from "../runner/runner.js";
-import { SplitwrightError } from "../support/errors.js";
-import { printable } from "../support/format.js";
-import type { Observer, Warning } from "../support/observer.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { printable } from "../core/support/format.js";
+import type { Observer, Warning } from "../core/support/observer.js";
 import { appendToList } from "./shipped-files.js";
 import type { JobDefinition } from "./definition.js";
 import { PreflightError } from "./job-findings.js";

@@ -1,9 +1,9 @@
 import { setTimeout } from "node:timers/promises";
 import type { Configuration } from "../config/configuration.js";
 import { isComplete, type Counters, type JobStatus, type RunningJob } from "../runner/runner.js";
-import { messageOf } from "../support/errors.js";
-import { indented, printable } from "../support/format.js";
-import type { Observer } from "../support/observer.js";
+import { messageOf } from "../core/support/errors.js";
+import { indented, printable } from "../core/support/format.js";
+import type { Observer } from "../core/support/observer.js";
 
 /** How a job ended. The counters are there only if they were printed. */
 export type Outcome = Pick<JobStatus, "state" | "diagnostics"> & { readonly counters?: Counters };

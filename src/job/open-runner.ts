@@ -1,7 +1,7 @@
 import type { Configuration } from "../config/configuration.js";
-import { Key } from "../config/keys.js";
+import { Key } from "../core/config/keys.js";
 import type { Runner, RunnerContext, RunnerName } from "../runner/runner.js";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 
 export function runnerNameOf(conf: Configuration): RunnerName {
   const name = conf.getTrimmed(Key.framework, "local");

@@ -1,14 +1,14 @@
 import { existsSync, statSync } from "node:fs";
 import type { Configuration } from "../config/configuration.js";
-import { Key } from "../config/keys.js";
+import { Key } from "../core/config/keys.js";
 import { listEntries } from "../fs/contents.js";
 import type { FileStatus } from "../fs/file-system.js";
-import { Path } from "../fs/path.js";
+import { Path } from "../core/fs/path.js";
 import { localPath, qualify } from "../fs/qualify.js";
 import type { Stores } from "../fs/stores.js";
 import { readCacheList } from "../runner/cache-list.js";
 import type { RunnerContext, RunnerTraits } from "../runner/runner.js";
-import type { SplitwrightError } from "../support/errors.js";
+import type { SplitwrightError } from "../core/support/errors.js";
 import { curable } from "./job-findings.js";
 
 /** The folder of the job directory that an entry is uploaded to. */

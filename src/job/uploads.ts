@@ -1,12 +1,12 @@
 import type { Configuration } from "../config/configuration.js";
-import { Key } from "../config/keys.js";
+import { Key } from "../core/config/keys.js";
 import { listEntries } from "../fs/contents.js";
 import type { ByteSource, FileStatus, FileSystem } from "../fs/file-system.js";
-import type { Path } from "../fs/path.js";
+import type { Path } from "../core/fs/path.js";
 import { cacheUri } from "../runner/cache-list.js";
 import type { RunnerContext, RunnerTraits } from "../runner/runner.js";
 import { limiter } from "../support/concurrency.js";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { appendToList, cacheEntries, shippedPath, type CacheEntry } from "./shipped-files.js";
 
 export const DIRECTORY_MODE = 0o700;

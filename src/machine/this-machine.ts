@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import { totalmem } from "node:os";
 import type * as Re2 from "re2js";
-import { useMachine } from "../kernel/machine.js";
+import { useMachine } from "../core/kernel/machine.js";
 import { asBuffer, copyInto } from "../support/bytes.js";
 import { WorkerPool } from "./worker-pool.js";
 

@@ -1,5 +1,5 @@
 import type { Worker } from "node:worker_threads";
-import type { Call } from "../kernel/machine.js";
+import type { Call } from "../core/kernel/machine.js";
 
 // A worker makes too little garbage ever to collect any, so it keeps alive every memory that it was sent. It is
 // therefore ended when it has been idle for a while, or has seen much of inventories that are no longer in hand.

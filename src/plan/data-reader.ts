@@ -1,8 +1,8 @@
 import type { Configuration } from "../config/configuration.js";
 import type { Stores } from "../fs/stores.js";
-import { SplitwrightError } from "../support/errors.js";
-import { UnitTable } from "../units/unit-table.js";
-import type { DataReader, Inspection, KnownInput } from "./planner.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { UnitTable } from "../core/units/unit-table.js";
+import type { DataReader, Inspection, KnownInput } from "../core/plan/planner.js";
 
 /** @internal Lets planners look into the files on `stores`. Each way of reading is loaded when it is first used. */
 export function dataReader(stores: Stores, conf: Configuration): DataReader {

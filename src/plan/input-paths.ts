@@ -1,10 +1,10 @@
 import type { Configuration } from "../config/configuration.js";
-import { Key } from "../config/keys.js";
-import { escapeGlob } from "../fs/glob-pattern.js";
-import { Path } from "../fs/path.js";
+import { Key } from "../core/config/keys.js";
+import { escapeGlob } from "../core/fs/glob-pattern.js";
+import { Path } from "../core/fs/path.js";
 import { qualify } from "../fs/qualify.js";
-import { parsePath } from "../inventory/path-spelling.js";
-import { isWindows } from "../support/platform.js";
+import { parsePath } from "../core/inventory/path-spelling.js";
+import { isWindows } from "../core/support/platform.js";
 
 /** A string is a comma list, as in Hadoop; a Path is one path, commas and all. Either may be a glob. */
 export type InputPath = string | Path;

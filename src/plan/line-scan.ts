@@ -1,16 +1,16 @@
-import { Key } from "../config/keys.js";
-import { Path } from "../fs/path.js";
+import { Key } from "../core/config/keys.js";
+import { Path } from "../core/fs/path.js";
 import type { Stores } from "../fs/stores.js";
-import { listRanges } from "../kernel/cut.js";
-import { LineGrouper, LineGroups } from "../kernel/line-groups.js";
-import { Workspace } from "../kernel/workspace.js";
-import { codecFor, configuredCodecs, type CodecInfo } from "../records/codec-suffixes.js";
+import { listRanges } from "../core/kernel/cut.js";
+import { LineGrouper, LineGroups } from "../core/kernel/line-groups.js";
+import { Workspace } from "../core/kernel/workspace.js";
+import { codecFor, configuredCodecs, type CodecInfo } from "../core/records/codec-suffixes.js";
 import { InputFile } from "../records/split-data.js";
-import type { WarningCode } from "../support/codes.js";
-import { SplitwrightError } from "../support/errors.js";
-import { formatCount, plural } from "../support/format.js";
-import type { PlanRequest } from "./planner.js";
-import type { BlockCut } from "./planners/block-cut.js";
+import type { WarningCode } from "../core/support/codes.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { formatCount, plural } from "../core/support/format.js";
+import type { PlanRequest } from "../core/plan/planner.js";
+import type { BlockCut } from "../core/plan/planners/block-cut.js";
 
 const FILES_AT_ONCE = 16;
 /** Each group of lines takes a row of its own in the kernel's memory. */

@@ -1,13 +1,19 @@
 import { Configuration } from "../config/configuration.js";
-import type { SettingValues } from "../config/settings.js";
+import type { SettingValues } from "../core/config/settings.js";
 import type { FileSystem } from "../fs/file-system.js";
 import { Stores } from "../fs/stores.js";
-import { tableOf } from "../tables/scanned-table.js";
-import { UnitTable } from "../units/unit-table.js";
+import { tableOf } from "../core/tables/scanned-table.js";
+import { UnitTable } from "../core/units/unit-table.js";
 import { dataReader } from "./data-reader.js";
 import { findInput, type InputOptions } from "./input/list-input.js";
-import { chosenPlanner, inspected, planFor, planRequest, type ListedInput } from "./plan-request.js";
-import type { HadoopApi, NarrowablePlan, SplitPlan } from "./split-plan.js";
+import {
+  chosenPlanner,
+  inspected,
+  planFor,
+  planRequest,
+  type ListedInput,
+} from "../core/plan/plan-request.js";
+import type { HadoopApi, NarrowablePlan, SplitPlan } from "../core/plan/split-plan.js";
 
 export { chosenPlanner, planRequest, type ListedInput };
 

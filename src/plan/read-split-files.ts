@@ -1,7 +1,7 @@
 import type { FileSystem } from "../fs/file-system.js";
-import type { Path } from "../fs/path.js";
-import { SplitwrightError } from "../support/errors.js";
-import { formatBytes } from "../support/format.js";
+import type { Path } from "../core/fs/path.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { formatBytes } from "../core/support/format.js";
 import { WireReader } from "../support/data-streams.js";
 import {
   COMBINE_SPLIT_CLASS,
@@ -10,8 +10,8 @@ import {
   META_SIGNATURE,
   SPLIT_FILE,
   SPLIT_HEADER,
-} from "./split-format.js";
-import type { FilePart, Split } from "./split-plan.js";
+} from "../core/plan/split-format.js";
+import type { FilePart, Split } from "../core/plan/split-plan.js";
 
 /** A split as it was read from job.split and job.splitmetainfo. */
 export interface StoredSplit {

@@ -1,13 +1,13 @@
 import { Configuration } from "../config/configuration.js";
-import { Path } from "../fs/path.js";
+import { Path } from "../core/fs/path.js";
 import { localPath, qualify } from "../fs/qualify.js";
 import { withFileSystem } from "../fs/stores.js";
-import type { Observer } from "../support/observer.js";
+import type { Observer } from "../core/support/observer.js";
 import type { PlanOptions } from "./plan-splits.js";
 import { readSplitFiles, type StoredSplits } from "./read-split-files.js";
 import { writeSplitFiles, type SplitFileSizes } from "./split-files.js";
-import { META_FILE, SPLIT_FILE } from "./split-format.js";
-import type { SplitPlan } from "./split-plan.js";
+import { META_FILE, SPLIT_FILE } from "../core/plan/split-format.js";
+import type { SplitPlan } from "../core/plan/split-plan.js";
 
 /** How `writeSplits` and `readSplits` reach the directory of the split files. */
 export type DirectoryOptions = Observer & Pick<PlanOptions, "conf" | "fileSystems">;

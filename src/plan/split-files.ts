@@ -1,13 +1,13 @@
 import { setImmediate } from "node:timers/promises";
-import { Key } from "../config/keys.js";
+import { Key } from "../core/config/keys.js";
 import type { CreateOptions, FileSystem } from "../fs/file-system.js";
-import type { Path } from "../fs/path.js";
+import type { Path } from "../core/fs/path.js";
 import { copyInto } from "../support/bytes.js";
-import { SplitwrightError } from "../support/errors.js";
-import { plural } from "../support/format.js";
-import type { Observer } from "../support/observer.js";
-import { META_FILE, SPLIT_FILE } from "./split-format.js";
-import type { SplitPlan } from "./split-plan.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { plural } from "../core/support/format.js";
+import type { Observer } from "../core/support/observer.js";
+import { META_FILE, SPLIT_FILE } from "../core/plan/split-format.js";
+import type { SplitPlan } from "../core/plan/split-plan.js";
 
 /**
  * Carries chunks from a producer that reuses its buffer to a consumer that takes its time, through a few

@@ -1,13 +1,13 @@
 import { Configuration } from "../config/configuration.js";
 import { qualify } from "../fs/qualify.js";
-import { Path } from "../fs/path.js";
+import { Path } from "../core/fs/path.js";
 import { Stores } from "../fs/stores.js";
 import { PairBatch } from "../records/pair-batch.js";
 import { batchesByContent, recordFormat } from "../records/read-records.js";
-import { SplitwrightError } from "../support/errors.js";
-import type { Observer } from "../support/observer.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import type { Observer } from "../core/support/observer.js";
 import type { PlanOptions } from "./plan-splits.js";
-import type { FilePart } from "./split-plan.js";
+import type { FilePart } from "../core/plan/split-plan.js";
 
 /** One record of a split. Its bytes are the caller's to keep. */
 export interface InputRecord {

@@ -1,10 +1,15 @@
 import { isUtf8 } from "node:buffer";
-import { hasCachedReplicas, SplitPrinter, type SplitRecords } from "../kernel/split-printer.js";
-import { printable } from "../support/format.js";
+import { hasCachedReplicas, SplitPrinter, type SplitRecords } from "../core/kernel/split-printer.js";
+import { printable } from "../core/support/format.js";
 import { WireReader } from "../support/data-streams.js";
 import { decodeSplit, type StoredSplits } from "./read-split-files.js";
-import { COMBINE_SPLIT_CLASS, FILE_SPLIT_CLASS, SPLIT_FILE, SPLIT_HEADER } from "./split-format.js";
-import { MANY_PARTS, type SplitPlan, type StreamedSplit } from "./split-plan.js";
+import {
+  COMBINE_SPLIT_CLASS,
+  FILE_SPLIT_CLASS,
+  SPLIT_FILE,
+  SPLIT_HEADER,
+} from "../core/plan/split-format.js";
+import { MANY_PARTS, type SplitPlan, type StreamedSplit } from "../core/plan/split-plan.js";
 
 // Splits as JSON, JSON Lines and CSV. The kernel prints them from the bytes of the split files; what those do not
 // hold, and text that needs quoting, goes through objects. Both ways give the same bytes.

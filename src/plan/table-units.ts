@@ -1,9 +1,9 @@
 import type { Stores } from "../fs/stores.js";
-import type { Inventory } from "../inventory/inventory.js";
+import type { Inventory } from "../core/inventory/inventory.js";
 import { readUnits, type ReadUnitsOptions } from "../units/read-units.js";
-import { TABLE_SUFFIXES } from "../units/table-names.js";
-import { UnitTable } from "../units/unit-table.js";
-import type { SplitPlan } from "./split-plan.js";
+import { TABLE_SUFFIXES } from "../core/units/table-names.js";
+import { UnitTable } from "../core/units/unit-table.js";
+import type { SplitPlan } from "../core/plan/split-plan.js";
 
 /**
  * The layouts of a table's live files. Its log counts their rows, so a file is opened only if tasks may share it.

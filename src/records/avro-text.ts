@@ -3,8 +3,8 @@
 
 import type { Type, types } from "avsc";
 import { damaged } from "../compression/transcoding.js";
-import { messageOf, SplitwrightError } from "../support/errors.js";
-import { javaDouble, javaFloat } from "../support/java-text.js";
+import { messageOf, SplitwrightError } from "../core/support/errors.js";
+import { javaDouble, javaFloat } from "../core/support/java-text.js";
 import { AvroCursor, openAvro } from "./avro-container.js";
 import { avroType, writtenName } from "./avro-schema.js";
 import type { InputFile } from "./split-data.js";

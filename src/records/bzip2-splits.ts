@@ -1,6 +1,6 @@
 import { findMarkers, MARKER_SPAN_BYTES } from "../compression/bzip2-bits.js";
 import { Bzip2BlockReader, MAX_BLOCK_BYTES, SCAN_BYTES, type Bzip2Block } from "../compression/bzip2.js";
-import { codeOf } from "../support/errors.js";
+import { codeOf } from "../core/support/errors.js";
 import { SPLIT_END, type InputFile, type SplitData } from "./split-data.js";
 
 function readBlocks(file: InputFile, start: number, likelyEnd: number): AsyncGenerator<Bzip2Block> {

@@ -1,5 +1,5 @@
-import { SplitwrightError } from "../support/errors.js";
-import { formatBytes } from "../support/format.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { formatBytes } from "../core/support/format.js";
 
 /** Record `i` is `data[starts[i], ends[i])`, without its terminator. The next batch overwrites all of it. */
 export interface RecordBatch {

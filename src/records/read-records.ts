@@ -1,12 +1,12 @@
 import { loadCodec } from "../compression/codecs.js";
 import { bufferSizeKey, dataWarning } from "../compression/transcoding.js";
 import type { Configuration } from "../config/configuration.js";
-import { ClassKey, Key } from "../config/keys.js";
+import { ClassKey, Key } from "../core/config/keys.js";
 import type { FileSystem } from "../fs/file-system.js";
-import { Path } from "../fs/path.js";
-import { formatCount, plural } from "../support/format.js";
-import { SplitwrightError } from "../support/errors.js";
-import { codecFor, configuredCodecs, type CodecInfo } from "./codec-suffixes.js";
+import { Path } from "../core/fs/path.js";
+import { formatCount, plural } from "../core/support/format.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { codecFor, configuredCodecs, type CodecInfo } from "../core/records/codec-suffixes.js";
 import { leadIn } from "./delimiter.js";
 import { LineSplitter, MAX_LINE_LENGTH_KEY, type LineFormat, type RecordBatch } from "./line-splitter.js";
 import { isSequenceFile, readSequenceHeader, sequenceBatches } from "./sequence-reader.js";

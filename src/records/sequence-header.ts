@@ -1,4 +1,4 @@
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { WireReader } from "../support/data-streams.js";
 
 /** What a SequenceFile says of itself before its first record. */

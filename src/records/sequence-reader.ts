@@ -5,7 +5,7 @@
 import { codecNameOf, loadCodec } from "../compression/codecs.js";
 import type { CompressedSource } from "../compression/transcoding.js";
 import { ByteWindow } from "../support/byte-window.js";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { PairBatch } from "./pair-batch.js";
 import { parseSequenceHeader, SYNC_MARKER_BYTES, type SequenceHeader } from "./sequence-header.js";
 import type { InputFile } from "./split-data.js";

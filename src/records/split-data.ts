@@ -1,8 +1,8 @@
 import type { DataWarning, CompressedSource } from "../compression/transcoding.js";
 import type { FileSystem } from "../fs/file-system.js";
-import type { Path } from "../fs/path.js";
-import { SplitwrightError } from "../support/errors.js";
-import { formatCount } from "../support/format.js";
+import type { Path } from "../core/fs/path.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { formatCount } from "../core/support/format.js";
 
 /** Stands in a stream of chunks where the split's own bytes end and those of later splits begin. */
 export const SPLIT_END = Symbol("split end");

@@ -1,8 +1,8 @@
 // Typed bytes, the binary protocol of Hadoop Streaming: each value is a type code and then its bytes.
 
 import { int32At } from "../support/bytes.js";
-import { SplitwrightError } from "../support/errors.js";
-import { javaDouble, javaFloat } from "../support/java-text.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { javaDouble, javaFloat } from "../core/support/java-text.js";
 
 export const TypeCode = {
   bytes: 0,

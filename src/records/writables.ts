@@ -3,8 +3,8 @@
 
 import { isUtf8 } from "node:buffer";
 import { hashBytes, int32At, type ByteBuilder } from "../support/bytes.js";
-import { SplitwrightError } from "../support/errors.js";
-import { javaDouble, javaFloat } from "../support/java-text.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { javaDouble, javaFloat } from "../core/support/java-text.js";
 import { TypeCode, typedValueText } from "./typed-bytes.js";
 
 /** Appends another form of `bytes[start, end)`. */

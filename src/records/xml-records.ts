@@ -3,9 +3,9 @@
 import { dataWarning } from "../compression/transcoding.js";
 import type { Configuration } from "../config/configuration.js";
 import { ByteWindow } from "../support/byte-window.js";
-import type { FindingCode } from "../support/codes.js";
-import { SplitwrightError } from "../support/errors.js";
-import { formatBytes } from "../support/format.js";
+import type { FindingCode } from "../core/support/codes.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { formatBytes } from "../core/support/format.js";
 import { MAX_RECORD_BYTES } from "./line-splitter.js";
 import { PairBatch } from "./pair-batch.js";
 import type { InputFile } from "./split-data.js";

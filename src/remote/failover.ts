@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Configuration } from "../config/configuration.js";
-import { SplitwrightError } from "../support/errors.js";
-import type { Observer } from "../support/observer.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import type { Observer } from "../core/support/observer.js";
 import { retrying, TransientError, type RetryOptions } from "../support/retry.js";
 
 /** `attempts` counts rounds, in each of which every server is tried. */

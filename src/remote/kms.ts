@@ -1,8 +1,8 @@
 import type { Configuration } from "../config/configuration.js";
 import { tokenOfUrlString, type JobToken, type Token } from "../security/tokens.js";
-import { SplitwrightError } from "../support/errors.js";
-import { printable, quoteServer } from "../support/format.js";
-import type { Observer } from "../support/observer.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { printable, quoteServer } from "../core/support/format.js";
+import type { Observer } from "../core/support/observer.js";
 import { TransientError } from "../support/retry.js";
 import { addressOf, tokenServiceOf, type Address } from "./address.js";
 import { Failover } from "./failover.js";

@@ -1,7 +1,7 @@
 import { AUTHENTICATION_KEY } from "../security/credentials.js";
 import { TOKEN_CURE } from "../security/tokens.js";
-import { codeOf, SplitwrightError, type ErrorCode } from "../support/errors.js";
-import { quoteServer } from "../support/format.js";
+import { codeOf, SplitwrightError, type ErrorCode } from "../core/support/errors.js";
+import { quoteServer } from "../core/support/format.js";
 import { TransientError } from "../support/retry.js";
 
 // These messages are clauses: Failover puts "cannot VERB PATH: " before them.

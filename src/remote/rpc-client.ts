@@ -1,7 +1,7 @@
 import type { Configuration } from "../config/configuration.js";
 import { credentialsOf } from "../security/credentials.js";
 import type { Token } from "../security/tokens.js";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { MalformedProto } from "../support/protobuf.js";
 import type { Address } from "./address.js";
 import { timeoutOf } from "./failover.js";

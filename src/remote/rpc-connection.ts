@@ -1,6 +1,6 @@
 import { connect, type Socket } from "node:net";
-import { SplitwrightError } from "../support/errors.js";
-import { formatBytes } from "../support/format.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { formatBytes } from "../core/support/format.js";
 import { MalformedProto, ProtoReader } from "../support/protobuf.js";
 import { networkError, stalled, TransientError } from "../support/retry.js";
 import type { Address } from "./address.js";

@@ -6,7 +6,7 @@ import { checkedServerPrincipal } from "../security/principals.js";
 import { protectionsOf, type SaslSession, type SecurityLayer } from "../security/sasl.js";
 import { TicketSession } from "../security/ticket-session.js";
 import type { Token } from "../security/tokens.js";
-import { codeOf, SplitwrightError } from "../support/errors.js";
+import { codeOf, SplitwrightError } from "../core/support/errors.js";
 import { MalformedProto } from "../support/protobuf.js";
 import type { Address } from "./address.js";
 import type { DecodedOf } from "./proto-schema.js";

@@ -3,9 +3,9 @@ import type { Configuration } from "../config/configuration.js";
 import { credentialsOf, type Credentials } from "../security/credentials.js";
 import { GssContext } from "../security/gssapi.js";
 import { ticketRefused } from "../security/kerberos-failures.js";
-import { codeOf, SplitwrightError, systemCause } from "../support/errors.js";
+import { codeOf, SplitwrightError, systemCause } from "../core/support/errors.js";
 import { HttpClient, type HttpReply, type HttpRequest } from "../support/http.js";
-import { quoteServer } from "../support/format.js";
+import { quoteServer } from "../core/support/format.js";
 import { TransientError } from "../support/retry.js";
 
 const CA_FILE_KEY = "splitwright.webhdfs.ca.file";

@@ -1,7 +1,7 @@
 // The lists of the distributed cache, such as mapreduce.job.cache.files: URIs with commas between, each with an
 // optional #alias. This file alone reads and writes their items.
 import type { Configuration } from "../config/configuration.js";
-import type { Path } from "../fs/path.js";
+import type { Path } from "../core/fs/path.js";
 
 /** One item of a cache list. */
 export interface CacheItem {

@@ -1,8 +1,8 @@
 import type { Finding } from "../advice/finding.js";
 import type { Configuration } from "../config/configuration.js";
-import type { Path } from "../fs/path.js";
+import type { Path } from "../core/fs/path.js";
 import type { Stores } from "../fs/stores.js";
-import type { Observer, Warning } from "../support/observer.js";
+import type { Observer, Warning } from "../core/support/observer.js";
 
 /** Where a job runs: on this machine, or on a cluster. */
 export type RunnerName = "local" | "yarn";

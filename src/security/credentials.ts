@@ -1,7 +1,7 @@
 import type { Configuration } from "../config/configuration.js";
-import { Key } from "../config/keys.js";
+import { Key } from "../core/config/keys.js";
 import { accountName } from "../support/account.js";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { defaultRealm, ticketPrincipal } from "./gssapi.js";
 import { shortNameOf } from "./principals.js";
 import {

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { promisify } from "node:util";
-import { messageOf, SplitwrightError } from "../support/errors.js";
+import { messageOf, SplitwrightError } from "../core/support/errors.js";
 import { kerberosFailure, type GssStatus } from "./kerberos-failures.js";
 
 // The system's GSSAPI library (RFC 2744), called through koffi. Both are loaded on first use. The library finds

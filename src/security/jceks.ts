@@ -1,6 +1,6 @@
 // Reads the secrets in a Java key store of the type JCEKS, which is what Hadoop's credential stores are.
 import { createDecipheriv, createHash, hash } from "node:crypto";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 
 const MAGIC = 0xcececece;
 const SECRET_KEY_ENTRY = 3;

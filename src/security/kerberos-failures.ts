@@ -1,5 +1,5 @@
-import { SplitwrightError, type ErrorCode } from "../support/errors.js";
-import { printable } from "../support/format.js";
+import { SplitwrightError, type ErrorCode } from "../core/support/errors.js";
+import { printable } from "../core/support/format.js";
 
 /** What a GSSAPI call reports: the major status is the standard's, and the minor one Kerberos's own. */
 export interface GssStatus {

@@ -2,7 +2,7 @@
 // plain HTTP is refused.
 
 import type { Configuration } from "../config/configuration.js";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { usesKerberos } from "./credentials.js";
 import { PROTECTION_KEY, protectionsOf } from "./sasl.js";
 

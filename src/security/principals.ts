@@ -1,6 +1,6 @@
 import type { Configuration } from "../config/configuration.js";
-import { SplitwrightError } from "../support/errors.js";
-import { printable } from "../support/format.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { printable } from "../core/support/format.js";
 
 // Kerberos principals, which are spelled name@REALM or service/host@REALM.
 

@@ -1,5 +1,5 @@
 import type { Configuration } from "../config/configuration.js";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 
 export const PROTECTION_KEY = "hadoop.rpc.protection";
 

@@ -1,4 +1,4 @@
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { GssContext } from "./gssapi.js";
 import {
   PROTECTION_KEY,

@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import type { SaslSession } from "./sasl.js";
 import type { Token } from "./tokens.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
-import { Key } from "../config/keys.js";
-import { SplitwrightError, systemCause } from "../support/errors.js";
+import { Key } from "../core/config/keys.js";
+import { SplitwrightError, systemCause } from "../core/support/errors.js";
 import { ProtoMessage, ProtoReader } from "../support/protobuf.js";
 import { WireReader, WireWriter } from "../support/data-streams.js";
 

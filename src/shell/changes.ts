@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { listEntries } from "../fs/contents.js";
 import type { Attributes } from "../fs/file-system.js";
 import { newMode, parseMode } from "../fs/modes.js";
-import { codeOf } from "../support/errors.js";
+import { codeOf } from "../core/support/errors.js";
 import { misuse, type Invocation, type Verb } from "./invocation.js";
 import { complaint, found, nameable, type Found, type Operand } from "./operands.js";
 import { placeOf } from "./places.js";

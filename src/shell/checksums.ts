@@ -1,8 +1,8 @@
 import { crc32 } from "node:zlib";
 import { collectBytes } from "../fs/contents.js";
 import type { ReadOptions } from "../fs/file-system.js";
-import type { Path } from "../fs/path.js";
-import { SplitwrightError } from "../support/errors.js";
+import type { Path } from "../core/fs/path.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import type { Invocation } from "./invocation.js";
 import { isNamedAsChecksums, type Found } from "./operands.js";
 import { placeOf, type Place } from "./places.js";

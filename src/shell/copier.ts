@@ -3,8 +3,8 @@ import { fileChanged, traitsOf } from "../fs/contents.js";
 import { writeThroughDraft } from "../fs/drafts.js";
 import type { CreateOptions } from "../fs/file-system.js";
 import { newMode } from "../fs/modes.js";
-import type { Path } from "../fs/path.js";
-import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
+import type { Path } from "../core/fs/path.js";
+import { codeOf, messageOf, SplitwrightError } from "../core/support/errors.js";
 import { checksumPathOf, chunkBytesIn, dropChecksums, readChecked } from "./checksums.js";
 import { misuse, type Invocation } from "./invocation.js";
 import {

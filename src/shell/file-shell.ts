@@ -1,8 +1,8 @@
 import type { Configuration } from "../config/configuration.js";
 import { Stores } from "../fs/stores.js";
-import { codeOf, messageOf } from "../support/errors.js";
-import { printable } from "../support/format.js";
-import type { Observer } from "../support/observer.js";
+import { codeOf, messageOf } from "../core/support/errors.js";
+import { printable } from "../core/support/format.js";
+import type { Observer } from "../core/support/observer.js";
 import { chgrp, chmod, chown, mkdir, setrep, touch, touchz } from "./changes.js";
 import { cp, get, getmerge, moveFromLocal, mv, put } from "./copies.js";
 import { cat, head, tail, text } from "./display.js";

@@ -1,7 +1,7 @@
 import { loadCodec } from "../compression/codecs.js";
 import type { Configuration } from "../config/configuration.js";
 import { avroText } from "../records/avro-text.js";
-import { codecFor, configuredCodecs } from "../records/codec-suffixes.js";
+import { codecFor, configuredCodecs } from "../core/records/codec-suffixes.js";
 import { codecBufferBytes } from "../records/read-records.js";
 import { isSequenceFile, readSequenceHeader, sequenceBatches } from "../records/sequence-reader.js";
 import type { InputFile } from "../records/split-data.js";

@@ -1,5 +1,5 @@
-import { parseGlob } from "../fs/glob-pattern.js";
-import { SplitwrightError } from "../support/errors.js";
+import { parseGlob } from "../core/fs/glob-pattern.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { misuse, type Invocation, type Verb } from "./invocation.js";
 import { found, type Found } from "./operands.js";
 

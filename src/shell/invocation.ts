@@ -1,8 +1,8 @@
 import type { Configuration } from "../config/configuration.js";
 import type { Stores } from "../fs/stores.js";
-import { codeOf, SplitwrightError } from "../support/errors.js";
-import { printable } from "../support/format.js";
-import type { Observer } from "../support/observer.js";
+import { codeOf, SplitwrightError } from "../core/support/errors.js";
+import { printable } from "../core/support/format.js";
+import type { Observer } from "../core/support/observer.js";
 import { Operands, type Found, type Operand } from "./operands.js";
 
 const BATCH_CHARACTERS = 64 * 1024;

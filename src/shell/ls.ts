@@ -1,6 +1,6 @@
 import type { FileStatus } from "../fs/file-system.js";
 import { spellMode } from "../fs/modes.js";
-import { compareNames } from "../fs/path.js";
+import { compareNames } from "../core/fs/path.js";
 import { currentUser } from "../fs/qualify.js";
 import { misuse, type Invocation, type Verb } from "./invocation.js";
 import { found, type Found } from "./operands.js";

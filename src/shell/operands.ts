@@ -1,10 +1,10 @@
 import type { Configuration } from "../config/configuration.js";
 import type { FileStatus, FileSystem } from "../fs/file-system.js";
-import { parseGlob, type NamePattern } from "../fs/glob-pattern.js";
-import { compareNames, Path } from "../fs/path.js";
+import { parseGlob, type NamePattern } from "../core/fs/glob-pattern.js";
+import { compareNames, Path } from "../core/fs/path.js";
 import { homeDirectory, localPath, qualify } from "../fs/qualify.js";
 import type { Stores } from "../fs/stores.js";
-import { codeOf, SplitwrightError } from "../support/errors.js";
+import { codeOf, SplitwrightError } from "../core/support/errors.js";
 
 /** A path on the command line, or one found below it. */
 export interface Operand {

@@ -1,6 +1,6 @@
 import { familyOfScheme, schemeOf } from "../config/store-traits.js";
 import type { FileStatus, FileSystem } from "../fs/file-system.js";
-import type { Path } from "../fs/path.js";
+import type { Path } from "../core/fs/path.js";
 import type { Invocation } from "./invocation.js";
 import { complaint, type Found, type Operand } from "./operands.js";
 

@@ -1,4 +1,4 @@
-import { codeOf } from "../support/errors.js";
+import { codeOf } from "../core/support/errors.js";
 import { dropChecksums } from "./checksums.js";
 import type { Invocation, Verb } from "./invocation.js";
 import { complaint, isFound, nameable, type Found } from "./operands.js";

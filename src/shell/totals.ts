@@ -1,6 +1,6 @@
 import type { ContentSummary } from "../fs/file-system.js";
 import { limiter } from "../support/concurrency.js";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import type { Invocation, Verb } from "./invocation.js";
 import { found, type Found } from "./operands.js";
 

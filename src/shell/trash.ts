@@ -1,8 +1,8 @@
 import type { FileSystem } from "../fs/file-system.js";
-import type { Path } from "../fs/path.js";
+import type { Path } from "../core/fs/path.js";
 import { homeDirectory } from "../fs/qualify.js";
 import { shortUserName } from "../security/credentials.js";
-import { codeOf, SplitwrightError } from "../support/errors.js";
+import { codeOf, SplitwrightError } from "../core/support/errors.js";
 import { moveChecksums } from "./checksums.js";
 import type { Invocation } from "./invocation.js";
 import type { Found } from "./operands.js";

@@ -1,5 +1,5 @@
-import { SplitwrightError } from "./errors.js";
-import { WireBytes } from "./wire-bytes.js";
+import { SplitwrightError } from "../core/support/errors.js";
+import { WireBytes } from "../core/support/wire-bytes.js";
 
 /** For callers in Node, which want a Buffer. */
 export class WireWriter extends WireBytes {

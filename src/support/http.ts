@@ -1,6 +1,6 @@
 import http, { type ClientRequest, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
-import { formatBytes } from "./format.js";
+import { formatBytes } from "../core/support/format.js";
 import { networkError, TransientError, unlessStalled } from "./retry.js";
 
 const MAX_TEXT_BYTES = 256 * 2 ** 20;

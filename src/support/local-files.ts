@@ -1,7 +1,7 @@
 import { mkdir, stat } from "node:fs/promises";
 import { dirname, posix, win32 } from "node:path";
-import { codeOf } from "./errors.js";
-import { isWindows } from "./platform.js";
+import { codeOf } from "../core/support/errors.js";
+import { isWindows } from "../core/support/platform.js";
 
 /** Hadoop's users write local files as `file:///x` too. As in its paths, nothing is percent-decoded. */
 export function withoutFileScheme(file: string): string {

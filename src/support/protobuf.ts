@@ -1,4 +1,4 @@
-import { SplitwrightError } from "./errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 
 // Reads Protocol Buffers by field number, where loading generated code would cost more than it saves.
 

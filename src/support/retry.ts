@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, messageOf, SplitwrightError, type ErrorCode } from "./errors.js";
-import type { Observer } from "./observer.js";
+import { codeOf, messageOf, SplitwrightError, type ErrorCode } from "../core/support/errors.js";
+import type { Observer } from "../core/support/observer.js";
 
 /** A failure that another try may cure. `reason` is a clause such as "nn:8020 refused the connection". */
 export class TransientError extends SplitwrightError {

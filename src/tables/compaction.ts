@@ -2,7 +2,7 @@ import { deltaCompaction } from "./delta/delta-compaction.js";
 import { hiveCompaction } from "./hive/hive-compaction.js";
 import { hudiCompaction } from "./hudi/hudi-compaction.js";
 import { icebergCompaction } from "./iceberg/iceberg-compaction.js";
-import type { TableFormatName } from "./scanned-table.js";
+import type { TableFormatName } from "../core/tables/scanned-table.js";
 import type { PartitionValues } from "./sql.js";
 
 /** How a format's own engine joins small files. */

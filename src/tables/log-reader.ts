@@ -1,8 +1,8 @@
 import type { Configuration } from "../config/configuration.js";
-import type { Path } from "../fs/path.js";
-import type { InventoryBuilder } from "../inventory/builder.js";
-import type { Observer } from "../support/observer.js";
-import type { ScannedTable } from "./scanned-table.js";
+import type { Path } from "../core/fs/path.js";
+import type { InventoryBuilder } from "../core/inventory/builder.js";
+import type { Observer } from "../core/support/observer.js";
+import type { ScannedTable } from "../core/tables/scanned-table.js";
 import type { TableStore } from "./table-store.js";
 
 /** Reads one format's log. It adds the live files that the filter keeps to `files`, in the order in which Spark takes them. */

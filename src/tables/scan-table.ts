@@ -1,15 +1,15 @@
 import type { Configuration } from "../config/configuration.js";
-import { readerOption } from "../config/reader-options.js";
-import type { Path } from "../fs/path.js";
-import { InventoryBuilder } from "../inventory/builder.js";
-import type { Inventory } from "../inventory/inventory.js";
-import type { EngineName } from "../kernel/wasm.js";
-import { plural } from "../support/format.js";
-import type { Observer } from "../support/observer.js";
-import { TABLE_FORMATS } from "./formats.js";
+import { readerOption } from "../core/config/reader-options.js";
+import type { Path } from "../core/fs/path.js";
+import { InventoryBuilder } from "../core/inventory/builder.js";
+import type { Inventory } from "../core/inventory/inventory.js";
+import type { EngineName } from "../core/kernel/wasm.js";
+import { plural } from "../core/support/format.js";
+import type { Observer } from "../core/support/observer.js";
+import { TABLE_FORMATS } from "../core/tables/formats.js";
 import type { LogReader, ScanRequest } from "./log-reader.js";
-import { attachTable, type TableFormatName } from "./scanned-table.js";
-import type { TableFormat, TableLog } from "./table-format.js";
+import { attachTable, type TableFormatName } from "../core/tables/scanned-table.js";
+import type { TableFormat, TableLog } from "../core/tables/table-format.js";
 import type { TableStore } from "./table-store.js";
 
 /** For each format that has a `log`. */

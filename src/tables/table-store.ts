@@ -1,8 +1,8 @@
 import { listEntries } from "../fs/contents.js";
 import type { FileStatus } from "../fs/file-system.js";
-import type { Path } from "../fs/path.js";
+import type { Path } from "../core/fs/path.js";
 import type { Stores } from "../fs/stores.js";
-import { codeOf, SplitwrightError } from "../support/errors.js";
+import { codeOf, SplitwrightError } from "../core/support/errors.js";
 
 /** Reads the files of a table's log, on whichever store each lies. */
 export class TableStore {

@@ -1,5 +1,5 @@
 import { closeSync, openSync, writeSync } from "node:fs";
-import { codeOf, SplitwrightError, systemCause } from "../support/errors.js";
+import { codeOf, SplitwrightError, systemCause } from "../core/support/errors.js";
 import { ByteBuilder } from "../support/bytes.js";
 
 const FLUSH_BYTES = 1 << 17;

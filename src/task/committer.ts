@@ -1,10 +1,10 @@
 import type { Configuration } from "../config/configuration.js";
-import { Key } from "../config/keys.js";
+import { Key } from "../core/config/keys.js";
 import { listEntries } from "../fs/contents.js";
 import type { FileSystem } from "../fs/file-system.js";
-import type { Path } from "../fs/path.js";
+import type { Path } from "../core/fs/path.js";
 import { limiter } from "../support/concurrency.js";
-import { codeOf, SplitwrightError } from "../support/errors.js";
+import { codeOf, SplitwrightError } from "../core/support/errors.js";
 
 export function committerVersion(conf: Configuration): 1 | 2 {
   const version = conf.getInt(Key.committerVersion, 2);

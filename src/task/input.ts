@@ -1,5 +1,5 @@
-import { Key } from "../config/keys.js";
-import { Path } from "../fs/path.js";
+import { Key } from "../core/config/keys.js";
+import { Path } from "../core/fs/path.js";
 import type { RecordBatch } from "../records/line-splitter.js";
 import { linesOf, openUnchanged, recordFormat, type RecordRange } from "../records/read-records.js";
 import type { InputFile, ReadWatcher } from "../records/split-data.js";

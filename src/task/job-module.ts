@@ -1,6 +1,6 @@
 import type { FileSystem } from "../fs/file-system.js";
-import type { Path } from "../fs/path.js";
-import type { FilePart } from "../plan/split-plan.js";
+import type { Path } from "../core/fs/path.js";
+import type { FilePart } from "../core/plan/split-plan.js";
 
 /** A value, or a promise of it. */
 export type Awaitable<T> = T | Promise<T>;

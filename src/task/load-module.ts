@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { types } from "node:util";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { BUILT_IN_SERIALIZERS } from "./serializers.js";
 import type { AnyJobModule } from "./job-module.js";
 

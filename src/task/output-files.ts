@@ -3,12 +3,12 @@ import { dirname, join } from "node:path";
 import { loadCodec } from "../compression/codecs.js";
 import type { Compressor } from "../compression/transcoding.js";
 import type { Configuration } from "../config/configuration.js";
-import { Key } from "../config/keys.js";
-import type { Path } from "../fs/path.js";
+import { Key } from "../core/config/keys.js";
+import type { Path } from "../core/fs/path.js";
 import type { Stores } from "../fs/stores.js";
-import { BUNDLED_CODECS, type CodecInfo } from "../records/codec-suffixes.js";
+import { BUNDLED_CODECS, type CodecInfo } from "../core/records/codec-suffixes.js";
 import { codecBufferBytes } from "../records/read-records.js";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { BufferedFile } from "./buffered-file.js";
 import { OUTPUT_COUNTERS, type Reporter } from "./reporter.js";
 

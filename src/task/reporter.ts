@@ -1,4 +1,4 @@
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 
 export const TASK_COUNTERS = "org.apache.hadoop.mapreduce.TaskCounter";
 export const JOB_COUNTERS = "org.apache.hadoop.mapreduce.JobCounter";

@@ -1,7 +1,7 @@
 import { closeSync, openSync, rmSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
-import { Key } from "../config/keys.js";
+import { Key } from "../core/config/keys.js";
 import { setInputKeys } from "./input.js";
 import { TASK_COUNTERS } from "./reporter.js";
 import { bufferedOutput } from "./sort/map-output.js";

@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { SplitwrightError } from "../support/errors.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import { decodeUtf8, hashBytes, int32At, type ByteBuilder } from "../support/bytes.js";
 import type { Codec, CodecName } from "./job-module.js";
 

@@ -1,7 +1,7 @@
 import type { Configuration } from "../config/configuration.js";
 import type { Stores } from "../fs/stores.js";
 import type { RecordRange } from "../records/read-records.js";
-import type { Warning } from "../support/observer.js";
+import type { Warning } from "../core/support/observer.js";
 import type { InputSplit } from "./job-module.js";
 import type { OutputFiles } from "./output-files.js";
 import type { Reporter } from "./reporter.js";

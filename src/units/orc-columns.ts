@@ -1,6 +1,6 @@
 // Hive weighs an ORC file by what its values would take in a JVM, which it works out from the footer's statistics.
 import { DELIMITED, MalformedProto, ProtoReader, VARINT } from "../support/protobuf.js";
-import type { ColumnWeight } from "./file-units.js";
+import type { ColumnWeight } from "../core/units/file-units.js";
 
 /** The numbers of the fields in orc_proto.proto. */
 const Type = { kind: 1, subtypes: 2, fieldNames: 3 } as const;

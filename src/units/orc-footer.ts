@@ -1,8 +1,14 @@
 import { orcChunks, orcCodecName } from "../compression/orc-chunks.js";
-import { formatBytes } from "../support/format.js";
+import { formatBytes } from "../core/support/format.js";
 import { DELIMITED, MalformedProto, ProtoReader } from "../support/protobuf.js";
 import type { ByteRanges } from "./byte-ranges.js";
-import { damagedLayout, MAX_FOOTER_BYTES, UnitList, UnknownLayout, type FileUnits } from "./file-units.js";
+import {
+  damagedLayout,
+  MAX_FOOTER_BYTES,
+  UnitList,
+  UnknownLayout,
+  type FileUnits,
+} from "../core/units/file-units.js";
 import { columnWeights, numberIn } from "./orc-columns.js";
 
 // An ORC file ends with its footer, a postscript that says how long the footer is and how it is compressed, and

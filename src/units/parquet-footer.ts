@@ -1,7 +1,13 @@
 import { thriftDecoder, type ThriftStruct as Struct } from "../compression/parquet-thrift.js";
-import { formatBytes } from "../support/format.js";
+import { formatBytes } from "../core/support/format.js";
 import type { ByteRanges } from "./byte-ranges.js";
-import { damagedLayout, MAX_FOOTER_BYTES, UnitList, UnknownLayout, type FileUnits } from "./file-units.js";
+import {
+  damagedLayout,
+  MAX_FOOTER_BYTES,
+  UnitList,
+  UnknownLayout,
+  type FileUnits,
+} from "../core/units/file-units.js";
 
 // A Parquet file ends with its metadata, the metadata's length and a magic word. hyparquet's Thrift decoder is
 // used directly: its full reader also converts every column's statistics, which costs time and can fail.

@@ -2,17 +2,23 @@ import { setMaxListeners } from "node:events";
 import type { Configuration } from "../config/configuration.js";
 import { qualify } from "../fs/qualify.js";
 import type { Stores } from "../fs/stores.js";
-import type { Inventory } from "../inventory/inventory.js";
+import type { Inventory } from "../core/inventory/inventory.js";
 import { InputFile } from "../records/split-data.js";
-import { codeOf, messageOf, SplitwrightError } from "../support/errors.js";
-import { formatCount } from "../support/format.js";
-import type { Observer } from "../support/observer.js";
+import { codeOf, messageOf, SplitwrightError } from "../core/support/errors.js";
+import { formatCount } from "../core/support/format.js";
+import type { Observer } from "../core/support/observer.js";
 import type { ByteRanges } from "./byte-ranges.js";
-import { HEAD_BYTES, fileFormatOf, UnknownLayout, type FileUnits, type FileFormat } from "./file-units.js";
+import {
+  HEAD_BYTES,
+  fileFormatOf,
+  UnknownLayout,
+  type FileUnits,
+  type FileFormat,
+} from "../core/units/file-units.js";
 import { endsAsOrc, readStripes } from "./orc-footer.js";
 import { endsAsParquet, readRowGroups } from "./parquet-footer.js";
 import { readSyncBlocks } from "./sync-blocks.js";
-import { UnitTable } from "./unit-table.js";
+import { UnitTable } from "../core/units/unit-table.js";
 
 export interface ReadUnitsOptions extends Observer {
   readonly conf: Configuration;

@@ -1,6 +1,6 @@
 import { parseSequenceHeader, SYNC_MARKER_BYTES, type SequenceHeader } from "../records/sequence-header.js";
-import { messageOf } from "../support/errors.js";
-import { formatBytes, formatCount } from "../support/format.js";
+import { messageOf } from "../core/support/errors.js";
+import { formatBytes, formatCount } from "../core/support/format.js";
 import type { ByteRanges } from "./byte-ranges.js";
 import {
   damagedLayout,
@@ -9,7 +9,7 @@ import {
   UnknownLayout,
   type FileUnits,
   type FileFormat,
-} from "./file-units.js";
+} from "../core/units/file-units.js";
 
 // Avro files and SequenceFiles have no footer. Their units are found by walking from length to length through
 // the whole file, without decoding or decompressing a record.

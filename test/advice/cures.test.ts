@@ -4,7 +4,7 @@ import { explainPlan } from "../../src/advice/explain.js";
 import { SIZING_KEYS } from "../../src/advice/findings/setting-findings.js";
 import { planFindings } from "../../src/advice/plan-findings.js";
 import { tuneSplits } from "../../src/advice/tune.js";
-import { Key } from "../../src/config/keys.js";
+import { Key } from "../../src/core/config/keys.js";
 import { confOf, file, inventoryOf, many, MIB, mixedFiles, planned, type Settings } from "./support.js";
 
 const DELIMITER = "textinputformat.record.delimiter";

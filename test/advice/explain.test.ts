@@ -3,8 +3,8 @@ import { generate } from "../../bench/datasets.js";
 import { explainPlan } from "../../src/advice/explain.js";
 import { explanationText } from "../../src/advice/explanation-text.js";
 import { htmlReport } from "../../src/advice/report/plan-report.js";
-import { Key } from "../../src/config/keys.js";
-import { SkippedEntries } from "../../src/plan/skipped-entries.js";
+import { Key } from "../../src/core/config/keys.js";
+import { SkippedEntries } from "../../src/core/plan/skipped-entries.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { confOf, file, many, MIB, mixedFiles, planned } from "./support.js";
 

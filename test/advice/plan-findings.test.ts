@@ -5,11 +5,11 @@ import { generate } from "../../bench/datasets.js";
 import { explainPlan } from "../../src/advice/explain.js";
 import { planFindings } from "../../src/advice/plan-findings.js";
 import { Configuration } from "../../src/config/configuration.js";
-import { Key } from "../../src/config/keys.js";
-import { FileFlag } from "../../src/inventory/inventory.js";
+import { Key } from "../../src/core/config/keys.js";
+import { FileFlag } from "../../src/core/inventory/inventory.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { metaInfoBytes } from "../../src/plan/split-files.js";
-import { partsOf } from "../../src/plan/split-plan.js";
+import { partsOf } from "../../src/core/plan/split-plan.js";
 import { scratch } from "../support/cli.js";
 import { byCode, confOf, file, inventoryOf, many, MIB, mixedFiles, planned } from "./support.js";
 

@@ -3,7 +3,7 @@ import { analyse } from "../../src/advice/analysis.js";
 import { explainPlan, explanationOf } from "../../src/advice/explain.js";
 import { explanationText } from "../../src/advice/explanation-text.js";
 import { sampleLayouts } from "../../src/advice/layout-sample.js";
-import { Key } from "../../src/config/keys.js";
+import { Key } from "../../src/core/config/keys.js";
 import { planSplits, type PlanOptions } from "../../src/plan/plan-splits.js";
 import { scratch } from "../support/cli.js";
 import { hollowParquet, tableFixture } from "../units/table-files.js";

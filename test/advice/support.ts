@@ -1,7 +1,7 @@
 import type { Finding } from "../../src/advice/finding.js";
 import { planFindings } from "../../src/advice/plan-findings.js";
 import { Configuration } from "../../src/config/configuration.js";
-import { InventoryBuilder } from "../../src/inventory/builder.js";
+import { InventoryBuilder } from "../../src/core/inventory/builder.js";
 import { planSplits, type PlanOptions } from "../../src/plan/plan-splits.js";
 import { seededRandom } from "../../bench/datasets.js";
 

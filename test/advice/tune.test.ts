@@ -2,11 +2,11 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { settingsLine } from "../../src/advice/finding.js";
-import { Key } from "../../src/config/keys.js";
-import { PLANNERS } from "../../src/plan/planners/planner-list.js";
+import { Key } from "../../src/core/config/keys.js";
+import { PLANNERS } from "../../src/core/plan/planners/planner-list.js";
 import { tuneSplits, type TuneTarget } from "../../src/advice/tune.js";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
-import type { PlannerName } from "../../src/plan/split-plan.js";
+import type { PlannerName } from "../../src/core/plan/split-plan.js";
 import {
   confOf,
   file,

@@ -1,11 +1,11 @@
 import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { verifyPlan } from "../../src/advice/verify.js";
-import { Key } from "../../src/config/keys.js";
+import { Key } from "../../src/core/config/keys.js";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
-import type { PlannerName } from "../../src/plan/split-plan.js";
-import { SplitwrightError } from "../../src/support/errors.js";
+import type { PlannerName } from "../../src/core/plan/split-plan.js";
+import { SplitwrightError } from "../../src/core/support/errors.js";
 import { fixture } from "../records/support.js";
 import { byCode, confOf, type Settings } from "./support.js";
 

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { generate } from "../../bench/datasets.js";
 import { explainPlan } from "../../src/advice/explain.js";
 import { htmlReport } from "../../src/advice/report/plan-report.js";
-import { Key } from "../../src/config/keys.js";
+import { Key } from "../../src/core/config/keys.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { confOf, file, many, MIB, mixedFiles, planned, type TestFile } from "../advice/support.js";
 import { scratch } from "../support/cli.js";

@@ -4,7 +4,7 @@ import type { Page } from "playwright-core";
 import { beforeAll, expect, test } from "vitest";
 import { generateWarehouse } from "../../bench/warehouse.js";
 import { surveyReport, surveyTables, type Survey, type SurveyedTable } from "../../src/index.js";
-import { formatCount } from "../../src/support/format.js";
+import { formatCount } from "../../src/core/support/format.js";
 import { look, open, OUTPUT, writePage } from "./pages.js";
 
 const FILES = Number(process.env.SURVEY_FILES ?? 1_000_000);

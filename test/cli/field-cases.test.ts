@@ -4,7 +4,7 @@ import { appendFileSync, existsSync, renameSync, statSync, truncateSync } from "
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { Key } from "../../src/config/keys.js";
+import { Key } from "../../src/core/config/keys.js";
 import { byCode, file, many, type TestFile } from "../advice/support.js";
 import { fixture } from "../records/support.js";
 import { jsonLines, scratch, splitwright } from "../support/cli.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isSecretKey, MASK, maskText } from "../../src/config/secrets.js";
+import { isSecretKey, MASK, maskText } from "../../src/core/config/secrets.js";
 import { confOf } from "./support.js";
 
 test.each([

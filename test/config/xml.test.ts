@@ -6,7 +6,7 @@ import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
-import { SplitwrightError } from "../../src/support/errors.js";
+import { SplitwrightError } from "../../src/core/support/errors.js";
 import { scratch } from "../support/cli.js";
 import { confOf, FINAL, property, site } from "./support.js";
 

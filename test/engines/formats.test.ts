@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { seededRandom } from "../../bench/datasets.js";
 import { Configuration } from "../../src/config/configuration.js";
-import { Key } from "../../src/config/keys.js";
+import { Key } from "../../src/core/config/keys.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
-import type { FileSplit } from "../../src/plan/split-plan.js";
-import { decidingOffset } from "../../src/units/file-units.js";
+import type { FileSplit } from "../../src/core/plan/split-plan.js";
+import { decidingOffset } from "../../src/core/units/file-units.js";
 import { askPeer } from "./peers.js";
 
 const directory = mkdtempSync(join(tmpdir(), "splitwright-"));

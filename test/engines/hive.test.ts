@@ -3,15 +3,15 @@ import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Key } from "../../src/config/keys.js";
+import { Key } from "../../src/core/config/keys.js";
 import {
   COMBINE_INPUT,
   HIVE_INPUT,
   HIVE_RELEASES,
   HiveKey,
   TableProperty,
-} from "../../src/plan/planners/hive/hive-keys.js";
-import { TezKey } from "../../src/plan/planners/tez/tez-settings.js";
+} from "../../src/core/plan/planners/hive/hive-keys.js";
+import { TezKey } from "../../src/core/plan/planners/tez/tez-settings.js";
 import { planned } from "../plan/planners/support.js";
 import { dice, randomCluster, storeOf, type Dice } from "./listed-files.js";
 import { askPeer } from "./peers.js";

@@ -3,13 +3,13 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Key } from "../../src/config/keys.js";
+import { Key } from "../../src/core/config/keys.js";
 import {
   SessionKey,
   SPARK_RELEASES,
   SparkKey,
   SparkOption,
-} from "../../src/plan/planners/spark/spark-keys.js";
+} from "../../src/core/plan/planners/spark/spark-keys.js";
 import { planned } from "../plan/planners/support.js";
 import { dice, randomCluster, storeOf, type Dice } from "./listed-files.js";
 import { askPeer } from "./peers.js";

@@ -1,6 +1,6 @@
 // Random text tables and grouping settings, for Tez alone and for Hive on it.
-import { Key } from "../../src/config/keys.js";
-import { TezKey } from "../../src/plan/planners/tez/tez-settings.js";
+import { Key } from "../../src/core/config/keys.js";
+import { TezKey } from "../../src/core/plan/planners/tez/tez-settings.js";
 import { dice, randomCluster, type Dice } from "./listed-files.js";
 
 export const seeds = (count: number, first = 0) => Array.from({ length: count }, (_, index) => first + index);

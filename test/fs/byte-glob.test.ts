@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compileByteGlob } from "../../src/fs/byte-glob.js";
-import { parseGlob } from "../../src/fs/glob-pattern.js";
-import { asUri, compareNames } from "../../src/fs/path.js";
+import { compileByteGlob } from "../../src/core/fs/byte-glob.js";
+import { parseGlob } from "../../src/core/fs/glob-pattern.js";
+import { asUri, compareNames } from "../../src/core/fs/path.js";
 import "../../src/machine/this-machine.js";
 import { UriOrder } from "../../src/plan/input/uri-order.js";
 

@@ -2,12 +2,12 @@ import { createHook } from "node:async_hooks";
 import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { Bucket } from "../../src/fs/s3/bucket.js";
 import { readPage } from "../../src/fs/s3/listing-page.js";
 import { s3Settings } from "../../src/fs/s3/s3-settings.js";
 import { TreeLister } from "../../src/fs/s3/tree-lister.js";
-import { SplitwrightError } from "../../src/support/errors.js";
+import { SplitwrightError } from "../../src/core/support/errors.js";
 import { confOf } from "../config/support.js";
 
 // The short cuts of a listing against plain paging, on a bucket in memory. test/s3 has the real server.

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { s3Settings } from "../../src/fs/s3/s3-settings.js";
 import { Stores } from "../../src/fs/stores.js";
 import { packageFile } from "../../src/support/package-file.js";

@@ -1,7 +1,7 @@
 import { win32 } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { localPath, qualify } from "../../src/fs/qualify.js";
 import { getInputPaths, setInputPaths } from "../../src/plan/input-paths.js";
 import { nativeName, withoutFileScheme } from "../../src/support/local-files.js";

@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { messageOf } from "../../src/support/errors.js";
+import { messageOf } from "../../src/core/support/errors.js";
 import { authorityIn } from "./support/certificate.js";
 import { kdcOf, startCluster } from "./support/cluster.js";
 

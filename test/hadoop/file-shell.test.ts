@@ -6,7 +6,7 @@ import { Readable } from "node:stream";
 import { deflateSync, gzipSync } from "node:zlib";
 import { afterAll, expect, test } from "vitest";
 import { collectBytes, listEntries } from "../../src/fs/contents.js";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { currentUser, localPath } from "../../src/fs/qualify.js";
 import { Stores } from "../../src/fs/stores.js";
 import { shell } from "../support/shell.js";

@@ -4,9 +4,9 @@ import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished, v
 import { Configuration } from "../../src/config/configuration.js";
 import { collectBytes, listEntries } from "../../src/fs/contents.js";
 import type { FileSystem } from "../../src/fs/file-system.js";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { Stores } from "../../src/fs/stores.js";
-import { InventoryBuilder } from "../../src/inventory/builder.js";
+import { InventoryBuilder } from "../../src/core/inventory/builder.js";
 import { HttpClient } from "../../src/support/http.js";
 import { splitwright } from "../support/cli.js";
 import { failure } from "../support/failure.js";

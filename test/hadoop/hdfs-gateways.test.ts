@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { collectBytes, listEntries } from "../../src/fs/contents.js";
-import { FileFlag } from "../../src/inventory/inventory.js";
+import { FileFlag } from "../../src/core/inventory/inventory.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { closedPort } from "../support/fault-proxy.js";
 import { startCluster, type Cluster } from "./support/cluster.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { collectBytes } from "../../src/fs/contents.js";
-import { FileFlag } from "../../src/inventory/inventory.js";
+import { FileFlag } from "../../src/core/inventory/inventory.js";
 import { planSplits, type PlanOptions } from "../../src/plan/plan-splits.js";
 import { scratch, splitwright } from "../support/cli.js";
 import { failure } from "../support/failure.js";

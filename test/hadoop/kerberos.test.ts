@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { Stores } from "../../src/fs/stores.js";
 import { PROTECTIONS } from "../../src/security/sasl.js";
 import { RULE_CASES } from "../security/rule-cases.js";

@@ -1,14 +1,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
-import { Key } from "../../src/config/keys.js";
-import { Path } from "../../src/fs/path.js";
+import { Key } from "../../src/core/config/keys.js";
+import { Path } from "../../src/core/fs/path.js";
 import { localPath } from "../../src/fs/qualify.js";
 import { Stores } from "../../src/fs/stores.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { writeSplitFiles } from "../../src/plan/split-files.js";
-import type { FileSplit } from "../../src/plan/split-plan.js";
-import { SplitwrightError } from "../../src/support/errors.js";
+import type { FileSplit } from "../../src/core/plan/split-plan.js";
+import { SplitwrightError } from "../../src/core/support/errors.js";
 import { scratch } from "../support/cli.js";
 import { useSmallSegments, useUsualSegments } from "../support/segments.js";
 import { HadoopError, Oracle, type HadoopSplit } from "./support/oracle.js";

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { collectBytes, listEntries } from "../../src/fs/contents.js";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { Stores } from "../../src/fs/stores.js";
 import { CLI, jsonLines, scratch } from "../support/cli.js";
 import { Oracle } from "./support/oracle.js";

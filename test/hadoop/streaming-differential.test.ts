@@ -7,7 +7,7 @@ import { addJobOptions, jobOfFlags, type JobFlags } from "../../src/cli/job-opti
 import { applySetting } from "../../src/cli/options.js";
 import { Configuration } from "../../src/config/configuration.js";
 import { PreflightError } from "../../src/job/job-findings.js";
-import { SplitwrightError } from "../../src/support/errors.js";
+import { SplitwrightError } from "../../src/core/support/errors.js";
 import { LIGHT_JVM, spawnJava } from "./support/java.js";
 import { Workshop } from "./support/local-jobs.js";
 import { INPUT_FILES, INPUT_JOBS, streamingLines } from "./support/streaming-lines.js";

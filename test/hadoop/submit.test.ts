@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { runProgram } from "../../src/cli/program.js";
 import { Configuration } from "../../src/config/configuration.js";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { Stores } from "../../src/fs/stores.js";
 import type { RunnerContext, StagedJob } from "../../src/runner/runner.js";
 import { clusterConfDir } from "./support/cluster.js";

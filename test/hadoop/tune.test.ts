@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { tuneSplits } from "../../src/advice/tune.js";
-import { Key } from "../../src/config/keys.js";
+import { Key } from "../../src/core/config/keys.js";
 import { confOf, file, inventoryOf, many, MIB, mixedFiles } from "../advice/support.js";
 import { Oracle } from "./support/oracle.js";
 

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, expect, test, vi } from "vitest";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { Job } from "../../src/job/job.js";
 import { shortUserName } from "../../src/security/credentials.js";
 import { scratch } from "../support/cli.js";

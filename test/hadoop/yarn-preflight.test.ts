@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { collectBytes } from "../../src/fs/contents.js";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { submissionOf } from "../../src/runner/yarn/submission.js";
 import { shortUserName } from "../../src/security/credentials.js";
 import { scratch } from "../support/cli.js";

@@ -61,7 +61,7 @@ const THREADS_PROGRAM = `
 import { createHash } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { createInventory, planSplits } from "splitwright";
-import { machine, useMachine } from "./node_modules/splitwright/dist/kernel/machine.js";
+import { machine, useMachine } from "./node_modules/splitwright/dist/core/kernel/machine.js";
 
 const starts = Uint32Array.from({ length: 2_000_001 }, (_, file) => 2 * file);
 const paths = { bytes: Buffer.alloc(4_000_000, "/f"), starts };

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Path } from "../../src/fs/path.js";
-import { InventoryBuilder } from "../../src/inventory/builder.js";
-import { directoriesOf, NONE, readDirectories } from "../../src/inventory/directories.js";
-import { FileFlag } from "../../src/inventory/inventory.js";
+import { Path } from "../../src/core/fs/path.js";
+import { InventoryBuilder } from "../../src/core/inventory/builder.js";
+import { directoriesOf, NONE, readDirectories } from "../../src/core/inventory/directories.js";
+import { FileFlag } from "../../src/core/inventory/inventory.js";
 import { planSplits, readInventory, writeSnapshot } from "../../src/index.js";
 import { scratch } from "../support/cli.js";
 import { inventoryOf } from "../support/layouts.js";

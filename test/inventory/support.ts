@@ -2,10 +2,10 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Configuration } from "../../src/config/configuration.js";
-import type { Inventory } from "../../src/inventory/inventory.js";
+import type { Inventory } from "../../src/core/inventory/inventory.js";
 import { readInventory, type InventoryOptions } from "../../src/inventory/read-inventory.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
-import { SplitwrightError } from "../../src/support/errors.js";
+import { SplitwrightError } from "../../src/core/support/errors.js";
 import { packageFile } from "../../src/support/package-file.js";
 
 export function fixture(name: string) {

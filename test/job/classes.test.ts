@@ -8,7 +8,7 @@ import { Stores } from "../../src/fs/stores.js";
 import { checkOwnClasses } from "../../src/job/preflight/class-checks.js";
 import { readClassFile } from "../../src/job/java/class-file.js";
 import { apiOfClass, ClassPath } from "../../src/job/java/class-path.js";
-import { SplitwrightError } from "../../src/support/errors.js";
+import { SplitwrightError } from "../../src/core/support/errors.js";
 import { scratch } from "../support/cli.js";
 import { jobIn, problems } from "./support.js";
 

@@ -4,7 +4,7 @@ import { describe, expect, test, vi } from "vitest";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
 import { FileInputFormat, FileOutputFormat } from "../../src/job/file-formats.js";
 import { Job } from "../../src/job/job.js";
-import { SplitwrightError } from "../../src/support/errors.js";
+import { SplitwrightError } from "../../src/core/support/errors.js";
 import { jobIn, problems } from "./support.js";
 
 const like = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));

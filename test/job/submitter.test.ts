@@ -2,12 +2,12 @@ import { describe, expect, test } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
 import { listEntries } from "../../src/fs/contents.js";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { Stores } from "../../src/fs/stores.js";
 import { submitJob } from "../../src/job/submitter.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import type { Runner, RunningJob } from "../../src/runner/runner.js";
-import type { Observer } from "../../src/support/observer.js";
+import type { Observer } from "../../src/core/support/observer.js";
 import { scratch } from "../support/cli.js";
 import { failure } from "../support/failure.js";
 

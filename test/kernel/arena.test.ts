@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Arena } from "../../src/kernel/arena.js";
+import { Arena } from "../../src/core/kernel/arena.js";
 
 test("columns keep their contents through any run of growing, trimming and releasing", () => {
   const step = fc.tuple(

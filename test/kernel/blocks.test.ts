@@ -2,7 +2,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createInventory, planSplits, readInventory, writeSnapshot } from "../../src/index.js";
-import { COLUMN_NAMES } from "../../src/kernel/schema.js";
+import { COLUMN_NAMES } from "../../src/core/kernel/schema.js";
 import { readListing } from "../inventory/support.js";
 import { scratch } from "../support/cli.js";
 import { confWith, encoded, inventoryOf, MAX_SIZE } from "../support/layouts.js";

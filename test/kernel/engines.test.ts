@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Path } from "../../src/fs/path.js";
-import { COLUMN_NAMES } from "../../src/kernel/schema.js";
-import { Workspace } from "../../src/kernel/workspace.js";
+import { Path } from "../../src/core/fs/path.js";
+import { COLUMN_NAMES } from "../../src/core/kernel/schema.js";
+import { Workspace } from "../../src/core/kernel/workspace.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { decodeSplitFiles } from "../../src/plan/read-split-files.js";
 import { confWith, encoded, inventoryOf, layouts, MAX_SIZE } from "../support/layouts.js";

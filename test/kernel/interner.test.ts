@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Arena } from "../../src/kernel/arena.js";
-import { Interner } from "../../src/kernel/rows.js";
-import { kernelOn } from "../../src/kernel/wasm.js";
+import { Arena } from "../../src/core/kernel/arena.js";
+import { Interner } from "../../src/core/kernel/rows.js";
+import { kernelOn } from "../../src/core/kernel/wasm.js";
 
 test("it finds what a Map would, as it grows and whatever follows the key", () => {
   // Few distinct bytes, so that keys are often prefixes of each other.

@@ -2,10 +2,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { compileString } from "assemblyscript/asc";
 import ts from "typescript";
 import { expect, test } from "vitest";
-import { Arena, FIRST_ADDRESS } from "../../src/kernel/arena.js";
-import * as twins from "../../src/kernel/baseline/twins.js";
-import * as layouts from "../../src/kernel/layouts.js";
-import { compiledKernel } from "../../src/kernel/wasm.js";
+import { Arena, FIRST_ADDRESS } from "../../src/core/kernel/arena.js";
+import * as twins from "../../src/core/kernel/baseline/twins.js";
+import * as layouts from "../../src/core/kernel/layouts.js";
+import { compiledKernel } from "../../src/core/kernel/wasm.js";
 
 /** Each shared struct: its file in assembly/, its class, its fields in TypeScript, and its bytes if they are stepped over. */
 const STRUCTS: [file: string, name: string, fields: Record<string, number>, bytes?: number][] = [
@@ -67,7 +67,7 @@ function parametersIn(folder: string) {
 
 test("the module has every function of the Kernel, with the twin's parameters in the twin's order", () => {
   const { exports } = new WebAssembly.Instance(compiledKernel(), { env: { memory: new Arena().memory } });
-  const [compiled, plain] = [parametersIn("assembly"), parametersIn("src/kernel/baseline")];
+  const [compiled, plain] = [parametersIn("assembly"), parametersIn("src/core/kernel/baseline")];
   const names = Object.keys(twins);
   expect(names.filter((name) => typeof exports[name] !== "function")).toEqual([]);
   expect(names.map((name) => [name, compiled.get(name)])).toEqual(

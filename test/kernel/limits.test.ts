@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { planSplits } from "../../src/index.js";
-import { InventoryBuilder } from "../../src/inventory/builder.js";
-import { Pace } from "../../src/support/pace.js";
+import { InventoryBuilder } from "../../src/core/inventory/builder.js";
+import { Pace } from "../../src/core/support/pace.js";
 import { packageFile } from "../../src/support/package-file.js";
 import { CLI } from "../support/built.js";
 import { scratch } from "../support/cli.js";
@@ -96,7 +96,7 @@ test("the ts engine plans with no WebAssembly in the process", () => {
 test("a million directories are chosen from in a heap of 64 MB", () => {
   const script = `
     const { planSplits } = await import(${JSON.stringify(packageFile("dist/index.js"))});
-    const { InventoryBuilder } = await import(${JSON.stringify(packageFile("dist/inventory/builder.js"))});
+    const { InventoryBuilder } = await import(${JSON.stringify(packageFile("dist/core/inventory/builder.js"))});
     const builder = new InventoryBuilder();
     for (let k = 0; k < 1e6; k++) builder.addFile("/d/k=" + k + (k % 2 ? "/part-0" : "/_SUCCESS"), 1, 1);
     console.log((await planSplits({ inventory: builder.seal(), paths: "/d", recursive: true })).count);`;

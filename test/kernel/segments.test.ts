@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { planSplits, readInventory, writeSnapshot, writeSplits } from "../../src/index.js";
-import { InventoryBuilder } from "../../src/inventory/builder.js";
+import { InventoryBuilder } from "../../src/core/inventory/builder.js";
 import { columnsOf, fixture, readListing } from "../inventory/support.js";
 import { scratch } from "../support/cli.js";
 import { confWith, encoded, inventoryOf, layouts, MAX_SIZE } from "../support/layouts.js";

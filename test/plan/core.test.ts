@@ -1,9 +1,9 @@
 import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import * as core from "../../src/core.js";
+import * as core from "../../src/core/index.js";
 import { planSplits } from "../../src/index.js";
-import { CODES } from "../../src/support/codes.js";
+import { CODES } from "../../src/core/support/codes.js";
 import { packageFile } from "../../src/support/package-file.js";
 import { bundledConsumer } from "../support/core-consumer.js";
 import { inventoryOf, layouts, MAX_SIZE } from "../support/layouts.js";

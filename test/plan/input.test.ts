@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { parseGlob } from "../../src/fs/glob-pattern.js";
+import { parseGlob } from "../../src/core/fs/glob-pattern.js";
 import { MemoryFileSystem, Path, planSplits, SplitwrightError } from "../../src/index.js";
 import { addInputPath, addInputPaths, getInputPaths, setInputPaths } from "../../src/plan/input-paths.js";
 import { scratch } from "../support/cli.js";

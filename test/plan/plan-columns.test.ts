@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { planSplits } from "../../src/plan/plan-splits.js";
-import { partsOf } from "../../src/plan/split-plan.js";
+import { partsOf } from "../../src/core/plan/split-plan.js";
 import { confWith, inventoryOf, layouts, MAX_SIZE } from "../support/layouts.js";
 import { useSmallSegments } from "../support/segments.js";
 

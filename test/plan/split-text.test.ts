@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
-import { PLANNERS } from "../../src/plan/planners/planner-list.js";
+import { PLANNERS } from "../../src/core/plan/planners/planner-list.js";
 import { decodeSplitFiles } from "../../src/plan/read-split-files.js";
-import { SplitPlan, type PlannerName } from "../../src/plan/split-plan.js";
+import { SplitPlan, type PlannerName } from "../../src/core/plan/split-plan.js";
 import { CheckedSplits, planText, type TextChunk } from "../../src/plan/split-text.js";
-import { SplitwrightError } from "../../src/support/errors.js";
+import { SplitwrightError } from "../../src/core/support/errors.js";
 import { fuzzing } from "../inventory/damage.js";
 import { confWith, encoded, inventoryOf, MAX_SIZE } from "../support/layouts.js";
 

@@ -4,7 +4,7 @@ import { parquetReadObjects } from "hyparquet";
 import { describe, expect, test } from "vitest";
 import { openParquet } from "../../src/compression/parquet-file.js";
 import { thriftDecoder } from "../../src/compression/parquet-thrift.js";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { avroText } from "../../src/records/avro-text.js";
 import { InputFile } from "../../src/records/split-data.js";
 import { storeOf } from "./support.js";

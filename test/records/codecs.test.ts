@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { findMarkers } from "../../src/compression/bzip2-bits.js";
 import { loadCodec } from "../../src/compression/codecs.js";
 import { RAW_BLOCKS } from "../../src/compression/raw-blocks.js";
-import { BUNDLED_CODECS, codecFor } from "../../src/records/codec-suffixes.js";
+import { BUNDLED_CODECS, codecFor } from "../../src/core/records/codec-suffixes.js";
 import {
   bytes,
   compressed,

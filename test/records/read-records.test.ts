@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Configuration } from "../../src/config/configuration.js";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { Stores } from "../../src/fs/stores.js";
 import { LineSplitter } from "../../src/records/line-splitter.js";
 import { batchesByContent, recordFormat } from "../../src/records/read-records.js";

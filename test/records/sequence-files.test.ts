@@ -3,14 +3,14 @@ import { describe, expect, test } from "vitest";
 import { verifyPlan } from "../../src/advice/verify.js";
 import { loadCodec } from "../../src/compression/codecs.js";
 import { Configuration } from "../../src/config/configuration.js";
-import { Key } from "../../src/config/keys.js";
+import { Key } from "../../src/core/config/keys.js";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { readRecords } from "../../src/plan/split-records.js";
 import type { SequenceHeader } from "../../src/records/sequence-header.js";
 import { SequenceWriter } from "../../src/records/sequence-writer.js";
 import { ByteBuilder } from "../../src/support/bytes.js";
-import { SplitwrightError } from "../../src/support/errors.js";
+import { SplitwrightError } from "../../src/core/support/errors.js";
 import { failure } from "../support/failure.js";
 
 const IO = "org.apache.hadoop.io.";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { loadCodec } from "../../src/compression/codecs.js";
 import type { FileSystem } from "../../src/fs/file-system.js";
-import { BUNDLED_CODECS } from "../../src/records/codec-suffixes.js";
+import { BUNDLED_CODECS } from "../../src/core/records/codec-suffixes.js";
 import { batchesByContent, type RecordRange } from "../../src/records/read-records.js";
 
 export interface Reading {

@@ -4,7 +4,7 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { planSplits } from "../../src/plan/plan-splits.js";
-import type { Observer } from "../../src/support/observer.js";
+import type { Observer } from "../../src/core/support/observer.js";
 import { closedPort, startFaultProxy } from "../support/fault-proxy.js";
 import { at, bucketOf, list, open, put, read, s3Conf, server, settingsFor } from "./support/bucket.js";
 

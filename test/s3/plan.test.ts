@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { listEntries } from "../../src/fs/contents.js";
-import type { Path } from "../../src/fs/path.js";
+import type { Path } from "../../src/core/fs/path.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { packageFile } from "../../src/support/package-file.js";
 import { CLI } from "../support/built.js";

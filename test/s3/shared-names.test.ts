@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { packageFile } from "../../src/support/package-file.js";
 import { jsonLines } from "../support/cli.js";

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
 import { HttpClient } from "../../src/support/http.js";
-import { quoteServer } from "../../src/support/format.js";
+import { quoteServer } from "../../src/core/support/format.js";
 import { resuming, retrying } from "../../src/support/retry.js";
 import { closedPort, startFaultProxy, type FaultProxy } from "./fault-proxy.js";
 

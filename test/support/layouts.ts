@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { Configuration } from "../../src/config/configuration.js";
-import { InventoryBuilder } from "../../src/inventory/builder.js";
+import { InventoryBuilder } from "../../src/core/inventory/builder.js";
 
 export const MIN_SIZE = "mapreduce.input.fileinputformat.split.minsize";
 export const MAX_SIZE = "mapreduce.input.fileinputformat.split.maxsize";

@@ -1,6 +1,6 @@
 import { onTestFinished, vi } from "vitest";
-import * as limits from "../../src/kernel/limits.js";
-import { machine, useMachine } from "../../src/kernel/machine.js";
+import * as limits from "../../src/core/kernel/limits.js";
+import { machine, useMachine } from "../../src/core/kernel/machine.js";
 
 const USUAL = limits.SEGMENT_LIMITS;
 let spies = [];

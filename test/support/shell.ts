@@ -1,6 +1,6 @@
 import type { Configuration } from "../../src/config/configuration.js";
 import { runFileShell } from "../../src/shell/file-shell.js";
-import type { Observer } from "../../src/support/observer.js";
+import type { Observer } from "../../src/core/support/observer.js";
 
 /** Runs a line of the file shell in this process. Standard output comes as Latin-1, so that any byte survives. */
 export async function shell(

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { format, resolveConfig } from "prettier";
-import { CODES } from "../../src/support/codes.js";
+import { CODES } from "../../src/core/support/codes.js";
 
 export const CODES_PAGE = "docs/codes.md";
 

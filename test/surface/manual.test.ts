@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { CODES } from "../../src/support/codes.js";
+import { CODES } from "../../src/core/support/codes.js";
 import { CODES_PAGE, codesPage } from "./codes-page.js";
 
 const read = (file: string) => readFileSync(file, "utf8");

@@ -3,7 +3,7 @@ import { Command } from "commander";
 import ts from "typescript";
 import { describe, expect, test } from "vitest";
 import { COMMANDS } from "../../src/cli/commands.js";
-import { codesWith } from "../../src/support/codes.js";
+import { codesWith } from "../../src/core/support/codes.js";
 import { jsonLines, scratch, splitwright } from "../support/cli.js";
 import { MAX_SIZE } from "../support/layouts.js";
 
@@ -15,7 +15,7 @@ function exportsAndMembers() {
     JSON.parse(readFileSync("tsconfig.json", "utf8")).compilerOptions,
     ".",
   );
-  const program = ts.createProgram(["src/index.ts", "src/core.ts"], {
+  const program = ts.createProgram(["src/index.ts", "src/core/index.ts"], {
     ...options,
     types: [],
     noLib: false,
@@ -29,7 +29,7 @@ function exportsAndMembers() {
     !ts.getJSDocTags(node).some((tag) => tag.tagName.text === "internal");
   const exportsOf = (file) =>
     checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(file)));
-  const ofCore = exportsOf("src/core.ts").map(({ name }) => `core: ${name}`);
+  const ofCore = exportsOf("src/core/index.ts").map(({ name }) => `core: ${name}`);
   return exportsOf("src/index.ts")
     .flatMap((alias) => {
       const symbol = checker.getAliasedSymbol(alias);

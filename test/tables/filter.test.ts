@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { SplitwrightError } from "../../src/support/errors.js";
+import { SplitwrightError } from "../../src/core/support/errors.js";
 import { bindFilter } from "../../src/tables/filter/bind.js";
 import {
   conditionText,
@@ -9,7 +9,7 @@ import {
   type SchemaField,
 } from "../../src/tables/filter/conditions.js";
 import { parseFilter } from "../../src/tables/filter/parse.js";
-import { parseTimestamp, timeZoneNamed, UTC } from "../../src/tables/filter/times.js";
+import { parseTimestamp, timeZoneNamed, UTC } from "../../src/core/tables/filter/times.js";
 
 const FIELDS: SchemaField[] = [
   { name: "i", type: { kind: "int" } },

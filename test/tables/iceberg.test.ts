@@ -6,7 +6,7 @@ import { extract } from "tar";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { explainPlan } from "../../src/advice/explain.js";
 import { Configuration } from "../../src/config/configuration.js";
-import { SplitwrightError } from "../../src/support/errors.js";
+import { SplitwrightError } from "../../src/core/support/errors.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { dice } from "../engines/listed-files.js";
 import { scratch } from "../support/cli.js";

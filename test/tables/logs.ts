@@ -1,6 +1,6 @@
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
-import { tableOf } from "../../src/tables/scanned-table.js";
+import { tableOf } from "../../src/core/tables/scanned-table.js";
 
 export const ROOT = "mem://lake/t";
 
@@ -20,7 +20,16 @@ export async function scanOf(files: Record<string, string | number>, { settings 
   });
   const { inventory } = plan;
   const rows = Array.from({ length: inventory.fileCount }, (_, file) => file);
-  const lengths = Object.fromEntries(rows.map((file) => [inventory.path(file).replace(`${ROOT}/`, ""), inventory.length(file)]));
+  const lengths = Object.fromEntries(
+    rows.map((file) => [inventory.path(file).replace(`${ROOT}/`, ""), inventory.length(file)]),
+  );
   const table = tableOf(inventory);
-  return { plan, names: Object.keys(lengths).sort(), lengths, table, pruning: table?.pruning ?? plan.pruning, warnings };
+  return {
+    plan,
+    names: Object.keys(lengths).sort(),
+    lengths,
+    table,
+    pruning: table?.pruning ?? plan.pruning,
+    warnings,
+  };
 }

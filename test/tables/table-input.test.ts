@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { tuneSplits } from "../../src/advice/tune.js";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
-import { Path } from "../../src/fs/path.js";
+import { Path } from "../../src/core/fs/path.js";
 import { writeSnapshot } from "../../src/inventory/snapshot-writer.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
 import { scratch, splitwright } from "../support/cli.js";

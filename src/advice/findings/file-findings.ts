@@ -1,10 +1,10 @@
-import { Key } from "../../config/keys.js";
-import { filesNamedWith } from "../../inventory/name-scans.js";
-import { FileFlag, type Inventory } from "../../inventory/inventory.js";
-import { DEAD_FILES_CURE, deadFilesMessage, withDeadFiles } from "../../plan/managed-tables.js";
-import { isSetForThisJob } from "../../plan/planners/engine-settings.js";
-import { configuredCodecs } from "../../records/codec-suffixes.js";
-import { formatBytes, plural } from "../../support/format.js";
+import { Key } from "../../core/config/keys.js";
+import { filesNamedWith } from "../../core/inventory/name-scans.js";
+import { FileFlag, type Inventory } from "../../core/inventory/inventory.js";
+import { DEAD_FILES_CURE, deadFilesMessage, withDeadFiles } from "../../core/plan/managed-tables.js";
+import { isSetForThisJob } from "../../core/plan/planners/engine-settings.js";
+import { configuredCodecs } from "../../core/records/codec-suffixes.js";
+import { formatBytes, plural } from "../../core/support/format.js";
 import type { Analysis } from "../analysis.js";
 import {
   countsLines,

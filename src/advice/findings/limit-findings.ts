@@ -1,6 +1,6 @@
-import { Key } from "../../config/keys.js";
+import { Key } from "../../core/config/keys.js";
 import { metaInfoBytes } from "../../plan/split-files.js";
-import { formatCount, plural } from "../../support/format.js";
+import { formatCount, plural } from "../../core/support/format.js";
 import type { Analysis } from "../analysis.js";
 import type { Finding } from "../finding.js";
 import { mayPack } from "./task-findings.js";

@@ -1,8 +1,13 @@
 // Findings from the layouts of Parquet, ORC, Avro and SequenceFiles, and about the layouts that are not known.
-import { Key } from "../../config/keys.js";
-import { formatBytes, formatCount, plural, times } from "../../support/format.js";
-import { FORMAT_WORDS, LAYOUT_FAULTS, type LayoutFault, type FileFormat } from "../../units/file-units.js";
-import type { UnitTable } from "../../units/unit-table.js";
+import { Key } from "../../core/config/keys.js";
+import { formatBytes, formatCount, plural, times } from "../../core/support/format.js";
+import {
+  FORMAT_WORDS,
+  LAYOUT_FAULTS,
+  type LayoutFault,
+  type FileFormat,
+} from "../../core/units/file-units.js";
+import type { UnitTable } from "../../core/units/unit-table.js";
 import type { Analysis, RowFigures, TaskLoad } from "../analysis.js";
 import {
   resized,

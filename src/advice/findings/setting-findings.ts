@@ -1,12 +1,12 @@
 import type { Configuration } from "../../config/configuration.js";
-import { currentName } from "../../config/deprecated-keys.js";
-import { Key } from "../../config/keys.js";
-import { isSetForThisJob } from "../../plan/planners/engine-settings.js";
-import { ENGINE_KEYS, PLANNERS, unreadEngineSettings } from "../../plan/planners/planner-list.js";
-import { blockSizes } from "../../plan/planners/planner-parts.js";
+import { currentName } from "../../core/config/deprecated-keys.js";
+import { Key } from "../../core/config/keys.js";
+import { isSetForThisJob } from "../../core/plan/planners/engine-settings.js";
+import { ENGINE_KEYS, PLANNERS, unreadEngineSettings } from "../../core/plan/planners/planner-list.js";
+import { blockSizes } from "../../core/plan/planners/planner-parts.js";
 import { confusesHadoop } from "../../records/delimiter.js";
 import { DELIMITER_KEY, recordFormat } from "../../records/read-records.js";
-import { formatBytes, plural } from "../../support/format.js";
+import { formatBytes, plural } from "../../core/support/format.js";
 import type { Analysis } from "../analysis.js";
 import { countsLines, resized, type DraftFinding } from "../cures.js";
 import { FileSet } from "../file-set.js";

@@ -1,8 +1,8 @@
 // What keeps `tune` from its target.
-import { SparkKey } from "../../plan/planners/spark/spark-keys.js";
-import { sparkSettings } from "../../plan/planners/spark/spark-settings.js";
-import { formatBytes, formatCount, plural } from "../../support/format.js";
-import { FORMAT_WORDS } from "../../units/file-units.js";
+import { SparkKey } from "../../core/plan/planners/spark/spark-keys.js";
+import { sparkSettings } from "../../core/plan/planners/spark/spark-settings.js";
+import { formatBytes, formatCount, plural } from "../../core/support/format.js";
+import { FORMAT_WORDS } from "../../core/units/file-units.js";
 import type { Analysis } from "../analysis.js";
 import { COMPACT_CURE, MANY_TASKS, UNPACK_CURE } from "../cures.js";
 import { FileSet } from "../file-set.js";

@@ -1,11 +1,11 @@
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
-import { PLANNERS } from "../../plan/planners/planner-list.js";
-import { blockSizes } from "../../plan/planners/planner-parts.js";
-import type { SplitPlan } from "../../plan/split-plan.js";
-import { formatBytes, formatCount, percent, plural, times } from "../../support/format.js";
-import type { Warning } from "../../support/observer.js";
-import { hasTableSuffix } from "../../units/table-names.js";
+import { Key } from "../../core/config/keys.js";
+import { PLANNERS } from "../../core/plan/planners/planner-list.js";
+import { blockSizes } from "../../core/plan/planners/planner-parts.js";
+import type { SplitPlan } from "../../core/plan/split-plan.js";
+import { formatBytes, formatCount, percent, plural, times } from "../../core/support/format.js";
+import type { Warning } from "../../core/support/observer.js";
+import { hasTableSuffix } from "../../core/units/table-names.js";
 import { analyse, type Analysis, type RowFigures } from "../analysis.js";
 import {
   COMPACT_CURE,

@@ -1,6 +1,6 @@
-import type { Inventory } from "../../inventory/inventory.js";
-import { formatBytes, formatCount, plural } from "../../support/format.js";
-import { FORMAT_WORDS, type FileUnits } from "../../units/file-units.js";
+import type { Inventory } from "../../core/inventory/inventory.js";
+import { formatBytes, formatCount, plural } from "../../core/support/format.js";
+import { FORMAT_WORDS, type FileUnits } from "../../core/units/file-units.js";
 import type { Analysis } from "../analysis.js";
 import { ruleFinder } from "../explain.js";
 import { FileSet } from "../file-set.js";

@@ -1,4 +1,4 @@
-import { printable } from "../../support/format.js";
+import { printable } from "../../core/support/format.js";
 
 /** Text that is HTML already. Anything else is escaped on its way into a template. */
 export class Markup {

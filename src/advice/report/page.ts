@@ -1,6 +1,6 @@
 // What the reports share: one page with no outside request, and its tiles, findings and tables.
 import { createHash } from "node:crypto";
-import { maskText } from "../../config/secrets.js";
+import { maskText } from "../../core/config/secrets.js";
 import { pathsOf, ShortPaths } from "../finding-text.js";
 import { optionsLine, type Finding } from "../finding.js";
 import { markup, Markup } from "./markup.js";

@@ -1,7 +1,7 @@
 import type { Configuration } from "../../config/configuration.js";
-import type { Inventory } from "../../inventory/inventory.js";
-import type { SplitPlan } from "../../plan/split-plan.js";
-import { formatBytes, formatCount, percent, plural } from "../../support/format.js";
+import type { Inventory } from "../../core/inventory/inventory.js";
+import type { SplitPlan } from "../../core/plan/split-plan.js";
+import { formatBytes, formatCount, percent, plural } from "../../core/support/format.js";
 import { analyse, type Analysis } from "../analysis.js";
 import { TINY_TASK_BYTES } from "../cures.js";
 import { explanationOf, type Explanation } from "../explain.js";

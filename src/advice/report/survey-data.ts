@@ -1,6 +1,6 @@
 // Fits a survey of any size into the data of its page: the worst tables first, until the room is used.
 import { gzipSync } from "node:zlib";
-import { plural, printable } from "../../support/format.js";
+import { plural, printable } from "../../core/support/format.js";
 import { commonDirectory } from "../finding-text.js";
 import { best, indexesWhere } from "../selection.js";
 import { isSure, type RankedTable, type Survey } from "../survey/survey.js";

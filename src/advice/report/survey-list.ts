@@ -1,5 +1,5 @@
 // What the survey's page knows of each table, and the columns of its list. The page's script shares this file.
-import { formatBytes, formatCount, signed } from "../../support/format.js";
+import { formatBytes, formatCount, signed } from "../../core/support/format.js";
 
 /** A box of the picture: its name, and its files, small files and bytes. */
 export type Part = readonly [name: string, files: number, smallFiles: number, bytes: number];

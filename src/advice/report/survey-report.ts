@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { formatBytes, formatCount, percent, plural, signed } from "../../support/format.js";
+import { formatBytes, formatCount, percent, plural, signed } from "../../core/support/format.js";
 import { packageFile } from "../../support/package-file.js";
 import { plannersLine } from "../survey/survey-text.js";
 import type { Survey } from "../survey/survey.js";

@@ -1,9 +1,9 @@
 // What an earlier listing held, by the directories and tables of today's.
 import type { Stores } from "../../fs/stores.js";
-import { NONE } from "../../inventory/directories.js";
-import type { Inventory } from "../../inventory/inventory.js";
+import { NONE } from "../../core/inventory/directories.js";
+import type { Inventory } from "../../core/inventory/inventory.js";
 import { parsePathList } from "../../plan/input-paths.js";
-import { codeOf } from "../../support/errors.js";
+import { codeOf } from "../../core/support/errors.js";
 import { asListing, Warehouse, type ListingOptions } from "./warehouse.js";
 
 export interface Amount {

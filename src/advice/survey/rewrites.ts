@@ -1,8 +1,8 @@
 // Which small files a compaction joins, and the files that it leaves.
-import { InventoryBuilder } from "../../inventory/builder.js";
-import { NONE } from "../../inventory/directories.js";
-import { FileFlag, type Inventory } from "../../inventory/inventory.js";
-import { attachTable, tableOf, type ScannedTable } from "../../tables/scanned-table.js";
+import { InventoryBuilder } from "../../core/inventory/builder.js";
+import { NONE } from "../../core/inventory/directories.js";
+import { FileFlag, type Inventory } from "../../core/inventory/inventory.js";
+import { attachTable, tableOf, type ScannedTable } from "../../core/tables/scanned-table.js";
 import { NO_KIND, type NameKinds } from "../name-kinds.js";
 import type { TableFiles } from "./table-files.js";
 

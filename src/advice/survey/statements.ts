@@ -1,5 +1,5 @@
 // The statements that would compact what a survey found. They are printed, and never run.
-import { formatBytes, formatCount, plural } from "../../support/format.js";
+import { formatBytes, formatCount, plural } from "../../core/support/format.js";
 import { COMPACTIONS } from "../../tables/compaction.js";
 import { fitsBackticks, sqlComment, sqlName, sqlString } from "../../tables/sql.js";
 import type { NameKind } from "../name-kinds.js";

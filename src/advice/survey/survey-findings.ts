@@ -1,7 +1,7 @@
 // What is wrong in a warehouse. Nobody runs one job over all of it, so the limits of a job are no finding here.
-import { NONE } from "../../inventory/directories.js";
+import { NONE } from "../../core/inventory/directories.js";
 import { planListed } from "../../plan/plan-splits.js";
-import { formatBytes, formatCount, plural } from "../../support/format.js";
+import { formatBytes, formatCount, plural } from "../../core/support/format.js";
 import { COMPACTIONS } from "../../tables/compaction.js";
 import { analyse, type Analysis } from "../analysis.js";
 import {

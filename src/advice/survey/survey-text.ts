@@ -1,4 +1,4 @@
-import { formatBytes, formatCount, plural, signed } from "../../support/format.js";
+import { formatBytes, formatCount, plural, signed } from "../../core/support/format.js";
 import { DIRECTORY_COLUMNS, headline, plannerLine } from "../explanation-text.js";
 import { pathsOf, ShortPaths, wrapped, wrappedFindings } from "../finding-text.js";
 import { ageOf, columnLines, paragraphs, type TextColumn } from "../text-table.js";

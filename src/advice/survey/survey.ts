@@ -1,9 +1,9 @@
 // The result of a survey, by table, by owner and by directory.
-import { NONE } from "../../inventory/directories.js";
-import type { Prediction } from "../../plan/prediction.js";
-import type { PlannerName } from "../../plan/split-plan.js";
-import { plural } from "../../support/format.js";
-import type { TableFormatName } from "../../tables/scanned-table.js";
+import { NONE } from "../../core/inventory/directories.js";
+import type { Prediction } from "../../core/plan/prediction.js";
+import type { PlannerName } from "../../core/plan/split-plan.js";
+import { plural } from "../../core/support/format.js";
+import type { TableFormatName } from "../../core/tables/scanned-table.js";
 import { DirectoryRows, type DirectoryFigures, type SurveyedDirectory } from "../directory-figures.js";
 import type { Finding } from "../finding.js";
 import { CROWD, merit } from "../small-files.js";

@@ -1,11 +1,11 @@
 // The files that one table's readers read.
-import { Path } from "../../fs/path.js";
+import { Path } from "../../core/fs/path.js";
 import type { Stores } from "../../fs/stores.js";
-import { NONE } from "../../inventory/directories.js";
-import type { Inventory } from "../../inventory/inventory.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { NONE } from "../../core/inventory/directories.js";
+import type { Inventory } from "../../core/inventory/inventory.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { scanTable, tableAt } from "../../tables/scan-table.js";
-import { tableOf } from "../../tables/scanned-table.js";
+import { tableOf } from "../../core/tables/scanned-table.js";
 import type { PartitionValues } from "../../tables/sql.js";
 import { TableStore } from "../../tables/table-store.js";
 import type { ListingOptions, Warehouse } from "./warehouse.js";

@@ -1,17 +1,17 @@
 // Plans each table twice: as it is, and as its compaction would leave it.
-import { Key } from "../../config/keys.js";
+import { Key } from "../../core/config/keys.js";
 import type { Stores } from "../../fs/stores.js";
-import type { Inventory } from "../../inventory/inventory.js";
+import type { Inventory } from "../../core/inventory/inventory.js";
 import { dataReader } from "../../plan/data-reader.js";
-import { chosenPlanner, inspected, planFor } from "../../plan/plan-request.js";
-import type { DataReader } from "../../plan/planner.js";
-import type { Prediction } from "../../plan/prediction.js";
-import { SkippedEntries } from "../../plan/skipped-entries.js";
-import type { PlannerName } from "../../plan/split-plan.js";
-import { SplitwrightError } from "../../support/errors.js";
-import type { Warning } from "../../support/observer.js";
-import { tableOf } from "../../tables/scanned-table.js";
-import { UnitTable } from "../../units/unit-table.js";
+import { chosenPlanner, inspected, planFor } from "../../core/plan/plan-request.js";
+import type { DataReader } from "../../core/plan/planner.js";
+import type { Prediction } from "../../core/plan/prediction.js";
+import { SkippedEntries } from "../../core/plan/skipped-entries.js";
+import type { PlannerName } from "../../core/plan/split-plan.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import type { Warning } from "../../core/support/observer.js";
+import { tableOf } from "../../core/tables/scanned-table.js";
+import { UnitTable } from "../../core/units/unit-table.js";
 import { TaskCounts, type DirectoryFigures } from "../directory-figures.js";
 import { CompactedLayout, type CompactionRule, type Rewrite } from "./rewrites.js";
 import type { TableFiles } from "./table-files.js";

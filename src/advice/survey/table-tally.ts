@@ -1,14 +1,14 @@
 // Goes over the tables of a warehouse, and adds up what each holds and what each would gain.
 import type { Stores } from "../../fs/stores.js";
-import { NONE } from "../../inventory/directories.js";
+import { NONE } from "../../core/inventory/directories.js";
 import { withinFilter } from "../../plan/input/filtered-input.js";
-import { chosenPlanner } from "../../plan/plan-request.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { Pace } from "../../support/pace.js";
+import { chosenPlanner } from "../../core/plan/plan-request.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { Pace } from "../../core/support/pace.js";
 import { COMPACTIONS } from "../../tables/compaction.js";
-import { tableOf, type ScannedTable } from "../../tables/scanned-table.js";
+import { tableOf, type ScannedTable } from "../../core/tables/scanned-table.js";
 import type { PartitionValues } from "../../tables/sql.js";
-import type { TableFormat } from "../../tables/table-format.js";
+import type { TableFormat } from "../../core/tables/table-format.js";
 import { TableStore } from "../../tables/table-store.js";
 import type { DirectoryFigures } from "../directory-figures.js";
 import { OwnerVote } from "../small-files.js";

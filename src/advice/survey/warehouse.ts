@@ -1,17 +1,17 @@
 // One listing of everything, and the tables that it falls into.
 import type { Configuration } from "../../config/configuration.js";
-import { Path } from "../../fs/path.js";
+import { Path } from "../../core/fs/path.js";
 import type { Stores } from "../../fs/stores.js";
-import { NONE, readDirectories, type DirectoryTable } from "../../inventory/directories.js";
-import type { Inventory } from "../../inventory/inventory.js";
+import { NONE, readDirectories, type DirectoryTable } from "../../core/inventory/directories.js";
+import type { Inventory } from "../../core/inventory/inventory.js";
 import { findInput, type FoundInput } from "../../plan/input/list-input.js";
-import { findManagedTables, type ManagedTable } from "../../plan/managed-tables.js";
+import { findManagedTables, type ManagedTable } from "../../core/plan/managed-tables.js";
 import type { PlanOptions } from "../../plan/plan-splits.js";
-import { codeOf } from "../../support/errors.js";
-import { TABLE_FORMATS } from "../../tables/formats.js";
+import { codeOf } from "../../core/support/errors.js";
+import { TABLE_FORMATS } from "../../core/tables/formats.js";
 import { tableAt } from "../../tables/scan-table.js";
-import { tableOf } from "../../tables/scanned-table.js";
-import type { TableFormat } from "../../tables/table-format.js";
+import { tableOf } from "../../core/tables/scanned-table.js";
+import type { TableFormat } from "../../core/tables/table-format.js";
 import { TableStore } from "../../tables/table-store.js";
 import { withoutRepeats } from "../plan-findings.js";
 import { indexesWhere } from "../selection.js";

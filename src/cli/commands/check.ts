@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
 import { findingsAsText, hasErrors, worthReading, type Finding } from "../../advice/finding.js";
-import { plural } from "../../support/format.js";
+import { plural } from "../../core/support/format.js";
 import {
   applyFailOn,
   failOnOption,

@@ -4,7 +4,7 @@ import { explanationOf } from "../../advice/explain.js";
 import { explanationText } from "../../advice/explanation-text.js";
 import { sampleLayouts } from "../../advice/layout-sample.js";
 import { withoutRepeats } from "../../advice/plan-findings.js";
-import { readDirectories } from "../../inventory/directories.js";
+import { readDirectories } from "../../core/inventory/directories.js";
 import { planSplits } from "../../plan/plan-splits.js";
 import {
   applyFailOn,

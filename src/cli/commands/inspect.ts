@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { SizeHistogram, sizeLines, summaryRow } from "../../advice/summary.js";
 import { readSplits } from "../../plan/split-directory.js";
-import { META_FILE, SPLIT_FILE } from "../../plan/split-format.js";
+import { META_FILE, SPLIT_FILE } from "../../core/plan/split-format.js";
 import { CheckedSplits } from "../../plan/split-text.js";
-import { formatBytes, printable } from "../../support/format.js";
+import { formatBytes, printable } from "../../core/support/format.js";
 import { addConfOptions, addExamples, inSession, type ConfFlags } from "../options.js";
 import { formatOption, printSplits, type PlanOutput } from "../split-output.js";
 import { print } from "../terminal.js";

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
 import { Option, type Command } from "commander";
-import { Key } from "../../config/keys.js";
-import { Path } from "../../fs/path.js";
+import { Key } from "../../core/config/keys.js";
+import { Path } from "../../core/fs/path.js";
 import { countersText } from "../../job/monitor.js";
 import { isFile } from "../../job/shipped-files.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { printable, shellWord } from "../../support/format.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable, shellWord } from "../../core/support/format.js";
 import { log, withTitles } from "../hadoop-log.js";
 import { addJobOptions, jobOfFlags, type JobFlags } from "../job-options.js";
 import { runJob, type RunVoice } from "../job-run.js";

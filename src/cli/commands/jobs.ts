@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { isComplete, type JobState } from "../../runner/runner.js";
 import { listJobs, type ListedJob } from "../../runner/yarn/job-list.js";
-import { printable } from "../../support/format.js";
+import { printable } from "../../core/support/format.js";
 import { textOrJsonOption } from "../advice-output.js";
 import { addConfOptions, addExamples, inSession, type ConfFlags } from "../options.js";
 import { terminalJson, print, printStatus } from "../terminal.js";

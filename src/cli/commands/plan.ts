@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { summarize } from "../../advice/summary.js";
 import { tinyTaskWarning } from "../../advice/findings/task-findings.js";
 import { planSplits } from "../../plan/plan-splits.js";
-import { DEFAULT_PLANNER } from "../../plan/planners/planner-list.js";
+import { DEFAULT_PLANNER } from "../../core/plan/planners/planner-list.js";
 import { addExamples } from "../options.js";
 import {
   addPlanOptions,

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { Stores } from "../../fs/stores.js";
 import { checkSnapshotTarget, writeSnapshotWith } from "../../inventory/snapshot-writer.js";
-import { managedTablesAttachment } from "../../plan/managed-tables.js";
+import { managedTablesAttachment } from "../../core/plan/managed-tables.js";
 import { listInput } from "../../plan/plan-splits.js";
-import { formatBytes, plural, printable } from "../../support/format.js";
-import { TABLE_FORMATS } from "../../tables/formats.js";
-import { tableAttachment, tableOf } from "../../tables/scanned-table.js";
+import { formatBytes, plural, printable } from "../../core/support/format.js";
+import { TABLE_FORMATS } from "../../core/tables/formats.js";
+import { tableAttachment, tableOf } from "../../core/tables/scanned-table.js";
 import { addExamples } from "../options.js";
 import {
   addPlanOptions,

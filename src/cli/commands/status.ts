@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { countersText, progressPercent, printableLines } from "../../job/monitor.js";
 import type { Counters, JobStatus, PhaseStatus } from "../../runner/runner.js";
-import { formatCount } from "../../support/format.js";
+import { formatCount } from "../../core/support/format.js";
 import { textOrJsonOption } from "../advice-output.js";
 import { addExamples } from "../options.js";
 import { actOnJob } from "../submitted-job.js";

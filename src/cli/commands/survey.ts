@@ -3,8 +3,8 @@ import { findingsAsJson } from "../../advice/finding.js";
 import { surveyTables } from "../../advice/survey/survey-tables.js";
 import { surveyText, type SurveyView } from "../../advice/survey/survey-text.js";
 import type { Survey } from "../../advice/survey/survey.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
 import { applyFailOn, failOnOption, sizeOption, type AdviceFlags } from "../advice-output.js";
 import { addExamples, choiceOption } from "../options.js";
 import {

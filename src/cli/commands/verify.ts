@@ -5,7 +5,7 @@ import type { RecordDigest } from "../../advice/record-tally.js";
 import { summaryRow } from "../../advice/summary.js";
 import { verifyPlan, type Verification } from "../../advice/verify.js";
 import { planSplits } from "../../plan/plan-splits.js";
-import { plural } from "../../support/format.js";
+import { plural } from "../../core/support/format.js";
 import { printAdvice, textOrJsonOption, type AdviceFlags } from "../advice-output.js";
 import { addExamples } from "../options.js";
 import { addPlannerOptions, inPlanSession, planOptions } from "../plan-options.js";

@@ -1,9 +1,9 @@
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
+import { Key } from "../../core/config/keys.js";
 import { addressOf, tokenServiceOf, type Address } from "../../remote/address.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
-import type { Path } from "../path.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
+import type { Path } from "../../core/fs/path.js";
 import { defaultFileSystem } from "../qualify.js";
 
 export type AddressProtocol = "rpc" | "http" | "https";

@@ -1,8 +1,8 @@
 import type { Configuration } from "../../config/configuration.js";
-import type { InventoryBuilder } from "../../inventory/builder.js";
+import type { InventoryBuilder } from "../../core/inventory/builder.js";
 import type { JobToken } from "../../security/tokens.js";
-import { codeOf } from "../../support/errors.js";
-import type { Observer } from "../../support/observer.js";
+import { codeOf } from "../../core/support/errors.js";
+import type { Observer } from "../../core/support/observer.js";
 import { withBlocks } from "../contents.js";
 import type {
   Attributes,
@@ -19,7 +19,7 @@ import type {
   ReadOptions,
   RenameOptions,
 } from "../file-system.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import { NameNodeClient } from "./namenode-client.js";
 import { WebRoute } from "./web-route.js";
 

@@ -2,7 +2,7 @@ import type { Configuration } from "../../config/configuration.js";
 import type { Address } from "../../remote/address.js";
 import { Failover, type FailoverPolicy } from "../../remote/failover.js";
 import { limiter, type Limiter } from "../../support/concurrency.js";
-import type { Observer } from "../../support/observer.js";
+import type { Observer } from "../../core/support/observer.js";
 
 /** The NameNodes or Routers of one file system. */
 export class NameService extends Failover<Address> {

@@ -1,7 +1,7 @@
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { nothingToList } from "../contents.js";
 import type { FileStatus } from "../file-system.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import type { NameService } from "./name-service.js";
 
 /** `Row` is a row's number in an inventory, or a FileStatus. */

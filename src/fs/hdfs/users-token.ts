@@ -1,10 +1,10 @@
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
+import { Key } from "../../core/config/keys.js";
 import type { Credentials } from "../../security/credentials.js";
 import { HDFS_TOKEN_KINDS, type Token } from "../../security/tokens.js";
-import { printable } from "../../support/format.js";
-import type { Observer } from "../../support/observer.js";
-import type { Path } from "../path.js";
+import { printable } from "../../core/support/format.js";
+import type { Observer } from "../../core/support/observer.js";
+import type { Path } from "../../core/fs/path.js";
 import { everyAddressOf, nameServiceOf } from "./addresses.js";
 
 const SERVICE_KEY = "splitwright.hdfs.delegation.service";

@@ -1,11 +1,11 @@
 import { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
+import { Key } from "../../core/config/keys.js";
 import { acceptsPlainHttp, plainHttpRefused, transferProtectedBy } from "../../security/plain-http.js";
 import { urlStringOf } from "../../security/tokens.js";
-import { codeOf, SplitwrightError } from "../../support/errors.js";
-import type { Observer } from "../../support/observer.js";
+import { codeOf, SplitwrightError } from "../../core/support/errors.js";
+import type { Observer } from "../../core/support/observer.js";
 import type { FileSystem } from "../file-system.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import { nameNodeAddresses, nameServiceOf, webProtocolOf } from "./addresses.js";
 import type { NameNodeClient } from "./namenode-client.js";
 

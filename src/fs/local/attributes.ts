@@ -2,10 +2,10 @@ import { execFile } from "node:child_process";
 import { chmod, stat, utimes } from "node:fs/promises";
 import { promisify } from "node:util";
 import { groupName, userName } from "../../support/account.js";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
-import { isWindows } from "../../support/platform.js";
+import { messageOf, SplitwrightError } from "../../core/support/errors.js";
+import { isWindows } from "../../core/support/platform.js";
 import type { Attributes } from "../file-system.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import { nameOf } from "./system-calls.js";
 
 /** The owner comes last, since it is what most often cannot be set. */

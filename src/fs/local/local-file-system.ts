@@ -5,11 +5,11 @@ import { parse } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.js";
 import { schemeOf } from "../../config/store-traits.js";
-import type { InventoryBuilder } from "../../inventory/builder.js";
-import { FileFlag } from "../../inventory/inventory.js";
+import type { InventoryBuilder } from "../../core/inventory/builder.js";
+import { FileFlag } from "../../core/inventory/inventory.js";
 import { groupName, userName } from "../../support/account.js";
 import { limiter } from "../../support/concurrency.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { makeDirectories, pathnameOf } from "../../support/local-files.js";
 import { chunksOf, nothingToList, requireUnchanged } from "../contents.js";
 import type {
@@ -25,7 +25,7 @@ import type {
   ReadOptions,
   RenameOptions,
 } from "../file-system.js";
-import { compareNames, type Path } from "../path.js";
+import { compareNames, type Path } from "../../core/fs/path.js";
 import { attempt, entryStat, nameBelow, nameOf, statOf, translate, versionOf } from "./system-calls.js";
 
 const SET_GROUP_ID = 0o2000;

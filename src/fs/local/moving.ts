@@ -1,11 +1,11 @@
 import fs, { type Stats } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { setImmediate } from "node:timers/promises";
-import { codeOf, SplitwrightError } from "../../support/errors.js";
+import { codeOf, SplitwrightError } from "../../core/support/errors.js";
 import { fileChanged } from "../contents.js";
 import { draftBeside } from "../drafts.js";
 import type { RenameOptions } from "../file-system.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import { entryStat, nameBelow, nameOf, versionOf } from "./system-calls.js";
 
 // Renaming and removing. A link is moved or removed itself, and never followed. The calls are synchronous, so that

@@ -3,7 +3,7 @@ import { Socket } from "node:net";
 import { crc32 } from "node:zlib";
 import { fileChanged } from "../contents.js";
 import type { ReadOptions } from "../file-system.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import { nameOf, statOf, translate, versionOf } from "./system-calls.js";
 
 const READ_CHUNK_BYTES = 256 * 1024;

@@ -1,7 +1,7 @@
 import { lstatSync, statSync, type PathLike, type Stats } from "node:fs";
-import { codeOf, SplitwrightError, systemCause, type ErrorCode } from "../../support/errors.js";
+import { codeOf, SplitwrightError, systemCause, type ErrorCode } from "../../core/support/errors.js";
 import { nativeName } from "../../support/local-files.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 
 // Paths as the operating system names them, and its errors as ours.
 

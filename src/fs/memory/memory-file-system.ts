@@ -1,4 +1,4 @@
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { collectBytes, nothingToList } from "../contents.js";
 import type {
   ByteSource,
@@ -10,7 +10,7 @@ import type {
   FileSystem,
   ReadOptions,
 } from "../file-system.js";
-import { compareNames, Path } from "../path.js";
+import { compareNames, Path } from "../../core/fs/path.js";
 import { currentUser } from "../qualify.js";
 
 /** The cluster that a MemoryFileSystem stands in for. */

@@ -9,12 +9,12 @@ import {
   type S3ClientConfig,
 } from "@aws-sdk/client-s3";
 import { limiter, type Limiter } from "../../support/concurrency.js";
-import { codeOf, SplitwrightError } from "../../support/errors.js";
+import { codeOf, SplitwrightError } from "../../core/support/errors.js";
 import { guardedChunks } from "../../support/http.js";
-import type { Observer } from "../../support/observer.js";
+import type { Observer } from "../../core/support/observer.js";
 import { resuming, retrying, TransientError, unlessStalled, type RetryOptions } from "../../support/retry.js";
 import type { ReadOptions } from "../file-system.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import { findKeys, type KeyProvider } from "./credential-sources.js";
 import {
   badS3Reply,

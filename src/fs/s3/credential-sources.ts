@@ -1,8 +1,8 @@
 // Where the keys for S3 come from. As in S3A, fs.s3a.aws.credentials.provider lists sources by their Java classes,
 // and the first that has keys wins. No other identity ever takes the place of one that cannot be had.
 import type { fromTemporaryCredentials } from "@aws-sdk/credential-providers";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
-import { quoteServer } from "../../support/format.js";
+import { messageOf, SplitwrightError } from "../../core/support/errors.js";
+import { quoteServer } from "../../core/support/format.js";
 import { currentUser } from "../qualify.js";
 import type { S3Options } from "./s3-options.js";
 

@@ -1,5 +1,5 @@
-import { codeOf, messageOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
-import { formatBytes, quoteServer } from "../../support/format.js";
+import { codeOf, messageOf, SplitwrightError, type ErrorCode } from "../../core/support/errors.js";
+import { formatBytes, quoteServer } from "../../core/support/format.js";
 import { networkError, TransientError } from "../../support/retry.js";
 
 const CHECK_KEYS = "Check fs.s3a.access.key and fs.s3a.secret.key, or the AWS_* variables.";

@@ -1,6 +1,6 @@
 // Lists one directory of a bucket. Each page names the next, so pages come one at a time. A large directory is
 // therefore cut into ranges of keys, which are read at once.
-import { precedes } from "../../support/utf8.js";
+import { precedes } from "../../core/support/utf8.js";
 import type { Bucket, BucketCall, PageQuery, Position } from "./bucket.js";
 import { isInOrder, type ObjectPage, type S3Object } from "./listing-page.js";
 

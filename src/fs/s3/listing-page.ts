@@ -1,6 +1,6 @@
 // The reply to a listing. The SDK would read it too, but builds a tree first and takes four times as long.
 import { SaxesParser } from "saxes";
-import { precedes } from "../../support/utf8.js";
+import { precedes } from "../../core/support/utf8.js";
 import type { PageQuery } from "./bucket.js";
 import { badS3Reply } from "./failures.js";
 

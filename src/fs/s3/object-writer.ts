@@ -15,8 +15,8 @@ import {
   type CreateMultipartUploadRequest,
   type HeadObjectOutput,
 } from "@aws-sdk/client-s3";
-import { codeOf, SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
+import { codeOf, SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
 import { chunksOf } from "../contents.js";
 import type { ByteSource } from "../file-system.js";
 import { UPLOAD_PART_BYTES, type Bucket, type BucketCall, type Send } from "./bucket.js";

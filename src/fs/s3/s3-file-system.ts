@@ -1,9 +1,9 @@
 import type { Configuration } from "../../config/configuration.js";
-import type { InventoryBuilder } from "../../inventory/builder.js";
-import { FileFlag } from "../../inventory/inventory.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
-import type { Observer } from "../../support/observer.js";
+import type { InventoryBuilder } from "../../core/inventory/builder.js";
+import { FileFlag } from "../../core/inventory/inventory.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
+import type { Observer } from "../../core/support/observer.js";
 import { nothingToList } from "../contents.js";
 import type {
   FileStatus,
@@ -13,7 +13,7 @@ import type {
   OnListed,
   ReadOptions,
 } from "../file-system.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import { Bucket, keyOf, type BucketCall } from "./bucket.js";
 import type { TakeEntry } from "./key-ranges.js";
 import type { S3Object } from "./listing-page.js";

@@ -1,6 +1,6 @@
 // Finds the value of an S3A option for one bucket, among the many names and places that it may have.
 import type { Configuration } from "../../config/configuration.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 
 /** Gives the value that Hadoop's credential stores hold for a key. */
 export type StoredSecrets = (key: string) => string | undefined;

@@ -1,8 +1,8 @@
 import type { StorageClass } from "@aws-sdk/client-s3";
 import { blockSizeRule } from "../../config/block-size-keys.js";
 import type { Configuration } from "../../config/configuration.js";
-import type { Observer } from "../../support/observer.js";
-import type { Path } from "../path.js";
+import type { Observer } from "../../core/support/observer.js";
+import type { Path } from "../../core/fs/path.js";
 import { readCredentialStores } from "./credential-stores.js";
 import { protectionOf, withEmrSite, type BucketProtection } from "./protection.js";
 import { S3Options } from "./s3-options.js";

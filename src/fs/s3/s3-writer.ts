@@ -1,4 +1,4 @@
-import { codeOf, SplitwrightError } from "../../support/errors.js";
+import { codeOf, SplitwrightError } from "../../core/support/errors.js";
 import type {
   ByteSource,
   CreateOptions,
@@ -7,7 +7,7 @@ import type {
   MkdirsOptions,
   RenameOptions,
 } from "../file-system.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import { keyOf, type Bucket, type BucketCall } from "./bucket.js";
 import type { S3Object } from "./listing-page.js";
 import { ObjectWriter } from "./object-writer.js";

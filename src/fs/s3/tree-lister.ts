@@ -2,7 +2,7 @@
 // Neighbours among them are fetched together by one flat request, which has no delimiter and so also brings all
 // that lies below them. A directory that such a page cannot hold is listed by itself.
 import { setImmediate } from "node:timers/promises";
-import { codeOf } from "../../support/errors.js";
+import { codeOf } from "../../core/support/errors.js";
 import type { Bucket, BucketCall } from "./bucket.js";
 import { addPage, listDirectory, noContents, type Contents, type TakeEntry } from "./key-ranges.js";
 import { isInOrder, type S3Object } from "./listing-page.js";

@@ -1,8 +1,8 @@
 import { Configuration } from "../../config/configuration.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { collectBytes, listEntries } from "../contents.js";
 import type { FileSystem } from "../file-system.js";
-import { Path } from "../path.js";
+import { Path } from "../../core/fs/path.js";
 import { qualify } from "../qualify.js";
 
 const PREFIX = "fs.viewfs.mounttable.";

@@ -1,7 +1,7 @@
 import type { Configuration } from "../../config/configuration.js";
-import type { InventoryBuilder } from "../../inventory/builder.js";
-import { codeOf, SplitwrightError } from "../../support/errors.js";
-import type { Observer } from "../../support/observer.js";
+import type { InventoryBuilder } from "../../core/inventory/builder.js";
+import { codeOf, SplitwrightError } from "../../core/support/errors.js";
+import type { Observer } from "../../core/support/observer.js";
 import { listEntries, appendListing, appendPages, nothingToList } from "../contents.js";
 import type {
   Attributes,
@@ -18,7 +18,7 @@ import type {
   ReadOptions,
   RenameOptions,
 } from "../file-system.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import { currentUser } from "../qualify.js";
 import { MountTable, type Mounted } from "./mount-table.js";
 

@@ -1,6 +1,6 @@
 import type { Address } from "../../remote/address.js";
 import { badReply, unlessAbsent } from "../../remote/remote-errors.js";
-import { codeOf } from "../../support/errors.js";
+import { codeOf } from "../../core/support/errors.js";
 import type { FileStatus } from "../file-system.js";
 import { booleanIn, statusIn } from "./replies.js";
 import type { Operation, WebHdfsClient } from "./webhdfs-client.js";

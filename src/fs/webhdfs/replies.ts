@@ -1,7 +1,7 @@
-import { FileFlag } from "../../inventory/inventory.js";
-import { DEFAULT_RACK } from "../../inventory/nodes.js";
+import { FileFlag } from "../../core/inventory/inventory.js";
+import { DEFAULT_RACK } from "../../core/inventory/nodes.js";
 import type { ContentSummary, FileStatus } from "../file-system.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 
 // Readers of WebHDFS's JSON. Each gives undefined for a reply of the wrong shape.
 

@@ -1,11 +1,11 @@
 import type { Address } from "../../remote/address.js";
 import { badReply } from "../../remote/remote-errors.js";
-import { codeOf, SplitwrightError } from "../../support/errors.js";
+import { codeOf, SplitwrightError } from "../../core/support/errors.js";
 import type { HttpReply, HttpRequest } from "../../support/http.js";
 import { resuming, TransientError } from "../../support/retry.js";
 import { chunksOf, fileChanged } from "../contents.js";
 import type { ByteSource, CreateOptions, FileStatus, ReadOptions } from "../file-system.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import type { Operation, WebHdfsClient } from "./webhdfs-client.js";
 
 const LAST_REPLY_MS = 3000;

@@ -12,15 +12,15 @@ import {
   type JobToken,
   type Token,
 } from "../../security/tokens.js";
-import { codeOf, SplitwrightError } from "../../support/errors.js";
+import { codeOf, SplitwrightError } from "../../core/support/errors.js";
 import type { HttpReply, HttpRequest } from "../../support/http.js";
-import type { Observer } from "../../support/observer.js";
-import { quoteServer } from "../../support/format.js";
+import type { Observer } from "../../core/support/observer.js";
+import { quoteServer } from "../../core/support/format.js";
 import { TransientError } from "../../support/retry.js";
 import { nameNodeAddresses, tokenServiceFor, webProtocolOf } from "../hdfs/addresses.js";
 import { NameService } from "../hdfs/name-service.js";
 import { findToken } from "../hdfs/users-token.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import { tokenIn } from "./replies.js";
 
 const CANCEL_MS = 5000;

@@ -1,10 +1,10 @@
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
-import type { InventoryBuilder } from "../../inventory/builder.js";
+import { Key } from "../../core/config/keys.js";
+import type { InventoryBuilder } from "../../core/inventory/builder.js";
 import { unlessAbsent } from "../../remote/remote-errors.js";
 import type { JobToken } from "../../security/tokens.js";
-import { codeOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
-import type { Observer } from "../../support/observer.js";
+import { codeOf, SplitwrightError, type ErrorCode } from "../../core/support/errors.js";
+import type { Observer } from "../../core/support/observer.js";
 import { requireUnchanged, withBlocks } from "../contents.js";
 import { writeThroughDraft } from "../drafts.js";
 import type {
@@ -23,7 +23,7 @@ import type {
   RenameOptions,
 } from "../file-system.js";
 import { newMode } from "../modes.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import { changeOnce, isSameEntry } from "./change-once.js";
 import {
   booleanIn,

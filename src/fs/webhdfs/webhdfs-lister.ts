@@ -1,11 +1,11 @@
-import type { InventoryBuilder } from "../../inventory/builder.js";
-import { FileFlag } from "../../inventory/inventory.js";
+import type { InventoryBuilder } from "../../core/inventory/builder.js";
+import { FileFlag } from "../../core/inventory/inventory.js";
 import { unlessAbsent } from "../../remote/remote-errors.js";
 import { limiter, type Limiter } from "../../support/concurrency.js";
-import { codeOf } from "../../support/errors.js";
+import { codeOf } from "../../core/support/errors.js";
 import type { FileStatus, ListOptions } from "../file-system.js";
 import { changedWhileListed, listPages, statusPages, symbolicLink, type ListedPage } from "../hdfs/paging.js";
-import type { Path } from "../path.js";
+import type { Path } from "../../core/fs/path.js";
 import { blockLocationsIn, locatedBlocksIn, pageIn, statusAt, wholeListingIn } from "./replies.js";
 import type { ReplyEntry, Locations, ReplyPage } from "./replies.js";
 import type { Operation, WebHdfsClient } from "./webhdfs-client.js";

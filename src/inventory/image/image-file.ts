@@ -1,8 +1,8 @@
-import type { Column } from "../../kernel/arena.js";
-import { codeOf, SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
-import type { Observer } from "../../support/observer.js";
-import { Pace } from "../../support/pace.js";
+import type { Column } from "../../core/kernel/arena.js";
+import { codeOf, SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
+import type { Observer } from "../../core/support/observer.js";
+import { Pace } from "../../core/support/pace.js";
 import { MalformedProto, ProtoMessage, ProtoReader } from "../../support/protobuf.js";
 import type { PlainFile, Source } from "../source.js";
 

@@ -1,6 +1,6 @@
-import type { RowWriter } from "../../kernel/row-writer.js";
-import { FileFlag } from "../../kernel/schema.js";
-import { DirectoryTable, NONE } from "../directory-table.js";
+import type { RowWriter } from "../../core/kernel/row-writer.js";
+import { FileFlag } from "../../core/kernel/schema.js";
+import { DirectoryTable, NONE } from "../../core/inventory/directory-table.js";
 
 const PATH_BYTES = 2 ** 20;
 const SLASH = 0x2f;

@@ -1,5 +1,5 @@
-import { Arena, type Column } from "../../kernel/arena.js";
-import { IdIndex } from "../../kernel/id-index.js";
+import { Arena, type Column } from "../../core/kernel/arena.js";
+import { IdIndex } from "../../core/kernel/id-index.js";
 import { DELIMITED, VARINT, type ProtoReader } from "../../support/protobuf.js";
 import type { ImageFile } from "./image-file.js";
 

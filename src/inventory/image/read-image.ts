@@ -1,20 +1,20 @@
 import { isUtf8 } from "node:buffer";
-import { Arena } from "../../kernel/arena.js";
+import { Arena } from "../../core/kernel/arena.js";
 import {
   InodeSorter,
   PART_BYTES,
   unpackGroups,
   type RecordGroup,
   type RecordProblem,
-} from "../../kernel/image-records.js";
-import { SEGMENT_LIMITS } from "../../kernel/limits.js";
-import { machine, requireMemory } from "../../kernel/machine.js";
-import { threadsFor } from "../../kernel/threads.js";
-import type { EngineName } from "../../kernel/wasm.js";
-import { formatCount, plural } from "../../support/format.js";
+} from "../../core/kernel/image-records.js";
+import { SEGMENT_LIMITS } from "../../core/kernel/limits.js";
+import { machine, requireMemory } from "../../core/kernel/machine.js";
+import { threadsFor } from "../../core/kernel/threads.js";
+import type { EngineName } from "../../core/kernel/wasm.js";
+import { formatCount, plural } from "../../core/support/format.js";
 import { MalformedProto, ProtoMessage, ProtoReader } from "../../support/protobuf.js";
-import { InventoryBuilder } from "../builder.js";
-import { FileFlag, type Inventory } from "../inventory.js";
+import { InventoryBuilder } from "../../core/inventory/builder.js";
+import { FileFlag, type Inventory } from "../../core/inventory/inventory.js";
 import type { InventoryOptions } from "../listings/listing.js";
 import type { Source } from "../source.js";
 import { ImageFile, nextMessage } from "./image-file.js";

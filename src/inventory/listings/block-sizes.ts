@@ -1,8 +1,8 @@
 import { blockSizeRule, type BlockSizeRule } from "../../config/block-size-keys.js";
-import { formatBytes, plural, printable } from "../../support/format.js";
-import { InventoryBuilder } from "../builder.js";
-import type { Inventory } from "../inventory.js";
-import { parsePath } from "../path-spelling.js";
+import { formatBytes, plural, printable } from "../../core/support/format.js";
+import { InventoryBuilder } from "../../core/inventory/builder.js";
+import type { Inventory } from "../../core/inventory/inventory.js";
+import { parsePath } from "../../core/inventory/path-spelling.js";
 import { copyFile } from "./listed-stores.js";
 import type { Listing } from "./listing.js";
 

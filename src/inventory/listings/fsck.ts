@@ -1,8 +1,8 @@
-import { LineDecoder } from "../../kernel/line-decoder.js";
-import { plural, printable } from "../../support/format.js";
-import type { InventoryBuilder } from "../builder.js";
-import { FileFlag } from "../inventory.js";
-import { normalizePath } from "../path-spelling.js";
+import { LineDecoder } from "../../core/kernel/line-decoder.js";
+import { plural, printable } from "../../core/support/format.js";
+import type { InventoryBuilder } from "../../core/inventory/builder.js";
+import { FileFlag } from "../../core/inventory/inventory.js";
+import { normalizePath } from "../../core/inventory/path-spelling.js";
 import type { Source } from "../source.js";
 import { settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./line-parsing.js";

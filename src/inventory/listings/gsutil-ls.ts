@@ -1,4 +1,4 @@
-import { plural, printable } from "../../support/format.js";
+import { plural, printable } from "../../core/support/format.js";
 import type { Source } from "../source.js";
 import { settleBlocks } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./line-parsing.js";

@@ -1,6 +1,6 @@
-import { plural, printable } from "../../support/format.js";
-import { FileFlag } from "../inventory.js";
-import { normalizePath } from "../path-spelling.js";
+import { plural, printable } from "../../core/support/format.js";
+import { FileFlag } from "../../core/inventory/inventory.js";
+import { normalizePath } from "../../core/inventory/path-spelling.js";
 import type { Source } from "../source.js";
 import { settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./line-parsing.js";

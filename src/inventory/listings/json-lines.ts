@@ -1,7 +1,7 @@
-import { LineDecoder } from "../../kernel/line-decoder.js";
-import { messageOf } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
-import { normalizePath } from "../path-spelling.js";
+import { LineDecoder } from "../../core/kernel/line-decoder.js";
+import { messageOf } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
+import { normalizePath } from "../../core/inventory/path-spelling.js";
 import type { Source } from "../source.js";
 import { settleBlocks, UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./line-parsing.js";

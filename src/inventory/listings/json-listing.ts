@@ -1,6 +1,6 @@
 import { JSONParser, TokenType } from "@streamparser/json";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
-import { formatCount, printable } from "../../support/format.js";
+import { messageOf, SplitwrightError } from "../../core/support/errors.js";
+import { formatCount, printable } from "../../core/support/format.js";
 import type { Source } from "../source.js";
 import { settleBlocks } from "./block-sizes.js";
 import { isJsonLine, type JsonTool } from "./json-tools.js";

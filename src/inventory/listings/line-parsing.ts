@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import type { LineDecoder } from "../../kernel/line-decoder.js";
-import { formatBytes } from "../../support/format.js";
+import type { LineDecoder } from "../../core/kernel/line-decoder.js";
+import { formatBytes } from "../../core/support/format.js";
 import { CHUNK_BYTES, type Source } from "../source.js";
 import { quoted, type Listing } from "./listing.js";
 import { withoutLeadingMarks } from "./noise.js";

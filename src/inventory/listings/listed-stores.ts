@@ -1,10 +1,10 @@
 // Which store a listed path is on, and what Hadoop's client for that store would say of the file.
 import { blockSizeRule } from "../../config/block-size-keys.js";
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
+import { Key } from "../../core/config/keys.js";
 import { familyOfScheme, schemeOf } from "../../config/store-traits.js";
-import type { InventoryBuilder } from "../builder.js";
-import { parsePath, spellPath, type PathParts } from "../path-spelling.js";
+import type { InventoryBuilder } from "../../core/inventory/builder.js";
+import { parsePath, spellPath, type PathParts } from "../../core/inventory/path-spelling.js";
 import { ENTRY_ORDERS, type EntryOrder } from "./store-order.js";
 
 export type StoreName = Pick<PathParts, "scheme" | "authority">;

@@ -1,11 +1,11 @@
 import type { Configuration } from "../../config/configuration.js";
-import type { EngineName } from "../../kernel/wasm.js";
-import type { WarningCode } from "../../support/codes.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
-import type { Observer } from "../../support/observer.js";
-import { InventoryBuilder } from "../builder.js";
-import type { Inventory } from "../inventory.js";
+import type { EngineName } from "../../core/kernel/wasm.js";
+import type { WarningCode } from "../../core/support/codes.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
+import type { Observer } from "../../core/support/observer.js";
+import { InventoryBuilder } from "../../core/inventory/builder.js";
+import type { Inventory } from "../../core/inventory/inventory.js";
 import { ListedStores, type StoreName } from "./listed-stores.js";
 import { NoiseFilter } from "./noise.js";
 import { inStoreOrder } from "./store-order.js";

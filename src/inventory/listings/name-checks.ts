@@ -1,6 +1,6 @@
 import { asBuffer } from "../../support/bytes.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { plural } from "../../support/format.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { plural } from "../../core/support/format.js";
 import { quoted, type Listing } from "./listing.js";
 
 // Signs that names did not survive the trip from the store to the listing.

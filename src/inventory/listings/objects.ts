@@ -1,5 +1,5 @@
 import { familyOfScheme } from "../../config/store-traits.js";
-import { FileFlag } from "../inventory.js";
+import { FileFlag } from "../../core/inventory/inventory.js";
 import { UNKNOWN_BLOCK_SIZE } from "./block-sizes.js";
 import { quoted, type Listing } from "./listing.js";
 

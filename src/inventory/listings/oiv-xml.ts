@@ -1,10 +1,10 @@
 // What `hdfs oiv -p XML` prints: every inode by itself, and only then which directory holds which.
 import { SaxesParser } from "saxes";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
-import { formatCount, printable } from "../../support/format.js";
-import { Pace } from "../../support/pace.js";
-import { InventoryBuilder } from "../builder.js";
-import { FileFlag } from "../inventory.js";
+import { messageOf, SplitwrightError } from "../../core/support/errors.js";
+import { formatCount, printable } from "../../core/support/format.js";
+import { Pace } from "../../core/support/pace.js";
+import { InventoryBuilder } from "../../core/inventory/builder.js";
+import { FileFlag } from "../../core/inventory/inventory.js";
 import type { Source } from "../source.js";
 import { copyFile } from "./listed-stores.js";
 import { quoted, type Listing } from "./listing.js";

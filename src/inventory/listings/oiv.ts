@@ -1,5 +1,5 @@
-import { FileFlag } from "../inventory.js";
-import { normalizePath } from "../path-spelling.js";
+import { FileFlag } from "../../core/inventory/inventory.js";
+import { normalizePath } from "../../core/inventory/path-spelling.js";
 import type { Source } from "../source.js";
 import { settleBlocks } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./line-parsing.js";

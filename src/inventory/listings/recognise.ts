@@ -1,4 +1,4 @@
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import type { Source } from "../source.js";
 import { isJsonLine, JSON_TOOLS } from "./json-tools.js";
 import { quoted, type Listing } from "./listing.js";

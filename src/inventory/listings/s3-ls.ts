@@ -1,4 +1,4 @@
-import { plural } from "../../support/format.js";
+import { plural } from "../../core/support/format.js";
 import type { Source } from "../source.js";
 import { settleBlocks } from "./block-sizes.js";
 import { parseLines, type LineParser } from "./line-parsing.js";

@@ -1,7 +1,7 @@
 import { openParquet } from "../../compression/parquet-file.js";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
-import { Pace } from "../../support/pace.js";
+import { messageOf, SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
+import { Pace } from "../../core/support/pace.js";
 import { MalformedProto } from "../../support/protobuf.js";
 import type { PlainFile, Source } from "../source.js";
 import type { Listing } from "./listing.js";

@@ -1,9 +1,9 @@
 // Hadoop's clients for object stores list a directory in another order than the stores' own tools do. That order
 // decides which files a packing planner puts together, and so the number of tasks.
-import { Pace } from "../../support/pace.js";
-import { precedes } from "../../support/utf8.js";
-import { NONE, numberList, readDirectories, type DirectoryTable } from "../directories.js";
-import { FileFlag, type Inventory } from "../inventory.js";
+import { Pace } from "../../core/support/pace.js";
+import { precedes } from "../../core/support/utf8.js";
+import { NONE, numberList, readDirectories, type DirectoryTable } from "../../core/inventory/directories.js";
+import { FileFlag, type Inventory } from "../../core/inventory/inventory.js";
 
 /** Whether one entry is listed before another. A directory's name ends in a slash. */
 export type EntryOrder = (a: string, b: string) => boolean;

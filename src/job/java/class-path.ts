@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import type { Entry, ZipFile } from "yauzl";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
-import { formatBytes, printable } from "../../support/format.js";
+import { messageOf, SplitwrightError } from "../../core/support/errors.js";
+import { formatBytes, printable } from "../../core/support/format.js";
 import { readClassFile, type ClassFile } from "./class-file.js";
 
 /** For a jar, and for all the jars inside it together. */

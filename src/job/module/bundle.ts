@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import type { BuildFailure, Message, Plugin } from "esbuild";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { packageFile } from "../../support/package-file.js";
 import { someOf } from "../job-findings.js";
 

@@ -1,8 +1,8 @@
 import { inspect } from "node:util";
 import type { Finding } from "../../advice/finding.js";
-import type { FilePart } from "../../plan/split-plan.js";
-import { messageOf } from "../../support/errors.js";
-import { formatCount, plural } from "../../support/format.js";
+import type { FilePart } from "../../core/plan/split-plan.js";
+import { messageOf } from "../../core/support/errors.js";
+import { formatCount, plural } from "../../core/support/format.js";
 import type { AnyJobModule, InputSplit, StorageContext } from "../../task/job-module.js";
 import { jobError, jobWarning, someOf } from "../job-findings.js";
 

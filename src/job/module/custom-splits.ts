@@ -1,12 +1,12 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
+import { Key } from "../../core/config/keys.js";
 import type { FileSystem } from "../../fs/file-system.js";
-import type { Path } from "../../fs/path.js";
+import type { Path } from "../../core/fs/path.js";
 import type { WriteOptions } from "../../plan/split-files.js";
-import { META_FILE, metaHeader, SPLIT_FILE, SPLIT_HEADER } from "../../plan/split-format.js";
+import { META_FILE, metaHeader, SPLIT_FILE, SPLIT_HEADER } from "../../core/plan/split-format.js";
 import { CUSTOM_SPLIT_CLASS } from "../../runner/runner.js";
-import { formatCount, plural } from "../../support/format.js";
+import { formatCount, plural } from "../../core/support/format.js";
 import { WireWriter } from "../../support/data-streams.js";
 import type { InputSplit } from "../../task/job-module.js";
 import { jobError } from "../job-findings.js";

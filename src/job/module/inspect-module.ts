@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Finding } from "../../advice/finding.js";
 import { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
+import { Key } from "../../core/config/keys.js";
 import { cacheUri } from "../../runner/cache-list.js";
 import { localizeCache } from "../../runner/local/cache.js";
 import { MODULE_FILE, type RunnerContext } from "../../runner/runner.js";

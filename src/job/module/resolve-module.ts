@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Finding } from "../../advice/finding.js";
-import { ClassKey, Key } from "../../config/keys.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
 import { type RunnerContext } from "../../runner/runner.js";
 import { errorFinding, jobError } from "../job-findings.js";
 import { isFile, type CacheEntry } from "../shipped-files.js";

@@ -1,7 +1,7 @@
 import type { Finding } from "../../advice/finding.js";
 import type { FileStatus } from "../../fs/file-system.js";
 import type { RunnerContext } from "../../runner/runner.js";
-import { formatBytes, plural } from "../../support/format.js";
+import { formatBytes, plural } from "../../core/support/format.js";
 import { failsOnHadoop, jobWarning } from "../job-findings.js";
 import { aliasCure } from "../resolve/locate-shipped.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";

@@ -1,11 +1,11 @@
 // Whether each class that a job names exists, can be constructed, and is of the kind that its key wants.
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import { ClassKey, Key } from "../../config/keys.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
 import { collectBytes } from "../../fs/contents.js";
-import { BUNDLED_CODECS } from "../../records/codec-suffixes.js";
+import { BUNDLED_CODECS } from "../../core/records/codec-suffixes.js";
 import type { RunnerContext } from "../../runner/runner.js";
-import { formatBytes } from "../../support/format.js";
+import { formatBytes } from "../../core/support/format.js";
 import { ClassPath, MAX_JAR_BYTES } from "../java/class-path.js";
 import {
   HADOOP,

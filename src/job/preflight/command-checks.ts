@@ -1,8 +1,8 @@
 import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { basename, isAbsolute, join, normalize, resolve } from "node:path";
 import type { Finding } from "../../advice/finding.js";
-import { ClassKey, Key } from "../../config/keys.js";
-import { shellWord } from "../../support/format.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
+import { shellWord } from "../../core/support/format.js";
 import { findProgram } from "../../task/streaming/command.js";
 import { jobError, jobWarning } from "../job-findings.js";
 import { isOnPath, linksOf, outsideWords, topOf, type StreamingCommand } from "../resolve/command-lines.js";

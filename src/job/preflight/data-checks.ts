@@ -2,13 +2,13 @@
 import { countsLines } from "../../advice/cures.js";
 import type { Finding } from "../../advice/finding.js";
 import { findOpenQuote, looksLikeCsv } from "../../advice/quoted-lines.js";
-import type { Inventory } from "../../inventory/inventory.js";
-import { unsplittableSuffixes } from "../../records/codec-suffixes.js";
+import type { Inventory } from "../../core/inventory/inventory.js";
+import { unsplittableSuffixes } from "../../core/records/codec-suffixes.js";
 import { LineSplitter } from "../../records/line-splitter.js";
 import { recordFormat } from "../../records/read-records.js";
 import { parseSequenceHeader, type SequenceHeader } from "../../records/sequence-header.js";
 import { foreignFormat } from "../../records/signatures.js";
-import { plural } from "../../support/format.js";
+import { plural } from "../../core/support/format.js";
 import { curable, failsOnHadoop, jobError, jobWarning, someOf } from "../job-findings.js";
 import type { InputSample } from "../resolve/input-samples.js";
 import type { JobInput } from "../resolve/job-input.js";

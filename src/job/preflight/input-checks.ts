@@ -1,12 +1,12 @@
 import { accessSync, constants } from "node:fs";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import { maskText } from "../../config/secrets.js";
-import { Path } from "../../fs/path.js";
+import { maskText } from "../../core/config/secrets.js";
+import { Path } from "../../core/fs/path.js";
 import { qualifyPattern } from "../../plan/input-paths.js";
 import type { RunnerContext } from "../../runner/runner.js";
-import { systemCause, type ErrorCode, type SplitwrightError } from "../../support/errors.js";
-import { plural } from "../../support/format.js";
+import { systemCause, type ErrorCode, type SplitwrightError } from "../../core/support/errors.js";
+import { plural } from "../../core/support/format.js";
 import { jobError, jobWarning, someOf } from "../job-findings.js";
 import type { JobInput } from "../resolve/job-input.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";

@@ -1,9 +1,9 @@
 // Reads what a job's tasks will run, for the mistakes that show in its text.
 import { isAbsolute } from "node:path";
 import type { Finding } from "../../advice/finding.js";
-import { ClassKey, Key } from "../../config/keys.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
 import { collectBytes } from "../../fs/contents.js";
-import type { Path } from "../../fs/path.js";
+import type { Path } from "../../core/fs/path.js";
 import { localPath } from "../../fs/qualify.js";
 import type { RunnerContext } from "../../runner/runner.js";
 import { findProgram } from "../../task/streaming/command.js";

@@ -1,9 +1,9 @@
 // A job that would read other input than Hadoop's, or hand its tasks less than it was given, must not start.
 import type { Finding } from "../../advice/finding.js";
-import { Key } from "../../config/keys.js";
-import { configuredCodecs } from "../../records/codec-suffixes.js";
+import { Key } from "../../core/config/keys.js";
+import { configuredCodecs } from "../../core/records/codec-suffixes.js";
 import type { RunnerContext } from "../../runner/runner.js";
-import type { Warning } from "../../support/observer.js";
+import type { Warning } from "../../core/support/observer.js";
 import { overlongSettings } from "../../task/streaming/environment.js";
 import { jobError, jobWarning, someOf } from "../job-findings.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";

@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import type { Finding } from "../../advice/finding.js";
 import type { StoreTraits } from "../../config/store-traits.js";
 import type { FileSystem } from "../../fs/file-system.js";
-import type { Path } from "../../fs/path.js";
+import type { Path } from "../../core/fs/path.js";
 import type { RunnerContext } from "../../runner/runner.js";
-import { codeOf } from "../../support/errors.js";
+import { codeOf } from "../../core/support/errors.js";
 import { curable, jobError, jobWarning } from "../job-findings.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
 

@@ -1,11 +1,11 @@
 // The findings about a job's splits, with only the cures that this job can take.
 import type { Finding } from "../../advice/finding.js";
 import { planFindings } from "../../advice/plan-findings.js";
-import { ClassKey, Key } from "../../config/keys.js";
-import { PLANNERS } from "../../plan/planners/planner-list.js";
-import type { PlannerName, SplitPlan } from "../../plan/split-plan.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
+import { PLANNERS } from "../../core/plan/planners/planner-list.js";
+import type { PlannerName, SplitPlan } from "../../core/plan/split-plan.js";
 import type { RunnerContext } from "../../runner/runner.js";
-import { plural } from "../../support/format.js";
+import { plural } from "../../core/support/format.js";
 import { simpleName } from "../java/stock-classes.js";
 import { jobWarning } from "../job-findings.js";
 import { CustomSplits } from "../module/custom-splits.js";

@@ -1,9 +1,9 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import { ClassKey, Key } from "../../config/keys.js";
-import { parseBytes } from "../../config/values.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
+import { parseBytes } from "../../core/config/values.js";
 import type { RunnerTraits } from "../../runner/runner.js";
-import { printable } from "../../support/format.js";
+import { printable } from "../../core/support/format.js";
 import { skippedKeyOptions } from "../../task/streaming/key-fields.js";
 import { curable, errorFinding, failsOnHadoop, jobError, jobWarning } from "../job-findings.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";

@@ -1,7 +1,7 @@
 // Follows a record through a job's classes. Hadoop's tasks compare the class of every key and value with the job's
 // settings, which stay at LongWritable and Text unless an option changes them, or a command is the mapper.
 import type { Finding } from "../../advice/finding.js";
-import { ClassKey, Key } from "../../config/keys.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
 import {
   BYTES_CLASS,
   IDENTITY,

@@ -1,8 +1,8 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import { ClassKey, Key, type ClassRole } from "../../config/keys.js";
-import { plannerNamed } from "../../plan/planners/planner-list.js";
-import type { HadoopApi } from "../../plan/split-plan.js";
+import { ClassKey, Key, type ClassRole } from "../../core/config/keys.js";
+import { plannerNamed } from "../../core/plan/planners/planner-list.js";
+import type { HadoopApi } from "../../core/plan/split-plan.js";
 import type { JobDefinition } from "../definition.js";
 import { apiByPackage, apiOfClass } from "../java/class-path.js";
 import { jobError } from "../job-findings.js";

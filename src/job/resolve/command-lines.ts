@@ -1,11 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, isAbsolute, normalize, resolve } from "node:path";
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
+import { Key } from "../../core/config/keys.js";
 import { localPath } from "../../fs/qualify.js";
 import { cacheUri } from "../../runner/cache-list.js";
 import type { RunnerTraits } from "../../runner/runner.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { findProgram, splitCommand } from "../../task/streaming/command.js";
 import { commandLine } from "../../task/streaming/streaming-settings.js";
 import type { JobDefinition, StreamingStage } from "../definition.js";

@@ -1,9 +1,9 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import { ClassKey, Key } from "../../config/keys.js";
-import type { InputFormatKind } from "../../plan/planner.js";
-import { PLANNER_NAMES, plannerNamed, PLANNERS } from "../../plan/planners/planner-list.js";
-import type { HadoopApi, PlannerName } from "../../plan/split-plan.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
+import type { InputFormatKind } from "../../core/plan/planner.js";
+import { PLANNER_NAMES, plannerNamed, PLANNERS } from "../../core/plan/planners/planner-list.js";
+import type { HadoopApi, PlannerName } from "../../core/plan/split-plan.js";
 import type { JobKind } from "../../runner/runner.js";
 import type { JobDefinition } from "../definition.js";
 import { jobError, jobWarning } from "../job-findings.js";

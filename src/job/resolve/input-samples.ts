@@ -1,12 +1,12 @@
 // Reads the beginning of a few input files, for what a listing cannot tell.
 import type { DataWarning } from "../../compression/transcoding.js";
-import { Path } from "../../fs/path.js";
-import type { Inventory } from "../../inventory/inventory.js";
-import { codecFor, configuredCodecs, type CodecInfo } from "../../records/codec-suffixes.js";
+import { Path } from "../../core/fs/path.js";
+import type { Inventory } from "../../core/inventory/inventory.js";
+import { codecFor, configuredCodecs, type CodecInfo } from "../../core/records/codec-suffixes.js";
 import { recordFormat, splitData } from "../../records/read-records.js";
 import { InputFile, SPLIT_END } from "../../records/split-data.js";
 import type { RunnerContext } from "../../runner/runner.js";
-import type { SplitwrightError } from "../../support/errors.js";
+import type { SplitwrightError } from "../../core/support/errors.js";
 import { curable } from "../job-findings.js";
 
 /** Opening a remote file costs a round trip or two, so only so many are tried. */

@@ -1,8 +1,8 @@
 import type { Finding } from "../../advice/finding.js";
-import { Key } from "../../config/keys.js";
-import type { Path } from "../../fs/path.js";
+import { Key } from "../../core/config/keys.js";
+import type { Path } from "../../core/fs/path.js";
 import { LAUNCHER_FILE, MODULE_FILE, type RunnerContext, type RunnerTraits } from "../../runner/runner.js";
-import { shellWord } from "../../support/format.js";
+import { shellWord } from "../../core/support/format.js";
 import { errorFinding, jobError } from "../job-findings.js";
 import { cacheEntries, linkName, readProblem, shippedPath, type CacheEntry } from "../shipped-files.js";
 

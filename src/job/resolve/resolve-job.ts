@@ -1,11 +1,11 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import { ClassKey, Key } from "../../config/keys.js";
-import type { Path } from "../../fs/path.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
+import type { Path } from "../../core/fs/path.js";
 import { qualify } from "../../fs/qualify.js";
-import type { HadoopApi, SplitPlan } from "../../plan/split-plan.js";
+import type { HadoopApi, SplitPlan } from "../../core/plan/split-plan.js";
 import { type JobKind, type Runner, type RunnerContext } from "../../runner/runner.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import type { JobDefinition } from "../definition.js";
 import { FindingLog, jobError, jobWarning } from "../job-findings.js";
 import { CustomSplits } from "../module/custom-splits.js";

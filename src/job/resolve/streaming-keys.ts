@@ -1,6 +1,6 @@
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import { ClassKey, Key } from "../../config/keys.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
 import { isClassName, type JobDefinition, type StreamingStage } from "../definition.js";
 import { jobError } from "../job-findings.js";
 

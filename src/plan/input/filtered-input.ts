@@ -1,11 +1,11 @@
 // What `where` does beside a table's own reader. The filter's code is loaded only if there is a filter.
 import type { Configuration } from "../../config/configuration.js";
-import { SplitwrightError } from "../../support/errors.js";
-import type { Observer } from "../../support/observer.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import type { Observer } from "../../core/support/observer.js";
 import type { TableStore } from "../../tables/table-store.js";
-import type { SelectedInput } from "../planner.js";
-import { descriptorOf, PLANNER_NAMES, PLANNERS } from "../planners/planner-list.js";
-import type { PlannerName } from "../split-plan.js";
+import type { SelectedInput } from "../../core/plan/planner.js";
+import { descriptorOf, PLANNER_NAMES, PLANNERS } from "../../core/plan/planners/planner-list.js";
+import type { PlannerName } from "../../core/plan/split-plan.js";
 
 interface Options extends Observer {
   readonly conf: Configuration;

@@ -1,8 +1,8 @@
-import { parseGlob, type NamePattern, type Wildcard } from "../../fs/glob-pattern.js";
-import type { Path } from "../../fs/path.js";
-import { NONE } from "../../inventory/directories.js";
-import type { Pace } from "../../support/pace.js";
-import { utf8 } from "../../support/utf8.js";
+import { parseGlob, type NamePattern, type Wildcard } from "../../core/fs/glob-pattern.js";
+import type { Path } from "../../core/fs/path.js";
+import { NONE } from "../../core/inventory/directories.js";
+import type { Pace } from "../../core/support/pace.js";
+import { utf8 } from "../../core/support/utf8.js";
 import type { Entry, NameTest, Tree } from "./tree.js";
 import { UriOrder } from "./uri-order.js";
 

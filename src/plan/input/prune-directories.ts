@@ -1,23 +1,23 @@
 // A filter on input that has no log: only its `name=value` directories can drop files.
 import { openParquet } from "../../compression/parquet-file.js";
 import type { Configuration } from "../../config/configuration.js";
-import { booleanOption } from "../../config/reader-options.js";
-import { Path } from "../../fs/path.js";
-import { NONE, readDirectories, type DirectoryTable } from "../../inventory/directories.js";
-import type { Inventory } from "../../inventory/inventory.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
-import type { Observer } from "../../support/observer.js";
+import { booleanOption } from "../../core/config/reader-options.js";
+import { Path } from "../../core/fs/path.js";
+import { NONE, readDirectories, type DirectoryTable } from "../../core/inventory/directories.js";
+import type { Inventory } from "../../core/inventory/inventory.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
+import type { Observer } from "../../core/support/observer.js";
 import { bindFilter, sessionTimeZone } from "../../tables/filter/bind.js";
 import { testsOf, type Condition, type SchemaField, type Filter } from "../../tables/filter/conditions.js";
 import { directoryValue, inferredType, unescapedName } from "../../tables/filter/directory-values.js";
 import { fieldsOfParquet } from "../../tables/filter/parquet-types.js";
 import { badFilter, parseFilter, type ColumnReference } from "../../tables/filter/parse.js";
 import { Pruner } from "../../tables/filter/pruner.js";
-import type { TimeZone } from "../../tables/filter/times.js";
-import type { IdleTerm } from "../../tables/scanned-table.js";
+import type { TimeZone } from "../../core/tables/filter/times.js";
+import type { IdleTerm } from "../../core/tables/scanned-table.js";
 import type { TableStore } from "../../tables/table-store.js";
-import type { SelectedInput } from "../planner.js";
+import type { SelectedInput } from "../../core/plan/planner.js";
 
 const INFERS_TYPES = "spark.sql.sources.partitionColumnTypeInference.enabled";
 

@@ -1,18 +1,18 @@
 // Input that is a table, or lies in one.
 import { setTimeout } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.js";
-import { readerOption } from "../../config/reader-options.js";
-import { parseGlob, type NamePattern } from "../../fs/glob-pattern.js";
-import { Path } from "../../fs/path.js";
-import type { Inventory } from "../../inventory/inventory.js";
-import { codeOf, SplitwrightError } from "../../support/errors.js";
-import { TABLE_FORMATS } from "../../tables/formats.js";
+import { readerOption } from "../../core/config/reader-options.js";
+import { parseGlob, type NamePattern } from "../../core/fs/glob-pattern.js";
+import { Path } from "../../core/fs/path.js";
+import type { Inventory } from "../../core/inventory/inventory.js";
+import { codeOf, SplitwrightError } from "../../core/support/errors.js";
+import { TABLE_FORMATS } from "../../core/tables/formats.js";
 import { scanTable, tableAt, type FoundTable } from "../../tables/scan-table.js";
-import { attachTable, tableOf, type ScannedTable } from "../../tables/scanned-table.js";
+import { attachTable, tableOf, type ScannedTable } from "../../core/tables/scanned-table.js";
 import { TableStore } from "../../tables/table-store.js";
 import { qualifyPattern } from "../input-paths.js";
-import { findManagedTables, logNeeded, type ManagedTable } from "../managed-tables.js";
-import type { SkippedEntries } from "../skipped-entries.js";
+import { findManagedTables, logNeeded, type ManagedTable } from "../../core/plan/managed-tables.js";
+import type { SkippedEntries } from "../../core/plan/skipped-entries.js";
 import type { InputOptions, Walked } from "./list-input.js";
 
 type Options = InputOptions & { readonly conf: Configuration };

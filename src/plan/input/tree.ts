@@ -1,19 +1,19 @@
-import { maskText } from "../../config/secrets.js";
+import { maskText } from "../../core/config/secrets.js";
 import { familyOfScheme } from "../../config/store-traits.js";
 import { appendListing } from "../../fs/contents.js";
 import type { FileSystem, ListOptions } from "../../fs/file-system.js";
-import { isHiddenName, Path } from "../../fs/path.js";
+import { isHiddenName, Path } from "../../core/fs/path.js";
 import type { Stores } from "../../fs/stores.js";
-import { InventoryBuilder } from "../../inventory/builder.js";
-import { EntryLists, NONE, numberList, type DirectoryTable } from "../../inventory/directories.js";
-import { FileFlag, type Inventory } from "../../inventory/inventory.js";
-import { NameIndex, type NameSource } from "../../inventory/name-index.js";
-import { parsePath } from "../../inventory/path-spelling.js";
-import type { EngineName } from "../../kernel/wasm.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
-import type { Observer } from "../../support/observer.js";
-import { utf8 } from "../../support/utf8.js";
+import { InventoryBuilder } from "../../core/inventory/builder.js";
+import { EntryLists, NONE, numberList, type DirectoryTable } from "../../core/inventory/directories.js";
+import { FileFlag, type Inventory } from "../../core/inventory/inventory.js";
+import { NameIndex, type NameSource } from "../../core/inventory/name-index.js";
+import { parsePath } from "../../core/inventory/path-spelling.js";
+import type { EngineName } from "../../core/kernel/wasm.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
+import type { Observer } from "../../core/support/observer.js";
+import { utf8 } from "../../core/support/utf8.js";
 
 /** A file's number in `Tree.inventory`, or `~directory`, which is negative. */
 export type Entry = number;

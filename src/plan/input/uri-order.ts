@@ -1,6 +1,6 @@
 // Hadoop sorts what a glob matches by the paths' URIs, as Java compares strings. This gives that order from bytes.
-import { asUri } from "../../fs/path.js";
-import { textOf } from "../../support/utf8.js";
+import { asUri } from "../../core/fs/path.js";
+import { textOf } from "../../core/support/utf8.js";
 
 /** Shows `use` where the text of an entry lies. */
 export type TextOf = (entry: number, use: (bytes: Uint8Array, start: number, end: number) => number) => void;

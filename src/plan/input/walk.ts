@@ -1,10 +1,10 @@
-import { Key } from "../../config/keys.js";
-import { Path } from "../../fs/path.js";
-import { NONE, numberList } from "../../inventory/directories.js";
-import { SplitwrightError } from "../../support/errors.js";
-import type { Pace } from "../../support/pace.js";
-import type { FileSelection } from "../planner.js";
-import { SkippedEntries } from "../skipped-entries.js";
+import { Key } from "../../core/config/keys.js";
+import { Path } from "../../core/fs/path.js";
+import { NONE, numberList } from "../../core/inventory/directories.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import type { Pace } from "../../core/support/pace.js";
+import type { FileSelection } from "../../core/plan/planner.js";
+import { SkippedEntries } from "../../core/plan/skipped-entries.js";
 import type { Entry, NameTest, Tree } from "./tree.js";
 
 /** Decides for each file and directory that is not hidden; a rejected directory is not entered. */

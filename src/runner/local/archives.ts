@@ -5,8 +5,8 @@ import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import type { Entry, Options, ZipFile } from "yauzl";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
+import { messageOf, SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
 
 /**
  * Unpacks a cache archive into a new directory, choosing by suffix as YARN does. Links are made last, so nothing

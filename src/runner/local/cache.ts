@@ -5,10 +5,10 @@ import { pipeline } from "node:stream/promises";
 import type { Configuration } from "../../config/configuration.js";
 import { listEntries } from "../../fs/contents.js";
 import type { FileSystem } from "../../fs/file-system.js";
-import type { Path } from "../../fs/path.js";
+import type { Path } from "../../core/fs/path.js";
 import { qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { readCacheList } from "../cache-list.js";
 import { unpack } from "./archives.js";
 

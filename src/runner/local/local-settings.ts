@@ -1,7 +1,7 @@
 import { availableParallelism, tmpdir } from "node:os";
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { Key } from "../../core/config/keys.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 
 export type Phase = "map" | "reduce";
 

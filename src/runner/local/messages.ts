@@ -1,4 +1,4 @@
-import type { Warning } from "../../support/observer.js";
+import type { Warning } from "../../core/support/observer.js";
 import type { CounterRow, Reporter } from "../../task/reporter.js";
 import type { TaskInput } from "../../task/task.js";
 

@@ -1,7 +1,7 @@
 import { chunksOf } from "../../fs/contents.js";
 import type { ByteSource, CreateOptions, FileStatus, FileSystem, ReadOptions } from "../../fs/file-system.js";
-import { Path } from "../../fs/path.js";
-import { SplitwrightError, type ErrorCode } from "../../support/errors.js";
+import { Path } from "../../core/fs/path.js";
+import { SplitwrightError, type ErrorCode } from "../../core/support/errors.js";
 import type { StoreCall, StoreReply } from "./messages.js";
 import type { StoreServer } from "./store-server.js";
 

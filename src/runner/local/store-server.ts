@@ -1,9 +1,9 @@
 import { PassThrough } from "node:stream";
 import { listEntries } from "../../fs/contents.js";
 import type { CreateOptions, FileSystem, ReadOptions } from "../../fs/file-system.js";
-import { Path } from "../../fs/path.js";
+import { Path } from "../../core/fs/path.js";
 import type { Stores } from "../../fs/stores.js";
-import { codeOf, messageOf } from "../../support/errors.js";
+import { codeOf, messageOf } from "../../core/support/errors.js";
 import type { StoreCall, StoreReply } from "./messages.js";
 
 /** Lets one worker use the file systems that live in this process. Paths travel as text. */

@@ -1,7 +1,7 @@
 // What keeps a task from taking unbounded time or disk.
 
 import { fstatSync, ftruncateSync, readSync, writeSync } from "node:fs";
-import { codeOf, messageOf, SplitwrightError } from "../../support/errors.js";
+import { codeOf, messageOf, SplitwrightError } from "../../core/support/errors.js";
 
 const FEWER_TASKS = "lower mapreduce.local.map.tasks.maximum and mapreduce.local.reduce.tasks.maximum";
 

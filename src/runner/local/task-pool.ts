@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
-import { maskText } from "../../config/secrets.js";
-import { codeOf, messageOf, SplitwrightError, type ErrorCode } from "../../support/errors.js";
-import { plural, printable } from "../../support/format.js";
-import type { Observer } from "../../support/observer.js";
+import { maskText } from "../../core/config/secrets.js";
+import { codeOf, messageOf, SplitwrightError, type ErrorCode } from "../../core/support/errors.js";
+import { plural, printable } from "../../core/support/format.js";
+import type { Observer } from "../../core/support/observer.js";
 import { taskIdOf, type FileOutputCommitter } from "../../task/committer.js";
 import { CounterTable, JOB_COUNTERS } from "../../task/reporter.js";
 import type { PhaseStatus, TaskLog } from "../runner.js";

@@ -3,10 +3,10 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
-import { Path } from "../../fs/path.js";
+import { Key } from "../../core/config/keys.js";
+import { Path } from "../../core/fs/path.js";
 import { Stores } from "../../fs/stores.js";
-import { codeOf, messageOf, SplitwrightError } from "../../support/errors.js";
+import { codeOf, messageOf, SplitwrightError } from "../../core/support/errors.js";
 import { taskIdOf } from "../../task/committer.js";
 import { loadJobModule } from "../../task/load-module.js";
 import { ModuleProgram, taskContext } from "../../task/module/module-program.js";

@@ -1,5 +1,5 @@
 // What we ask of a ResourceManager and what it answers, in one shape for its REST API and for its RPC.
-import type { Path } from "../../fs/path.js";
+import type { Path } from "../../core/fs/path.js";
 import type { Token } from "../../security/tokens.js";
 import type { JobState } from "../runner.js";
 

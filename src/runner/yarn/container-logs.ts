@@ -1,5 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
-import { maskText } from "../../config/secrets.js";
+import { maskText } from "../../core/config/secrets.js";
 import { historyServerUrl, nodeUrl } from "./yarn-addresses.js";
 import type { Container } from "./application.js";
 import { ifAvailable, listOf, member, type Reply, type WebServices } from "./web-services.js";

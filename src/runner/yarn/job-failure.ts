@@ -1,5 +1,5 @@
-import { maskText } from "../../config/secrets.js";
-import { printable } from "../../support/format.js";
+import { maskText } from "../../core/config/secrets.js";
+import { printable } from "../../core/support/format.js";
 import type { ContainerLogs } from "./container-logs.js";
 import type { JobReports } from "./job-reports.js";
 import type { Container } from "./application.js";

@@ -1,5 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
-import type { Observer } from "../../support/observer.js";
+import type { Observer } from "../../core/support/observer.js";
 import type { JobState } from "../runner.js";
 import { jobIdOf, jobStateOf, type ApplicationState } from "./application.js";
 import { ResourceManager } from "./resource-manager.js";

@@ -3,8 +3,8 @@
 import { posix } from "node:path";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { Key } from "../../core/config/keys.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { parseCacheUri, readCacheList } from "../cache-list.js";
 import { isOlder } from "./application.js";
 

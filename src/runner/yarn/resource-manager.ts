@@ -1,8 +1,8 @@
 import type { Configuration } from "../../config/configuration.js";
 import { askInTurn } from "../../remote/failover.js";
 import { shortUserName } from "../../security/credentials.js";
-import { SplitwrightError } from "../../support/errors.js";
-import type { Observer } from "../../support/observer.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import type { Observer } from "../../core/support/observer.js";
 import { retrying, TransientError } from "../../support/retry.js";
 import {
   PROTOCOL_KEY,

@@ -1,4 +1,4 @@
-import type { Path } from "../../fs/path.js";
+import type { Path } from "../../core/fs/path.js";
 import { urlStringOf } from "../../security/tokens.js";
 import { TransientError } from "../../support/retry.js";
 import {

@@ -1,13 +1,13 @@
 // The ResourceManager's RPC, which Hadoop's client speaks. Its enumerations count from 1, but for the final status.
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
-import type { Path } from "../../fs/path.js";
+import { Key } from "../../core/config/keys.js";
+import type { Path } from "../../core/fs/path.js";
 import type { Address } from "../../remote/address.js";
 import type { DecodedOf } from "../../remote/proto-schema.js";
 import { badReply } from "../../remote/remote-errors.js";
 import { RpcClient, type RpcProtocol } from "../../remote/rpc-client.js";
 import { writeCredentials } from "../../security/tokens.js";
-import { codeOf, SplitwrightError } from "../../support/errors.js";
+import { codeOf, SplitwrightError } from "../../core/support/errors.js";
 import {
   APPLICATION_STATES,
   MAPREDUCE,

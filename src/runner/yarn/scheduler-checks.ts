@@ -2,7 +2,7 @@
 // another queue, and no API shows them. So what holds only for the queue that the job names is a warning.
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
+import { Key } from "../../core/config/keys.js";
 import type { Resources } from "./application.js";
 import type { CapacityQueue, FairQueue, Scheduler } from "./rest-route.js";
 import { masterNeeds, queueOf, taskNeeds } from "./submission.js";

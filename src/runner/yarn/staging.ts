@@ -1,13 +1,13 @@
 import type { Finding } from "../../advice/finding.js";
 import { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
+import { Key } from "../../core/config/keys.js";
 import { collectBytes, listEntries } from "../../fs/contents.js";
-import type { Path } from "../../fs/path.js";
+import type { Path } from "../../core/fs/path.js";
 import { qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
 import { getInputPaths, qualifyPattern } from "../../plan/input-paths.js";
 import { shortUserName } from "../../security/credentials.js";
-import { codeOf } from "../../support/errors.js";
+import { codeOf } from "../../core/support/errors.js";
 import { ifAvailable } from "./web-services.js";
 
 const STAGING_KEY = "yarn.app.mapreduce.am.staging-dir";

@@ -1,11 +1,11 @@
 // What Hadoop's YARNRunner would ask of the ResourceManager for a staged job.
 import { randomBytes } from "node:crypto";
 import { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
-import { Path } from "../../fs/path.js";
+import { Key } from "../../core/config/keys.js";
+import { Path } from "../../core/fs/path.js";
 import { qualify } from "../../fs/qualify.js";
 import type { Stores } from "../../fs/stores.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { readCacheList } from "../cache-list.js";
 import type { StagedJob } from "../runner.js";
 import {

@@ -6,8 +6,8 @@ import {
   rpcProtectedBy,
   transferProtectedBy,
 } from "../../security/plain-http.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { quoteServer } from "../../support/format.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { quoteServer } from "../../core/support/format.js";
 import { TransientError } from "../../support/retry.js";
 
 const TIMEOUT_KEY = "splitwright.yarn.timeout";

@@ -1,6 +1,6 @@
 import type { Configuration } from "../../config/configuration.js";
 import { addressOf, type Address } from "../../remote/address.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 
 const RESOURCE_MANAGER = "yarn.resourcemanager";
 const WILDCARD = "0.0.0.0";

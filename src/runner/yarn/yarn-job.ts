@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { WarningCode } from "../../support/codes.js";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
+import type { WarningCode } from "../../core/support/codes.js";
+import { messageOf, SplitwrightError } from "../../core/support/errors.js";
 import { retrying } from "../../support/retry.js";
 import {
   isComplete,

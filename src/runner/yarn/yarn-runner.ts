@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Finding } from "../../advice/finding.js";
 import type { Configuration } from "../../config/configuration.js";
-import { Key } from "../../config/keys.js";
-import type { Path } from "../../fs/path.js";
+import { Key } from "../../core/config/keys.js";
+import type { Path } from "../../core/fs/path.js";
 import { defaultFileSystem } from "../../fs/qualify.js";
 import { shortUserName, usesKerberos } from "../../security/credentials.js";
 import { isLoginFailure } from "../../security/kerberos-failures.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { printable, quoteServer } from "../../support/format.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable, quoteServer } from "../../core/support/format.js";
 import { packageFile } from "../../support/package-file.js";
 import type { JobKind, Runner, RunnerContext, RunningJob, StagedJob } from "../runner.js";
 import {

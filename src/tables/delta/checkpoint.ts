@@ -1,11 +1,11 @@
 import type { RowGroup, SchemaElement } from "hyparquet";
 import { openParquet, type ParquetFile } from "../../compression/parquet-file.js";
 import type { FileStatus } from "../../fs/file-system.js";
-import type { Path } from "../../fs/path.js";
+import type { Path } from "../../core/fs/path.js";
 import { asBuffer } from "../../support/bytes.js";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
+import { messageOf, SplitwrightError } from "../../core/support/errors.js";
 import { typeOfParquet } from "../filter/parquet-types.js";
-import { floorDivide } from "../filter/times.js";
+import { floorDivide } from "../../core/tables/filter/times.js";
 import { damagedTable, type TableStore } from "../table-store.js";
 import type { Actions, DeletionVector } from "./commits.js";
 import { readLeaves, type Leaf, type Stored } from "./parquet-leaves.js";

@@ -1,4 +1,4 @@
-import type { Path } from "../../fs/path.js";
+import type { Path } from "../../core/fs/path.js";
 import { damagedTable } from "../table-store.js";
 
 export interface DeltaProtocol {

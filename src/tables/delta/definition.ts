@@ -1,6 +1,6 @@
-import type { Path } from "../../fs/path.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
+import type { Path } from "../../core/fs/path.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
 import type { SchemaField } from "../filter/conditions.js";
 import type { ColumnType } from "../filter/values.js";
 import { damagedTable } from "../table-store.js";

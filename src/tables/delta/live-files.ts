@@ -1,4 +1,4 @@
-import { Path } from "../../fs/path.js";
+import { Path } from "../../core/fs/path.js";
 import { ByteBuilder } from "../../support/bytes.js";
 import { addLiveFile, type ScanRequest } from "../log-reader.js";
 import { Cell, type LoggedFiles } from "./logged-files.js";

@@ -1,6 +1,6 @@
 import type { FileStatus } from "../../fs/file-system.js";
-import type { Path } from "../../fs/path.js";
-import { SplitwrightError } from "../../support/errors.js";
+import type { Path } from "../../core/fs/path.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { damagedTable } from "../table-store.js";
 
 /** The files that make up one version of a table. */

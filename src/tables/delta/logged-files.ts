@@ -1,5 +1,5 @@
 import { ByteBuilder } from "../../support/bytes.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 
 /** The numbers in a file's row. Its key is its path, and after that the id of its deletion vector. */
 export const Cell = {

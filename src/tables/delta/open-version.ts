@@ -1,10 +1,10 @@
 import type { FileStatus } from "../../fs/file-system.js";
-import type { Path } from "../../fs/path.js";
+import type { Path } from "../../core/fs/path.js";
 import { limiter } from "../../support/concurrency.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
 import { sessionTimeZone } from "../filter/bind.js";
-import { parseTimestamp } from "../filter/times.js";
+import { parseTimestamp } from "../../core/tables/filter/times.js";
 import type { ScanRequest } from "../log-reader.js";
 import { damagedTable, type TableStore } from "../table-store.js";
 import type { CheckpointFile } from "./checkpoint.js";

@@ -1,5 +1,5 @@
 import { sameBytes } from "../../support/bytes.js";
-import type { Pace } from "../../support/pace.js";
+import type { Pace } from "../../core/support/pace.js";
 import type { Pruner } from "../filter/pruner.js";
 import type { ActionFile, DeletionVector } from "./commits.js";
 import { Cell, LoggedFiles } from "./logged-files.js";

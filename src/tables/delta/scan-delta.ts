@@ -1,6 +1,6 @@
-import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
-import { Pace } from "../../support/pace.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
+import { Pace } from "../../core/support/pace.js";
 import { bindFilter, sessionTimeZone } from "../filter/bind.js";
 import { parseFilter } from "../filter/parse.js";
 import { Pruner } from "../filter/pruner.js";

@@ -1,5 +1,5 @@
-import type { Pace } from "../../support/pace.js";
-import { inHashMapOrder } from "../../support/scala-hash-map.js";
+import type { Pace } from "../../core/support/pace.js";
+import { inHashMapOrder } from "../../core/support/scala-hash-map.js";
 import { Cell, type LoggedFiles } from "./logged-files.js";
 import type { PartitionPairs } from "./partitions.js";
 

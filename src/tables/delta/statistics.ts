@@ -1,5 +1,5 @@
 import { decodeUtf8, sameBytes } from "../../support/bytes.js";
-import type { TimeZone } from "../filter/times.js";
+import type { TimeZone } from "../../core/tables/filter/times.js";
 import { isInteger, parseValue, type ColumnType, type Value } from "../filter/values.js";
 
 // Literals, since the compiler folds only those.

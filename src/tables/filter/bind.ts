@@ -1,5 +1,5 @@
-import type { Settings } from "../../config/settings.js";
-import { SplitwrightError } from "../../support/errors.js";
+import type { Settings } from "../../core/config/settings.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { commonType, compared, listed, type Reading } from "./coercion.js";
 import {
   ALWAYS,
@@ -20,7 +20,7 @@ import {
   type Syntax,
 } from "./parse.js";
 import { isNotNull, joined, OPPOSITES, optimisedTerms } from "./simplify.js";
-import { timeZoneNamed, type TimeZone } from "./times.js";
+import { timeZoneNamed, type TimeZone } from "../../core/tables/filter/times.js";
 import {
   castValue,
   compareValues,

@@ -7,7 +7,7 @@ import {
   type ValueOp,
 } from "./conditions.js";
 import { isNotNull, joined } from "./simplify.js";
-import { floorDivide, type TimeZone } from "./times.js";
+import { floorDivide, type TimeZone } from "../../core/tables/filter/times.js";
 import {
   castValue,
   compareValues,

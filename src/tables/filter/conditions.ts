@@ -1,7 +1,7 @@
-import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
 import type { Comparison } from "./parse.js";
-import type { TimeZone } from "./times.js";
+import type { TimeZone } from "../../core/tables/filter/times.js";
 import { castValue, compareValues, typeName, type ColumnType, type Value } from "./values.js";
 
 /** A column of a table's schema, or a field within one. */

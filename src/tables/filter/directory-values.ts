@@ -1,4 +1,4 @@
-import type { TimeZone } from "./times.js";
+import type { TimeZone } from "../../core/tables/filter/times.js";
 import { parseDecimal, parseValue, type ColumnType, type Value } from "./values.js";
 
 // The values in `name=value` directories, as Spark reads them without a catalog.

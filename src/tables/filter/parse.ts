@@ -1,5 +1,5 @@
-import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
 
 // The part of Spark's SQL that can prune files. Whatever else it meets, the parser refuses by name.
 

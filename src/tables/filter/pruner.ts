@@ -1,4 +1,4 @@
-import type { Pruning } from "../scanned-table.js";
+import type { Pruning } from "../../core/tables/scanned-table.js";
 import {
   conditionText,
   holds,

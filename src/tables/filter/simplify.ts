@@ -7,7 +7,7 @@ import {
   type Condition,
   type Test,
 } from "./conditions.js";
-import type { TimeZone } from "./times.js";
+import type { TimeZone } from "../../core/tables/filter/times.js";
 import type { Value } from "./values.js";
 
 // The rules of Spark's optimiser that change what a scan can prune.

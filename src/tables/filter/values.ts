@@ -6,7 +6,7 @@ import {
   parseTimestamp,
   wallClockAt,
   type TimeZone,
-} from "./times.js";
+} from "../../core/tables/filter/times.js";
 
 export type IntegerKind = "byte" | "short" | "int" | "long";
 

@@ -1,5 +1,5 @@
 import type { FileStatus } from "../../fs/file-system.js";
-import { compareNames } from "../../fs/path.js";
+import { compareNames } from "../../core/fs/path.js";
 import type { Timeline } from "./timeline.js";
 
 /** What a scan reads of one file group: a base file, its logs, or both. */

@@ -1,5 +1,5 @@
 import type { FileStatus } from "../../fs/file-system.js";
-import { compareNames, type Path } from "../../fs/path.js";
+import { compareNames, type Path } from "../../core/fs/path.js";
 import type { TableStore } from "../table-store.js";
 
 const PARTITION_MARK = ".hoodie_partition_metadata";

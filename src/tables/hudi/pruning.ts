@@ -1,5 +1,5 @@
-import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
 import { bindFilter, sessionTimeZone } from "../filter/bind.js";
 import { testsOf, type FilterColumn, type Condition, type SchemaField } from "../filter/conditions.js";
 import { directoryValue } from "../filter/directory-values.js";
@@ -7,7 +7,7 @@ import { parseFilter } from "../filter/parse.js";
 import { Pruner } from "../filter/pruner.js";
 import type { ColumnType, Value } from "../filter/values.js";
 import type { ScanRequest } from "../log-reader.js";
-import type { Pruning } from "../scanned-table.js";
+import type { Pruning } from "../../core/tables/scanned-table.js";
 import { damagedTable } from "../table-store.js";
 import { RESTORE_CURE, type Timeline } from "./timeline.js";
 

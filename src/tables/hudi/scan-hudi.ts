@@ -1,8 +1,8 @@
 import { parse as parseProperties } from "dot-properties";
 import type { FileStatus } from "../../fs/file-system.js";
-import type { Path } from "../../fs/path.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { printable } from "../../support/format.js";
+import type { Path } from "../../core/fs/path.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { printable } from "../../core/support/format.js";
 import { addLiveFile, type ScanRequest, type TableState } from "../log-reader.js";
 import { damagedTable } from "../table-store.js";
 import { liveSlices } from "./file-slices.js";

@@ -1,8 +1,8 @@
-import type { Path } from "../../fs/path.js";
+import type { Path } from "../../core/fs/path.js";
 import { AvroCursor, openAvro } from "../../records/avro-container.js";
 import { avroType } from "../../records/avro-schema.js";
 import { RecordPrinter } from "../../records/avro-text.js";
-import { messageOf } from "../../support/errors.js";
+import { messageOf } from "../../core/support/errors.js";
 import { damagedTable, type TableStore } from "../table-store.js";
 
 /** An action that has completed. Times are digits, `yyyyMMddHHmmssSSS`, and compare as text. */

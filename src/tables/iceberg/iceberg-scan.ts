@@ -1,15 +1,15 @@
 // From a table's metadata to its live data files, in the order in which Iceberg plans them on one thread.
-import type { InventoryBuilder } from "../../inventory/builder.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { formatCount } from "../../support/format.js";
-import { javaStringHash } from "../../support/java-text.js";
+import type { InventoryBuilder } from "../../core/inventory/builder.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { formatCount } from "../../core/support/format.js";
+import { javaStringHash } from "../../core/support/java-text.js";
 import { bindFilter, sessionTimeZone } from "../filter/bind.js";
 import { parseFilter } from "../filter/parse.js";
 import type { ScanRequest, TableState } from "../log-reader.js";
 import { damagedTable } from "../table-store.js";
 import { DeleteIndex } from "./deletes.js";
 import type { ManifestEntry } from "./entry.js";
-import { IcebergProperty } from "./iceberg-format.js";
+import { IcebergProperty } from "../../core/tables/iceberg/iceberg-format.js";
 import { blamed, ManifestReader, type Manifest } from "./manifests.js";
 import { chooseSnapshot, readMetadata, type Snapshot } from "./metadata.js";
 import { Places } from "./places.js";

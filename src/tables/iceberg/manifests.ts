@@ -1,10 +1,10 @@
 // A snapshot's list of manifests, and their entries.
-import type { Path } from "../../fs/path.js";
+import type { Path } from "../../core/fs/path.js";
 import { openAvro, type AvroFile } from "../../records/avro-container.js";
 import { avroType } from "../../records/avro-schema.js";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
-import { formatCount } from "../../support/format.js";
-import { Pace } from "../../support/pace.js";
+import { messageOf, SplitwrightError } from "../../core/support/errors.js";
+import { formatCount } from "../../core/support/format.js";
+import { Pace } from "../../core/support/pace.js";
 import type { Value } from "../filter/values.js";
 import { damagedTable, type TableStore } from "../table-store.js";
 import {

@@ -1,14 +1,14 @@
 // Finds and reads a table's metadata file, and chooses a snapshot in it.
 import { gunzipSync } from "node:zlib";
-import { optionKey } from "../../config/reader-options.js";
-import type { Path } from "../../fs/path.js";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
-import { plural } from "../../support/format.js";
+import { optionKey } from "../../core/config/reader-options.js";
+import type { Path } from "../../core/fs/path.js";
+import { messageOf, SplitwrightError } from "../../core/support/errors.js";
+import { plural } from "../../core/support/format.js";
 import { sessionTimeZone } from "../filter/bind.js";
-import { parseTimestamp } from "../filter/times.js";
+import { parseTimestamp } from "../../core/tables/filter/times.js";
 import type { ScanRequest } from "../log-reader.js";
 import { damagedTable } from "../table-store.js";
-import { VERSION_OPTIONS } from "./iceberg-format.js";
+import { VERSION_OPTIONS } from "../../core/tables/iceberg/iceberg-format.js";
 import { fieldsOf, type IcebergField, type StructJson } from "./schema.js";
 
 /** Ids have 64 bits, so they are kept as their digits. */

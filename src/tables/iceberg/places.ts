@@ -1,8 +1,8 @@
 // Iceberg's metadata names every file by its absolute path. In a copy, those paths still lead to the original.
-import { Path } from "../../fs/path.js";
+import { Path } from "../../core/fs/path.js";
 import { familyOfScheme } from "../../config/store-traits.js";
-import type { InventoryBuilder } from "../../inventory/builder.js";
-import { normalizePath } from "../../inventory/path-spelling.js";
+import type { InventoryBuilder } from "../../core/inventory/builder.js";
+import { normalizePath } from "../../core/inventory/path-spelling.js";
 import type { ManifestEntry } from "./entry.js";
 import type { Metadata } from "./metadata.js";
 

@@ -1,6 +1,6 @@
 // Holds manifests and entries against the filter, and keeps count of what each of its terms drops.
 import { conditionText, isJunction, testsOf, type Condition, type Filter } from "../filter/conditions.js";
-import type { Pruning } from "../scanned-table.js";
+import type { Pruning } from "../../core/tables/scanned-table.js";
 import type { ManifestEntry } from "./entry.js";
 import { summaryRanges, type Manifest } from "./manifests.js";
 import {

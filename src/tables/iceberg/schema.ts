@@ -1,6 +1,6 @@
 // Iceberg's types, and the bytes that stand for their values.
 import type { SchemaField } from "../filter/conditions.js";
-import { floorDivide } from "../filter/times.js";
+import { floorDivide } from "../../core/tables/filter/times.js";
 import type { ColumnType, Value } from "../filter/values.js";
 
 export interface StructJson {

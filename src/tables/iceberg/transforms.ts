@@ -1,5 +1,5 @@
 // A partition's fields are transforms of columns. This carries a test of a column over to them.
-import { floorDivide, MICROS_PER_DAY } from "../filter/times.js";
+import { floorDivide, MICROS_PER_DAY } from "../../core/tables/filter/times.js";
 import type { Value } from "../filter/values.js";
 import type { PartitionField } from "./metadata.js";
 import { TRUE, type FieldPredicate, type FieldTest } from "./predicates.js";

@@ -1,7 +1,7 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { inspect } from "node:util";
 import { ByteBuilder, hashBytes, partitionOfHash, sameBytes } from "../../support/bytes.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { serializerOf, type Serializer } from "../serializers.js";
 import type { AnyJobModule, Context, TaskContext } from "../job-module.js";
 import type { Reporter } from "../reporter.js";

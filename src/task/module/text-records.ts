@@ -1,4 +1,4 @@
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import type { BufferedFile } from "../buffered-file.js";
 import { BUILT_IN_SERIALIZERS, jsonText, type Serializer } from "../serializers.js";
 import type { AnyJobModule } from "../job-module.js";

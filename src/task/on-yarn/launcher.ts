@@ -2,8 +2,8 @@
 
 import { writeSync } from "node:fs";
 import { resolve } from "node:path";
-import { environmentName, Key } from "../../config/keys.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { environmentName, Key } from "../../core/config/keys.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { BufferedFile } from "../buffered-file.js";
 import { hashBytes, int32At, partitionOfHash } from "../../support/bytes.js";
 import type { AnyJobModule, Context, TaskContext } from "../job-module.js";

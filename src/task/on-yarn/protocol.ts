@@ -1,5 +1,5 @@
 import { readSync } from "node:fs";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import type { BufferedFile } from "../buffered-file.js";
 import { ByteBuilder, int32At, sameBytes } from "../../support/bytes.js";
 import type { KeyGroups, RecordSink } from "../sort/record-groups.js";

@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { BufferedFile } from "../buffered-file.js";
 import { copyBytes, int32At } from "../../support/bytes.js";
 import type { KeyGroups, RecordSink } from "./record-groups.js";

@@ -1,6 +1,6 @@
-import { compareNames } from "../../fs/path.js";
-import { SplitwrightError } from "../../support/errors.js";
-import { javaDouble } from "../../support/java-text.js";
+import { compareNames } from "../../core/fs/path.js";
+import { SplitwrightError } from "../../core/support/errors.js";
+import { javaDouble } from "../../core/support/java-text.js";
 import type { KeyGroups, RecordSink } from "../sort/record-groups.js";
 
 interface Aggregate {

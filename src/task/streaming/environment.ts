@@ -1,6 +1,6 @@
 import type { Configuration } from "../../config/configuration.js";
-import { DEPRECATED_KEYS } from "../../config/deprecated-keys.js";
-import { environmentName, Key } from "../../config/keys.js";
+import { DEPRECATED_KEYS } from "../../core/config/deprecated-keys.js";
+import { environmentName, Key } from "../../core/config/keys.js";
 
 /** Linux starts no program with a variable past 128 KiB, its name included. */
 const MAX_VALUE_BYTES = 127 * 1024;

@@ -1,8 +1,8 @@
 // Hadoop's input and output formats, for a Streaming job on the local runner.
 
 import type { Configuration } from "../../config/configuration.js";
-import { ClassKey, Key } from "../../config/keys.js";
-import { codecFor } from "../../records/codec-suffixes.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
+import { codecFor } from "../../core/records/codec-suffixes.js";
 import type { RecordBatch } from "../../records/line-splitter.js";
 import type { PairBatch } from "../../records/pair-batch.js";
 import { linesOf, recordFormat, type RecordRange } from "../../records/read-records.js";
@@ -19,7 +19,7 @@ import {
 } from "../../records/writables.js";
 import { xmlBatches, xmlMarks } from "../../records/xml-records.js";
 import { ByteBuilder } from "../../support/bytes.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import type { BufferedFile } from "../buffered-file.js";
 import { readParts, type PartReader } from "../input.js";
 import { loadCompressor, outputCodec, partName } from "../output-files.js";

@@ -1,4 +1,4 @@
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { hashBytes, type ByteBuilder } from "../../support/bytes.js";
 import { findSeparator } from "./protocols.js";
 

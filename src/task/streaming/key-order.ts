@@ -4,10 +4,10 @@
 // length. So keys that compare equal stay apart, as they do in Hadoop's old API, and fall in byte order.
 
 import type { Configuration } from "../../config/configuration.js";
-import { ClassKey, Key } from "../../config/keys.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
 import { javaString, LONG, TEXT, type Convert, type Writable } from "../../records/writables.js";
 import { ByteBuilder, hashBytes, int32At } from "../../support/bytes.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import type { KeyGroups, RecordSink } from "../sort/record-groups.js";
 import { invert, KeyFields, parseKeySpecs, writeNumber } from "./key-fields.js";
 import { classMeaning } from "./streaming-settings.js";

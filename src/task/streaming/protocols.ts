@@ -15,7 +15,7 @@ import {
   type Writable,
 } from "../../records/writables.js";
 import { ByteBuilder, int32At, sameBytes } from "../../support/bytes.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import type { RecordSink } from "../sort/record-groups.js";
 
 /** A combiner uses the reducer's settings, as on Hadoop. */

@@ -1,9 +1,9 @@
 // The mappers and reducers that come with Hadoop, which a Streaming job may name in place of a command.
 
 import type { Configuration } from "../../config/configuration.js";
-import { ClassKey } from "../../config/keys.js";
+import { ClassKey } from "../../core/config/keys.js";
 import { javaString, LONG, NULL, TEXT, type PairTypes, type Writable } from "../../records/writables.js";
-import { messageOf, SplitwrightError } from "../../support/errors.js";
+import { messageOf, SplitwrightError } from "../../core/support/errors.js";
 import { copyGroups, type KeyGroups, type RecordSink } from "../sort/record-groups.js";
 import { aggregate } from "./aggregate.js";
 import { classMeaning } from "./streaming-settings.js";

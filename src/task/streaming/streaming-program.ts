@@ -1,5 +1,5 @@
 import type { Configuration } from "../../config/configuration.js";
-import { ClassKey, Key } from "../../config/keys.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
 import type { RecordRange } from "../../records/read-records.js";
 import {
   LONG,
@@ -10,7 +10,7 @@ import {
   type Writable,
 } from "../../records/writables.js";
 import { ByteBuilder, partitionOfHash } from "../../support/bytes.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import { textSize } from "../serializers.js";
 import type { KeyGroups, RecordSink } from "../sort/record-groups.js";
 import { BY_HASH } from "../sort/sort-buffer.js";

@@ -1,6 +1,6 @@
 import type { Configuration } from "../../config/configuration.js";
-import { ClassKey, Key } from "../../config/keys.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { ClassKey, Key } from "../../core/config/keys.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 
 const REDUCERS = {
   "mapred.lib.IdentityReducer": "identity",

@@ -3,7 +3,7 @@
 import type { Configuration } from "../../config/configuration.js";
 import { LONG, TEXT, type Convert, type PairTypes } from "../../records/writables.js";
 import { ByteBuilder } from "../../support/bytes.js";
-import { SplitwrightError } from "../../support/errors.js";
+import { SplitwrightError } from "../../core/support/errors.js";
 import type { RecordSink } from "../sort/record-groups.js";
 
 export type SinkFor = (types: PairTypes) => RecordSink;

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
 import { nameNodeAddresses, type AddressProtocol } from "../../../src/fs/hdfs/addresses.js";
-import { Path } from "../../../src/fs/path.js";
+import { Path } from "../../../src/core/fs/path.js";
 import { scratch } from "../../support/cli.js";
 
 const HA = {

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { PageDecoder } from "../../../src/fs/hdfs/namenode-client.js";
-import { InventoryBuilder } from "../../../src/inventory/builder.js";
-import { FileFlag } from "../../../src/inventory/inventory.js";
-import type { EngineName } from "../../../src/kernel/wasm.js";
+import { InventoryBuilder } from "../../../src/core/inventory/builder.js";
+import { FileFlag } from "../../../src/core/inventory/inventory.js";
+import type { EngineName } from "../../../src/core/kernel/wasm.js";
 import { MalformedProto } from "../../../src/support/protobuf.js";
 import { encodeProto } from "../../support/protobuf-writer.js";
 import { columnsOf } from "../../inventory/support.js";

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
 import { planSplits, type PlanOptions } from "../../../src/plan/plan-splits.js";
-import { SplitwrightError } from "../../../src/support/errors.js";
+import { SplitwrightError } from "../../../src/core/support/errors.js";
 import { ProtoMessage, ProtoReader } from "../../../src/support/protobuf.js";
 import { WireWriter } from "../../../src/support/data-streams.js";
 import { splitwright } from "../../support/cli.js";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
 import { findToken } from "../../../src/fs/hdfs/users-token.js";
-import { Path } from "../../../src/fs/path.js";
+import { Path } from "../../../src/core/fs/path.js";
 import { credentialsOf } from "../../../src/security/credentials.js";
 import { urlStringOf } from "../../../src/security/tokens.js";
 import { WireWriter } from "../../../src/support/data-streams.js";

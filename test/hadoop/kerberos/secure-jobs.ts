@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import type { Configuration } from "../../../src/config/configuration.js";
-import { Path } from "../../../src/fs/path.js";
+import { Path } from "../../../src/core/fs/path.js";
 import { Stores } from "../../../src/fs/stores.js";
 import { jobTokens, type JobTokens } from "../../../src/runner/yarn/job-tokens.js";
 import { urlStringOf, writeCredentials } from "../../../src/security/tokens.js";

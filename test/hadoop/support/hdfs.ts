@@ -1,8 +1,8 @@
 import type { Configuration } from "../../../src/config/configuration.js";
 import type { FileSystem } from "../../../src/fs/file-system.js";
-import { Path } from "../../../src/fs/path.js";
+import { Path } from "../../../src/core/fs/path.js";
 import { Stores } from "../../../src/fs/stores.js";
-import type { Observer } from "../../../src/support/observer.js";
+import type { Observer } from "../../../src/core/support/observer.js";
 import type { FaultProxy } from "../../support/fault-proxy.js";
 import { clusterConfDir, clusterSetting } from "./cluster.js";
 import type { Oracle } from "./oracle.js";

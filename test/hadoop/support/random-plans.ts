@@ -1,5 +1,5 @@
 import { seededRandom } from "../../../bench/datasets.js";
-import { Key } from "../../../src/config/keys.js";
+import { Key } from "../../../src/core/config/keys.js";
 import type { StubFile } from "./oracle.js";
 
 const DIRECTORIES = ["a", "b", "dt=1", "dt=2", "é", "a b", "_tmp", ".git", "x,y"];

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { afterAll } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
 import { collectBytes, listEntries } from "../../../src/fs/contents.js";
-import { Path } from "../../../src/fs/path.js";
+import { Path } from "../../../src/core/fs/path.js";
 import { Stores } from "../../../src/fs/stores.js";
 import { splitwright } from "../../support/cli.js";
 import { clusterConfDir } from "./cluster.js";

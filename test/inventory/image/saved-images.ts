@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { FileFlag, type Inventory } from "../../../src/inventory/inventory.js";
+import { FileFlag, type Inventory } from "../../../src/core/inventory/inventory.js";
 import { readInventory } from "../../../src/inventory/read-inventory.js";
 import { planSplits } from "../../../src/plan/plan-splits.js";
 import { columnsOf, noteCodes, rowOf } from "../support.js";

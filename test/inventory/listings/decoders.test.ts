@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { LineDecoder } from "../../../src/kernel/line-decoder.js";
+import { LineDecoder } from "../../../src/core/kernel/line-decoder.js";
 import { damaged, fuzzing } from "../damage.js";
 import { fixture, outcomeOf, readListing } from "../support.js";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { FileFlag } from "../../../src/inventory/inventory.js";
+import { FileFlag } from "../../../src/core/inventory/inventory.js";
 import { confOf, cutsOf, fixture, noteCodes, outcomeOf, pathsOf, readListing } from "../support.js";
 import { testRecordings } from "./recordings.js";
 

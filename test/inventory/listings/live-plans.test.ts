@@ -1,10 +1,10 @@
 // One tree is planned live and from each kind of saved listing, under each planner.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Path } from "../../../src/fs/path.js";
+import { Path } from "../../../src/core/fs/path.js";
 import { writeSnapshot } from "../../../src/inventory/snapshot-writer.js";
 import { planSplits } from "../../../src/plan/plan-splits.js";
-import { codeOf, SplitwrightError } from "../../../src/support/errors.js";
+import { codeOf, SplitwrightError } from "../../../src/core/support/errors.js";
 import { startKeyServer } from "../../s3/support/key-server.js";
 import { scratch } from "../../support/cli.js";
 import { confOf } from "../support.js";

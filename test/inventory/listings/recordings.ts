@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FileFlag } from "../../../src/inventory/inventory.js";
+import { FileFlag } from "../../../src/core/inventory/inventory.js";
 import { jsonLines } from "../../support/cli.js";
 import { columnsOf, confOf, cutsOf, noteCodes, readListing, rowOf } from "../support.js";
 

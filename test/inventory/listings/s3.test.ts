@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { FileFlag } from "../../../src/inventory/inventory.js";
+import { FileFlag } from "../../../src/core/inventory/inventory.js";
 import { readInventory } from "../../../src/inventory/read-inventory.js";
 import { scratch } from "../../support/cli.js";
 import { fuzzing } from "../damage.js";

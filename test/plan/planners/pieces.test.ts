@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { packBalanced } from "../../../src/plan/packing/balanced-packer.js";
-import { packAsCombine } from "../../../src/plan/packing/combine-packer.js";
-import { descendingOrder } from "../../../src/plan/packing/descending-order.js";
-import { JavaHashOrder, JavaHashSet } from "../../../src/plan/packing/java-hash-set.js";
-import { PiecesBuilder } from "../../../src/plan/packing/pieces.js";
-import { packAsSpark } from "../../../src/plan/packing/spark-packer.js";
-import { groupAsTez } from "../../../src/plan/packing/tez-grouper.js";
-import { Pace } from "../../../src/support/pace.js";
+import { packBalanced } from "../../../src/core/plan/packing/balanced-packer.js";
+import { packAsCombine } from "../../../src/core/plan/packing/combine-packer.js";
+import { descendingOrder } from "../../../src/core/plan/packing/descending-order.js";
+import { JavaHashOrder, JavaHashSet } from "../../../src/core/plan/packing/java-hash-set.js";
+import { PiecesBuilder } from "../../../src/core/plan/packing/pieces.js";
+import { packAsSpark } from "../../../src/core/plan/packing/spark-packer.js";
+import { groupAsTez } from "../../../src/core/plan/packing/tez-grouper.js";
+import { Pace } from "../../../src/core/support/pace.js";
 import { fileOf, inventoryOf } from "./support.js";
 
 const TEZ = { byLength: true, byCount: false, nodeLocalOnly: false, rackReduction: 0.75, repeatable: true };

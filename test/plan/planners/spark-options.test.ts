@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { planFindings } from "../../../src/advice/plan-findings.js";
 import { MemoryFileSystem } from "../../../src/fs/memory/memory-file-system.js";
-import { SplitwrightError } from "../../../src/support/errors.js";
+import { SplitwrightError } from "../../../src/core/support/errors.js";
 import { failure } from "../../support/failure.js";
 import { confOf, fileOf, planned } from "./support.js";
 

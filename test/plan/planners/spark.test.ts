@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { describe, expect, test } from "vitest";
-import { sparkSettings } from "../../../src/plan/planners/spark/spark-settings.js";
+import { sparkSettings } from "../../../src/core/plan/planners/spark/spark-settings.js";
 import { confOf, encoded, fileOf, inventoryOf, planned } from "./support.js";
 
 const MIB = 2 ** 20;

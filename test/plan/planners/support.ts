@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
-import { InventoryBuilder } from "../../../src/inventory/builder.js";
+import { InventoryBuilder } from "../../../src/core/inventory/builder.js";
 import { planSplits } from "../../../src/plan/plan-splits.js";
-import { partsOf } from "../../../src/plan/split-plan.js";
+import { partsOf } from "../../../src/core/plan/split-plan.js";
 
 export const MAX = "mapreduce.input.fileinputformat.split.maxsize";
 export const PER_NODE = "mapreduce.input.fileinputformat.split.minsize.per.node";

@@ -2,8 +2,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { explainPlan } from "../../../src/advice/explain.js";
-import { HiveKey } from "../../../src/plan/planners/hive/hive-keys.js";
-import { TezKey } from "../../../src/plan/planners/tez/tez-settings.js";
+import { HiveKey } from "../../../src/core/plan/planners/hive/hive-keys.js";
+import { TezKey } from "../../../src/core/plan/planners/tez/tez-settings.js";
 import { confOf, encoded, expectEveryByteOnce, fileOf, listings, planned } from "./support.js";
 
 const sizes = (least: number, most: number) => ({ [TezKey.minSize]: least, [TezKey.maxSize]: most });

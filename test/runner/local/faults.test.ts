@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { MemoryFileSystem } from "../../../src/fs/memory/memory-file-system.js";
-import { SplitwrightError } from "../../../src/support/errors.js";
+import { SplitwrightError } from "../../../src/core/support/errors.js";
 import { packageFile } from "../../../src/support/package-file.js";
 import { CLI, scratch } from "../../support/cli.js";
 import { defineJob, filesIn, isRunning, runJob } from "./jobs.js";

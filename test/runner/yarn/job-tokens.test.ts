@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
-import { Path } from "../../../src/fs/path.js";
+import { Path } from "../../../src/core/fs/path.js";
 import { Stores } from "../../../src/fs/stores.js";
 import { jobTokens, renewerFor } from "../../../src/runner/yarn/job-tokens.js";
 import { writeCredentials } from "../../../src/security/tokens.js";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
 import { MemoryFileSystem } from "../../../src/fs/memory/memory-file-system.js";
-import { Path } from "../../../src/fs/path.js";
+import { Path } from "../../../src/core/fs/path.js";
 import { Stores } from "../../../src/fs/stores.js";
 import {
   historyServerUrl,
@@ -23,7 +23,7 @@ import {
   submissionOf,
 } from "../../../src/runner/yarn/submission.js";
 import { configureTasks, findStreamingJar } from "../../../src/runner/yarn/task-launch.js";
-import { SplitwrightError } from "../../../src/support/errors.js";
+import { SplitwrightError } from "../../../src/core/support/errors.js";
 import { scratch } from "../../support/cli.js";
 
 function confOf(settings: Record<string, string | number>, env = {}) {

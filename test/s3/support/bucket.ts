@@ -3,12 +3,12 @@ import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client
 import { inject, onTestFinished } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
 import type { FileSystem } from "../../../src/fs/file-system.js";
-import { Path } from "../../../src/fs/path.js";
+import { Path } from "../../../src/core/fs/path.js";
 import { Stores } from "../../../src/fs/stores.js";
-import { InventoryBuilder } from "../../../src/inventory/builder.js";
-import { FileFlag } from "../../../src/inventory/inventory.js";
+import { InventoryBuilder } from "../../../src/core/inventory/builder.js";
+import { FileFlag } from "../../../src/core/inventory/inventory.js";
 import { limiter } from "../../../src/support/concurrency.js";
-import type { Observer } from "../../../src/support/observer.js";
+import type { Observer } from "../../../src/core/support/observer.js";
 
 export const server = inject("s3");
 

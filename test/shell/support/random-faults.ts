@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import type { Configuration } from "../../../src/config/configuration.js";
 import { createLocalFileSystem } from "../../../src/fs/local/local-file-system.js";
-import { Path } from "../../../src/fs/path.js";
+import { Path } from "../../../src/core/fs/path.js";
 import { currentUser } from "../../../src/fs/qualify.js";
 import { scratch } from "../../support/cli.js";
 import { shell } from "../../support/shell.js";

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { escapeGlob } from "../../../src/fs/glob-pattern.js";
+import { escapeGlob } from "../../../src/core/fs/glob-pattern.js";
 import { childrenOf, DIRECTORY, followed, isWithin, LINK, type Tree } from "./ground.js";
 
 export const VERBS = "put get cp mv moveFromLocal getmerge rm rmr rmdir touch touchz mkdir".split(" ");

@@ -1,4 +1,4 @@
-import { formatBytes, formatCount, plural } from "../../../support/format.js";
+import { formatBytes, formatCount, plural } from "../../../core/support/format.js";
 import type { PageTable } from "../survey-list.js";
 
 export function findElement<Found extends HTMLElement>(selector: string): Found {

@@ -1,5 +1,5 @@
 // The list of tables: it sorts, searches, and opens a row to its statements.
-import { formatCount, plural } from "../../../support/format.js";
+import { formatCount, plural } from "../../../core/support/format.js";
 import {
   cellText,
   listColumns,

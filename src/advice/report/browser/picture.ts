@@ -1,6 +1,6 @@
 // The treemap, which goes from the warehouse down to tables and partitions.
 import { hierarchy, treemap, treemapSquarify } from "d3-hierarchy";
-import { formatBytes, formatCount, percent, plural } from "../../../support/format.js";
+import { formatBytes, formatCount, percent, plural } from "../../../core/support/format.js";
 import type { PageData, PageTable, Part } from "../survey-list.js";
 import { adviceOn, element, findElement } from "./elements.js";
 

@@ -1,12 +1,12 @@
 import baseline from "#baseline";
 import { copyInto } from "../support/bytes.js";
 import { MalformedProto } from "../support/protobuf.js";
-import type { PageFacts } from "./baseline/hdfs-page.js";
-import type { PlainInterner } from "./baseline/interner.js";
-import { allowBlocks } from "./blocks.js";
-import { Description, DESCRIPTION_DOUBLES, fieldCount, Page, wordsOf } from "./layouts.js";
-import type { RowWriter } from "./row-writer.js";
-import { KernelRows } from "./rows.js";
+import type { PageFacts } from "../core/kernel/baseline/hdfs-page.js";
+import type { PlainInterner } from "../core/kernel/baseline/interner.js";
+import { allowBlocks } from "../core/kernel/blocks.js";
+import { Description, DESCRIPTION_DOUBLES, fieldCount, Page, wordsOf } from "../core/kernel/layouts.js";
+import type { RowWriter } from "../core/kernel/row-writer.js";
+import { KernelRows } from "../core/kernel/rows.js";
 
 export interface DecodedPage {
   readonly hasMore: boolean;

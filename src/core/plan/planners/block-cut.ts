@@ -26,7 +26,7 @@ import { FILE_SPLIT_CLASS, metaHeader, SPLIT_HEADER, splitLimit } from "../split
 import { type SplitCursor, type SplitFileChunk, SplitPlan } from "../split-plan.js";
 import { blockSizes, sizeText } from "./planner-parts.js";
 
-/** A plan of FileSplits, held as runs (see src/kernel/cut.ts). */
+/** A plan of FileSplits, held as runs (see src/core/kernel/cut.ts). */
 class FileSplitPlan extends SplitPlan {
   readonly packed = false;
   readonly release: () => void;
