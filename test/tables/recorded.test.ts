@@ -47,7 +47,7 @@ test.each(NAMES)("a copy of %s has Spark's partitions", async (name) => {
     );
 });
 
-test.each(["delta-vectors", "delta-parts"])(
+test.each(["delta-vectors", "delta-structs"])(
   "damage to a checkpoint of %s is named, or changes nothing",
   async (name) => {
     const { root, files } = unpack(name);
@@ -62,14 +62,15 @@ test.each(["delta-vectors", "delta-parts"])(
     for (let count = 0; count < 40; count++) {
       const file = join(root, pick(parquets.filter((path) => path.includes(newest))));
       const whole = readFileSync(file);
-      const damaged = count % 8 === 0 ? whole.subarray(0, 1 + below(whole.length - 1)) : Buffer.from(whole);
+      const damaged = Buffer.from(count % 8 === 0 ? whole.subarray(0, 1 + below(whole.length - 1)) : whole);
       const at = below(damaged.length);
       writeFileSync(file, damaged.fill(0xff, at, Math.min(at + 60, damaged.length)));
       const outcome = await ourPartitions(scan).catch((error) => error);
       writeFileSync(file, whole);
       if (outcome instanceof Error) {
         expect(outcome).toBeInstanceOf(SplitwrightError);
-        expect(outcome).toMatchObject({ code: "DAMAGED_TABLE", message: expect.stringContaining(file) });
+        expect(outcome.code).toBe("DAMAGED_TABLE");
+        expect(outcome.message).toContain(file);
         refusals++;
       } else expect(outcome).toEqual(await ourPartitions(scan));
     }
