@@ -181,7 +181,7 @@ export const CODES = {
     },
     PLAIN_HTTP_REFUSED: {
       error:
-        "The cluster [protects what plain HTTP would show](kerberos.md#what-is-protected), and no other way to it is known.",
+        "The cluster [protects what plain HTTP would show](stores.md#what-is-protected), and no other way to it is known.",
       cure: "Use site files that name its HTTPS ports",
     },
     NO_SHORT_NAME: {
