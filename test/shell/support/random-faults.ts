@@ -123,7 +123,15 @@ export async function runRandomFaults(conf: Configuration, remote?: Remote): Pro
       steps.onStep = async () => false;
       await Promise.all([intrusion, remote?.relay.settled()]);
       const after = await scan();
-      const faults = faultsOf({ line, local: world.local, before, intruded, after, succeeded: status === 0 });
+      const faults = faultsOf({
+        line,
+        local: world.local,
+        before,
+        intruded,
+        after,
+        succeeded: status === 0,
+        stderr,
+      });
       const story = [`world ${number}: ${line.args.join(" ")}`, ...log, `status ${status}`, stderr].join(
         "\n",
       );

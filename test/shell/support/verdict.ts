@@ -10,6 +10,7 @@ export interface Outcome {
   readonly intruded?: { readonly path: string; readonly content: string; readonly isLate: boolean };
   readonly after: Tree;
   readonly succeeded: boolean;
+  readonly stderr: string;
 }
 
 export interface Arrival {
@@ -54,7 +55,7 @@ export function arrivalsOf({ verb, operands }: Line, tree: Tree, local: string):
 }
 
 /** All that is wrong with an outcome, in words. */
-export function faultsOf({ line, local, before, intruded, after, succeeded }: Outcome): string[] {
+export function faultsOf({ line, local, before, intruded, after, succeeded, stderr }: Outcome): string[] {
   const { verb, operands } = line;
   const changed = new Map(intruded ? [...before, [intruded.path, intruded.content]] : before);
   const asked = arrivalsOf(line, before, local);
@@ -94,6 +95,9 @@ export function faultsOf({ line, local, before, intruded, after, succeeded }: Ou
 
   for (const [path, content] of after) {
     if (content === DIRECTORY || changed.get(path) === content || hasArrived(path)) continue;
+    // A whole draft stays, and is named, where the shell cannot tell whether the file that it was to replace is gone.
+    const isNamedDraft = path.endsWith("._COPYING_") && stderr.includes(`${path.slice(-27)}: rename it`);
+    if (isNamedDraft && arrivals.some((arrival) => arrival.content === content)) continue;
     const wasRemoved = [...before, ...changed].some((entry) => entry[1] === content && isOperand(entry[0]));
     if (!(removes && isInTrash(path) && wasRemoved)) faults.push(`stray or damaged ${path}`);
   }
