@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Path } from "../../src/core/fs/path.js";
 import { InventoryBuilder } from "../../src/core/inventory/builder.js";
 import { directoriesOf, NONE, readDirectories } from "../../src/core/inventory/directories.js";
 import { FileFlag } from "../../src/core/inventory/inventory.js";
+import { Pace } from "../../src/core/support/pace.js";
 import { planSplits, readInventory, writeSnapshot } from "../../src/index.js";
 import { scratch } from "../support/cli.js";
 import { inventoryOf } from "../support/layouts.js";
@@ -68,6 +69,19 @@ test("a selection and a snapshot have the directories that their paths spell, wi
     expect(treeOf(directoriesOf(source.select(chosen)))).toEqual(expected);
   });
   return fc.assert(property, { seed: 4, numRuns: 60 });
+});
+
+test("selections of one inventory can find their directories at the same time", async () => {
+  useSmallSegments(2);
+  const due = vi.spyOn(Pace.prototype, "due").mockReturnValue(true);
+  onTestFinished(() => due.mockRestore());
+  const source = inventoryOf([..."abcdef"].map((name) => ({ path: `/in/${name}`, blockSize: 1 })));
+  directoriesOf(source);
+  const selections = [Uint32Array.of(0, 2, 4), Uint32Array.of(1, 3, 5)].map((files) => source.select(files));
+  const tables = await Promise.all(selections.map((selection) => readDirectories(selection)));
+  expect(tables.map(treeOf)).toEqual(
+    selections.map((selection) => treeOf(directoriesOf(selection.detached()))),
+  );
 });
 
 test("many globs give what each gives alone, and read each name once", async () => {

@@ -39,13 +39,14 @@ function* findDirectories(inventory: Inventory): Generator<void, DirectoryTable>
     0,
   );
   const table = new DirectoryTable(inventory.fileCount, Math.min(MOST_EXPECTED, prefixes) + 16);
-  const finder = SourceDirectories.of(inventory, table) ?? new PathDirectories(table);
+  const finder: DirectoryFinder = SourceDirectories.of(inventory, table) ?? new PathDirectories(table);
   for (const stretch of stretches) {
     for (let from = 0; from < stretch.count; from += FILES_PER_STEP) {
       addFiles(table, finder, stretch, from, Math.min(stretch.count, from + FILES_PER_STEP));
       yield;
     }
   }
+  finder.finish?.();
   return (inventory.directories ??= table);
 }
 
@@ -53,6 +54,7 @@ function* findDirectories(inventory: Inventory): Generator<void, DirectoryTable>
 interface DirectoryFinder {
   /** The directory that holds a row's file; or, for a row that is a directory, itself. */
   directoryOf(columns: Segment, row: number): number;
+  finish?(): void;
 }
 
 function addFiles(
@@ -81,6 +83,11 @@ function addFiles(
 interface SourceMaps {
   /** By prefix of each segment: the directory. */
   readonly ofPrefix: Map<Segment, Int32Array>;
+  /** Taken by one selection at a time, since several may be under way. It spares each a pass over all directories. */
+  idle?: Copies;
+}
+
+interface Copies {
   /** By directory: the table into which it was last copied, and its number there. */
   readonly copiedTo: Int32Array;
   readonly copies: Int32Array;
@@ -92,6 +99,7 @@ const sourceMaps = new WeakMap<DirectoryTable, SourceMaps>();
 /** Copies the rows that a selection needs from the table of its source. */
 class SourceDirectories implements DirectoryFinder {
   private readonly id: number;
+  private readonly copied: Copies;
   private readonly missing: number[] = [];
 
   private constructor(
@@ -99,7 +107,10 @@ class SourceDirectories implements DirectoryFinder {
     private readonly source: DirectoryTable,
     private readonly maps: SourceMaps,
   ) {
-    this.id = ++maps.tables;
+    const { count } = source;
+    this.copied = maps.idle ?? { copiedTo: new Int32Array(count), copies: new Int32Array(count), tables: 0 };
+    maps.idle = undefined;
+    this.id = ++this.copied.tables;
   }
 
   static of(inventory: Inventory, table: DirectoryTable): SourceDirectories | undefined {
@@ -114,7 +125,8 @@ class SourceDirectories implements DirectoryFinder {
 
   directoryOf(columns: Segment, row: number): number {
     const { table, source, missing, id } = this;
-    const { ofPrefix, copiedTo, copies } = this.maps;
+    const { ofPrefix } = this.maps;
+    const { copiedTo, copies } = this.copied;
     let directory = (ofPrefix.get(columns) as Int32Array)[columns.filePrefix.array[row]];
     for (; directory !== NONE && copiedTo[directory] !== id; directory = source.parent(directory))
       missing.push(directory);
@@ -132,6 +144,10 @@ class SourceDirectories implements DirectoryFinder {
     }
     return copy;
   }
+
+  finish(): void {
+    this.maps.idle = this.copied;
+  }
 }
 
 function mapsOf(source: Inventory, table: DirectoryTable): SourceMaps {
@@ -147,9 +163,6 @@ function mapsOf(source: Inventory, table: DirectoryTable): SourceMaps {
   });
   return {
     ofPrefix: new Map(stretches.map(({ columns }, index) => [columns, ofPrefix[index]])),
-    copiedTo: new Int32Array(table.count),
-    copies: new Int32Array(table.count),
-    tables: 0,
   };
 }
 
