@@ -97,16 +97,30 @@ const SOUND = {
   replicas: [0, 1, 0, 1],
 };
 
+test("a BigInt does wherever a number does", () => {
+  const given = { ...SOUND, lengths: [10, 25n], blockSize: 10n, replication: 1n };
+  expect(columnsOf(createInventory(given))).toEqual(columnsOf(createInventory(SOUND)));
+});
+
+test("what is no set of columns, or no inventory, is refused as such", async () => {
+  expect(() => createInventory([{ path: "/a", length: 1 }])).toThrow("Give an object of columns");
+  await expect(planSplits({ inventory: SOUND })).rejects.toThrow("createInventory");
+});
+
 test.each([
   [{ lengths: [10] }, "lengths has 1 row for 2 paths, so row 1 is missing"],
   [{ lengths: [10, -1] }, "row 1 of lengths is -1"],
   [{ lengths: [0.5, 1] }, "row 0 of lengths is 0.5"],
   [{ lengths: [10, "25"] }, 'row 1 of lengths is "25"'],
   [{ lengths: BigInt64Array.of(1n, 2n ** 53n) }, "row 1 of lengths is 9007199254740992"],
+  [{ lengths: [10n, null] }, "row 1 of lengths is null"],
+  [{ lengths: [10n, "25"] }, 'row 1 of lengths is "25"'],
+  [{ lengths: [10, 2 ** 40], replication: 0, replicas: [] }, "row 1 has 109,951,162,778 blocks"],
   [{ lengths: undefined }, "lengths is missing"],
   [{ blockSize: 0 }, "blockSize is 0"],
   [{ blockSize: [10, NaN] }, "row 1 of blockSize is NaN"],
   [{ paths: ["/a", ""] }, 'row 1 of paths is ""'],
+  [{ paths: ["/a", "b/.."] }, 'row 1 of paths is "b/.."'],
   [{ paths: ["/a", 7] }, "row 1 of paths is 7"],
   [{ paths: ["/a\ud83d", "\ude00"] }, "row 0 of paths"],
   [{ paths: "/a" }, 'paths is "/a"'],
@@ -114,6 +128,7 @@ test.each([
   [{ paths: { bytes: Buffer.from("/é/b"), starts: [0, 2, 5] } }, 'row 0 of paths is "not UTF-8"'],
   [{ replicas: [0, 1, 2, 1] }, "row 2 of replicas is 2"],
   [{ replicas: [0, 1, 0] }, "replicas has 3 rows, and 4 blocks with 1 each need 4, so row 3 is missing"],
+  [{ replicas: null }, "replicas is null"],
   [{ replicas: undefined }, "hosts is given without replicas"],
   [{ hosts: ["x", ""] }, 'row 1 of hosts is ""'],
   [{ racks: ["/r"] }, "racks has 1 row for 2 hosts"],

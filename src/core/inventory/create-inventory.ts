@@ -1,10 +1,18 @@
-import { setRegularBlocks } from "../kernel/blocks.js";
+import { MOST_BLOCKS, setRegularBlocks } from "../kernel/blocks.js";
 import { SEGMENT_LIMITS } from "../kernel/limits.js";
 import { requireMemory } from "../kernel/machine.js";
 import type { EngineName } from "../kernel/wasm.js";
 import { formatCount, plural } from "../support/format.js";
 import { InventoryBuilder } from "./builder.js";
-import { badColumn, checkColumn, shown, type Numbers, wholeNumbers } from "./given-columns.js";
+import {
+  asNumber,
+  badColumn,
+  checkColumn,
+  checkLength,
+  shown,
+  type Numbers,
+  wholeNumbers,
+} from "./given-columns.js";
 import { PathColumn, type Utf8Paths } from "./given-paths.js";
 import type { Inventory } from "./inventory.js";
 
@@ -48,10 +56,12 @@ const BYTES_PER_FILE = 32;
 
 /** Makes an inventory of a program's own columns. They are copied, and may change afterwards. */
 export function createInventory(given: FileColumns): Inventory {
-  const unknown = Object.keys(given ?? {}).find((name) => !KNOWN.split(" ").includes(name));
+  if (typeof given !== "object" || given === null || Array.isArray(given))
+    throw badColumn("it was given no columns", "Give an object of columns: { paths, lengths, blockSize }.");
+  const unknown = Object.keys(given).find((name) => !KNOWN.split(" ").includes(name));
   if (unknown)
     throw badColumn(`there is no column "${unknown}"`, `The columns are ${KNOWN.replaceAll(" ", ", ")}.`);
-  const paths = new PathColumn(given?.paths);
+  const paths = new PathColumn(given.paths);
   const files = paths.count;
   if (![undefined, "wasm", "ts"].includes(given.engine))
     throw badColumn(`there is no engine ${shown(given.engine)}`, "Choose wasm or ts.");
@@ -82,7 +92,8 @@ function oneOrEach(
   least: number,
 ): number | ArrayLike<number> {
   if (typeof values === "object") return wholeNumbers(name, values, count, each, least);
-  if (Number.isSafeInteger(values) && values >= least) return values;
+  const value = asNumber(values);
+  if (Number.isSafeInteger(value) && value >= least) return value;
   throw badColumn(
     `${name} is ${shown(values)}`,
     `Give a whole number from ${least} up, or one for each ${each}.`,
@@ -117,25 +128,21 @@ function checkLocations(
       );
     return undefined;
   }
+  checkLength("replicas", replicas, undefined, "");
   if (racks) checkColumn("racks", racks, hosts.length, "host", isName, "a name");
   const blockLengths =
     given.blockLengths && wholeNumbers("blockLengths", given.blockLengths, undefined, "", 1);
-  let blocks = 0;
-  const { lengths, blockSize } = sizes;
-  if (blockLengths) blocks = countListedBlocks(lengths, blockLengths);
-  else
-    for (let row = 0; row < lengths.length; row++)
-      blocks += Math.ceil(lengths[row] / valueAt(blockSize, row));
+  const blocks = blockLengths ? countListedBlocks(sizes.lengths, blockLengths) : countRegularBlocks(sizes);
 
-  const evenShare = Math.max(1, Math.round((replicas?.length ?? 0) / (blocks || 1)));
+  const evenShare = Math.max(1, Math.round(replicas.length / (blocks || 1)));
   const replication = oneOrEach("replication", given.replication ?? evenShare, blocks, "block", 0);
   let due = typeof replication === "number" ? blocks * replication : 0;
   if (typeof replication !== "number") for (let block = 0; block < blocks; block++) due += replication[block];
-  if (replicas?.length !== due) {
+  if (replicas.length !== due) {
     const each = typeof replication === "number" ? ` with ${formatCount(replication)} each` : "";
     throw badColumn(
-      `replicas has ${plural(replicas?.length ?? 0, "row")}, and ${plural(blocks, "block")}${each} need ${formatCount(due)}, ` +
-        `so row ${Math.min(due, replicas?.length ?? 0)} is ${due > replicas?.length ? "missing" : "one too many"}`,
+      `replicas has ${plural(replicas.length, "row")}, and ${plural(blocks, "block")}${each} need ${formatCount(due)}, ` +
+        `so row ${Math.min(due, replicas.length)} is ${due > replicas.length ? "missing" : "one too many"}`,
       "A file has a block for each block size that it starts, and an empty file has none.",
     );
   }
@@ -145,6 +152,20 @@ function checkLocations(
     blockLengths,
     nodeOfHost: Uint32Array.from(hosts, (host, index) => nodes.intern(host, racks?.[index])),
   };
+}
+
+function countRegularBlocks({ lengths, blockSize }: Sizes): number {
+  let blocks = 0;
+  for (let row = 0; row < lengths.length; row++) {
+    const count = Math.ceil(lengths[row] / valueAt(blockSize, row));
+    if (count > MOST_BLOCKS)
+      throw badColumn(
+        `row ${row} has ${formatCount(count)} blocks`,
+        "Give its length and block size in bytes.",
+      );
+    blocks += count;
+  }
+  return blocks;
 }
 
 function countListedBlocks(lengths: ArrayLike<number>, blockLengths: ArrayLike<number>): number {

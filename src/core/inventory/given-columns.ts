@@ -15,7 +15,7 @@ export function shown(value: unknown): string {
 }
 
 /** `count` is the number of rows that are due, one for each of what `each` names. */
-function checkLength(
+export function checkLength(
   name: string,
   values: ArrayLike<unknown>,
   count: number | undefined,
@@ -48,6 +48,11 @@ export function badRow(name: string, row: number, value: unknown, wanted: string
   return badColumn(`row ${row} of ${name} is ${shown(value)}`, `Make ${name}[${row}] ${wanted}.`);
 }
 
+/** NaN for anything but a number or a BigInt. `Number` would take null for 0. */
+export function asNumber(value: unknown): number {
+  return typeof value === "number" || typeof value === "bigint" ? Number(value) : NaN;
+}
+
 /** The column as doubles, which must be whole, at least `least`, and below `limit`. */
 export function wholeNumbers(
   name: string,
@@ -58,12 +63,16 @@ export function wholeNumbers(
   limit: number = 2 ** 53,
 ): ArrayLike<number> {
   checkLength(name, given, count, each);
-  const values = (
-    typeof given[0] === "bigint" ? Float64Array.from<number | bigint>(given, Number) : given
-  ) as ArrayLike<number>;
+  let values = given as ArrayLike<number>;
   for (let row = 0; row < values.length; row++) {
     const value = values[row];
     if (Number.isInteger(value) && value >= least && value < limit) continue;
+    if (typeof value === "bigint") {
+      // Only a column with a BigInt is copied. This row is then looked at again.
+      values = Float64Array.from<unknown>(given, asNumber);
+      row--;
+      continue;
+    }
     const wanted =
       limit < 2 ** 53
         ? `an index into hosts, which has ${plural(limit, "name")}`

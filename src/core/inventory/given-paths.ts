@@ -50,9 +50,9 @@ export class PathColumn {
   /** As Hadoop would spell it. */
   tidyPath(row: number): string {
     const path = this.strings ? this.strings[row] : this.decoded(row, row + 1);
-    if (typeof path !== "string" || path === "" || /\p{Cs}/u.test(path))
-      throw badRow("paths", row, this.strings ? path : "not UTF-8", WANTED);
-    return normalizePath(path);
+    const tidy = typeof path === "string" && !/\p{Cs}/u.test(path) && normalizePath(path);
+    if (!tidy) throw badRow("paths", row, this.strings ? path : (path ?? "not UTF-8"), WANTED);
+    return tidy;
   }
 
   /** Appends an empty file for each path from `from` on, up to `to` or until the segment is full, and says where it stopped. */

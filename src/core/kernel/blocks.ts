@@ -14,7 +14,8 @@ import { FIELDS, type Field } from "./schema.js";
 
 const VALUES_PER_BLOCK = 2;
 const FIRST_WIDE_NODE = 2 ** 15;
-const MOST_BLOCKS = 2 ** 31 - 1;
+/** In one file. */
+export const MOST_BLOCKS = 2 ** 31 - 1;
 const REPLICAS = FIELDS.find(({ name }) => name === "replicas") as Field;
 
 /** The blocks of one file, by their index in it. One object serves file after file. */

@@ -158,7 +158,12 @@ async function walkInput(
 }
 
 async function openInventory(source: Inventory | string, options: InventoryOptions): Promise<Inventory> {
-  if (typeof source !== "string") return source;
+  if (source instanceof Inventory) return source;
+  if (typeof source !== "string") {
+    throw new SplitwrightError("BAD_OPTION", "`inventory` is neither an inventory nor the name of a file.", {
+      cure: "Pass what createInventory or readInventory returns.",
+    });
+  }
   const { readInventory } = await import("../../inventory/read-inventory.js");
   return readInventory(source, options);
 }
