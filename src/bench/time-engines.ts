@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Settings } from "../core/config/settings.js";
+import { Arena } from "../core/kernel/arena.js";
 import { THREADS_KEY } from "../core/kernel/threads.js";
 import type { EngineName } from "../core/kernel/wasm.js";
 import { planRequest, type ListedInput } from "../core/plan/plan-request.js";
@@ -12,6 +13,7 @@ import {
   type BlockCut,
 } from "../core/plan/planners/block-cut.js";
 import type { SplitFileChunk, SplitPlan } from "../core/plan/split-plan.js";
+import { SplitwrightError } from "../core/support/errors.js";
 import type { Observer } from "../core/support/observer.js";
 import { Pace } from "../core/support/pace.js";
 import { race, type Timing } from "./race.js";
@@ -44,6 +46,7 @@ const MOST_ROUNDS = 15;
 /** Times planning from an inventory in memory to the bytes of the split files, which are counted and not stored. */
 export async function timeEngines(listed: ListedInput, options: EngineOptions): Promise<EngineTimes> {
   const { onProgress, signal } = options;
+  requireWebAssembly(listed);
   // Only WebAssembly can use more threads, so they would hide what the engine itself gains.
   const conf = options.conf.copy().setIfUnset(THREADS_KEY, 1);
   const [wasm, ts] = ENGINES.map(
@@ -74,6 +77,21 @@ export async function timeEngines(listed: ListedInput, options: EngineOptions): 
     return { cut, sort, encode, total: { median: sum("median"), min: sum("min"), max: sum("max") } };
   };
   return { splits: wasm.splits, identical, rounds, engines: { wasm: timesOf("wasm"), ts: timesOf("ts") } };
+}
+
+/** Without room for its memories, the kernel gives way to TypeScript, which would then be timed against itself. */
+function requireWebAssembly({ inventory }: ListedInput): void {
+  const arenas = inventory.stretches("wasm").map(({ columns }) => columns.arena);
+  // The records of several stretches are merged in a memory of their own.
+  if (arenas.length > 1) arenas.push(new Arena("wasm"));
+  if (arenas.every(({ engine }) => engine === "wasm")) return;
+  throw new SplitwrightError(
+    "OUT_OF_MEMORY",
+    "the system gives no WebAssembly memory, so the kernel cannot be timed.",
+    {
+      cure: "Raise ulimit -v, since each memory reserves about 10 GiB of addresses, and run Node without --jitless.",
+    },
+  );
 }
 
 /** One engine. Each step works on what the one before it left. */

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import { splitwright } from "../support/cli.js";
 
-const STEP_TIMES = Object.fromEntries(["cut", "sort", "encode", "total"].map((step) => [step, expect.any(Number)]));
+const STEP_TIMES = Object.fromEntries(
+  ["cut", "sort", "encode", "total"].map((step) => [step, expect.any(Number)]),
+);
 const json = (...args: string[]) => JSON.parse(splitwright([...args, "--format", "json"]).stdout);
 
 test("times both engines on made-up files", () => {
@@ -19,6 +21,13 @@ test("times the very plan that `plan` makes of a NameNode's image", () => {
   const { stdout } = splitwright(["bench", ...args, "--rounds", "1"]);
   expect(stdout).toMatch(new RegExp(`^${files} files, \\d+ blocks, ${count} splits$`, "m"));
   expect(stdout).toContain("the same split files");
+});
+
+test("does not pass TypeScript's times off as WebAssembly's", () => {
+  const env = { NODE_OPTIONS: "--jitless" };
+  const result = splitwright(["bench", "--files", "3", "--rounds", "1"], { env });
+  expect(result).toMatchObject({ stdout: "", stderr: expect.stringContaining("no WebAssembly memory") });
+  expect(result.status).not.toBe(0);
 });
 
 test.each([
