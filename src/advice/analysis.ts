@@ -126,10 +126,11 @@ const LISTED_TASKS = 10;
 /** Yields the number of splits done so far. */
 function* analysisSteps(
   plan: SplitPlan,
-  conf: Configuration,
+  given: Configuration,
   options: AdviceOptions,
 ): Generator<number, Analysis> {
   const { inventory } = plan;
+  const conf = plan.withSettings(given);
   const sizing = plan.descriptor.sizing(plan, conf);
   const units = plan.units ?? options.sample;
   const names = new NameKinds(inventory, conf);

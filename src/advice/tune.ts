@@ -8,6 +8,7 @@ import {
   planRequest,
   type ListedInput,
   type PlanOptions,
+  withConfiguration,
 } from "../plan/plan-splits.js";
 import type { Planner } from "../core/plan/planner.js";
 import { DEFAULT_PLANNER } from "../core/plan/planners/planner-list.js";
@@ -54,9 +55,8 @@ const TOO_SMALL = ["TOO_MANY_SPLITS", "BAD_CONF_VALUE", "OUT_OF_MEMORY"];
 
 /** Lists the input once, and tries sizes on that listing until the target is met. */
 export async function tuneSplits(target: TuneTarget, options: PlanOptions = {}): Promise<Tuning> {
-  const { planner = DEFAULT_PLANNER, onWarning, onTrace } = options;
-  checkTarget(target, planner, chosenPlanner(options));
-  const resolved = { ...options, conf: options.conf ?? new Configuration({ onWarning, onTrace }) };
+  const resolved = withConfiguration(options);
+  checkTarget(target, resolved.planner ?? DEFAULT_PLANNER, chosenPlanner(resolved));
   const stores = new Stores(resolved.conf, options, options.fileSystems);
   let tuner: Tuner | undefined;
   try {

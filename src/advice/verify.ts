@@ -58,7 +58,7 @@ const HADOOP_DIFFERS = new Set(["HADOOP_CANNOT_READ", "HADOOP_LOSES_RECORDS"]);
 /** Reads the plan's files in one pass and then split by split, and compares the records. */
 export async function verifyPlan(plan: SplitPlan, options: VerifyOptions = {}): Promise<Verification> {
   const { inventory } = plan;
-  const conf = new Configuration(options.conf);
+  const conf = plan.withSettings(new Configuration(options.conf));
   // NLineInputFormat reads lines, as it counts them.
   if (countsLines(plan)) conf.unset(DELIMITER_KEY);
   const reader = new RangeReader(inventory, conf, options);

@@ -70,6 +70,7 @@ export async function planSplits(options: PlanOptions = {}): Promise<NarrowableP
     chosenPlanner(resolved);
     const listed = await listInput(resolved, stores, true);
     const plan = await planListed(listed, resolved, options.inventory === undefined ? stores : undefined);
+    plan.settings = options.settings && { ...options.settings };
     return plan as NarrowablePlan;
   } finally {
     await stores.close();

@@ -1,6 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { planSplits } from "../../src/plan/plan-splits.js";
+import {
+  Configuration,
+  explainPlan,
+  MemoryFileSystem,
+  planSplits,
+  tuneSplits,
+  verifyPlan,
+} from "../../src/index.js";
 import { partsOf } from "../../src/core/plan/split-plan.js";
 import { confWith, inventoryOf, layouts, MAX_SIZE } from "../support/layouts.js";
 import { useSmallSegments } from "../support/segments.js";
@@ -73,6 +80,46 @@ test("sourceFile leads back past the files that a planner leaves out", async () 
   );
   const { file, sourceFile } = (await planSplits({ inventory, planner: "spark" })).columns();
   expect([[...file], [...sourceFile]]).toEqual([[0], [1]]);
+});
+
+test.each(["file", "spark"])("changing the file column of %s leaves sourceFile alone", async (planner) => {
+  const inventory = inventoryOf(
+    ["a._COPYING_", "b"].map((name) => ({ path: `/in/${name}`, blockSize: 10, length: 5 })),
+  );
+  const plan = await planSplits({ inventory, planner });
+  const columns = plan.columns();
+  columns.file.fill(7);
+  expect(columns.sourceFile).toEqual(plan.columns().sourceFile);
+});
+
+test.each([
+  new Map([[MAX_SIZE, 10]]),
+  `${MAX_SIZE}=10`,
+  null,
+  { mapreduce: { job: { maps: 3 } } },
+  { [MAX_SIZE]: () => 10 },
+])("settings of another shape, %o, are refused and not ignored", async (settings) => {
+  const inventory = inventoryOf([{ path: "/a", blockSize: 100, length: 100 }]);
+  await expect(planSplits({ inventory, settings })).rejects.toMatchObject({ code: "BAD_CONF_VALUE" });
+});
+
+test("advice goes by the settings that a plan was made with", async () => {
+  const store = new MemoryFileSystem("mem://test");
+  store.addFile("/in/a", "one;two;six;");
+  const input = { paths: "mem://test/in", fileSystems: [store] };
+  const settings = { [MAX_SIZE]: 4, "textinputformat.record.delimiter": ";" };
+  const conf = confWith(settings);
+  const [plan, usual] = [await planSplits({ ...input, settings }), await planSplits({ ...input, conf })];
+  expect(explainPlan(plan, new Configuration()).formula).toEqual(explainPlan(usual, conf).formula);
+  expect(await verifyPlan(plan, input)).toEqual(await verifyPlan(usual, { ...input, conf }));
+  const bySettings = {
+    ...input,
+    paths: undefined,
+    settings: { "mapreduce.input.fileinputformat.inputdir": input.paths },
+  };
+  expect((await tuneSplits({ maps: 2 }, bySettings)).settings).toEqual(
+    (await tuneSplits({ maps: 2 }, input)).settings,
+  );
 });
 
 test("settings beat conf, and leave it as it was", async () => {

@@ -67,8 +67,16 @@ export class Settings implements Iterable<[string, string]> {
 
   /** @internal */
   setAll(values: SettingValues): this {
-    for (const [key, value] of Object.entries(values))
+    // A Map or a nested object would set nothing, and so give the default plan without a word.
+    const cure =
+      'Write { "mapreduce.job.maps": 10 }, with a string, a number or a boolean for each whole key.';
+    if (Object.prototype.toString.call(values) !== "[object Object]" || Symbol.iterator in values)
+      throw new SplitwrightError("BAD_CONF_VALUE", "`settings` is not a plain object.", { cure });
+    for (const [key, value] of Object.entries(values)) {
+      if (typeof value === "object" || typeof value === "function")
+        throw new SplitwrightError("BAD_CONF_VALUE", `cannot set "${printable(key)}".`, { cure });
       if (value !== undefined) this.set(key, value, "settings");
+    }
     return this;
   }
 

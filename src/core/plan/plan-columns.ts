@@ -24,13 +24,15 @@ export type RangeColumns = Pick<PlanColumns, "file" | "start" | "length" | "task
 /** @internal Adds the columns that not every program wants. Each is worked out when it is first read. */
 export function completeColumns(plan: SplitPlan, ranges: RangeColumns): PlanColumns {
   const { inventory } = plan;
+  // The caller may change `file`, or send it to another thread, before it reads `sourceFile`.
+  const files = ranges.file.slice();
   let hosts: Lists | undefined;
   let sourceFile: Uint32Array | undefined;
   return {
     ...ranges,
     get sourceFile() {
       return (sourceFile ??=
-        inventory.source === inventory ? ranges.file : ranges.file.map((file) => inventory.sourceFile(file)));
+        inventory.source === inventory ? files : files.map((file) => inventory.sourceFile(file)));
     },
     get hosts() {
       return (hosts ??= plan.hostLists()).items;

@@ -46,7 +46,9 @@ export async function planInventory(options: InventoryPlanOptions): Promise<Narr
   const { inventory, planner = defaultPlannerFor(inventory) } = options;
   const choice = { ...options, planner, conf };
   const input = await selectInput(inventory, choice);
-  return (await planFor({ ...input, units: UnitTable.keptWith(input.inventory) }, choice)) as NarrowablePlan;
+  const plan = await planFor({ ...input, units: UnitTable.keptWith(input.inventory) }, choice);
+  plan.settings = options.settings && { ...options.settings };
+  return plan as NarrowablePlan;
 }
 
 /** An option that was ignored would give a plan of other files than were meant. */

@@ -1,3 +1,4 @@
+import type { Settings, SettingValues } from "../config/settings.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { Pruning } from "../tables/scanned-table.js";
 import type { UnitTable } from "../units/unit-table.js";
@@ -118,6 +119,8 @@ export abstract class SplitPlan implements Iterable<Split> {
   readonly descriptor: Planner;
   /** For a plan of Spark, Tez or Hive: the release that it stands for, and whether it is an estimate. */
   prediction?: Prediction;
+  /** @internal The `settings` that the plan was asked for with. */
+  settings?: SettingValues;
   /** The files that were planned, in listing order. */
   readonly inventory: Inventory;
   /** @internal `skipped`, without an object for each entry. */
@@ -154,6 +157,11 @@ export abstract class SplitPlan implements Iterable<Split> {
   /** The listed entries that are no input, and why. */
   get skipped(): readonly SkippedEntry[] {
     return (this.allSkipped ??= this.skippedList.slice());
+  }
+
+  /** @internal What the plan was made with, given the `conf` that its `settings` were laid over. */
+  withSettings<Conf extends Settings>(conf: Conf): Conf {
+    return this.settings ? conf.copy().setAll(this.settings) : conf;
   }
 
   /** @internal `listing` asks for whatever order is quickest, which for FileSplits is file by file. */
