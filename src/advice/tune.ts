@@ -6,6 +6,7 @@ import {
   listInput,
   planListed,
   planRequest,
+  withConfiguration,
   type ListedInput,
   type PlanOptions,
   withConfiguration,

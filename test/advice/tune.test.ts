@@ -187,3 +187,13 @@ test("Spark's count is capped, where the size for it would allow huge tasks once
   expect({ settings, splits }).toEqual({ settings: { "spark.sql.files.maxPartitionNum": "8" }, splits: 8 });
   expect(findings.at(-1).cure).toContain("spark.sql.files.openCostInBytes=65536");
 });
+
+test("tuning goes by `settings` and `where`, as a plan does", async () => {
+  const inventory = inventoryOf(many(8, (at) => file(`day=${at % 2}/${at}.json`, 128 * MIB)));
+  const options = { inventory, paths: "/in", where: "day = 1", settings: { multiLine: true } };
+  expect(await tuneSplits({ maps: 64 }, options)).toMatchObject({
+    planner: "spark",
+    splits: 4,
+    reached: false,
+  });
+});
