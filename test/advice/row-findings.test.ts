@@ -121,6 +121,15 @@ test("a listing alone says what it cannot know, and blames no codec for a table 
   expect(explainPlan(plan, conf).rowsPerTask).toBeNull();
 });
 
+test("--rows is no cure where the engine itself keeps a table file whole", async () => {
+  const files = [file("c.orc.gz", 900 * MIB)];
+  const cureOf = async (...how: [Settings?, PlanOptions["planner"]?]) =>
+    (await planned(files, ...how)).found.TABLE_KEPT_WHOLE.cure;
+  expect(await cureOf()).toContain("--rows");
+  expect(await cureOf({ format: "sc.textFile" }, "spark")).not.toContain("--rows");
+  expect(await cureOf({ "hive.execution.engine": "mr" }, "tez")).not.toContain("--rows");
+});
+
 test("a store that cannot be read fails the sample, and not the explanation", async () => {
   const conf = confOf();
   const plan = await planSplits({

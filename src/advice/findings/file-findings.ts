@@ -94,11 +94,17 @@ function* unsplittableFiles(analysis: Analysis): Generator<DraftFinding> {
     return formatOf(file) === undefined;
   });
   if (tables.count > 0) {
+    // Only Hadoop's planners stand in for whichever reader the content calls for.
+    const isEnginesChoice = plan.descriptor.splittable !== undefined;
     yield {
       code: "TABLE_KEPT_WHOLE",
       severity: "warning",
-      message: `the plan keeps table files whole for their suffix, as a reader of text would, but their own reader cuts them: ${tables}.`,
-      cure: "Add --rows to plan them by their content, or rename them without the codec's suffix.",
+      message: isEnginesChoice
+        ? `the engine keeps table files whole for their suffix, as it does compressed text: ${tables}.`
+        : `the plan keeps table files whole for their suffix, as a reader of text would, but their own reader cuts them: ${tables}.`,
+      cure: isEnginesChoice
+        ? "Rename them without the codec's suffix, or read them with their format's own reader."
+        : "Add --rows to plan them by their content, or rename them without the codec's suffix.",
       changesFiles: true,
       ...tables.facts(),
     };
@@ -270,7 +276,7 @@ function* emptyFiles({ plan, tasks: { emptyFiles: empty } }: Analysis): Generato
       code: "EMPTY_FILES",
       severity: "info",
       message: `an empty file still gets a split of length 0, and so a task: ${empty}.`,
-      cure: "Delete the empty files, unless they stand for the empty buckets of a bucketed table.",
+      cure: "Delete the empty files, unless they are markers, such as _SUCCESS, or stand for the empty buckets of a bucketed table.",
       changesFiles: true,
       cost: empty.count * taskStartSeconds(plan),
       ...empty.facts(),
