@@ -1,7 +1,6 @@
 import { Key } from "../../../config/keys.js";
 import type { Settings } from "../../../config/settings.js";
 import { NONE, type DirectoryTable } from "../../../inventory/directories.js";
-import { SplitwrightError } from "../../../support/errors.js";
 import type { Observer } from "../../../support/observer.js";
 import { counting } from "../../packing/lists.js";
 import type { SelectedInput } from "../../planner.js";
@@ -27,15 +26,8 @@ export async function chooseAsHive(
   const { directories, directoryOf, partitionOf, writeOf, transactions } = layout;
   const isCombined = packing(conf) === "combined";
   const isLive = transactions && liveDirectories(layout, conf);
-  if (transactions !== undefined) {
+  if (transactions !== undefined && !isCombined) {
     const example = directories.pathOf(writeOf.find((write) => write !== NONE) as number);
-    if (isCombined) {
-      throw new SplitwrightError(
-        "UNSUPPORTED_OPTION",
-        `${example} belongs to a transactional table, and what CombineHiveInputFormat makes of one is not modelled.`,
-        { cure: `Leave ${HiveKey.engine} and ${HiveKey.tezInputFormat} at their defaults for Tez.` },
-      );
-    }
     const message = `${example} belongs to a transactional table. Only its metastore knows which writes and compactions are open or aborted, so all were taken as committed.`;
     observer.onWarning?.({ code: "HIVE_ESTIMATED", message });
   }
@@ -47,9 +39,10 @@ export async function chooseAsHive(
     const directory = directoryOf[file];
     if (isLive) {
       const isSideFile = transactions === "full" && inventory.name(file).endsWith("_flush_length");
-      return isLive[directory] && !isSideFile ? undefined : "transactional";
-    }
-    if (staysInPartitions && partitionOf[directory] !== directory) return "subdirectory";
+      // CombineHiveInputFormat's planner refuses such a table, and must see its files to do so.
+      if (isCombined && writeOf[directory] !== NONE) return undefined;
+      if (!isLive[directory] || isSideFile) return "transactional";
+    } else if (staysInPartitions && partitionOf[directory] !== directory) return "subdirectory";
     return isCombined && inventory.length(file) === 0 ? "empty" : undefined;
   };
   const skipped = new SkippedEntries((file) => inventory.path(file));

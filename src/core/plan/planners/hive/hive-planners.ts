@@ -1,6 +1,8 @@
 // Hive's three ways from a table to tasks. Each is a variant of the tez planner.
 import { Key } from "../../../config/keys.js";
 import type { Settings } from "../../../config/settings.js";
+import { NONE } from "../../../inventory/directories.js";
+import { SplitwrightError } from "../../../support/errors.js";
 import { Pace } from "../../../support/pace.js";
 import { PackedPlan } from "../../packed-plan.js";
 import { descendingOrder } from "../../packing/descending-order.js";
@@ -29,6 +31,7 @@ import { HIVE_SETTINGS } from "./hive-settings.js";
 import { cutAsHive, filesToOpen, splittable } from "./hive-splits.js";
 import { byPath } from "./path-order.js";
 import { tableFormat } from "./table-format.js";
+import { readLayout } from "./table-layout.js";
 
 export function hivePlanner(conf: Settings): Planner {
   if (packing(conf) === "combined") return isOnMapReduce(conf) ? combinedOnMapReduce : combinedOnTez;
@@ -119,7 +122,16 @@ function withCombineSizes(conf: Settings): Settings {
   return sized;
 }
 
-function planCombined(request: PlanRequest): Promise<SplitPlan> {
+async function planCombined(request: PlanRequest): Promise<SplitPlan> {
+  const { directories, writeOf } = await readLayout(request);
+  const write = writeOf.find((directory) => directory !== NONE);
+  if (write !== undefined) {
+    throw new SplitwrightError(
+      "UNSUPPORTED_OPTION",
+      `${directories.pathOf(write)} belongs to a transactional table, and what CombineHiveInputFormat makes of one is not modelled.`,
+      { cure: `Leave ${HiveKey.engine} and ${HiveKey.tezInputFormat} at their defaults for Tez.` },
+    );
+  }
   warnOfMiscased(request, HIVE_RELEASES);
   return combinePlanner.plan({ ...request, conf: withCombineSizes(request.conf) });
 }
