@@ -9,7 +9,7 @@ import { SplitwrightError } from "../core/support/errors.js";
 import { formatCount, printable } from "../core/support/format.js";
 import { InventoryBuilder } from "../core/inventory/builder.js";
 import { DirectoryTable, numberList } from "../core/inventory/directory-table.js";
-import type { Inventory } from "../core/inventory/inventory.js";
+import { TableAttachment, type Inventory } from "../core/inventory/inventory.js";
 import { settleParents, unsoundColumn } from "./snapshot-checks.js";
 import {
   CHECKSUM_BYTES,
@@ -56,6 +56,7 @@ export async function readSnapshot(source: Source, engine?: EngineName): Promise
   const attachments = [];
   for (const [name, bytes] of metadata.attachments)
     attachments.push([name, await reader.read(new Arena("ts").column(Uint8Array, bytes).array)]);
+  if (header.version < VERSION) attachments.push([TableAttachment.unseen, new Uint8Array(0)]);
   const trailer = await readExactly(source, Buffer.alloc(CHECKSUM_BYTES));
   if (trailer.readUInt32LE() !== reader.checksum) throw damaged(source, "its checksum does not match");
   if ((await source.fill(Buffer.alloc(1))) > 0) throw damaged(source, "more bytes follow its end");

@@ -7,7 +7,7 @@ import { SplitwrightError, systemCause } from "../core/support/errors.js";
 import type { Observer } from "../core/support/observer.js";
 import { replaceFile, replacementTarget } from "../support/replace-file.js";
 import { readDirectories } from "../core/inventory/directories.js";
-import type { Attachments, Inventory } from "../core/inventory/inventory.js";
+import { TableAttachment, type Attachments, type Inventory } from "../core/inventory/inventory.js";
 import { HEADER_FIELDS, MAGIC, sizeOfSnapshot, slicesOf, VERSION } from "./snapshot-format.js";
 import type { SnapshotMetadata, StoredColumn } from "./snapshot-format.js";
 
@@ -23,13 +23,16 @@ export function writeSnapshot(inventory: Inventory, file: string, observer: Obse
   return writeSnapshotWith(inventory, file, inventory.attachments, observer);
 }
 
-/** `attachments` are about the files of `inventory`, and come back on the one that is read. */
+/** `ofFiles` are about the files of `inventory`, and come back on the one that is read. */
 export async function writeSnapshotWith(
   inventory: Inventory,
   file: string,
-  attachments: Attachments,
+  ofFiles: Attachments,
   observer: Observer,
 ): Promise<number> {
+  const lasting: string[] = Object.values(TableAttachment);
+  const ofTables = Object.entries(inventory.source.attachments).filter(([name]) => lasting.includes(name));
+  const attachments = { ...ofFiles, ...Object.fromEntries(ofTables) };
   const { nameStart, names, entries } = await readDirectories(inventory, observer.signal);
   const directories = {
     nameStart: nameStart.view(),

@@ -68,7 +68,8 @@ test.each(VERSIONS)("version %i is read", async (version) => {
   expect(inventory.notes).toEqual([
     { code: "NO_LOCATIONS", message: "when the snapshot was taken: b.gz has none." },
   ]);
-  expect(inventory.attachments).toEqual(version > 1 ? ATTACHMENTS : {});
+  const unseen = version < 3 && { unseenLogs: new Uint8Array(0) };
+  expect(inventory.attachments).toEqual({ ...(version > 1 && ATTACHMENTS), ...unseen });
   expect([0, 1, 2].map((file) => [inventory.modificationTime(file), inventory.owner(file)].join())).toEqual([
     ",",
     version > 1 ? "1767225600000,etl" : ",",

@@ -1,11 +1,10 @@
 import type { Command } from "commander";
 import { Stores } from "../../fs/stores.js";
 import { checkSnapshotTarget, writeSnapshotWith } from "../../inventory/snapshot-writer.js";
-import { managedTablesAttachment } from "../../core/plan/managed-tables.js";
 import { listInput } from "../../plan/plan-splits.js";
 import { formatBytes, plural, printable } from "../../core/support/format.js";
 import { TABLE_FORMATS } from "../../core/tables/formats.js";
-import { tableAttachment, tableOf } from "../../core/tables/scanned-table.js";
+import { tableOf } from "../../core/tables/scanned-table.js";
 import { addExamples } from "../options.js";
 import {
   addPlanOptions,
@@ -44,7 +43,7 @@ function snapshot(paths: string[], flags: Flags): Promise<void> {
     await refuseToOverwrite("--out", flags.out, flags);
     const stores = new Stores(session.conf, session);
     const listing = listInput(planOptions(paths, flags, session), stores);
-    const { inventory, skipped, units, managedTables = [] } = await listing.finally(() => stores.close());
+    const { inventory, skipped, units } = await listing.finally(() => stores.close());
     for (const note of inventory.notes) session.onWarning?.(note);
     const directory = skipped.firstWith("subdirectory");
     if (directory) {
@@ -52,12 +51,7 @@ function snapshot(paths: string[], flags: Flags): Promise<void> {
       inventory.notes.push({ code: "LISTING_NOT_RECURSIVE", message });
     }
     const table = tableOf(inventory);
-    const attachments = {
-      ...units?.toAttachments(),
-      ...(table && tableAttachment(table)),
-      ...managedTablesAttachment(managedTables),
-    };
-    const bytes = await writeSnapshotWith(inventory, flags.out, attachments, session);
+    const bytes = await writeSnapshotWith(inventory, flags.out, units?.toAttachments() ?? {}, session);
     const more = table
       ? ` of ${TABLE_FORMATS[table.format].kind} at ${table.version}`
       : `, ${plural(inventory.blockCount, "block")}`;

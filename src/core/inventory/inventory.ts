@@ -35,6 +35,16 @@ export interface InventoryBase {
 /** Named bytes that a snapshot keeps beside the columns. */
 export type Attachments = Readonly<Record<string, Uint8Array>>;
 
+/** @internal The attachments that tell of directories and not of files, and so hold for any selection. */
+export const TableAttachment = {
+  /** The table whose log gave the files. */
+  scanned: "table",
+  /** The managed tables that hidden names showed. */
+  managed: "managedTables",
+  /** Empty. It is there if hidden names were dropped unseen, so that any directory may be a managed table. */
+  unseen: "unseenLogs",
+} as const;
+
 /** @internal Facts by file. */
 export type Facts = { readonly [Name in FactName]?: ValuesOf<Name> };
 

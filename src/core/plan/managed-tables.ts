@@ -1,5 +1,5 @@
 // A plan that is made from a listing of a table, and not from its log, holds every file of every version.
-import type { Attachments, Inventory } from "../inventory/inventory.js";
+import { TableAttachment, type Inventory } from "../inventory/inventory.js";
 import { forEachDirectoryWith } from "../inventory/name-scans.js";
 import { SplitwrightError } from "../support/errors.js";
 import { plural, shellWord } from "../support/format.js";
@@ -49,16 +49,30 @@ export function findManagedTables(
   return [...tables.values()];
 }
 
-const ATTACHMENT = "managedTables";
-
-/** For a snapshot, which leaves out the hidden names that would show these tables. */
-export function managedTablesAttachment(tables: readonly ManagedTable[]): Attachments {
+/**
+ * For a snapshot of any selection from `source`, which leaves out the hidden names that would show these tables.
+ * `mayMissSome` says that the files may lie in others too.
+ */
+export function rememberTables(
+  source: Inventory,
+  tables: readonly ManagedTable[],
+  mayMissSome: boolean = false,
+): void {
   const text = JSON.stringify(tables.map(({ path, format }) => [path, format.name]));
-  return tables.length > 0 ? { [ATTACHMENT]: new TextEncoder().encode(text) } : {};
+  source.attachments = {
+    ...source.attachments,
+    ...(tables.length > 0 && { [TableAttachment.managed]: new TextEncoder().encode(text) }),
+    ...(mayMissSome && { [TableAttachment.unseen]: new Uint8Array(0) }),
+  };
+}
+
+/** Whether the files may lie in managed tables of which nothing shows. */
+export function mayHideTables({ source }: Inventory): boolean {
+  return TableAttachment.unseen in source.attachments;
 }
 
 function keptTables({ attachments }: Inventory): ManagedTable[] {
-  const bytes = attachments[ATTACHMENT];
+  const bytes = attachments[TableAttachment.managed];
   const tables: [string, TableFormat["name"]][] = bytes ? JSON.parse(new TextDecoder().decode(bytes)) : [];
   return tables.map(([path, name]) => ({ path, format: TABLE_FORMATS[name] }));
 }

@@ -1,5 +1,5 @@
 // What is known of a table once its log has been read. It is plain data, so that a snapshot can keep it.
-import type { Attachments, Inventory } from "../inventory/inventory.js";
+import { TableAttachment, type Inventory } from "../inventory/inventory.js";
 
 /** The kinds of table that have a log or a layout of their own. "stream" is the output of a Spark stream. */
 export type TableFormatName = "iceberg" | "delta" | "hudi" | "stream" | "hive";
@@ -51,18 +51,13 @@ export interface IdleTerm {
   readonly reason: string;
 }
 
-const ATTACHMENT = "table";
-
 /** The table whose live files these are, if they came from a log or from a snapshot of one. */
 export function tableOf(inventory: Inventory): ScannedTable | undefined {
-  const bytes = inventory.source.attachments[ATTACHMENT];
+  const bytes = inventory.source.attachments[TableAttachment.scanned];
   return bytes && (JSON.parse(new TextDecoder().decode(bytes)) as ScannedTable);
 }
 
-export function tableAttachment(table: ScannedTable): Attachments {
-  return { [ATTACHMENT]: new TextEncoder().encode(JSON.stringify(table)) };
-}
-
 export function attachTable(inventory: Inventory, table: ScannedTable): void {
-  inventory.attachments = { ...inventory.attachments, ...tableAttachment(table) };
+  const bytes = new TextEncoder().encode(JSON.stringify(table));
+  inventory.attachments = { ...inventory.attachments, [TableAttachment.scanned]: bytes };
 }

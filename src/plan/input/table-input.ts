@@ -4,14 +4,20 @@ import type { Configuration } from "../../config/configuration.js";
 import { readerOption } from "../../core/config/reader-options.js";
 import { parseGlob, type NamePattern } from "../../core/fs/glob-pattern.js";
 import { Path } from "../../core/fs/path.js";
+import { NONE, readDirectories } from "../../core/inventory/directories.js";
 import type { Inventory } from "../../core/inventory/inventory.js";
 import { codeOf, SplitwrightError } from "../../core/support/errors.js";
 import { TABLE_FORMATS } from "../../core/tables/formats.js";
 import { scanTable, tableAt, type FoundTable } from "../../tables/scan-table.js";
-import { attachTable, tableOf, type ScannedTable } from "../../core/tables/scanned-table.js";
+import { tableOf, type ScannedTable } from "../../core/tables/scanned-table.js";
 import { TableStore } from "../../tables/table-store.js";
 import { qualifyPattern } from "../input-paths.js";
-import { findManagedTables, logNeeded, type ManagedTable } from "../../core/plan/managed-tables.js";
+import {
+  findManagedTables,
+  logNeeded,
+  rememberTables,
+  type ManagedTable,
+} from "../../core/plan/managed-tables.js";
 import type { SkippedEntries } from "../../core/plan/skipped-entries.js";
 import type { InputOptions, Walked } from "./list-input.js";
 
@@ -64,6 +70,8 @@ function isWithin(path: string, directory: string): boolean {
 /** Looks for tables on the live stores, once in each directory. */
 export class TableFinder {
   private readonly looks = new Map<string, Promise<FoundTable | undefined>>();
+  /** Whether a directory that may be a table around the input was not looked into. */
+  private mayMissSome = false;
 
   constructor(
     private readonly store: TableStore,
@@ -134,15 +142,18 @@ export class TableFinder {
     { inventory, skipped }: Walked,
   ): Promise<ManagedTable[]> {
     const inside = findManagedTables(inventory, skipped.directories());
-    const around = saved
-      ? savedTablesAround(saved, inventory)
+    const ofSaved = saved && findManagedTables(saved.source, []);
+    const around = ofSaved
+      ? await savedTablesAround(ofSaved, inventory, this.options.signal)
       : await this.tablesAround(paths, inventory, skipped);
     if (saved && asksForSpark(this.options) && this.options.readsTableLogs !== false) {
       const logged =
         inside.find(({ format }) => format.log) ?? around.find(({ format }) => !format.log?.onlyAtRoot);
       if (logged) throw logNeeded(logged);
     }
-    return [...new Map([...around, ...inside].map((table) => [table.path, table])).values()];
+    const tables = [...new Map([...around, ...inside].map((table) => [table.path, table])).values()];
+    rememberTables(inventory.source, ofSaved ?? tables, this.mayMissSome);
+    return tables;
   }
 
   private async tablesAround(
@@ -161,6 +172,11 @@ export class TableFinder {
       const beneath = (root: Path): boolean => isWithin(root.pathname, fixed.pathname);
       roots.push(...sample.flatMap((path) => likelyRoots(new Path(path).parent).filter(beneath)));
     }
+    // What a wildcard matched on the way to the input is known only from the sample.
+    this.mayMissSome ||= patterns.some(({ names }) => {
+      const wildcard = names.findIndex((name) => typeof name !== "string");
+      return wildcard >= 0 && wildcard < names.length - 1;
+    });
     const mark = skipped.slice(0, SAMPLED_FILES).find(({ path }) => path.includes(HUDI_PARTITION_MARK));
     for (let up = mark && new Path(mark.path).parent; up?.parent.name; up = up.parent) roots.push(up.parent);
     // The input has been listed, so nothing that goes wrong outside it is a reason to fail.
@@ -184,6 +200,7 @@ export class TableFinder {
       };
       this.looks.set(key, tableAt(path, this.store).catch(passOver));
     }
+    this.mayMissSome ||= !this.looks.has(key);
     return this.looks.get(key);
   }
 }
@@ -233,10 +250,7 @@ function chosenFiles(files: Inventory, patterns: readonly Pattern[], { filter }:
       { cure: "Name the table's own directory, and choose its partitions with --where." },
     );
   }
-  const selection = files.select(chosen.subarray(0, count));
-  // So that a snapshot of it keeps the table too.
-  if (selection !== files) attachTable(selection, table);
-  return selection;
+  return files.select(chosen.subarray(0, count));
 }
 
 /** If the saved inventory was taken from a table's log: its files that the paths name. */
@@ -267,9 +281,13 @@ export function keptLiveFiles(
 }
 
 /** The tables of a saved listing that the files, which were chosen from it, lie in. */
-function savedTablesAround(saved: Inventory, files: Inventory): ManagedTable[] {
-  const sample = samplePaths(files);
-  return findManagedTables(saved, []).filter(
-    ({ path, format }) => format.log && sample.some((file) => isWithin(file, path)),
-  );
+async function savedTablesAround(
+  tables: readonly ManagedTable[],
+  files: Inventory,
+  signal?: AbortSignal,
+): Promise<ManagedTable[]> {
+  const logged = tables.filter(({ format }) => format.log);
+  if (logged.length === 0) return [];
+  const directories = await readDirectories(files, signal);
+  return logged.filter(({ path }) => directories.find(path) !== NONE);
 }
