@@ -1,6 +1,7 @@
 // Findings are written one by one, but their cures are pasted together. This file holds the cures that change the
 // size or the planner, and the rule that lets only one such change stand in a report.
 import { Configuration } from "../config/configuration.js";
+import { mayHideTables } from "../core/plan/managed-tables.js";
 import { PLANNERS } from "../core/plan/planners/planner-list.js";
 import type { SplitPlan } from "../core/plan/split-plan.js";
 import { confusesHadoop } from "../records/delimiter.js";
@@ -109,31 +110,37 @@ export function withAgreedCures(drafts: readonly DraftFinding[], context: CureCo
   return sorted.map((draft) => {
     const { size, isAskedFor, otherwise, changesFiles, ...finding } = draft;
     const { cure, planner, settings, ...facts } = finding;
-    const agreed = cureInManagedTable(draft, context.plan) ?? cures.get(draft) ?? draft;
+    const agreed = cures.get(draft) ?? draft;
+    const words = changesFiles ? harmless(agreed.cure, facts.paths ?? [], context.plan) : agreed.cure;
+    const keepsOptions = words.endsWith(agreed.cure);
     return {
       ...facts,
-      cure: agreed.cure,
-      ...(agreed.planner && { planner: agreed.planner }),
-      ...(agreed.settings && { settings: agreed.settings }),
+      cure: words,
+      ...(keepsOptions && agreed.planner && { planner: agreed.planner }),
+      ...(keepsOptions && agreed.settings && { settings: agreed.settings }),
     };
   });
 }
 
-/** A table's log names its files, so to change one by hand breaks the table. */
-function cureInManagedTable(
-  { changesFiles, paths = [] }: DraftFinding,
+/** A table's log names its files, so to change one by hand breaks the table. `paths` are some of those to change. */
+export function harmless(
+  cure: string,
+  paths: readonly string[],
   { managedTables, inventory }: SplitPlan,
-): Cure | undefined {
-  if (!changesFiles) return undefined;
+): string {
   const scanned = tableOf(inventory);
   const format = scanned
     ? TABLE_FORMATS[scanned.format]
     : managedTables.find(({ path }) => paths.some((own) => own.startsWith(`${path}/`)))?.format;
-  return (
-    format && {
-      cure: `The files of ${format.kind} must not be changed by hand. Have the table's engine rewrite them.`,
-    }
-  );
+  const caution = "must not be changed by hand. Have the table's engine rewrite them.";
+  if (format) return `The files of ${format.kind} ${caution}`;
+  if (managedTables.length > 0) {
+    const [{ path, format }] = managedTables;
+    return `The files of ${format.kind}, such as ${path}, ${caution} For the others: ${cure}`;
+  }
+  return mayHideTables(inventory)
+    ? `This input may hide Delta or Hudi tables, whose files ${caution} For the others: ${cure}`
+    : cure;
 }
 
 function cureBeside(chosen: DraftFinding, draft: DraftFinding): Cure {

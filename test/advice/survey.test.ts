@@ -1,9 +1,17 @@
-import { rmSync, utimesSync } from "node:fs";
+import { readFileSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Key } from "../../src/core/config/keys.js";
-import { explainPlan, planSplits, surveyReport, surveyTables, type SurveyOptions } from "../../src/index.js";
+import {
+  explainPlan,
+  planSplits,
+  surveyReport,
+  surveyTables,
+  tuneSplits,
+  writeSnapshot,
+  type SurveyOptions,
+} from "../../src/index.js";
 import { InventoryBuilder } from "../../src/core/inventory/builder.js";
 import { partsOf } from "../../src/core/plan/split-plan.js";
 import { packageFile } from "../../src/support/package-file.js";
@@ -335,6 +343,11 @@ describe("a table with a log", () => {
       `OPTIMIZE delta.\`file:${root}/w/t\`\n  WHERE \`day\` = 'it\\'s';\n`,
     );
     expect(survey.findings.map(({ code }) => code)).toEqual(["DEAD_FILES"]);
+    expect(survey.totals.prediction?.isEstimate).toBe(false);
+    const onYarn = { "spark.master": "yarn" };
+    expect(
+      (await surveyTables({ paths: join(root, "w"), settings: onYarn })).totals.prediction?.isEstimate,
+    ).toBe(true);
     expect(byCode(survey.findings).DEAD_FILES).toMatchObject({
       figures: { bytes: 10 },
       cure: expect.stringContaining("VACUUM"),
@@ -399,6 +412,141 @@ describe("a table with a log", () => {
     expect(stdout).toContain(
       "listing: 0 files.\n0 tables grew.\n0 tables shrank.\n1 table with dead files cannot be compared",
     );
+  });
+});
+
+describe("files that a program keeps track of get no statement", () => {
+  const UUID = "0a426885-f79e-492e-be35-2b27a953332d";
+  const sparks = (directory: string) =>
+    many(9, (at): Row => [`${directory}/part-0000${at}-${UUID}.c000.snappy.parquet`, 9]);
+  const sqlFor = async (options: SurveyOptions) => [...(await surveyTables(options)).sql()].join("");
+  const snapshotOf = async (options: SurveyOptions) => {
+    const snapshot = join(scratch({}), "snapshot");
+    await writeSnapshot((await planSplits({ recursive: true, ...options })).inventory, snapshot);
+    return snapshot;
+  };
+
+  test("in a snapshot that the library wrote, of a store, a listing or another snapshot", async () => {
+    const live = many(9, (at): [string, string] => [`day=1/${at}.parquet`, "1"]);
+    const plain = Object.fromEntries(live.map(([name]) => [`w/plain/${name}`, "12345"]));
+    const ofStore = await snapshotOf({ paths: join(scratch({ ...deltaTable("w/t", live), ...plain }), "w") });
+    expect((await sqlFor({ inventory: ofStore })).match(/^(OPTIMIZE|CREATE)/gm)?.sort()).toEqual([
+      "CREATE",
+      "OPTIMIZE",
+    ]);
+
+    const rows = many(100, (at): Row[] => [[`/w/t${at}/_delta_log/0.json`, 9], ...sparks(`/w/t${at}/day=1`)]);
+    const options = { inventory: saved(rows.flat()), paths: "/w/*/day=1" };
+    expect((await planSplits(options)).managedTables.length).toBe(100);
+    const again = await snapshotOf({ inventory: await snapshotOf(options), paths: "/w" });
+    const sql = await sqlFor({ inventory: again });
+    expect([sql.match(/^OPTIMIZE/gm)?.length, sql.includes("CREATE")]).toEqual([100, false]);
+  });
+
+  test("in a snapshot that cannot tell: one of 0.1.0, or of partitions that a wildcard chose", async () => {
+    const live = many(9, (at): [string, string] => [`day=1/${at}.parquet`, "1"]);
+    const root = scratch(Object.assign({}, ...many(20, (at) => deltaTable(`t${at}`, live))));
+    const old = packageFile("test/fixtures/snapshots/version-2-delta.snapshot");
+    const snapshots = [
+      old,
+      await snapshotOf({ inventory: old }),
+      await snapshotOf({ paths: `${root}/*/day=1` }),
+    ];
+    expect(readFileSync(old).readUInt32LE(8)).toBe(2);
+    for (const inventory of snapshots) {
+      const survey = await surveyTables({ inventory });
+      expect([...survey.sql()].join("")).toMatch(/^(?!.*CREATE).*so it gets no statement/s);
+      expect(byCode(survey.findings).TABLE_LOG_UNREAD).toBeDefined();
+    }
+    const { findings } = explainPlan(await planSplits({ inventory: old }), confOf());
+    expect(byCode(findings).EMPTY_FILES.cure).toMatch(/^This input may hide Delta or Hudi tables/);
+  });
+
+  test("in a listing of one partition, or one that is relative to the table", async () => {
+    expect(await sqlOf(sparks("/w/t/day=1"))).not.toContain("CREATE");
+    expect(await sqlOf([...sparks("/w/t/day=1"), ...sparks("/w/t/day=2")])).toContain("CREATE");
+    for (const root of ["", "s3a://bucket"]) {
+      const rows: Row[] = [
+        [`${root}/_delta_log/0.json`, 9],
+        ...sparks(`${root}/day=1`),
+        ...sparks(`${root}/day=2`),
+      ];
+      expect(await tablesOf(rows)).toMatchObject([{ format: "delta", files: 18 }]);
+      await expect(
+        planSplits({ inventory: saved(rows), paths: `${root}/day=1`, ...SPARK }),
+      ).rejects.toMatchObject({
+        code: "TABLE_LOG_NEEDED",
+      });
+    }
+  });
+
+  test.each([
+    `data/0110/00000-#-${UUID}-0-00001.parquet`,
+    `hudi/2026/${UUID}-0_#-21-21_20260101123456789.parquet`,
+    `paimon/bucket-0/data-${UUID}-#.orc`,
+    "paimon/snapshot/snapshot-#",
+    "checkpoint/offsets/#",
+    "checkpoint/state/0/7/#.delta",
+    `flink/chk-7/${UUID}#`,
+    `hbase/data/default/t/${"a".repeat(32)}/cf/${"b".repeat(31)}#`,
+    "spark-history/application_1700000000000_000#",
+  ])("where only their names tell: %s", async (name) => {
+    const rows = many(9, (at): Row => [`/w/${name.replace("#", `${at}`)}`, 9]);
+    expect(await tablesOf(rows)).toMatchObject([{ tasksIfCompacted: 9, note: expect.any(String) }]);
+    expect(await sqlOf(rows)).not.toContain("CREATE");
+  });
+
+  test("nor a cure by hand, from tune or beside larger plain files", async () => {
+    const inventory = saved([
+      ["/w/t/_delta_log/0.json", 9],
+      ["/w/t/a.gz", 900 * MIB],
+      ...many(9, (at): Row => [`/w/plain/${at}.gz`, 800 * MIB]),
+      ...many(9, (at): Row => [`/w/plain/${at}.tmp`, 9]),
+      ["/w/t/b.tmp", 1],
+    ]);
+    const { findings } = explainPlan(await planSplits({ inventory }), confOf());
+    expect(byCode(findings).FILES_IN_FLIGHT.cure).toMatch(
+      /^The files of a Delta table, such as .w.t, must not/,
+    );
+    for (const target of [{ maps: 900 }, { splitSize: MIB }])
+      expect(byCode((await tuneSplits(target, { inventory })).findings).TARGET_UNREACHABLE.cure).toMatch(
+        /^The files of a Delta table must not/,
+      );
+  });
+});
+
+describe("under Hive", () => {
+  const texts = (table: string) => many(10, (at): Row => [`/w/${table}/${at}.txt`, 1024 * MIB]);
+
+  test("the count of another release is the sum of the tables' own", async () => {
+    const settings = { "hive.execution.engine": "tez", "splitwright.tez.slots": 100 };
+    const warnings: string[] = [];
+    const options = {
+      planner: "tez",
+      settings,
+      onWarning: ({ message }) => void warnings.push(message),
+    } as SurveyOptions;
+    const rows = [...texts("a"), ...texts("b")];
+    expect((await surveyOf(rows, options)).totals).toMatchObject({
+      splits: 200,
+      prediction: { otherReleases: [{ release: "Hive 3.1", splits: 340 }] },
+    });
+    expect(warnings).toEqual([expect.stringMatching(/^Hive 4 makes 200, and Hive 3.1 would make 340/)]);
+    const chosen = { ...options, settings: { ...settings, "splitwright.hive.version": 3.1 } };
+    expect((await surveyOf(rows, chosen)).totals).toMatchObject({
+      splits: 340,
+      prediction: { otherReleases: [] },
+    });
+  });
+
+  test("on MapReduce, one transactional table does not end the survey", async () => {
+    const rows: Row[] = [...texts("a"), ["/w/a/empty", 0], ["/w/acid/delta_0000001_0000001/bucket_0", 9]];
+    const options = { planner: "tez", settings: { "hive.execution.engine": "mr" } } as const;
+    const tasks = (await planSplits({ ...options, inventory: saved(rows), paths: "/w/a" })).count;
+    expect(await tablesOf(rows, options)).toMatchObject([
+      { path: "/w/acid", note: expect.stringContaining("not modelled") },
+      { path: "/w/a", files: 10, tasks },
+    ]);
   });
 });
 

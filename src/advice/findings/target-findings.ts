@@ -4,7 +4,7 @@ import { sparkSettings } from "../../core/plan/planners/spark/spark-settings.js"
 import { formatBytes, formatCount, plural } from "../../core/support/format.js";
 import { FORMAT_WORDS } from "../../core/units/file-units.js";
 import type { Analysis } from "../analysis.js";
-import { COMPACT_CURE, MANY_TASKS, UNPACK_CURE } from "../cures.js";
+import { COMPACT_CURE, harmless, MANY_TASKS, UNPACK_CURE } from "../cures.js";
 import { FileSet } from "../file-set.js";
 import type { Finding } from "../finding.js";
 import { TOLERANCE, type Trial } from "../size-search.js";
@@ -16,6 +16,15 @@ export const SEVERAL_FILES =
 
 function unreachable(message: string, cure: string): Finding {
   return { code: "TARGET_UNREACHABLE", severity: "warning", message, cure };
+}
+
+/** A cure that is to rewrite `files`. */
+function byHand(cure: string, files: readonly number[], plan: Analysis["plan"]): string {
+  return harmless(
+    cure,
+    files.map((file) => plan.inventory.path(file)),
+    plan,
+  );
 }
 
 function packCure(analysis: Analysis): string {
@@ -33,13 +42,17 @@ export function sizeObstacle(analysis: Analysis, size: number): Finding | undefi
   const { plan, tasks, lengths } = analysis;
   const lead = `splits of ${formatBytes(size)} cannot be reached`;
   const whole = oversizeWholeFiles(analysis);
-  if (whole.count > 0) return unreachable(`${lead} for files that are unsplittable: ${whole}.`, UNPACK_CURE);
+  if (whole.count > 0)
+    return unreachable(
+      `${lead} for files that are unsplittable: ${whole}.`,
+      byHand(UNPACK_CURE, whole.largest, plan),
+    );
   const { file, unitBytes } = tasks.heaviest;
   if (unitBytes > 1.1 * size) {
     const unit = unitOf(analysis, file);
     return unreachable(
       `${lead}: one task reads a whole ${unit} of ${formatBytes(unitBytes)}, in ${plan.inventory.path(file)}.`,
-      `Rewrite such files with smaller ${unit}s, or aim at a larger size.`,
+      byHand(`Rewrite such files with smaller ${unit}s, or aim at a larger size.`, [file], plan),
     );
   }
   const mean = tasks.totalBytes / plan.count;
@@ -85,7 +98,7 @@ export function idleObstacle(analysis: Analysis, maps: number): Finding | undefi
   const busy = `${units?.isSample ? "at most " : ""}${formatCount(plan.count - rows.emptyTasks)}`;
   return unreachable(
     `${plural(maps, "task")} cannot be kept at work: of ${formatCount(plan.count)}, ${busy} would get rows, since each ${unit} is read whole by one task: ${files}.`,
-    `Rewrite such files with more and smaller ${unit}s.`,
+    byHand(`Rewrite such files with more and smaller ${unit}s.`, files.largest, plan),
   );
 }
 
@@ -121,7 +134,10 @@ export function countObstacle(
   const whole = FileSet.where(inventory, (file) => wholeFileCodec(file) !== undefined);
   const most = `${lead}: the most is ${formatCount(plan.count)}`;
   return whole.count > 0
-    ? unreachable(`${most}, since these files are unsplittable: ${whole}.`, UNPACK_CURE)
+    ? unreachable(
+        `${most}, since these files are unsplittable: ${whole}.`,
+        byHand(UNPACK_CURE, whole.largest, plan),
+      )
     : unreachable(
         `${most}, for ${formatBytes(inventory.totalBytes)} in ${plural(inventory.fileCount, "file")}.`,
         "Ask for fewer.",

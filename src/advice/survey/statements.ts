@@ -46,6 +46,7 @@ export function* statementsFor(survey: Survey, ranked: RankedTable): Generator<s
       : []),
   ];
   const head = comments(`${path}: ${facts.join(", ")}.`, ...(note === null ? [] : [note]));
+  if (table.doubt !== undefined) return yield head;
   const compaction = format && COMPACTIONS[format.name];
   if (compaction === undefined) return yield* plainRewrites(survey, table, head);
   yield head + (format?.name === "hive" ? comments("Run these in Hive, and not in Spark.") : "");

@@ -25,11 +25,16 @@ const NAMED_TABLES = 3;
 
 export async function surveyFindings(parts: SurveyParts, options: ListingOptions): Promise<Finding[]> {
   const { warehouse, figures, rule, tally } = parts;
-  const { inventory, tableOf, formats } = warehouse;
+  const { inventory, tableOf } = warehouse;
   const { directoryOf, units } = figures.listed;
   const counts = (file: number): boolean => directoryOf[file] !== NONE;
   // These findings are cured by hand, which no managed table may be.
-  const isPlain = (file: number): boolean => counts(file) && !formats.has(tableOf[directoryOf[file]]);
+  const kept = new Set(
+    tally.tables.flatMap(({ directory, format, hindrance, doubt }) =>
+      format || hindrance || doubt ? [directory] : [],
+    ),
+  );
+  const isPlain = (file: number): boolean => counts(file) && !kept.has(tableOf[directoryOf[file]]);
   const { names } = rule;
   const formatOf: Analysis["formatOf"] = (file) =>
     units?.isOpened(file) ? units.formatOf(file) : names.of(file).format;
@@ -129,6 +134,18 @@ function* tableFindings({ warehouse, tally: { tables } }: SurveyParts): Generato
       cure: "Survey such a table where its log can be read, without --inventory. Only its own engine may change its files.",
       cost: readingSeconds(unread.reduce((sum, { bytes }) => sum + bytes, 0)),
       figures: { tables: unread.length },
+      paths,
+    };
+  }
+  const doubted = tables.filter(({ doubt }) => doubt);
+  if (doubted.length > 0) {
+    const { paths, more } = about(doubted);
+    yield {
+      code: "TABLE_LOG_UNREAD",
+      severity: "warning",
+      message: `${paths[0]} is counted as plain files, and may have a log. ${doubted[0].doubt}${more}`,
+      cure: "Survey the store itself, or a new listing or snapshot of the tables' own directories. Until then, change none of their files.",
+      figures: { tables: doubted.length },
       paths,
     };
   }

@@ -5,6 +5,7 @@ import type { Inventory } from "../../core/inventory/inventory.js";
 import { checkFilter } from "../../plan/input/filtered-input.js";
 import { chosenPlanner, withConfiguration, type PlanOptions } from "../../plan/plan-splits.js";
 import { DEFAULT_PLANNER } from "../../core/plan/planners/planner-list.js";
+import { releaseAssumed } from "../../core/plan/prediction.js";
 import { SplitwrightError } from "../../core/support/errors.js";
 import { plural } from "../../core/support/format.js";
 import { UnitTable } from "../../core/units/unit-table.js";
@@ -72,7 +73,13 @@ export async function surveyTables(given: SurveyOptions = {}): Promise<Survey> {
         ? undefined
         : await EarlierListing.read(since, warehouse, depth, isWanted, { ...options, recursive }, stores);
     const parts = { warehouse, figures, rule, tally, earlier, planner: options.planner, owner };
-    return new Survey(parts, await surveyFindings(parts, options));
+    const survey = new Survey(parts, await surveyFindings(parts, options));
+    const { splits } = survey.totals;
+    for (const releases of tally.planner.moreTasksOn.keys()) {
+      const others = survey.onOtherReleases(releases, splits);
+      if (others.length > 0) options.onWarning?.(releaseAssumed(releases, conf, splits, others));
+    }
+    return survey;
   } finally {
     await stores.close();
   }

@@ -1,6 +1,8 @@
 // The result of a survey, by table, by owner and by directory.
 import { NONE } from "../../core/inventory/directories.js";
-import type { Prediction } from "../../core/plan/prediction.js";
+import type { Releases } from "../../core/plan/planners/engine-settings.js";
+import { PLANNERS } from "../../core/plan/planners/planner-list.js";
+import { thatDiffer, type Prediction } from "../../core/plan/prediction.js";
 import type { PlannerName } from "../../core/plan/split-plan.js";
 import { plural } from "../../core/support/format.js";
 import type { TableFormatName } from "../../core/tables/scanned-table.js";
@@ -58,7 +60,7 @@ export interface SurveyedOwner extends EarlierFigures {
 /** A survey's figures for all its tables together. */
 export interface SurveyTotals extends EarlierFigures {
   readonly planner: PlannerName;
-  /** Only for a planner that predicts Spark, Tez or Hive. */
+  /** Only where a table was planned as Spark, Tez or Hive would. */
   readonly prediction?: Prediction;
   readonly files: number;
   readonly bytes: number;
@@ -122,14 +124,24 @@ export class Survey {
       ranked.reduce((total, each) => total + of(each), 0);
     const { predictions } = tally.planner;
     const planner = predictions.size === 1 ? [...predictions.keys()][0] : (parts.planner ?? "file");
-    const prediction = predictions.get(planner);
+    const splits = sum(({ tasks }) => tasks);
+    const ofEngines = [...predictions.values()].filter((prediction) => prediction !== undefined);
     const hasDoubt = parts.warehouse.listed.isEstimate === true || !ranked.every(isSure);
     this.totals = {
       planner,
-      prediction: prediction && { ...prediction, isEstimate: prediction.isEstimate || hasDoubt },
+      prediction:
+        ofEngines.length === 0
+          ? undefined
+          : {
+              ...(predictions.get(planner) ?? { origin: PLANNERS[planner].origin, release: null }),
+              isEstimate: hasDoubt || ofEngines.some(({ isEstimate }) => isEstimate),
+              otherReleases: [...tally.planner.moreTasksOn.keys()].flatMap((releases) =>
+                this.onOtherReleases(releases, splits),
+              ),
+            },
       files: sum(({ table }) => table.files),
       bytes: sum(({ table }) => table.bytes),
-      splits: sum(({ tasks }) => tasks),
+      splits,
       directoryCount: this.rows.all.length,
       tableCount: ranked.length,
       smallFiles: sum(({ table }) => table.smallFiles),
@@ -141,6 +153,16 @@ export class Survey {
   }
 
   /** The tables in the order of the report, or the first `top` of them. */
+  /** @internal The releases of one engine that would not make `splits` tasks in all. */
+  onOtherReleases(releases: Releases, splits: number): Prediction["otherReleases"] {
+    const more = [...(this.parts.tally.planner.moreTasksOn.get(releases) ?? [])];
+    more.sort(([a], [b]) => b.localeCompare(a));
+    return thatDiffer(
+      more.map(([release, tasks]) => ({ release, splits: splits + tasks })),
+      splits,
+    );
+  }
+
   *tables(top: number = Infinity): Generator<SurveyedTable> {
     for (const each of this.ranked.slice(0, top)) yield this.describe(each);
   }
@@ -291,13 +313,14 @@ function rank({ warehouse: { tableOf }, figures, tally }: SurveyParts): RankedTa
   );
 }
 
-function noteOn({ format, unread, refusal, hindrance, busy }: Table): string | null {
+function noteOn({ format, unread, refusal, hindrance, doubt, busy }: Table): string | null {
   const notes = [
     unread && `Its log was not read: ${unread} Its figures may count dead files, and no saving is promised.`,
     format?.name === "hive" &&
       "Only Hive's metastore knows which of its files are live, so no saving is promised.",
     refusal && `It was not planned, so its tasks are not counted: ${refusal}`,
     hindrance,
+    doubt,
     busy > 0 && `Left alone, as still being written: ${plural(busy, "partition")}.`,
   ];
   return notes.filter(Boolean).join(" ") || null;

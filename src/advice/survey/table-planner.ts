@@ -3,9 +3,10 @@ import { Key } from "../../core/config/keys.js";
 import type { Stores } from "../../fs/stores.js";
 import type { Inventory } from "../../core/inventory/inventory.js";
 import { dataReader } from "../../plan/data-reader.js";
-import { chosenPlanner, inspected, planFor } from "../../core/plan/plan-request.js";
+import { chosenPlanner, inspected, planFor, planRequest } from "../../core/plan/plan-request.js";
 import type { DataReader } from "../../core/plan/planner.js";
-import type { Prediction } from "../../core/plan/prediction.js";
+import type { Releases } from "../../core/plan/planners/engine-settings.js";
+import { countsOnOtherReleases, type Prediction } from "../../core/plan/prediction.js";
 import { SkippedEntries } from "../../core/plan/skipped-entries.js";
 import type { PlannerName } from "../../core/plan/split-plan.js";
 import { SplitwrightError } from "../../core/support/errors.js";
@@ -31,7 +32,7 @@ export interface TableToPlan {
 /** Tables share one compacted layout, since each has a fixed cost, until they have this many files between them. */
 const FILES_PER_BATCH = 2 ** 17;
 /** These are wrong for every table, and so end the survey. */
-const SETTING_ERRORS = ["BAD_CONF_VALUE", "BAD_OPTION", "UNSUPPORTED_OPTION", "OUT_OF_MEMORY"];
+const SETTING_ERRORS = ["BAD_CONF_VALUE", "BAD_OPTION", "OUT_OF_MEMORY"];
 /** The size of a new ORC file's stripes, as its writers have it by default. */
 const STRIPE_BYTES = 64 * 2 ** 20;
 const NOTHING_SKIPPED = new SkippedEntries(() => "");
@@ -39,6 +40,8 @@ const NOTHING_SKIPPED = new SkippedEntries(() => "");
 export class TablePlanner {
   /** Of the planners that were used. */
   readonly predictions = new Map<PlannerName, Prediction | undefined>();
+  /** By engine, and then by another of its releases: how many more tasks that would make. */
+  readonly moreTasksOn = new Map<Releases, Map<string, number>>();
   private waiting: TableToPlan[] = [];
   private waitingFiles = 0;
   /** Of the tables that no compaction would change. */
@@ -139,6 +142,16 @@ export class TablePlanner {
     }
     (after === undefined ? this.unchanged : now).add(plan, directoryOf);
     plan.release();
+    const releases = plan.descriptor.model?.releases;
+    if (releases) {
+      const more = this.moreTasksOn.get(releases) ?? new Map<string, number>();
+      this.moreTasksOn.set(releases, more);
+      const others = await countsOnOtherReleases(planRequest(input, options), (conf) =>
+        planFor(input, { ...options, conf, onWarning: undefined }, this.reader),
+      );
+      for (const { release, splits } of others)
+        more.set(release, (more.get(release) ?? 0) + splits - plan.count);
+    }
     if (!this.predictions.get(planner)?.isEstimate) this.predictions.set(planner, plan.prediction);
   }
 

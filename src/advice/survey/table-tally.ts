@@ -12,6 +12,7 @@ import type { TableFormat } from "../../core/tables/table-format.js";
 import { TableStore } from "../../tables/table-store.js";
 import type { DirectoryFigures } from "../directory-figures.js";
 import { OwnerVote } from "../small-files.js";
+import { doubtsOf, keeperOf } from "./keepers.js";
 import { findRewrites, type CompactionRule, type Rewrite } from "./rewrites.js";
 import { listedFiles, liveFiles, type TableFiles } from "./table-files.js";
 import { TablePlanner } from "./table-planner.js";
@@ -36,6 +37,8 @@ export interface Table {
   refusal?: string;
   /** Why its small files must stay as they are. */
   readonly hindrance?: string;
+  /** Why it may be a managed table after all. */
+  readonly doubt?: string;
   readonly rewrites: readonly Rewrite[];
   /** What the `partition` of a rewrite stands for, where it is no directory. */
   readonly partitions?: readonly PartitionValues[];
@@ -45,8 +48,6 @@ export interface Table {
 
 /** How many logs are read at once. */
 const LOGS_AHEAD = 4;
-/** Spark names the files of a bucketed table so. */
-const BUCKET_FILE = /^part-\d+-[\da-f-]{36}_\d{5}\./;
 
 export class TableTally {
   readonly tables: Table[] = [];
@@ -56,6 +57,7 @@ export class TableTally {
   readonly ownedBytes: Float64Array;
   readonly ownedSmallFiles: Float64Array;
   private readonly vote: OwnerVote;
+  private readonly doubtOf: ReturnType<typeof doubtsOf>;
 
   /** It fills `figures`, and with that the `directoryOf` of their files, which must be NONE throughout. */
   constructor(
@@ -70,6 +72,7 @@ export class TableTally {
       () => new Float64Array(owners.length),
     );
     this.vote = new OwnerVote(owners);
+    this.doubtOf = doubtsOf(warehouse);
     this.planner = new TablePlanner(warehouse, figures, rule, options, stores);
   }
 
@@ -146,6 +149,7 @@ export class TableTally {
       files.partitionOf ?? (format?.name === "hive" ? this.hivePartitions(files) : directoryOf);
     const { rewrites, busy } = findRewrites(files, lengths, partitionOf, rule);
     const hindrance = this.dropHindered(rewrites, files, format);
+    const [first] = rewrites.values();
     const table: Table = {
       directory,
       format,
@@ -156,6 +160,7 @@ export class TableTally {
       unread,
       refusal,
       hindrance,
+      doubt: first && !format ? this.doubtOf(directory, inventory.name(first.model)) : undefined,
       rewrites: [...rewrites.values()],
       partitions,
       busy,
@@ -225,9 +230,9 @@ export class TableTally {
     const hindrance =
       format && !COMPACTIONS[format.name]
         ? "Its log names each of its files, so none may be rewritten. Give the stream a longer trigger, or copy its output to another table."
-        : !format && BUCKET_FILE.test(files.inventory.name(first.model))
-          ? "Its files are buckets, which a rewrite of its directories would mix. Write it again through its catalog."
-          : undefined;
+        : format
+          ? undefined
+          : keeperOf(files.inventory.path(first.model));
     for (const { partition, directory, isSpread } of rewrites.values()) {
       // Told to read a directory that has partitions beneath it, Spark reads those in place of its files.
       const isBarred = format ? format.name === "hive" && !isSpread : this.warehouse.hasPartitions[directory];

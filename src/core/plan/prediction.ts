@@ -6,7 +6,7 @@ import type { Warning } from "../support/observer.js";
 import { tableOf } from "../tables/scanned-table.js";
 import { withDeadFiles } from "./managed-tables.js";
 import type { PlanRequest } from "./planner.js";
-import { chosenRelease } from "./planners/engine-settings.js";
+import { chosenRelease, type Releases } from "./planners/engine-settings.js";
 import type { SplitPlan } from "./split-plan.js";
 
 /** Whose plan it is, for a planner that predicts Spark, Tez or Hive. */
@@ -39,24 +39,46 @@ export async function predict(
   const plan = await descriptor.plan({ ...request, observer: { ...observer, onWarning } });
   const releases = descriptor.model?.releases;
   const release = releases ? `${releases.engine} ${chosenRelease(conf, releases)}` : null;
-  const otherReleases: { release: string; splits: number }[] = [];
-  if (releases && planUnder && conf.get(releases.key) === undefined) {
-    for (const number of descriptor.model.releasesThatMayDiffer(request)) {
-      const other = await planUnder(conf.copy().set(releases.key, number)).catch(unlessRefused);
-      other?.release();
-      if (other === undefined || [plan.count, otherReleases.at(-1)?.splits].includes(other.count)) continue;
-      otherReleases.push({ release: `${releases.engine} ${number}`, splits: other.count });
-    }
-    if (otherReleases.length > 0) {
-      const others = otherReleases.map(
-        ({ release, splits }) => `${release} would make ${formatCount(splits)}`,
-      );
-      const message = `${release} makes ${formatCount(plan.count)}, and ${others.join(", and ")}. Choose your release with -D ${releases.key}=N.`;
-      observer.onWarning?.({ code: "RELEASE_ASSUMED", message });
-    }
-  }
+  const counts = planUnder ? await countsOnOtherReleases(request, planUnder) : [];
+  const otherReleases = thatDiffer(counts, plan.count);
+  if (releases && otherReleases.length > 0)
+    observer.onWarning?.(releaseAssumed(releases, conf, plan.count, otherReleases));
   plan.prediction = { origin: descriptor.origin, release, isEstimate, otherReleases };
   return plan;
+}
+
+type ReleaseCounts = Prediction["otherReleases"];
+
+/** If no release was chosen: the counts of those that may plan this input otherwise, the newest first. */
+export async function countsOnOtherReleases(
+  request: PlanRequest,
+  planUnder: (conf: Settings) => Promise<SplitPlan>,
+): Promise<ReleaseCounts> {
+  const { conf, descriptor } = request;
+  const { model } = descriptor;
+  if (model?.releases === undefined || conf.get(model.releases.key) !== undefined) return [];
+  const counts = [];
+  for (const number of model.releasesThatMayDiffer(request)) {
+    const other = await planUnder(conf.copy().set(model.releases.key, number)).catch(unlessRefused);
+    other?.release();
+    if (other) counts.push({ release: `${model.releases.engine} ${number}`, splits: other.count });
+  }
+  return counts;
+}
+
+export function thatDiffer(counts: ReleaseCounts, own: number): ReleaseCounts {
+  return counts.filter(({ splits }, at) => splits !== own && splits !== counts[at - 1]?.splits);
+}
+
+export function releaseAssumed(
+  releases: Releases,
+  conf: Settings,
+  own: number,
+  others: ReleaseCounts,
+): Warning {
+  const counts = others.map(({ release, splits }) => `${release} would make ${formatCount(splits)}`);
+  const message = `${releases.engine} ${chosenRelease(conf, releases)} makes ${formatCount(own)}, and ${counts.join(", and ")}. Choose your release with -D ${releases.key}=N.`;
+  return { code: "RELEASE_ASSUMED", message };
 }
 
 function unlessRefused(error: unknown): undefined {

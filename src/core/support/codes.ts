@@ -584,7 +584,7 @@ export const CODES = {
       finding:
         "A table file with a name like `a.parquet.gz` was planned as compressed text, though its reader cuts it.",
       severity: ["warning"],
-      cure: "`--rows`, or rename it",
+      cure: "Rename it, or under Hadoop's planners add `--rows`",
       figures: ["files", "bytes"],
     },
     LAYOUTS_SAMPLED: {
@@ -603,7 +603,7 @@ export const CODES = {
   survey: {
     TABLE_LOG_UNREAD: {
       finding:
-        "A table has a log that is damaged or forbidden, or that a saved listing only names. No saving is promised for it.",
+        "A table has a log that is damaged or forbidden, or that a saved listing only names, and so no saving is promised. Or it may have a log that the listing does not show, and so gets no statement.",
       severity: ["warning"],
       cure: "Survey it on the live store",
       figures: ["tables"],

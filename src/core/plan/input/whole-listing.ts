@@ -65,7 +65,7 @@ function markHiddenTrees(
 }
 
 /** A listing's root, on each store, is the deepest directory that lies above all of its rows. */
-function rootAndAbove(saved: Inventory, table: DirectoryTable): Set<number> {
+export function rootAndAbove(saved: Inventory, table: DirectoryTable): Set<number> {
   const { entries } = table;
   // A directory that has a row of its own comes before what it holds.
   const startsWithDirectory = saved.fileCount > 0 && saved.hasFlag(0, FileFlag.directory);
