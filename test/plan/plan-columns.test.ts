@@ -10,7 +10,7 @@ import {
 } from "../../src/index.js";
 import { partsOf } from "../../src/core/plan/split-plan.js";
 import { confWith, inventoryOf, layouts, MAX_SIZE } from "../support/layouts.js";
-import { useSmallSegments } from "../support/segments.js";
+import { changeMachine, useSmallSegments } from "../support/segments.js";
 
 const planners = fc.constantFrom("file", "mapred", "combine", "balanced", "spark", "tez");
 
@@ -120,6 +120,12 @@ test("advice goes by the settings that a plan was made with", async () => {
   expect((await tuneSplits({ maps: 2 }, bySettings)).settings).toEqual(
     (await tuneSplits({ maps: 2 }, input)).settings,
   );
+});
+
+test("columns that would not fit in memory are refused", async () => {
+  const plan = await planSplits({ inventory: inventoryOf([{ path: "/a", blockSize: 1, length: 10 ** 6 }]) });
+  changeMachine({ memory: () => ({ used: 0, limit: 10 ** 7 }) });
+  expect(() => plan.columns()).toThrow(expect.objectContaining({ code: "OUT_OF_MEMORY" }));
 });
 
 test("settings beat conf, and leave it as it was", async () => {

@@ -1,3 +1,4 @@
+import { requireMemory } from "../kernel/machine.js";
 import { ListsBuilder, type Lists } from "./packing/lists.js";
 import { USUAL_REPLICAS } from "./packing/places.js";
 import type { SplitPlan } from "./split-plan.js";
@@ -17,6 +18,9 @@ export interface PlanColumns {
   readonly firstHost: Uint32Array;
   readonly hostNames: readonly string[];
 }
+
+/** Of the columns that are made at once. A plan of few runs can stand for billions of rows. */
+const BYTES_PER_ROW = 28;
 
 /** @internal */
 export type RangeColumns = Pick<PlanColumns, "file" | "start" | "length" | "task">;
@@ -46,6 +50,7 @@ export function completeColumns(plan: SplitPlan, ranges: RangeColumns): PlanColu
 
 /** @internal For a packed plan with so many parts in all. */
 export function rangesOfParts(plan: SplitPlan, parts: number): RangeColumns {
+  requireMemory(parts * BYTES_PER_ROW);
   const file = new Uint32Array(parts);
   const start = new Float64Array(parts);
   const length = new Float64Array(parts);
@@ -77,6 +82,7 @@ export function hostsInOrder(plan: SplitPlan, order: "task" | "listing"): Lists 
 
 /** @internal */
 export function rangesOfSplits(plan: SplitPlan, tasks: Uint32Array): RangeColumns {
+  requireMemory(tasks.length * BYTES_PER_ROW);
   const file = new Uint32Array(tasks.length);
   const start = new Float64Array(tasks.length);
   const length = new Float64Array(tasks.length);
