@@ -9,7 +9,6 @@ import {
   withConfiguration,
   type ListedInput,
   type PlanOptions,
-  withConfiguration,
 } from "../plan/plan-splits.js";
 import type { Planner } from "../core/plan/planner.js";
 import { DEFAULT_PLANNER } from "../core/plan/planners/planner-list.js";
