@@ -121,17 +121,18 @@ export class TableTally {
     if (read.length > 0 || format) await this.add(table, listedFiles(this.warehouse, read), why, refusal);
   }
 
-  /** Two choices of an engine go by the table: its filter, and whether it reads files that lie beside partitions. */
+  /** Two choices of an engine go by the table: its filter, and what it makes of files outside regular partitions. */
   private async chosenOf(table: number, listed: Uint32Array): Promise<Uint32Array> {
-    const { inventory, directoryOf, directories, hasPartitions } = this.warehouse;
-    const hasStrays = hasPartitions[table] && listed.some((file) => directoryOf[file] === table);
-    if (!hasStrays && this.options.where === undefined) return listed;
+    const { inventory, directories } = this.warehouse;
+    const { recursive, where } = this.options;
+    if (where === undefined && (recursive || this.warehouse.isRegular(listed))) return listed;
     const options = { ...this.options, onWarning: undefined };
     const roots = [{ path: directories.pathOf(table), isFile: false }];
     const input = { ...this.warehouse.listed, inventory: inventory.select(listed), roots: () => roots };
     const narrowed = (await chosenPlanner(options).select(options.conf).narrow?.(input, options)) ?? input;
     const store = options.inventory === undefined ? new TableStore(this.stores, options.signal) : undefined;
     const chosen = (await withinFilter(narrowed, options, store)).inventory;
+    if (chosen.fileCount === listed.length) return listed;
     const kept = new Set(Array.from({ length: chosen.fileCount }, (_, file) => chosen.sourceFile(file)));
     return listed.filter((file) => kept.has(inventory.sourceFile(file)));
   }

@@ -20,6 +20,8 @@ export type ListingOptions = PlanOptions & { readonly conf: Configuration };
 
 const SLASH_AND_NAME = /\/[^/]*$/;
 const LOOKS_AT_ONCE = 32;
+/** Of a directory in a table, where it or one above it lacks a column's name or value. */
+const IRREGULAR = -1;
 
 /** A snapshot or a program's inventory may hold markers and logs too, which are never a table's data. */
 export async function asListing(saved: Inventory | string, options: ListingOptions): Promise<Inventory> {
@@ -52,6 +54,8 @@ export class Warehouse {
   readonly tableOf: Int32Array;
   /** By directory: 1 if a `name=value` directory lies somewhere beneath it. */
   readonly hasPartitions: Uint8Array;
+  /** By directory: a number that is the same for those of a table that have the same partition columns, or IRREGULAR. */
+  private readonly columnsOf: Int32Array;
   /** By directory: how far it lies below the nearest input path, or NONE above them all. */
   readonly levelOf: Int32Array;
   readonly formats = new Map<number, TableFormat>();
@@ -80,6 +84,7 @@ export class Warehouse {
       directoryOf[file] = ofSource[inventory.sourceFile(file)];
     this.tableOf = new Int32Array(directories.count);
     this.hasPartitions = new Uint8Array(directories.count);
+    this.columnsOf = new Int32Array(directories.count);
     this.levelOf = this.findLevels();
   }
 
@@ -116,6 +121,14 @@ export class Warehouse {
         this.levelOf[directory] > depth ? rows[this.directories.parent(directory)] : directory;
     }
     return rows;
+  }
+
+  /** Whether these files of one table all lie directly in partitions of the same columns, so that any engine takes them all. */
+  isRegular(files: Uint32Array): boolean {
+    const { columnsOf, directoryOf } = this;
+    const columns = columnsOf[directoryOf[files[0]]];
+    for (let at = 1; at < files.length; at++) if (columnsOf[directoryOf[files[at]]] !== columns) return false;
+    return columns !== IRREGULAR;
   }
 
   /** The path of a directory below its table's; empty for the table's own. */
@@ -175,7 +188,8 @@ export class Warehouse {
   }
 
   private findTables(): void {
-    const { directories, tableOf, formats, levelOf, hasPartitions } = this;
+    const { directories, tableOf, formats, levelOf, hasPartitions, columnsOf } = this;
+    const numbers = new Map<string, number>();
     // By directory: 1 if all that lies beneath it belongs to its table.
     const isInside = new Uint8Array(directories.count);
     // A `name=value` far above an input path, as in /env=prod/warehouse, does not make one table of all below it.
@@ -199,6 +213,14 @@ export class Warehouse {
         isInside[directory] = 1;
       } else if (isPartition) [tableOf[directory], isInside[directory]] = [parent, 1];
       else tableOf[directory] = directory;
+      if (tableOf[directory] === directory) continue;
+      if (!isPartition || name.endsWith("=") || columnsOf[parent] === IRREGULAR)
+        columnsOf[directory] = IRREGULAR;
+      else {
+        const columns = `${columnsOf[parent]}/${name.slice(0, name.indexOf("="))}`;
+        if (!numbers.has(columns)) numbers.set(columns, numbers.size + 1);
+        columnsOf[directory] = numbers.get(columns) as number;
+      }
     }
   }
 }
