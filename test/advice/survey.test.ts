@@ -118,6 +118,20 @@ describe("tables", () => {
     expect(await sqlOf(rows)).not.toContain("`/w/t`");
   });
 
+  test.each([["a=1", "b=1"], ["a=1", "a=2/b=1"], ["a="]])(
+    "one that Spark refuses for %s %s has no tasks",
+    async (...names) => {
+      const rows = names.flatMap((name) => filesIn(`/w/t/${name}`, 2, MIB));
+      await expect(planSplits({ inventory: saved(rows), paths: "/w/t", ...SPARK })).rejects.toThrow(
+        "Spark refuses",
+      );
+      expect(await tablesOf(rows, SPARK)).toMatchObject([
+        { tasks: 0, note: expect.stringContaining("Spark refuses") },
+      ]);
+      expect(await tablesOf(rows, { ...SPARK, recursive: true })).toMatchObject([{ note: null }]);
+    },
+  );
+
   test("each has the tasks of its own plan, and after compaction those of the compacted table's", async () => {
     const anyFile = fc.record({
       table: fc.constantFrom("a", "db/b"),
@@ -489,6 +503,7 @@ describe("files that a program keeps track of get no statement", () => {
     "checkpoint/state/0/7/#.delta",
     `flink/chk-7/${UUID}#`,
     `hbase/data/default/t/${"a".repeat(32)}/cf/${"b".repeat(31)}#`,
+    "lib/#.jar",
     "spark-history/application_1700000000000_000#",
   ])("where only their names tell: %s", async (name) => {
     const rows = many(9, (at): Row => [`/w/${name.replace("#", `${at}`)}`, 9]);
@@ -579,6 +594,23 @@ describe("statements", () => {
       expect(sql).toContain(statement);
     }
     expect(sql).not.toMatch(/fine|stream|buckets|metadata\/|`d` = '2'|OVERWRITE/);
+  });
+
+  test("leave a blank for a format or a root that the listing does not tell", async () => {
+    const names = ["part-#.json", "#.jsonl", "#.json"];
+    const rows = names.flatMap((name, table) =>
+      many(9, (at): Row => [`/${table}/${name.replace("#", `${at}`)}`, 9]),
+    );
+    expect((await sqlOf(rows)).match(/FROM .*/g)?.sort()).toEqual([
+      "FROM <format>.`/2`",
+      "FROM text.`/0`",
+      "FROM text.`/1`",
+    ]);
+    const listing = JSON.stringify(rows.map(([path, Size]) => ({ Path: path.slice(1), Size, IsDir: false })));
+    const survey = await surveyTables({ inventory: join(scratch({ listing }), "listing") });
+    const sql = [...survey.sql()].join("");
+    expect(sql).toContain("LOCATION '<root of the listing>/_compacted/0'");
+    expect(sql).toContain("FROM text.`<root of the listing>/0`");
   });
 
   test("keep any name from ending a comment, a string or a statement", async () => {

@@ -33,6 +33,10 @@ const KEEPERS: readonly (readonly [RegExp, string])[] = [
     /\/((eventlog_v2_)?(application_\d{13}_\d+|app-\d{14}-\d+)[^/]*(\/[^/]+)?|job_\d{13}_\d+[^/]*)$/,
     ofProgram("the logs of applications"),
   ],
+  [
+    /\.(jar|py|sh|xml|html|properties|jpe?g|png|gif|tiff?|pdf|zip|mp[34]|wav)$/i,
+    "Each of its files is a whole of its own, which joining them would destroy.",
+  ],
 ];
 
 /** Why a directory with no log in sight must not be compacted, if the path of one of its files tells. */

@@ -5,6 +5,7 @@ import { fitsBackticks, sqlComment, sqlName, sqlString } from "../../tables/sql.
 import type { NameKind } from "../name-kinds.js";
 import type { RankedTable, Survey } from "./survey.js";
 import type { Table } from "./table-tally.js";
+import type { Warehouse } from "./warehouse.js";
 
 /** A catalog's table for the moment of one rewrite. Spark refuses to make it in a directory that holds anything. */
 const SCRATCH_TABLE = "splitwright_rewrite";
@@ -33,7 +34,8 @@ export function* scriptFor(survey: Survey, tables: readonly RankedTable[]): Gene
 export function* statementsFor(survey: Survey, ranked: RankedTable): Generator<string> {
   const { table, tasks, tasksIfCompacted, bytesToRewrite } = ranked;
   const { warehouse, rule } = survey.parts;
-  const { path, owner, note } = survey.describe(ranked);
+  const { owner, note } = survey.describe(ranked);
+  const path = placeOf(warehouse, table.directory);
   const { format, rewrites, partitions } = table;
   const facts = [
     format?.kind ?? "plain files",
@@ -61,6 +63,14 @@ export function* statementsFor(survey: Survey, ranked: RankedTable): Generator<s
   for (const statement of compaction.statements(target)) yield `${statement}\n`;
 }
 
+/** Some tools list names without their bucket, or relative to what was listed. Spark would look for them elsewhere. */
+function placeOf({ directories, inventory }: Warehouse, directory: number): string {
+  const path = directories.pathOf(directory);
+  const lacksRoot =
+    path[0] === "/" && inventory.notes.some(({ code }) => code === "NO_BUCKET" || code === "NO_STORE");
+  return lacksRoot ? `<root of the listing>${path}` : path;
+}
+
 function comments(...lines: string[]): string {
   return lines.map((line) => `${sqlComment(line)}\n`).join("");
 }
@@ -75,9 +85,8 @@ function* plainRewrites(
   head: string,
 ): Generator<string> {
   const { warehouse, rule } = survey.parts;
-  const { directories, inventory } = warehouse;
-  const target = directories
-    .pathOf(table)
+  const { inventory } = warehouse;
+  const target = placeOf(warehouse, table)
     .replace(/\/[^/]*$/, (name) => `/${NEW_FILES}${name}`)
     .replace(/\/$/, "");
   const writings = rewrites.map(({ kind, listedModel }) =>
@@ -99,7 +108,7 @@ function* plainRewrites(
   for (const [at, { directory, newFiles }] of rewrites.entries()) {
     const { format, compression } = writings[at];
     const place = unlikeGlob([target, warehouse.pathInTable(directory)].filter(Boolean).join("/"));
-    const pattern = directories.pathOf(directory).replace(GLOB_CHARACTER, "\\$&");
+    const pattern = placeOf(warehouse, directory).replace(GLOB_CHARACTER, "\\$&");
     const source = `${format}.${sqlName(pattern)}`;
     yield `CREATE TABLE ${SCRATCH_TABLE} USING ${format}${compression ? ` OPTIONS (compression '${compression}')` : ""}
   LOCATION ${sqlString(place)}
@@ -128,5 +137,7 @@ function writingOf(
     return { format, compression: inner === "gz" ? "gzip" : inner };
   }
   const compression = codec && ["gzip", "bzip2", "deflate"].includes(codec.name) ? codec.name : undefined;
-  return { format: isLines ? "text" : "<format>", compression };
+  // An engine writes JSON a record to a line. Anything else may spread one over many, which a shuffle would tear apart.
+  const mayBeSpread = /\.json(\.\w+)?$/i.test(name) && !name.startsWith("part-");
+  return { format: isLines && !mayBeSpread ? "text" : "<format>", compression };
 }

@@ -90,7 +90,7 @@ function* tinyTasks({ figures: { now }, planner = "file" }: SurveyParts): Genera
     code: "TINY_TASKS",
     severity: "warning",
     message: `${formatCount(now.tinyTasks)} of ${plural(tasks, "task")} are tiny: each is given less than ${formatBytes(TINY_TASK_BYTES)}, and spends longer starting than working.`,
-    cure: "Compact the tables that come first. `splitwright explain` on one of them shows which settings would help.",
+    cure: "Compact the tables that come first, with the statements of `--format sql`. `splitwright explain` on one of them shows which settings would help.",
     cost: now.tinyTasks * taskStartSeconds({ planner }),
     figures: { tinyTasks: now.tinyTasks, tasks },
   };
