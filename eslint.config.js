@@ -95,6 +95,8 @@ export default tseslint.config(
   },
   // AssemblyScript has integers of 64 bits.
   { files: ["assembly/**"], rules: { "no-loss-of-precision": "off" } },
+  // These globals are set from outside the module.
+  { files: ["assembly/columns.ts"], rules: { "prefer-const": "off" } },
   ...oneWayImports,
   {
     files: ["src/core/**"],

@@ -20,7 +20,7 @@ import {
   isTidyPath,
   lengthOf,
   LF,
-  Progress,
+  LineCounts,
   readDigits,
   SLASH,
   SPACE,
@@ -51,7 +51,7 @@ function addEntry(rows: Rows, path: usize, end: usize, length: f64, blockSize: f
 }
 
 /** `/d <dir>` or `/d/f 10 bytes, replicated: replication=3, 1 block(s):  OK` */
-function readEntry(rows: Rows, progress: Progress, start: usize): usize {
+function readEntry(rows: Rows, progress: LineCounts, start: usize): usize {
   const lineFeed = find(start, LF);
   const end = load<u8>(lineFeed - 1) == CR ? lineFeed - 1 : lineFeed;
   let at = beforeDigits(inline.always(before(start, end, " block(s):  OK")));
@@ -101,7 +101,7 @@ function readReplicas(rows: Rows, at: usize): usize {
 }
 
 /** `0. BP-1:blk_1_1 len=10 Live_repl=3  [replica, replica, replica]` */
-function readBlock(rows: Rows, progress: Progress, at: usize): usize {
+function readBlock(rows: Rows, progress: LineCounts, at: usize): usize {
   const file = rows.files - 1;
   const index = inline.always(openBlocks(file));
   at = inline.always(after(readDigits(at), ". "));
@@ -128,7 +128,7 @@ function readBlock(rows: Rows, progress: Progress, at: usize): usize {
 /** Decodes lines from `at` on, and returns the address of the first that it leaves, or `end`. */
 export function decodeFsck(rowsAt: usize, progressAt: usize, at: usize, end: usize): usize {
   const rows = changetype<Rows>(rowsAt);
-  const progress = changetype<Progress>(progressAt);
+  const progress = changetype<LineCounts>(progressAt);
   let lines = 0;
   for (; at < end; lines++) {
     const counts = rows.counts();

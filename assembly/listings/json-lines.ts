@@ -14,7 +14,7 @@ import {
   findEitherOrControl,
   isTidyPath,
   OPEN_BRACKET,
-  Progress,
+  LineCounts,
   readDigits,
   SPACE,
   UNKNOWN_BLOCK_SIZE,
@@ -222,6 +222,6 @@ export function decodeJsonLines(rowsAt: usize, progressAt: usize, at: usize, end
     }
     at = next;
   }
-  changetype<Progress>(progressAt).lines = lines;
+  changetype<LineCounts>(progressAt).lines = lines;
   return at;
 }

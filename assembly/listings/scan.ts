@@ -20,7 +20,7 @@ export const MAX_DIGITS: usize = 15;
 
 /** What passes between a decoder and src/core/kernel/line-decoder.ts, beside the rows. */
 @unmanaged
-export class Progress {
+export class LineCounts {
   /** Out: the number of lines decoded. */
   lines!: i32;
   /** In and out, for fsck: how many block lines of the last file are still to come. */

@@ -16,7 +16,7 @@ const STRUCTS: [file: string, name: string, fields: Record<string, number>, byte
   ["rows", "Rows", layouts.Rows],
   ["hdfs/listing", "Page", layouts.Page],
   ["hdfs/listing", "Description", layouts.Description, 8 * layouts.DESCRIPTION_DOUBLES],
-  ["listings/scan", "Progress", layouts.Progress],
+  ["listings/scan", "LineCounts", layouts.LineCounts],
   ["encode-runs", "NodeEntry", layouts.NodeEntry],
   ["image/inodes", "InodeRecord", layouts.InodeRecord, layouts.INODE_RECORD_BYTES],
   ["image/inodes", "Draft", layouts.Draft, layouts.DRAFT_BYTES],

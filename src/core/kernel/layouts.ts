@@ -63,7 +63,7 @@ export const Description = { modified: 0, owner: 2, ownerEnd: 3 } as const;
 export const DESCRIPTION_DOUBLES = 2;
 
 /** assembly/listings/scan.ts */
-export const Progress = { lines: 0, blocksDue: 1 } as const;
+export const LineCounts = { lines: 0, blocksDue: 1 } as const;
 
 /** assembly/image/inodes.ts. Records are not aligned, so these count bytes. */
 export const InodeRecord = {

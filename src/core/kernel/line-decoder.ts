@@ -1,7 +1,7 @@
 import { utf8 } from "../support/utf8.js";
 import type { Column } from "./arena.js";
 import { compactLastFile } from "./blocks.js";
-import { fieldCount, Progress } from "./layouts.js";
+import { fieldCount, LineCounts } from "./layouts.js";
 import type { RowWriter } from "./row-writer.js";
 import { KernelRows } from "./rows.js";
 
@@ -65,12 +65,12 @@ export class LineDecoder {
       rows.owners.add(this.owners[id - 1], id);
     }
     if (this.blocksDue === 0) compactLastFile(writer.columns);
-    progress.array[Progress.blocksDue] = this.blocksDue;
+    progress.array[LineCounts.blocksDue] = this.blocksDue;
     const stop = rows.append((kernel: Decoders, address) =>
       kernel[this.name](address, progress.address, text.address + from, text.address + text.length),
     );
-    this.lines = progress.array[Progress.lines];
-    this.blocksDue = progress.array[Progress.blocksDue];
+    this.lines = progress.array[LineCounts.lines];
+    this.blocksDue = progress.array[LineCounts.blocksDue];
     return (stop >>> 0) - text.address;
   }
 
@@ -85,7 +85,7 @@ export class LineDecoder {
     const rows = new KernelRows(writer);
     for (const [key, node] of this.nodes) rows.learnNode(key, node);
     this.owners.forEach((key, index) => rows.owners.add(key, index + 1));
-    const progress = arena.column(Int32Array, fieldCount(Progress));
+    const progress = arena.column(Int32Array, fieldCount(LineCounts));
     return (this.scratch = { rows, progress, text: arena.columnOf(Uint8Array, this.text) });
   }
 }
