@@ -9,7 +9,11 @@ export function indexesWhere(count: number, test: (index: number) => boolean): U
 }
 
 /** The first `top` items in the order of `compare`, without sorting the others. */
-export function best(items: Uint32Array, top: number, compare: (a: number, b: number) => number): Uint32Array {
+export function best(
+  items: Uint32Array,
+  top: number,
+  compare: (a: number, b: number) => number,
+): Uint32Array {
   if (2 * top >= items.length) return items.toSorted(compare).subarray(0, top);
   // Each time the buffer fills, its better half is kept, and an item must beat the last of those to get in.
   const buffer = new Uint32Array(2 * top);

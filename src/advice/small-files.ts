@@ -36,7 +36,8 @@ export class OwnerVote {
     const { votes, voters, owners } = this;
     let winner = 0;
     // The first owner stands for an unknown one, and so wins only alone.
-    for (const owner of voters) if (owner > 0 && (winner === 0 || votes[owner] > votes[winner])) winner = owner;
+    for (const owner of voters)
+      if (owner > 0 && (winner === 0 || votes[owner] > votes[winner])) winner = owner;
     for (const owner of voters.splice(0)) votes[owner] = 0;
     return owners[winner] || null;
   }

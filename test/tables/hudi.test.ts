@@ -3,17 +3,34 @@ import { failure } from "../support/failure.js";
 import { scanOf } from "./logs.js";
 
 const time = (day: number) => `202601${String(day).padStart(2, "0")}000000000`;
-const SCHEMA = { type: "record", fields: [{ name: "id", type: "long" }, { name: "n", type: ["null", "int"] }] };
-const COMMIT = JSON.stringify({ partitionToWriteStats: { "n=1": [] }, extraMetadata: { schema: JSON.stringify(SCHEMA) } });
+const SCHEMA = {
+  type: "record",
+  fields: [
+    { name: "id", type: "long" },
+    { name: "n", type: ["null", "int"] },
+  ],
+};
+const COMMIT = JSON.stringify({
+  partitionToWriteStats: { "n=1": [] },
+  extraMetadata: { schema: JSON.stringify(SCHEMA) },
+});
 const base = (group, day, partition = "n=1") => `${partition}/${group}_0-1-2_${time(day)}.parquet`;
 const log = (group, day, version = 1) => `n=1/.${group}_${time(day)}.log.${version}_0-1-2`;
 
-function tableOf(version: number, type: string, instants: Record<string, string>, files: Record<string, number>, more = "") {
+function tableOf(
+  version: number,
+  type: string,
+  instants: Record<string, string>,
+  files: Record<string, number>,
+  more = "",
+) {
   const timeline = version < 8 ? ".hoodie" : ".hoodie/timeline";
   return {
     ".hoodie/hoodie.properties": `hoodie.table.type=${type}\r\nhoodie.table.version=${version}\r\nhoodie.table.partition.fields=n\r\n${more}`,
     ...Object.fromEntries(Object.entries(instants).map(([name, text]) => [`${timeline}/${name}`, text])),
-    ...Object.fromEntries(Object.keys(files).map((path) => [`${path.split("/")[0]}/.hoodie_partition_metadata`, ""])),
+    ...Object.fromEntries(
+      Object.keys(files).map((path) => [`${path.split("/")[0]}/.hoodie_partition_metadata`, ""]),
+    ),
     ...files,
   };
 }
@@ -24,19 +41,43 @@ describe("a Hudi table", () => {
     [`${time(4)}.replacecommit`]: JSON.stringify({ partitionToReplaceFileIds: { "n=1": ["replaced"] } }),
     [`${time(5)}.inflight`]: "",
   };
-  const written = [base("archived", 1), base("a", 2), base("a", 3), base("a", 5), base("replaced", 3), base("b", 4, "n=2")];
+  const written = [
+    base("archived", 1),
+    base("a", 2),
+    base("a", 3),
+    base("a", 5),
+    base("replaced", 3),
+    base("b", 4, "n=2"),
+  ];
   const files = Object.fromEntries(written.map((path) => [path, 100]));
   const copyOnWrite = (more?: string) => tableOf(6, "COPY_ON_WRITE", instants, files, more);
 
   it("has the newest completed file of each group that was not replaced", async () => {
-    expect((await scanOf(copyOnWrite())).names).toEqual([base("a", 3), base("archived", 1), base("b", 4, "n=2")]);
+    expect((await scanOf(copyOnWrite())).names).toEqual([
+      base("a", 3),
+      base("archived", 1),
+      base("b", 4, "n=2"),
+    ]);
     const { names } = await scanOf(copyOnWrite(), { settings: { "as.of.instant": "2026-01-03" } });
     expect(names).toEqual([base("a", 3), base("archived", 1), base("replaced", 3)]);
   });
 
   it("gives a log to the base file that began before the log completed", async () => {
-    const done = [[1, 1], [2, 2], [3, 5], [4, 4], [6, 6]].map(([begun, ended]) => [`${time(begun)}_${time(ended)}.deltacommit`, COMMIT]);
-    const files = { [base("a", 1)]: 500, [log("a", 2)]: 40, [log("a", 3)]: 100, [base("a", 4)]: 1000, [log("a", 7)]: 60, [log("b", 6)]: 200 };
+    const done = [
+      [1, 1],
+      [2, 2],
+      [3, 5],
+      [4, 4],
+      [6, 6],
+    ].map(([begun, ended]) => [`${time(begun)}_${time(ended)}.deltacommit`, COMMIT]);
+    const files = {
+      [base("a", 1)]: 500,
+      [log("a", 2)]: 40,
+      [log("a", 3)]: 100,
+      [base("a", 4)]: 1000,
+      [log("a", 7)]: 60,
+      [log("b", 6)]: 200,
+    };
     const table = tableOf(9, "MERGE_ON_READ", Object.fromEntries(done), files);
     expect(await scanOf(table)).toMatchObject({
       lengths: { [base("a", 4)]: 1035, [log("b", 6)]: 70 },
@@ -49,20 +90,43 @@ describe("a Hudi table", () => {
   it("is pruned by its partitions, and is an estimate where its indexes could prune more", async () => {
     const indexed = copyOnWrite("hoodie.table.metadata.partitions=column_stats,files");
     const exact = await scanOf(indexed, { where: "n > 1" });
-    expect([exact.names, exact.pruning.filesByPartition, exact.plan.prediction.isEstimate]).toEqual([[base("b", 4, "n=2")], 2, false]);
+    expect([exact.names, exact.pruning.filesByPartition, exact.plan.prediction.isEstimate]).toEqual([
+      [base("b", 4, "n=2")],
+      2,
+      false,
+    ]);
     const { plan, warnings } = await scanOf(indexed, { where: "n > 1 AND id = 5" });
-    expect([plan.prediction.isEstimate, warnings.map(({ code }) => code)]).toEqual([true, ["PRUNING_ESTIMATED"]]);
+    expect([plan.prediction.isEstimate, warnings.map(({ code }) => code)]).toEqual([
+      true,
+      ["PRUNING_ESTIMATED"],
+    ]);
   });
 
   it.each([
-    [tableOf(10, "COPY_ON_WRITE", instants, files), {}, failure("UNSUPPORTED_TABLE", "hoodie.properties", "version 10")],
+    [
+      tableOf(10, "COPY_ON_WRITE", instants, files),
+      {},
+      failure("UNSUPPORTED_TABLE", "hoodie.properties", "version 10"),
+    ],
     [copyOnWrite("hoodie.bootstrap.base.path=/old"), {}, failure("UNSUPPORTED_TABLE", "bootstrapped")],
     [tableOf(6, "", instants, files), {}, failure("DAMAGED_TABLE", "hoodie.table.type")],
     [tableOf(9, "COPY_ON_WRITE", {}, files), {}, failure("DAMAGED_TABLE", "timeline is missing")],
-    [tableOf(6, "COPY_ON_WRITE", { [`${time(3)}.commit`]: COMMIT }, {}), {}, failure("DAMAGED_TABLE", "copy its partitions too")],
-    [tableOf(6, "COPY_ON_WRITE", { [`${time(4)}.replacecommit`]: "Obj\x01junk" }, files), {}, failure("DAMAGED_TABLE", ".replacecommit")],
+    [
+      tableOf(6, "COPY_ON_WRITE", { [`${time(3)}.commit`]: COMMIT }, {}),
+      {},
+      failure("DAMAGED_TABLE", "copy its partitions too"),
+    ],
+    [
+      tableOf(6, "COPY_ON_WRITE", { [`${time(4)}.replacecommit`]: "Obj\x01junk" }, files),
+      {},
+      failure("DAMAGED_TABLE", ".replacecommit"),
+    ],
     [copyOnWrite(), { versionAsOf: "1" }, failure("BAD_OPTION", "as.of.instant")],
-    [copyOnWrite(), { "hoodie.datasource.query.type": "incremental" }, failure("UNSUPPORTED_OPTION", "incremental")],
+    [
+      copyOnWrite(),
+      { "hoodie.datasource.query.type": "incremental" },
+      failure("UNSUPPORTED_OPTION", "incremental"),
+    ],
   ])("gets one error in case %#", async (files, settings, expected) => {
     await expect(scanOf(files, { settings })).rejects.toMatchObject(expected);
   });

@@ -11,7 +11,9 @@ export const deltaCompaction: Compaction = {
     return [
       `SET spark.databricks.delta.optimize.minFileSize=${smallBytes};`,
       `SET spark.databricks.delta.optimize.maxFileSize=${fileBytes};`,
-      ...partitionFilters(conditions).map((filter) => `OPTIMIZE ${table}${filter ? `\n  WHERE ${filter}` : ""};`),
+      ...partitionFilters(conditions).map(
+        (filter) => `OPTIMIZE ${table}${filter ? `\n  WHERE ${filter}` : ""};`,
+      ),
     ];
   },
 };

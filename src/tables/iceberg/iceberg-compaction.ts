@@ -1,5 +1,12 @@
 import type { Compaction } from "../compaction.js";
-import { equalTo, fitsBackticks, partitionFilters, sqlName, sqlString, type PartitionValues } from "../sql.js";
+import {
+  equalTo,
+  fitsBackticks,
+  partitionFilters,
+  sqlName,
+  sqlString,
+  type PartitionValues,
+} from "../sql.js";
 
 /** By transform: the moment at which the partition of this number begins. */
 const PERIODS: Readonly<Record<string, (number: number) => number>> = {
@@ -22,7 +29,8 @@ function conditionsOn(field: string, value: string | null): string[] {
 /** A directory names a transform by a suffix, and spells null as text, so only the other fields are known. */
 function partitionAt(path: string): PartitionValues {
   const fields = path.split("/").flatMap((name) => [...new URLSearchParams(name.includes("=") ? name : "")]);
-  const isTransform = (name: string): boolean => /_(year|month|day|hour|null|(bucket|trunc)(_\d+)?)$/.test(name);
+  const isTransform = (name: string): boolean =>
+    /_(year|month|day|hour|null|(bucket|trunc)(_\d+)?)$/.test(name);
   return Object.fromEntries(fields.filter(([name, value]) => !isTransform(name) && value !== "null"));
 }
 
@@ -41,7 +49,9 @@ export const icebergCompaction: Compaction = {
     const pairs = Object.entries(options).map(([name, value]) => `'${name}', '${value}'`);
     const conditions = partitions.map((values) =>
       // A dot may part the names of a nested field, or belong to one name.
-      Object.entries(values).flatMap(([field, value]) => (field.includes(".") ? [] : conditionsOn(field, value))),
+      Object.entries(values).flatMap(([field, value]) =>
+        field.includes(".") ? [] : conditionsOn(field, value),
+      ),
     );
     return partitionFilters(conditions).map((filter) => {
       const values = [
