@@ -11,7 +11,8 @@ import { tableFactRows } from "./table-facts.js";
 import { ageOf, columnLines, paragraphs, tableLines, type TextColumn } from "./text-table.js";
 
 const SHOWN_PER_SKIP_RULE = 3;
-const SHOWN_FINDINGS = 5;
+const SHOWN_FINDINGS = { most: 5, least: 3 };
+const SCREEN_LINES = 60;
 
 /** What a survey shares with an explanation. */
 type Totals = Pick<Explanation, "planner" | "files" | "bytes" | "splits" | "prediction">;
@@ -83,11 +84,22 @@ export function explanationText(
   skipped: SkippedList,
   everything: boolean = false,
 ): string {
+  for (let count = everything ? Infinity : SHOWN_FINDINGS.most; ; count--) {
+    const text = textWith(explanation, skipped, count, everything ? Infinity : SHOWN_PER_SKIP_RULE);
+    if (everything || count === SHOWN_FINDINGS.least || text.split("\n").length < SCREEN_LINES) return text;
+  }
+}
+
+/** Errors are shown however many they are. */
+function textWith(
+  explanation: Explanation,
+  skipped: SkippedList,
+  findingCount: number,
+  perRule: number,
+): string {
   const { groups, directories } = explanation;
   const findings = worthReading(explanation.findings);
-  const shown = everything
-    ? findings
-    : findings.filter(({ severity }, at) => at < SHOWN_FINDINGS || severity === "error");
+  const shown = findings.filter(({ severity }, at) => at < findingCount || severity === "error");
   const hidden = findings.slice(shown.length).map(({ code }) => code);
   const short = new ShortPaths([
     ...groups.map(({ largestFile }) => largestFile),
@@ -101,7 +113,7 @@ export function explanationText(
     short.legend,
     tableLines(shortened(groupRows(explanation)), [1, 2, 3]),
     tableLines(settingRows(explanation)),
-    tableLines(shortened(skippedRows(skipped, everything ? Infinity : SHOWN_PER_SKIP_RULE))),
+    tableLines(shortened(skippedRows(skipped, perRule))),
     columnLines(DIRECTORY_COLUMNS, directories, short.shorten),
     explanation.splits > 0 ? balanceLines(explanation) : [],
   ];
