@@ -523,6 +523,7 @@ describe("files that a program keeps track of get no statement", () => {
     expect(byCode(findings).FILES_IN_FLIGHT.cure).toMatch(
       /^The files of a Delta table, such as .w.t, must not/,
     );
+    await expect(planSplits({ inventory, paths: "/w/t/_delta_log" })).rejects.toThrow("no log or marker");
     for (const target of [{ maps: 900 }, { splitSize: MIB }])
       expect(byCode((await tuneSplits(target, { inventory })).findings).TARGET_UNREACHABLE.cure).toMatch(
         /^The files of a Delta table must not/,

@@ -314,7 +314,7 @@ function describeMiss(
   return rejected[0].rule === "hidden"
     ? {
         problem: `${head}: Hadoop hides ${rejected[0].path}, as it does every name that starts with "_" or ".".`,
-        cure: "Rename it, or name what is inside it.",
+        cure: "Name what is inside it. Rename it only if it is data, and no log or marker.",
       }
     : {
         problem: `${head}: the path filter rejects ${rejected[0].path}.`,
