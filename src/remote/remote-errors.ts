@@ -1,6 +1,6 @@
 import { AUTHENTICATION_KEY } from "../security/credentials.js";
 import { TOKEN_CURE } from "../security/tokens.js";
-import { codeOf, SplitwrightError, type ErrorCode } from "../core/support/errors.js";
+import { codeOf, messageOf, SplitwrightError, type ErrorCode } from "../core/support/errors.js";
 import { quoteServer } from "../core/support/format.js";
 import { TransientError } from "../support/retry.js";
 
@@ -20,6 +20,8 @@ const FINAL_ERRORS: readonly [javaClass: RegExp, code: ErrorCode, cure: string][
   [/QuotaExceeded/, "QUOTA_EXCEEDED", "Free some space, or ask for a larger quota."],
   [/^InvalidPath/, "BAD_PATH", ""],
 ];
+
+const WRONG_PASSWORD = "its password is wrong";
 
 /** The one place where Java's exceptions become ours. Some arrive wrapped, so the text counts too. */
 export function remoteError(server: string, javaClass: string, message: string): SplitwrightError {
@@ -46,9 +48,11 @@ export function remoteError(server: string, javaClass: string, message: string):
   if (name === "RetriableException")
     return new TransientError("SERVER_BUSY", `${server} is not ready: ${said}`);
   if (is("InvalidToken") || name === "SaslException") {
-    const cause = /expired/.test(message)
-      ? "it has expired"
-      : "it is cancelled, expired or from another cluster";
+    const cause = /password doesn\S+ match/.test(message)
+      ? WRONG_PASSWORD
+      : /expired/.test(message)
+        ? "it has expired"
+        : "it is cancelled, expired or from another cluster";
     return new SplitwrightError("BAD_TOKEN", `${server} refused the delegation token: ${cause}.`, {
       cure: TOKEN_CURE,
     });
@@ -65,6 +69,11 @@ export function remoteError(server: string, javaClass: string, message: string):
   const [, code, cure] = FINAL_ERRORS.find(([pattern]) => pattern.test(name)) ?? [];
   if (code !== undefined) return new SplitwrightError(code, `${server} says: ${said}.`, { cure });
   return new SplitwrightError("REMOTE_ERROR", `${server} says: ${said} (${quoteServer(name)}).`);
+}
+
+/** Only the server that issued a token says this of it. Any other does not know the token at all. */
+export function isWrongPassword(error: unknown): boolean {
+  return codeOf(error) === "BAD_TOKEN" && messageOf(error).includes(WRONG_PASSWORD);
 }
 
 /** "StandbyException" out of "org.apache.hadoop.ipc.StandbyException". */

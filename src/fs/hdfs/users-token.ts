@@ -1,7 +1,7 @@
-import type { Configuration } from "../../config/configuration.js";
+import { Configuration } from "../../config/configuration.js";
 import { Key } from "../../core/config/keys.js";
 import type { Credentials } from "../../security/credentials.js";
-import { HDFS_TOKEN_KINDS, type Token } from "../../security/tokens.js";
+import { HDFS_TOKEN_KINDS, urlStringOf, type Token } from "../../security/tokens.js";
 import { printable } from "../../core/support/format.js";
 import type { Observer } from "../../core/support/observer.js";
 import type { Path } from "../../core/fs/path.js";
@@ -38,4 +38,10 @@ export async function findToken(
     observer.onWarning?.({ code: "TOKEN_NOT_SENT", message });
   }
   return found;
+}
+
+/** Settings under which `root` is shown the token without its password. */
+export function withBlankToken(root: Path, conf: Configuration, token: Token): Configuration {
+  const blank = urlStringOf({ ...token, password: Buffer.alloc(0) });
+  return new Configuration(conf).set(Key.hdfsDelegationToken, blank).set(SERVICE_KEY, root.authority);
 }

@@ -1,13 +1,13 @@
-import { Configuration } from "../../config/configuration.js";
-import { Key } from "../../core/config/keys.js";
+import type { Configuration } from "../../config/configuration.js";
+import { isWrongPassword } from "../../remote/remote-errors.js";
 import { acceptsPlainHttp, plainHttpRefused, transferProtectedBy } from "../../security/plain-http.js";
-import { urlStringOf } from "../../security/tokens.js";
 import { codeOf, SplitwrightError } from "../../core/support/errors.js";
 import type { Observer } from "../../core/support/observer.js";
 import type { FileSystem } from "../file-system.js";
 import type { Path } from "../../core/fs/path.js";
 import { nameNodeAddresses, nameServiceOf, webProtocolOf } from "./addresses.js";
 import type { NameNodeClient } from "./namenode-client.js";
+import { withBlankToken } from "./users-token.js";
 
 const HTTPS_CURE = "If the cluster serves HTTPS, use its hdfs-site.xml, in which dfs.http.policy says so.";
 const KEY_PROVIDER_KEYS = ["hadoop.security.key.provider.path", "dfs.encryption.key.provider.uri"];
@@ -97,29 +97,21 @@ export class WebRoute {
   private async isSameCluster(): Promise<boolean> {
     const changedOn = async (source: NameNodeClient | FileSystem): Promise<number> =>
       (await source.status(this.root, this.observer.signal))?.modificationTime ?? 0;
-    let before: number;
-    try {
-      before = await changedOn(this.rpc);
-    } catch (error) {
-      if (codeOf(error) === "RPC_PROTECTED") return this.checksTokens();
-      throw error;
-    }
-    const seen = await changedOn(await this.connect());
-    return seen === before || (seen > before && seen <= (await changedOn(this.rpc)));
-  }
+    const before = await changedOn(this.rpc).catch((error: unknown) => {
+      if (codeOf(error) !== "RPC_PROTECTED") throw error;
+    });
+    const matches = async (seen: number): Promise<boolean> =>
+      typeof before === "number" &&
+      (seen === before || (seen > before && seen <= (await changedOn(this.rpc))));
+    const { usersToken } = this.rpc;
+    if (usersToken === undefined) return matches(await changedOn(await this.connect()));
 
-  /**
-   * Where RPC does not take the token, there is nothing to compare with. But a server that checks tokens takes only
-   * its own, so it is enough to see it refuse ours without the password.
-   */
-  private async checksTokens(): Promise<boolean> {
-    const blank = urlStringOf({ ...this.rpc.usersToken!, password: Buffer.alloc(0) });
-    const web = await this.createWeb(new Configuration(this.conf).set(Key.hdfsDelegationToken, blank));
+    // The token's password is held back until the server has shown that it is the right one.
+    const web = await this.createWeb(withBlankToken(this.root, this.conf, usersToken));
     try {
-      await web.status(this.root, this.observer.signal);
-      return false;
+      return await matches(await changedOn(web));
     } catch (error) {
-      if (codeOf(error) === "BAD_TOKEN") return true;
+      if (isWrongPassword(error)) return true;
       throw error;
     } finally {
       await web.close();
