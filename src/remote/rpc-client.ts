@@ -47,6 +47,11 @@ export class RpcClient {
     }
   }
 
+  /** Whether a server has taken a ticket or a token, and not merely our word. */
+  get isAuthenticated(): boolean {
+    return [...this.connections.values()].some(({ isAuthenticated }) => isAuthenticated);
+  }
+
   /** Whether a server has agreed to sign or encrypt. */
   get isProtected(): boolean {
     return [...this.connections.values()].some(({ isProtected }) => isProtected);

@@ -116,6 +116,10 @@ export class RpcConnection {
     });
   }
 
+  get isAuthenticated(): boolean {
+    return this.login?.session !== undefined;
+  }
+
   get isProtected(): boolean {
     return this.login?.layer !== undefined;
   }

@@ -1,5 +1,5 @@
 // Hadoop's client does over RPC and the DataNodes' own protocol what we do over HTTP. Where it would sign or encrypt,
-// plain HTTP is refused.
+// or would show no secret, plain HTTP is refused.
 
 import type { Configuration } from "../config/configuration.js";
 import { SplitwrightError } from "../core/support/errors.js";
@@ -9,6 +9,9 @@ import { PROTECTION_KEY, protectionsOf } from "./sasl.js";
 const PLAIN_HTTP_KEY = "splitwright.allow.plain.http";
 const ENCRYPT_KEY = "dfs.encrypt.data.transfer";
 const TRANSFER_KEY = "dfs.data.transfer.protection";
+
+/** RPC proves a Kerberos login afresh on each connection. Over HTTP, it earns a secret that works for any listener. */
+export const SHOWS_LOGIN = "a token or cookie in it would let a listener use your Kerberos login";
 
 export function acceptsPlainHttp(conf: Configuration): boolean {
   return conf.getBoolean(PLAIN_HTTP_KEY, false);

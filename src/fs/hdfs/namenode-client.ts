@@ -162,6 +162,11 @@ export class NameNodeClient {
     return new NameNodeClient(root, conf, new NameService(servers, conf, observer), token);
   }
 
+  /** Whether the calls so far needed a ticket or a token. */
+  get isAuthenticated(): boolean {
+    return this.rpc.isAuthenticated;
+  }
+
   /** Whether the calls so far were signed or encrypted. */
   get isProtected(): boolean {
     return this.rpc.isProtected;

@@ -1,6 +1,11 @@
 import type { Configuration } from "../../config/configuration.js";
 import { isWrongPassword } from "../../remote/remote-errors.js";
-import { acceptsPlainHttp, plainHttpRefused, transferProtectedBy } from "../../security/plain-http.js";
+import {
+  acceptsPlainHttp,
+  plainHttpRefused,
+  SHOWS_LOGIN,
+  transferProtectedBy,
+} from "../../security/plain-http.js";
 import { codeOf, SplitwrightError } from "../../core/support/errors.js";
 import type { Observer } from "../../core/support/observer.js";
 import type { FileSystem } from "../file-system.js";
@@ -88,6 +93,7 @@ export class WebRoute {
     const defaults = await rpc.serverDefaults(this.observer.signal);
     if (rpc.isProtected) return "its RPC is signed or encrypted";
     if (defaults.encryptDataTransfer) return "the NameNode demands encrypted transfer";
+    if (rpc.isAuthenticated) return SHOWS_LOGIN;
     this.mayHaveZones =
       defaults.keyProviderUri !== "" || KEY_PROVIDER_KEYS.some((key) => conf.getTrimmed(key));
     return undefined;

@@ -1,9 +1,11 @@
 import type { Configuration } from "../../config/configuration.js";
 import { ServiceHttp } from "../../remote/service-http.js";
+import { usesKerberos } from "../../security/credentials.js";
 import {
   acceptsPlainHttp,
   plainHttpRefused,
   rpcProtectedBy,
+  SHOWS_LOGIN,
   transferProtectedBy,
 } from "../../security/plain-http.js";
 import { SplitwrightError } from "../../core/support/errors.js";
@@ -42,10 +44,10 @@ export class WebServices {
     const { conf } = this;
     if (origin.protocol === "https:" || acceptsPlainHttp(conf)) return;
     const setting = rpcProtectedBy(conf) ?? (what === "logs" ? transferProtectedBy(conf) : undefined);
-    if (setting === undefined) return;
+    if (setting === undefined && !usesKerberos(conf)) return;
     throw plainHttpRefused(
       what === "logs" ? "the job's logs" : `what is sent to ${origin.host} and back`,
-      `${setting} asks for protection`,
+      setting === undefined ? SHOWS_LOGIN : `${setting} asks for protection`,
       "If the cluster serves HTTPS, use its site files, in which yarn.http.policy and mapreduce.jobhistory.http.policy say so.",
     );
   }

@@ -83,3 +83,19 @@ it.each<[string, Reply]>([
   await use();
   expect(passwords).toEqual(["", "secret"]);
 });
+
+it("sends nothing over plain HTTP after a Kerberos login, even where nothing is encrypted", async () => {
+  const { use, passwords } = await routeTo(rootChangedAt(ROOT_TIME), { isAuthenticated: true });
+  await expect(use()).rejects.toMatchObject(
+    failure("PLAIN_HTTP_REFUSED", "Kerberos login", "splitwright.allow.plain.http=true"),
+  );
+  expect(passwords).toEqual([]);
+});
+
+it.each([
+  [true, ACCEPTED],
+  [false, {}],
+])("takes plain HTTP where a login was needed: %s, under %j", async (isAuthenticated, settings) => {
+  const { use } = await routeTo(rootChangedAt(ROOT_TIME), { isAuthenticated }, settings);
+  expect(await use()).toMatchObject({ isDirectory: true });
+});

@@ -205,12 +205,13 @@ test.each(["", "auto"])(
   },
 );
 
-test("where RPC is protected, nothing goes to a REST API without TLS", async () => {
+test.each([
+  ["privacy", "hadoop.rpc.protection"],
+  ["authentication", "your Kerberos login"],
+])("under Kerberos with %s, nothing goes to a REST API without TLS", async (protection, reason) => {
   const { runner, conf, requests } = await cluster({ [APP]: [app({ state: "ACCEPTED" })] });
-  conf.set("hadoop.security.authentication", "kerberos").set("hadoop.rpc.protection", "privacy");
-  await expect(runner.attach(ID)).rejects.toMatchObject(
-    failure("PLAIN_HTTP_REFUSED", "hadoop.rpc.protection"),
-  );
+  conf.set("hadoop.security.authentication", "kerberos").set("hadoop.rpc.protection", protection);
+  await expect(runner.attach(ID)).rejects.toMatchObject(failure("PLAIN_HTTP_REFUSED", reason));
   expect(requests).toEqual([]);
 });
 
