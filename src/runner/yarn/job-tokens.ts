@@ -138,8 +138,8 @@ function requireCloudToken(
   const key = /^s3a$/i.test(scheme)
     ? s3Keys.find((key) => conf.getTrimmed(key))
     : [azureKey].find((key) => /^abfss?$/i.test(scheme) && conf.getBoolean(key, false));
-  if (key === undefined || [...tokens.values()].some(({ service }) => service.includes(`//${authority}`)))
-    return;
+  const isItsOwn = ({ service }: Token): boolean => /\/\/([^/]*)/.exec(service)?.[1] === authority;
+  if (key === undefined || [...tokens.values()].some(isItsOwn)) return;
   throw new SplitwrightError(
     "BAD_TOKEN",
     `${conf.describe(key)} says that the job needs a delegation token for ${scheme}://${authority}, which only Hadoop's own client can fetch.`,

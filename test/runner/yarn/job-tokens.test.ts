@@ -82,9 +82,13 @@ it.each([
     [key]: "true",
   };
   await expect(tokensFor(settings)).rejects.toMatchObject(failure("BAD_TOKEN", key, "fetchdt"));
-  const token = { identifier: Buffer.of(), password: Buffer.of(), kind: "cloud", service };
-  const file = `${scratch({ tokens: writeCredentials(new Map([["own", token]]), new Map()) })}/tokens`;
-  expect((await tokensFor({ ...settings, "mapreduce.job.credentials.binary": file })).tokens.size).toBe(1);
+  const withTokenFor = (service: string) => {
+    const token = { identifier: Buffer.of(), password: Buffer.of(), kind: "cloud", service };
+    const file = `${scratch({ tokens: writeCredentials(new Map([["own", token]]), new Map()) })}/tokens`;
+    return tokensFor({ ...settings, "mapreduce.job.credentials.binary": file });
+  };
+  await expect(withTokenFor(`${service}-old`)).rejects.toMatchObject(failure("BAD_TOKEN", key));
+  for (const own of [service, `${service}/`]) expect((await withTokenFor(own)).tokens.size).toBe(1);
 });
 
 it("warns of a token that it cannot cancel, without showing it", async () => {
