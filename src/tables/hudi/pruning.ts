@@ -14,8 +14,13 @@ import { RESTORE_CURE, type Timeline } from "./timeline.js";
 /** What hoodie.properties holds. */
 export type Properties = Readonly<Record<string, string | undefined>>;
 
+/** The kind of index is a writer's option, which the table need not record. But a bucket's files begin with its number. */
+const BUCKET_FILE = /^\.?000\d{5}-/;
+
 /** A filter on a Hudi table, which is applied to the names of its partitions. */
 export class HudiPruning {
+  /** Whether the ids of the file groups are all as a bucket index makes them. Undefined before the first. */
+  private hasBucketIds?: boolean;
   private last?: { partition: string; against: readonly Condition[] };
 
   private constructor(
@@ -23,6 +28,7 @@ export class HudiPruning {
     private readonly columns: readonly string[],
     /** How else Hudi may prune this table. */
     private readonly otherMeans: string | undefined,
+    private readonly mayUseBuckets: boolean,
   ) {}
 
   static async of(
@@ -42,11 +48,12 @@ export class HudiPruning {
       /timestamp/i.test(generator) ||
       /:timestamp/i.test(properties["hoodie.table.partition.fields"] ?? "") ||
       (/custom/i.test(generator) && !properties["hoodie.table.partition.fields"]?.includes(":"));
+    const isOff = (name: string): boolean => /^false$/i.test(request.option(name) ?? "");
+    const skipsData = !isOff("hoodie.enable.data.skipping");
     const hasIndex =
       /_stats|_index|bloom/.test(properties["hoodie.table.metadata.partitions"] ?? "") &&
-      !["hoodie.enable.data.skipping", "hoodie.metadata.enable"].some((name) =>
-        /^false$/i.test(request.option(name) ?? ""),
-      );
+      skipsData &&
+      !isOff("hoodie.metadata.enable");
     const otherMeans = isTransformed
       ? "Hudi names this table's partitions after a transformed time"
       : hasIndex
@@ -56,11 +63,13 @@ export class HudiPruning {
       new Pruner(filter, ({ name }) => !isTransformed && columns.includes(name)),
       columns,
       otherMeans,
+      skipsData && !isOff("hoodie.bucket.index.query.pruning"),
     );
   }
 
   /** Counts the file slice if it is dropped. */
-  drops(partition: string, bytes: number): boolean {
+  drops(partition: string, name: string, bytes: number): boolean {
+    if (this.hasBucketIds !== false) this.hasBucketIds = BUCKET_FILE.test(name);
     if (this.last?.partition !== partition)
       this.last = {
         partition,
@@ -76,13 +85,19 @@ export class HudiPruning {
     const { filter, isPartition } = this.pruner;
     return filter.terms.flatMap(testsOf).every(({ column }) => isPartition(column))
       ? undefined
-      : this.otherMeans;
+      : this.unmodelled();
   }
 
   result(): Pruning {
+    const means = this.unmodelled();
     return this.pruner.result(() =>
-      this.otherMeans ? `${this.otherMeans}, which is not modelled` : "it needs more than partition columns",
+      means ? `${means}, which is not modelled` : "it needs more than partition columns",
     );
+  }
+
+  private unmodelled(): string | undefined {
+    const isBucketed = this.mayUseBuckets && this.hasBucketIds;
+    return this.otherMeans ?? (isBucketed ? "Hudi can also prune by this table's bucket index" : undefined);
   }
 
   private valueIn(partition: string, { name, type }: FilterColumn): Value | null {

@@ -57,7 +57,7 @@ export async function scanHudi(request: ScanRequest): Promise<TableState> {
       // Spark is told of one file, as long as the slice might be once it is compacted.
       const logWeight = Math.floor(logBytes * logShare);
       const length = (slice.base?.length ?? 0) + logWeight;
-      if (pruning?.drops(partition, length)) continue;
+      if (pruning?.drops(partition, file.path.name, length)) continue;
       addLiveFile(files, file.path.toString(), length);
       files.describeLast(file.modificationTime, file.owner);
       files.setFact("deleteFiles", logs.length);
