@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { failure } from "../support/failure.js";
-import { scanOf } from "./logs.js";
+import { ROOT, scanOf } from "./logs.js";
 
 const time = (day: number) => `202601${String(day).padStart(2, "0")}000000000`;
 const SCHEMA = {
@@ -100,6 +100,24 @@ describe("a Hudi table", () => {
       true,
       ["PRUNING_ESTIMATED"],
     ]);
+  });
+
+  it("is an estimate where a bucket index could prune more", async () => {
+    const buckets = { [base("00000000-9c4e", 3)]: 100, [base("00000001-17b2", 3)]: 100 };
+    const isEstimate = async (files, where, settings = {}) =>
+      (await scanOf(tableOf(6, "COPY_ON_WRITE", instants, files), { where, settings })).plan.prediction
+        .isEstimate;
+    expect(await isEstimate(buckets, "id = 5")).toBe(true);
+    expect(await isEstimate(buckets, "n = 1")).toBe(false);
+    expect(await isEstimate(buckets, "id = 5", { "hoodie.bucket.index.query.pruning": "false" })).toBe(false);
+    expect(await isEstimate({ ...buckets, ...files }, "id = 5")).toBe(false);
+  });
+
+  it("gives the live files of a partition whose directory has only a value for its name", async () => {
+    const days = [base("a", 2, "2026-01-03"), base("a", 3, "2026-01-03"), base("b", 3, "2026-01-04")];
+    const table = tableOf(6, "COPY_ON_WRITE", instants, Object.fromEntries(days.map((path) => [path, 100])));
+    const { names, warnings } = await scanOf(table, { paths: [`${ROOT}/2026-01-03`] });
+    expect([names, warnings]).toEqual([[days[1]], []]);
   });
 
   it.each([

@@ -1,7 +1,7 @@
 import { Key } from "../../core/config/keys.js";
 import { filesNamedWith } from "../../core/inventory/name-scans.js";
 import { FileFlag, type Inventory } from "../../core/inventory/inventory.js";
-import { DEAD_FILES_CURE, deadFilesMessage, withDeadFiles } from "../../core/plan/managed-tables.js";
+import { deadFilesCure, deadFilesMessage, withDeadFiles } from "../../core/plan/managed-tables.js";
 import { isSetForThisJob } from "../../core/plan/planners/engine-settings.js";
 import { configuredCodecs } from "../../core/records/codec-suffixes.js";
 import { formatBytes, plural } from "../../core/support/format.js";
@@ -57,7 +57,7 @@ function* deadFiles({ plan, tasks }: Analysis): Generator<DraftFinding> {
     code: "DEAD_FILES",
     severity: "warning",
     message: deadFilesMessage(managedTables),
-    cure: DEAD_FILES_CURE,
+    cure: deadFilesCure(managedTables),
     // Any of the work may be in vain.
     cost: readingSeconds(tasks.totalBytes),
     figures: { tables: managedTables.length },

@@ -90,7 +90,7 @@ export function reportManagedTables(
   const tables = found.map((table) => ({ ...table, isNarrowed: table.format.name === findsLiveFilesOf }));
   const dead = withDeadFiles(tables);
   if (dead.length > 0)
-    observer.onWarning?.({ code: "DEAD_FILES", message: `${deadFilesMessage(dead)} ${DEAD_FILES_CURE}` });
+    observer.onWarning?.({ code: "DEAD_FILES", message: `${deadFilesMessage(dead)} ${deadFilesCure(dead)}` });
   return tables;
 }
 
@@ -113,5 +113,6 @@ export function deadFilesMessage([{ path, format }, ...more]: readonly ManagedTa
   return `${path} is ${format.kind}, and the plan counts dead files that its engine does not read: ${format.deadFiles}.${others}`;
 }
 
-export const DEAD_FILES_CURE =
-  "For the live files, plan the table's own directory with --planner spark, or with tez if it is Hive's. A job that reads the files themselves may see rows twice, and rows that were deleted.";
+export function deadFilesCure([{ format }]: readonly ManagedTable[]): string {
+  return `For the live files, plan the table's own directory with --planner ${format.log ? "spark" : "tez"}. A job that reads the files themselves may see rows twice, and rows that were deleted.`;
+}

@@ -1,6 +1,7 @@
 // Input that is a table, or lies in one.
 import { setTimeout } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.js";
+import { Key } from "../../core/config/keys.js";
 import { readerOption } from "../../core/config/reader-options.js";
 import { parseGlob, type NamePattern } from "../../core/fs/glob-pattern.js";
 import { Path } from "../../core/fs/path.js";
@@ -22,6 +23,7 @@ import type { SkippedEntries } from "../../core/plan/skipped-entries.js";
 import type { InputOptions, Walked } from "./list-input.js";
 
 type Options = InputOptions & { readonly conf: Configuration };
+type Walker = (signal?: AbortSignal) => Promise<Walked>;
 
 /** Each directory that is looked into costs a request for each format. */
 const MOST_LOOKS = 16;
@@ -63,6 +65,14 @@ function likelyRoots(path: Path): Path[] {
   });
 }
 
+/** The directories above one that Hudi has marked as a partition, the nearest first. */
+function directoriesAboveMark(skipped: SkippedEntries): Path[] {
+  const mark = skipped.slice(0, SAMPLED_FILES).find(({ path }) => path.includes(HUDI_PARTITION_MARK));
+  const above: Path[] = [];
+  for (let up = mark && new Path(mark.path).parent; up?.parent.name; up = up.parent) above.push(up.parent);
+  return above;
+}
+
 function isWithin(path: string, directory: string): boolean {
   return `${path}/`.startsWith(`${directory}/`);
 }
@@ -79,16 +89,34 @@ export class TableFinder {
   ) {}
 
   /** The live files, if the paths are to be read by a table's log. Otherwise, what `walk` lists. */
-  async readOrWalk(
-    paths: readonly Path[],
-    walk: (signal?: AbortSignal) => Promise<Walked>,
-  ): Promise<Inventory | Walked> {
+  async readOrWalk(paths: readonly Path[], walk: Walker): Promise<Inventory | Walked> {
+    try {
+      return await this.liveOrListed(paths, walk);
+    } catch (error) {
+      if (!(error instanceof SplitwrightError) || error.code !== "NOT_A_FILE") throw error;
+      // The usual cure, to read the subdirectories too, would read dead files.
+      const [first, ...others] = patternsOf(paths, this.options.conf);
+      const table = first && others.length === 0 && (await this.tableHolding(first).catch(() => undefined));
+      if (!table) throw error;
+      throw new SplitwrightError(error.code, `${error.problem} ${table.root} is ${table.format.kind}.`, {
+        cure: `For its live files, plan its own directory with --planner spark. With --recursive (${Key.recursive}=true), Hadoop reads every file there, including ${table.format.deadFiles}.`,
+      });
+    }
+  }
+
+  private async liveOrListed(paths: readonly Path[], walk: Walker): Promise<Inventory | Walked> {
     const { conf, planner, readsTableLogs = true, signal } = this.options;
     const isSpark = asksForSpark(this.options);
     if (!readsTableLogs || (!isSpark && planner !== undefined)) return walk(signal);
     const patterns = patternsOf(paths, conf);
     const only = patterns.length === 1 && !patterns[0].isGlob ? patterns[0].fixed : undefined;
-    if (isSpark || (only && isEntryFile(only))) return (await this.liveFiles(patterns)) ?? walk(signal);
+    if (isSpark || (only && isEntryFile(only))) {
+      const live = await this.liveFiles(patterns);
+      if (live) return live;
+      const walked = await walk(signal);
+      const marked = directoriesAboveMark(walked.skipped);
+      return (marked.length > 0 && (await this.liveFiles(patterns, marked))) || walked;
+    }
     if (only === undefined) return walk(signal);
 
     // Most input is no table, and should cost no request more. So this looks only if the listing gives cause, or is long.
@@ -107,13 +135,17 @@ export class TableFinder {
     }
   }
 
-  private async liveFiles(patterns: readonly Pattern[]): Promise<Inventory | undefined> {
+  /** `hints` are directories that may be a table's, though their names do not show it. */
+  private async liveFiles(
+    patterns: readonly Pattern[],
+    hints: readonly Path[] = [],
+  ): Promise<Inventory | undefined> {
     if (patterns.length === 0) return undefined;
     // A store that cannot be reached should be reported with the user's own path.
     const first = await this.store.status(patterns[0].fixed);
     if (first?.isDirectory === false && !isEntryFile(first.path)) return undefined;
 
-    const tables = await Promise.all(patterns.map((pattern) => this.tableHolding(pattern)));
+    const tables = await Promise.all(patterns.map((pattern) => this.tableHolding(pattern, hints)));
     const table = tables.find(Boolean);
     if (table === undefined) return undefined;
     const [root, named] = [table.root.toString(), (table.entry ?? table.root).toString()];
@@ -177,8 +209,7 @@ export class TableFinder {
       const wildcard = names.findIndex((name) => typeof name !== "string");
       return wildcard >= 0 && wildcard < names.length - 1;
     });
-    const mark = skipped.slice(0, SAMPLED_FILES).find(({ path }) => path.includes(HUDI_PARTITION_MARK));
-    for (let up = mark && new Path(mark.path).parent; up?.parent.name; up = up.parent) roots.push(up.parent);
+    roots.push(...directoriesAboveMark(skipped));
     // The input has been listed, so nothing that goes wrong outside it is a reason to fail.
     const found = await Promise.all(roots.map(async (root) => this.look(root)?.catch(() => undefined)));
     this.options.signal?.throwIfAborted();
@@ -187,8 +218,12 @@ export class TableFinder {
     );
   }
 
-  private async tableHolding({ fixed }: Pattern): Promise<FoundTable | undefined> {
-    const places = [...likelyRoots(fixed), fixed];
+  private async tableHolding(
+    { fixed }: Pattern,
+    hints: readonly Path[] = [],
+  ): Promise<FoundTable | undefined> {
+    const above = hints.filter((hint) => isWithin(fixed.toString(), hint.toString()));
+    const places = [...above, ...likelyRoots(fixed), fixed];
     return (await Promise.all(places.map((place) => this.look(place)))).findLast(Boolean);
   }
 
