@@ -28,6 +28,8 @@ describe("the output of a stream", () => {
     expect(await scanOf(files, { where: "k LIKE 'a%'" })).toMatchObject({
       names: ["k=a b/b"],
       pruning: { filesByPartition: 2 },
+      // This is what a snapshot keeps.
+      table: { pruning: { filter: "k LIKE 'a%'" } },
     });
   });
 

@@ -16,7 +16,7 @@ import { plural } from "../../core/support/format.js";
 import type { Observer } from "../../core/support/observer.js";
 import { Pace } from "../../core/support/pace.js";
 import { TABLE_FORMATS } from "../../core/tables/formats.js";
-import { tableOf } from "../../core/tables/scanned-table.js";
+import { attachTable, tableOf } from "../../core/tables/scanned-table.js";
 import { TableStore } from "../../tables/table-store.js";
 import { getInputPaths, parsePathList, qualifyPattern, type InputPath } from "../input-paths.js";
 import { reportManagedTables, type ManagedTable } from "../../core/plan/managed-tables.js";
@@ -116,7 +116,10 @@ async function asSparkTakes(
   if (!table || !TABLE_FORMATS[table.format].log?.onlyAtRoot || live.inventory.fileCount === 0) return live;
   const listed = { ...live, roots: () => [{ path: table.path, isFile: false }] };
   const chosen = await descriptorOf("spark", options.conf).select(options.conf).narrow?.(listed, options);
-  return withinFilter(chosen ?? listed, options, store);
+  const kept = await withinFilter(chosen ?? listed, options, store);
+  // A snapshot of what is left must not pass for the whole.
+  if (kept.pruning) attachTable(kept.inventory.source, { ...table, pruning: kept.pruning });
+  return kept;
 }
 
 async function walkInput(
