@@ -5,29 +5,26 @@ import { blockSizes } from "../core/plan/planners/planner-parts.js";
 import { SparkKey } from "../core/plan/planners/spark/spark-keys.js";
 import { sparkSettings, splitSizeOf } from "../core/plan/planners/spark/spark-settings.js";
 import type { Analysis } from "./analysis.js";
-import { DirectoryFigures, DirectoryRows, type SurveyedDirectory } from "./directory-figures.js";
+import { DirectoryFigures, DirectoryRows, TaskCounts, type SurveyedDirectory } from "./directory-figures.js";
 import type { Finding } from "./finding.js";
 import { smallBelow, USUAL_FILE_BYTES } from "./small-files.js";
 
 const WORST_DIRECTORIES = 3;
 /** The last split of a file may run this much over the split size. */
 const SLOP = 1.1;
+/** A packer cannot be counted on to fill its tasks further than this, whatever the files are. */
+const WELL_FILLED = 0.9;
 
 export function worstDirectories(
   analysis: Analysis,
   directories: DirectoryTable,
 ): { directories: SurveyedDirectory[]; findings: Finding[] } {
-  const { plan, lengths, pieces, units } = analysis;
+  const { plan, lengths, units } = analysis;
   const directoryOf = new Int32Array(directories.ofFiles());
   const listed = { inventory: plan.inventory, directories, directoryOf, units };
   const figures = new DirectoryFigures(listed, smallBelow(USUAL_FILE_BYTES));
-  const { now } = figures;
   figures.addFiles(lengths, directoryOf);
-  if (plan.packed) now.add(plan, directoryOf);
-  else {
-    for (let file = 0; file < pieces.length; file++) now.tasks[directoryOf[file]] += pieces[file];
-    now.shares.set(now.tasks);
-  }
+  countTasks(figures.now, analysis, directoryOf);
   const offLimits = offLimitsIn(directories, analysis);
   estimateCompacted(
     figures,
@@ -65,11 +62,12 @@ function sparkSizeWithout(
 }
 
 function estimateCompacted(
-  { smallFiles, smallBytes, bytes, bytesToRewrite, now, compacted, listed, smallBelow }: DirectoryFigures,
+  figures: DirectoryFigures,
   analysis: Analysis,
   isCompacted: (directory: number) => boolean,
 ): void {
-  const { plan, sizing, lengths, pieces } = analysis;
+  const { smallFiles, smallBytes, bytes, bytesToRewrite, now, compacted } = figures;
+  const { plan, sizing } = analysis;
   compacted.tasks.set(now.tasks);
   compacted.shares.set(now.shares);
   // With no cap, it is the hosts that decide the tasks, and not the files.
@@ -80,18 +78,39 @@ function estimateCompacted(
   const fewer = newFiles.reduce((sum, count, at) => (count > 0 ? sum + smallFiles[at] - count : sum), 0);
   const blockSize = blockSizes(plan.inventory).commonest;
   const size = sparkSizeWithout(fewer, analysis) ?? (sizing.filledTo ?? sizing.sizeFor)(blockSize);
-  const keptTasks = new Float64Array(bytes.length);
-  for (let file = 0; !plan.packed && file < lengths.length; file++) {
-    if (lengths[file] >= smallBelow) keptTasks[listed.directoryOf[file]] += pieces[file];
-  }
+  const hasLargeFiles = newFiles.some((count, at) => count > 0 && bytes[at] > smallBytes[at]);
+  const kept = hasLargeFiles ? tasksOfLargeFiles(figures, analysis) : undefined;
   newFiles.forEach((count, directory) => {
     if (count === 0) return;
     const splits = smallBytes[directory] / count / size;
-    const tasks = plan.packed
-      ? bytes[directory] / size
-      : keptTasks[directory] + count * (splits > SLOP ? Math.ceil(splits - SLOP) + 1 : 1);
-    compacted.shares[directory] = tasks;
-    compacted.tasks[directory] = Math.ceil(tasks) || 1;
+    const added = count * (plan.packed ? splits : splits > SLOP ? Math.ceil(splits - SLOP) + 1 : 1);
+    const smallShares = now.shares[directory] - (kept?.shares[directory] ?? 0);
+    if (plan.packed && added >= WELL_FILLED * smallShares) return;
+    // The large files stay, and pack no better than they do now.
+    const least = plan.packed ? (bytes[directory] - smallBytes[directory]) / size : 0;
+    compacted.shares[directory] = Math.max(least, kept?.shares[directory] ?? 0) + added;
+    compacted.tasks[directory] = Math.ceil(Math.max(least, kept?.tasks[directory] ?? 0) + added) || 1;
     bytesToRewrite[directory] = smallBytes[directory];
   });
+}
+
+/** By directory: the tasks that read the files which a compaction leaves alone. */
+function tasksOfLargeFiles(
+  { listed: { directoryOf, directories }, smallBelow }: DirectoryFigures,
+  analysis: Analysis,
+): TaskCounts {
+  // The small files count in a spare row.
+  const spare = directories.count;
+  const counts = new TaskCounts(new Int32Array(spare + 1).map((_, row) => row));
+  const rowOfFile = directoryOf.map((directory, file) =>
+    analysis.lengths[file] < smallBelow ? spare : directory,
+  );
+  countTasks(counts, analysis, rowOfFile);
+  return counts;
+}
+
+function countTasks(counts: TaskCounts, { plan, pieces }: Analysis, directoryOf: Int32Array): void {
+  if (plan.packed) return counts.add(plan, directoryOf);
+  for (let file = 0; file < pieces.length; file++) counts.tasks[directoryOf[file]] += pieces[file];
+  counts.shares.set(counts.tasks);
 }

@@ -136,7 +136,9 @@ function savingLines({ totals, parts }: Survey): string[] {
   const { tablesToCompact, tasksSaved, bytesToRewrite, fileSize } = totals;
   const sizes = `files under ${formatBytes(parts.rule.smallBelow)} into files of up to ${formatBytes(fileSize)}`;
   if (tablesToCompact === 0) return [`Joining ${sizes} would save about 0 tasks.`];
-  const saving = `would save about ${plural(tasksSaved, "task")}, and rewrite ${formatBytes(bytesToRewrite)}`;
+  const gain =
+    tasksSaved > 0 ? `save about ${plural(tasksSaved, "task")}` : "leave fewer files but no fewer tasks";
+  const saving = `would ${gain}, and rewrite ${formatBytes(bytesToRewrite)}`;
   return [
     bytesToRewrite > 0
       ? `Compacting ${plural(tablesToCompact, "table")} ${saving}.`
