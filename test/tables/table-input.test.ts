@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { tableFacts } from "../../src/advice/table-facts.js";
 import { tuneSplits } from "../../src/advice/tune.js";
 import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
 import { Path } from "../../src/core/fs/path.js";
@@ -94,6 +95,13 @@ describe("under Hadoop's planners", () => {
     },
   );
 
+  test.each(["", "/data"])("the subdirectories of TABLE%s are refused as a table's", async (inner) => {
+    const paths = tableWithDeadFile() + inner;
+    await expect(planned({ paths, planner: "file" })).rejects.toMatchObject(
+      failure("NOT_A_FILE", "Not a file", "is an Iceberg table", "--planner spark", "old snapshots"),
+    );
+  });
+
   test.each([
     ["t/a=1", "t/_delta_log/00000000000000000000.json"],
     ["t/Xy", "t/_delta_log/00000000000000000000.json"],
@@ -176,6 +184,39 @@ describe("saved input", () => {
   });
 });
 
+test("a table's snapshot of format version 3 opens whole", async () => {
+  const kept = await planned({ inventory: "test/fixtures/snapshots/version-3-iceberg.snapshot" });
+  const { plan } = kept;
+  expect([plan.planner, plan.count, plan.inventory.fileCount, plan.inventory.totalBytes]).toEqual([
+    "spark",
+    26,
+    17,
+    2212729443,
+  ]);
+  expect(kept.paths[0]).toMatch(/^mem:\/\/lake\/events\/data\/ts_day=2026-03-1/);
+  expect(tableFacts(plan)).toMatchObject({
+    table: {
+      format: "iceberg",
+      path: "mem://lake/events",
+      version: "snapshot 2320312522514376941",
+      committed: "2026-12-31T06:36:20.321Z",
+      metadataFile: "mem://lake/events/metadata/v8.metadata.json",
+      partitionedBy: ["day(ts)"],
+      rows: 55318236,
+      deletes: null,
+    },
+    pruning: {
+      filter: "ts >= '2026-03-12' AND country = 'DE'",
+      filesByPartition: 220,
+      filesByStatistics: 46,
+      bytes: 26459562158,
+      manifests: { dropped: 0, total: 1 },
+      idleTerms: [],
+    },
+  });
+  expect([...plan][0].parts[0]).toMatchObject({ start: 4 });
+});
+
 describe("advice", () => {
   test("explain and the report speak of the table, and of the keys that it does not read", () => {
     const page = join(scratch(), "plan.html");
@@ -200,6 +241,28 @@ describe("advice", () => {
         "threads may move",
       ])
         expect(text).toContain(part);
+  });
+
+  test("the JSON of a plan has the table and what was pruned", () => {
+    const { stdout } = splitwright([
+      "plan",
+      "examples/events",
+      "--where",
+      "ts > '2030-01-01'",
+      "--format",
+      "json",
+    ]);
+    expect(JSON.parse(stdout)).toMatchObject({
+      table: { format: "iceberg" },
+      pruning: { filesByPartition: 283 },
+    });
+  });
+
+  test("no saving is promised where the compacted table would have more tasks", () => {
+    expect(splitwright(["explain", "examples/events", ...CORES]).stdout).toMatch(
+      /^227 partitions(?![^]*If compacted)/,
+    );
+    expect(splitwright(["survey", "examples/events", ...CORES]).stdout).toMatch(/227 +234[^]*no fewer tasks/);
   });
 
   test("tune turns the key that Iceberg reads", async () => {

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { summarize } from "../../advice/summary.js";
+import { tableFacts } from "../../advice/table-facts.js";
 import { tinyTaskWarning } from "../../advice/findings/task-findings.js";
 import { planSplits } from "../../plan/plan-splits.js";
 import { DEFAULT_PLANNER } from "../../core/plan/planners/planner-list.js";
@@ -65,6 +66,7 @@ function plan(paths: string[], flags: Flags): Promise<void> {
     const head = {
       planner: result.planner,
       ...(result.prediction && { prediction: result.prediction }),
+      ...tableFacts(result),
       files: inventory.fileCount,
       bytes: inventory.totalBytes,
       count,
