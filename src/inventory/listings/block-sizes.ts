@@ -168,7 +168,7 @@ function noteMissingLocations(listing: Listing): void {
   if (files === 0) return;
   listing.note(
     "NO_LOCATIONS",
-    `${listing.name} gives no block locations for ${plural(files, "file")}, so their splits name no hosts.`,
+    `${listing.name} gives no block locations for ${plural(files, "file")} in it, so any splits of those name no hosts.`,
   );
 }
 
