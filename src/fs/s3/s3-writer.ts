@@ -1,4 +1,5 @@
 import { codeOf, SplitwrightError } from "../../core/support/errors.js";
+import { requireUnchanged } from "../contents.js";
 import type {
   ByteSource,
   CreateOptions,
@@ -71,9 +72,14 @@ export class S3Writer {
     await this.keepDirectory(from.parent, call);
   }
 
-  async delete(path: Path, { recursive, signal = this.usualSignal }: DeleteOptions = {}): Promise<boolean> {
-    const status = await this.store.status(path, signal);
+  async delete(
+    path: Path,
+    { recursive, expected, signal = this.usualSignal }: DeleteOptions = {},
+  ): Promise<boolean> {
+    // A look-up would give an object that has the directory's name.
+    const status = expected?.isDirectory ? expected : await this.store.status(path, signal);
     if (!status) return false;
+    if (expected) requireUnchanged(status, expected);
     if (path.pathname === "/")
       throw new SplitwrightError("BAD_PATH", `cannot delete ${path}: it is the whole bucket.`);
     const call = { action: `delete ${path}`, signal };
