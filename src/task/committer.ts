@@ -14,12 +14,14 @@ export function committerVersion(conf: Configuration): 1 | 2 {
   });
 }
 
-/** Hadoop's FileOutputCommitter. It also owns the output directory, so a job that fails leaves nothing. */
+/** Hadoop's FileOutputCommitter. It also makes the output directory, and a job that fails leaves nothing of its own. */
 export class FileOutputCommitter {
   private readonly version: 1 | 2;
   private readonly marksSuccess: boolean;
   private readonly pending: Path;
   private readonly committedTasks: Path[] = [];
+  /** What the job has put in the output directory. Others may write there too. */
+  private readonly published: Path[] = [];
   /** Two tasks may bring the same sub-directory. */
   private readonly oneAtATime = limiter(1);
 
@@ -78,11 +80,19 @@ export class FileOutputCommitter {
 
   async markSuccess(): Promise<void> {
     if (!this.marksSuccess) return;
-    await this.fileSystem.create(this.output.child("_SUCCESS"), new Uint8Array(), { overwrite: true });
+    const mark = this.output.child("_SUCCESS");
+    this.published.push(mark);
+    await this.fileSystem.create(mark, new Uint8Array(), { overwrite: true });
   }
 
-  async abortJob(): Promise<void> {
-    await this.fileSystem.delete(this.output, { recursive: true });
+  abortJob(): Promise<void> {
+    const { fileSystem, output } = this;
+    return this.oneAtATime(async () => {
+      for (const path of [this.pending.parent, ...this.published])
+        await fileSystem.delete(path, { recursive: true });
+      if ((await fileSystem.status(output)) && (await listEntries(fileSystem, output)).length === 0)
+        await fileSystem.delete(output);
+    });
   }
 
   private async moveInto(from: Path, to: Path): Promise<void> {
@@ -97,6 +107,7 @@ export class FileOutputCommitter {
             cure: "Put the task's number in the name.",
           });
         });
+        this.published.push(target);
       }
     }
   }
