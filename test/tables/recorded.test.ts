@@ -10,12 +10,13 @@ import {
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { afterAll, expect, test } from "vitest";
 import { SplitwrightError } from "../../src/core/support/errors.js";
 import { dice } from "../engines/listed-files.js";
 import { inAnyOrder, ourPartitions } from "../engines/tables/scans.js";
+import { failure } from "../support/failure.js";
 
 const FIXTURES = new URL("../fixtures/table-logs/", import.meta.url);
 const NAMES = readdirSync(FIXTURES).map((name) => name.replace(".json.gz", ""));
@@ -47,7 +48,7 @@ test.each(NAMES)("a copy of %s has Spark's partitions", async (name) => {
     );
 });
 
-test.each(["delta-vectors", "delta-structs"])(
+test.each(["delta-vectors", "delta-structs", "delta-parts"])(
   "damage to a checkpoint of %s is named, or changes nothing",
   async (name) => {
     const { root, files } = unpack(name);
@@ -77,3 +78,15 @@ test.each(["delta-vectors", "delta-structs"])(
     expect(refusals).toBeGreaterThan(10);
   },
 );
+
+test("a checkpoint in parts that has lost its protocol is blamed as a whole", async () => {
+  const { root, files } = unpack("delta-parts");
+  const parts = files.map(({ path }) => path).filter((path) => /checkpoint\.\d{10}\.\d{10}/.test(path));
+  for (const part of parts) {
+    const bytes = readFileSync(join(root, part), "latin1");
+    writeFileSync(join(root, part), bytes.replaceAll("protocol", "protoc0l"), "latin1");
+  }
+  await expect(ourPartitions({ paths: [root] })).rejects.toMatchObject(
+    failure("DAMAGED_TABLE", ...parts.map((part) => basename(part))),
+  );
+});

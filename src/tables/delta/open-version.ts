@@ -68,6 +68,12 @@ async function open(log: LogFiles, version: number, store: TableStore): Promise<
       const action = (await (source as ActionSource).all(kind)).at(-1);
       if (action !== undefined) return [action, source.path];
     }
+    // Any part of a checkpoint may be the one that held it.
+    if (checkpoint.length > 1) {
+      const [first, last] = [checkpoint[0].path, checkpoint[checkpoint.length - 1].path];
+      const problem = `it or another part of its checkpoint, up to ${last.name}, is damaged: none has a ${kind} action`;
+      throw damagedTable(first, problem, "Copy or restore all of the parts again.");
+    }
     throw damagedTable(
       sources[sources.length - 1].path,
       `neither it nor a later commit has a ${kind} action`,
