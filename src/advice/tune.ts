@@ -5,11 +5,11 @@ import {
   chosenPlanner,
   listInput,
   planListed,
-  planRequest,
   withConfiguration,
   type ListedInput,
   type PlanOptions,
 } from "../plan/plan-splits.js";
+import { planRequest } from "../core/plan/plan-request.js";
 import type { Planner } from "../core/plan/planner.js";
 import { DEFAULT_PLANNER } from "../core/plan/planners/planner-list.js";
 import { SparkKey, sparkRelease } from "../core/plan/planners/spark/spark-keys.js";

@@ -6,16 +6,10 @@ import { tableOf } from "../core/tables/scanned-table.js";
 import { UnitTable } from "../core/units/unit-table.js";
 import { dataReader } from "./data-reader.js";
 import { findInput, type InputOptions } from "./input/list-input.js";
-import {
-  chosenPlanner,
-  inspected,
-  planFor,
-  planRequest,
-  type ListedInput,
-} from "../core/plan/plan-request.js";
+import { chosenPlanner, inspected, planFor, type ListedInput } from "../core/plan/plan-request.js";
 import type { HadoopApi, NarrowablePlan, SplitPlan } from "../core/plan/split-plan.js";
 
-export { chosenPlanner, planRequest, type ListedInput };
+export { chosenPlanner, type ListedInput };
 
 /** What to plan, and how. */
 export interface PlanOptions extends InputOptions {

@@ -43,7 +43,7 @@ export interface PlannerChoice extends Observer {
   readonly isTrial?: boolean;
 }
 
-/** With what the planner's own look into the files shows. Files that are open already are not read again. */
+/** @internal With what the planner's own look into the files shows. Files that are open already are not read again. */
 export async function inspected(
   listed: ListedInput,
   options: PlannerChoice & { readonly conf: Settings },
@@ -56,6 +56,7 @@ export async function inspected(
   return { ...listed, footers: await reader.readFooters(input, inspection) };
 }
 
+/** @internal */
 export async function planFor(
   listed: ListedInput,
   options: PlannerChoice & { readonly conf: Settings },

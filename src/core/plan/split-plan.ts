@@ -102,7 +102,7 @@ export interface PlanOrigin {
   /** @internal */
   readonly skipped: SkippedList;
   readonly units?: UnitTable;
-  /** @internal What is known of the files' content: `units`, or else what the planner's `inspection` opened. */
+  /** What is known of the files' content: `units`, or else what the planner's `inspection` opened. */
   readonly footers?: UnitTable;
   /** @internal */
   readonly managedTables?: readonly ManagedTable[];

@@ -1,7 +1,5 @@
 import { crc32 } from "node:zlib";
 import type { ColumnMetaData, RowGroup, SchemaElement, SchemaTree } from "hyparquet";
-import { parquetHeader, readPage } from "hyparquet/src/column.js";
-import { DEFAULT_PARSERS } from "hyparquet/src/convert.js";
 import type { ParquetFile } from "../../compression/parquet-file.js";
 
 // hyparquet's readers assemble an object for each row of a struct, which for a million files takes seconds and a
@@ -12,6 +10,15 @@ const MOST_GROWTH = 16;
 /** A value as Parquet stores it, whatever it stands for. */
 export type Stored = Uint8Array | number | bigint | boolean;
 
+// hyparquet is an ES module, which the command's bundle cannot require on every Node that we support.
+async function loadPageReader() {
+  const [{ parquetHeader, readPage }, { DEFAULT_PARSERS }] = await Promise.all([
+    import("hyparquet/src/column.js"),
+    import("hyparquet/src/convert.js"),
+  ]);
+  return { parquetHeader, readPage, parsers: DEFAULT_PARSERS };
+}
+
 /** The column chunk of one leaf in one row group. It can be read once. */
 export class Leaf {
   constructor(
@@ -21,6 +28,7 @@ export class Leaf {
     private readonly pages: Iterable<Uint8Array>,
     private readonly rows: number,
     private readonly file: ParquetFile,
+    private readonly pageReader: Awaited<ReturnType<typeof loadPageReader>>,
   ) {}
 
   /** At least the bytes of its values, if the file is honest. */
@@ -41,6 +49,7 @@ export class Leaf {
    */
   forEach<T>(convert: (stored: Stored) => T, visit: (row: number, value: T | null) => void): void {
     const { schemaPath, chunk } = this;
+    const { parquetHeader, readPage, parsers } = this.pageReader;
     const { type, codec, path_in_schema: pathInSchema } = chunk;
     // Without a type, hyparquet converts nothing.
     const element = { name: "", type_length: this.element.type_length };
@@ -52,7 +61,7 @@ export class Leaf {
       schemaPath,
       codec,
       compressors,
-      parsers: DEFAULT_PARSERS,
+      parsers,
       utf8: false,
     };
     const optional = schemaPath.slice(1).filter((node) => node.element.repetition_type !== "REQUIRED");
@@ -104,6 +113,7 @@ export async function readLeaves(
     .flatMap((column) => column.meta_data ?? [])
     .filter((chunk) => path.every((name, depth) => chunk.path_in_schema[depth] === name));
   if (chunks.length === 0 || chunks[0].statistics?.null_count === chunks[0].num_values) return [];
+  const pageReader = await loadPageReader();
   return Promise.all(
     chunks.map(async (chunk) => {
       const schemaPath = [file.schema];
@@ -112,7 +122,7 @@ export async function readLeaves(
         if (child === undefined) throw new RangeError("a column is not in its schema");
         schemaPath.push(child);
       }
-      return new Leaf(schemaPath, chunk, await file.pagesOf(chunk), Number(group.num_rows), file);
+      return new Leaf(schemaPath, chunk, await file.pagesOf(chunk), Number(group.num_rows), file, pageReader);
     }),
   );
 }
