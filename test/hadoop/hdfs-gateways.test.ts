@@ -18,8 +18,8 @@ import { Oracle } from "./support/oracle.js";
 // A cluster of its own, which lets the gateway act for its users and has short pages.
 
 const conf = new Configuration({ confDir: "" });
-const gatewayPort = await closedPort();
-const gateway = `webhdfs://127.0.0.1:${gatewayPort}`;
+let gatewayPort: number;
+let gateway: string;
 let cluster: Cluster;
 let oracle: Oracle;
 let expected: object[];
@@ -40,6 +40,9 @@ beforeAll(async () => {
   const settings = { [`${proxyUser}.hosts`]: "127.0.0.1", [`${proxyUser}.users`]: "*", "dfs.ls.limit": "2" };
   cluster = await startCluster({ yarn: false, settings });
   const { confDir } = cluster;
+  // Chosen only now, or the cluster might take it.
+  gatewayPort = await closedPort();
+  gateway = `webhdfs://127.0.0.1:${gatewayPort}`;
   const site = new Configuration({ loadDefaults: false })
     .set("httpfs.http.hostname", "127.0.0.1")
     .set("httpfs.http.port", gatewayPort);

@@ -52,6 +52,16 @@ function sharesOf({ files, planner }: RandomPlan, { path, start, length }: FileS
     });
 }
 
+/**
+ * Without paths the oracle takes every file that it is given. A whole listing stands for the directory that holds all of
+ * it, beneath which Hadoop would pass over hidden names.
+ */
+function visibleFiles(files: RandomPlan["files"]) {
+  let top = files[0].path.replace(/[^/]*$/, "");
+  while (!files.every(({ path }) => path.startsWith(top))) top = top.replace(/[^/]*\/$/, "");
+  return files.filter(({ path }) => !/(^|\/)[_.]/.test(path.slice(top.length)));
+}
+
 function outcomeOf<T>(work: Promise<T>, expected: new (...args: never[]) => Error) {
   return work.catch((error) => (error instanceof expected ? error : Promise.reject(error)));
 }
@@ -63,8 +73,9 @@ async function compare(plan: RandomPlan, engine: "wasm" | "ts", threads: number,
   const inventory = `${directory}/inventory.jsonl`;
   writeFileSync(inventory, plan.files.map((file) => JSON.stringify(file)).join("\n"));
   const paths = plan.paths?.map((path) => new Path(path));
+  const files = paths ? plan.files : visibleFiles(plan.files);
   const [theirs, ours] = await Promise.all([
-    outcomeOf(oracle.plan(plan), HadoopError),
+    outcomeOf(oracle.plan({ ...plan, files }), HadoopError),
     outcomeOf(planSplits({ conf, inventory, paths, planner: plan.planner, engine }), SplitwrightError),
   ]);
   if (theirs instanceof Error && theirs.message === "Index 0 out of bounds for length 0") {

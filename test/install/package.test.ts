@@ -81,9 +81,15 @@ describe("the tarball", () => {
     expect(await shell(project, "cp wordcount.ts out; node out/library.js")).toMatch(/^be\t2$/m);
     expect(await shell(project, "node out/embedded-scheduler.js")).toMatch(/^\d+ tasks; the busiest host/);
     // A page's project has no types of Node's.
-    const forBrowser =
-      '--ignoreConfig --noEmit --strict --module nodenext --lib es2023,dom --types "" embedded-scheduler.ts';
-    await shell(project, `npx --no -- tsc ${forBrowser}`);
+    const compilerOptions = {
+      noEmit: true,
+      strict: true,
+      module: "nodenext",
+      lib: ["es2023", "dom"],
+      types: [],
+    };
+    const PAGE = JSON.stringify({ compilerOptions, files: ["embedded-scheduler.ts"] });
+    await shell(project, 'echo "$PAGE" > page.json; npx --no -- tsc --project page.json', { PAGE });
   });
 
   test("does all but Kerberos with --omit=optional, and says what Kerberos lacks", async () => {
