@@ -12,11 +12,20 @@ export interface Utf8Paths {
 
 type Decoder = { decodePaths(rows: number, text: number, starts: number, from: number, to: number): number };
 
-/** Few enough for their text to stay in the processor's cache. */
-const BATCH_PATHS = 2048;
+/** Few enough for their joined text to be no large object, which V8 would map and unmap each time. */
+const BATCH_PATHS = 512;
 const WANTED = "a path that is not empty, in well-formed Unicode";
 const encoder = new TextEncoder();
 const strictDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+function isAscii(bytes: Uint8Array): boolean {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  let [bits, at] = [0, 0];
+  for (const last = bytes.length - 8; at <= last; at += 8)
+    bits |= view.getInt32(at, true) | view.getInt32(at + 4, true);
+  while (at < bytes.length) bits |= bytes[at++];
+  return (bits & 0x80808080) === 0;
+}
 
 /** The paths that a program hands over, in either form. */
 export class PathColumn {
@@ -95,6 +104,7 @@ export class PathColumn {
       const first = this.starts[from];
       for (let row = 0; row <= count; row++) starts[row] = this.starts[from + row] - first;
       const bytes = this.bytes.subarray(first, first + starts[count]);
+      if (isAscii(bytes)) return bytes;
       for (let row = 0; row < count; row++) if ((bytes[starts[row]] & 0xc0) === 0x80) return undefined;
       return this.decoded(from, from + count) === undefined ? undefined : bytes;
     }

@@ -188,6 +188,13 @@ export class RunCursor {
 
 /** The task of each of the `count` splits, in listing order. */
 export function tasksOfSplits(sorted: readonly SortedRuns[], count: number): Uint32Array {
+  const tasks = new Uint32Array(count);
+  if (sorted.length === 1 && sorted[0].order.length === count) {
+    // Each run is one split, as with small files.
+    const order = sorted[0].order.array;
+    for (let task = 0; task < count; task++) tasks[order[task]] = task;
+    return tasks;
+  }
   const cursors = sorted.map((runs) => new StretchCursor(runs, "task"));
   let splits = 0;
   const firstSplits = cursors.map(({ words, sorted: { order } }) => {
@@ -198,7 +205,6 @@ export function tasksOfSplits(sorted: readonly SortedRuns[], count: number): Uin
     splits = first[order.length];
     return first;
   });
-  const tasks = new Uint32Array(count);
   const heads = Float64Array.from(cursors, (cursor) => cursor.nextLength);
   for (let task = 0; task < count;) {
     const index = longestOf(heads);

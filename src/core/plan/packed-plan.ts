@@ -2,7 +2,7 @@ import { Key } from "../config/keys.js";
 import { plural } from "../support/format.js";
 import { encodeGroups } from "./packing/encode-groups.js";
 import { GroupCursor } from "./packing/group-cursor.js";
-import type { Groups } from "./packing/groups.js";
+import { lengthOfGroup, type Groups } from "./packing/groups.js";
 import type { Lists } from "./packing/lists.js";
 import { hostsInOrder, rangesOfParts, type RangeColumns } from "./plan-columns.js";
 import { planningOnly, type PlanRequest, type Sizing } from "./planner.js";
@@ -49,6 +49,10 @@ export class PackedPlan extends SplitPlan {
 
   cursor(): SplitCursor {
     return new GroupCursor(this.groups);
+  }
+
+  override forEachLength(visit: (length: number, splits: number) => void): void {
+    for (let group = 0; group < this.count; group++) visit(lengthOfGroup(this.groups, group), 1);
   }
 
   encode(): Iterable<SplitFileChunk> {

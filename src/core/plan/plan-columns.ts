@@ -96,14 +96,25 @@ export function rangesOfSplits(plan: SplitPlan, tasks: Uint32Array): RangeColumn
   return { file, start, length };
 }
 
+function isEven(first: Uint32Array, width: number): boolean {
+  for (let list = 0; list < first.length; list++) if (first[list] !== width * list) return false;
+  return true;
+}
+
 /** @internal */
 export function hostsOfSplits(plan: SplitPlan, tasks: Uint32Array): Lists {
   const listed = hostsInOrder(plan, "listing");
+  const items = new Uint32Array(listed.items.length);
+  const width = listed.first[1];
+  if (isEven(listed.first, width)) {
+    for (let split = 0, from = 0; split < tasks.length; split++)
+      for (let to = width * tasks[split], end = from + width; from < end;) items[to++] = listed.items[from++];
+    return { first: listed.first, items };
+  }
   const first = new Uint32Array(tasks.length + 1);
   for (let split = 0; split < tasks.length; split++)
     first[tasks[split] + 1] = listed.first[split + 1] - listed.first[split];
   for (let task = 0; task < tasks.length; task++) first[task + 1] += first[task];
-  const items = new Uint32Array(listed.items.length);
   for (let split = 0, from = 0; split < tasks.length; split++) {
     for (let to = first[tasks[split]]; from < listed.first[split + 1];) items[to++] = listed.items[from++];
   }

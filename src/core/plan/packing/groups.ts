@@ -49,7 +49,7 @@ export class ListedHosts implements GroupHosts {
   }
 }
 
-function lengthOfGroup({ pieces: { length }, members }: Groups, group: number): number {
+export function lengthOfGroup({ pieces: { length }, members }: Groups, group: number): number {
   const { first, items } = members;
   let sum = 0;
   for (let at = first[group], end = first[group + 1]; at < end; at++) sum += length[items[at]];
