@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Settings } from "../core/config/settings.js";
-import { Arena } from "../core/kernel/arena.js";
+import { runsOnWebAssembly } from "../core/kernel/cut.js";
 import { THREADS_KEY } from "../core/kernel/threads.js";
 import type { EngineName } from "../core/kernel/wasm.js";
 import { planRequest, type ListedInput } from "../core/plan/plan-request.js";
@@ -81,10 +81,7 @@ export async function timeEngines(listed: ListedInput, options: EngineOptions): 
 
 /** Without room for its memories, the kernel gives way to TypeScript, which would then be timed against itself. */
 function requireWebAssembly({ inventory }: ListedInput): void {
-  const arenas = inventory.stretches("wasm").map(({ columns }) => columns.arena);
-  // The records of several stretches are merged in a memory of their own.
-  if (arenas.length > 1) arenas.push(new Arena("wasm"));
-  if (arenas.every(({ engine }) => engine === "wasm")) return;
+  if (runsOnWebAssembly(inventory.stretches("wasm"))) return;
   throw new SplitwrightError(
     "OUT_OF_MEMORY",
     "the system gives no WebAssembly memory, so the kernel cannot be timed.",

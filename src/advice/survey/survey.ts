@@ -163,6 +163,7 @@ export class Survey {
     );
   }
 
+  /** The `top` tables with the most to gain, best first. */
   *tables(top: number = Infinity): Generator<SurveyedTable> {
     for (const each of this.ranked.slice(0, top)) yield this.describe(each);
   }

@@ -1,4 +1,4 @@
-import type { Column } from "./arena.js";
+import { Arena, type Column } from "./arena.js";
 import type { Stretch } from "./columns.js";
 import { Run, RUN_DOUBLES, RUN_WORDS, StartKind, wordsOf } from "./layouts.js";
 import { requireMemory } from "./machine.js";
@@ -117,4 +117,12 @@ export function keepRuns(sorted: readonly SortedRuns[]): () => void {
     owner.stretch.columns.arena.keep(owner, [owner.runs, owner.starts, owner.order]),
   );
   return () => releases.forEach((release) => release());
+}
+
+/** Whether the system gives a memory to every step of a plan of these stretches. */
+export function runsOnWebAssembly(stretches: readonly Stretch[]): boolean {
+  const arenas = stretches.map(({ columns }) => columns.arena);
+  // The records of several stretches are merged in a memory of their own.
+  if (arenas.length > 1) arenas.push(new Arena("wasm"));
+  return arenas.every(({ engine }) => engine === "wasm");
 }

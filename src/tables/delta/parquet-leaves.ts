@@ -1,5 +1,7 @@
 import { crc32 } from "node:zlib";
 import type { ColumnMetaData, RowGroup, SchemaElement, SchemaTree } from "hyparquet";
+import type * as Pages from "hyparquet/src/column.js";
+import type { DEFAULT_PARSERS } from "hyparquet/src/convert.js";
 import type { ParquetFile } from "../../compression/parquet-file.js";
 
 // hyparquet's readers assemble an object for each row of a struct, which for a million files takes seconds and a
@@ -10,8 +12,10 @@ const MOST_GROWTH = 16;
 /** A value as Parquet stores it, whatever it stands for. */
 export type Stored = Uint8Array | number | bigint | boolean;
 
+type PageReader = Pick<typeof Pages, "parquetHeader" | "readPage"> & { parsers: typeof DEFAULT_PARSERS };
+
 // hyparquet is an ES module, which the command's bundle cannot require on every Node that we support.
-async function loadPageReader() {
+async function loadPageReader(): Promise<PageReader> {
   const [{ parquetHeader, readPage }, { DEFAULT_PARSERS }] = await Promise.all([
     import("hyparquet/src/column.js"),
     import("hyparquet/src/convert.js"),
@@ -28,7 +32,7 @@ export class Leaf {
     private readonly pages: Iterable<Uint8Array>,
     private readonly rows: number,
     private readonly file: ParquetFile,
-    private readonly pageReader: Awaited<ReturnType<typeof loadPageReader>>,
+    private readonly pageReader: PageReader,
   ) {}
 
   /** At least the bytes of its values, if the file is honest. */
