@@ -53,13 +53,20 @@ test("TypeScript has each field of the shared structs where the compiler puts it
   expect(Object.fromEntries(found)).toEqual(expected);
 });
 
+const sourceIn = (folder: string) =>
+  readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".ts"))
+    .map((name) => readFileSync(`${folder}/${name}`, "utf8"))
+    .join("\n");
+
+test("no struct that the kernel exports is left out of that comparison", () => {
+  const exported = sourceIn("assembly").match(/(?<=@unmanaged\s+export class )\w+/g);
+  expect(exported.sort()).toEqual(STRUCTS.map(([, name]) => name).sort());
+});
+
 /** The parameters of each function that the files of a folder export. */
 function parametersIn(folder: string) {
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) =>
-    name.endsWith(".ts"),
-  );
-  const source = files.map((name) => readFileSync(`${folder}/${name}`, "utf8")).join("\n");
-  const { statements } = ts.createSourceFile("all.ts", source, ts.ScriptTarget.Latest, true);
+  const { statements } = ts.createSourceFile("all.ts", sourceIn(folder), ts.ScriptTarget.Latest, true);
   const functions = statements.filter(ts.isFunctionDeclaration).filter(({ modifiers }) => modifiers);
   const plain = ({ name }) => name.getText().replace(/^_/, "");
   return new Map(functions.map(({ name, parameters }) => [name.text, parameters.map(plain)]));
