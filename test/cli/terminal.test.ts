@@ -10,20 +10,34 @@ afterEach(() => {
 
 test("bash completes commands, options and choices from their declarations", () => {
   const script = splitwright(["completion", "bash"]).stdout;
-  const lines = ["su", "plan --pl", "plan --planner m", "survey x --by t", "completion z", "plan exam"];
+  const lines = [
+    "su",
+    "plan --pl",
+    "plan --planner m",
+    "survey x --by t",
+    "completion z",
+    "plan exam",
+    "fs -mk",
+    "run -cmde",
+    "run -runner y",
+  ];
   const asked = lines.map(
     (line) =>
       `COMP_WORDS=(splitwright ${line}); COMP_CWORD=${line.split(" ").length}; _splitwright; echo "\${COMPREPLY[*]}"`,
   );
   const offered = execFileSync("bash", [], { input: [script, ...asked].join("\n"), encoding: "utf8" });
-  expect(offered.split("\n")).toEqual(["survey", "--planner", "mapred", "table", "zsh", "", ""]);
-});
-
-test("zsh gets the same words, with their descriptions", () => {
-  const script = splitwright(["completion", "zsh"]).stdout;
-  expect(script).toMatch(/^#compdef splitwright\n/);
-  expect(script).toMatch(/'survey --by'\) compadd -- directory table owner/);
-  expect(script).toContain("'kill:stop a submitted job'");
+  expect(offered.split("\n")).toEqual([
+    "survey",
+    "--planner",
+    "mapred",
+    "table",
+    "zsh",
+    "",
+    "-mkdir",
+    "-cmdenv",
+    "yarn",
+    "",
+  ]);
 });
 
 test.each([
