@@ -30,7 +30,7 @@ export interface ReadUnitsOptions extends Observer {
   readonly walkBytes?: number;
 }
 
-export const FILES_AT_ONCE_KEY = "splitwright.rows.concurrency";
+const FILES_AT_ONCE_KEY = "splitwright.rows.concurrency";
 const FILES_AT_ONCE = 32;
 
 /** One read of this much holds most footers whole. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isSecretKey, MASK, maskText } from "../../src/core/config/secrets.js";
+import { MASK, maskText } from "../../src/core/config/secrets.js";
 import { confOf } from "./support.js";
 
 test.each([
@@ -15,13 +15,13 @@ test.each([
   "ssl.keystore.pass",
   "hadoop.zk.auth",
   "yarn.app.mapreduce.am.env.AWS_SECRET_ACCESS_KEY",
-])("%s is a secret", (key) => expect(isSecretKey(key)).toBe(true));
+])("%s is a secret", (key) => expect(confOf({ [key]: "x" }).getMasked(key)).toBe(MASK));
 
 test.each([
   "mapreduce.job.output.key.class",
   "fs.s3a.aws.credentials.provider",
   "stream.map.input.ignoreKey",
-])("%s is not", (key) => expect(isSecretKey(key)).toBe(false));
+])("%s is not", (key) => expect(confOf({ [key]: "x" }).getMasked(key)).toBe("x"));
 
 test.each([
   ["s3a://ID:se/cr+et@bucket/a", `s3a://ID:${MASK}@bucket/a`],

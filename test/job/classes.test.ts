@@ -2,10 +2,6 @@ import { readFileSync } from "node:fs";
 import { crc32, deflateRawSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { Configuration } from "../../src/config/configuration.js";
-import { localPath } from "../../src/fs/qualify.js";
-import { Stores } from "../../src/fs/stores.js";
-import { checkOwnClasses } from "../../src/job/preflight/class-checks.js";
 import { readClassFile } from "../../src/job/java/class-file.js";
 import { apiOfClass, ClassPath } from "../../src/job/java/class-path.js";
 import { SplitwrightError } from "../../src/core/support/errors.js";
@@ -123,17 +119,10 @@ describe("the classes that a job names", () => {
   const words = zip(classesUnder(""));
 
   async function check(settings: Record<string, string>, jars: { job?: Buffer; lib?: Buffer }) {
-    const directory = scratch(jars);
-    const conf = new Configuration();
-    for (const [key, value] of Object.entries(settings)) conf.set(key, value);
-    const paths = {
-      jobJar: jars.job && localPath(`${directory}/job`),
-      libJars: jars.lib ? [localPath(`${directory}/lib`)] : [],
-    };
-    const { findings } = await checkOwnClasses(conf, paths, { conf, stores: new Stores(conf), observer: {} });
-    return findings
-      .map(({ severity, code, message, cure }) => `${severity} ${code}: ${message} ${cure}`)
-      .join("\n");
+    const job = jobIn(jars, { ...settings, ...(jars.lib && { tmpjars: "lib" }) }).setRunner("yarn");
+    if (jars.job) job.setJar("job");
+    // These jobs declare no types, which has a test of its own.
+    return (await problems(job)).filter((line) => !line.includes("TYPE_MISMATCH")).join("\n");
   }
 
   test.each([

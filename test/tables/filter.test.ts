@@ -9,7 +9,7 @@ import {
   type SchemaField,
 } from "../../src/tables/filter/conditions.js";
 import { parseFilter } from "../../src/tables/filter/parse.js";
-import { parseTimestamp, timeZoneNamed, UTC } from "../../src/core/tables/filter/times.js";
+import { parseTimestamp, timeZoneNamed } from "../../src/core/tables/filter/times.js";
 
 const FIELDS: SchemaField[] = [
   { name: "i", type: { kind: "int" } },
@@ -26,6 +26,7 @@ const FIELDS: SchemaField[] = [
 ];
 const SEEDED = { seed: 21, numRuns: 400 };
 
+const UTC = timeZoneNamed("UTC");
 const bound = (text: string, zone = UTC) => bindFilter(parseFilter(text), FIELDS, zone).terms;
 
 function shown(term: Condition): string {

@@ -8,12 +8,14 @@ import { MemoryFileSystem } from "../../src/fs/memory/memory-file-system.js";
 import { listInput, planSplits } from "../../src/plan/plan-splits.js";
 import { partsOf } from "../../src/core/plan/split-plan.js";
 import { decidingOffset, MAX_FOOTER_BYTES, UnknownLayout } from "../../src/core/units/file-units.js";
-import { FILES_AT_ONCE_KEY, readFileUnits, readUnits } from "../../src/units/read-units.js";
+import { readFileUnits, readUnits } from "../../src/units/read-units.js";
 import { UnitTable } from "../../src/core/units/unit-table.js";
 import { confOf, many } from "../advice/support.js";
 import { scratch, splitwright } from "../support/cli.js";
 import { failure } from "../support/failure.js";
 import { hollowParquet, RECORDED_ROWS, tableFixture } from "./table-files.js";
+
+const FILES_AT_ONCE_KEY = "splitwright.rows.concurrency";
 
 /** A file that arrives in chunks of an awkward size, and counts the bytes asked of it. */
 function fileOf(data: Buffer) {

@@ -8,7 +8,7 @@ const SECRET_NAMES = [
 ];
 
 /** Whether a configuration key or an environment variable holds a secret, judging by its name. */
-export function isSecretKey(key: string): boolean {
+function isSecretKey(key: string): boolean {
   return SECRET_NAMES.some((pattern) => pattern.test(key));
 }
 

@@ -120,7 +120,7 @@ function* wrongKinds({ api, conf }: ResolvedJob): Generator<Finding> {
 }
 
 /** Checks each class of the user's that the job names, by reading its class file. */
-export async function checkOwnClasses(
+async function checkOwnClasses(
   conf: Configuration,
   jars: JobJars,
   context: RunnerContext,

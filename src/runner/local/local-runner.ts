@@ -56,7 +56,7 @@ export function createLocalRunner(context: RunnerContext): Runner {
 }
 
 /** Reads each setting as the tasks will, so that what they would refuse is found before they start. */
-export function checkLocalJob(conf: Configuration, kind: JobKind): Finding[] {
+function checkLocalJob(conf: Configuration, kind: JobKind): Finding[] {
   const checks = [
     refuseWindows,
     localSettings,

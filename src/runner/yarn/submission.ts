@@ -89,7 +89,7 @@ export function queueOf(conf: Configuration): string {
 }
 
 /** Left out, REST would take -1, and so rank the job below every other. */
-export function priorityOf(conf: Configuration): number {
+function priorityOf(conf: Configuration): number {
   const key = "mapreduce.job.priority";
   const text = conf.getTrimmed(key) || "DEFAULT";
   const priority = /^\d{1,9}$/.test(text) ? Number(text) : PRIORITIES.indexOf(text.toUpperCase());

@@ -136,7 +136,7 @@ function namedFile(conf: Configuration, key: string): Path | undefined {
 }
 
 /** The jar named by the setting, or else one of a Hadoop installed on this machine. */
-export async function findStreamingJar(conf: Configuration): Promise<Path | undefined> {
+async function findStreamingJar(conf: Configuration): Promise<Path | undefined> {
   const named = namedFile(conf, Key.streamingJar);
   if (named !== undefined) return named;
   const homes = [conf.env.HADOOP_MAPRED_HOME, conf.env.HADOOP_HOME].flatMap((home) =>

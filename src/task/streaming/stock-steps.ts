@@ -21,7 +21,7 @@ const OUTSIDE_A_CLASS = new Map([
 ]);
 
 /** A pattern that finds every match. `setting` is what a refusal blames. */
-export function javaPattern(source: string, setting: string): RegExp {
+function javaPattern(source: string, setting: string): RegExp {
   let inClass = false;
   const translate = (token: string): string => {
     const differs = inClass ? ["[", "[^", "&&", "\\S", "\\v"] : ["\\v"];

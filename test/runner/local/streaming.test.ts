@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { create } from "tar";
 import { describe, expect, test } from "vitest";
-import { checkLocalJob } from "../../../src/runner/local/local-runner.js";
+import { createLocalRunner } from "../../../src/runner/local/local-runner.js";
 import { packageFile } from "../../../src/support/package-file.js";
 import { scratch, splitwright } from "../../support/cli.js";
 import { defineJob, filesIn, runJob } from "./jobs.js";
@@ -143,7 +143,7 @@ describe("a streaming command", () => {
   });
 });
 
-test("the preflight names all that the local runner cannot do", () => {
+test("the preflight names all that the local runner cannot do", async () => {
   const { job } = defineJob({
     files: { in: "a\n" },
     mapper: "cat",
@@ -155,7 +155,8 @@ test("the preflight names all that the local runner cannot do", () => {
       "mapreduce.output.fileoutputformat.compress.codec": "org.apache.hadoop.io.compress.ZStandardCodec",
     },
   });
-  const findings = checkLocalJob(job.getConfiguration(), "streaming");
+  const conf = job.getConfiguration();
+  const findings = await createLocalRunner({ conf }).check(conf, "streaming");
   expect(findings.map(({ code }) => code).sort()).toEqual([
     "BAD_CONF_VALUE",
     "UNSUPPORTED_CLASS",

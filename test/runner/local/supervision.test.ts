@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Configuration } from "../../../src/config/configuration.js";
-import { checkLocalJob } from "../../../src/runner/local/local-runner.js";
+import { createLocalRunner } from "../../../src/runner/local/local-runner.js";
 import {
   namingLimit,
   takeLogTail,
@@ -147,11 +147,11 @@ test.each([
   expect(namingLimit(Object.assign(new Error(code), { code }))).toMatchObject(failure(named, code, cure));
 });
 
-test("on Windows the local runner says to use WSL", () => {
+test("on Windows the local runner says to use WSL", async () => {
   const conf = new Configuration();
   const platform = vi.spyOn(process, "platform", "get").mockReturnValue("win32");
   onTestFinished(() => platform.mockRestore());
-  expect(checkLocalJob(conf, "module")).toMatchObject([
+  expect(await createLocalRunner({ conf }).check(conf, "module")).toMatchObject([
     { code: "UNSUPPORTED_PLATFORM", severity: "error", cure: expect.stringContaining("WSL") },
   ]);
 });

@@ -18,11 +18,10 @@ import { checkSharedPaths, checkStaging } from "../../../src/runner/yarn/staging
 import {
   keyThatNeedsRpc,
   masterNeeds,
-  priorityOf,
   refuseBadSettings,
   submissionOf,
 } from "../../../src/runner/yarn/submission.js";
-import { configureTasks, findStreamingJar } from "../../../src/runner/yarn/task-launch.js";
+import { configureTasks } from "../../../src/runner/yarn/task-launch.js";
 import { SplitwrightError } from "../../../src/core/support/errors.js";
 import { scratch } from "../../support/cli.js";
 
@@ -80,7 +79,7 @@ test.each([
   ["mapreduce.job.am.strict-locality", "/a/b/c", refuseBadSettings],
   ["mapreduce.job.reservation.id", "tomorrow", refuseBadSettings],
   ["mapreduce.job.send-token-conf", "dfs.(", refuseBadSettings],
-  ["mapreduce.job.priority", "URGENT", priorityOf],
+  ["mapreduce.job.priority", "URGENT", refuseBadSettings],
   ["mapreduce.application.framework.path", "/apps/mr.tgz#framework", masterEnvironment],
 ])("%s=%s is refused by name", (key, value, read) => {
   expect(() => read(confOf({ [key]: value }))).toThrow(key);
@@ -157,7 +156,9 @@ describe("the Streaming jar", () => {
   test("is found in an installation, beside its sources", async () => {
     const names = ["hadoop-streaming-3.4.2-sources.jar", "hadoop-streaming-3.4.2.jar"];
     const home = scratch(Object.fromEntries(names.map((name) => [`share/hadoop/tools/lib/${name}`, ""])));
-    expect((await findStreamingJar(confOf({}, { HADOOP_HOME: home })))?.name).toBe(names[1]);
+    const conf = confOf({}, { HADOOP_HOME: home });
+    await configureTasks(conf, "streaming");
+    expect(conf.get("mapreduce.job.jar")).toBe(`file:${home}/share/hadoop/tools/lib/${names[1]}`);
   });
 
   test("joins the libraries of a job that has a jar of its own", async () => {

@@ -6,7 +6,7 @@ export const MICROS_PER_DAY = BigInt(SECONDS_PER_DAY) * MICROS;
 
 /** A time zone's offset from UTC at an instant. Both are in seconds. */
 export type TimeZone = (instant: number) => number;
-export const UTC: TimeZone = () => 0;
+const UTC: TimeZone = () => 0;
 
 /** The zone that Java knows by this name, such as `Europe/Paris` or `+05:30`. Without a name, this machine's. */
 export function timeZoneNamed(name: string | undefined): TimeZone | undefined {
