@@ -22,6 +22,8 @@ export interface ScanRequest {
   /** Takes each file by `addLiveFile`, and then its facts. */
   readonly files: InventoryBuilder;
   readonly observer: Observer;
+  /** To be called if the session's time zone has a part in choosing the version or the files. */
+  readonly onZoneUsed: () => void;
   /** Is told the partition of each file that has been added: its values as text, by the names in `partitionedBy`. */
   readonly onPartition?: (values: Readonly<Record<string, string | null>>) => void;
 }

@@ -7,6 +7,7 @@ import type { EngineName } from "../core/kernel/wasm.js";
 import { plural } from "../core/support/format.js";
 import type { Observer } from "../core/support/observer.js";
 import { TABLE_FORMATS } from "../core/tables/formats.js";
+import { warnIfZoneAssumed } from "./filter/session-zone.js";
 import type { LogReader, ScanRequest } from "./log-reader.js";
 import { attachTable, type TableFormatName } from "../core/tables/scanned-table.js";
 import type { TableFormat, TableLog } from "../core/tables/table-format.js";
@@ -62,6 +63,7 @@ export async function scanTable(
   const files = new InventoryBuilder(engine);
   const option = (name: string): string | undefined => readerOption(conf, name);
   const read = await (READERS[format.name] as () => Promise<LogReader>)();
+  let usesZone = false;
   const state = await read({
     root,
     entry,
@@ -72,9 +74,11 @@ export async function scanTable(
     files,
     onPartition,
     observer: options,
+    onZoneUsed: () => (usesZone = true),
   });
+  const doubt = usesZone && warnIfZoneAssumed(conf, options) ? { isEstimate: true } : {};
   const inventory = files.seal();
-  attachTable(inventory, { format: format.name, path: root.toString(), ...state });
+  attachTable(inventory, { format: format.name, path: root.toString(), ...state, ...doubt });
   options.onTrace?.(`${root} is ${format.kind}, with ${plural(inventory.fileCount, "file")} to read`);
   return inventory;
 }

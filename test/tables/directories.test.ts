@@ -41,6 +41,17 @@ describe("a filter on name=value directories", () => {
     ]);
   });
 
+  it.each([
+    ["2026-01-31", "k >= '2026-01-31'", false],
+    ["2026-01-31", "k >= TIMESTAMP '2026-01-31 00:00:00Z'", true],
+    ["2026-01-31 10%3A00%3A00", "k > '2026-01-31 09:00:00Z'", true],
+  ])("on k=%s, %s rests on this machine's time zone: %s", async (value, where, isAssumed) => {
+    const settings = { "spark.sql.session.timeZone": undefined };
+    const { plan, warnings } = await scanOf(treeOf(`k=${value}`), { where, settings });
+    expect(warnings.map(({ code }) => code)).toEqual(isAssumed ? ["TIME_ZONE_ASSUMED"] : []);
+    expect(plan.prediction.isEstimate).toBe(isAssumed);
+  });
+
   it("prunes Hive's partitions too", async () => {
     expect((await scanOf(tree, { where: "k = 2", planner: "tez", recursive: true })).names).toEqual([
       "k=2/area=eu/p",

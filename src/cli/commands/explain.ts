@@ -41,7 +41,7 @@ export function define(command: Command): void {
   addExamples(
     command,
     "splitwright explain examples/data",
-    "splitwright explain examples/events --where \"ts >= '2026-03-12' AND country = 'DE'\"",
+    "splitwright explain examples/events --where \"ts >= '2026-03-12 00:00:00Z' AND country = 'DE'\"",
     "splitwright explain /warehouse/clicks --inventory examples/warehouse.jsonl.gz --planner spark --conf spark.default.parallelism=64",
     "splitwright explain --inventory fsck.txt --planner mapred -D mapreduce.job.maps=500 --html plan.html",
   );

@@ -8,7 +8,8 @@ import type { Inventory } from "../../core/inventory/inventory.js";
 import { SplitwrightError } from "../../core/support/errors.js";
 import { printable } from "../../core/support/format.js";
 import type { Observer } from "../../core/support/observer.js";
-import { bindFilter, sessionTimeZone } from "../../tables/filter/bind.js";
+import { bindFilter } from "../../tables/filter/bind.js";
+import { sessionTimeZone, warnIfZoneAssumed } from "../../tables/filter/session-zone.js";
 import { testsOf, type Condition, type SchemaField, type Filter } from "../../tables/filter/conditions.js";
 import { directoryValue, inferredType, unescapedName } from "../../tables/filter/directory-values.js";
 import { fieldsOfParquet } from "../../tables/filter/parquet-types.js";
@@ -69,8 +70,10 @@ export async function pruneDirectories(
     const { column } = testsOf(term).find((test) => !pruner.isPartition(test.column)) ?? testsOf(term)[0];
     return notPartition(column.name);
   });
+  const isZoneAssumed = pruner.dependsOnZone && warnIfZoneAssumed(conf, options);
   return {
     ...listed,
+    isEstimate: isZoneAssumed || listed.isEstimate,
     inventory: selected,
     pruning: { ...pruning, idleTerms: [...pruning.idleTerms, ...unchecked] },
   };

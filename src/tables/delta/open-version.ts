@@ -3,7 +3,7 @@ import type { Path } from "../../core/fs/path.js";
 import { limiter } from "../../support/concurrency.js";
 import { SplitwrightError } from "../../core/support/errors.js";
 import { printable } from "../../core/support/format.js";
-import { sessionTimeZone } from "../filter/bind.js";
+import { sessionTimeZone, watched } from "../filter/session-zone.js";
 import { parseTimestamp } from "../../core/tables/filter/times.js";
 import type { ScanRequest } from "../log-reader.js";
 import { damagedTable, type TableStore } from "../table-store.js";
@@ -128,8 +128,12 @@ async function commitTime(
   return time;
 }
 
-async function versionAt(text: string, log: LogFiles, { conf, store }: ScanRequest): Promise<number> {
-  const micros = parseTimestamp(text, sessionTimeZone(conf));
+async function versionAt(
+  text: string,
+  log: LogFiles,
+  { conf, store, onZoneUsed }: ScanRequest,
+): Promise<number> {
+  const micros = parseTimestamp(text, watched(sessionTimeZone(conf), onZoneUsed));
   if (micros === undefined)
     throw badOption(`timestampAsOf=${text} is not a time`, "Write one such as '2026-01-31 14:30:00'.");
   const time = Number(micros / 1000n);

@@ -1,7 +1,8 @@
 import { SplitwrightError } from "../../core/support/errors.js";
 import { printable } from "../../core/support/format.js";
 import { Pace } from "../../core/support/pace.js";
-import { bindFilter, sessionTimeZone } from "../filter/bind.js";
+import { bindFilter } from "../filter/bind.js";
+import { sessionTimeZone } from "../filter/session-zone.js";
 import { parseFilter } from "../filter/parse.js";
 import { Pruner } from "../filter/pruner.js";
 import type { ScanRequest, TableState } from "../log-reader.js";
@@ -40,6 +41,7 @@ export async function scanDelta(request: ScanRequest): Promise<TableState> {
       : new Pruner(bindFilter(parseFilter(where), fields, zone), ({ path }) =>
           partitionFields.includes(path[0] as DeltaField),
         );
+  if (pruner?.dependsOnZone || pruner?.filter.zonedColumns.size) request.onZoneUsed();
   const statistics = new Statistics(zone);
   const skipping =
     pruner && new Skipping(pruner, definition, statistics, conf.getBoolean(DeltaKey.skipping, true));

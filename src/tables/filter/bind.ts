@@ -1,5 +1,4 @@
-import type { Settings } from "../../core/config/settings.js";
-import { SplitwrightError } from "../../core/support/errors.js";
+import type { SplitwrightError } from "../../core/support/errors.js";
 import { commonType, compared, listed, type Reading } from "./coercion.js";
 import {
   ALWAYS,
@@ -20,7 +19,8 @@ import {
   type Syntax,
 } from "./parse.js";
 import { isNotNull, joined, OPPOSITES, optimisedTerms } from "./simplify.js";
-import { timeZoneNamed, type TimeZone } from "../../core/tables/filter/times.js";
+import { watched } from "./session-zone.js";
+import type { TimeZone } from "../../core/tables/filter/times.js";
 import {
   castValue,
   compareValues,
@@ -32,17 +32,6 @@ import {
   type Value,
 } from "./values.js";
 
-const TIME_ZONE_KEY = "spark.sql.session.timeZone";
-
-/** The zone in which Spark reads a time that names none. */
-export function sessionTimeZone(conf: Settings): TimeZone {
-  const zone = timeZoneNamed(conf.getTrimmed(TIME_ZONE_KEY) || undefined);
-  if (zone !== undefined) return zone;
-  throw new SplitwrightError("BAD_CONF_VALUE", `${conf.describe(TIME_ZONE_KEY)} is not a time zone.`, {
-    cure: "Write a name such as UTC or Europe/Paris, or an offset such as +05:30.",
-  });
-}
-
 /** Says whether to take a term on this column for true, since the column's type cannot be known. */
 export type Waiver = (name: ColumnReference, term: string) => boolean;
 
@@ -53,8 +42,9 @@ export function bindFilter(
   zone: TimeZone,
   waives?: Waiver,
 ): Filter {
-  const condition = new Binder(parsed.text, fields, zone, waives).bind(parsed.syntax, false);
-  return { text: parsed.text, terms: optimisedTerms(condition, zone), zone };
+  const binder = new Binder(parsed.text, fields, zone, waives);
+  const terms = optimisedTerms(binder.bind(parsed.syntax, false), zone);
+  return { text: parsed.text, terms, zone, zonedColumns: binder.zonedColumns };
 }
 
 interface Constant {
@@ -74,14 +64,20 @@ const EXAMPLES: Partial<Record<ColumnType["kind"], string>> = {
 };
 
 class Binder {
+  readonly zonedColumns = new Set<FilterColumn>();
   private readonly columns = new Map<SchemaField, FilterColumn>();
+  private readonly zone: TimeZone;
+  /** The column of the term that is being bound. */
+  private current?: FilterColumn;
 
   constructor(
     private readonly text: string,
     private readonly fields: readonly SchemaField[],
-    private readonly zone: TimeZone,
+    zone: TimeZone,
     private readonly waives?: Waiver,
-  ) {}
+  ) {
+    this.zone = watched(zone, () => this.current && this.zonedColumns.add(this.current));
+  }
 
   bind(syntax: Syntax, isNegated: boolean): Condition {
     if (syntax.op === "not") return this.bind(syntax.term, !isNegated);
@@ -264,7 +260,7 @@ class Binder {
     }
     const column = this.columns.get(field) ?? { ...field, name, path };
     this.columns.set(field, column);
-    return column;
+    return (this.current = column);
   }
 }
 

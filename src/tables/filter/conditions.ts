@@ -66,6 +66,8 @@ export interface Filter {
   /** All must hold. A filter that is always true has none, and one that never is has only `NEVER`. */
   readonly terms: readonly Condition[];
   readonly zone: TimeZone;
+  /** Those that are compared with a constant which would be another in another zone. */
+  readonly zonedColumns: ReadonlySet<FilterColumn>;
 }
 
 export function isJunction(condition: Condition): condition is Junction {

@@ -40,6 +40,17 @@ export class Pruner {
     return against;
   }
 
+  /** Whether another time zone might keep other partitions. Their values are text, and are read in the zone too. */
+  get dependsOnZone(): boolean {
+    return [...this.onPartitions.values()]
+      .flatMap(testsOf)
+      .some(
+        ({ op, column, cast }) =>
+          this.filter.zonedColumns.has(column) ||
+          ((cast ?? column.type).kind === "timestamp" && !op.endsWith("null")),
+      );
+  }
+
   countDropped(by: "filesByPartition" | "filesByStatistics", files: number, bytes: number): void {
     this.dropped[by] += files;
     this.dropped.bytes += bytes;

@@ -1,6 +1,7 @@
 import { SplitwrightError } from "../../core/support/errors.js";
 import { printable } from "../../core/support/format.js";
-import { bindFilter, sessionTimeZone } from "../filter/bind.js";
+import { bindFilter } from "../filter/bind.js";
+import { sessionTimeZone } from "../filter/session-zone.js";
 import { testsOf, type FilterColumn, type Condition, type SchemaField } from "../filter/conditions.js";
 import { directoryValue } from "../filter/directory-values.js";
 import { parseFilter } from "../filter/parse.js";
@@ -59,8 +60,10 @@ export class HudiPruning {
       : hasIndex
         ? "Hudi also prunes by the indexes in this table's metadata table"
         : undefined;
+    const pruner = new Pruner(filter, ({ name }) => !isTransformed && columns.includes(name));
+    if (pruner.dependsOnZone) request.onZoneUsed();
     return new HudiPruning(
-      new Pruner(filter, ({ name }) => !isTransformed && columns.includes(name)),
+      pruner,
       columns,
       otherMeans,
       skipsData && !isOff("hoodie.bucket.index.query.pruning"),

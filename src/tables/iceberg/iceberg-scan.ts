@@ -3,7 +3,8 @@ import type { InventoryBuilder } from "../../core/inventory/builder.js";
 import { SplitwrightError } from "../../core/support/errors.js";
 import { formatCount } from "../../core/support/format.js";
 import { javaStringHash } from "../../core/support/java-text.js";
-import { bindFilter, sessionTimeZone } from "../filter/bind.js";
+import { bindFilter } from "../filter/bind.js";
+import { sessionTimeZone } from "../filter/session-zone.js";
 import { parseFilter } from "../filter/parse.js";
 import type { ScanRequest, TableState } from "../log-reader.js";
 import { damagedTable } from "../table-store.js";
@@ -34,7 +35,9 @@ export async function scanIceberg(request: ScanRequest): Promise<TableState> {
       throw damagedTable(file, `it lacks partition spec ${specId}, which ${path} has`);
     return transforms;
   };
-  const pruner = parsed && new IcebergPruner(bindFilter(parsed, columns, sessionTimeZone(conf)), fields);
+  const filter = parsed && bindFilter(parsed, columns, sessionTimeZone(conf));
+  if (filter?.zonedColumns.size) request.onZoneUsed();
+  const pruner = filter && new IcebergPruner(filter, fields);
   const places = new Places(metadata);
   const reader = new ManifestReader(request.store, (path) => places.locate(path), fields);
 

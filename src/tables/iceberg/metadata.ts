@@ -4,7 +4,7 @@ import { optionKey } from "../../core/config/reader-options.js";
 import type { Path } from "../../core/fs/path.js";
 import { messageOf, SplitwrightError } from "../../core/support/errors.js";
 import { plural } from "../../core/support/format.js";
-import { sessionTimeZone } from "../filter/bind.js";
+import { sessionTimeZone, watched } from "../filter/session-zone.js";
 import { parseTimestamp } from "../../core/tables/filter/times.js";
 import type { ScanRequest } from "../log-reader.js";
 import { damagedTable } from "../table-store.js";
@@ -254,10 +254,12 @@ export function chooseSnapshot(metadata: Metadata, request: ScanRequest): Chosen
   );
 }
 
-function millisecondsOf(name: string, value: string, { conf }: ScanRequest): number {
+function millisecondsOf(name: string, value: string, { conf, onZoneUsed }: ScanRequest): number {
   const isInMilliseconds = name === "as-of-timestamp";
   if (/^\d+$/.test(value)) return Number(value) * (isInMilliseconds ? 1 : 1000);
-  const micros = isInMilliseconds ? undefined : parseTimestamp(value, sessionTimeZone(conf));
+  const micros = isInMilliseconds
+    ? undefined
+    : parseTimestamp(value, watched(sessionTimeZone(conf), onZoneUsed));
   if (micros !== undefined) return Number(micros / 1000n);
   throw new SplitwrightError("BAD_CONF_VALUE", `${conf.describe(optionKey(conf, name))} is not a time.`, {
     cure: isInMilliseconds ? "Write milliseconds since 1970." : "Write one like '2026-01-31 14:30:00'.",
