@@ -18,6 +18,7 @@ const CONSUMER = {
       strict: true,
       module: "nodenext",
       target: "es2023",
+      lib: ["es2023"],
       types: ["node"],
       outDir: "out",
       rootDir: ".",

@@ -116,6 +116,7 @@ const BALLAST_BYTES = [2 ** 26, 2 ** 23, 2 ** 20];
 export class Arena {
   /** `ts` also when the system has no room for a WebAssembly memory. */
   readonly engine: EngineName;
+  /** @internal */
   readonly memory: WebAssembly.Memory | undefined;
   /** The columns in `memory`, by address. */
   private readonly placed: AnyColumn[] = [];

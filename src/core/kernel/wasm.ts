@@ -7,7 +7,7 @@ export type { EngineName };
 let compiled: WebAssembly.Module | undefined;
 const instances = new WeakMap<Arena, unknown>();
 
-/** The build embeds the kernel as text, so that a bundler needs no plug-in and a page no second request. */
+/** @internal The build embeds the kernel as text, so that a bundler needs no plug-in and a page no second request. */
 export function compiledKernel(): WebAssembly.Module {
   if (compiled) return compiled;
   const text = atob(kernelBase64);
