@@ -38,7 +38,7 @@ export const USUAL_TASK_BYTES = 128 * 2 ** 20;
 export const MANY_TASKS = 32;
 
 export const COMPACT_CURE =
-  "Compact the small files: `splitwright survey --format sql` prints the statements.";
+  "Compact the small files: `splitwright survey --format sql` on the same input prints the statements.";
 export const UNPACK_CURE = "Decompress the files, compress them with bzip2, or write more and smaller ones.";
 
 /** A finding before its cure has been weighed against the others. */

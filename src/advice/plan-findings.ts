@@ -22,6 +22,7 @@ const SAID_BY_FINDINGS: readonly WarningCode[] = [
   "NO_SIZE_CAP",
   "HOSTS_CAPPED",
   "DEAD_FILES",
+  "SUBDIRECTORY_SKIPPED",
 ];
 
 /** The observer to plan with, for a caller that goes on to report the plan's findings. */

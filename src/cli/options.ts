@@ -108,6 +108,16 @@ const SPARK_SETTING = /^(spark\.[^=/]+)=(.*)$/s;
 /** `--conf` names a file, as in Hadoop, or gives one setting, as in spark-submit. */
 function addConf(conf: Configuration, given: string): void {
   const [, sparkKey, value] = SPARK_SETTING.exec(given) ?? [];
+  const [, otherKey] = /^([\w.-]+)=[^/]*$/.exec(given) ?? [];
+  if (sparkKey === undefined && otherKey !== undefined && !existsSync(given)) {
+    throw new SplitwrightError(
+      "CONF_UNREADABLE",
+      `--conf takes a file or a key that begins with "spark.", and ${otherKey} is neither.`,
+      {
+        cure: `Give it as -D ${otherKey}=VALUE.`,
+      },
+    );
+  }
   if (sparkKey === undefined) conf.addResource(given);
   else for (const key of keysSetBy(sparkKey)) conf.set(key, value, COMMAND_LINE);
 }

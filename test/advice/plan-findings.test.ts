@@ -29,6 +29,22 @@ test("a sound plan has no findings", async () => {
   }
 });
 
+test.each([
+  ["spark", {}, true],
+  ["combine", {}, true],
+  ["combine", { [Key.ignoreSubdirs]: "true" }, false],
+  ["spark", { recursiveFileLookup: "true" }, false],
+] as const)(
+  "directories that %s leaves out under %j are a finding: %s",
+  async (planner, settings, isFound) => {
+    const conf = confOf(settings);
+    const plan = await planSplits({ conf, planner, paths: scratch({ "2026/12/01/a": "x" }) });
+    expect(byCode(planFindings(plan, conf)).SUBDIRECTORY_SKIPPED?.severity).toBe(
+      isFound ? "warning" : undefined,
+    );
+  },
+);
+
 describe("settings", () => {
   const files = [file("a", 1000)];
   const settings = { [Key.maxSize]: 100, [Key.maps]: 2 };
@@ -50,11 +66,31 @@ describe("settings", () => {
     "mapred.input.fileinputformat.split.maxsize",
     "mapreduce.fileinputformat.split.maxsize",
     "split.maxsize",
+    "mapreduce.input.fileinputformat.split.maxsise",
+    "mapreduce.input.fileinputformat.split.maxszie",
   ])("%s is pointed out as a slip, until the right key is set", async (key) => {
     const { plan, found } = await planned(files, { [key]: 100 });
     expect([plan.count, found.MISSPELT_SETTING.settings]).toEqual([1, { [Key.maxSize]: "100" }]);
     const cured = await planned(files, { [key]: 100, ...found.MISSPELT_SETTING.settings });
     expect([cured.plan.count, cured.found.MISSPELT_SETTING]).toEqual([10, undefined]);
+  });
+
+  test.each([
+    ["examples/data", "spark.sql.files.maxPartitionByte", ["spark.sql.files.maxPartitionBytes"]],
+    ["examples/events", "split-sise", ["split-size"]],
+    ["examples/events", "Split-Size", []],
+    ["examples/data", "formats", []],
+  ])("under spark on %s, %s is a slip for %j", async (paths, key, meant) => {
+    const conf = confOf({ [key]: 171442176 });
+    const found = byCode(planFindings(await planSplits({ conf, paths, planner: "spark" }), conf));
+    expect(Object.keys(found.MISSPELT_SETTING?.settings ?? {})).toEqual(meant);
+  });
+
+  test("Spark's file of settings, passed by hand, leads to its planner", async () => {
+    const directory = scratch({ "spark-defaults.conf": "spark.executor.cores 4\n" });
+    const conf = confOf().addResource(join(directory, "spark-defaults.conf"));
+    const plan = await planSplits({ conf, inventory: inventoryOf(files) });
+    expect(byCode(planFindings(plan, conf)).UNREAD_SETTING.cure).toContain("--planner spark");
   });
 
   test("an old name, or another program's key, is no slip", async () => {

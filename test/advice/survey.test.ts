@@ -706,13 +706,13 @@ describe("owners and changes", () => {
     const survey = (...args: string[]) =>
       splitwright(["survey", "--inventory", "today", "--since", "earlier", ...args], { cwd }).stdout;
     const text = survey("--by", "table");
-    expect(text).toMatch(/^\/w\/t +190 +25 +90 +9.7 GiB +90 KiB +190 +101 .* ads$/m);
+    expect(text).toMatch(/^\/w\/t +190 +25 +90 +9.7 GiB +90 KiB +101 +190 +101 .* ads$/m);
     expect(text).toContain("2 tables grew: /w/t (+165), /w/new (+9).\n1 table shrank: /w/mended (-49).");
     expect(JSON.parse(survey("--by", "OWNER", "--format", "json", "--top", "1")).owners).toMatchObject([
       { owner: "ads", bytesBefore: 25 * KIB },
     ]);
     expect(survey("--by", "table", "--format", "csv").split("\n")[1]).toMatch(
-      /^\/w\/t,plain,190,\d+,90,190,101,92160,0,0,.*,ads,,25,25600$/,
+      /^\/w\/t,plain,190,\d+,90,190,101,92160,0,0,.*,ads,,101,25,25600$/,
     );
   });
 });
@@ -822,4 +822,12 @@ test.each([
     stdout: "",
     stderr: expect.stringContaining(args[1]),
   });
+});
+
+test("a compaction that adds tasks counts against the saving, and its fewer files are shown", async () => {
+  const survey = await surveyTables({ paths: "examples/events", ...SPARK });
+  expect([...survey.tables()]).toMatchObject([
+    { files: 283, filesIfCompacted: 178, tasks: 227, tasksIfCompacted: 234 },
+  ]);
+  expect(survey.totals.tasksSaved).toBe(-7);
 });

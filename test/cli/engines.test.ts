@@ -28,6 +28,10 @@ test("without a planner, Spark's keys and a partitioned table lead to --planner 
   expect(splitwright(["explain", "t"], { cwd }).stderr).toContain("--planner spark");
 });
 
+test("--conf with a key that is not Spark's leads to -D", () => {
+  expect(splitwright(["conf", "--conf", "split-size=1"]).stderr).toContain("-D split-size=");
+});
+
 test("conf shows the value that a plan would use", () => {
   const cwd = scratch({
     "spark/spark-defaults.conf": "spark.sql.files.maxPartitionBytes 256m\nspark.hadoop.dfs.blocksize 5\n",

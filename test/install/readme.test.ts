@@ -13,7 +13,7 @@ test("the README's commands work in a fresh clone", async () => {
     .map(([, block]) => block)
     .filter((block) => !block.includes("npm test"));
   let printed = "";
-  for (const block of blocks) printed += await shell(clone, block);
+  for (const block of blocks) printed += await shell(clone, block, { TZ: "Europe/Berlin" });
 
   const [, shown] = /```text\n(.*?)```/s.exec(readme);
   for (const line of shown.split("\n")) if (line !== "…") expect(printed).toContain(line);

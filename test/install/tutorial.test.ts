@@ -12,5 +12,5 @@ test("the tutorial's steps on this machine print what it shows", async () => {
   expect(steps).toHaveLength(8);
   const cwd = scratch();
   cpSync("examples", `${cwd}/examples`, { recursive: true });
-  for (const step of steps) await runSection(PAGE, step, { cwd });
+  for (const step of steps) await runSection(PAGE, step, { cwd, env: { TZ: "Europe/Berlin" } });
 });

@@ -58,6 +58,17 @@ describe("under spark", () => {
     );
   });
 
+  test.each([
+    [{ where: "ts >= '2026-03-12'" }, true],
+    [{ where: "to_date(ts) = '2026-03-12'" }, true],
+    [{ where: "ts >= '2026-03-12 00:00:00Z' AND country = 'DE'" }, false],
+    [{ settings: { timestampAsOf: "2100-01-01" } }, true],
+  ])("%j rests on this machine's time zone: %s", async (options, isAssumed) => {
+    const settings = { "spark.sql.session.timeZone": undefined, ...options.settings };
+    const { plan, codes } = await planned({ paths: "examples/events", ...options, settings });
+    expect([codes.includes("TIME_ZONE_ASSUMED"), plan.prediction.isEstimate]).toEqual([isAssumed, isAssumed]);
+  });
+
   test("a table beside other input is refused", async () => {
     const paths = ["examples/data", "examples/events"];
     await expect(planned({ paths, planner: "spark" })).rejects.toMatchObject(
@@ -262,7 +273,7 @@ describe("advice", () => {
     expect(splitwright(["explain", "examples/events", ...CORES]).stdout).toMatch(
       /^227 partitions(?![^]*If compacted)/,
     );
-    expect(splitwright(["survey", "examples/events", ...CORES]).stdout).toMatch(/227 +234[^]*no fewer tasks/);
+    expect(splitwright(["survey", "examples/events", ...CORES]).stdout).toMatch(/227 +234[^]*7 more tasks/);
   });
 
   test("tune turns the key that Iceberg reads", async () => {

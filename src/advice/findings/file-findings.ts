@@ -28,6 +28,7 @@ const NAMED_PATHS = 3;
 
 export function* fileFindings(analysis: Analysis): Generator<DraftFinding> {
   yield* deadFiles(analysis);
+  yield* skippedDirectories(analysis);
   yield* unsplittableFiles(analysis);
   const { plan, pieces } = analysis;
   const { inventory, descriptor } = plan;
@@ -62,6 +63,24 @@ function* deadFiles({ plan, tasks }: Analysis): Generator<DraftFinding> {
     cost: readingSeconds(tasks.totalBytes),
     figures: { tables: managedTables.length },
     paths: managedTables.slice(0, NAMED_PATHS).map(({ path }) => path),
+  };
+}
+
+function* skippedDirectories({ plan: { skippedList }, conf }: Analysis): Generator<DraftFinding> {
+  const outside = skippedList.firstWith("outside");
+  const isAccepted = conf.getBoolean(Key.ignoreSubdirs, false);
+  const path = (outside ?? (isAccepted ? undefined : skippedList.firstWith("subdirectory")))?.path;
+  if (path === undefined) return;
+  yield {
+    code: "SUBDIRECTORY_SKIPPED",
+    severity: "warning",
+    message: outside
+      ? `Spark reads partition directories (name=value), or else only the files directly in its input, so it leaves out files such as ${path}.`
+      : `directories inside the input are not read, which leaves out ${path}.`,
+    cure: outside
+      ? "--recursive (Spark's recursiveFileLookup) reads them all."
+      : `Read them with --recursive (${Key.recursive}=true), or accept that with -D ${Key.ignoreSubdirs}=true.`,
+    paths: [path],
   };
 }
 

@@ -36,11 +36,30 @@ function gistOf(key: string): string {
     .replace(/[^a-z]/g, "");
 }
 
+/** Whether one letter is missing, added or wrong, or two neighbours have changed places. */
+function isOneLetterOff(a: string, b: string): boolean {
+  let at = 0;
+  while (at < a.length && a[at] === b[at]) at++;
+  const [x, y] = [a.slice(at), b.slice(at)];
+  return x === y.slice(1) || x.slice(1) === y || x.slice(1) === y.slice(1) || x === y[1] + y[0] + y.slice(2);
+}
+
+/** A shorter name is one letter away from too many words that a job may use for its own keys. */
+const SHORTEST_NEAR_GIST = 8;
+
 /** Hadoop takes any key without a word, so a slip leaves the plan as it was. */
-function* misspeltSettings({ conf }: Analysis): Generator<DraftFinding> {
-  const known = new Map(PLANNING_KEYS.map((key) => [gistOf(key), key]));
+function* misspeltSettings({ conf, plan: { descriptor } }: Analysis): Generator<DraftFinding> {
+  const rows = descriptor.model?.settings ?? [];
+  const ownKeys = [...descriptor.keys, ...rows.map(({ key }) => key)];
+  const known = new Map([...PLANNING_KEYS, ...ownKeys].map((key) => [gistOf(key), key]));
+  const near = [...SIZING_KEYS, ...ENGINE_KEYS, ...ownKeys]
+    .map(gistOf)
+    .filter(({ length }) => length >= SHORTEST_NEAR_GIST);
+  const options = rows.flatMap(({ key, isOption }) => (isOption ? key.toLowerCase() : []));
   for (const [key] of conf) {
-    const meant = known.get(gistOf(key));
+    if (!conf.isSetByUser(key) || options.includes(key.toLowerCase()) || ownKeys.includes(key)) continue;
+    const gist = gistOf(key);
+    const meant = known.get(gist) ?? known.get(near.find((other) => isOneLetterOff(gist, other)) ?? gist);
     if (meant === undefined || currentName(key) === meant || isSetForThisJob(conf, meant)) continue;
     yield {
       code: "MISSPELT_SETTING",

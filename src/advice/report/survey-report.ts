@@ -79,7 +79,7 @@ ${survey.findings.length > 0 && findingsSection(survey.findings)}
 function heading({
   totals: { tablesToCompact, tableCount, tasksSaved, splits, files, bytes },
 }: Survey): string {
-  if (tasksSaved === 0)
+  if (tasksSaved <= 0)
     return `${plural(files, "file")}, ${formatBytes(bytes)}, in ${plural(tableCount, "table")}`;
   return `Compacting ${plural(tablesToCompact, "table")} would save ${formatCount(tasksSaved)} of ${plural(splits, "task")}`;
 }
@@ -169,7 +169,7 @@ function firstOwners(survey: Survey): Markup | false {
     "By the small files that they own.",
     rows.slice(0, LEADERS).map(({ owner, smallFiles, tablesToCompact, tasksSaved, bytesToRewrite }) => ({
       name: shownName(owner ?? ""),
-      about: `${plural(tablesToCompact, "table")}, to save ${plural(tasksSaved, "task")}`,
+      about: `${plural(tablesToCompact, "table")}, to ${tasksSaved < 0 ? "add" : "save"} ${plural(Math.abs(tasksSaved), "task")}`,
       figure: plural(smallFiles, "small file"),
       aside: bytesToRewrite > 0 ? `rewrites ${formatBytes(bytesToRewrite)}` : "",
       value: smallFiles,

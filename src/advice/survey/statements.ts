@@ -97,6 +97,7 @@ function* plainRewrites(
     head +
     comments(
       `These only read the table. They write its small files anew under ${unlikeGlob(target)}.`,
+      `A reader whose glob matches ${NEW_FILES} may read them too, so do not leave them there.`,
       "Stop its writers first. Afterwards, in each directory that is read below, put the new files in place of the",
       `data files under ${plural(rule.smallBelow, "byte")}, and leave all else. This is not for a bucketed table.`,
       ...(formats.has("text") ? ["Each line is taken for a record, and no line for a header."] : []),

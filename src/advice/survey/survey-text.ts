@@ -43,6 +43,11 @@ const TABLE_COLUMNS: readonly TextColumn<SurveyedTable & { readonly isSure: bool
     isNumber: true,
     cell: (row) => (row.isSure ? formatBytes(row.bytesToRewrite) : "?"),
   },
+  {
+    title: "Files after",
+    isNumber: true,
+    cell: (row) => (row.isSure ? formatCount(row.filesIfCompacted) : "?"),
+  },
   { title: "Tasks", isNumber: true, cell: (row) => (row.isSure ? formatCount(row.tasks) : "?") },
   {
     title: "If compacted",
@@ -137,7 +142,9 @@ function savingLines({ totals, parts }: Survey): string[] {
   const sizes = `files under ${formatBytes(parts.rule.smallBelow)} into files of up to ${formatBytes(fileSize)}`;
   if (tablesToCompact === 0) return [`Joining ${sizes} would save about 0 tasks.`];
   const gain =
-    tasksSaved > 0 ? `save about ${plural(tasksSaved, "task")}` : "leave fewer files but no fewer tasks";
+    tasksSaved > 0
+      ? `save about ${plural(tasksSaved, "task")}`
+      : `leave fewer files but ${tasksSaved < 0 ? `about ${plural(-tasksSaved, "more task")}` : "no fewer tasks"}`;
   const saving = `would ${gain}, and rewrite ${formatBytes(bytesToRewrite)}`;
   return [
     bytesToRewrite > 0

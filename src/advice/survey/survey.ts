@@ -29,6 +29,7 @@ export interface SurveyedTable extends EarlierFigures {
   readonly bytes: number;
   /** The files under a quarter of the size that a compaction aims at. */
   readonly smallFiles: number;
+  readonly filesIfCompacted: number;
   readonly tasks: number;
   readonly tasksIfCompacted: number;
   readonly bytesToRewrite: number;
@@ -72,7 +73,7 @@ export interface SurveyTotals extends EarlierFigures {
   readonly deadBytes: number;
   /** The size of file that a compaction aims at. */
   readonly fileSize: number;
-  /** The tables that are worth compacting, and what that would save and rewrite. */
+  /** The tables that are worth compacting, and what that would save and rewrite. The saving can be negative. */
   readonly tablesToCompact: number;
   readonly tasksSaved: number;
   readonly bytesToRewrite: number;
@@ -92,6 +93,7 @@ export interface SurveyParts {
 /** @internal A table with the figures of its directories. */
 export interface RankedTable {
   readonly table: Table;
+  readonly filesIfCompacted: number;
   readonly tasks: number;
   readonly tasksIfCompacted: number;
   readonly bytesToRewrite: number;
@@ -152,7 +154,6 @@ export class Survey {
     };
   }
 
-  /** The tables in the order of the report, or the first `top` of them. */
   /** @internal The releases of one engine that would not make `splits` tasks in all. */
   onOtherReleases(releases: Releases, splits: number): Prediction["otherReleases"] {
     const more = [...(this.parts.tally.planner.moreTasksOn.get(releases) ?? [])];
@@ -217,7 +218,7 @@ export class Survey {
   }
 
   /** @internal */
-  describe({ table, tasks, tasksIfCompacted, bytesToRewrite }: RankedTable): SurveyedTable {
+  describe({ table, filesIfCompacted, tasks, tasksIfCompacted, bytesToRewrite }: RankedTable): SurveyedTable {
     const { warehouse, earlier } = this.parts;
     const { directory, format, files, bytes, smallFiles, dead, scanned, newest, owner } = table;
     return {
@@ -226,6 +227,7 @@ export class Survey {
       files,
       bytes,
       smallFiles,
+      filesIfCompacted,
       tasks,
       tasksIfCompacted,
       bytesToRewrite,
@@ -276,7 +278,7 @@ function gainsOf(
   for (const { isWorthCompacting, tasks, tasksIfCompacted, bytesToRewrite } of tables) {
     if (!isWorthCompacting) continue;
     gains.tablesToCompact++;
-    gains.tasksSaved += Math.max(0, tasks - tasksIfCompacted);
+    gains.tasksSaved += tasks - tasksIfCompacted;
     gains.bytesToRewrite += bytesToRewrite;
   }
   return gains;
@@ -302,6 +304,7 @@ function rank({ warehouse: { tableOf }, figures, tally }: SurveyParts): RankedTa
     const bytesToRewrite = rewritten[directory];
     return {
       table,
+      filesIfCompacted: table.files - (bytesToRewrite > 0 ? fewerFiles : 0),
       tasks,
       tasksIfCompacted,
       bytesToRewrite,

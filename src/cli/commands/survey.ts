@@ -43,7 +43,7 @@ const VIEWS = {
   table: {
     member: "tables",
     columns:
-      "path format files bytes smallFiles tasks tasksIfCompacted bytesToRewrite deadBytes deleteFiles modified owner note",
+      "path format files bytes smallFiles tasks tasksIfCompacted bytesToRewrite deadBytes deleteFiles modified owner note filesIfCompacted",
   },
   owner: {
     member: "owners",

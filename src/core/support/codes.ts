@@ -261,16 +261,12 @@ export const CODES = {
       warning:
         "The room in Tez's queue, `splitwright.tez.slots`, is not set, and a fuller queue would give fewer tasks.",
     },
-    SUBDIRECTORY_SKIPPED: {
-      warning:
-        "`combine`, Spark or Hive leaves out files in directories inside the input, as its engine does.",
-    },
     SUFFIX_NOT_LOWER_CASE: {
       warning: "Spark 3 and Hive 3 see no codec in a name like `X.GZ`, and read the file as text.",
     },
     TIME_ZONE_ASSUMED: {
       warning:
-        "Spark's time zone is not set, and `modifiedBefore` or `modifiedAfter` may choose other files in another zone than this machine's.",
+        "Spark's time zone is not set, and in another zone than this machine's, a time in a filter or an option may choose other files.",
     },
   },
   notes: {
@@ -398,12 +394,12 @@ export const CODES = {
     },
     UNREAD_SETTING: {
       finding:
-        "A sizing key, or a setting of Spark, Tez or Hive, is set for this job, not in a site file, and has no effect on this plan.",
+        "A sizing key, or a setting of Spark, Tez or Hive, is set for this job, and has no effect on this plan. A site file counts only if it is another engine's, which you passed by hand.",
       severity: ["warning"],
       cure: "The keys that it does read, or the planner that reads this one",
     },
     MISSPELT_SETTING: {
-      finding: "A key differs from a planning key only in case, punctuation or its prefix.",
+      finding: "A key differs from a planning key only in case, punctuation, its prefix or one letter.",
       severity: ["warning"],
       cure: "The right key",
     },
@@ -489,6 +485,12 @@ export const CODES = {
         "The input holds, or lies in, a Delta, Iceberg, Hudi or transactional Hive table, or a Spark stream's output. The plan counts files that its engine does not read. In a survey: tables hold files that their logs no longer name; the figure `bytes` adds them up. Info if they are under a quarter of those tables' live bytes.",
       severity: ["warning", "info"],
       cure: "Plan the table [from its log](tables.md). In a survey, the engine's own clean-up, such as `VACUUM`",
+    },
+    SUBDIRECTORY_SKIPPED: {
+      warning:
+        "`combine`, Spark or Hive leaves out files in directories inside the input, as its engine does.",
+      severity: ["warning"],
+      cure: "`--recursive`",
     },
     UNSPLITTABLE_FILES: {
       finding:

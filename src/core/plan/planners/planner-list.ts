@@ -46,10 +46,10 @@ export function descriptorOf(name: PlannerName, conf: Settings, inventory?: Inve
   return PLANNERS[name].variant?.(conf, inventory) ?? PLANNERS[name];
 }
 
-/** Each engine's settings, and the planner that reads them. */
+/** Each engine's settings and site files, and the planner that reads them. */
 const ENGINES = [
-  { planner: "spark", engine: "Spark", settings: SPARK_SETTINGS },
-  { planner: "tez", engine: "Tez or Hive", settings: HIVE_SETTINGS },
+  { planner: "spark", engine: "Spark", settings: SPARK_SETTINGS, file: /spark-defaults\.conf$/ },
+  { planner: "tez", engine: "Tez or Hive", settings: HIVE_SETTINGS, file: /(hive|tez)-site\.xml$/ },
 ];
 const ENGINE_KEY = /^(splitwright\.)?(spark|tez|hive)\./;
 
@@ -62,11 +62,17 @@ export const ENGINE_KEYS: readonly string[] = ENGINES.flatMap(({ settings }) =>
 export function unreadEngineSettings({ model, keys }: Planner, input: KnownInput): IdleSetting[] {
   const { conf } = input;
   const known = [...keys, ...(model?.settings ?? []).map(({ key }) => key)].map((key) => key.toLowerCase());
+  // Hadoop's planners look for no engine's site files.
+  const isPassedByHand = (key: string, file: RegExp): boolean =>
+    model === undefined && conf.getPropertySources(key).some((source) => file.test(source));
   const foreign = ENGINES.filter(({ engine }) => engine !== model?.releases.engine).flatMap(
-    ({ planner, engine, settings }) =>
+    ({ planner, engine, settings, file }) =>
       givenSettings(conf, settings)
         .filter(({ key, isOption, isPlainWord }) => (isOption ? !isPlainWord : ENGINE_KEY.test(key)))
-        .filter(({ key }) => !known.includes(key.toLowerCase()) && isSetForThisJob(conf, key))
+        .filter(
+          ({ key }) =>
+            !known.includes(key.toLowerCase()) && (isSetForThisJob(conf, key) || isPassedByHand(key, file)),
+        )
         .map(({ key }) => ({
           key,
           reason: `it is a setting of ${engine}`,

@@ -79,7 +79,7 @@ const SETTINGS: readonly EngineSetting[] = [
 export function icebergPlanner(spark: Planner): Planner {
   const { api, taskNoun, takesFilter, siteFiles, select } = spark;
   const compact =
-    "Compact the table with rewrite_data_files; `splitwright survey --format sql` prints the statement.";
+    "Compact the table with rewrite_data_files; `splitwright survey --format sql` on the table prints the statement.";
   return {
     ...{ api, taskNoun, takesFilter, siteFiles, select },
     origin: "Iceberg's scan under Spark",

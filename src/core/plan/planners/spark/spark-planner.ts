@@ -70,8 +70,9 @@ export const sparkPlanner: Planner = {
     hasFineSteps: true,
     // The cost of opening a file trades one skew for the other, so neither cure turns it.
     byteSkewCure:
-      "Spark gives partitions of small files fewer bytes. `splitwright survey --format sql` prints the statements that compact those files.",
-    fileSkewCure: "Compact the small files: `splitwright survey --format sql` prints the statements.",
+      "Spark gives partitions of small files fewer bytes. `splitwright survey --format sql` on the same input prints the statements that compact those files.",
+    fileSkewCure:
+      "Compact the small files: `splitwright survey --format sql` on the same input prints the statements.",
     localityCure: "Spark packs by size, not by host. Files of about one block each stay local.",
     unknownCodecNote: "Spark 4.1 and later decode .gzip and .zstd by themselves.",
   },

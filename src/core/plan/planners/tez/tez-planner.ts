@@ -34,7 +34,7 @@ export const tezPlanner: Planner = {
   advice: {
     fewerTasksCure: "Tez groups by host and by rack, and never across racks. Take the nearest count.",
     byteSkewCure: `Tez never divides a split. Make the splits smaller than a task, or raise ${TezKey.minSize}.`,
-    fileSkewCure: `Compact the small files with the statements of \`splitwright survey --format sql\`, or set ${TezKey.byCount}=true, so that a task has a limit on its splits too.`,
+    fileSkewCure: `Compact the small files with the statements of \`splitwright survey --format sql\` on the same input, or set ${TezKey.byCount}=true, so that a task has a limit on its splits too.`,
     localityCure: `Set ${TezKey.nodeLocalOnly}=true, which makes more and smaller tasks, or keep splits within a block.`,
   },
 };
