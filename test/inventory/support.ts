@@ -1,4 +1,5 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Configuration } from "../../src/config/configuration.js";
@@ -20,11 +21,13 @@ export function confOf(settings: Record<string, string | number> = {}) {
 
 /** Reads `data` as a listing, whose messages call it "listing". */
 export async function readListing(data: string | Uint8Array, options: InventoryOptions = {}) {
-  const directory = mkdtempSync(join(tmpdir(), "splitwright-"));
-  const unplaced = (message: string) => message.replaceAll(`${directory}/`, "");
+  // A directory for each of thousands of listings would take longer than reading them.
+  const prefix = join(tmpdir(), `splitwright-${randomUUID()}-`);
+  const file = `${prefix}listing`;
+  const unplaced = (message: string) => message.replaceAll(prefix, "");
+  writeFileSync(file, data, { flag: "wx" });
   try {
-    writeFileSync(join(directory, "listing"), data);
-    const inventory = await readInventory(join(directory, "listing"), options);
+    const inventory = await readInventory(file, options);
     inventory.notes.forEach(
       (note, at) => (inventory.notes[at] = { ...note, message: unplaced(note.message) }),
     );
@@ -34,7 +37,7 @@ export async function readListing(data: string | Uint8Array, options: InventoryO
       ? new SplitwrightError(error.code, unplaced(error.message))
       : error;
   } finally {
-    rmSync(directory, { recursive: true });
+    rmSync(file);
   }
 }
 

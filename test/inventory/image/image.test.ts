@@ -27,6 +27,8 @@ afterAll(() => fs.rmSync(scratch, { recursive: true }));
 afterEach(() => void vi.restoreAllMocks());
 
 function read(bytes: Uint8Array, options?: InventoryOptions) {
+  // Some file systems wait for the disk when a file is overwritten.
+  fs.rmSync(file, { force: true });
   fs.writeFileSync(file, bytes);
   return readInventory(file, options);
 }

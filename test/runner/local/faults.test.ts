@@ -14,6 +14,7 @@ import { defineJob, filesIn, isRunning, runJob } from "./jobs.js";
 /** The longer file's task comes first and commits; the task that reads "bad" then goes wrong. */
 const INPUT = { "in/first": "a good line\n", "in/second": "bad\n" };
 const ONE_BY_ONE = { "mapreduce.local.map.tasks.maximum": 1, "mapreduce.job.reduces": 0 };
+const IMPATIENT = { "mapreduce.task.timeout": 2000 };
 const NOTHING_LEFT = { state: "FAILED", output: undefined, leftovers: [] };
 
 const moduleThat = (fault: string) => `
@@ -29,23 +30,23 @@ async function expectEnded(pidFile: string) {
   await eventually(() => expect(isRunning(readFileSync(pidFile, "utf8"))).toBe(false));
 }
 
-async function moduleFails(fault: string, diagnostics: RegExp) {
+async function moduleFails(fault: string, diagnostics: RegExp, settings = {}) {
   const result = await runJob({
     files: { ...INPUT, "job.ts": moduleThat(fault) },
-    settings: { ...ONE_BY_ONE, "mapreduce.task.timeout": 2000 },
+    settings: { ...ONE_BY_ONE, ...settings },
   });
   expect(result).toMatchObject({ ...NOTHING_LEFT, diagnostics: expect.stringMatching(diagnostics) });
   expect(result.diagnostics).toContain("in/second:0+4");
   await expectEnded(join(result.directory, "pid"));
 }
 
-async function commandFails(role: string, fault: string, diagnostics: RegExp) {
+async function commandFails(role: string, fault: string, diagnostics: RegExp, settings = {}) {
   const result = await runJob({
     files: {
       in: "a\n",
       "bad.sh": `cat; sleep 60 >/dev/null 2>&1 & echo $! > $DIR/pid; echo last words >&2; ${fault}`,
     },
-    settings: { "mapreduce.task.timeout": 2000 },
+    settings,
     mapper: "cat",
     [role]: "sh $DIR/bad.sh",
   });
@@ -70,10 +71,10 @@ describe("a task that goes wrong leaves no output, file or process", () => {
   // Side by side, so that the time-out is waited for only once.
   test("in one that hangs", () =>
     Promise.all([
-      moduleFails("for (;;);", /timed out after 2 s[^]*last words/),
-      moduleFails("await new Promise(() => {})", /timed out after 2 s/),
-      commandFails("mapper", "wait", /timed out[^]*last words/),
-      commandFails("combiner", "wait", /timed out[^]*last words/),
+      moduleFails("for (;;);", /timed out after 2 s[^]*last words/, IMPATIENT),
+      moduleFails("await new Promise(() => {})", /timed out after 2 s/, IMPATIENT),
+      commandFails("mapper", "wait", /timed out[^]*last words/, IMPATIENT),
+      commandFails("combiner", "wait", /timed out[^]*last words/, IMPATIENT),
     ]));
 
   test("in a committer's commitJob", async () => {
@@ -115,8 +116,7 @@ test("a module, mapper, combiner or reducer that reports progress outlives the t
       [role]: "sh $DIR/slow.sh",
     })),
   ];
-  const settings = { "mapreduce.task.timeout": 2000 };
-  const results = await Promise.all(jobs.map((job) => runJob({ ...job, settings })));
+  const results = await Promise.all(jobs.map((job) => runJob({ ...job, settings: IMPATIENT })));
   expect(results.map(({ diagnostics }) => diagnostics)).toEqual(["", "", "", ""]);
 });
 
