@@ -30,9 +30,10 @@ export function peerClassPath(peer: string): string {
     .sort()
     .map((name) => join(folder, name))
     .concat(join(here, "ListedFiles.java"));
-  const classes = cached(`${peer}-classes`, [pom, ...sources], (directory) => {
+  // Only a peer that names LocalSpark can compile it, so javac is left to find it.
+  const classes = cached(`${peer}-classes`, [pom, ...sources, join(here, "LocalSpark.java")], (directory) => {
     const flags = [...LIGHT_JVM.map((flag) => `-J${flag}`), "-proc:none", "-encoding", "UTF-8"];
-    tool("javac", [...flags, "-cp", jars, "-d", directory, ...sources]);
+    tool("javac", [...flags, "-cp", jars, "-sourcepath", here, "-d", directory, ...sources]);
   });
   return [folder, classes, jars].join(delimiter);
 }

@@ -1,8 +1,3 @@
-import com.google.gson.Gson;
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.io.PrintStream;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -27,42 +22,27 @@ public class Hudi {
   }
 
   public static void main(String[] args) throws Exception {
-    PrintStream answers = System.out;
-    System.setOut(System.err);
-    SparkSession spark =
-        SparkSession.builder()
-            .master("local[1]")
-            .config("spark.driver.host", "127.0.0.1")
-            .config("spark.driver.bindAddress", "127.0.0.1")
-            .config("spark.ui.enabled", "false")
-            .config("spark.log.level", "OFF")
-            .config("spark.sql.codegen.wholeStage", "false")
-            .config("spark.sql.session.timeZone", "UTC")
-            .config("spark.sql.warehouse.dir", args[0] + "/spark-warehouse")
+    SparkSession.Builder builder =
+        LocalSpark.builder(args[0])
             .config("spark.sql.extensions", "org.apache.spark.sql.hudi.HoodieSparkSessionExtension")
             .config("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
-            .config("spark.kryo.registrator", "org.apache.spark.HoodieSparkKryoRegistrar")
-            .getOrCreate();
-    Gson gson = new Gson();
-    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-    for (String line; (line = input.readLine()) != null; ) {
-      Request request = gson.fromJson(line, Request.class);
-      request.settings.forEach((key, value) -> {
-        if (key.startsWith("spark.")) spark.conf().set(key, value);
-      });
-      Object answer;
-      try {
-        answer = request.sql == null ? Map.of("partitions", scan(spark, request)) : write(spark, request);
-      } catch (Exception refusal) {
-        Throwable cause = refusal;
-        while (cause.getCause() != null) cause = cause.getCause();
-        answer = Map.of("refusal", refusal + "\n" + cause);
-      }
-      answers.println(gson.toJson(answer));
-    }
-    spark.stop();
+            .config("spark.kryo.registrator", "org.apache.spark.HoodieSparkKryoRegistrar");
+    LocalSpark.serve(builder, Request.class, Hudi::answer);
     // Hudi leaves threads behind.
     System.exit(0);
+  }
+
+  static Object answer(SparkSession spark, Request request) {
+    request.settings.forEach((key, value) -> {
+      if (key.startsWith("spark.")) spark.conf().set(key, value);
+    });
+    try {
+      return request.sql == null ? Map.of("partitions", scan(spark, request)) : write(spark, request);
+    } catch (Exception refusal) {
+      Throwable cause = refusal;
+      while (cause.getCause() != null) cause = cause.getCause();
+      return Map.of("refusal", refusal + "\n" + cause);
+    }
   }
 
   static Object write(SparkSession spark, Request request) {

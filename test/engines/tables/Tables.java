@@ -1,10 +1,4 @@
-import com.google.gson.Gson;
-import com.google.gson.GsonBuilder;
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.io.PrintStream;
 import java.lang.reflect.Method;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -47,21 +41,13 @@ public class Tables {
     Map<String, String> settings = Map.of();
   }
 
+  static boolean hasWritten;
+
   public static void main(String[] args) throws Exception {
-    PrintStream answers = System.out;
-    System.setOut(System.err);
     // With its pool of threads, Iceberg plans one snapshot differently each time.
     System.setProperty("iceberg.scan.plan-in-worker-pool", "false");
     SparkSession.Builder builder =
-        SparkSession.builder()
-            .master("local[1]")
-            .config("spark.driver.host", "127.0.0.1")
-            .config("spark.driver.bindAddress", "127.0.0.1")
-            .config("spark.ui.enabled", "false")
-            .config("spark.log.level", "OFF")
-            .config("spark.sql.codegen.wholeStage", "false")
-            .config("spark.sql.session.timeZone", "UTC")
-            .config("spark.sql.warehouse.dir", args[0] + "/spark-warehouse")
+        LocalSpark.builder(args[0])
             .config(
                 "spark.sql.extensions",
                 "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions,"
@@ -75,21 +61,13 @@ public class Tables {
           .config(catalog + ".cache-enabled", "false")
           .config(catalog + ".warehouse", args[0]);
     }
-    SparkSession spark = builder.getOrCreate();
-    Gson gson = new GsonBuilder().serializeNulls().create();
-    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-    boolean hasWritten = false;
-    for (String line; (line = input.readLine()) != null; ) {
-      Request request = gson.fromJson(line, Request.class);
-      // Delta's cache would keep the files in the writer's order, which no reader sees.
-      if (hasWritten && request.sql == null) DeltaLog.clearCache();
-      hasWritten = request.sql != null;
-      answers.println(gson.toJson(answer(spark, request)));
-    }
-    spark.stop();
+    LocalSpark.serve(builder, Request.class, Tables::answer);
   }
 
   static Object answer(SparkSession spark, Request request) {
+    // Delta's cache would keep the files in the writer's order, which no reader sees.
+    if (hasWritten && request.sql == null) DeltaLog.clearCache();
+    hasWritten = request.sql != null;
     Map<String, String> before = CollectionConverters.asJava(spark.conf().getAll());
     List<String> keys = request.settings.keySet().stream().filter(key -> key.startsWith("spark.")).toList();
     try {
