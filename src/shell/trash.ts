@@ -41,6 +41,15 @@ export async function moveToTrash(call: Invocation, entry: Found): Promise<boole
 
 /** Throws where that cannot be learned, since a wrong "no" removes for good. */
 async function hasTrash({ conf, signal }: Invocation, store: FileSystem): Promise<boolean> {
+  if (!/^$|\.TrashPolicyDefault$/.test(conf.getTrimmed(POLICY_KEY) ?? "")) {
+    throw new SplitwrightError(
+      "UNSUPPORTED_CLASS",
+      `only Java can tell what ${conf.describe(POLICY_KEY)} keeps, and where.`,
+      {
+        cure: `To use the usual trash, give -D ${POLICY_KEY}=org.apache.hadoop.fs.TrashPolicyDefault and set fs.trash.interval above 0.`,
+      },
+    );
+  }
   if (conf.getFloat("fs.trash.interval", 0) > 0) return true;
   const minutes = await store.trashMinutes?.(signal).catch((error: unknown) => {
     if (codeOf(error) !== "UNSUPPORTED") throw error;
@@ -50,15 +59,7 @@ async function hasTrash({ conf, signal }: Invocation, store: FileSystem): Promis
       { cure: "To use the trash, set fs.trash.interval above 0." },
     );
   });
-  if (minutes) return true;
-  if (/^$|\.TrashPolicyDefault$/.test(conf.getTrimmed(POLICY_KEY) ?? "")) return false;
-  throw new SplitwrightError(
-    "UNSUPPORTED_CLASS",
-    `only Java can tell what ${conf.describe(POLICY_KEY)} keeps.`,
-    {
-      cure: "To use the usual trash, set fs.trash.interval above 0.",
-    },
-  );
+  return Boolean(minutes);
 }
 
 /** The store's own trash if it lies under the mount point, and otherwise .Trash/USER there. */

@@ -355,9 +355,11 @@ describe("roots, mount tables and the trash", () => {
 
   test("-rm stops where only a Java class knows whether there is a trash", async () => {
     const { run, tree } = disk({ f: "1" });
-    expect(await run("fs.trash.classname=com.example.Policy -rm @/f")).toMatchObject(
-      refused("com.example.Policy"),
-    );
+    for (const minutes of [0, 1]) {
+      expect(
+        await run(`fs.trash.interval=${minutes} fs.trash.classname=com.example.Policy -rm @/f`),
+      ).toMatchObject(refused("com.example.Policy"));
+    }
     expect(await tree()).toEqual({ f: "1" });
   });
 });
