@@ -138,6 +138,12 @@ async function verdictOn(line: string[], index: number, failure: string | null, 
   }
   if (ours.state === "refused" && ours.codes.every((code) => REFUSALS.test(code)))
     return "Hadoop succeeds; we refuse by name";
+  if (ours.state === "refused" && ours.codes.every((code) => code === "TYPE_MISMATCH")) {
+    const written = Object.values(await hadoop.read(`hadoop${index}`)).join("");
+    // A SequenceFile's header is no record.
+    if (written.replace(/^\S+ \S+ (NONE|RECORD|BLOCK) .*\n/gm, "") === "")
+      return "Hadoop meets no record of the wrong class; we refuse";
+  }
   if (ours.state === "failed" && said(["UNREADABLE_RECORDS"]))
     return "Hadoop passes over damaged data; we refuse it";
   if (ours.state !== "succeeded") return `FAULT: ${ours.state}`;

@@ -85,12 +85,23 @@ describe("the data", () => {
 });
 
 describe("classes and settings", () => {
+  test.each([
+    ["mapreduce.task.io.sort.mb", "2048"],
+    ["mapreduce.task.io.sort.factor", "many"],
+    ["stream.num.map.output.key.fields", "two"],
+  ])("%s=%s is one error for a local job", async (key, value) => {
+    expect(await problems(piped({}, { [key]: value }))).toEqual(like(new RegExp(`^error .*${key}=`)));
+  });
+
   test.each<[string, (job: Job) => Job]>([
     ["the mapper gives LongWritable keys", (job) => job.setReducerCommand("wc -l")],
     ["the mapper gives Text keys", (job) => job.setInputFormatClass("KeyValueTextInputFormat")],
   ])("%s, and the cure declares them", async (message, change) => {
     const job = change(jobIn());
-    await expectFailsOnHadoop(job, `TYPE_MISMATCH: ${message}`);
+    for (const runner of ["local", "yarn"] as const)
+      expect(await problems(job.setRunner(runner))).toEqual(
+        like(new RegExp(`^error TYPE_MISMATCH: ${message}`)),
+      );
     const [{ settings = {} }] = await job.init();
     for (const [key, value] of Object.entries(settings)) job.getConfiguration().set(key, value);
     expect(await problems(job)).toEqual([]);

@@ -73,8 +73,8 @@ const SHUFFLE_NUMBERS: Readonly<Record<string, NumberRule>> = {
 };
 
 /** Checks the settings that every runner reads. */
-export function checkSettings(job: ResolvedJob): Finding[] {
-  const { kind, conf } = job;
+export async function checkSettings(job: ResolvedJob): Promise<Finding[]> {
+  const { kind, conf, runner } = job;
   const findings: Finding[] = [];
   // Streaming and modules hand every key to their tasks, so a cycle of variables in any of them stops the job.
   for (const [key] of conf) {
@@ -87,7 +87,8 @@ export function checkSettings(job: ResolvedJob): Finding[] {
   if (conf.getInt(Key.reduces, 1) < 0) {
     findings.push(jobError("BAD_SETTING", `${conf.describe(Key.reduces)} is negative.`, "Write 0 or more."));
   }
-  return [...findings, ...refusedByHadoop(job), ...skippedByHadoop(job), ...plainSpills(job)];
+  const refusedHere = runner.traits.runsHere && kind !== "java" ? await runner.check(conf, kind) : [];
+  return [...findings, ...refusedByHadoop(job, refusedHere), ...skippedByHadoop(job), ...plainSpills(job)];
 }
 
 function* skippedByHadoop({ conf }: ResolvedJob): Generator<Finding> {
@@ -119,8 +120,11 @@ function* plainSpills({ conf, runner }: ResolvedJob): Generator<Finding> {
   );
 }
 
-/** Hadoop takes any value at submission, and its tasks throw on a bad one. */
-function* refusedByHadoop({ conf, runner: { traits } }: ResolvedJob): Generator<Finding> {
+/** Hadoop takes any value at submission, and its tasks throw on a bad one. `said` are the local runner's own errors. */
+function* refusedByHadoop(
+  { conf, runner: { traits } }: ResolvedJob,
+  said: readonly Finding[],
+): Generator<Finding> {
   const hasReducers = conf.getInt(Key.reduces, 1) > 0;
   const refusal = (message: string, cure: string): Finding =>
     failsOnHadoop(traits, "BAD_SETTING", message, cure);
@@ -128,13 +132,15 @@ function* refusedByHadoop({ conf, runner: { traits } }: ResolvedJob): Generator<
     ...TASK_NUMBERS,
     ...(hasReducers && SHUFFLE_NUMBERS),
   })) {
-    if (!conf.isSetByUser(key)) continue;
+    if (!conf.isSetByUser(key) || said.some(({ message }) => message.includes(`${key}=`))) continue;
     try {
-      if (allows?.(conf[read](key, 0)) !== false) continue;
+      const value = conf[read](key, 0);
+      if (allows?.(value) !== false) continue;
       yield refusal(`Hadoop's tasks refuse ${conf.describe(key)}.`, `Write ${range}.`);
     } catch (error) {
       const { problem, cure } = curable(error);
-      yield refusal(`Hadoop's tasks ${problem}`, cure ?? "Write a number.");
+      // The local runner's tasks read many of these numbers too.
+      yield jobError("BAD_SETTING", `the job's tasks ${problem}`, cure ?? "Write a number.");
     }
   }
   const type = conf.get(Key.compressType, "RECORD");

@@ -16,7 +16,7 @@ import {
   type StageTypes,
   type Types,
 } from "../java/stock-classes.js";
-import { failsOnHadoop, jobWarning } from "../job-findings.js";
+import { jobError, jobWarning } from "../job-findings.js";
 import type { ResolvedJob } from "../resolve/resolve-job.js";
 import { sequenceHeaderOf } from "./data-checks.js";
 
@@ -38,9 +38,7 @@ function* typeMismatches(job: ResolvedJob, ownStages: ReadonlyMap<string, StageT
   const classKey = ClassKey[job.api];
   // A class may declare a type and never write a record of it.
   const fail = (message: string, cure: string, settings?: Finding["settings"]): Finding =>
-    ownStages.size > 0
-      ? jobWarning("TYPE_MISMATCH", message, cure, settings)
-      : failsOnHadoop(runner.traits, "TYPE_MISMATCH", message, cure, settings);
+    (ownStages.size > 0 ? jobWarning : jobError)("TYPE_MISMATCH", message, cure, settings);
 
   function* expectTypes(taker: string, wanted: Types, types: Types): Generator<Finding> {
     const side = firstDifference(wanted, types);
@@ -100,10 +98,10 @@ function* typeMismatches(job: ResolvedJob, ownStages: ReadonlyMap<string, StageT
     const side = firstDifference(shuffled, combined);
     if (side !== undefined) {
       const message = `the combiner gives ${describeSide(side, combined)}, and must give ${describeSide(side, shuffled)}, as the mapper does.`;
-      yield fail(
-        message,
-        "Leave out the combiner, or make both the mapper and the combiner commands of one protocol.",
-      );
+      const cure =
+        "Leave out the combiner, or make both the mapper and the combiner commands of one protocol.";
+      // The local runner puts up with some such combiners.
+      yield runner.traits.runsJava ? fail(message, cure) : jobWarning("TYPE_MISMATCH", message, cure);
     }
     types = yield* through(classKey.reducer, REDUCERS, shuffled);
   }
