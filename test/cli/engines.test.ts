@@ -50,6 +50,7 @@ test("conf shows the value that a plan would use", () => {
     "4MB\n",
     "5\n",
   ]);
+  expect([conf("spark.sql.shuffle.partitions"), conf("splitwright.hive.version")]).toEqual(["200\n", "4\n"]);
 });
 
 test("plan, explain, survey and a snapshot agree on a Hive table, and tune's settings give its count", () => {

@@ -169,6 +169,16 @@ describe("saved input", () => {
     },
   );
 
+  test("a listing of a Hudi table is not sent to a copy of its log alone", async () => {
+    const lines = ["/t/.hoodie/hoodie.properties", "/t/a.parquet"].map((path) =>
+      JSON.stringify({ path, length: 1 }),
+    );
+    const inventory = join(scratch({ listing: lines.join("\n") }), "listing");
+    await expect(planned({ inventory, planner: "spark" })).rejects.toMatchObject(
+      failure("TABLE_LOG_NEEDED", "whole table"),
+    );
+  });
+
   test("a snapshot of a table gives its plans without it", async () => {
     const table = tableWithDeadFile();
     const inventory = `${table}.snapshot`;

@@ -54,8 +54,10 @@ export function define(command: Command): void {
 /** The beginnings of the keys that an engine keeps in files of its own, and the planner that reads those. */
 const PLANNER_OF_PREFIX: Readonly<Record<string, PlannerName>> = {
   "spark.": "spark",
+  "splitwright.spark.": "spark",
   "tez.": "tez",
   "hive.": "tez",
+  "splitwright.hive.": "tez",
 };
 
 /** Without --planner, each key is seen as the planner of its own engine sees it. */
@@ -67,7 +69,7 @@ function views(session: Session, flags: Flags): (key: string) => View {
     const name = PLANNER_OF_PREFIX[prefix];
     const own = conf.copy();
     addSiteFiles(own, PLANNERS[name].siteFiles?.(own.env) ?? [], flags.conf);
-    const planner = prefix === "hive." ? hivePlanner(own) : descriptorOf(name, own);
+    const planner = prefix.endsWith("hive.") ? hivePlanner(own) : descriptorOf(name, own);
     if (planner.siteFiles !== PLANNERS[name].siteFiles)
       addSiteFiles(own, planner.siteFiles?.(own.env) ?? [], flags.conf);
     return { ...session, conf: own, planner };

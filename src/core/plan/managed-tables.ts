@@ -96,11 +96,14 @@ export function reportManagedTables(
 
 /** For a table that Spark reads by its log, in a listing that has only the names of the log's files. */
 export function logNeeded({ path, format }: ManagedTable): SplitwrightError {
+  const copy = format.log?.needsListing
+    ? "whole table, with its hidden files"
+    : `table, which needs only its ${format.log?.directory} directory`;
   return new SplitwrightError(
     "TABLE_LOG_NEEDED",
     `${path} is ${format.kind}. Spark takes its live files from ${path}/${format.log?.directory}, which a saved listing cannot open.`,
     {
-      cure: `Run \`splitwright plan ${shellWord(path)}\` without --inventory, or plan a copy of the table, which needs only its ${format.log?.directory} directory.`,
+      cure: `Run \`splitwright plan ${shellWord(path)}\` without --inventory, or plan a copy of the ${copy}.`,
     },
   );
 }

@@ -913,8 +913,9 @@ export const CODES = {
       cure: "`file#other`",
     },
     CACHE_ALIAS_INVALID: {
-      finding: "An alias is not one plain name.",
-      severity: ["error"],
+      finding:
+        "An alias is not one plain name, or holds a character that a NodeManager's shell would act on. The latter is only a warning for a local job.",
+      severity: ["error", "warning"],
       cure: "`file#other`",
     },
     CACHE_NOT_AN_ARCHIVE: {

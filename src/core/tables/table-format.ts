@@ -29,6 +29,8 @@ export interface TableLog {
   readonly entryFile?: RegExp;
   /** Whether Spark heeds the log only if the table's own directory is the input, and else lists the files. */
   readonly onlyAtRoot?: boolean;
+  /** Whether the log names only some of the live files, so that a copy of it alone cannot be planned. */
+  readonly needsListing?: boolean;
   /** The options of Spark's reader that choose a version. */
   readonly versionOptions: readonly string[];
 }

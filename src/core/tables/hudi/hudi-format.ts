@@ -6,5 +6,10 @@ export const hudiFormat: TableFormat = {
   deadFiles: "old versions of its files",
   marker: /\/\.hoodie\//,
   markerWords: ["/.hoodie/"],
-  log: { directory: ".hoodie", proof: /^hoodie\.properties$/, versionOptions: ["as.of.instant"] },
+  log: {
+    directory: ".hoodie",
+    proof: /^hoodie\.properties$/,
+    needsListing: true,
+    versionOptions: ["as.of.instant"],
+  },
 };

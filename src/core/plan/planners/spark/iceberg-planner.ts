@@ -14,7 +14,14 @@ import { badSetting, type Planner, type PlanRequest, type Sizing } from "../../p
 import type { SplitPlan } from "../../split-plan.js";
 import type { EngineSetting } from "../engine-settings.js";
 import { MIB, packingSizing, sizeText } from "../planner-parts.js";
-import { CoreKey, SessionKey, SPARK_RELEASES, SparkKey, SparkOption } from "./spark-keys.js";
+import {
+  CoreKey,
+  SessionKey,
+  SHUFFLE_PARTITIONS,
+  SPARK_RELEASES,
+  SparkKey,
+  SparkOption,
+} from "./spark-keys.js";
 import { jobCores } from "./spark-settings.js";
 
 const IcebergOption = { splitSize: "split-size", openCost: "file-open-cost", lookback: "lookback" } as const;
@@ -23,7 +30,7 @@ const IcebergKey = {
   splitSize: "spark.sql.iceberg.read.split-size",
   adaptive: "spark.sql.iceberg.read.adaptive-split-size.enabled",
   parallelism: "spark.sql.iceberg.read.adaptive-split-size.parallelism",
-  shufflePartitions: "spark.sql.shuffle.partitions",
+  shufflePartitions: SHUFFLE_PARTITIONS,
 } as const;
 
 const FILE_SCAN_KEYS = [

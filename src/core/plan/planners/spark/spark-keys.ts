@@ -46,6 +46,9 @@ export const SparkKey = {
   ignoreInvalidPartitions: "spark.sql.files.ignoreInvalidPartitionPaths",
 } as const;
 
+/** It sizes only Iceberg's scans. */
+export const SHUFFLE_PARTITIONS = "spark.sql.shuffle.partitions";
+
 /** Keys that are modelled, and have no part in sizing. */
 export const SessionKey = {
   defaultFormat: "spark.sql.sources.default",

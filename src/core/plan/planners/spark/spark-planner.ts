@@ -24,6 +24,7 @@ import { icebergPlanner } from "./iceberg-planner.js";
 import {
   formatCut,
   SessionKey,
+  SHUFFLE_PARTITIONS,
   SPARK_RELEASES,
   SPARK_SETTINGS,
   sparkFormat,
@@ -51,7 +52,17 @@ export const sparkPlanner: Planner = {
   keys: Object.values(SparkKey),
   sizeKey: SparkKey.maxPartitionBytes,
   shownKeys: [SparkKey.maxPartitionBytes, SparkKey.openCost, SparkKey.minPartitions],
-  defaults: { [SparkKey.maxPartitionBytes]: "128MB", [SparkKey.openCost]: "4MB" },
+  defaults: {
+    [SparkKey.maxPartitionBytes]: "128MB",
+    [SparkKey.openCost]: "4MB",
+    [SparkKey.dynamicAllocation]: "false",
+    [SparkKey.ignoreInvalidPartitions]: "false",
+    [SessionKey.caseSensitive]: "false",
+    [SessionKey.ignoreLocality]: "false",
+    [SessionKey.ignoreEmptySplits]: "true",
+    [SHUFFLE_PARTITIONS]: "200",
+    [SPARK_RELEASES.key]: `${SPARK_RELEASES.numbers.at(-1)}`,
+  },
   siteFiles: ({ SPARK_CONF_DIR, SPARK_HOME }) => {
     const directory = SPARK_CONF_DIR || (SPARK_HOME && `${SPARK_HOME}/conf`);
     return directory ? [`${directory}/spark-defaults.conf`] : [];
