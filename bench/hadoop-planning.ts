@@ -38,14 +38,14 @@ function columnsOf(inventory: Inventory): Record<string, NodeJS.TypedArray> {
     firstBlock[file + 1] = at;
     pathStart[file + 1] = pathStart[file] + inventory.pathSize(file);
   }
-  const paths = new DataView(new ArrayBuffer(pathStart[fileCount] + 8));
-  for (let file = 0; file < fileCount; file++) inventory.copyPath(file, paths, pathStart[file]);
+  const pathBytes = Buffer.alloc(pathStart[fileCount]);
+  for (let file = 0; file < fileCount; file++) pathBytes.write(inventory.path(file), pathStart[file]);
   const { first, items } = replicas.finish();
   return {
     fileLength: new Float64Array(fileCount).map((_, file) => inventory.length(file)),
     blockSize: new Float64Array(fileCount).map((_, file) => inventory.blockSize(file)),
     ...{ firstBlock, blockEnd, firstReplica: first, replicas: items },
-    pathBytes: new Uint8Array(paths.buffer, 0, pathStart[fileCount]),
+    pathBytes,
     pathStart,
   };
 }

@@ -1,5 +1,4 @@
 import type { ArrayType, EngineName, NumberArray } from "../kernel/arena.js";
-import { copyText, viewOf } from "../kernel/baseline/wire.js";
 import { Blocks } from "../kernel/blocks.js";
 import { forEachRange, newSegment, type Segment, type Stretch } from "../kernel/columns.js";
 import { RowWriter } from "../kernel/row-writer.js";
@@ -81,7 +80,6 @@ export class Inventory {
   /** Only in a selection that had to be copied: the number of each file in `source`. */
   private readonly sourceFiles?: Uint32Array;
   private otherEngine?: readonly Stretch[];
-  private textViews?: { readonly columns: Segment; readonly prefixes: DataView; readonly names: DataView };
   private readonly openBlocks = new Blocks();
   /** For the methods here, so that they leave alone what `blocksOf` gave to a caller. */
   private readonly ownBlocks = new Blocks();
@@ -196,23 +194,6 @@ export class Inventory {
     const prefix = filePrefix.array[row];
     const nameSize = fileNameStart.array[row + 1] - fileNameStart.array[row];
     return prefixStart.array[prefix + 1] - prefixStart.array[prefix] + nameSize;
-  }
-
-  /** @internal Writes the path as UTF-8, and returns where it ends. It may scribble on the 8 bytes that follow. */
-  copyPath(file: number, out: DataView, at: number): number {
-    const row = this.rowOf(file);
-    const { columns } = this.current;
-    if (this.textViews?.columns !== columns)
-      this.textViews = {
-        columns,
-        prefixes: viewOf(columns.prefixBytes.array),
-        names: viewOf(columns.fileNames.array),
-      };
-    const prefix = columns.filePrefix.array[row];
-    const starts = columns.prefixStart.array;
-    const nameStarts = columns.fileNameStart.array;
-    at = copyText(out, at, this.textViews.prefixes, starts[prefix], starts[prefix + 1] - starts[prefix]);
-    return copyText(out, at, this.textViews.names, nameStarts[row], nameStarts[row + 1] - nameStarts[row]);
   }
 
   /** @internal */

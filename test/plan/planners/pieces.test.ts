@@ -96,3 +96,23 @@ test("a packer hears an abort between its slices", async () => {
   const pace = Object.assign(new Pace(AbortSignal.abort()), { due: () => true });
   await expect(descendingOrder(keys, pace)).rejects.toMatchObject({ name: "AbortError" });
 });
+
+test.each([
+  [2 ** 32 - 1, 2 ** 32 - 1],
+  [2 ** 32, 7],
+  [7, 2 ** 32],
+  [2 ** 52, 2 ** 40 + 1],
+])("a piece from %d of %d bytes is kept exactly, and so are those around it", (start, length) => {
+  const cut = new PiecesBuilder(2);
+  for (const piece of [
+    [1, 2],
+    [start, length],
+    [3, 4],
+  ])
+    cut.add(0, ...piece);
+  const pieces = cut.finish();
+  expect([[...pieces.start], [...pieces.length]]).toEqual([
+    [1, start, 3],
+    [2, length, 4],
+  ]);
+});

@@ -4,7 +4,7 @@ import type { Pace } from "../../support/pace.js";
 import { ListedHosts, type Groups } from "./groups.js";
 import { JavaHashOrder, JavaHashSet } from "./java-hash-set.js";
 import { counting, ListsBuilder, sumOf, type Lists } from "./lists.js";
-import type { Pieces } from "./pieces.js";
+import type { ByteCounts, Pieces } from "./pieces.js";
 import { placesAsNamed, placesOfPieces, queuePieces } from "./places.js";
 
 /** In bytes. */
@@ -107,7 +107,7 @@ class Gatherer {
   readonly first: Uint32Array;
   /** The places are each host, then each rack, and then one for each group of the overflow. */
   readonly placeOfGroup: Uint32Array;
-  private readonly length: Float64Array;
+  private readonly length: ByteCounts;
   /** The group in hand ends here in `items`, and has this size. */
   private end = 0;
   private size = 0;

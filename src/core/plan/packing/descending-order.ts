@@ -1,4 +1,5 @@
 import type { Pace } from "../../support/pace.js";
+import type { ByteCounts } from "./pieces.js";
 
 // A radix sort in two levels. The first spreads the rows over buckets by the leading bits of their keys as doubles,
 // 128 buckets to each power of two. The second sorts one bucket at a time, so its scratch is small and stays in the cache.
@@ -15,7 +16,7 @@ const asDouble = new Float64Array(1);
 const asWords = new Uint32Array(asDouble.buffer);
 
 /** The rows by descending key, and rows of one key in their old order. Keys are whole numbers from 0 to 2^64. */
-export async function descendingOrder(keys: Float64Array, pace: Pace): Promise<Uint32Array> {
+export async function descendingOrder(keys: ByteCounts, pace: Pace): Promise<Uint32Array> {
   const ends = new Uint32Array(BUCKETS + 1);
   await pace.inSlices(keys.length, (from, to) => countBuckets(keys, from, to, ends));
   addUp(ends);
@@ -41,15 +42,15 @@ function addUp(counts: Uint32Array): void {
   for (let at = 1, sum = 0; at < counts.length; at++) counts[at] = sum += counts[at];
 }
 
-function countBuckets(keys: Float64Array, from: number, to: number, counts: Uint32Array): void {
+function countBuckets(keys: ByteCounts, from: number, to: number, counts: Uint32Array): void {
   for (let row = from; row < to; row++) counts[bucketOf(keys[row]) + 1]++;
 }
 
-function spread(keys: Float64Array, from: number, to: number, next: Uint32Array, order: Uint32Array): void {
+function spread(keys: ByteCounts, from: number, to: number, next: Uint32Array, order: Uint32Array): void {
   for (let row = from; row < to; row++) order[next[bucketOf(keys[row])]++] = row;
 }
 
-function sortByInsertion(keys: Float64Array, order: Uint32Array, start: number, end: number): void {
+function sortByInsertion(keys: ByteCounts, order: Uint32Array, start: number, end: number): void {
   for (let next = start + 1; next < end; next++) {
     const row = order[next];
     let at = next;
@@ -65,7 +66,7 @@ class BucketSorter {
   private items = new Int32Array(0);
   private spare = new Int32Array(0);
 
-  constructor(private readonly keys: Float64Array) {}
+  constructor(private readonly keys: ByteCounts) {}
 
   async sort(rows: Uint32Array, pace: Pace): Promise<void> {
     const [least, most] = this.range(rows);

@@ -1,4 +1,5 @@
 import type { Inventory } from "../../inventory/inventory.js";
+import { BATCH_PATHS, PathBatch } from "../../inventory/path-batch.js";
 import { copyText, writeInt64, writeVLong } from "../../kernel/baseline/wire.js";
 import { WireBytes } from "../../support/wire-bytes.js";
 import type { SplitFileChunk } from "../split-plan.js";
@@ -11,7 +12,6 @@ import type { Groups } from "./groups.js";
 const CHUNK_BYTES = 256 * 1024;
 /** Room for the numbers around a text, and for what the writers scribble past their end. */
 const MARGIN_BYTES = 48;
-const PATHS_AHEAD = 128;
 
 export interface GroupEncodeOptions {
   readonly className: string;
@@ -27,27 +27,32 @@ export function* encodeGroups(
   options: GroupEncodeOptions,
 ): Generator<SplitFileChunk> {
   const encoder = new GroupEncoder(inventory, groups, options);
-  while (encoder.done < groups.count) yield encoder.nextChunk();
-}
-
-function bothEnds(bytes: Uint8Array, start: number, end: number): number {
-  return start < end ? bytes[start] ^ bytes[end - 1] : 0;
+  while (encoder.done < groups.count) {
+    const chunk = encoder.nextChunk();
+    if (chunk.split.length > 0) yield chunk;
+  }
 }
 
 class Chunk {
   view = new DataView(new ArrayBuffer(CHUNK_BYTES));
   size = 0;
+  private wanted = CHUNK_BYTES;
 
-  /** An empty chunk grows to take anything. */
+  /** If there is none, the next chunk will have room. */
   hasRoom(bytes: number): boolean {
-    const needed = this.size + bytes + MARGIN_BYTES;
-    if (needed <= this.view.byteLength) return true;
-    if (this.size === 0) this.view = new DataView(new ArrayBuffer(needed));
-    return this.size === 0;
+    if (this.size + bytes + MARGIN_BYTES <= this.view.byteLength) return true;
+    this.makeRoom(bytes);
+    return false;
+  }
+
+  /** From the next chunk on. */
+  makeRoom(bytes: number): void {
+    this.wanted = Math.max(this.wanted, bytes + MARGIN_BYTES);
   }
 
   take(): Uint8Array {
     const bytes = new Uint8Array(this.view.buffer, 0, this.size);
+    if (this.wanted > this.view.byteLength) this.view = new DataView(new ArrayBuffer(this.wanted));
     this.size = 0;
     return bytes;
   }
@@ -57,9 +62,10 @@ class GroupEncoder {
   done = 0;
   /** Of the group in hand: 0 before its head, and then 1 more than the elements of its lists that are written. */
   private step = 0;
-  /** How many of the next paths are in the cache. The sum only keeps the compiler from leaving their reads out. */
-  private fetchedPaths = 0;
-  private fetchedSum = 0;
+  private readonly paths: PathBatch;
+  /** The next path of the batch, and how many it has. */
+  private path = 0;
+  private pathCount = 0;
   /** Where in job.split the chunk starts. */
   private offset: number;
   private readonly split = new Chunk();
@@ -71,7 +77,7 @@ class GroupEncoder {
   private readonly cursor: GroupCursor;
 
   constructor(
-    private readonly inventory: Inventory,
+    inventory: Inventory,
     groups: Groups,
     { className, maxHosts, firstOffset }: GroupEncodeOptions,
   ) {
@@ -82,6 +88,7 @@ class GroupEncoder {
     );
     const { buffer, byteOffset, length } = writer.int64(0).finish();
     this.texts = new DataView(buffer, byteOffset, length);
+    this.paths = new PathBatch(inventory);
     this.offset = firstOffset;
     this.maxHosts = maxHosts;
     this.cursor = new GroupCursor(groups);
@@ -106,7 +113,7 @@ class GroupEncoder {
     for (let index = 0; index < hostCount; index++) {
       hostBytes += textEnds[cursor.hostId(index) + 1] - textEnds[cursor.hostId(index)];
     }
-    if (!split.hasRoom(textEnds[0]) || !meta.hasRoom(hostBytes)) return false;
+    if (!meta.hasRoom(hostBytes) || !split.hasRoom(textEnds[0])) return false;
 
     const { length } = cursor;
     let at = writeVLong(meta.view, meta.size, hostCount);
@@ -121,49 +128,42 @@ class GroupEncoder {
   }
 
   private writeLists(): boolean {
-    const { inventory, split, cursor } = this;
-    const parts = cursor.partCount;
-    let { step } = this;
-    for (; step <= parts && split.hasRoom(0); step++) {
-      split.size = writeInt64(split.view, this.startOfElement(step - 1), cursor.partLength(step - 1));
-    }
-    for (; step > parts && step <= 2 * parts; step++) {
+    const { split, cursor, paths } = this;
+    const { view } = split;
+    const { files, starts, lengths, firstPart, partCount: parts, windowParts } = cursor.withRanges();
+    const limit = view.byteLength - MARGIN_BYTES;
+    let { step, path } = this;
+    let at = split.size;
+    for (; step <= parts && at <= limit; step++)
+      at = writeInt64(view, afterCount(view, at, step - 1, parts), lengths[firstPart + step - 1]);
+    for (; step > parts && step <= 2 * parts; step++, path++) {
       const part = step - 1 - parts;
-      if (this.fetchedPaths === 0) this.fetchPaths(part);
-      const file = cursor.partFile(part);
-      const pathSize = inventory.pathSize(file);
-      if (!split.hasRoom(pathSize)) break;
-      this.fetchedPaths--;
-      split.size = inventory.copyPath(
-        file,
-        split.view,
-        writeVLong(split.view, this.startOfElement(part), pathSize),
-      );
+      if (path === this.pathCount) {
+        this.pathCount = Math.min(BATCH_PATHS, windowParts - firstPart - part);
+        paths.load(files, firstPart + part, this.pathCount);
+        path = 0;
+      }
+      const size = paths.size(path);
+      if (at + size > limit) {
+        split.makeRoom(size);
+        break;
+      }
+      at = paths.copy(path, view, writeVLong(view, afterCount(view, at, part, parts), size));
     }
-    for (; step > 2 * parts && step <= 3 * parts && split.hasRoom(0); step++) {
+    for (; step > 2 * parts && step <= 3 * parts && at <= limit; step++) {
       const part = step - 1 - 2 * parts;
-      split.size = writeInt64(split.view, this.startOfElement(part), cursor.partStart(part));
+      at = writeInt64(view, afterCount(view, at, part, parts), starts[firstPart + part]);
     }
+    split.size = at;
     this.step = step;
+    this.path = path;
     return step > 3 * parts;
   }
+}
 
-  /** Brings the next paths into the cache. Short loops have many such reads under way at once, where copying has one. */
-  private fetchPaths(part: number): void {
-    const { inventory } = this;
-    const files = this.cursor.filesAhead(part, PATHS_AHEAD);
-    let sum = 0;
-    for (let at = 0; at < files.length; at++) sum ^= inventory.pathSize(files[at]);
-    for (let at = 0; at < files.length; at++) sum ^= inventory.withName(files[at], bothEnds);
-    this.fetchedSum ^= sum;
-    this.fetchedPaths = files.length;
-  }
-
-  /** A list's count comes before its first element. */
-  private startOfElement(part: number): number {
-    const { view, size } = this.split;
-    if (part > 0) return size;
-    view.setInt32(size, this.cursor.partCount);
-    return size + 4;
-  }
+/** A list's count comes before its first element. */
+function afterCount(view: DataView, at: number, element: number, count: number): number {
+  if (element > 0) return at;
+  view.setInt32(at, count);
+  return at + 4;
 }

@@ -1,6 +1,7 @@
 import type { SplitCursor } from "../split-plan.js";
 import type { Groups } from "./groups.js";
 import { withRoom, type Lists } from "./lists.js";
+import type { ByteCounts } from "./pieces.js";
 
 const WINDOW_PARTS = 2 ** 18;
 
@@ -17,19 +18,20 @@ export class GroupCursor implements SplitCursor {
 
   /** The window. By task: its group, and its first part. */
   private taskCount = 0;
+  windowParts = 0;
   private group = new Uint32Array(0);
-  private firstPart = new Uint32Array(1);
+  private firstParts = new Uint32Array(1);
   /** By part. The last two are filled when they are first asked for, as is `hosts`. */
   private piece = new Uint32Array(0);
-  private lengths = new Float64Array(0);
-  private files = new Uint32Array(0);
-  private starts = new Float64Array(0);
+  lengths = new Float64Array(0);
+  files = new Uint32Array(0);
+  starts = new Float64Array(0);
   private hasRanges = false;
   private hosts?: Lists;
 
   /** The task in hand, and its first part, as the window counts them. */
   private task = -1;
-  private part = 0;
+  firstPart = 0;
 
   constructor(private readonly groups: Groups) {}
 
@@ -38,13 +40,13 @@ export class GroupCursor implements SplitCursor {
       if (this.nextTask === this.groups.count) return false;
       this.moveWindow();
     }
-    const { lengths, firstPart } = this;
-    const end = firstPart[++this.task + 1];
+    const { lengths, firstParts } = this;
+    const end = firstParts[++this.task + 1];
     let length = 0;
-    this.part = firstPart[this.task];
-    for (let part = this.part; part < end; part++) length += lengths[part];
+    this.firstPart = firstParts[this.task];
+    for (let part = this.firstPart; part < end; part++) length += lengths[part];
     this.length = length;
-    this.partCount = end - this.part;
+    this.partCount = end - this.firstPart;
     return true;
   }
 
@@ -55,26 +57,21 @@ export class GroupCursor implements SplitCursor {
   }
 
   partFile(part: number): number {
-    if (!this.hasRanges) this.copyRanges();
-    return this.files[this.part + part];
+    return this.withRanges().files[this.firstPart + part];
   }
 
   partStart(part: number): number {
-    if (!this.hasRanges) this.copyRanges();
-    return this.starts[this.part + part];
+    return this.withRanges().starts[this.firstPart + part];
   }
 
   partLength(part: number): number {
-    return this.lengths[this.part + part];
+    return this.lengths[this.firstPart + part];
   }
 
-  /** The files of up to `most` parts from this one on, which may be those of later tasks. */
-  filesAhead(part: number, most: number): Uint32Array {
+  /** For a reader that takes `files` and `starts` as they lie. */
+  withRanges(): this {
     if (!this.hasRanges) this.copyRanges();
-    return this.files.subarray(
-      this.part + part,
-      Math.min(this.part + part + most, this.firstPart[this.taskCount]),
-    );
+    return this;
   }
 
   locate(): number {
@@ -100,17 +97,17 @@ export class GroupCursor implements SplitCursor {
     const { first, items } = members;
     const most = Math.min(this.wantedParts, count - this.nextTask);
     const group = (this.group = withRoom(this.group, most));
-    const firstPart = (this.firstPart = withRoom(this.firstPart, most + 1));
+    const firstParts = (this.firstParts = withRoom(this.firstParts, most + 1));
     let tasks = 0;
-    for (; tasks < most && firstPart[tasks] < this.wantedParts; tasks++) {
+    for (; tasks < most && firstParts[tasks] < this.wantedParts; tasks++) {
       const next = (group[tasks] =
         order === undefined ? this.nextTask + tasks : order[this.nextTask + tasks]);
-      firstPart[tasks + 1] = firstPart[tasks] + first[next + 1] - first[next];
+      firstParts[tasks + 1] = firstParts[tasks] + first[next + 1] - first[next];
     }
-    const parts = firstPart[tasks];
+    const parts = (this.windowParts = firstParts[tasks]);
     const piece = (this.piece = withRoom(this.piece, parts));
     for (let task = 0; task < tasks; task++) {
-      for (let part = firstPart[task], at = first[group[task]]; part < firstPart[task + 1]; part++)
+      for (let part = firstParts[task], at = first[group[task]]; part < firstParts[task + 1]; part++)
         piece[part] = items[at++];
     }
     this.lengths = gatherDoubles(pieces.length, piece, parts, withRoom(this.lengths, parts));
@@ -123,7 +120,7 @@ export class GroupCursor implements SplitCursor {
   private copyRanges(): void {
     const { piece } = this;
     const { file, start } = this.groups.pieces;
-    const parts = this.firstPart[this.taskCount];
+    const parts = this.windowParts;
     const files = (this.files = withRoom(this.files, parts));
     for (let part = 0; part < parts; part++) files[part] = file[piece[part]];
     this.starts = gatherDoubles(start, piece, parts, withRoom(this.starts, parts));
@@ -132,7 +129,7 @@ export class GroupCursor implements SplitCursor {
 }
 
 function gatherDoubles<Column extends Float64Array>(
-  column: Float64Array,
+  column: ByteCounts,
   rows: Uint32Array,
   count: number,
   into: Column,

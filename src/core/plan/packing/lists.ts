@@ -79,7 +79,7 @@ export function counting(count: number): Uint32Array {
   return numbers;
 }
 
-export function sumOf(values: Float64Array): number {
+export function sumOf(values: Uint32Array | Float64Array): number {
   let sum = 0;
   for (let index = 0; index < values.length; index++) sum += values[index];
   return sum;

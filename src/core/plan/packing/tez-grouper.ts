@@ -3,7 +3,7 @@ import type { Pace } from "../../support/pace.js";
 import { ListedHosts, type Groups } from "./groups.js";
 import { JavaHashSet } from "./java-hash-set.js";
 import { counting, ListsBuilder, sumOf, type Lists } from "./lists.js";
-import type { Pieces } from "./pieces.js";
+import type { ByteCounts, Pieces } from "./pieces.js";
 import { placesAsNamed, placesOfPieces, queuePieces } from "./places.js";
 
 // The grouping of Tez's TezSplitGrouper. Places (first hosts, later racks) take turns, and in its turn a place
@@ -59,7 +59,7 @@ export function racksOfHosts({ nodes }: Inventory): Uint32Array {
 }
 
 class Grouper {
-  private readonly weight: Float64Array;
+  private readonly weight: ByteCounts;
   private readonly isTaken: Uint8Array;
   private readonly members: Lists;
   private readonly groupHosts: ListsBuilder;
