@@ -2,7 +2,7 @@
 //
 //   npm run bench:image                        2 million files; needs Java and Maven. --oiv adds the viewer
 //   npm run bench:image -- --large 100000000   one run on that many files; needs 14 GB of disk
-//   npm run bench:image -- --large 60000000 --planner spark    the same, with another planner
+//   npm run bench:image -- --large 60000000 --planner spark,tez    the same, with other planners; --short-names for 18 bytes
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
@@ -16,13 +16,14 @@ import { cached, javaArguments, OIV, resolveJars, tool } from "../test/hadoop/su
 import { PLANNER_CASES } from "./datasets.js";
 import { describeMachine, printTable, race, verdict, withSpread } from "./measure.js";
 import { peakOfCommand, runNode } from "./processes.js";
-import { NAME_BYTES, writeWarehouseImage } from "./warehouse-image.js";
+import { NAMINGS, writeWarehouseImage } from "./warehouse-image.js";
 
 const { values } = parseArgs({
   options: {
     files: { type: "string", default: "2000000" },
     large: { type: "string" },
     planner: { type: "string", default: "file" },
+    "short-names": { type: "boolean" },
     oiv: { type: "boolean" },
     rounds: { type: "string", default: "5" },
   },
@@ -32,9 +33,9 @@ const directory = mkdtempSync(join(tmpdir(), "splitwright-bench-"));
 const image = join(directory, "fsimage");
 
 /** Plans the image and, if the planner has split files, encodes them, whose bytes it only counts. */
-const PLAN_AND_ENCODE = `
+const planAndEncode = (name: string): string => `
   const { planSplits } = await import(${JSON.stringify(pathToFileURL(packageFile("dist/index.js")))});
-  const choice = ${JSON.stringify(PLANNER_CASES.find(({ planner }) => planner === values.planner))};
+  const choice = ${JSON.stringify(PLANNER_CASES.find(({ planner }) => planner === name))};
   const plan = await planSplits({ inventory: process.argv[1], paths: "/warehouse", recursive: true, ...choice });
   let encoded = 0;
   if (plan.descriptor.inputFormat) for (const { split, meta } of plan.encode()) encoded += split.length + meta.length;
@@ -127,34 +128,36 @@ async function compare(): Promise<void> {
 }
 
 async function scale(wanted: number): Promise<void> {
-  const { files } = writeWarehouseImage(image, wanted);
+  const nameOf = values["short-names"] ? NAMINGS.short : NAMINGS.spark;
+  const { files } = writeWarehouseImage(image, wanted, nameOf);
   const reporter = packageFile("bench/report-peak.cjs");
-  let printed = "";
-  const run = (): string =>
-    (printed = runNode(["--require", reporter, "--input-type=module", "-e", PLAN_AND_ENCODE, image]));
-  const { time } = await race({ time: run }, { rounds: 1, warmUps: 0 });
-  const [planned, splits, encoded, peak] = printed.trim().split(/\s+/).map(Number);
-  if (planned !== files) throw new Error(`planned ${planned} of ${files} files`);
-  const sizes = [
-    formatCount(files),
-    formatBytes(statSync(image).size),
-    formatCount(splits),
-    formatBytes(encoded),
-  ];
-  const beyondName = peak / files - NAME_BYTES;
-  printTable(
-    ["Planner", "Files", "Image", "Splits", "Encoded", "Time", "Peak", "Bytes a file", "Beyond its name"],
-    [
-      [
-        values.planner,
-        ...sizes,
-        withSpread(time),
-        formatBytes(peak),
-        (peak / files).toFixed(0),
-        beyondName.toFixed(0),
-      ],
-    ],
-  );
+  const rows: string[][] = [];
+  for (const planner of values.planner.split(",")) {
+    let printed = "";
+    const run = (): string =>
+      (printed = runNode([
+        "--require",
+        reporter,
+        "--input-type=module",
+        "-e",
+        planAndEncode(planner),
+        image,
+      ]));
+    const { time } = await race({ time: run }, { rounds: 1, warmUps: 0 });
+    const [planned, splits, encoded, peak] = printed.trim().split(/\s+/).map(Number);
+    if (planned !== files) throw new Error(`planned ${planned} of ${files} files`);
+    const perFile = [peak / files, peak / files - nameOf(0).length].map((bytes) => bytes.toFixed(0));
+    rows.push([
+      planner,
+      formatCount(splits),
+      formatBytes(encoded),
+      withSpread(time),
+      formatBytes(peak),
+      ...perFile,
+    ]);
+  }
+  console.log(`${formatCount(files)} files in an image of ${formatBytes(statSync(image).size)}.\n`);
+  printTable(["Planner", "Splits", "Encoded", "Time", "Peak", "Bytes a file", "Beyond its name"], rows);
 }
 
 console.log(`${describeMachine()}. Milliseconds: median (min-max). The image is in the page cache.\n`);

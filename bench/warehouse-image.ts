@@ -11,8 +11,12 @@ const ID_STEP = 3;
 const BLOCK = 2 ** 27;
 /** A prime, so that multiplying by it shuffles any smaller count. */
 const SHUFFLE = 1_000_003;
-const NAMES = Array.from({ length: PARTITION_FILES }, (_, part) => sparkFileName(part, 0));
-export const NAME_BYTES = NAMES[0].length;
+
+/** How the files of a partition are named: in 67 bytes as by Spark, or in 18. */
+export const NAMINGS = {
+  spark: (part: number): string => sparkFileName(part, 0),
+  short: (part: number): string => `part-${padded(part)}.parquet`,
+};
 
 function padded(number: number): string {
   return String(number).padStart(5, "0");
@@ -25,7 +29,12 @@ function blocksOf(serial: number): number[] {
 }
 
 /** Rounds `files` up to whole tables, of 20,000 each, and says what it wrote. */
-export function writeWarehouseImage(file: string, files: number): { files: number; bytes: number } {
+export function writeWarehouseImage(
+  file: string,
+  files: number,
+  nameOf: (part: number) => string = NAMINGS.spark,
+): { files: number; bytes: number } {
+  const names = Array.from({ length: PARTITION_FILES }, (_, part) => nameOf(part));
   const tables = Math.ceil(files / (PARTITION_FILES * TABLE_PARTITIONS));
   const partitions = tables * TABLE_PARTITIONS;
   const written = { files: partitions * PARTITION_FILES, bytes: 0 };
@@ -46,7 +55,7 @@ export function writeWarehouseImage(file: string, files: number): { files: numbe
     for (let serial = 0; serial < written.files; serial++) {
       const blocks = blocksOf(serial);
       for (const block of blocks) written.bytes += block;
-      const name = NAMES[Math.floor(serial / WRITTEN_AT_ONCE) % PARTITION_FILES];
+      const name = names[Math.floor(serial / WRITTEN_AT_ONCE) % PARTITION_FILES];
       yield { id: firstFile + serial * ID_STEP, name, blocks, modified: 1.7e12 + serial, owner: 2 };
     }
   }

@@ -17,7 +17,10 @@ export type RecordProblem = Exclude<keyof typeof UnpackOutcome, "done">;
 export const PART_BYTES = 2 ** 19;
 const MOST_GROWTH = 8;
 const GROUP_GAP_BYTES = 40;
-const MOST_GROUPS = 256;
+/** The scratch for unpacking a group stays with each segment, so groups should be small beside one. */
+const MOST_GROUPS = 1024;
+const GROUPS_IN_CACHE = 256;
+const MOST_GROUP_RANKS = 2 ** 16;
 const LEAST_GROUP_RANKS = 2 ** 13;
 const PAGE_BYTES = 2 ** 20;
 /** A larger index of ids would leave a WebAssembly memory no room for decoding. */
@@ -116,7 +119,8 @@ export class InodeSorter {
     if (this.made) return this.made;
     const ranks = this.index.ids.length;
     const least = Math.floor(Math.log2(Math.min(LEAST_GROUP_RANKS, SEGMENT_LIMITS.fileLength)));
-    this.shift = Math.max(least, Math.ceil(Math.log2(ranks / MOST_GROUPS)));
+    const wanted = Math.max(ranks / MOST_GROUPS, Math.min(ranks / GROUPS_IN_CACHE, MOST_GROUP_RANKS));
+    this.shift = Math.max(least, Math.ceil(Math.log2(wanted)));
     const size = 2 ** this.shift;
     return (this.made = Array.from(
       { length: Math.ceil(ranks / size) },

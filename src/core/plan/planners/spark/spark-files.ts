@@ -3,6 +3,7 @@ import type { Settings } from "../../../config/settings.js";
 import { NONE, numberList, readDirectories, type DirectoryTable } from "../../../inventory/directories.js";
 import { suffixIndex } from "../../../inventory/name-scans.js";
 import type { Inventory } from "../../../inventory/inventory.js";
+import type { Column } from "../../../kernel/arena.js";
 import { plural } from "../../../support/format.js";
 import type { Observer } from "../../../support/observer.js";
 import { Pace } from "../../../support/pace.js";
@@ -20,6 +21,7 @@ import { isSummaryName } from "./spark-settings.js";
 // or the files that lie directly in the input paths, or with recursiveFileLookup all of them.
 
 const COPYING = "._COPYING_";
+const UNDERSCORE = 0x5f;
 
 /** Of all the files beneath the input paths, those that Spark scans, in Spark's order. */
 export async function chooseAsSpark(
@@ -32,9 +34,12 @@ export async function chooseAsSpark(
   const pace = new Pace(observer.signal);
   const directories = await readDirectories(inventory, observer.signal);
   const listing = await pace.step(() => new SparkListing(inventory, directories, roots));
-  if (roots === undefined) listing.takeAll();
-  else if (booleanOption(conf, SparkOption.recursive) ?? isRecursiveOption(conf)) listing.takeBeneath(roots);
-  else listing.takeTable(roots, conf, pathnameOf);
+  await pace.step(() => {
+    if (roots === undefined) listing.takeAll();
+    else if (booleanOption(conf, SparkOption.recursive) ?? isRecursiveOption(conf))
+      listing.takeBeneath(roots);
+    else listing.takeTable(roots, conf, pathnameOf);
+  });
 
   const { files, skipped } = await pace.step(() => listing.result(filters));
   const { doubtful } = filters;
@@ -69,29 +74,44 @@ class SparkListing {
   outsiders = 0;
   partitionColumns = 0;
   private readonly kinds: Uint8Array;
-  private readonly directoryOf: Uint32Array;
-  private readonly taken = numberList();
+  private ofFiles?: Uint32Array;
+  private readonly taken: Column<Int32Array>;
 
   constructor(
     private readonly inventory: Inventory,
     private readonly table: DirectoryTable,
     roots?: Roots,
   ) {
-    this.directoryOf = table.ofFiles();
-    const isCopying = new Uint8Array(table.count).map((_, at) => Number(table.name(at).endsWith(COPYING)));
+    this.taken = numberList(inventory.fileCount);
+    const kinds = (this.kinds = suffixIndex(inventory, [COPYING.toLowerCase()]));
+    for (let file = 0; file < kinds.length; file++) {
+      if (inventory.isHidden(file) && isSummaryName(inventory.name(file))) kinds[file] = SUMMARY;
+      else if (kinds[file] !== 0) kinds[file] = inventory.name(file).endsWith(COPYING) ? IN_FLIGHT : DATA;
+    }
+    this.markCopyingDirectories(roots);
+  }
+
+  /** By file. Most listings never need it. */
+  private get directoryOf(): Uint32Array {
+    return (this.ofFiles ??= this.table.ofFiles());
+  }
+
+  private markCopyingDirectories(roots?: Roots): void {
+    const { table, kinds } = this;
+    const lastByte = (bytes: Uint8Array, _: number, end: number): number => bytes[end - 1];
+    const isCopying = new Uint8Array(table.count).map((_, at) =>
+      Number(table.withName(at, lastByte) === UNDERSCORE && table.name(at).endsWith(COPYING)),
+    );
+    if (!isCopying.includes(1)) return;
     // Spark judges only the names beneath an input path.
     const isRoot = new Uint8Array(table.count);
-    for (const root of (isCopying.includes(1) && roots?.()) || []) isRoot[this.directoryAt(root)] = 1;
+    for (const root of roots?.() ?? []) isRoot[this.directoryAt(root)] = 1;
     for (let directory = 0; directory < table.count; directory++) {
       isCopying[directory] = isRoot[directory]
         ? 0
         : isCopying[directory] || isCopying[table.parent(directory)];
+      if (isCopying[directory]) this.forEachFile(directory, (file) => (kinds[file] ||= IN_FLIGHT));
     }
-    this.kinds = suffixIndex(inventory, [COPYING.toLowerCase()]).map((mayBeCopying, file) => {
-      if (inventory.isHidden(file) && isSummaryName(inventory.name(file))) return SUMMARY;
-      const isInFlight = mayBeCopying ? inventory.name(file).endsWith(COPYING) : false;
-      return isInFlight || isCopying[this.directoryOf[file]] ? IN_FLIGHT : DATA;
-    });
   }
 
   /** For a saved listing without paths, which is planned as it stands. */
@@ -141,7 +161,8 @@ class SparkListing {
 
   result(filters: FileFilters): { files: Uint32Array; skipped: SkippedEntries } {
     const { inventory, kinds } = this;
-    const taken = new Uint32Array(this.taken.view());
+    const { buffer, byteOffset, length } = this.taken.view();
+    const taken = new Uint32Array(buffer, byteOffset, length);
     const isTaken = new Uint8Array(kinds.length);
     for (let at = 0; at < taken.length; at++) isTaken[taken[at]] = 1;
     const skipped = new SkippedEntries((file) => inventory.path(file));
@@ -185,17 +206,15 @@ class SparkListing {
 
   /** Each root as a file, or as `~directory`. It also marks the files that overlapping roots have listed twice. */
   private entriesOf(roots: Roots): Int32Array {
-    const { table, inventory, kinds, directoryOf } = this;
+    const { table, inventory, kinds } = this;
     // Names need comparing only where one root lies in another, is another, or is a file.
     const covers = new Uint32Array(table.count);
     for (const root of roots()) covers[this.directoryAt(root)] += root.isFile ? 2 : 1;
     for (let directory = 0; directory < table.count; directory++) {
       covers[directory] += covers[table.parent(directory)] ?? 0;
     }
-    const isShared = (file: number): boolean => covers[directoryOf[file]] > 1;
-    const shared = covers.some((count) => count > 1)
-      ? counting(kinds.length).filter(isShared)
-      : new Uint32Array(0);
+    const directoryOf = covers.some((count) => count > 1) ? this.directoryOf : new Uint32Array(0);
+    const shared = counting(directoryOf.length).filter((file) => covers[directoryOf[file]] > 1);
     // The last file of each name counts, since a directory's whole listing is in order wherever it comes.
     const byName = new FilesByName(inventory, directoryOf, shared);
     for (const file of shared)

@@ -43,10 +43,11 @@ export function sparkSizes(conf: Settings): Pick<SparkSettings, "maxPartitionByt
 export function sparkSettings(conf: Settings, inventory: Inventory): SparkSettings {
   const { maxPartitionBytes, openCost } = sparkSizes(conf);
   const { cores, coresKey, doubt } = coreCount(conf);
-  const lengths = inventory.lengths();
   let totalCost = 0;
-  for (let file = 0; file < lengths.length; file++)
-    if (lengths[file] > 0) totalCost += lengths[file] + openCost;
+  for (let file = 0, count = inventory.fileCount; file < count; file++) {
+    const length = inventory.length(file);
+    if (length > 0) totalCost += length + openCost;
+  }
   const splitSize = splitSizeOf({ maxPartitionBytes, openCost, totalCost }, cores);
   if (splitSize === 0 && totalCost > 0) {
     throw badSetting(
