@@ -21,6 +21,9 @@ export interface SizeBucket {
   readonly splits: number;
 }
 
+/** The summary and the warning of tiny tasks both ask. */
+const histograms = new WeakMap<SplitPlan, SizeHistogram>();
+
 /** Counts split lengths by powers of two. */
 export class SizeHistogram {
   splits = 0;
@@ -31,8 +34,9 @@ export class SizeHistogram {
   private readonly counts = new Float64Array(65);
 
   static of(plan: SplitPlan): SizeHistogram {
-    const histogram = new SizeHistogram();
-    plan.forEachLength((length, splits) => histogram.add(length, splits));
+    const histogram = histograms.get(plan) ?? new SizeHistogram();
+    if (!histograms.has(plan)) plan.forEachLength((length, splits) => histogram.add(length, splits));
+    histograms.set(plan, histogram);
     return histogram;
   }
 

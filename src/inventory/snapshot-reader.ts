@@ -53,9 +53,11 @@ export async function readSnapshot(source: Source, engine?: EngineName): Promise
   }
   const directories =
     header.version < VERSION ? undefined : await reader.readDirectories(metadata, builder.fileCount);
-  const attachments = [];
-  for (const [name, bytes] of metadata.attachments)
-    attachments.push([name, await reader.read(new Arena("ts").column(Uint8Array, bytes).array)]);
+  const attachments = metadata.attachments.map(([name, bytes]): [string, Uint8Array] => [
+    name,
+    new Arena("ts").column(Uint8Array, bytes).array,
+  ]);
+  await reader.read(attachments.map(([, bytes]) => bytes));
   if (header.version < VERSION) attachments.push([TableAttachment.unseen, new Uint8Array(0)]);
   const trailer = await readExactly(source, Buffer.alloc(CHECKSUM_BYTES));
   if (trailer.readUInt32LE() !== reader.checksum) throw damaged(source, "its checksum does not match");
@@ -109,25 +111,19 @@ class BodyReader {
     return table;
   }
 
-  /** Sums each slice while the next is read. */
-  async read<Values extends NumberArray>(values: Values): Promise<Values> {
-    let last: Uint8Array = new Uint8Array(0);
-    const sumLast = (): void =>
-      void (this.checksum = last.length > 0 ? crc32(last, this.checksum) : this.checksum);
-    for (const slice of slicesOf(values)) {
-      const reading = readExactly(this.source, slice);
-      sumLast();
-      last = await reading;
+  async read(arrays: readonly NumberArray[]): Promise<void> {
+    const slices = arrays.flatMap((values) => [...slicesOf(values)]);
+    for await (const { target, count } of this.source.fillEach(slices)) {
+      if (count < target.length) throw damaged(this.source, "it is cut short");
+      this.checksum = crc32(target, this.checksum);
     }
-    sumLast();
-    return values;
   }
 
   private async readColumns(
     layout: readonly StoredColumn[],
     columns: Record<string, unknown>,
   ): Promise<void> {
-    for (const [name, length, width] of layout) {
+    const arrays = layout.map(([name, length, width]) => {
       const column = Object.hasOwn(columns, name) ? columns[name] : undefined;
       if (!(column instanceof Column) || column.type.BYTES_PER_ELEMENT !== width) {
         throw unknownFormat(
@@ -135,8 +131,9 @@ class BodyReader {
           `has a column "${printable(name.slice(0, 100))}" that this splitwright does not know`,
         );
       }
-      await this.read((column as AnyColumn).resize(length).view());
-    }
+      return (column as AnyColumn).resize(length).view();
+    });
+    await this.read(arrays);
   }
 }
 
@@ -206,7 +203,8 @@ function isCount(value: number | undefined): boolean {
 function areColumns(columns: readonly StoredColumn[]): boolean {
   return (
     Array.isArray(columns) &&
-    columns.every((column) => typeof column?.[0] === "string" && isCount(column[1]) && isCount(column[2]))
+    columns.every((column) => typeof column?.[0] === "string" && isCount(column[1]) && isCount(column[2])) &&
+    new Set(columns.map(([name]) => name)).size === columns.length
   );
 }
 

@@ -11,6 +11,7 @@ type ReadSome = (target: Uint8Array) => Promise<number>;
 /** How far into a listing its format must show. */
 const HEAD_BYTES = 64 * 1024;
 const IMAGE_SIGNATURE = "HDFSIMG1";
+const READS_AT_ONCE = 4;
 export const CHUNK_BYTES = 2 ** 20;
 /** PowerShell's `>` writes UTF-16. */
 const BYTE_ORDER_MARKS: Readonly<Record<string, string>> = { fffe: "utf-16le", feff: "utf-16be" };
@@ -77,8 +78,10 @@ export class Source {
       const handle = await open(path);
       const stats = await handle.stat();
       const size = stats.isFile() ? stats.size : undefined;
-      const readSome: ReadSome = async (target) =>
-        (await handle.read(target, 0, target.length, null)).bytesRead;
+      const readSome: ReadSome =
+        size === undefined
+          ? async (target) => (await handle.read(target, 0, target.length, null)).bytesRead
+          : overlappingReader(handle);
       return new Source(
         file,
         observed(readSome, file, size, observer),
@@ -104,6 +107,21 @@ export class Source {
     return filled;
   }
 
+  /**
+   * Fills the targets with consecutive bytes, and yields each with its count. A plain file has some reads under way
+   * at once, since most of a read into fresh memory goes into mapping that.
+   */
+  async *fillEach(targets: Iterable<Uint8Array>): AsyncGenerator<{ target: Uint8Array; count: number }> {
+    const reads: Promise<{ target: Uint8Array; count: number }>[] = [];
+    for (const target of targets) {
+      const read = this.fill(target).then((count) => ({ target, count }));
+      // A failure is thrown when its turn comes, and must not count as unhandled until then.
+      read.catch(() => {});
+      if (reads.push(read) >= (this.handle ? READS_AT_ONCE : 1)) yield* reads.splice(0, 1);
+    }
+    yield* reads;
+  }
+
   /** For a format that has its index at the end. `what` names it, for the refusal of a pipe or a gzipped file. */
   plainFile(what: string): PlainFile {
     const { name, size, handle } = this;
@@ -117,15 +135,10 @@ export class Source {
       );
     }
     const readInto = async (target: Uint8Array, start: number): Promise<void> => {
-      for (let filled = 0; filled < target.length;) {
-        const { bytesRead } = await handle
-          .read(target, filled, target.length - filled, start + filled)
-          .catch((error: unknown) => {
-            throw unreadable(name, error);
-          });
-        if (bytesRead === 0) throw unreadable(name, "it ends before its last part");
-        filled += bytesRead;
-      }
+      const count = await readAt(handle, target, start).catch((error: unknown) => {
+        throw unreadable(name, error);
+      });
+      if (count < target.length) throw unreadable(name, "it ends before its last part");
     };
     const bytes = async (start: number, end: number): Promise<Uint8Array<ArrayBuffer>> => {
       if (!(start >= 0 && start <= end && end <= size))
@@ -190,6 +203,26 @@ export class Source {
       });
     return new Source(this.name, readSome, () => (gunzip.destroy(), this.close()));
   }
+}
+
+/** Each read claims its place in the file at once, so that several can be under way. */
+function overlappingReader(handle: FileHandle): ReadSome {
+  let next = 0;
+  return async (target) => {
+    const start = next;
+    next += target.length;
+    const count = await readAt(handle, target, start);
+    if (count < target.length) next = Math.min(next, start + count);
+    return count;
+  };
+}
+
+/** Falls short only at the file's end. */
+async function readAt(handle: FileHandle, target: Uint8Array, start: number): Promise<number> {
+  let filled = 0;
+  for (let count = -1; count !== 0 && filled < target.length; filled += count)
+    count = (await handle.read(target, filled, target.length - filled, start + filled)).bytesRead;
+  return filled;
 }
 
 function readerOf(stream: AsyncIterable<Uint8Array>): ReadSome {

@@ -19,6 +19,7 @@ useMachine({
   }),
   copy: copyInto,
   search: (text, wanted, from) => asBuffer(text).indexOf(wanted, from),
+  fromBase64: (text) => Buffer.from(text, "base64"),
   compileExpression: (source) => {
     const { RE2JS } = createRequire(import.meta.url)("re2js") as typeof Re2;
     const expression = RE2JS.compile(source, RE2JS.DOTALL);

@@ -27,6 +27,7 @@ export interface Machine {
   copy(target: Uint8Array, at: number, source: Uint8Array): void;
   /** Where these bytes next stand in `text`, from `from` on; -1 if nowhere. */
   search(text: Uint8Array, wanted: Uint8Array, from: number): number;
+  fromBase64(text: string): Uint8Array<ArrayBuffer>;
   /** Compiles an RE2 expression that has to match a whole name. Its library is too large for the core to hold. */
   compileExpression?(source: string): (name: string) => boolean;
   /** Starts the threads that `runAll` is going to want. */
@@ -47,6 +48,7 @@ export let machine: Machine = {
     }
     return -1;
   },
+  fromBase64: (text) => Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0)),
   prepare: () => {},
   runAll: (calls) => calls.map((call) => call.run()),
 };

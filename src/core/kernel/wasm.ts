@@ -1,6 +1,7 @@
 import { instantiateSync } from "@assemblyscript/loader";
 import kernelBase64 from "#compiled-kernel";
 import type { Arena, EngineName } from "./arena.js";
+import { machine } from "./machine.js";
 
 export type { EngineName };
 
@@ -9,11 +10,7 @@ const instances = new WeakMap<Arena, unknown>();
 
 /** @internal The build embeds the kernel as text, so that a bundler needs no plug-in and a page no second request. */
 export function compiledKernel(): WebAssembly.Module {
-  if (compiled) return compiled;
-  const text = atob(kernelBase64);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = text.charCodeAt(at);
-  return (compiled = new WebAssembly.Module(bytes));
+  return (compiled ??= new WebAssembly.Module(machine.fromBase64(kernelBase64)));
 }
 
 /**
