@@ -39,10 +39,6 @@ function lowerCase(byte: u32): u32 {
   return byte - 0x41 < 26 ? byte | 0x20 : byte;
 }
 
-export function markSuffixes(files: u32, suffixes: usize, marks: usize): void {
-  for (let file: u32 = 0; file < files; file++) store<u8>(marks + file, hasSuffix(rowOf(file), suffixes));
-}
-
 function staysWhole(file: u32, suffixes: usize, exempt: usize, exemptCount: u32): bool {
   return hasSuffix(rowOf(file), suffixes) && !(file < exemptCount && load<u8>(exempt + file) != 0);
 }

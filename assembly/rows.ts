@@ -19,6 +19,7 @@ import {
 } from "./columns";
 import { findInterned } from "./interner";
 import { f64At, setF64, setU32, u32At } from "./memory";
+import { DOT, isTidyPath } from "./listings/scan";
 import { copyShort } from "./wire";
 
 const SLASH: u8 = 0x2f;
@@ -96,13 +97,26 @@ export class Rows {
     return this.setPrefix(at, name - at) && this.setName(name, at + length - name);
   }
 
+  /** As `setPath`, but false also if Hadoop may spell the path otherwise. */
+  setTidyPath(at: usize, length: usize): bool {
+    const end = at + length;
+    const name = inline.always(afterLastSlash(at, end));
+    // The last file's directory has passed already.
+    const isPlain = at < name && name < end && load<u8>(name) != DOT && this.hasPrefix(at, name - at);
+    return isPlain ? this.setName(name, end - name) : isTidyPath(at, end) && this.setPath(at, length);
+  }
+
+  @inline
+  private hasPrefix(at: usize, length: usize): bool {
+    if (this.prefixes == 0) return false;
+    const last = u32At(prefixStart, this.prefixes - 1);
+    return this.prefixBytes - last == u32(length) && sameBytes(prefixBytes + last, at, length);
+  }
+
   /** Gives the directory, with its last slash, of the files that follow. */
   @inline
   setPrefix(at: usize, length: usize): bool {
-    if (this.prefixes > 0) {
-      const last = u32At(prefixStart, this.prefixes - 1);
-      if (this.prefixBytes - last == u32(length) && sameBytes(prefixBytes + last, at, length)) return true;
-    }
+    if (this.hasPrefix(at, length)) return true;
     if (this.prefixes >= this.prefixesRoom || length > this.prefixBytesRoom - this.prefixBytes) return false;
     copyShort(prefixBytes + this.prefixBytes, at, length);
     this.prefixBytes += u32(length);

@@ -17,7 +17,6 @@ import {
   find,
   findEither,
   isDigit,
-  isTidyPath,
   lengthOf,
   LF,
   LineCounts,
@@ -47,7 +46,7 @@ function beforeDigits(end: usize): usize {
 }
 
 function addEntry(rows: Rows, path: usize, end: usize, length: f64, blockSize: f64, flags: u8): bool {
-  return isTidyPath(path, end) && rows.setPath(path, end - path) && rows.endFile(length, blockSize, flags);
+  return rows.setTidyPath(path, end - path) && rows.endFile(length, blockSize, flags);
 }
 
 /** `/d <dir>` or `/d/f 10 bytes, replicated: replication=3, 1 block(s):  OK` */

@@ -12,7 +12,6 @@ import {
   digitsValue,
   FAILED,
   findEitherOrControl,
-  isTidyPath,
   OPEN_BRACKET,
   LineCounts,
   readDigits,
@@ -181,7 +180,7 @@ function readFile(rows: Rows, at: usize): usize {
   for (at = afterMark(at, OPEN_BRACE); at != FAILED; at = inline.always(afterMark(end, COMMA))) {
     if (!hasPath && (value = inline.always(valueOf(at, '"path"'))) != FAILED) {
       end = readString(value);
-      hasPath = end != FAILED && isTidyPath(value + 1, end - 1) && rows.setPath(value + 1, end - value - 2);
+      hasPath = end != FAILED && rows.setTidyPath(value + 1, end - value - 2);
       if (!hasPath) return FAILED;
     } else if (length == ABSENT && (value = inline.always(valueOf(at, '"length"'))) != FAILED) {
       end = readNumber(value);

@@ -1,3 +1,4 @@
+import { markSuffixes } from "../core/inventory/name-scans.js";
 import type { Configuration } from "../config/configuration.js";
 import { PLANNERS } from "../core/plan/planners/planner-list.js";
 import { reservations } from "../core/plan/prediction.js";
@@ -154,7 +155,7 @@ export function summarize(plan: SplitPlan, conf: Configuration): string {
 }
 
 function unsplittableLines({ inventory }: SplitPlan, conf: Configuration): string[] {
-  const marked = inventory.markSuffixes(unsplittableSuffixes(conf));
+  const marked = markSuffixes(inventory, unsplittableSuffixes(conf));
   const files = new FileSet(inventory, EXAMPLES);
   for (let file = marked.indexOf(1); file >= 0; file = marked.indexOf(1, file + 1)) {
     if (!inventory.fact("splittable", file)) files.add(file);

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, SplitwrightError } from "../core/support/errors.js";
 import { chunksOf } from "./contents.js";
@@ -13,6 +12,7 @@ const KEPT_CHARACTERS = 50;
 /** A name that no other writer uses. The dot hides it from jobs, and the suffix is that of Hadoop's own drafts. */
 export function draftBeside(path: Path): Path {
   const kept = Array.from(path.name).slice(0, KEPT_CHARACTERS).join("");
+  const { randomBytes } = process.getBuiltinModule("node:crypto");
   return path.parent.child(`.${kept}.${randomBytes(8).toString("hex")}._COPYING_`);
 }
 

@@ -1,10 +1,11 @@
 // The planners index and divide without checking, so a snapshot must prove all that they take for granted.
 // A checksum cannot: whoever crafts a file can also sum it.
 import { isUtf8 } from "node:buffer";
-import type { NumberArray } from "../core/kernel/arena.js";
+import type { AnyColumn, Column } from "../core/kernel/arena.js";
 import { areBlocksSound, replicaLimit } from "../core/kernel/blocks.js";
-import { isInUse, type Segment } from "../core/kernel/columns.js";
+import { emptyStretch, isInUse, type Segment } from "../core/kernel/columns.js";
 import { FIELDS, type ValueCheck } from "../core/kernel/schema.js";
+import { Workspace, type Kernel } from "../core/kernel/workspace.js";
 import { NONE, type DirectoryTable } from "../core/inventory/directory-table.js";
 
 const SLASH = 0x2f;
@@ -12,50 +13,54 @@ const SLASH = 0x2f;
 /** The name of the first column that cannot be right, if there is one. */
 export function unsoundColumn(columns: Segment, owners: number): string | undefined {
   const prefixes = columns.prefixStart.length - 1;
-  const checks: Record<ValueCheck, (values: NumberArray) => boolean> = {
+  const { kernel } = new Workspace({ columns, first: 0, count: 0 });
+  const areBelow = (values: AnyColumn, limit: number): boolean =>
+    kernel.areBelow(values, values.length, values.type.BYTES_PER_ELEMENT, limit) === 1;
+  const checks: Record<ValueCheck, (values: AnyColumn) => boolean> = {
     any: () => true,
-    size: (values) => areSizes(values as Float64Array),
-    number: (values) => areNumbers(values as Float64Array),
-    text: (values) => isUtf8(values),
+    size: (values) => areSizes(values as Column<Float64Array>, kernel),
+    number: (values) => areNumbers(values.view() as Float64Array),
+    text: (values) => isUtf8(values.view()),
     prefix: (values) => areBelow(values, prefixes),
     owner: (values) => areBelow(values, owners),
     replica: (values) => areBelow(values, replicaLimit(columns.nodes.hostOf.length)),
   };
   for (const field of FIELDS) {
     const { name, starts, per, check } = field;
-    const values = columns[name].view();
+    const values = columns[name];
     const rows = per ? prefixes : columns.fileLength.length;
     if (!isInUse(columns, field) && values.length === 0) continue;
-    if (starts && !areStarts(columns[starts].view(), rows, values.length)) return starts;
+    if (starts && !areStarts(columns[starts], rows, values.length, kernel)) return starts;
     if ((!starts && values.length !== rows) || !checks[check](values)) return name;
   }
   if (!endInSlashes(columns.prefixBytes.array, columns.prefixStart.view())) return "prefixBytes";
   return areBlocksSound(columns) ? undefined : "blockList";
 }
 
-/** Whether they rise from 0 to `end`, with one more element than there are rows. */
-export function areStarts(starts: Uint32Array | Int32Array, rows: number, end: number): boolean {
-  if (starts.length !== rows + 1 || starts[0] !== 0 || starts[rows] !== end) return false;
-  for (let row = 0; row < rows; row++) if (starts[row] > starts[row + 1]) return false;
-  return true;
+/** For columns that are plain arrays. */
+function plainKernel(): Kernel {
+  return new Workspace(emptyStretch("ts")).kernel;
 }
 
-/** Whether each is a whole number from 0 to 2^53 - 1. Minus zero is not: its bits sort elsewhere. */
-export function areSizes(values: Float64Array): boolean {
-  for (let index = 0; index < values.length; index++) {
-    const value = values[index];
-    if (!(value > 0 ? value < 2 ** 53 && Math.floor(value) === value : Object.is(value, 0))) return false;
-  }
-  return true;
+/** Whether they rise from 0 to `end`, with one more element than there are rows. */
+export function areStarts(
+  starts: Column<Uint32Array | Int32Array>,
+  rows: number,
+  end: number,
+  kernel: Kernel = plainKernel(),
+): boolean {
+  const { array, length } = starts;
+  return (
+    length === rows + 1 && array[0] === 0 && array[rows] === end && kernel.neverFall(starts, length) === 1
+  );
+}
+
+export function areSizes(values: Column<Float64Array>, kernel: Kernel = plainKernel()): boolean {
+  return kernel.areSizes(values, values.length) === 1;
 }
 
 function areNumbers(values: Float64Array): boolean {
   for (let index = 0; index < values.length; index++) if (Math.abs(values[index]) === Infinity) return false;
-  return true;
-}
-
-function areBelow(values: NumberArray, limit: number): boolean {
-  for (let index = 0; index < values.length; index++) if (values[index] >= limit) return false;
   return true;
 }
 
@@ -74,8 +79,7 @@ export function settleParents(table: DirectoryTable, holders: Int32Array, files:
   const [starts, ends] = [table.entries.starts.view(), table.entries.ends.view()];
   if (count < Math.min(1, files) || starts.length !== holders.length || ends.length !== holders.length)
     return false;
-  if (!areStarts(table.nameStart.view(), count, table.names.length) || !isUtf8(table.names.view()))
-    return false;
+  if (!areStarts(table.nameStart, count, table.names.length) || !isUtf8(table.names.view())) return false;
   const parents = table.parents.resize(count).array;
   let directories = 0;
   const addRoots = (limit: number): void => {

@@ -73,17 +73,16 @@ export class FormerColumns {
   /** Appends what they hold to today's columns. Returns the name of one that cannot be right, if there is one. */
   moveTo(writer: RowWriter): string | undefined {
     const files = writer.columns.fileLength.length;
-    if (!areStarts(this.firstBlock.view(), files, this.blockEnd.length)) return "firstBlock";
-    if (!areSizes(this.blockEnd.view())) return "blockEnd";
-    if (!areStarts(this.firstReplica.view(), this.blockEnd.length, this.replicas.length))
-      return "firstReplica";
+    if (!areStarts(this.firstBlock, files, this.blockEnd.length)) return "firstBlock";
+    if (!areSizes(this.blockEnd)) return "blockEnd";
+    if (!areStarts(this.firstReplica, this.blockEnd.length, this.replicas.length)) return "firstReplica";
     if (this.pathStart.length > 0 && !this.movePaths(writer, files)) return "pathStart";
     return this.moveBlocks(writer, files) ? undefined : "replicas";
   }
 
   private movePaths(writer: RowWriter, files: number): boolean {
     const starts = this.pathStart.view();
-    if (!areStarts(starts, files, this.pathBytes.length)) return false;
+    if (!areStarts(this.pathStart, files, this.pathBytes.length)) return false;
     const { filePrefix, prefixStart, fileNameStart, fileNames } = writer.columns;
     for (let row = 0; row < files; row++) {
       if (starts[row] === starts[row + 1]) return false;

@@ -35,7 +35,7 @@ export async function scanLines(request: PlanRequest, stores: Stores, lines: num
     }
     scan.warn();
     const runs = stretches.map((stretch, index) => listRanges(stretch, cuts[index].ranges(), false));
-    return { runs, count: scan.groups, ranked: false };
+    return { runs, count: scan.groups };
   } finally {
     space.close();
   }

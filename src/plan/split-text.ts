@@ -9,6 +9,8 @@ import {
   SPLIT_FILE,
   SPLIT_HEADER,
 } from "../core/plan/split-format.js";
+import { PackedPlan } from "../core/plan/packed-plan.js";
+import { longestList } from "../core/plan/packing/lists.js";
 import { MANY_PARTS, type SplitPlan, type StreamedSplit } from "../core/plan/split-plan.js";
 
 // Splits as JSON, JSON Lines and CSV. The kernel prints them from the bytes of the split files; what those do not
@@ -64,6 +66,7 @@ export function planText(plan: SplitPlan, options: TextOptions): AsyncGenerator<
 }
 
 function hasHugeSplit(plan: SplitPlan): boolean {
+  if (plan instanceof PackedPlan && longestList(plan.groups.members) <= MANY_PARTS) return false;
   for (const cursor = plan.cursor(); cursor.next();) {
     if (cursor.partCount <= MANY_PARTS) continue;
     for (let part = 0, bytes = 0; part < cursor.partCount; part++) {

@@ -198,6 +198,13 @@ describe("damage", () => {
     await expect(readListing(withChecksums(later))).rejects.toThrow(/has a column "next" .* Upgrade/);
   });
 
+  test("a column that is named twice is refused", async () => {
+    const twice = Buffer.from(savedAs(3).toString("latin1").replace('"blockSize"', '"fileFlags"'), "latin1");
+    await expect(readListing(withChecksums(twice))).rejects.toThrow(
+      "its list of nodes and notes is malformed",
+    );
+  });
+
   test.each(VERSIONS)(
     "a crafted version %i is refused or planned, alike by both engines",
     async (version) => {

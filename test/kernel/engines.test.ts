@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { markSuffixes, suffixIndex } from "../../src/core/inventory/name-scans.js";
 import { Path } from "../../src/core/fs/path.js";
+import { emptyStretch } from "../../src/core/kernel/columns.js";
 import { COLUMN_NAMES } from "../../src/core/kernel/schema.js";
 import { Workspace } from "../../src/core/kernel/workspace.js";
 import { planSplits } from "../../src/plan/plan-splits.js";
@@ -91,7 +93,7 @@ test.each(ENGINES)(
       paths.map((path) => ({ path, blockSize: 1 })),
       engine,
     );
-    expect([...inventory.markSuffixes([".gz", ".zst"])]).toEqual([1, 1, 0, 0, 0, 0, 1, 0]);
+    expect([...markSuffixes(inventory, [".gz", ".zst"])]).toEqual([1, 1, 0, 0, 0, 0, 1, 0]);
   },
 );
 
@@ -178,4 +180,52 @@ test("the kernel works on columns that lie past 2 GiB", async () => {
   expect(encoded(plan)).toEqual(
     encoded(await planSplits({ inventory: inventoryOf(files), planner: "mapred" })),
   );
+});
+
+test("a name gets its own suffix, however much of its ending it shares with the name before", () => {
+  const suffixes = [".gz", ".parquet", ".parquet.gz", "aaaaaaaaaaaaaaaaa.gz"];
+  const parts = fc.constantFrom("a", "aaaaaaaa", ".gz", ".GZ", ".parquet", "parquet");
+  const names = fc.array(parts, { minLength: 1, maxLength: 5 }).map((chosen) => chosen.join(""));
+  const longest = (name) =>
+    1 +
+    suffixes.findLastIndex((suffix) => name.length > suffix.length && name.toLowerCase().endsWith(suffix));
+  fc.assert(
+    fc.property(fc.array(names, { minLength: 20, maxLength: 60 }), (listed) => {
+      const ordered = listed.sort((a, b) =>
+        [...a]
+          .reverse()
+          .join()
+          .localeCompare([...b].reverse().join()),
+      );
+      const inventory = inventoryOf(ordered.map((name) => ({ path: `/d.parquet/${name}`, blockSize: 1 })));
+      expect([...suffixIndex(inventory, suffixes)]).toEqual(ordered.map(longest));
+    }),
+    seeded,
+  );
+});
+
+test.each(ENGINES)("%s sorts keys that rise only where one slice ends", (engine) => {
+  const space = new Workspace(emptyStretch(engine));
+  const keys = Float64Array.from({ length: 2 ** 15 }, (_, row) => (row < 2 ** 14 ? 1 : 2));
+  const order = space.sortDescending(space.doublesOf(keys)).view();
+  expect([order[0], order[2 ** 14], order.at(-1)]).toEqual([2 ** 14, 0, 2 ** 14 - 1]);
+});
+
+test.each(ENGINES)("%s finds one unsound value wherever it stands in a column", (engine) => {
+  const { columns, kernel } = new Workspace(emptyStretch(engine));
+  for (let length = 1; length < 20; length++) {
+    for (let place = -1; place < length; place++) {
+      const column = (type, usual, odd) =>
+        columns.arena.columnOf(
+          type,
+          Array.from({ length }, (_, at) => (at === place ? odd : usual)),
+        );
+      const isSound = Number(place < 0);
+      for (const odd of [-0, -1, 0.5, NaN, Infinity, 2 ** 53])
+        expect(kernel.areSizes(column(Float64Array, 2 ** 53 - 1, odd), length)).toBe(isSound);
+      expect(kernel.areBelow(column(Uint16Array, 39_999, 40_000), length, 2, 40_000)).toBe(isSound);
+      expect(kernel.areBelow(column(Uint32Array, 7, 2 ** 31), length, 4, 8)).toBe(isSound);
+      expect(kernel.neverFall(column(Uint32Array, 2 ** 31, 1), length)).toBe(Number(place < 1));
+    }
+  }
 });

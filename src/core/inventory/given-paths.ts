@@ -1,5 +1,7 @@
+import type { Column } from "../kernel/arena.js";
 import type { RowWriter } from "../kernel/row-writer.js";
 import { KernelRows } from "../kernel/rows.js";
+import { kernelOn } from "../kernel/wasm.js";
 import { utf8 } from "../support/utf8.js";
 import { badColumn, badRow, shown, wholeNumbers, type Numbers } from "./given-columns.js";
 import { normalizePath } from "./path-spelling.js";
@@ -10,22 +12,17 @@ export interface Utf8Paths {
   readonly starts: Numbers;
 }
 
-type Decoder = { decodePaths(rows: number, text: number, starts: number, from: number, to: number): number };
+interface Decoder {
+  decodePaths(rows: number, text: number, starts: number, from: number, to: number): number;
+  isAscii(text: number, length: number): number;
+}
 
+const BATCH_PATHS = 4096;
 /** Few enough for their joined text to be no large object, which V8 would map and unmap each time. */
-const BATCH_PATHS = 512;
+const JOINED_PATHS = 512;
 const WANTED = "a path that is not empty, in well-formed Unicode";
 const encoder = new TextEncoder();
 const strictDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
-
-function isAscii(bytes: Uint8Array): boolean {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  let [bits, at] = [0, 0];
-  for (const last = bytes.length - 8; at <= last; at += 8)
-    bits |= view.getInt32(at, true) | view.getInt32(at + 4, true);
-  while (at < bytes.length) bits |= bytes[at++];
-  return (bits & 0x80808080) === 0;
-}
 
 /** The paths that a program hands over, in either form. */
 export class PathColumn {
@@ -71,14 +68,11 @@ export class PathColumn {
     const [text, starts] = [arena.column(Uint8Array), arena.column(Uint32Array, BATCH_PATHS + 1)];
     while (from < to && !writer.isFull) {
       const count = Math.min(BATCH_PATHS, to - from);
-      const bytes = rows && this.batch(from, count, starts.array);
-      if (bytes) {
-        text.resize(0).append(bytes);
-        rows.reserve(count, 0, bytes.length);
-      }
+      const isLoaded = rows !== undefined && this.load(from, count, text, starts.array);
+      if (isLoaded) rows.reserve(count, 0, text.length);
       // Where the kernel takes nothing time after time, ever more paths are left to TypeScript.
       for (let done = 0, stride = 1; done < count;) {
-        if (bytes) {
+        if (isLoaded) {
           const before = done;
           const decode = (kernel: Decoder, at: number): number =>
             kernel.decodePaths(at, text.address, starts.address, before, count);
@@ -97,33 +91,40 @@ export class PathColumn {
     return from;
   }
 
-  /** The UTF-8 of some paths, with where each starts in it. Undefined if one of them may be unsound. */
-  private batch(from: number, count: number, starts: Uint32Array): Uint8Array | undefined {
+  /** Puts the UTF-8 of some paths in `text`, and where each starts in `starts`. False if one of them may be unsound. */
+  private load(from: number, count: number, text: Column<Uint8Array>, starts: Uint32Array): boolean {
     const { strings } = this;
     if (strings === undefined) {
       const first = this.starts[from];
       for (let row = 0; row <= count; row++) starts[row] = this.starts[from + row] - first;
       const bytes = this.bytes.subarray(first, first + starts[count]);
-      if (isAscii(bytes)) return bytes;
-      for (let row = 0; row < count; row++) if ((bytes[starts[row]] & 0xc0) === 0x80) return undefined;
-      return this.decoded(from, from + count) === undefined ? undefined : bytes;
+      text.resize(0).append(bytes);
+      if (kernelOn<Decoder>(text.arena).isAscii(text.address, text.length)) return true;
+      for (let row = 0; row < count; row++) if ((bytes[starts[row]] & 0xc0) === 0x80) return false;
+      return this.decoded(from, from + count) !== undefined;
     }
     starts[0] = 0;
     for (let row = 0; row < count; row++) {
-      if (typeof strings[from + row] !== "string") return undefined;
+      if (typeof strings[from + row] !== "string") return false;
       starts[row + 1] = starts[row] + strings[from + row].length;
     }
     if (3 * starts[count] > this.scratch.length) this.scratch = new Uint8Array(4 * starts[count]);
     const { scratch } = this;
     // One call for all is several times quicker than one for each, and for ASCII the places are known already.
-    if (encoder.encodeInto(strings.slice(from, from + count).join(""), scratch).written !== starts[count]) {
+    let written = 0;
+    for (let row = from; row < from + count; row += JOINED_PATHS) {
+      const joined = strings.slice(row, Math.min(from + count, row + JOINED_PATHS)).join("");
+      written += encoder.encodeInto(joined, scratch.subarray(written)).written;
+    }
+    if (written !== starts[count]) {
       for (let row = 0; row < count; row++) {
-        if (/\p{Cs}/u.test(strings[from + row])) return undefined;
+        if (/\p{Cs}/u.test(strings[from + row])) return false;
         starts[row + 1] =
           starts[row] + encoder.encodeInto(strings[from + row], scratch.subarray(starts[row])).written;
       }
     }
-    return scratch.subarray(0, starts[count]);
+    text.resize(0).append(scratch.subarray(0, starts[count]));
+    return true;
   }
 
   private decoded(from: number, to: number): string | undefined {

@@ -3,7 +3,6 @@ import { Blocks } from "../kernel/blocks.js";
 import { forEachRange, newSegment, type Segment, type Stretch } from "../kernel/columns.js";
 import { RowWriter } from "../kernel/row-writer.js";
 import { FileFlag, SCHEMA, type FactName, type ListName, type ValuesOf } from "../kernel/schema.js";
-import { Workspace } from "../kernel/workspace.js";
 import type { Warning } from "../support/observer.js";
 import { joinedText, textOf } from "../support/utf8.js";
 import type { DirectoryTable } from "./directory-table.js";
@@ -314,18 +313,6 @@ export class Inventory {
     const { source, sourceFiles: files, attachments, isListing, directories } = this;
     const known = new Inventory(this, this.parts, { source, files, facts: { ...this.addedFacts, ...facts } });
     return Object.assign(known, { attachments, isListing, directories });
-  }
-
-  /** @internal By file: 1 if its name ends in one of these lower-case suffixes, in any case. */
-  markSuffixes(suffixes: readonly string[]): Uint8Array {
-    const marks = new Uint8Array(this.fileCount);
-    for (const stretch of this.parts) {
-      Workspace.run(stretch, (space) => {
-        marks.set(space.markUnsplittable({ unsplittableSuffixes: suffixes }).view(), stretch.first);
-        return marks;
-      });
-    }
-    return marks;
   }
 
   /** @internal The file's number in `source`. */

@@ -21,8 +21,10 @@ const REPLICAS = FIELDS.find(({ name }) => name === "replicas") as Field;
 /** The blocks of one file, by their index in it. One object serves file after file. */
 export class Blocks {
   count = 0;
-  // Fractions, so that V8 lays these out as doubles from the start.
-  private length = 0.5;
+  private row = 0;
+  /** Read only when they are needed, since each read may miss the cache. */
+  private lengths: Float64Array = new Float64Array(0);
+  /** A fraction, so that V8 lays it out as a double from the start. */
   private stride = 0.5;
   private values: Float64Array = new Float64Array(0);
   /** Where an irregular file's values start; -1 for a regular file. */
@@ -35,15 +37,22 @@ export class Blocks {
   open(columns: Segment, row: number): this {
     const { blockListStart, replicaStart } = columns;
     const count = (this.count = columns.blockCount.array[row]);
-    const values = sizeAt(blockListStart, row);
     const held = sizeAt(replicaStart, row);
-    this.length = columns.fileLength.array[row];
-    this.values = columns.blockList.array;
-    this.list = values > 1 ? blockListStart.array[row] : -1;
-    this.stride = values === 1 ? this.values[blockListStart.array[row]] : columns.blockSize.array[row];
+    this.row = row;
+    this.lengths = columns.fileLength.array;
     this.replicas = columns.replicas.array;
     this.firstReplica = held > 0 ? replicaStart.array[row] : 0;
-    this.replication = count > 1 ? (held / count) | 0 : held;
+    this.replication = held;
+    this.list = -1;
+    const values = columns.blockList.length === 0 ? 0 : sizeAt(blockListStart, row);
+    if (values > 1) {
+      this.values = columns.blockList.array;
+      this.list = blockListStart.array[row];
+    } else if (count > 1) {
+      this.stride =
+        values === 1 ? columns.blockList.array[blockListStart.array[row]] : columns.blockSize.array[row];
+      this.replication = (held / count) | 0;
+    }
     return this;
   }
 
@@ -51,14 +60,14 @@ export class Blocks {
   end(block: number): number {
     if (block < 0) return 0;
     if (this.list >= 0) return this.values[this.list + block * VALUES_PER_BLOCK];
-    return block + 1 < this.count ? (block + 1) * this.stride : this.length;
+    return block + 1 < this.count ? (block + 1) * this.stride : this.lengths[this.row];
   }
 
   /** The block that holds the byte at `offset`, or `count` if none does. */
   find(offset: number): number {
     const { count, list, values } = this;
     if (list < 0) {
-      if (offset >= this.length) return count;
+      if (offset >= this.lengths[this.row]) return count;
       return count > 1 ? Math.min(offset / this.stride, count - 1) | 0 : 0;
     }
     let low = 0;

@@ -1,13 +1,17 @@
+import { utf8 } from "../support/utf8.js";
 import { Arena, type Column } from "./arena.js";
 import type { Stretch } from "./columns.js";
 import { Run, RUN_DOUBLES, RUN_WORDS, StartKind, wordsOf } from "./layouts.js";
 import { requireMemory } from "./machine.js";
-import { Workspace, type Effort, type SplittingRule } from "./workspace.js";
+import { Workspace, type Effort } from "./workspace.js";
 
 /** A file's split size is its block size, lowered to `most` and then raised to `least`, which is at least 1. */
-export interface CutRule extends SplittingRule {
+export interface CutRule {
   readonly least: number;
   readonly most: number;
+  readonly unsplittableSuffixes: readonly string[];
+  /** By file of the inventory: not 0 for one that can be cut whatever its suffix. */
+  readonly splittable?: Uint8Array;
 }
 
 export interface SplitCount {
@@ -26,13 +30,13 @@ export interface Runs {
   readonly startKind: number;
   /** By run, where they are listed; otherwise empty. */
   readonly starts: Column<Float64Array>;
+  /** Whether a split that spans blocks ranks their hosts, as the old API does. */
+  readonly ranked: boolean;
 }
 
 export interface SortedRuns extends Runs {
   /** The runs by descending length. */
   readonly order: Column<Uint32Array>;
-  /** Whether a split that spans blocks ranks their hosts, as the old API does. */
-  readonly ranked: boolean;
   /** How many may share the encoding. */
   readonly threads: number;
 }
@@ -62,6 +66,7 @@ export function cutRuns(
   stretches: readonly Stretch[],
   rule: CutRule,
   count: SplitCount,
+  ranked: boolean,
   effort: Effort,
 ): Promise<Runs[]> {
   requireMemory(count.runs.reduce((sum, runs) => sum + runs * BYTES_PER_RUN, 0));
@@ -69,7 +74,10 @@ export function cutRuns(
   return Workspace.runEach(items, effort, (space, { stretch, runCount }) => {
     const runs = space.doubles(runCount * RUN_DOUBLES);
     const call = space.calls.cutRuns(...cutArguments(space, rule), runs);
-    return { call, result: { stretch, runs, startKind: StartKind.fromCounts, starts: space.doubles(0) } };
+    return {
+      call,
+      result: { stretch, runs, startKind: StartKind.fromCounts, starts: space.doubles(0), ranked },
+    };
   });
 }
 
@@ -79,7 +87,8 @@ function cutArguments(
 ): [number, number, number, Column<Uint8Array>, Column<Uint8Array>, number] {
   const { first, count } = space.stretch;
   const exempt = space.bytesOf(splittable?.subarray(first, first + count) ?? []);
-  return [count, least, most, space.suffixTable(unsplittableSuffixes), exempt, exempt.length];
+  const suffixes = unsplittableSuffixes.map(utf8).flatMap((bytes) => [bytes.length, ...bytes]);
+  return [count, least, most, space.bytesOf([...suffixes, 0]), exempt, exempt.length];
 }
 
 /** Splits that are given one by one, in listing order. */
@@ -100,14 +109,14 @@ export function listRanges(stretch: Stretch, { files, starts, lengths }: Ranges,
       words[run * RUN_WORDS + Run.count] = 1;
     }
     const startKind = located ? StartKind.listed : StartKind.listedWithoutHosts;
-    return { stretch, runs, startKind, starts: space.doublesOf(starts) };
+    return { stretch, runs, startKind, starts: space.doublesOf(starts), ranked: false };
   });
 }
 
-export function sortRuns(cut: readonly Runs[], ranked: boolean, effort: Effort): Promise<SortedRuns[]> {
+export function sortRuns(cut: readonly Runs[], effort: Effort): Promise<SortedRuns[]> {
   return Workspace.runEach(cut, effort, (space, runs) => {
     const { call, order } = space.prepareSort(runs.runs, RUN_DOUBLES);
-    return { call, result: { ...runs, order, ranked, threads: effort.threads } };
+    return { call, result: { ...runs, order, threads: effort.threads } };
   });
 }
 

@@ -27,7 +27,10 @@ const LEAST_BATCH_BYTES = 2 ** 20;
 /** Each batch costs a sweep of the inventory. */
 const MOST_BATCHES = 8;
 const MOST_SLOT_BYTES = 1024;
-/** Several, so that a thread that starts late or is slow leaves its share to the others. */
+/**
+ * Several, so that a thread that starts late or is slow leaves its share to the others, and so that a first
+ * encoding soon runs on optimised code.
+ */
 const PARTS_PER_THREAD = 4;
 const SAMPLED_FILES = 200;
 
@@ -154,7 +157,7 @@ class Batches implements Iterable<number> {
     const { calls } = space;
     const { startKind, ranked, threads } = sorted;
     const runCount = sorted.order.length;
-    const partCount = threads > 1 ? threads * PARTS_PER_THREAD : 1;
+    const partCount = threads * PARTS_PER_THREAD;
     const edge = (part: number): number => Math.floor((part * runCount) / partCount);
     const parts = Array.from({ length: partCount }, (_, part) => ({
       from: edge(part),

@@ -14,4 +14,4 @@ export const SEGMENT_LIMITS: Readonly<Partial<Record<ColumnName, number>> & { fi
 };
 
 /** For fewer rows, a thread costs more to start than it saves. */
-export const LEAST_ROWS_FOR_THREADS: number = 2_000_000;
+export const LEAST_ROWS_FOR_THREADS: number = 1_000_000;

@@ -1,6 +1,6 @@
 import { Blocks } from "./blocks.js";
 import type { Segment } from "./columns.js";
-import type { SortedRuns } from "./cut.js";
+import type { Runs, SortedRuns } from "./cut.js";
 import { HostRanker } from "./host-ranker.js";
 import { Run, RUN_DOUBLES, RUN_WORDS, StartKind, TAIL, wordsOf } from "./layouts.js";
 
@@ -15,19 +15,21 @@ class StretchCursor {
   position = 0;
   readonly doubles: Float64Array;
   readonly words: Uint32Array;
+  readonly count: number;
   private readonly order?: Uint32Array;
 
   constructor(
-    readonly sorted: SortedRuns,
+    readonly runs: Runs,
     order: CursorOrder,
   ) {
-    this.doubles = sorted.runs.array;
+    this.doubles = runs.runs.array;
+    this.count = runs.runs.length / RUN_DOUBLES;
     this.words = wordsOf(this.doubles);
-    if (order === "task") this.order = sorted.order.array;
+    if (order === "task") this.order = (runs as SortedRuns).order.array;
   }
 
   get isDone(): boolean {
-    return this.position === this.sorted.order.length;
+    return this.position === this.count;
   }
 
   get run(): number {
@@ -64,12 +66,14 @@ export class RunCursor {
   /** The located nodes if they were ranked; otherwise they are those of the selected block. */
   private rankedNodes?: Uint32Array;
 
-  constructor(sorted: readonly SortedRuns[], order: CursorOrder = "task") {
-    this.cursors = sorted.map((runs) => new StretchCursor(runs, order));
-    if (order === "task" && sorted.length > 1)
+  constructor(sorted: readonly SortedRuns[], order?: CursorOrder);
+  constructor(cut: readonly Runs[], order: "listing");
+  constructor(cut: readonly Runs[], order: CursorOrder = "task") {
+    this.cursors = cut.map((runs) => new StretchCursor(runs, order));
+    if (order === "task" && cut.length > 1)
       this.heads = Float64Array.from(this.cursors, (cursor) => cursor.nextLength);
     this.current = this.cursors[0];
-    this.columns = sorted[0].stretch.columns;
+    this.columns = cut[0].stretch.columns;
   }
 
   next(): boolean {
@@ -84,8 +88,8 @@ export class RunCursor {
     const cursor = cursors[index];
     if (cursor.isDone) return false;
 
-    const { run, words, sorted } = cursor;
-    const { columns, rows, first } = sorted.stretch;
+    const { run, words, runs } = cursor;
+    const { columns, rows, first } = runs.stretch;
     cursor.position++;
     if (heads) heads[index] = cursor.nextLength;
     const file = words[run * RUN_WORDS + Run.file];
@@ -98,7 +102,7 @@ export class RunCursor {
     this.row = rows ? rows[file] : file;
     this.left = count === TAIL ? 0 : count - 1;
     this.isOpen = false;
-    if (sorted.startKind !== StartKind.fromCounts) this.start = sorted.starts.array[run];
+    if (runs.startKind !== StartKind.fromCounts) this.start = runs.starts.array[run];
     else this.start = count === TAIL ? columns.fileLength.array[this.row] - this.length : 0;
     return true;
   }
@@ -124,7 +128,7 @@ export class RunCursor {
 
   private makeBookmarks(): Uint32Array {
     const { cursors } = this;
-    const runs = cursors.reduce((sum, cursor) => sum + cursor.sorted.order.length, 0);
+    const runs = cursors.reduce((sum, cursor) => sum + cursor.count, 0);
     const bookmarks = new Uint32Array(Math.ceil(runs / RUNS_PER_BOOKMARK) * (1 + cursors.length));
     this.moveTo(() => 0);
     for (let run = 0, task = 0, at = 0; run < runs; run++) {
@@ -161,7 +165,7 @@ export class RunCursor {
 
   locate(): number {
     const { start, length, blocks } = this;
-    const { startKind, ranked } = this.current.sorted;
+    const { startKind, ranked } = this.current.runs;
     this.rankedNodes = undefined;
     this.isInOneBlock = false;
     if (length === 0 || startKind === StartKind.listedWithoutHosts) return 0;
@@ -197,12 +201,12 @@ export function tasksOfSplits(sorted: readonly SortedRuns[], count: number): Uin
   }
   const cursors = sorted.map((runs) => new StretchCursor(runs, "task"));
   let splits = 0;
-  const firstSplits = cursors.map(({ words, sorted: { order } }) => {
-    const first = new Uint32Array(order.length + 1);
+  const firstSplits = cursors.map(({ words, count: runs }) => {
+    const first = new Uint32Array(runs + 1);
     first[0] = splits;
-    for (let run = 0; run < order.length; run++)
+    for (let run = 0; run < runs; run++)
       first[run + 1] = first[run] + Math.max(1, words[run * RUN_WORDS + Run.count]);
-    splits = first[order.length];
+    splits = first[runs];
     return first;
   });
   const heads = Float64Array.from(cursors, (cursor) => cursor.nextLength);

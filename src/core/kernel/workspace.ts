@@ -1,6 +1,5 @@
 import baseline from "#baseline";
 import type { Pace } from "../support/pace.js";
-import { utf8 } from "../support/utf8.js";
 import type { AnyColumn, ArrayType, Column, NumberArray } from "./arena.js";
 import type * as twins from "./baseline/twins.js";
 import { boundKernel, globalsOf, kernelFields } from "./binding.js";
@@ -32,13 +31,6 @@ type Functions = Record<string, (...args: unknown[]) => number>;
 export interface Effort {
   readonly threads: number;
   readonly pace: Pace;
-}
-
-/** Which files stay whole. */
-export interface SplittingRule {
-  readonly unsplittableSuffixes: readonly string[];
-  /** By file of the inventory: not 0 for one that can be cut whatever its suffix. */
-  readonly splittable?: Uint8Array;
 }
 
 /** Three tables of 2,048 digits. */
@@ -157,21 +149,6 @@ export class Workspace {
       order,
       scratch: [...scratch],
     };
-  }
-
-  /** A length byte and lower-case ASCII for each suffix, then a zero. */
-  suffixTable(suffixes: readonly string[]): Column<Uint8Array> {
-    return this.bytesOf([...suffixes.flatMap((suffix) => [suffix.length, ...utf8(suffix)]), 0]);
-  }
-
-  /** A byte for each file: 1 if its name ends in one of the suffixes, in any case, and it is not exempt. */
-  markUnsplittable({ unsplittableSuffixes, splittable }: SplittingRule): Column<Uint8Array> {
-    const { first, count } = this.stretch;
-    const marks = this.bytes(count);
-    this.kernel.markSuffixes(count, this.suffixTable(unsplittableSuffixes), marks);
-    if (splittable)
-      for (let file = 0; file < count; file++) if (splittable[first + file]) marks.array[file] = 0;
-    return marks;
   }
 
   private column<T extends NumberArray>(type: ArrayType<T>, length: number, fill?: number): Column<T> {

@@ -2,7 +2,7 @@ import { Key } from "../config/keys.js";
 import { plural } from "../support/format.js";
 import { encodeGroups } from "./packing/encode-groups.js";
 import { GroupCursor } from "./packing/group-cursor.js";
-import { lengthOfGroup, type Groups } from "./packing/groups.js";
+import { countHostsOver, lengthOfGroup, type Groups } from "./packing/groups.js";
 import type { Lists } from "./packing/lists.js";
 import { hostsInOrder, rangesOfParts, type RangeColumns } from "./plan-columns.js";
 import { planningOnly, type PlanRequest, type Sizing } from "./planner.js";
@@ -37,10 +37,7 @@ export class PackedPlan extends SplitPlan {
     this.predicts = predicts;
     this.sizing = sizing;
 
-    let capped = 0;
-    if (groups.hosts.most > maxHosts) {
-      for (let group = 0; group < groups.count; group++) if (groups.hosts.locate(group) > maxHosts) capped++;
-    }
+    const capped = countHostsOver(groups, maxHosts);
     if (capped > 0) {
       const message = `the host lists of ${plural(capped, "split")} were cut to ${maxHosts}. Raise ${Key.maxLocations} to keep them whole.`;
       request.observer.onWarning?.({ code: "HOSTS_CAPPED", message });

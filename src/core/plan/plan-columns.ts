@@ -1,5 +1,5 @@
 import { requireMemory } from "../kernel/machine.js";
-import { ListsBuilder, type Lists } from "./packing/lists.js";
+import { gatherDoubles, ListsBuilder, type Lists } from "./packing/lists.js";
 import { USUAL_REPLICAS } from "./packing/places.js";
 import type { SplitPlan } from "./split-plan.js";
 
@@ -77,7 +77,15 @@ export function hostsInOrder(plan: SplitPlan, order: "task" | "listing"): Lists 
   return hosts.finish();
 }
 
-// A plan that is not packed is read file by file, and each split is put where `tasks` says. Writing at random is
+/** @internal For a plan whose splits are whole files, which `order` lists. */
+export function rangesOfFiles({ inventory }: SplitPlan, order: Uint32Array): RangeColumns {
+  requireMemory(order.length * BYTES_PER_ROW);
+  const file = new Uint32Array(order);
+  const length = gatherDoubles(inventory.lengths(), file, file.length, new Float64Array(file.length));
+  return { file, start: new Float64Array(file.length), length };
+}
+
+// Any other plan that is not packed is read file by file, and each split is put where `tasks` says. Writing at random is
 // quicker than reading the inventory at random.
 
 /** @internal */

@@ -3,6 +3,7 @@ import { countsLines } from "../../advice/cures.js";
 import type { Finding } from "../../advice/finding.js";
 import { findOpenQuote, looksLikeCsv } from "../../advice/quoted-lines.js";
 import type { Inventory } from "../../core/inventory/inventory.js";
+import { markSuffixes } from "../../core/inventory/name-scans.js";
 import { unsplittableSuffixes } from "../../core/records/codec-suffixes.js";
 import { LineSplitter } from "../../records/line-splitter.js";
 import { recordFormat } from "../../records/read-records.js";
@@ -73,9 +74,9 @@ function* undecodable({ runner }: ResolvedJob, { samples }: JobInput): Generator
 function* compressedLines({ conf, runner }: ResolvedJob, { plan }: JobInput): Generator<Finding> {
   if (plan === undefined || !countsLines(plan)) return;
   const { inventory } = plan;
-  const file = inventory
-    .markSuffixes(unsplittableSuffixes(conf))
-    .findIndex((mark, at) => mark === 1 && inventory.length(at) > 0);
+  const file = markSuffixes(inventory, unsplittableSuffixes(conf)).findIndex(
+    (mark, at) => mark === 1 && inventory.length(at) > 0,
+  );
   if (file < 0) return;
   const message = `with NLineInputFormat, Hadoop stops early in a compressed file such as ${inventory.path(file)}, often after one line, and reports success.`;
   yield failsOnHadoop(

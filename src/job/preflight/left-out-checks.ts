@@ -1,4 +1,5 @@
 // A job that would read other input than Hadoop's, or hand its tasks less than it was given, must not start.
+import { markSuffixes } from "../../core/inventory/name-scans.js";
 import type { Finding } from "../../advice/finding.js";
 import { Key } from "../../core/config/keys.js";
 import { configuredCodecs } from "../../core/records/codec-suffixes.js";
@@ -44,7 +45,10 @@ function* unknownCodecs({ conf, input, runner }: ResolvedJob): Generator<Finding
   const codecs = configuredCodecs(conf, { onWarning: ({ message }) => unknown.push(message) });
   if (unknown.length === 0 || input === undefined) return;
   const { plan, listed } = input;
-  const hasCodec = listed.inventory.markSuffixes(codecs.map(({ suffix }) => suffix));
+  const hasCodec = markSuffixes(
+    listed.inventory,
+    codecs.map(({ suffix }) => suffix),
+  );
   const suspects: string[] = [];
   let count = 0;
   hasCodec.forEach((mark, file) => {

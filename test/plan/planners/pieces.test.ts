@@ -57,12 +57,13 @@ test.each([
     const cut = new PiecesBuilder(1);
     for (const start of [0, 100, 200, 300]) cut.add(0, start, 100);
     const { pieces, count, members, hosts } = await group(inventory, cut.finish(), rule, new Pace());
+    const { starts, ends, items } = hosts.locate(Uint32Array.from({ length: count }, (_, task) => task));
     const tasks = Array.from({ length: count }, (_, task) => [
       Array.from(
         members.items.subarray(members.first[task], members.first[task + 1]),
         (piece) => pieces.start[piece],
       ),
-      Array.from({ length: hosts.locate(task) }, (_, index) => inventory.nodes.names[hosts.hostId(index)]),
+      Array.from(items.subarray(starts[task], ends[task]), (host) => inventory.nodes.names[host]),
     ]);
     expect(tasks.sort()).toEqual([
       [[0, 100], ["h0"]],

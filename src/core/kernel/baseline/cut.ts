@@ -21,21 +21,6 @@ function lowerCase(byte: number): number {
   return byte >= 0x41 && byte <= 0x5a ? byte | 0x20 : byte;
 }
 
-/** Marks each file whose name ends in one of the suffixes, and is more than that suffix. */
-export function markSuffixes(
-  { columns, rows }: Stretch,
-  files: number,
-  suffixes: Uint8Array,
-  marks: Uint8Array,
-): void {
-  const names = columns.fileNames.array;
-  const starts = columns.fileNameStart.array;
-  for (let file = 0; file < files; file++) {
-    const row = rows ? rows[file] : file;
-    marks[file] = +hasSuffix(names, starts[row], starts[row + 1], suffixes);
-  }
-}
-
 function staysWhole(columns: Segment, row: number, suffixes: Uint8Array): boolean {
   const starts = columns.fileNameStart.array;
   return hasSuffix(columns.fileNames.array, starts[row], starts[row + 1], suffixes);

@@ -1,5 +1,5 @@
 import type { Inventory } from "../../inventory/inventory.js";
-import type { GroupHosts } from "./groups.js";
+import { NO_HOSTS, type GroupHosts, type LocatedHosts } from "./groups.js";
 import { doubled, ListsBuilder, withRoom, type Lists } from "./lists.js";
 import { NO_BLOCK, type Pieces } from "./pieces.js";
 import { blockOfPiece } from "./places.js";
@@ -17,7 +17,6 @@ const PARTS_PER_BUCKET = 32;
 /** The three hosts that hold the most of a group, best first, worked out when they are asked for. */
 export class BestHosts implements GroupHosts {
   readonly most = 3;
-  private located?: Lists;
   private readonly hostOfNode: Uint32Array;
   private readonly ignored: number;
   private readonly homes?: Int32Array;
@@ -50,18 +49,9 @@ export class BestHosts implements GroupHosts {
     this.homes = homes;
   }
 
-  locate(group: number): number {
-    return (this.located = this.locateAll(Uint32Array.of(group))).items.length;
-  }
-
-  hostId(index: number): number {
-    return this.located!.items[index];
-  }
-
-  locateAll(groups: Uint32Array): Lists {
+  locate(groups: Uint32Array): LocatedHosts {
+    if (this.held.length === 0) return NO_HOSTS.locate(groups);
     const { first } = this.members;
-    if (this.held.length === 0)
-      return { first: new Uint32Array(groups.length + 1), items: new Uint32Array(0) };
     this.findHolders(this.listParts(groups));
     const best = new ListsBuilder(groups.length, this.most * groups.length);
     for (let at = 0, part = 0; at < groups.length; at++) {
@@ -69,7 +59,8 @@ export class BestHosts implements GroupHosts {
       const hosts = this.addUp(part, (part += first[group + 1] - first[group]));
       this.choose(hosts, this.homes === undefined ? -1 : this.homes[group], best);
     }
-    return best.finish();
+    const { first: starts, items } = best.finish();
+    return { starts, ends: starts.subarray(1), items };
   }
 
   /** Returns how many there are. */
@@ -85,15 +76,19 @@ export class BestHosts implements GroupHosts {
     return parts;
   }
 
-  /** The parts, roughly as their files lie in the inventory. Their blocks are quicker to read in that order. */
+  /** Each part and then its piece, roughly as their files lie in the inventory. Their blocks are quicker to read in that order. */
   private inFileOrder(parts: number): Uint32Array {
     const { piece } = this;
-    const visits = (this.visits = withRoom(this.visits, parts));
+    const visits = (this.visits = withRoom(this.visits, 2 * parts));
     const shift = Math.min(31, Math.ceil(Math.log2((this.pieces.count / parts) * PARTS_PER_BUCKET)));
     const next = new Uint32Array((this.pieces.count >>> shift) + 2);
     for (let part = 0; part < parts; part++) next[(piece[part] >>> shift) + 1]++;
     for (let bucket = 1; bucket < next.length; bucket++) next[bucket] += next[bucket - 1];
-    for (let part = 0; part < parts; part++) visits[next[piece[part] >>> shift]++] = part;
+    for (let part = 0; part < parts; part++) {
+      const visit = 2 * next[piece[part] >>> shift]++;
+      visits[visit] = part;
+      visits[visit + 1] = piece[part];
+    }
     return visits;
   }
 
@@ -103,8 +98,8 @@ export class BestHosts implements GroupHosts {
     const bytes = (this.bytes = withRoom(this.bytes, parts));
     const bounds = (this.bounds = withRoom(this.bounds, 2 * parts));
     for (let visit = 0, end = 0; visit < parts; visit++) {
-      const part = visits[visit];
-      const piece = this.piece[part];
+      const part = visits[2 * visit];
+      const piece = visits[2 * visit + 1];
       const blocks = inventory.blocksOf(pieces.file[piece]);
       const block = blockOfPiece(pieces, piece, blocks);
       const replicas = block === NO_BLOCK ? 0 : blocks.select(block);

@@ -1,3 +1,4 @@
+import { markSuffixes } from "../../inventory/name-scans.js";
 import type { Inventory } from "../../inventory/inventory.js";
 import { requireMemory } from "../../kernel/machine.js";
 import { unsplittableSuffixes } from "../../records/codec-suffixes.js";
@@ -50,10 +51,10 @@ export function admitPieces(
 /** By file: 1 if its suffix names a codec that cannot be split, and its reader does not cut it anyway. */
 export function unsplittableFiles({ conf, observer, inventory }: PlanRequest): Uint8Array {
   const suffixes = unsplittableSuffixes(conf, observer);
-  if (!inventory.hasFact("splittable")) return inventory.markSuffixes(suffixes);
+  if (!inventory.hasFact("splittable")) return markSuffixes(inventory, suffixes);
   const splittable = inventory.facts("splittable");
   if (!splittable.includes(0)) return new Uint8Array(inventory.fileCount);
-  const marks = inventory.markSuffixes(suffixes);
+  const marks = markSuffixes(inventory, suffixes);
   for (let file = 0; file < marks.length; file++) if (splittable[file] !== 0) marks[file] = 0;
   return marks;
 }
@@ -131,11 +132,12 @@ class BlockCutter {
 
   cutFiles(from: number, to: number): void {
     const { inventory } = this;
-    const { trustsBlocks, unsplittable } = this.rule;
+    const { maxLength, trustsBlocks, unsplittable } = this.rule;
     for (let file = from; file < to; file++) {
       const length = inventory.length(file);
       const blocks = inventory.blocksOf(file);
-      if (unsplittable[file] !== 0 || (length === 0 && (blocks.count === 0 || !trustsBlocks))) {
+      const isOnePiece = blocks.count === 1 && length <= maxLength && blocks.end(0) === length;
+      if (isOnePiece || unsplittable[file] !== 0 || (length === 0 && (blocks.count === 0 || !trustsBlocks))) {
         this.count++;
         this.pieces?.add(file, 0, length, length, blocks.count > 0 ? 0 : NO_BLOCK);
         continue;

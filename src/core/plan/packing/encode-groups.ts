@@ -1,6 +1,6 @@
 import type { Inventory } from "../../inventory/inventory.js";
-import { BATCH_PATHS, PathBatch } from "../../inventory/path-batch.js";
 import { copyText, writeInt64, writeVLong } from "../../kernel/baseline/wire.js";
+import { PathQueue } from "../../kernel/path-queue.js";
 import { WireBytes } from "../../support/wire-bytes.js";
 import type { SplitFileChunk } from "../split-plan.js";
 import { GroupCursor } from "./group-cursor.js";
@@ -26,10 +26,15 @@ export function* encodeGroups(
   groups: Groups,
   options: GroupEncodeOptions,
 ): Generator<SplitFileChunk> {
-  const encoder = new GroupEncoder(inventory, groups, options);
-  while (encoder.done < groups.count) {
-    const chunk = encoder.nextChunk();
-    if (chunk.split.length > 0) yield chunk;
+  const paths = new PathQueue(inventory.stretches());
+  try {
+    const encoder = new GroupEncoder(inventory, groups, paths, options);
+    while (encoder.done < groups.count) {
+      const chunk = encoder.nextChunk();
+      if (chunk.split.length > 0) yield chunk;
+    }
+  } finally {
+    paths.close();
   }
 }
 
@@ -62,10 +67,6 @@ class GroupEncoder {
   done = 0;
   /** Of the group in hand: 0 before its head, and then 1 more than the elements of its lists that are written. */
   private step = 0;
-  private readonly paths: PathBatch;
-  /** The next path of the batch, and how many it has. */
-  private path = 0;
-  private pathCount = 0;
   /** Where in job.split the chunk starts. */
   private offset: number;
   private readonly split = new Chunk();
@@ -79,6 +80,7 @@ class GroupEncoder {
   constructor(
     inventory: Inventory,
     groups: Groups,
+    private readonly paths: PathQueue,
     { className, maxHosts, firstOffset }: GroupEncodeOptions,
   ) {
     const writer = new WireBytes();
@@ -88,7 +90,6 @@ class GroupEncoder {
     );
     const { buffer, byteOffset, length } = writer.int64(0).finish();
     this.texts = new DataView(buffer, byteOffset, length);
-    this.paths = new PathBatch(inventory);
     this.offset = firstOffset;
     this.maxHosts = maxHosts;
     this.cursor = new GroupCursor(groups);
@@ -115,6 +116,7 @@ class GroupEncoder {
     }
     if (!meta.hasRoom(hostBytes) || !split.hasRoom(textEnds[0])) return false;
 
+    if (cursor.firstPart === 0) this.paths.load(cursor.withRanges().files.subarray(0, cursor.windowParts));
     const { length } = cursor;
     let at = writeVLong(meta.view, meta.size, hostCount);
     for (let index = 0; index < hostCount; index++) {
@@ -130,25 +132,20 @@ class GroupEncoder {
   private writeLists(): boolean {
     const { split, cursor, paths } = this;
     const { view } = split;
-    const { files, starts, lengths, firstPart, partCount: parts, windowParts } = cursor.withRanges();
+    const { starts, lengths, firstPart, partCount: parts } = cursor;
     const limit = view.byteLength - MARGIN_BYTES;
-    let { step, path } = this;
+    let { step } = this;
     let at = split.size;
     for (; step <= parts && at <= limit; step++)
       at = writeInt64(view, afterCount(view, at, step - 1, parts), lengths[firstPart + step - 1]);
-    for (; step > parts && step <= 2 * parts; step++, path++) {
+    for (; step > parts && step <= 2 * parts; step++) {
       const part = step - 1 - parts;
-      if (path === this.pathCount) {
-        this.pathCount = Math.min(BATCH_PATHS, windowParts - firstPart - part);
-        paths.load(files, firstPart + part, this.pathCount);
-        path = 0;
-      }
-      const size = paths.size(path);
+      const size = paths.nextSize();
       if (at + size > limit) {
         split.makeRoom(size);
         break;
       }
-      at = paths.copy(path, view, writeVLong(view, afterCount(view, at, part, parts), size));
+      at = paths.take(view, afterCount(view, at, part, parts), size);
     }
     for (; step > 2 * parts && step <= 3 * parts && at <= limit; step++) {
       const part = step - 1 - 2 * parts;
@@ -156,7 +153,6 @@ class GroupEncoder {
     }
     split.size = at;
     this.step = step;
-    this.path = path;
     return step > 3 * parts;
   }
 }

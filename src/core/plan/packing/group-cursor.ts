@@ -1,8 +1,9 @@
 import type { SplitCursor } from "../split-plan.js";
-import type { Groups } from "./groups.js";
-import { withRoom, type Lists } from "./lists.js";
-import type { ByteCounts } from "./pieces.js";
+import type { Groups, LocatedHosts } from "./groups.js";
+import { copyLists, gatherDoubles, gatherWords, measureLists, withRoom } from "./lists.js";
 
+/** Windows start small, so that the first task comes at once, and V8 has seen every loop before it compiles one. */
+const FIRST_WINDOW_PARTS = 2 ** 6;
 const WINDOW_PARTS = 2 ** 18;
 
 /**
@@ -14,20 +15,21 @@ export class GroupCursor implements SplitCursor {
   partCount = 0;
   /** The task after the window, and how many parts the next window should have. */
   private nextTask = 0;
-  private wantedParts = WINDOW_PARTS;
+  private wantedParts = FIRST_WINDOW_PARTS;
 
-  /** The window. By task: its group, and its first part. */
+  /** The window. By task: its group, its first part, and where its members start. */
   private taskCount = 0;
   windowParts = 0;
   private group = new Uint32Array(0);
   private firstParts = new Uint32Array(1);
+  private sources = new Uint32Array(0);
   /** By part. The last two are filled when they are first asked for, as is `hosts`. */
   private piece = new Uint32Array(0);
   lengths = new Float64Array(0);
   files = new Uint32Array(0);
   starts = new Float64Array(0);
   private hasRanges = false;
-  private hosts?: Lists;
+  private hosts?: LocatedHosts;
 
   /** The task in hand, and its first part, as the window counts them. */
   private task = -1;
@@ -75,17 +77,15 @@ export class GroupCursor implements SplitCursor {
   }
 
   locate(): number {
-    const { hosts } = this.groups;
-    if (hosts.locateAll === undefined) return hosts.locate(this.group[this.task]);
-    const { first } = (this.hosts ??= hosts.locateAll(this.group.subarray(0, this.taskCount)));
-    return first[this.task + 1] - first[this.task];
+    const { starts, ends } = (this.hosts ??= this.groups.hosts.locate(
+      this.group.subarray(0, this.taskCount),
+    ));
+    return ends[this.task] - starts[this.task];
   }
 
   hostId(index: number): number {
-    const { hosts } = this;
-    return hosts === undefined
-      ? this.groups.hosts.hostId(index)
-      : hosts.items[hosts.first[this.task] + index];
+    const { starts, items } = this.hosts!;
+    return items[starts[this.task] + index];
   }
 
   hostIsCached(): boolean {
@@ -94,24 +94,24 @@ export class GroupCursor implements SplitCursor {
 
   private moveWindow(): void {
     const { count, order, members, pieces } = this.groups;
-    const { first, items } = members;
-    const most = Math.min(this.wantedParts, count - this.nextTask);
+    const most = Math.min(
+      Math.ceil((this.wantedParts * count) / members.first[count]),
+      count - this.nextTask,
+    );
     const group = (this.group = withRoom(this.group, most));
     const firstParts = (this.firstParts = withRoom(this.firstParts, most + 1));
-    let tasks = 0;
-    for (; tasks < most && firstParts[tasks] < this.wantedParts; tasks++) {
-      const next = (group[tasks] =
-        order === undefined ? this.nextTask + tasks : order[this.nextTask + tasks]);
-      firstParts[tasks + 1] = firstParts[tasks] + first[next + 1] - first[next];
-    }
+    const sources = (this.sources = withRoom(this.sources, most));
+    if (order !== undefined) group.set(order.subarray(this.nextTask, this.nextTask + most));
+    else for (let task = 0; task < most; task++) group[task] = this.nextTask + task;
+    measureLists(members, group.subarray(0, most), firstParts, sources);
+    let tasks = 1;
+    while (tasks < most && firstParts[tasks] < 2 * this.wantedParts) tasks++;
     const parts = (this.windowParts = firstParts[tasks]);
     const piece = (this.piece = withRoom(this.piece, parts));
-    for (let task = 0; task < tasks; task++) {
-      for (let part = firstParts[task], at = first[group[task]]; part < firstParts[task + 1]; part++)
-        piece[part] = items[at++];
-    }
+    copyLists(members, sources.subarray(0, tasks), firstParts, piece);
     this.lengths = gatherDoubles(pieces.length, piece, parts, withRoom(this.lengths, parts));
     this.nextTask += this.taskCount = tasks;
+    this.wantedParts = Math.min(WINDOW_PARTS, 4 * this.wantedParts);
     this.task = -1;
     this.hasRanges = false;
     this.hosts = undefined;
@@ -121,19 +121,8 @@ export class GroupCursor implements SplitCursor {
     const { piece } = this;
     const { file, start } = this.groups.pieces;
     const parts = this.windowParts;
-    const files = (this.files = withRoom(this.files, parts));
-    for (let part = 0; part < parts; part++) files[part] = file[piece[part]];
+    gatherWords(file, piece, parts, (this.files = withRoom(this.files, parts)));
     this.starts = gatherDoubles(start, piece, parts, withRoom(this.starts, parts));
     this.hasRanges = true;
   }
-}
-
-function gatherDoubles<Column extends Float64Array>(
-  column: ByteCounts,
-  rows: Uint32Array,
-  count: number,
-  into: Column,
-): Column {
-  for (let at = 0; at < count; at++) into[at] = column[rows[at]];
-  return into;
 }

@@ -36,24 +36,73 @@ export class ListsBuilder {
   }
 }
 
+export function longestList({ first }: Lists): number {
+  let most = 0;
+  for (let list = 1; list < first.length; list++) most = Math.max(most, first[list] - first[list - 1]);
+  return most;
+}
+
 /** The lists in another order. */
-export async function reorderedLists(
-  { first, items }: Lists,
-  order: Uint32Array,
-  pace: Pace,
-): Promise<Lists> {
-  const sorted = { first: new Uint32Array(order.length + 1), items: new Uint32Array(items.length) };
+export async function reorderedLists(lists: Lists, order: Uint32Array, pace: Pace): Promise<Lists> {
+  const sorted = { first: new Uint32Array(order.length + 1), items: new Uint32Array(lists.items.length) };
   await pace.inSlices(order.length, (from, to) => {
-    // Two loops, so that the reads of the second do not wait for those of the first.
-    const ends = sorted.first;
-    for (let list = from; list < to; list++)
-      ends[list + 1] = ends[list] + first[order[list] + 1] - first[order[list]];
-    for (let list = from; list < to; list++) {
-      for (let at = ends[list], source = first[order[list]]; at < ends[list + 1]; at++)
-        sorted.items[at] = items[source++];
-    }
+    const chosen = order.subarray(from, to);
+    const first = sorted.first.subarray(from, to + 1);
+    const sources = new Uint32Array(chosen.length);
+    measureLists(lists, chosen, first, sources);
+    copyLists(lists, sources, first, sorted.items);
   });
   return sorted;
+}
+
+// Lists are picked in short loops of one read each, since such a loop has many cache misses under way at once.
+
+/** Notes where each chosen list starts, and in `first`, going on from `first[0]`, where its copy will end. */
+export function measureLists(
+  lists: Lists,
+  chosen: Uint32Array,
+  first: Uint32Array,
+  sources: Uint32Array,
+): void {
+  const starts = lists.first;
+  gatherWords(starts, chosen, chosen.length, sources);
+  for (let at = 0; at < chosen.length; at++) first[at + 1] = first[at] + starts[chosen[at] + 1] - sources[at];
+}
+
+/** Copies as many of the measured lists as `sources` has. */
+export function copyLists(
+  { items }: Lists,
+  sources: Uint32Array,
+  first: Uint32Array,
+  into: Uint32Array,
+): void {
+  const lists = sources.length;
+  for (let at = 0; at < lists; at++) if (first[at] < first[at + 1]) into[first[at]] = items[sources[at]];
+  for (let at = 0; at < lists; at++)
+    for (let to = first[at] + 1, from = sources[at] + 1, end = first[at + 1]; to < end;)
+      into[to++] = items[from++];
+}
+
+/** `into[i] = column[rows[i]]`, for the first so many. */
+export function gatherWords(
+  column: Uint32Array,
+  rows: Uint32Array,
+  count: number,
+  into: Uint32Array,
+): Uint32Array {
+  for (let at = 0; at < count; at++) into[at] = column[rows[at]];
+  return into;
+}
+
+/** Apart from `gatherWords`, so that V8 sees one kind of array in each. */
+export function gatherDoubles<Column extends Float64Array>(
+  column: Uint32Array | Float64Array,
+  rows: Uint32Array,
+  count: number,
+  into: Column,
+): Column {
+  for (let at = 0; at < count; at++) into[at] = column[rows[at]];
+  return into;
 }
 
 /** A copy of `column` with twice the room. */

@@ -47,10 +47,11 @@ export class PiecesBuilder {
     if (start + length >= 2 ** 32) this.widen(start, length);
     const piece = this.count++;
     this.file[piece] = file;
-    this.start[piece] = start;
+    // Most starts are 0, and room that is never written takes no memory.
+    if (start !== 0) this.start[piece] = start;
     this.length[piece] = length;
     if (this.weight !== undefined) this.weight[piece] = weight;
-    if (this.block !== undefined) this.block[piece] = block;
+    if (this.block !== undefined && block !== 0) this.block[piece] = block;
   }
 
   finish(): Pieces {

@@ -97,7 +97,8 @@ export async function placesAsNamed(
     for (let piece = from; piece < to; piece++) {
       const end = first[piece + 1];
       if (first[piece] === end) name(placeCount);
-      for (let at = first[piece]; at < end; at++) name(items[at]);
+      if (named.length < placeCount + isNamed[placeCount])
+        for (let at = first[piece]; at < end; at++) name(items[at]);
     }
   });
   return named;

@@ -12,6 +12,7 @@ import {
   type SplitCount,
 } from "../../kernel/cut.js";
 import { encodeRuns } from "../../kernel/encode-runs.js";
+import { StartKind } from "../../kernel/layouts.js";
 import { forEachRun, RunCursor, tasksOfSplits, type CursorOrder } from "../../kernel/run-cursor.js";
 import { threadsFor } from "../../kernel/threads.js";
 import type { Effort } from "../../kernel/workspace.js";
@@ -19,7 +20,7 @@ import { unsplittableSuffixes } from "../../records/codec-suffixes.js";
 import { SplitwrightError } from "../../support/errors.js";
 import { formatCount, plural } from "../../support/format.js";
 import { Pace } from "../../support/pace.js";
-import { hostsOfSplits, rangesOfSplits, type RangeColumns } from "../plan-columns.js";
+import { hostsOfSplits, rangesOfFiles, rangesOfSplits, type RangeColumns } from "../plan-columns.js";
 import type { Lists } from "../packing/lists.js";
 import type { PlanRequest, Sizing } from "../planner.js";
 import { FILE_SPLIT_CLASS, metaHeader, SPLIT_HEADER, splitLimit } from "../split-format.js";
@@ -58,6 +59,9 @@ class FileSplitPlan extends SplitPlan {
   }
 
   protected rangeColumns(): RangeColumns {
+    const [{ order, startKind }, ...others] = this.sorted;
+    if (others.length === 0 && startKind === StartKind.fromCounts && this.count === this.inventory.fileCount)
+      return rangesOfFiles(this, order.view());
     return rangesOfSplits(this, tasksOfSplits(this.sorted, this.count));
   }
 
@@ -85,8 +89,6 @@ export interface BlockCut {
   /** For each stretch of the inventory. */
   readonly runs: readonly Runs[];
   readonly count: number;
-  /** Whether a split that spans blocks lists the hosts with most of it, and not those of its first byte. */
-  readonly ranked: boolean;
 }
 
 export function fileBounds(conf: Settings): SizeBounds {
@@ -123,6 +125,7 @@ export function countAtBlocks(request: PlanRequest, bounds: SizeBounds): number 
   return splits > splitLimit(request.inventory.blockCount) ? Infinity : splits;
 }
 
+/** With `ranked`, a split that spans blocks lists the hosts with most of it, and not those of its first byte. */
 export async function cutAtBlocks(
   request: PlanRequest,
   bounds: SizeBounds,
@@ -134,19 +137,12 @@ export async function cutAtBlocks(
   const stretches = inventory.stretches(engine);
   const count = countSplits(stretches, rule);
   if (count.splits > limit) throw tooManySplits(request, bounds, count, limit);
-  return {
-    runs: await cutRuns(stretches, rule, count, effortFor(request)),
-    count: count.splits,
-    ranked,
-  };
+  return { runs: await cutRuns(stretches, rule, count, ranked, effortFor(request)), count: count.splits };
 }
 
 /** The order of Hadoop's job submitter: longest first, and equals as they were cut. */
-export async function longestFirst(
-  request: PlanRequest,
-  { runs, count, ranked }: BlockCut,
-): Promise<SplitPlan> {
-  return new FileSplitPlan(request, await sortRuns(runs, ranked, effortFor(request)), count);
+export async function longestFirst(request: PlanRequest, { runs, count }: BlockCut): Promise<SplitPlan> {
+  return new FileSplitPlan(request, await sortRuns(runs, effortFor(request)), count);
 }
 
 function effortFor({ conf, inventory, observer }: PlanRequest): Effort {

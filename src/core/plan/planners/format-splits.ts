@@ -1,4 +1,5 @@
 import type { Inventory } from "../../inventory/inventory.js";
+import { RunCursor } from "../../kernel/run-cursor.js";
 import { Pace } from "../../support/pace.js";
 import { admitPieces } from "../packing/cuts.js";
 import { ListedHosts, type Groups } from "../packing/groups.js";
@@ -6,7 +7,7 @@ import { counting, ListsBuilder, type Lists } from "../packing/lists.js";
 import { PiecesBuilder, type Pieces } from "../packing/pieces.js";
 import { USUAL_REPLICAS } from "../packing/places.js";
 import type { PlanRequest, Sizing } from "../planner.js";
-import { cutAtBlocks, longestFirst, type SizeBounds } from "./block-cut.js";
+import { cutAtBlocks, type SizeBounds } from "./block-cut.js";
 import { blockSizes, packingSizing } from "./planner-parts.js";
 
 /** The splits that an input format made, before an engine makes tasks of them. */
@@ -32,22 +33,22 @@ export async function blockSplits(
   ranked: boolean,
 ): Promise<FormatSplits> {
   const pace = new Pace(request.observer.signal);
-  const plan = await longestFirst(request, await cutAtBlocks(request, bounds, ranked));
+  const cut = await cutAtBlocks(request, bounds, ranked);
   try {
-    admitPieces(request, plan.count, { size: bounds.most, key: bounds.mostKey });
-    const pieces = new PiecesBuilder(plan.count);
-    const hosts = new ListsBuilder(plan.count, USUAL_REPLICAS * plan.count);
-    const cursor = plan.cursor("listing");
-    await pace.inSlices(plan.count, (from, to) => {
+    admitPieces(request, cut.count, { size: bounds.most, key: bounds.mostKey });
+    const pieces = new PiecesBuilder(cut.count);
+    const hosts = new ListsBuilder(cut.count, USUAL_REPLICAS * cut.count);
+    const cursor = new RunCursor(cut.runs, "listing");
+    await pace.inSlices(cut.count, (from, to) => {
       for (let split = from; split < to && cursor.next(); split++) {
-        pieces.add(cursor.partFile(0), cursor.partStart(0), cursor.length);
+        pieces.add(cursor.partFile(), cursor.partStart(), cursor.length);
         for (let index = 0, count = cursor.locate(); index < count; index++) hosts.add(cursor.hostId(index));
         hosts.close();
       }
     });
     return { ...pieces.finish(), hosts: hosts.finish() };
   } finally {
-    plan.release();
+    for (const { runs, starts } of cut.runs) for (const column of [runs, starts]) column.release();
   }
 }
 
