@@ -21,9 +21,9 @@ function lowerCase(byte: number): number {
   return byte >= 0x41 && byte <= 0x5a ? byte | 0x20 : byte;
 }
 
-function staysWhole(columns: Segment, row: number, suffixes: Uint8Array): boolean {
+function staysWhole(columns: Segment, row: number, suffixes: Uint8Array, isExempt: boolean): boolean {
   const starts = columns.fileNameStart.array;
-  return hasSuffix(columns.fileNames.array, starts[row], starts[row + 1], suffixes);
+  return !isExempt && hasSuffix(columns.fileNames.array, starts[row], starts[row + 1], suffixes);
 }
 
 function fullSplits(length: number, size: number): number {
@@ -62,7 +62,7 @@ export function countRuns(
     const row = rows ? rows[file] : file;
     const length = fileLength[row];
     const size = splitSize(blockSize[row], least, most);
-    if (length <= size || (staysWhole(columns, row, suffixes) && !(file < exemptCount && exempt[file])))
+    if (length <= size || staysWhole(columns, row, suffixes, file < exemptCount && exempt[file] !== 0))
       continue;
     const full = fullSplits(length, size);
     const hasTail = full * size < length;
@@ -97,7 +97,7 @@ export function cutRuns(
     let length = fileLength[row];
     const size = splitSize(blockSize[row], least, most);
     const whole =
-      length <= size || (staysWhole(columns, row, suffixes) && !(file < exemptCount && exempt[file]));
+      length <= size || staysWhole(columns, row, suffixes, file < exemptCount && exempt[file] !== 0);
     const full = whole ? 0 : fullSplits(length, size);
     if (full > 0) {
       runs[run * RUN_DOUBLES + LENGTH] = size;
