@@ -2,8 +2,9 @@
 // A checksum cannot: whoever crafts a file can also sum it.
 import { isUtf8 } from "node:buffer";
 import type { AnyColumn, Column } from "../core/kernel/arena.js";
+import * as twins from "../core/kernel/baseline/column-checks.js";
 import { areBlocksSound, replicaLimit } from "../core/kernel/blocks.js";
-import { emptyStretch, isInUse, type Segment } from "../core/kernel/columns.js";
+import { isInUse, type Segment } from "../core/kernel/columns.js";
 import { FIELDS, type ValueCheck } from "../core/kernel/schema.js";
 import { Workspace, type Kernel } from "../core/kernel/workspace.js";
 import { NONE, type DirectoryTable } from "../core/inventory/directory-table.js";
@@ -37,17 +38,18 @@ export function unsoundColumn(columns: Segment, owners: number): string | undefi
   return areBlocksSound(columns) ? undefined : "blockList";
 }
 
-/** For columns that are plain arrays. */
-function plainKernel(): Kernel {
-  return new Workspace(emptyStretch("ts")).kernel;
-}
+/** For columns that are plain arrays, whatever the engine. */
+const PLAIN: Pick<Kernel, "neverFall" | "areSizes"> = {
+  neverFall: ({ array }, count) => twins.neverFall(undefined, array, count),
+  areSizes: ({ array }, count) => twins.areSizes(undefined, array, count),
+};
 
 /** Whether they rise from 0 to `end`, with one more element than there are rows. */
 export function areStarts(
   starts: Column<Uint32Array | Int32Array>,
   rows: number,
   end: number,
-  kernel: Kernel = plainKernel(),
+  kernel: typeof PLAIN = PLAIN,
 ): boolean {
   const { array, length } = starts;
   return (
@@ -55,7 +57,7 @@ export function areStarts(
   );
 }
 
-export function areSizes(values: Column<Float64Array>, kernel: Kernel = plainKernel()): boolean {
+export function areSizes(values: Column<Float64Array>, kernel: typeof PLAIN = PLAIN): boolean {
   return kernel.areSizes(values, values.length) === 1;
 }
 

@@ -56,18 +56,22 @@ export class Blocks {
     return this;
   }
 
+  get fileLength(): number {
+    return this.lengths[this.row];
+  }
+
   /** The offset at which a block ends; 0 for the index -1. */
   end(block: number): number {
     if (block < 0) return 0;
     if (this.list >= 0) return this.values[this.list + block * VALUES_PER_BLOCK];
-    return block + 1 < this.count ? (block + 1) * this.stride : this.lengths[this.row];
+    return block + 1 < this.count ? (block + 1) * this.stride : this.fileLength;
   }
 
   /** The block that holds the byte at `offset`, or `count` if none does. */
   find(offset: number): number {
     const { count, list, values } = this;
     if (list < 0) {
-      if (offset >= this.lengths[this.row]) return count;
+      if (offset >= this.fileLength) return count;
       return count > 1 ? Math.min(offset / this.stride, count - 1) | 0 : 0;
     }
     let low = 0;
@@ -93,6 +97,13 @@ export class Blocks {
 
   node(replica: number): number {
     return this.replicas[this.selected + replica] >>> 1;
+  }
+
+  /** Writes `placeOfNode` of each replica of the selected block, of which there are so many. */
+  copyPlaces(replicas: number, placeOfNode: Uint32Array, into: Uint32Array, at: number): void {
+    const { replicas: stored, selected } = this;
+    for (let replica = 0; replica < replicas; replica++)
+      into[at + replica] = placeOfNode[stored[selected + replica] >>> 1];
   }
 
   isCached(replica: number): boolean {

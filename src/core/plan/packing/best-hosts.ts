@@ -106,9 +106,8 @@ export class BestHosts implements GroupHosts {
       while (end + replicas > this.holders.length) this.holders = doubled(this.holders);
       bytes[part] = pieces.length[piece];
       bounds[2 * part] = end;
-      for (let replica = 0; replica < replicas; replica++)
-        this.holders[end++] = hostOfNode[blocks.node(replica)];
-      bounds[2 * part + 1] = end;
+      blocks.copyPlaces(replicas, hostOfNode, this.holders, end);
+      bounds[2 * part + 1] = end += replicas;
     }
   }
 

@@ -134,8 +134,8 @@ class BlockCutter {
     const { inventory } = this;
     const { maxLength, trustsBlocks, unsplittable } = this.rule;
     for (let file = from; file < to; file++) {
-      const length = inventory.length(file);
       const blocks = inventory.blocksOf(file);
+      const length = blocks.fileLength;
       const isOnePiece = blocks.count === 1 && length <= maxLength && blocks.end(0) === length;
       if (isOnePiece || unsplittable[file] !== 0 || (length === 0 && (blocks.count === 0 || !trustsBlocks))) {
         this.count++;

@@ -3,8 +3,8 @@ import type { Groups, LocatedHosts } from "./groups.js";
 import { copyLists, gatherDoubles, gatherWords, measureLists, withRoom } from "./lists.js";
 
 /** Windows start small, so that the first task comes at once, and V8 has seen every loop before it compiles one. */
-const FIRST_WINDOW_PARTS = 2 ** 6;
-const WINDOW_PARTS = 2 ** 18;
+const FIRST_WINDOW_PARTS = 2 ** 7;
+const WINDOW_PARTS = 2 ** 19;
 
 /**
  * Steps through groups in task order. That order visits the pieces at random, so it copies out those of many tasks at
@@ -111,7 +111,7 @@ export class GroupCursor implements SplitCursor {
     copyLists(members, sources.subarray(0, tasks), firstParts, piece);
     this.lengths = gatherDoubles(pieces.length, piece, parts, withRoom(this.lengths, parts));
     this.nextTask += this.taskCount = tasks;
-    this.wantedParts = Math.min(WINDOW_PARTS, 4 * this.wantedParts);
+    this.wantedParts = Math.min(WINDOW_PARTS, 8 * this.wantedParts);
     this.task = -1;
     this.hasRanges = false;
     this.hosts = undefined;

@@ -57,6 +57,9 @@ export async function reorderedLists(lists: Lists, order: Uint32Array, pace: Pac
 
 // Lists are picked in short loops of one read each, since such a loop has many cache misses under way at once.
 
+/** So few that a second loop finds in the cache what the first has read. */
+const LISTS_AT_ONCE = 1024;
+
 /** Notes where each chosen list starts, and in `first`, going on from `first[0]`, where its copy will end. */
 export function measureLists(
   lists: Lists,
@@ -65,8 +68,11 @@ export function measureLists(
   sources: Uint32Array,
 ): void {
   const starts = lists.first;
-  gatherWords(starts, chosen, chosen.length, sources);
-  for (let at = 0; at < chosen.length; at++) first[at + 1] = first[at] + starts[chosen[at] + 1] - sources[at];
+  for (let from = 0; from < chosen.length; from += LISTS_AT_ONCE) {
+    const to = Math.min(chosen.length, from + LISTS_AT_ONCE);
+    for (let at = from; at < to; at++) sources[at] = starts[chosen[at]];
+    for (let at = from; at < to; at++) first[at + 1] = first[at] + starts[chosen[at] + 1] - sources[at];
+  }
 }
 
 /** Copies as many of the measured lists as `sources` has. */
@@ -76,11 +82,13 @@ export function copyLists(
   first: Uint32Array,
   into: Uint32Array,
 ): void {
-  const lists = sources.length;
-  for (let at = 0; at < lists; at++) if (first[at] < first[at + 1]) into[first[at]] = items[sources[at]];
-  for (let at = 0; at < lists; at++)
-    for (let to = first[at] + 1, from = sources[at] + 1, end = first[at + 1]; to < end;)
-      into[to++] = items[from++];
+  for (let from = 0; from < sources.length; from += LISTS_AT_ONCE) {
+    const to = Math.min(sources.length, from + LISTS_AT_ONCE);
+    for (let at = from; at < to; at++) if (first[at] < first[at + 1]) into[first[at]] = items[sources[at]];
+    for (let at = from; at < to; at++)
+      for (let copy = first[at] + 1, item = sources[at] + 1; copy < first[at + 1];)
+        into[copy++] = items[item++];
+  }
 }
 
 /** `into[i] = column[rows[i]]`, for the first so many. */

@@ -1,7 +1,7 @@
 import type { Inventory } from "../../inventory/inventory.js";
 import type { Blocks } from "../../kernel/blocks.js";
 import type { Pace } from "../../support/pace.js";
-import { ListsBuilder, type Lists } from "./lists.js";
+import { doubled, type Lists } from "./lists.js";
 import { NO_BLOCK, type Pieces } from "./pieces.js";
 
 // Where pieces lie. A place is a node, a host or a rack, whichever the grouper goes by.
@@ -33,17 +33,20 @@ export async function placesOfPieces(
   placeOfNode: Uint32Array,
   pace: Pace,
 ): Promise<Lists> {
-  const places = new ListsBuilder(pieces.count, USUAL_REPLICAS * pieces.count);
+  const first = new Uint32Array(pieces.count + 1);
+  const places = { first, items: new Uint32Array(USUAL_REPLICAS * pieces.count) };
   await pace.inSlices(pieces.count, (from, to) => {
-    for (let piece = from; piece < to; piece++) {
+    let { items } = places;
+    for (let piece = from, end = first[from]; piece < to; piece++) {
       const blocks = inventory.blocksOf(pieces.file[piece]);
       const block = blockOfPiece(pieces, piece, blocks);
       const replicas = block === NO_BLOCK ? 0 : blocks.select(block);
-      for (let replica = 0; replica < replicas; replica++) places.add(placeOfNode[blocks.node(replica)]);
-      places.close();
+      while (end + replicas > items.length) items = places.items = doubled(items);
+      blocks.copyPlaces(replicas, placeOfNode, items, end);
+      first[piece + 1] = end += replicas;
     }
   });
-  return places.finish();
+  return { first, items: places.items.subarray(0, first[pieces.count]) };
 }
 
 export interface QueueRule {
@@ -61,11 +64,12 @@ export async function queuePieces({ first, items }: Lists, rule: QueueRule, pace
   // A counting sort. Each queue's count lies two elements on, and filling the queue moves its start one element back.
   const starts = new Uint32Array(queueCount + 2);
   await pace.inSlices(isTaken.length, (from, to) => {
+    // The places of neighbouring free pieces lie end to end, and are counted in one loop.
     for (let piece = from; piece < to; piece++) {
-      if (isTaken[piece] !== 0) continue;
-      const end = first[piece + 1];
-      if (first[piece] === end) starts[placelessQueue + 2]++;
-      for (let at = first[piece]; at < end; at++) starts[queueOfPlace[items[at]] + 2]++;
+      let at = first[piece];
+      for (; piece < to && isTaken[piece] === 0; piece++)
+        if (first[piece] === first[piece + 1]) starts[placelessQueue + 2]++;
+      for (const end = first[piece]; at < end; at++) starts[queueOfPlace[items[at]] + 2]++;
     }
   });
   for (let queue = 2; queue < starts.length; queue++) starts[queue] += starts[queue - 1];
