@@ -219,7 +219,9 @@ export class Arena {
 
   private weigh(extraBytes: number): void {
     this.placedBytes += extraBytes;
-    const due = BALLAST_BYTES.find((bytes) => 2 * this.placedBytes >= bytes) ?? 0;
+    // The largest sets off a collection at once, which is wasted where there is no other memory to free.
+    const due =
+      BALLAST_BYTES.slice(liveMemories > 1 ? 0 : 1).find((bytes) => 2 * this.placedBytes >= bytes) ?? 0;
     if (due > this.ballast.byteLength) this.ballast = newBuffer(due);
   }
 

@@ -36,7 +36,7 @@ export async function packBalanced(
   const hasWholeFiles = rule.unsplittable.includes(1);
   const fill = async (targets: Targets): Promise<TaskFiller> => {
     rule.admit(targets.budget);
-    const order = await largestFirst(cut, rule.unsplittable, targets, pace);
+    const order = await largestFirst(inventory, cut, rule.unsplittable, targets, pace);
     const byHost = {
       queueCount: hostCount + 1,
       queueOfPlace: counting(hostCount),
@@ -92,6 +92,7 @@ function targetsFor(
 
 /** The lumps come first, and the small pieces last. Small pieces keep their order; the others go largest first. */
 async function largestFirst(
+  inventory: Inventory,
   { count, file, length }: Pieces,
   unsplittable: Uint8Array,
   { small, limit }: Targets,
@@ -105,7 +106,7 @@ async function largestFirst(
         unsplittable[file[piece]] === 0 ? Math.min(length[piece], limit) : limit + 1 + length[piece];
     }
   });
-  return descendingOrder(keys, pace);
+  return descendingOrder(keys, pace, inventory);
 }
 
 async function membersByOwner(owner: Int32Array, tasks: number, pace: Pace): Promise<Lists> {

@@ -9,10 +9,13 @@ import type { PlanRequest } from "../planner.js";
 import { splitLimit } from "../split-format.js";
 import { NO_BLOCK, PiecesBuilder, type Pieces } from "./pieces.js";
 
-// The cuts that need no more than a listing. Each counts by arithmetic first, so an absurd plan is refused at once.
+// The cuts that need no more than a listing. Each counts by arithmetic before it takes much room, so an absurd plan is refused at once.
 
 /** A piece, its place in a group, and a group of its own. Groupers that go by host take about twice this. */
 const LEAST_BYTES_PER_PIECE = 28;
+
+/** About so many pieces take so little room that it is quicker to cut them than to count them first. */
+const UNCOUNTED_PIECES = 2 ** 21;
 
 /** A size, and the setting to name if it gives too many pieces. */
 export interface SizeSetting {
@@ -110,17 +113,21 @@ export async function cutIntoBlocks(
 ): Promise<Pieces> {
   const { inventory } = request;
   const pace = new Pace(request.observer.signal);
+  const cut = async (expected: number, most: number): Promise<Pieces | undefined> => {
+    const pieces = new PiecesBuilder(expected, { block: true });
+    const cutter = new BlockCutter(inventory, rule, pieces, most);
+    await pace.inSlices(inventory.fileCount, (from, to) => cutter.cutFiles(from, to));
+    return cutter.isPastMost ? undefined : pieces.finish();
+  };
+  const expected = Math.max(inventory.blockCount, inventory.fileCount);
+  const few = expected <= UNCOUNTED_PIECES ? await cut(expected, 2 * expected) : undefined;
   const counter = new BlockCutter(inventory, rule);
-  await pace.inSlices(inventory.fileCount, (from, to) => counter.cutFiles(from, to));
-  admitPieces(request, counter.count, setting);
-
-  const pieces = new PiecesBuilder(counter.count, { block: true });
-  const cutter = new BlockCutter(inventory, rule, pieces);
-  await pace.inSlices(inventory.fileCount, (from, to) => cutter.cutFiles(from, to));
-  return pieces.finish();
+  if (few === undefined) await pace.inSlices(inventory.fileCount, (from, to) => counter.cutFiles(from, to));
+  admitPieces(request, few?.count ?? counter.count, setting);
+  return few ?? (await cut(counter.count, Infinity))!;
 }
 
-/** Without `pieces` it only counts. */
+/** Without `pieces` it only counts. It gives up once it has more than `most` pieces. */
 class BlockCutter {
   count = 0;
 
@@ -128,11 +135,17 @@ class BlockCutter {
     private readonly inventory: Inventory,
     private readonly rule: BlockRule,
     private readonly pieces?: PiecesBuilder,
+    private readonly most: number = Infinity,
   ) {}
+
+  get isPastMost(): boolean {
+    return this.pieces !== undefined && this.pieces.count > this.most;
+  }
 
   cutFiles(from: number, to: number): void {
     const { inventory } = this;
     const { maxLength, trustsBlocks, unsplittable } = this.rule;
+    if (this.isPastMost) return;
     for (let file = from; file < to; file++) {
       const blocks = inventory.blocksOf(file);
       const length = blocks.fileLength;
@@ -161,7 +174,7 @@ class BlockCutter {
       const length = left <= maxLength ? left : left < 2 * maxLength ? Math.floor(left / 2) : maxLength;
       pieces.add(file, start, length, length, block);
       start += length;
-    } while (start < end);
+    } while (start < end && !this.isPastMost);
   }
 
   private cutUnlocated(file: number, start: number, end: number, size: number): void {
@@ -170,7 +183,8 @@ class BlockCutter {
       this.count += whole * this.piecesIn(size);
       start += whole * size;
     }
-    for (; start < end; start += size) this.cutBlock(file, start, Math.min(start + size, end), NO_BLOCK);
+    for (; start < end && !this.isPastMost; start += size)
+      this.cutBlock(file, start, Math.min(start + size, end), NO_BLOCK);
   }
 
   private piecesIn(length: number): number {

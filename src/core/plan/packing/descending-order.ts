@@ -1,3 +1,5 @@
+import type { Inventory } from "../../inventory/inventory.js";
+import { Workspace } from "../../kernel/workspace.js";
 import type { Pace } from "../../support/pace.js";
 import type { ByteCounts } from "./pieces.js";
 
@@ -12,11 +14,28 @@ const DIGIT_BITS = 11;
 /** A bucket with fewer rows is sorted by insertion. */
 const FEW_ROWS = 24;
 
+/** The kernel sorts several times as fast, but takes 28 bytes a row and cannot be interrupted. */
+const MOST_KERNEL_ROWS = 2 ** 21;
+
 const asDouble = new Float64Array(1);
 const asWords = new Uint32Array(asDouble.buffer);
 
-/** The rows by descending key, and rows of one key in their old order. Keys are whole numbers from 0 to 2^64. */
-export async function descendingOrder(keys: ByteCounts, pace: Pace): Promise<Uint32Array> {
+/**
+ * The rows by descending key, and rows of one key in their old order. Keys are whole numbers from 0 to 2^64. If they are
+ * at most 2^53, give the `inventory` whose kernel may sort them.
+ */
+export async function descendingOrder(
+  keys: ByteCounts,
+  pace: Pace,
+  inventory?: Inventory,
+): Promise<Uint32Array> {
+  if (inventory !== undefined && keys.length <= MOST_KERNEL_ROWS) {
+    const stretch = { ...inventory.stretches()[0], rows: undefined };
+    return Workspace.run(
+      stretch,
+      (space) => new Uint32Array(space.sortDescending(space.doublesOf(keys)).view()),
+    );
+  }
   const ends = new Uint32Array(BUCKETS + 1);
   await pace.inSlices(keys.length, (from, to) => countBuckets(keys, from, to, ends));
   addUp(ends);

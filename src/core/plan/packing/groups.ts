@@ -1,3 +1,4 @@
+import type { Inventory } from "../../inventory/inventory.js";
 import type { Pace } from "../../support/pace.js";
 import { descendingOrder } from "./descending-order.js";
 import { counting, gatherWords, withRoom, type Lists } from "./lists.js";
@@ -88,10 +89,10 @@ export function lengthOfGroup({ pieces: { length }, members, lengths }: Groups, 
 }
 
 /** The task order of Hadoop and Tez: the longest group first, and equals as they were made. */
-export async function longestGroupFirst(groups: Groups, pace: Pace): Promise<Groups> {
+export async function longestGroupFirst(inventory: Inventory, groups: Groups, pace: Pace): Promise<Groups> {
   const lengths = new Float64Array(groups.count);
   await pace.inSlices(groups.count, (from, to) => {
     for (let group = from; group < to; group++) lengths[group] = lengthOfGroup(groups, group);
   });
-  return { ...groups, lengths, order: await descendingOrder(lengths, pace) };
+  return { ...groups, lengths, order: await descendingOrder(lengths, pace, inventory) };
 }

@@ -20,7 +20,7 @@ export async function packAsSpark(
   { splitSize, openCost, maxPartitions }: SparkRule,
   pace: Pace,
 ): Promise<Groups> {
-  const items = await descendingOrder(pieces.length, pace);
+  const items = await descendingOrder(pieces.length, pace, inventory);
   let first = await fillPartitions(pieces, items, splitSize, openCost, pace);
   if (first.length - 1 > maxPartitions) {
     const size = Math.ceil((sumOf(pieces.length) + pieces.count * openCost) / maxPartitions);

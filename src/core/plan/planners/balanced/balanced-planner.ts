@@ -97,7 +97,7 @@ async function plan(request: PlanRequest): Promise<SplitPlan> {
   const pace = new Pace(request.observer.signal);
   const rule = { ...settings, unsplittable, admit: (tasks: number) => admitPieces(request, tasks, size) };
   const groups = await packBalanced(request.inventory, pieces, rule, pace);
-  return new PackedPlan(request, await longestGroupFirst(groups, pace));
+  return new PackedPlan(request, await longestGroupFirst(request.inventory, groups, pace));
 }
 
 function sizing({ inventory, count }: SplitPlan, conf: Settings): Sizing {

@@ -59,7 +59,7 @@ async function plan(request: PlanRequest): Promise<SplitPlan> {
   const blockRule = { maxLength: rule.maxSize, trustsBlocks: true, unsplittable: unsplittableFiles(request) };
   const pieces = await cutIntoBlocks(request, { size: rule.maxSize, key: Key.maxSize }, blockRule);
   const groups = await packAsCombine(inventory, pieces, rule, pace);
-  const plan = new PackedPlan(request, await longestGroupFirst(groups, pace));
+  const plan = new PackedPlan(request, await longestGroupFirst(inventory, groups, pace));
   if (rule.maxSize === Infinity && inventory.fileCount > 0) {
     const outcome = `${formatBytes(inventory.totalBytes)} go into ${plural(plan.count, "split")}`;
     const message = `nothing caps a combined split, so ${outcome}. Set ${Key.maxSize} to the size that a task should read.`;

@@ -155,7 +155,11 @@ async function planGrouped(request: PlanRequest): Promise<SplitPlan> {
 
 async function planUngrouped(request: PlanRequest): Promise<SplitPlan> {
   const cut = await cutAsHive(request);
-  const groups = await longestGroupFirst(taskForEach(cut.splits), new Pace(request.observer.signal));
+  const groups = await longestGroupFirst(
+    request.inventory,
+    taskForEach(cut.splits),
+    new Pace(request.observer.signal),
+  );
   return new PackedPlan(request, groups, {
     predicts: "Hive",
     sizing: ungroupedSizing(request.inventory, cut),

@@ -66,7 +66,7 @@ async function plan(request: PlanRequest): Promise<SplitPlan> {
     await cut(request),
     askedTasks(tezSettings(request.conf)),
   );
-  const inOrder = await longestGroupFirst(groups, new Pace(request.observer.signal));
+  const inOrder = await longestGroupFirst(request.inventory, groups, new Pace(request.observer.signal));
   return new PackedPlan(request, inOrder, { predicts: "Tez", maxHosts: Infinity, sizing });
 }
 
