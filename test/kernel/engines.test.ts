@@ -229,3 +229,28 @@ test.each(ENGINES)("%s finds one unsound value wherever it stands in a column", 
     }
   }
 });
+
+test.each(ENGINES)("%s matches a configured suffix as Hadoop does, whatever its letters", async (engine) => {
+  const planned = async (suffix, planner) => {
+    const warnings = [];
+    const plan = await planSplits({
+      inventory: inventoryOf(
+        [
+          { path: `/d/a${suffix}`, length: 1000, blockSize: 100 },
+          { path: "/d/b.gz", length: 1000, blockSize: 100 },
+        ],
+        engine,
+      ),
+      planner,
+      settings: {
+        "io.compression.codecs": "org.apache.hadoop.io.compress.PassthroughCodec",
+        "io.compress.passthrough.extension": suffix,
+      },
+      onWarning: ({ code }) => warnings.push(code),
+    });
+    return { count: plan.count, warnings };
+  };
+  expect((await planned(".ré", "file")).count).toBe(2);
+  expect((await planned(".RAW", "file")).count).toBe(11);
+  expect((await planned(".RAW", "spark")).warnings).not.toContain("SUFFIX_NOT_LOWER_CASE");
+});

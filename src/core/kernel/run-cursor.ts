@@ -190,6 +190,14 @@ export class RunCursor {
   }
 }
 
+/** The file of each of the `count` tasks, if the files lie in one stretch and none of them is cut. A view. */
+export function wholeFilesInOrder(sorted: readonly SortedRuns[], count: number): Uint32Array | undefined {
+  const [{ order, startKind, stretch }] = sorted;
+  return sorted.length === 1 && startKind === StartKind.fromCounts && count === stretch.count
+    ? order.view()
+    : undefined;
+}
+
 /** The task of each of the `count` splits, in listing order. */
 export function tasksOfSplits(sorted: readonly SortedRuns[], count: number): Uint32Array {
   const tasks = new Uint32Array(count);

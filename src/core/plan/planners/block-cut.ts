@@ -12,8 +12,13 @@ import {
   type SplitCount,
 } from "../../kernel/cut.js";
 import { encodeRuns } from "../../kernel/encode-runs.js";
-import { StartKind } from "../../kernel/layouts.js";
-import { forEachRun, RunCursor, tasksOfSplits, type CursorOrder } from "../../kernel/run-cursor.js";
+import {
+  forEachRun,
+  RunCursor,
+  tasksOfSplits,
+  wholeFilesInOrder,
+  type CursorOrder,
+} from "../../kernel/run-cursor.js";
 import { threadsFor } from "../../kernel/threads.js";
 import type { Effort } from "../../kernel/workspace.js";
 import { unsplittableSuffixes } from "../../records/codec-suffixes.js";
@@ -59,9 +64,8 @@ class FileSplitPlan extends SplitPlan {
   }
 
   protected rangeColumns(): RangeColumns {
-    const [{ order, startKind }, ...others] = this.sorted;
-    if (others.length === 0 && startKind === StartKind.fromCounts && this.count === this.inventory.fileCount)
-      return rangesOfFiles(this, order.view());
+    const files = wholeFilesInOrder(this.sorted, this.count);
+    if (files !== undefined) return rangesOfFiles(this, files);
     return rangesOfSplits(this, tasksOfSplits(this.sorted, this.count));
   }
 

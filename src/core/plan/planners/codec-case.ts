@@ -10,7 +10,8 @@ export function miscasedFiles({ inventory, conf }: KnownInput): Uint8Array | und
   const marks = suffixIndex(inventory, suffixes);
   if (marks.every((mark) => mark === 0)) return undefined;
   const exact = suffixIndex(inventory, suffixes, true);
-  for (let file = 0; file < marks.length; file++) marks[file] = Number(marks[file] !== exact[file]);
+  for (let file = 0; file < marks.length; file++)
+    marks[file] = Number(marks[file] !== 0 && marks[file] !== exact[file]);
   return marks.includes(1) ? marks : undefined;
 }
 

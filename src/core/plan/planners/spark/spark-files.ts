@@ -3,7 +3,6 @@ import type { Settings } from "../../../config/settings.js";
 import { NONE, numberList, readDirectories, type DirectoryTable } from "../../../inventory/directories.js";
 import { suffixIndex } from "../../../inventory/name-scans.js";
 import type { Inventory } from "../../../inventory/inventory.js";
-import type { Column } from "../../../kernel/arena.js";
 import { plural } from "../../../support/format.js";
 import type { Observer } from "../../../support/observer.js";
 import { Pace } from "../../../support/pace.js";
@@ -75,7 +74,7 @@ class SparkListing {
   partitionColumns = 0;
   private readonly kinds: Uint8Array;
   private ofFiles?: Uint32Array;
-  private readonly taken: Column<Int32Array>;
+  private readonly taken: ReturnType<typeof numberList>;
 
   constructor(
     private readonly inventory: Inventory,
