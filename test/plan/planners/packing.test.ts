@@ -135,6 +135,16 @@ describe.each(["combine", "balanced"])("%s", (planner) => {
     expect(inventory.stretches()[0].columns.arena.memory.buffer.byteLength).toBeLessThan(2 ** 22);
   });
 
+  test("takes 3.5 PiB, as 60 million files have, and loses no byte of it", async () => {
+    const files = ["a.gz", "b", "c"].map((name, at) => ({
+      path: `hdfs://nn/${name}`,
+      length: 2 ** (51 - at) + 1,
+      blockSize: 2 ** 48,
+    }));
+    const { length } = (await planned(planner, files, { [MAX]: 2 ** 48 })).plan.columns();
+    expect(length.reduce((sum, bytes) => sum + bytes)).toBe(3.5 * 2 ** 50 + 3);
+  });
+
   test("refuses more bytes than it can count exactly", async () => {
     const files = ["a", "b"].map((name) => ({ path: `hdfs://nn/${name}.gz`, length: 2 ** 52 }));
     await expect(planned(planner, files)).rejects.toMatchObject({ code: "INPUT_TOO_LARGE" });

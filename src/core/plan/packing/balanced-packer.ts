@@ -99,11 +99,12 @@ async function largestFirst(
   pace: Pace,
 ): Promise<Uint32Array> {
   const keys = new Float64Array(count);
+  const firstLump = Math.min(limit, inventory.totalBytes) + 1;
   await pace.inSlices(count, (from, to) => {
     for (let piece = from; piece < to; piece++) {
       if (length[piece] <= small) continue;
       keys[piece] =
-        unsplittable[file[piece]] === 0 ? Math.min(length[piece], limit) : limit + 1 + length[piece];
+        unsplittable[file[piece]] === 0 ? Math.min(length[piece], limit) : firstLump + length[piece];
     }
   });
   return descendingOrder(keys, pace, inventory);

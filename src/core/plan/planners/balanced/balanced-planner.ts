@@ -23,7 +23,7 @@ const FILE_COST_KEY = "splitwright.balanced.file.cost";
 const KEYS = [Key.maxSize, FILE_COST_KEY];
 
 /** Sums of costs, and the sort keys made from them, must stay exact. */
-const MAX_COST = 2 ** 51;
+const MAX_COST = 2 ** 52;
 
 /** Our own plan, not Hadoop's: tasks of even cost, each as local to one host as it can be. */
 export const balancedPlanner: Planner = {
@@ -80,10 +80,10 @@ function totalCost(inventory: Inventory, fileCost: number): number {
 async function plan(request: PlanRequest): Promise<SplitPlan> {
   const settings = balancedSettings(request.conf);
   const cost = totalCost(request.inventory, settings.fileCost);
-  if (cost > MAX_COST) {
+  if (cost >= MAX_COST) {
     throw new SplitwrightError(
       "INPUT_TOO_LARGE",
-      `the balanced planner packs at most ${formatBytes(MAX_COST)} at a time, and the input costs ${formatBytes(cost)}.`,
+      `the balanced planner packs less than ${formatBytes(MAX_COST)} at a time, and the input costs ${formatBytes(cost)}.`,
       { cure: `Plan fewer paths, or lower ${FILE_COST_KEY}.` },
     );
   }
