@@ -26,6 +26,7 @@ export async function runProgram(args: readonly string[]): Promise<void> {
 
   const name = commandNameIn(args);
   let chosen: Command | undefined;
+  let spelled = args;
   try {
     for (const [commandName, { summary, load }] of COMMANDS) {
       // The others matter only to the list of commands, and to the guess at a misspelt one.
@@ -35,16 +36,27 @@ export async function runProgram(args: readonly string[]): Promise<void> {
       (await load()).define((chosen = command));
       acceptSharedOptions(command);
     }
-    await program.parseAsync(chosen ? withDoubleDashes(args, chosen) : args, { from: "user" });
+    if (chosen) spelled = withDoubleDashes(args, chosen);
+    await program.parseAsync(spelled, { from: "user" });
   } catch (error) {
     process.exitCode = report(error);
-    if (process.exitCode === BAD_USAGE_OR_INPUT && chosen?.opts().format === "json") await printAsJson(error);
+    if (process.exitCode !== BAD_USAGE_OR_INPUT || chosen === undefined) return;
+    if (error instanceof CommanderError && asksForJson(spelled, chosen))
+      await printAsJson(new SplitwrightError("BAD_OPTION", maskText(error.message.replace(/^error: /, ""))));
+    else if (chosen.opts().format === "json") await printAsJson(error);
   }
 }
 
 /** Commander does not wait for its writes, so a failed one is reported from here. */
 function printHelp(text: string): void {
   print(text).catch((error: unknown) => (process.exitCode = report(error)));
+}
+
+/** Commander stops at the first bad option, and may not have reached this one. */
+function asksForJson(args: readonly string[], command: Command): boolean {
+  const isAsked = (arg: string, at: number): boolean =>
+    arg === "--format=json" || (arg === "--format" && args[at + 1] === "json");
+  return command.options.some(({ long }) => long === "--format") && args.some(isAsked);
 }
 
 /** A script that asked for JSON gets the error's code as data, unless a result has begun. */

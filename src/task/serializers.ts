@@ -28,13 +28,22 @@ function refuse(codec: CodecName, value: unknown, wanted: string): never {
   });
 }
 
-/** Undefined where JSON has no form for the value, or would keep nothing of a collection or a promise. */
+/** Undefined where JSON has no form for the value, or would keep nothing of a collection or a promise in it. */
 export function jsonText(value: unknown): string | undefined {
   if (typeof value === "bigint") return undefined;
   const text = JSON.stringify(value);
-  return text === "{}" && (value instanceof Promise || Symbol.iterator in (value as object))
-    ? undefined
-    : text;
+  return text?.includes("{}") && lostPart(value) ? undefined : text;
+}
+
+/** The first collection or promise in a value, or the value itself, that JSON would write as `{}`. */
+export function lostPart(value: unknown): object | undefined {
+  let lost: object | undefined;
+  JSON.stringify(value, (_, part: unknown) => {
+    if (typeof part !== "object" || part === null || Array.isArray(part)) return part;
+    if ((part instanceof Promise || Symbol.iterator in part) && JSON.stringify(part) === "{}") lost ??= part;
+    return part;
+  });
+  return lost;
 }
 
 // Numbers are big-endian with the sign bit flipped, so that byte order is numeric order.

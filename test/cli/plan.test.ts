@@ -98,6 +98,14 @@ test.each(["plan", "explain"])("%s --format json gives an error's code as JSON",
   expect(error.cure).toBe("Check its spelling.");
 });
 
+test.each(["--planner=nope", "--nope"])("%s before --format json is an error in JSON too", (option) => {
+  const { status, stdout } = splitwright(["plan", ".", option, "--format", "json"], { cwd: scratch() });
+  expect([status, JSON.parse(stdout).error]).toEqual([
+    2,
+    { code: "BAD_OPTION", message: expect.stringContaining("nope"), cure: null },
+  ]);
+});
+
 test.each([
   [["nowhere"], /Input path does not exist: file:.*nowhere/],
   [["in/[a"], /Illegal file pattern .*Unclosed character class/],
