@@ -1,6 +1,6 @@
 import { SplitwrightError } from "../../core/support/errors.js";
 import type { BufferedFile } from "../buffered-file.js";
-import { BUILT_IN_SERIALIZERS, jsonText, type Serializer } from "../serializers.js";
+import { BUILT_IN_SERIALIZERS, jsonText, lostPart, type Serializer } from "../serializers.js";
 import type { AnyJobModule } from "../job-module.js";
 import type { Write } from "./shuffle.js";
 
@@ -16,7 +16,7 @@ export function textWriter(file: BufferedFile, separator: string): Write {
     if (typeof data === "string") file.text(data);
     else if (typeof data !== "object") file.text(String(data));
     else if (data instanceof Uint8Array) file.append(data);
-    else file.text(jsonText(data) ?? refuse(data));
+    else file.text(jsonText(data) ?? refuse(lostPart(data) ?? data));
   };
   return (key, value) => {
     const hasKey = key !== null && key !== undefined;

@@ -211,7 +211,7 @@ describe("a module", () => {
       "export const map = (_, line, c) => c.write(line, { a: new Map([[1, 2]]) });",
       "takes JSON data, not { a: [Map] }",
     ],
-    [`${COPY} export const reduce = (key, _, c) => c.write(key, [new Set([1])]);`, "wrote a"],
+    [`${COPY} export const reduce = (key, _, c) => c.write(key, [new Set([1])]);`, "wrote a Set"],
     ["export const map = (_, line, c) => c.write(line, 1n);", "takes JSON data, not 1n"],
     [`${COPY} export const reduce = (key, _, c) => c.write(key, (async () => 1)());`, "wrote a Promise"],
     [`${COPY} export const reduce = (key, values, c) => c.write(key, values.length);`, "have no length"],
