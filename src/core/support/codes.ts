@@ -817,7 +817,8 @@ export const CODES = {
       cure: "`-files`",
     },
     COMMAND_NOT_RUNNABLE: {
-      finding: "A script's `#!` line is missing, has a BOM or a CR, or names a missing interpreter.",
+      finding:
+        "A script's `#!` line has a BOM or a CR, names a missing interpreter, or is missing from a file such as a `.py`, which `sh` cannot run.",
       severity: ["error"],
       cure: "Mend that line",
     },
