@@ -36,7 +36,7 @@ export async function runProgram(args: readonly string[]): Promise<void> {
       (await load()).define((chosen = command));
       acceptSharedOptions(command);
     }
-    if (chosen) spelled = withDoubleDashes(args, chosen);
+    spelled = withDoubleDashes(args, chosen ?? program);
     await program.parseAsync(spelled, { from: "user" });
   } catch (error) {
     process.exitCode = report(error);

@@ -25,7 +25,11 @@ export function blockSizeRule(scheme: string, authority: string, conf?: Configur
   const bytes = ozone
     ? Number(ozone[1]) * 1024 ** ("KMG".indexOf(ozone[2].toUpperCase()) + 1)
     : conf.getLongBytes(key, defaultBytes);
-  if (bytes > 0) return { key, isSet: true, bytes, keepsBlocks };
+  return { key, isSet: true, bytes: checkedBlockSize(conf, key, bytes), keepsBlocks };
+}
+
+export function checkedBlockSize(conf: Configuration, key: string, bytes: number): number {
+  if (bytes > 0) return bytes;
   throw new SplitwrightError("BAD_BLOCK_SIZE", `${conf.describe(key)} is no block size.`, {
     cure: "Set a positive one, such as 128m.",
   });

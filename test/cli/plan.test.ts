@@ -98,6 +98,17 @@ test.each(["plan", "explain"])("%s --format json gives an error's code as JSON",
   expect(error.cure).toBe("Check its spelling.");
 });
 
+test.each(["-version", "-help"])("%s works with one dash before any command", (flag) => {
+  expect(splitwright([flag])).toMatchObject({ status: 0, stdout: splitwright([`-${flag}`]).stdout });
+});
+
+test("a local block size of 0 is refused by name", () => {
+  const { status, stderr } = splitwright(["plan", ".", "-D", "fs.local.block.size=0"], {
+    cwd: scratch({ a: "abc" }),
+  });
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/fs.local.block.size.* is no block size/)]);
+});
+
 test.each(["--planner=nope", "--nope"])("%s before --format json is an error in JSON too", (option) => {
   const { status, stdout } = splitwright(["plan", ".", option, "--format", "json"], { cwd: scratch() });
   expect([status, JSON.parse(stdout).error]).toEqual([

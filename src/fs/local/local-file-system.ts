@@ -4,6 +4,7 @@ import { access, chmod, constants, open, readdir, realpath, stat, unlink } from 
 import { parse } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { Configuration } from "../../config/configuration.js";
+import { checkedBlockSize } from "../../config/block-size-keys.js";
 import { schemeOf } from "../../config/store-traits.js";
 import type { InventoryBuilder } from "../../core/inventory/builder.js";
 import { FileFlag } from "../../core/inventory/inventory.js";
@@ -41,7 +42,8 @@ export function createLocalFileSystem(root: Path, conf: Configuration): FileSyst
     });
   }
   const { blockSizeKey, defaultBlockBytes } = schemeOf("file");
-  return new LocalFileSystem(root, conf.getSize(blockSizeKey, defaultBlockBytes));
+  const blockSize = conf.getSize(blockSizeKey, defaultBlockBytes);
+  return new LocalFileSystem(root, checkedBlockSize(conf, blockSizeKey, blockSize));
 }
 
 class LocalFileSystem implements FileSystem {
